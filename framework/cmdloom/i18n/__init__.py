@@ -1,0 +1,1 @@
+"""Private: catalogs and the choice of language."""

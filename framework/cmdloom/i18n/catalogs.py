@@ -1,0 +1,125 @@
+"""The catalogs of one domain in one `locales/` folder, read when first needed."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.messages import PLACEHOLDER, Message, placeholders
+
+Entry = str | list[str]
+"""A text, or its plural forms."""
+
+
+class Table:
+    """The usable entries of one language."""
+
+    def __init__(self, entries: Mapping[str, Entry], plural: str = "0") -> None:
+        self.entries = entries
+        self._plural = plural
+
+    @cached_property
+    def _plural_index(self) -> Callable[[int], int]:
+        from gettext import c2py
+
+        return c2py(self._plural)
+
+    def pick(self, entry: Entry, count: object) -> str:
+        """The form of `entry` that goes with `count`."""
+        if isinstance(entry, str):
+            return entry
+        if not isinstance(count, int | float):
+            return entry[0]
+        try:
+            index = self._plural_index(abs(int(count))) if count == int(count) else -1
+            return entry[index]
+        except (ArithmeticError, IndexError, ValueError):
+            return entry[-1]
+
+
+def placeholders_agree(entry: Entry, source: Entry) -> bool:
+    """Whether a translation uses the placeholders of its source; a plural form may leave out `{n}`."""
+    sources = [source] if isinstance(source, str) else source
+    expected = set().union(*map(placeholders, sources))
+    free = set() if isinstance(source, str) and isinstance(entry, str) else {"n"}
+    forms = [entry] if isinstance(entry, str) else entry
+    return all(placeholders(form) - free == expected - free for form in forms)
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    """Put values in place of their placeholders; all else in `text` and in the values stays as it is."""
+    if not values:
+        return text
+    return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
+
+
+class Catalogs:
+    """Looks keys up, falling back to the default language."""
+
+    def __init__(self, folder: Path | None, domain: str = "messages", default: str = "en") -> None:
+        self.folder = folder
+        self.domain = domain
+        self.default = default
+        self._tables: dict[str, Table] = {}
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """Each language's catalog: its `.po` file, or its `.mo` file where that is all there is."""
+        found = {}
+        for language in _listing(self.folder):
+            folder = Path(self.folder or "", language, "LC_MESSAGES")
+            names = {name.lower(): name for name in _listing(folder)}
+            if name := names.get(f"{self.domain}.po") or names.get(f"{self.domain}.mo"):
+                found[language] = folder / name
+        return found
+
+    def table(self, language: str) -> Table:
+        """The entries of the catalog that serves `language`; none if there is no such catalog."""
+        name = match_language(language, self.files) or ""
+        if name not in self._tables:
+            self._load(name, language)
+        return self._tables[name]
+
+    def find(self, key: str, language: str, source: Entry | None, count: object = None) -> str | None:
+        """The entry in exactly this language, if it is there and its placeholders are those of `source`."""
+        table = self.table(language)
+        entry = table.entries.get(key)
+        if entry is None or (source is not None and not placeholders_agree(entry, source)):
+            return None
+        return table.pick(entry, count)
+
+    def text(self, key: str, language: str, values: Mapping[str, object]) -> str:
+        """The entry in `language`, else in the default language, else the key."""
+        source = self.table(self.default).entries.get(key)
+        for candidate in (language, self.default):
+            text = self.find(key, candidate, source, values.get("n"))
+            if text is not None and (not values or values.keys() >= set(PLACEHOLDER.findall(text))):
+                return fill(text, values)
+        return key
+
+    def _load(self, name: str, reader: str) -> None:
+        if not name:
+            self._tables[name] = Table({})
+            return
+        from cmdloom.i18n.files import CatalogError, read_entries
+
+        try:
+            self._tables[name] = Table(**read_entries(self.files[name], name))
+        except CatalogError as error:
+            self._tables[name] = Table({})
+            where = f"{self.files[name]}:{error.line}"
+            _report(Message("catalog.broken", where=where, reason=error.reason), reader)
+
+
+def _listing(folder: Path | None) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith(".")) if folder else []
+    except OSError:
+        return []
+
+
+def _report(message: Message, language: str) -> None:
+    from cmdloom.i18n.translator import Languages
+
+    Languages().choose(language).warn(message)

@@ -1,0 +1,88 @@
+"""Reading one gettext catalog, `.po` or `.mo`, with Babel."""
+
+import io
+import re
+from gettext import c2py
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
+from cmdloom.i18n.messages import Message, os_reason
+
+if TYPE_CHECKING:
+    from babel import Locale
+    from babel.messages.catalog import Catalog
+
+_DECLARED_CHARSET = re.compile(rb"Content-Type:[^\n]*?charset=([\w.:-]+)", re.IGNORECASE)
+# Files that declare these are in practice saved in the wider Windows encoding of the same name.
+_SUPERSETS = {"shift_jis": "cp932", "shift-jis": "cp932", "sjis": "cp932", "gb2312": "gbk"}
+_TEMPLATE_CHARSETS = ("charset", "ascii", "us-ascii")
+
+
+class CatalogError(Exception):
+    """A catalog that can't be read."""
+
+    def __init__(self, reason: Message | str, line: int = 1) -> None:
+        super().__init__(reason, line)
+        self.reason = reason
+        self.line = line
+
+
+def read_catalog(path: Path, language: str | None) -> "Catalog":
+    """The whole catalog, with its comments and its fuzzy and obsolete entries."""
+    from babel.messages.mofile import read_mo
+    from babel.messages.pofile import PoFileError, read_po
+
+    try:
+        data = path.read_bytes()
+        if path.suffix.lower() == ".mo":
+            return read_mo(io.BytesIO(data))
+        lines = io.StringIO(with_plain_line_ends(_decode(data)))
+        return read_po(lines, locale=babel_locale(language), abort_invalid=True)
+    except OSError as error:
+        raise CatalogError(os_reason(error) if error.errno else Message("catalog.syntax")) from error
+    except PoFileError as error:
+        raise CatalogError(Message("catalog.syntax"), error.lineno + 1) from error
+    except CatalogError:
+        raise
+    except Exception as error:  # Babel lets many kinds out for a damaged header or entry.
+        raise CatalogError(Message("catalog.syntax")) from error
+
+
+def read_entries(path: Path, language: str) -> dict[str, Any]:
+    """What a look-up needs, as JSON data: the plural rule and each usable entry's forms."""
+    catalog = read_catalog(path, language)
+    entries = {}
+    for entry in catalog:
+        key = entry.id if isinstance(entry.id, str) else entry.id[0]
+        forms = [entry.string] if isinstance(entry.string, str) else list(entry.string or ())
+        if key and forms and all(forms) and not entry.fuzzy and not entry.context:
+            entries[key] = forms if entry.pluralizable else forms[0]
+    try:
+        c2py(catalog.plural_expr)
+    except (ValueError, SyntaxError) as error:
+        raise CatalogError(Message("catalog.plural_rule")) from error
+    return {"plural": catalog.plural_expr, "entries": entries}
+
+
+def babel_locale(language: str | None) -> "Locale | None":
+    """Babel's locale for a folder's name, if it has one."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(language.replace("-", "_")) if language else None
+    except (ValueError, UnknownLocaleError):
+        return None
+
+
+def _decode(data: bytes) -> str:
+    declared = _DECLARED_CHARSET.search(data)
+    charset = declared[1].decode().lower() if declared else "utf-8"
+    charset = "utf-8" if charset in _TEMPLATE_CHARSETS else charset
+    try:
+        return data.decode(evident_encoding(data) or _SUPERSETS.get(charset, charset))
+    except LookupError as error:
+        raise CatalogError(Message("catalog.unknown_charset", charset=charset)) from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CatalogError(Message("catalog.wrong_charset", charset=charset), line) from error

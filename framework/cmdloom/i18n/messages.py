@@ -1,0 +1,72 @@
+"""Framework messages that are put into a language only when they are shown."""
+
+import re
+from collections.abc import Iterable
+
+PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
+_ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LONGEST_QUOTE = 80
+
+
+class Message:
+    """A key of the framework's domain and its values; a value may be a message, or a list of them."""
+
+    __slots__ = ("key", "values")
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        self.key = key
+        self.values = values
+
+    def __repr__(self) -> str:
+        return f"Message({self.key!r}, {self.values!r})"
+
+
+def placeholders(text: str) -> set[str]:
+    """What looks like a placeholder in `text`, malformed ones such as `{a.b}` included."""
+    return set(_ANY_PLACEHOLDER.findall(text))
+
+
+def escape_controls(text: str, keep: str = "") -> str:
+    """Spell out the characters that could drive a terminal, except those in `keep`."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def quoted(text: str) -> str:
+    """A user's text as a message echoes it: short, inert and in quotes."""
+    shortened = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+    return f'"{escape_controls(shortened)}"'
+
+
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a slip for."""
+    from difflib import get_close_matches
+
+    word = word[:_LONGEST_QUOTE].lower()
+    by_lower_case = {candidate.lower(): candidate for candidate in candidates}
+    close = get_close_matches(word.lstrip("-"), [name.lstrip("-") for name in by_lower_case], 1, 0.65)
+    close = close or [name.lstrip("-") for name in by_lower_case if len(word) > 2 and name.startswith(word)]
+    return next((name for key, name in by_lower_case.items() if close and key.lstrip("-") == close[0]), None)
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> Message | None:
+    """A hint that names the candidate nearest to `word`, if one is near."""
+    found = nearest(word, candidates)
+    return Message("hint.did_you_mean", name=quoted(found)) if found else None
+
+
+def hinted(message: Message, hint: Message | None) -> Message:
+    """The message, followed by the hint if there is one."""
+    return Message("hint.after_sentence", message=message, hint=hint) if hint else message
+
+
+def os_reason(error: OSError) -> Message | str:
+    """Why the system refused, translated for the causes that users meet."""
+    reasons: dict[type, Message] = {
+        FileNotFoundError: Message("os.not_found"),
+        PermissionError: Message("os.no_permission"),
+        IsADirectoryError: Message("os.is_folder"),
+        NotADirectoryError: Message("os.not_folder"),
+        FileExistsError: Message("os.exists"),
+    }
+    return reasons.get(type(error)) or error.strerror or str(error)

@@ -1,0 +1,92 @@
+"""The languages of one application, and the translator that one call speaks through."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from cmdloom.i18n.catalogs import Catalogs, fill
+from cmdloom.i18n.languages import match_language, wanted_languages
+from cmdloom.i18n.messages import Message, escape_controls
+
+FRAMEWORK_DOMAIN = "cmdloom"
+
+
+def _own_project() -> Path:
+    package = Path(__file__).parent.parent
+    in_wheel = package / "_project"
+    return in_wheel if in_wheel.is_dir() else package.parent.parent
+
+
+OWN_PROJECT = _own_project()
+"""The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
+
+FRAMEWORK_CATALOGS = Catalogs(OWN_PROJECT / "locales", FRAMEWORK_DOMAIN)
+
+
+class Languages:
+    """An application's catalogs, its additions to the framework's, and its default language."""
+
+    def __init__(self, locales: Path | None = None, default: str = "en") -> None:
+        self.default = default
+        self.catalogs = Catalogs(locales, default=default)
+        own = locales == FRAMEWORK_CATALOGS.folder
+        self.additions = FRAMEWORK_CATALOGS if own else Catalogs(locales, FRAMEWORK_DOMAIN)
+        self.registered: list[Catalogs] = []
+
+    @property
+    def of_project(self) -> list[str]:
+        """The project's own languages, the default one first."""
+        default = match_language(self.default, self.catalogs.files) or self.default
+        return list(dict.fromkeys([default, *self.catalogs.files]))
+
+    @property
+    def available(self) -> list[str]:
+        """Every language that some catalog has, the project's own first."""
+        others = (self.additions, *self.registered, FRAMEWORK_CATALOGS)
+        found = self.of_project
+        for name in (name for catalogs in others for name in catalogs.files):
+            if not match_language(name, found):
+                found.append(name)
+        return found
+
+    def choose(self, explicit: str | None = None) -> "Translator":
+        """The translator for the language asked for, or else for the environment's."""
+        for tag in wanted_languages(explicit):
+            if found := match_language(tag, self.of_project) or match_language(tag, self.available):
+                return Translator(self, found)
+        return Translator(self, self.of_project[0])
+
+
+class Translator:
+    """Words the framework's messages in one language."""
+
+    __slots__ = ("language", "languages")
+
+    def __init__(self, languages: Languages, language: str) -> None:
+        self.languages = languages
+        self.language = language
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return self._text(key, values)
+
+    def render(self, value: object) -> str:
+        """A message, a list of them or any other value, as text."""
+        if isinstance(value, Message):
+            return self._text(value.key, value.values)
+        if isinstance(value, list | tuple):
+            return self("list.separator").join(map(self.render, value))
+        return str(value)
+
+    def warn(self, message: Message | str) -> None:
+        """Write a warning to standard error."""
+        if sys.stderr is not None:
+            print(escape_controls(self("warning", message=message), keep="\n"), file=sys.stderr)
+
+    def _text(self, key: str, values: Mapping[str, object]) -> str:
+        source = FRAMEWORK_CATALOGS.table("en").entries.get(key)
+        for language in (self.language, self.languages.default, "en"):
+            for catalogs in (self.languages.additions, FRAMEWORK_CATALOGS):
+                text = catalogs.find(key, language, source, values.get("n"))
+                if text is not None:
+                    return fill(text, {name: self.render(value) for name, value in values.items()})
+        return key
