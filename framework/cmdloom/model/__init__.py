@@ -1,0 +1,1 @@
+"""Private: frozen records, value types and their conversion."""

@@ -1,0 +1,132 @@
+"""The errors that callers see."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.model.cells import cell_width
+from cmdloom.model.records import Place
+
+EXIT_FAILED = 1
+EXIT_USAGE = 2
+EXIT_BROKEN_SPECS = 3
+EXIT_STOPPED = 130
+
+_SNIPPET_REACH = 80
+
+
+class CallError(Exception):
+    """A failed call. The framework's own messages are worded when the caller's language is known."""
+
+    exit_code = EXIT_FAILED
+
+    def __init__(self, message: str | Message) -> None:
+        super().__init__(message)
+
+    def __str__(self) -> str:
+        return word(self, Languages().choose())
+
+
+class UsageError(CallError):
+    """The call was wrong: no such command, no form fits, or a value is out of its limits."""
+
+    exit_code = EXIT_USAGE
+
+
+class CommandError(CallError):
+    """The command failed."""
+
+    def __init__(self, message: str | Message, exit_code: int = EXIT_FAILED) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+def word(error: CallError, say: Translator) -> str:
+    """The error's message in the translator's language."""
+    return say.render(error.args[0])
+
+
+def describe_exception(error: BaseException) -> str:
+    """An exception's type and text, for a message about an author's code."""
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake in a project's files."""
+
+    path: Path
+    line: int
+    column: int
+    _what: Message = field(repr=False)
+    _hint: Message | None = field(default=None, repr=False)
+    severity: str = "error"
+    code: str | None = None
+    _source: str = field(default="", repr=False)
+    _say: Translator | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def message(self) -> str:
+        """What is wrong, and a hint at the mend where there is one."""
+        say = self._say or Languages().choose()
+        if self._hint:
+            return say("hint.after_problem", message=self._what, hint=self._hint)
+        return say.render(self._what)
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.path}:{self.line}:{self.column}: {self.message}>"
+
+    def __str__(self) -> str:
+        say = self._say or Languages().choose()
+        label = say("problem.error") if self.severity == "error" else say("problem.warning")
+        code = f" [{self.code}]" if self.code else ""
+        head = f"{shown_path(self.path)}:{self.line}:{self.column}: {label}: {self.message}{code}"
+        return "\n".join([escape_controls(head), *self._snippet()])
+
+    def _snippet(self) -> list[str]:
+        if not self._source.strip():
+            return []
+        start, caret = max(0, self.column - 1 - _SNIPPET_REACH), self.column - 1
+        before = "..." * bool(start) + _visible(self._source[start:caret])
+        after = _visible(self._source[caret : caret + _SNIPPET_REACH].rstrip())
+        after += "..." * (len(self._source) > caret + _SNIPPET_REACH)
+        gutter = f"{self.line:>5}"
+        return [f"{gutter} | {before}{after}", f"{' ' * len(gutter)} | {' ' * cell_width(before)}^"]
+
+
+def _visible(source: str) -> str:
+    return escape_controls(source.replace("\t", "    "))
+
+
+def problem_at(path: Path, place: Place, what: Message, hint: Message | None = None) -> Problem:
+    return Problem(path, place[0], place[1], what, hint)
+
+
+def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:
+    """The problems in one language, each once, in the order of their files and lines."""
+    said = (replace(problem, _say=say) for problem in problems)
+    unique = {(problem.path, problem.line, problem.column, problem.message): problem for problem in said}
+    return sorted(unique.values(), key=lambda problem: (problem.path, problem.line, problem.column))
+
+
+def shown_path(path: Path) -> str:
+    """A path from the current folder if it lies below it, so that an editor can follow it."""
+    try:
+        return str(path.relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
+
+
+class SpecError(Exception):
+    """A project or suite can't be loaded; `problems` lists every mistake."""
+
+    exit_code = EXIT_BROKEN_SPECS
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))

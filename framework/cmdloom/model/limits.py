@@ -1,0 +1,64 @@
+"""The limits that a converted value must keep."""
+
+import os
+import re
+from datetime import datetime
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean
+from cmdloom.model.records import Parameter, is_sequence
+from cmdloom.model.values import Refusal, as_text, echo
+
+_EXISTS = {"file": os.path.isfile, "directory": os.path.isdir, "any": os.path.exists}
+
+
+def check_limits(value: Any, parameter: Parameter, name: str) -> None:
+    """Hold one value, not its items or fields, to `allowed`, `min`, `max` and `pattern`."""
+    if parameter.allowed is not None and value not in parameter.allowed:
+        allowed = [as_text(choice) for choice in parameter.allowed]
+        if parameter.secret:
+            raise Refusal(Message("limit.secret", name=name))
+        wanted = Message("expected.one_of", values=allowed)
+        reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value, parameter))
+        raise Refusal(reason, did_you_mean(value, allowed) if isinstance(value, str) else None)
+    if parameter.min is not None and is_less(_measure(value, parameter), parameter.min):
+        raise _out_of_range("min", parameter.min, value, parameter, name)
+    if parameter.max is not None and is_less(parameter.max, _measure(value, parameter)):
+        raise _out_of_range("max", parameter.max, value, parameter, name)
+    if parameter.pattern is not None and not re.fullmatch(parameter.pattern, str(value)):
+        shown = echo(value, parameter)
+        raise Refusal(Message("limit.pattern", name=name, pattern=parameter.pattern, value=shown))
+
+
+def check_exists(value: Any, parameter: Parameter, name: str) -> None:
+    """The one limit that depends on the moment of the call."""
+    if parameter.exists and not _EXISTS[parameter.exists](value):
+        raise Refusal(Message(f"limit.exists.{parameter.exists}", name=name, value=echo(value, parameter)))
+
+
+def range_unit(parameter: Parameter) -> str:
+    """What `min` and `max` measure: the `items`, the `characters` or the `value` itself."""
+    if is_sequence(parameter):
+        return "items"
+    return "characters" if parameter.type == "string" else "value"
+
+
+def is_less(left: Any, right: Any) -> bool:
+    """`left < right`, where a time without a zone is in the zone of the time that it is compared with."""
+    if isinstance(left, datetime) and (left.tzinfo is None) != (right.tzinfo is None):
+        return bool(left.replace(tzinfo=None) < right.replace(tzinfo=None))
+    return bool(left < right)
+
+
+def _measure(value: Any, parameter: Parameter) -> Any:
+    return value if range_unit(parameter) == "value" else len(value)
+
+
+def _out_of_range(side: str, limit: Any, value: Any, parameter: Parameter, name: str) -> Refusal:
+    unit = range_unit(parameter)
+    if unit == "value":
+        return Refusal(
+            Message(f"limit.{side}.value", name=name, limit=as_text(limit), value=echo(value, parameter))
+        )
+    shown = len(value) if unit == "items" else echo(value, parameter)
+    return Refusal(Message(f"limit.{side}.{unit}", name=name, n=limit, value=shown))

@@ -1,0 +1,228 @@
+"""The frozen records that a spec becomes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from keyword import iskeyword
+from pathlib import Path
+from typing import Any
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.languages import match_language, wanted_languages
+
+Place = tuple[int, int]
+"""A line and a column, both counted from 1."""
+
+Places = Mapping[str, Place]
+"""Where each field's value was written; the key `""` holds the record's own place."""
+
+UNSURE = "unsure"
+"""Among the places of a form that has a mistake in its signature: its handler can't be held to it."""
+
+DESTRUCTIVE = "destructive"
+NON_DESTRUCTIVE = "non-destructive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Record:
+    _places: Places = field(default_factory=dict, compare=False, repr=False)
+
+
+def place_of(record: _Record, *fields: str) -> Place:
+    """Where the first of these fields that the author wrote is, or else where the record is."""
+    places = record._places
+    return next((places[name] for name in (*fields, "") if name in places), (1, 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(_Record):
+    """A plain string, or a key that is looked up each time it is shown."""
+
+    plain: str | None = None
+    key: str | None = None
+    _catalogs: Catalogs = field(default=Catalogs(None), compare=False, repr=False)
+
+    def get(self, language: str | None = None) -> str:
+        """The text in `language`, or in the environment's language."""
+        if self.key is None:
+            return self.plain or ""
+        catalogs = self._catalogs
+        served = (tag for tag in wanted_languages(language) if match_language(tag, catalogs.files))
+        return catalogs.text(self.key, next(served, catalogs.default), {})
+
+    def __str__(self) -> str:
+        return self.get()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameter(_Record):
+    """One input of a form; also the shape of a list's items, an object's field or a result."""
+
+    name: str = ""
+    description: Text | None = None
+    metavar: str | None = None
+    type: str = "string"
+    enum: tuple[str, ...] | None = None
+    items: "Parameter | None" = None
+    fields: "tuple[Parameter, ...] | None" = None
+    optional: bool = False
+    default: Any = None
+    allowed: tuple[Any, ...] | None = None
+    min: Any = None
+    max: Any = None
+    pattern: str | None = None
+    exists: str | None = None
+    convert: str | None = None
+    complete: str | None = None
+    option: bool = False
+    counted: bool = False
+    short: str | None = None
+    env: str | None = None
+    prompt: Text | None = None
+    stdin: bool = False
+    secret: bool = False
+
+    @property
+    def required(self) -> bool:
+        return not self.optional and self.default is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form(_Record):
+    """One way to call a command. A `signature` of None takes any positional arguments."""
+
+    handler: str
+    signature: tuple[Parameter, ...] | None = None
+    description: Text | None = None
+    llm_description: Text | None = None
+    returns: Parameter | None = None
+    is_async: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example(_Record):
+    line: str
+    description: Text | None = None
+    result: Any = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(_Record):
+    """A command as its author declared it, with the defaults filled in."""
+
+    name: str
+    human_name: Text
+    forms: tuple[Form, ...]
+    description: Text | None = None
+    llm_description: Text | None = None
+    severity: str = DESTRUCTIVE
+    read_only: bool = False
+    batch: str = "batchable"
+    available_for_agent: bool = True
+    links: tuple[str, ...] = ()
+    is_async: bool = False
+    returns: Parameter | None = None
+    exclusive: tuple[tuple[str, ...], ...] = ()
+    aliases: tuple[str, ...] = ()
+    hidden: bool = False
+    deprecated: Text | None = None
+    examples: tuple[Example, ...] = ()
+
+    @property
+    def handler(self) -> str:
+        """The first form's handler."""
+        return self.forms[0].handler
+
+    @property
+    def signature(self) -> tuple[Parameter, ...] | None:
+        """The first form's parameters."""
+        return self.forms[0].signature
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group(_Record):
+    name: str
+    description: Text | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Suite(_Record):
+    """The commands of one YAML file."""
+
+    path: Path
+    handlers: str | None = None
+    commands: tuple[Command, ...] = ()
+    groups: tuple[Group, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest(_Record):
+    """What `app.yaml` says."""
+
+    path: Path | None = None
+    name: str | None = None
+    version: str | None = None
+    description: Text | None = None
+    language: str = "en"
+    main: str | None = None
+    options: tuple[Parameter, ...] = ()
+    scope: str | None = None
+
+
+def python_name(name: str) -> str:
+    """A parameter's name as a handler spells it."""
+    return f"{name}_" if iskeyword(name) else name
+
+
+def parameter_name(spelling: str) -> str:
+    """A parameter's name in the model, from any of its spellings: `dry-run`, `dry_run`, `from_`."""
+    name = spelling.replace("-", "_")
+    return name[:-1] if name.endswith("_") and iskeyword(name[:-1]) else name
+
+
+def long_option(parameter: Parameter) -> str:
+    return "--" + parameter.name.replace("_", "-")
+
+
+def is_sequence(parameter: Parameter) -> bool:
+    return parameter.type in ("list", "attachments")
+
+
+def choices_of(parameter: Parameter) -> tuple[Any, ...] | None:
+    """The only values that a parameter, or each of its items, may have."""
+    if parameter.items:
+        return choices_of(parameter.items)
+    return parameter.enum if parameter.allowed is None else parameter.allowed
+
+
+def with_parts(parameter: Parameter) -> Iterator[Parameter]:
+    """The parameter, then its items and fields at every depth."""
+    yield parameter
+    for part in (parameter.items,) if parameter.items else parameter.fields or ():
+        yield from with_parts(part)
+
+
+def holds_secret(parameter: Parameter) -> bool:
+    return any(part.secret for part in with_parts(parameter))
+
+
+def parameters_of(command: Command) -> Iterator[Parameter]:
+    """The parameters of every form, in order."""
+    return (parameter for form in command.forms for parameter in form.signature or ())
+
+
+def full_aliases(command: Command) -> list[str]:
+    """The command's aliases as whole names: one without a dot is a sibling."""
+    group, dot, _ = command.name.rpartition(".")
+    return [alias if "." in alias else group + dot + alias for alias in command.aliases]
+
+
+def groups_above(name: str) -> list[str]:
+    """`a.b.c` gives `a` and `a.b`."""
+    parts = name.split(".")
+    return [".".join(parts[:end]) for end in range(1, len(parts))]
+
+
+def tool_name(name: str) -> str:
+    """A command's name as providers of language models accept it."""
+    return "_" * name[:1].isdigit() + name.replace(".", "__")
