@@ -1,0 +1,1 @@
+"""Private: from YAML to the model."""

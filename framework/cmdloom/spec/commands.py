@@ -1,0 +1,160 @@
+"""Commands and their forms: from entries to records, with the rules between their fields."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.records import (
+    DESTRUCTIVE,
+    NON_DESTRUCTIVE,
+    UNSURE,
+    Command,
+    Example,
+    Form,
+    Parameter,
+    Text,
+    parameter_name,
+    place_of,
+)
+from cmdloom.model.values import Refusal, convert
+from cmdloom.spec.parameters import Reading, read_parameter, read_signature, written_value
+from cmdloom.spec.source import Findings
+from cmdloom.spec.structure import Entry
+
+_COPIED = ("read_only", "batch", "available_for_agent", "hidden")
+
+
+def read_command(name: str, entry: Entry, reading: Reading) -> Command:
+    shared = _shared_fields(entry, reading)
+    forms = tuple(_forms(name, entry, shared, reading))
+    return Command(
+        name=name,
+        human_name=reading.text(entry, "human_name") or Text(plain=name),
+        forms=forms,
+        severity=_severity(entry, reading.findings),
+        links=_links(name, entry, reading.findings),
+        exclusive=_exclusive(entry, forms, reading.findings),
+        aliases=tuple(entry.get("aliases", ())),
+        deprecated=reading.text(entry, "deprecated"),
+        examples=tuple(_example(example, forms, reading) for example in entry.get("examples", ())),
+        _places=entry.places,
+        **shared,
+        **{field: entry[field] for field in _COPIED if field in entry},
+    )
+
+
+def _shared_fields(entry: Entry, reading: Reading) -> dict[str, Any]:
+    """The fields that a command and a form may both have."""
+    return {
+        "description": reading.text(entry, "description"),
+        "llm_description": reading.text(entry, "llm_description"),
+        "returns": _returns(entry["returns"], reading) if "returns" in entry else None,
+        "is_async": entry.get("async", False),
+    }
+
+
+def _returns(entry: Entry, reading: Reading) -> Parameter:
+    return replace(read_parameter(entry, reading), name=entry.get("name", ""))
+
+
+def _forms(name: str, entry: Entry, shared: dict[str, Any], reading: Reading) -> Iterator[Form]:
+    """A form has its command's `returns` and `async` unless it sets its own."""
+    error = reading.findings.error
+    if not entry.mentions("forms"):
+        yield _form(name, entry, reading, {"returns": shared["returns"], "is_async": shared["is_async"]})
+        return
+    for field in ("handler", "signature"):
+        if field in entry and "forms" in entry:
+            error(entry.at_key(field), Message("rule.beside_forms", name=field), Message("hint.into_form"))
+    if entry.get("forms") == [] and "forms" not in entry.broken:
+        error(entry.at("forms"), Message("rule.empty", name="forms"))
+    seen: dict[object, Form] = {}
+    for form_entry in entry.get("forms", ()):
+        form_entry.broken |= entry.broken & {"async"}
+        own = _shared_fields(form_entry, reading)
+        own["returns"] = own["returns"] or shared["returns"]
+        own["is_async"] = form_entry.get("async", shared["is_async"])
+        form = _form(name, form_entry, reading, own)
+        twin = form if UNSURE in form._places else seen.setdefault(_identity(form), form)
+        if twin is not form:
+            error(form_entry.at(""), Message("rule.repeated_form", line=place_of(twin)[0]))
+        yield form
+
+
+def _form(name: str, entry: Entry, reading: Reading, fields: dict[str, Any]) -> Form:
+    known = len(reading.findings.problems)
+    signature = read_signature(entry["signature"], reading) if "signature" in entry else None
+    for parameter in signature or ():
+        if parameter.name == "ctx":
+            reading.findings.error(place_of(parameter, "name"), Message("rule.reserved", name=quoted("ctx")))
+    places = dict(entry.places)
+    if entry.broken & {"signature", "async"} or len(reading.findings.problems) > known:
+        places[UNSURE] = entry.at("")
+    by_name = name.replace("-", "_").replace(".", "_")
+    handler = entry.get("handler", "" if "handler" in entry.broken else by_name)
+    return Form(handler=handler, signature=signature, _places=places, **fields)
+
+
+def _identity(form: Form) -> object:
+    if form.signature is None:
+        return None
+    return tuple((p.name, p.type, p.items and p.items.type) for p in form.signature)
+
+
+def _severity(entry: Entry, findings: Findings) -> str:
+    if not entry.get("read_only"):
+        return str(entry.get("severity", DESTRUCTIVE))
+    if entry.get("severity") == DESTRUCTIVE:
+        findings.error(entry.at("severity"), Message("rule.read_only_destructive"))
+    return NON_DESTRUCTIVE
+
+
+def _links(name: str, entry: Entry, findings: Findings) -> tuple[str, ...]:
+    written = entry.get("links", [])
+    parts = written.split(",") if isinstance(written, str) else written
+    links = tuple(dict.fromkeys(part.strip() for part in parts if part.strip()))
+    if name in links:
+        findings.error(entry.at_item("links", name), Message("rule.links_itself", name=quoted(name)))
+    return links
+
+
+def _exclusive(entry: Entry, forms: tuple[Form, ...], findings: Findings) -> tuple[tuple[str, ...], ...]:
+    groups = tuple(tuple(dict.fromkeys(map(parameter_name, names))) for names in entry.get("exclusive", ()))
+    if not groups or entry.broken & {"exclusive", "forms"} or any(UNSURE in form._places for form in forms):
+        return groups
+    known = {parameter.name for form in forms for parameter in form.signature or ()}
+    for names, node in zip(groups, entry.node.value["exclusive"].value, strict=True):
+        if len(names) < 2:
+            findings.error(node.place, Message("rule.exclusive_needs_two"))
+        for item in node.value:
+            if parameter_name(item.value) not in known:
+                what = Message("rule.exclusive_unknown", name=quoted(item.value))
+                findings.error(item.place, what, did_you_mean(item.value, known))
+        for form in forms:
+            always = [p.name for p in form.signature or () if p.name in names and p.required]
+            if len(always) > 1:
+                findings.error(node.place, Message("rule.exclusive_required", names=always))
+    return groups
+
+
+def _example(entry: Entry, forms: tuple[Form, ...], reading: Reading) -> Example:
+    if "result" in entry and "error" in entry:
+        reading.findings.error(entry.at_key("error"), Message("rule.result_and_error"))
+    return Example(
+        line=entry.get("line", ""),
+        description=reading.text(entry, "description"),
+        result=_result(entry, forms) if "result" in entry else None,
+        error=entry.get("error"),
+        _places=entry.places,
+    )
+
+
+def _result(entry: Entry, forms: tuple[Form, ...]) -> Any:
+    """An expected result is read as the type that the forms return, if they agree on one and it fits."""
+    returns = forms[0].returns if forms else None
+    if returns and all(form.returns and form.returns.type == returns.type for form in forms):
+        with suppress(Refusal):
+            return convert(written_value(entry["result"], returns), returns, "result")[0]
+    return entry["result"].untyped()

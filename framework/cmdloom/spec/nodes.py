@@ -1,0 +1,183 @@
+"""YAML as a tree of nodes that keep their places and their scalars' text as written."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.records import Place
+from cmdloom.model.values import MAX_DEPTH
+from cmdloom.spec.source import Findings, Unreadable
+from cmdloom.spec.syntax import explain
+
+MAX_NODES = 2_000_000
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_STANDARD = "tag:yaml.org,2002:"
+_TEXT_TAGS = ("!", _STANDARD + "str")
+_HARMLESS_TAGS = (
+    None,
+    *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")),
+)
+_NULLS = ("", "~", "null", "Null", "NULL")
+_CORE_WORDS = {
+    **dict.fromkeys(_NULLS),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_CORE_NUMBER = re.compile(
+    r"(?P<decimal>[-+]?[0-9]{1,4000})|(?P<based>0o[0-7]{1,4000}|0x[0-9a-fA-F]{1,3000})"
+    r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
+    r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
+)
+
+
+class Node:
+    """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
+
+    __slots__ = ("bare", "height", "keys", "place", "size", "value")
+
+    def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
+        self.value = value
+        self.place = place
+        self.bare = bare  # A scalar without quotes, or a collection in brackets.
+        self.keys: dict[str, Place] = {}
+        self.size = 1
+        self.height = 0
+
+    @property
+    def is_null(self) -> bool:
+        return self.bare and self.value in _NULLS
+
+    def untyped(self) -> Any:
+        """The value by YAML 1.2's core schema."""
+        if isinstance(self.value, list):
+            return [item.untyped() for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: item.untyped() for key, item in self.value.items()}
+        return _core_scalar(self.value) if self.bare else self.value
+
+
+def _core_scalar(text: str) -> Any:
+    number = _CORE_NUMBER.fullmatch(text)
+    if number is None:
+        return _CORE_WORDS.get(text, text)
+    if number["decimal"] or number["based"]:
+        return int(text, 10 if number["decimal"] else 0)
+    return float(text.replace(".", "") if number["special"] else text)
+
+
+def compose(text: str, findings: Findings) -> Node | None:
+    """The file's one document, or None if it has none."""
+    try:
+        return _Composer(yaml.parse(text, _LOADER), findings).document()
+    except yaml.YAMLError as error:
+        raise explain(error, text) from error
+
+
+class _Composer:
+    """Builds from events, since PyYAML's own composer has no limit on depth and accepts cycles."""
+
+    def __init__(self, events: Iterator[Any], findings: Findings) -> None:
+        self._events = events
+        self._findings = findings
+        self._anchors: dict[str, Node | None] = {}
+        self._count = 0
+
+    def document(self) -> Node | None:
+        found = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 0)
+                if found and not node.is_null:
+                    raise Unreadable(node.place, Message("syntax.second_document"))
+                found = found if node.is_null else node
+        return found
+
+    def _node(self, event: Any, depth: int) -> Node:
+        place = (event.start_mark.line + 1, event.start_mark.column + 1)
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event.anchor, place, depth)
+        if event.tag not in _HARMLESS_TAGS and event.tag not in _TEXT_TAGS:
+            tag = quoted(event.tag.replace(_STANDARD, "!!"))
+            raise Unreadable(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
+        self._spend(1, place)
+        if kind is yaml.ScalarEvent:
+            node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
+        else:
+            node = self._collection(event, place, depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, anchor: str, place: Place, depth: int) -> Node:
+        if anchor not in self._anchors:
+            hint = did_you_mean(anchor, self._anchors) or Message("hint.quote")
+            raise Unreadable(place, Message("syntax.unknown_anchor", name=quoted(anchor)), hint)
+        node = self._anchors[anchor]
+        if node is None:
+            raise Unreadable(place, Message("syntax.alias_cycle", name=quoted(anchor)))
+        _hold_depth(depth + node.height, place)
+        self._spend(node.size, place)
+        return node
+
+    def _spend(self, nodes: int, place: Place) -> None:
+        self._count += nodes
+        if self._count > MAX_NODES:
+            raise Unreadable(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
+
+    def _collection(self, start: Any, place: Place, depth: int) -> Node:
+        _hold_depth(depth, place)
+        if start.anchor:
+            self._anchors[start.anchor] = None
+        count_before = self._count
+        children = []
+        for event in self._events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
+            children.append(self._node(event, depth))
+        node = Node(children, place, bool(start.flow_style))
+        node.size += self._count - count_before
+        node.height = 1 + max((child.height for child in children), default=0)
+        if isinstance(start, yaml.MappingStartEvent):
+            self._pair_up(node, children)
+        return node
+
+    def _pair_up(self, node: Node, children: list[Node]) -> None:
+        node.value = {}
+        merged: list[Node] = []
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key.value, str):
+                raise Unreadable(key.place, Message("syntax.complex_key"), Message("hint.quote"))
+            if key.value == "<<" and key.bare:
+                merged += value.value if isinstance(value.value, list) else [value]
+            elif key.value not in node.value:
+                node.value[key.value], node.keys[key.value] = value, key.place
+            elif self._repeats(node, key):
+                break
+        for source in merged:
+            self._merge(node, source)
+
+    def _repeats(self, node: Node, key: Node) -> bool:
+        """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
+        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "line")
+        lost_dash = lost_dash and not node.bare and node.place[1] > 1
+        what = Message(
+            "syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0]
+        )
+        self._findings.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
+        return lost_dash
+
+    def _merge(self, node: Node, source: Node) -> None:
+        if not isinstance(source.value, dict):
+            raise Unreadable(source.place, Message("syntax.merge"))
+        for key, value in source.value.items():
+            if key not in node.value:
+                node.value[key], node.keys[key] = value, source.keys[key]
+
+
+def _hold_depth(depth: int, place: Place) -> None:
+    if depth > MAX_DEPTH:
+        raise Unreadable(place, Message("file.too_deep", limit=MAX_DEPTH))

@@ -1,0 +1,217 @@
+"""Parameters: from entries to records, with the rules between their fields."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.limits import check_limits, is_less, range_unit
+from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
+from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES
+from cmdloom.model.values import Refusal, as_text, convert
+from cmdloom.spec.nodes import Node
+from cmdloom.spec.source import Findings
+from cmdloom.spec.structure import Entry, fixed_word
+
+_COPIED = ("metavar", "optional", "convert", "complete", "option", "short", "env", "stdin", "secret")
+_ORDERED = ("integer", "number", "date", "datetime", "string", "list", "attachments")
+_APPLIES_TO = {
+    "items": ("list",),
+    "fields": ("object",),
+    "min": _ORDERED,
+    "max": _ORDERED,
+    "pattern": ("string", "path"),
+    "exists": ("path",),
+}
+_OF_EACH_ITEM = ("allowed", "pattern", "exists")
+_OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
+_OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "object", "file": "path", "directory": "path"}
+_COUNT = Parameter(type="integer", min=0)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is known while one file's entries become records."""
+
+    findings: Findings
+    catalogs: Catalogs
+    enums: Mapping[str, tuple[str, ...] | None]
+    """An enum that is itself wrong has None, so that its uses are not reported as well."""
+
+    def text(self, entry: Entry, name: str) -> Text | None:
+        value, places = entry.get(name), {"": entry.at(name)}
+        if isinstance(value, Entry):
+            return Text(key=value["key"], _catalogs=self.catalogs, _places=places) if value else None
+        return None if value is None else Text(plain=value, _places=places)
+
+
+def read_signature(entries: list[Entry], reading: Reading) -> tuple[Parameter, ...]:
+    """The parameters of a form, an object or the application."""
+    by_name: dict[str, Parameter] = {}
+    shorts: dict[str, str] = {}
+    error = reading.findings.error
+    for entry in entries:
+        parameter = read_parameter(entry, reading)
+        name, short = parameter.name, parameter.short
+        if name in by_name:
+            error(entry.at("name"), Message("rule.repeated_parameter", name=quoted(name)))
+        elif short in shorts:
+            error(
+                entry.at("short"),
+                Message("rule.repeated_short", short=f"-{short}", name=quoted(shorts[short])),
+            )
+        if name:
+            by_name.setdefault(name, parameter)
+        if short:
+            shorts.setdefault(short, name)
+    return tuple(by_name.values())
+
+
+def read_parameter(entry: Entry, reading: Reading) -> Parameter:
+    """One parameter. When its type is wrong, the fields that depend on the type are not judged."""
+    known = len(reading.findings.problems)
+    parameter = Parameter(
+        name=parameter_name(entry.get("name", "")),
+        description=reading.text(entry, "description"),
+        prompt=reading.text(entry, "prompt"),
+        _places=entry.places,
+        **{name: entry[name] for name in _COPIED if name in entry},
+        **_type_fields(entry, reading),
+    )
+    if entry.broken & {"type", "items", "fields"} or len(reading.findings.problems) > known:
+        return parameter
+    parameter = _with_limits(parameter, entry, reading.findings)
+    return _with_default(
+        _secret_throughout(parameter) if parameter.secret else parameter, entry, reading.findings
+    )
+
+
+def _secret_throughout(parameter: Parameter) -> Parameter:
+    """A message about an item or a field must not show it either."""
+    items = _secret_throughout(parameter.items) if parameter.items else None
+    fields = parameter.fields and tuple(map(_secret_throughout, parameter.fields))
+    return replace(parameter, secret=True, items=items, fields=fields)
+
+
+def _type_fields(entry: Entry, reading: Reading) -> dict[str, Any]:
+    fields = _named_type(entry.get("type", "string"), entry, "type", reading)
+    if fields.get("option") and "option" in entry:
+        del fields["option"]
+        if not entry["option"]:
+            reading.findings.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
+    items = entry.get("items")
+    if fields["type"] == "list" and isinstance(items, Entry):
+        fields["items"] = read_parameter(items, reading)
+    elif fields["type"] == "list" and items is not None:
+        fields["items"] = Parameter(**_named_type(items, entry, "items", reading))
+    if fields["type"] == "object" and "fields" in entry:
+        fields["fields"] = read_signature(entry["fields"], reading)
+    return fields
+
+
+def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dict[str, Any]:
+    word = fixed_word(written)
+    if word == "flag":
+        return {"type": "boolean", "option": True, "default": False}
+    if word == "count":
+        return {"type": "integer", "option": True, "default": 0, "counted": True}
+    if word in ("list", "attachments"):
+        return {"type": word, "items": Parameter(type="string" if word == "list" else IMAGE)}
+    if word in TYPES:
+        return {"type": word}
+    if members := reading.enums.get(written):
+        return {"type": written, "enum": members}
+    entry.broken.add(field)
+    if written not in reading.enums:
+        names = [*TYPES, *SHORTHANDS, *reading.enums]
+        hint = did_you_mean(_OTHER_LANGUAGES.get(word, written), names) or Message("hint.types", names=names)
+        reading.findings.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
+    return {"type": "any"}
+
+
+def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Parameter:
+    """On a list, `allowed`, `pattern` and `exists` are limits of each item."""
+    item = parameter.items if parameter.type == "list" else None
+    own: dict[str, Any] = {}
+    each: dict[str, Any] = {}
+    for name in ("items", "fields", "min", "max", *_OF_EACH_ITEM):
+        if name not in entry:
+            continue
+        target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
+        if target.type not in _APPLIES_TO.get(name, (target.type,)):
+            what = Message("rule.not_for_type", field=name, type=target.type)
+            findings.error(entry.at_key(name), what, Message("hint.for_types", names=list(_APPLIES_TO[name])))
+        elif name not in ("items", "fields"):
+            limits[name] = _limit(name, target, entry, findings)
+    if own.get("min") is not None and own.get("max") is not None and is_less(own["max"], own["min"]):
+        low, high = as_text(own.pop("min")), as_text(own.pop("max"))
+        findings.error(entry.at("max"), Message("rule.min_above_max", min=low, max=high))
+    if item and each:
+        own["items"] = replace(item, **each)
+    return replace(parameter, **own) if own else parameter
+
+
+def _limit(name: str, parameter: Parameter, entry: Entry, findings: Findings) -> Any:
+    if name in ("min", "max"):
+        return typed_value(
+            entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, findings
+        )
+    if name == "allowed":
+        if not entry[name]:
+            findings.error(entry.at(name), Message("rule.empty", name=name))
+        values = [typed_value(node, parameter, name, findings) for node in entry[name]]
+        return tuple(values) if values and (None not in values or parameter.type == "any") else None
+    if name == "pattern":
+        try:
+            re.compile(entry[name])
+        except (re.error, OverflowError, RecursionError) as error:
+            position = (getattr(error, "pos", None) or 0) + 1
+            findings.error(entry.at(name), Message("rule.bad_pattern", position=position))
+            return None
+    return entry[name]
+
+
+def _with_default(parameter: Parameter, entry: Entry, findings: Findings) -> Parameter:
+    if "default" not in entry:
+        return parameter
+    if holds_secret(parameter):
+        findings.error(entry.at_key("default"), Message("rule.secret_default"), Message("hint.secret_env"))
+        return parameter
+    return replace(parameter, default=typed_value(entry["default"], parameter, "default", findings))
+
+
+def typed_value(node: Node, parameter: Parameter, name: str, findings: Findings) -> Any:
+    """A value in a spec, converted and held to the parameter's limits; None if it is wrong."""
+    try:
+        value = convert(written_value(node, parameter), parameter, name)[0]
+        _check_throughout(value, parameter, name)
+    except Refusal as refusal:
+        findings.error(node.place, Message("rule.refused", reason=refusal.reason), refusal.hint)
+        return None
+    return value
+
+
+def written_value(node: Node, parameter: Parameter | None) -> Any:
+    """A node as data in which each scalar that has a declared type is still the text that was written."""
+    if parameter is None or parameter.type == "any" or node.is_null:
+        return node.untyped()
+    if isinstance(node.value, str):
+        return node.value
+    if isinstance(node.value, list) and is_sequence(parameter):
+        return [written_value(item, parameter.items) for item in node.value]
+    if isinstance(node.value, dict) and parameter.fields is not None:
+        fields = {field.name: field for field in parameter.fields}
+        return {key: written_value(item, fields.get(parameter_name(key))) for key, item in node.value.items()}
+    return node.untyped()
+
+
+def _check_throughout(value: Any, parameter: Parameter, name: str) -> None:
+    check_limits(value, parameter, name)
+    if parameter.items:
+        for item in value:
+            _check_throughout(item, parameter.items, name)
+    for field in parameter.fields or ():
+        if value.get(field.name) is not None:
+            _check_throughout(value[field.name], field, f"{name}.{field.name}")

@@ -1,0 +1,90 @@
+"""Reading a suite or `app.yaml` into records, with every mistake in it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import Problem
+from cmdloom.model.records import UNSURE, Group, Manifest, Suite
+from cmdloom.model.scalars import SHORTHANDS, TYPES
+from cmdloom.spec.commands import read_command
+from cmdloom.spec.nodes import Node, compose
+from cmdloom.spec.parameters import Reading, read_signature
+from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
+from cmdloom.spec.source import Findings, Unreadable, read_text
+from cmdloom.spec.structure import Entry, Structure, Validators, fixed_word
+
+
+class SpecReader:
+    """Reads any number of files, on one thread. With problems, a record holds what could be understood."""
+
+    def __init__(self) -> None:
+        self._validators = Validators()
+
+    def suite(self, path: Path, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
+        findings = Findings(path)
+        entry = self._entry(SUITE, findings)
+        reading = Reading(findings, catalogs, _enums(entry, findings))
+        groups, commands = entry.get("groups", {}), entry.get("commands", {})
+        suite = Suite(
+            path=path,
+            handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
+            commands=tuple(read_command(name, command, reading) for name, command in commands.items()),
+            groups=tuple(
+                Group(name=name, description=reading.text(group, "description"), _places=group.places)
+                for name, group in groups.items()
+            ),
+            _places=entry.places,
+        )
+        return suite, findings.problems
+
+    def manifest(self, path: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+        findings = Findings(path)
+        entry = self._entry(MANIFEST, findings)
+        reading = Reading(findings, catalogs, {})
+        options = read_signature(entry.get("options", []), reading)
+        manifest = Manifest(
+            path=path,
+            description=reading.text(entry, "description"),
+            options=tuple(replace(option, option=True) for option in options),
+            _places=entry.places | ({UNSURE: entry.at("")} if findings.problems else {}),
+            **{
+                name: entry[name]
+                for name in ("name", "version", "language", "main", "scope")
+                if name in entry
+            },
+        )
+        return manifest, findings.problems
+
+    def _entry(self, record: Record, findings: Findings) -> Entry:
+        entry: Entry | None = None
+        try:
+            if node := compose(read_text(findings.path), findings):
+                if record is SUITE:
+                    _check_version(node)
+                entry = Structure(findings, self._validators).element(node, record, Message("shape.file"))
+        except Unreadable as error:
+            findings.error(error.place, error.what, error.hint)
+        return Entry(Node({}, (1, 1)), (1, 1)) if entry is None else entry
+
+
+def _check_version(root: Node) -> None:
+    """A suite in another format is refused whole, since its fields may mean other things."""
+    node = root.value.get("version") if isinstance(root.value, dict) else None
+    if node and isinstance(node.value, str) and not node.is_null and node.value != str(FORMAT_VERSION):
+        raise Unreadable(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))
+
+
+def _enums(entry: Entry, findings: Findings) -> dict[str, tuple[str, ...] | None]:
+    declared: Entry | None = entry.get("enums")
+    if declared is None:
+        return {}
+    enums: dict[str, tuple[str, ...] | None] = dict.fromkeys(declared.broken)
+    for name, members in declared.items():
+        enums[name] = tuple(dict.fromkeys(members)) or None
+        if fixed_word(name) in TYPES + SHORTHANDS:
+            findings.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
+        elif not declared.node.value[name].value:
+            findings.error(declared.at(name), Message("rule.empty", name=quoted(name)))
+    return enums

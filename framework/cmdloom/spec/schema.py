@@ -1,0 +1,176 @@
+"""The one definition of what a suite and `app.yaml` may hold."""
+
+from dataclasses import dataclass, field
+
+from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class String:
+    """Text as written. `kind` names the message `shape.<kind>`, which says what `pattern` means."""
+
+    kind: str = "string"
+    pattern: str | None = None
+
+
+@dataclass(frozen=True)
+class Boolean:
+    kind: str = "boolean"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A fixed word, read in any letter case and with `_` for `-`."""
+
+    words: tuple[str, ...]
+    kind: str = "string"
+
+
+@dataclass(frozen=True)
+class Value:
+    """Anything; a neighbouring `type` decides what it means."""
+
+    kind: str = "value"
+
+
+@dataclass(frozen=True)
+class ListOf:
+    item: "Shape"
+    kind: str = "list"
+
+
+@dataclass(frozen=True)
+class MapOf:
+    key: String
+    value: "Shape"
+    kind: str = "mapping"
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A mapping with known fields. Keys that start with `free_prefix` are the author's own."""
+
+    name: str
+    fields: dict[str, "Shape"] = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    free_prefix: str | None = None
+    kind: str = "mapping"
+
+
+@dataclass(frozen=True)
+class Either:
+    """A short spelling as one scalar, or a long one."""
+
+    kind: str
+    short: String
+    long: "Record | ListOf"
+
+
+Shape = String | Boolean | Choice | Value | ListOf | MapOf | Record | Either
+
+_NAME_PART = r"[A-Za-z0-9_][A-Za-z0-9_-]*"
+_DOTTED = r"[^\s.:/\\-]+(\.[^\s.:/\\-]+)*"
+_MODULE = r"[^\s.:/\\]+(\.[^\s.:/\\]+)*"
+
+STRING = String()
+BOOLEAN = Boolean()
+COMMAND_NAME = String("command_name", rf"{_NAME_PART}(\.{_NAME_PART})*")
+PARAMETER_NAME = String("parameter_name", r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+FUNCTION = String("function", rf"({_MODULE}:)?{_DOTTED}")
+TEXT = Either("text", STRING, Record("text", {"key": String("key", r"\S(.*\S)?")}, ("key",)))
+
+PARAMETER = Record("parameter", required=("name",))
+FIELD = Record("field", required=("name",))
+ITEMS = Record("items")
+_TYPE: dict[str, Shape] = {
+    "description": TEXT,
+    "type": STRING,
+    "items": Either("items", STRING, ITEMS),
+    "fields": ListOf(FIELD),
+}
+_LIMITS: dict[str, Shape] = {
+    "allowed": ListOf(Value()),
+    "min": Value(),
+    "max": Value(),
+    "pattern": STRING,
+    "exists": Choice(("file", "directory", "any")),
+    "convert": FUNCTION,
+    "complete": FUNCTION,
+    "metavar": STRING,
+    "secret": BOOLEAN,
+}
+ITEMS.fields.update(name=PARAMETER_NAME, **_TYPE, **_LIMITS)
+FIELD.fields.update(ITEMS.fields, optional=BOOLEAN, default=Value())
+PARAMETER.fields.update(
+    FIELD.fields,
+    option=BOOLEAN,
+    short=String("short", "[A-Za-z]"),
+    env=String("env", "[A-Za-z_][A-Za-z0-9_]*"),
+    prompt=TEXT,
+    stdin=BOOLEAN,
+)
+
+RETURNS = Record("returns", {"name": STRING, **_TYPE})
+EXAMPLE = Record(
+    "example", {"line": STRING, "description": TEXT, "result": Value(), "error": STRING}, ("line",)
+)
+FORM = Record(
+    "form",
+    {
+        "handler": FUNCTION,
+        "signature": ListOf(PARAMETER),
+        "description": TEXT,
+        "llm_description": TEXT,
+        "returns": RETURNS,
+        "async": BOOLEAN,
+    },
+)
+COMMAND = Record(
+    "command",
+    {
+        "human_name": TEXT,
+        **FORM.fields,
+        "forms": ListOf(FORM),
+        "severity": Choice((DESTRUCTIVE, NON_DESTRUCTIVE)),
+        "read_only": BOOLEAN,
+        "batch": Choice(("batchable", "single")),
+        "available_for_agent": BOOLEAN,
+        "links": Either("links", STRING, ListOf(STRING)),
+        "exclusive": ListOf(ListOf(STRING)),
+        "aliases": ListOf(COMMAND_NAME),
+        "hidden": BOOLEAN,
+        "deprecated": TEXT,
+        "examples": ListOf(EXAMPLE),
+    },
+    ("human_name",),
+)
+GROUP = Record("group", {"description": TEXT})
+SUITE = Record(
+    "suite",
+    {
+        "version": STRING,
+        "handlers": String("handlers", rf"{_MODULE}(:{_DOTTED})?"),
+        "enums": MapOf(PARAMETER_NAME, ListOf(STRING)),
+        "groups": MapOf(COMMAND_NAME, GROUP),
+        "commands": MapOf(COMMAND_NAME, COMMAND),
+    },
+    free_prefix="x-",
+)
+MANIFEST = Record(
+    "app",
+    {
+        "name": STRING,
+        "version": STRING,
+        "description": TEXT,
+        "language": String("language", r"[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})*"),
+        "main": COMMAND_NAME,
+        "options": ListOf(PARAMETER),
+        "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
+    },
+    free_prefix="x-",
+)
+
+OWNERS: dict[Record, Record] = {FORM: COMMAND, FIELD: PARAMETER, ITEMS: PARAMETER, SUITE: MANIFEST}
+"""For a record, the one whose fields are most often written in it by mistake."""

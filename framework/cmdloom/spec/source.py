@@ -1,0 +1,75 @@
+"""One spec file: its text, and the mistakes found in it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import Problem, problem_at, worded
+from cmdloom.model.records import Place
+
+MAX_SPEC_MB = 16
+
+
+class Unreadable(Exception):
+    """A mistake after which the rest of a file can't be understood."""
+
+    def __init__(self, place: Place, what: Message, hint: Message | None = None) -> None:
+        self.place = place
+        self.what = what
+        self.hint = hint
+
+
+class Findings:
+    """Collects the mistakes in one file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+
+    def error(self, place: Place, what: Message, hint: Message | None = None) -> None:
+        self.problems.append(problem_at(self.path, place, what, hint))
+
+
+def read_text(path: Path) -> str:
+    """A spec file's text, with plain line ends."""
+    limit = MAX_SPEC_MB * 1024 * 1024
+    try:
+        with path.open("rb") as file:
+            data = file.read() if path.stat().st_size <= limit else None
+    except OSError as error:
+        raise Unreadable((1, 1), Message("file.unreadable", reason=os_reason(error))) from error
+    if data is None:
+        raise Unreadable((1, 1), Message("file.too_large", limit=MAX_SPEC_MB))
+    encoding = evident_encoding(data) or "utf-8"
+    try:
+        return with_plain_line_ends(data.decode(encoding))
+    except UnicodeDecodeError as error:
+        before = with_plain_line_ends(data[: error.start].decode(encoding, "replace"))
+        raise Unreadable(
+            place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")
+        ) from error
+
+
+def place_after(text: str) -> Place:
+    """The place of the character that follows `text`."""
+    return text.count("\n") + 1, len(text) - text.rfind("\n")
+
+
+def ready_to_show(problems: Iterable[Problem], say: Translator) -> list[Problem]:
+    """The problems in one language and in order, each once and with its source line."""
+
+    @cache
+    def lines(path: Path) -> list[str]:
+        try:
+            return read_text(path).split("\n")
+        except Unreadable:
+            return []
+
+    return [
+        replace(problem, _source="".join(lines(problem.path)[problem.line - 1 : problem.line]))
+        for problem in worded(problems, say)
+    ]

@@ -1,0 +1,232 @@
+"""Validating nodes against the schema with Cerberus, one mapping at a time.
+
+What is wrong is reported and left out, so that the rules between fields can still look at the rest.
+"""
+
+from typing import Any
+
+from cerberus import Validator
+from cerberus import errors as cerberus_errors
+
+from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
+from cmdloom.model.records import Place
+from cmdloom.model.scalars import BOOLEAN_WORDS
+from cmdloom.spec.nodes import Node
+from cmdloom.spec.schema import OWNERS, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String, Value
+from cmdloom.spec.source import Findings
+
+
+class Entry(dict[str, Any]):
+    """The valid fields of one mapping. `broken` names those that were meant, but are wrong in some part."""
+
+    def __init__(self, node: Node, place: Place) -> None:
+        self.node = node
+        self.places = {"": place}
+        self.broken: set[str] = set()
+
+    def at(self, name: str) -> Place:
+        """Where a field's value is."""
+        return self.places.get(name, self.places[""])
+
+    def at_key(self, name: str) -> Place:
+        return self.node.keys.get(name, self.places[""])
+
+    def at_item(self, name: str, value: str) -> Place:
+        """Where `value` is among a field's list items."""
+        items = self.node.value[name].value
+        found = (item.place for item in items if item.value == value) if isinstance(items, list) else ()
+        return max(found, default=self.at(name))
+
+    def mentions(self, name: str) -> bool:
+        return name in self or name in self.broken
+
+
+def fixed_word(text: str) -> str:
+    return text.strip().lower().replace("_", "-")
+
+
+def _cerberus_rules(shape: Shape) -> dict[str, Any]:
+    match shape:
+        case String(pattern=None):
+            return {"type": "string"}
+        case String(pattern=pattern):
+            return {"type": "string", "regex": rf"(?:{pattern})\Z"}
+        case Boolean():
+            return {"type": "boolean"}
+        case Choice(words=words):
+            return {"type": "string", "allowed": list(words)}
+        case ListOf():
+            return {"type": "list"}
+        case MapOf() | Record():
+            return {"type": "dict"}
+        case Either(long=long):
+            return {"type": ["string", _cerberus_rules(long)["type"]]}
+    return {}
+
+
+def _shallow(node: Node, shape: Shape | None) -> Any:
+    """What Cerberus judges: a scalar as the field's type reads it, or a collection."""
+    if isinstance(node.value, str):
+        if isinstance(shape, Boolean):
+            return BOOLEAN_WORDS.get(fixed_word(node.value), node.value)
+        if isinstance(shape, Choice):
+            return fixed_word(node.value)
+    return node.value
+
+
+class Validators:
+    """Cerberus validators for one thread, which they may not leave."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[Shape, bool], Validator] = {}
+
+    def of_fields(self, record: Record, document: dict[str, Any]) -> list[Any]:
+        if (record, True) not in self._made:
+            schema = {name: _cerberus_rules(shape) for name, shape in record.fields.items()}
+            for name in record.required:
+                schema[name]["required"] = True
+            self._made[record, True] = Validator(schema)
+        return self._errors(self._made[record, True], document)
+
+    def of_value(self, shape: Shape, value: Any) -> list[Any]:
+        if (shape, False) not in self._made:
+            self._made[shape, False] = Validator({"value": _cerberus_rules(shape)})
+        return self._errors(self._made[shape, False], {"value": value})
+
+    @staticmethod
+    def _errors(validator: Validator, document: dict[str, Any]) -> list[Any]:
+        # Normalizing is slow, and fails on a mapping with a key named "type" where a list belongs.
+        return [] if validator.validate(document, normalize=False) else list(validator._errors)
+
+
+class Structure:
+    """Turns a file's nodes into entries, lists and scalars."""
+
+    def __init__(self, findings: Findings, validators: Validators) -> None:
+        self._findings = findings
+        self._validators = validators
+
+    def element(self, node: Node, shape: Shape, label: Message | str, place: Place | None = None) -> Any:
+        """A list's item, a mapping's value or the whole document; None if it is wrong."""
+        if isinstance(shape, Record) and node.is_null and place:
+            node = Node({}, place)
+        if isinstance(shape, Record) and isinstance(node.value, dict):
+            return self._record(node, shape, place or node.place)
+        if not isinstance(shape, Value):
+            if self._validators.of_value(shape, None if node.is_null else _shallow(node, shape)):
+                return self._wrong_value(node, shape, label)
+        return self._descend(node, shape, label)
+
+    def _descend(self, node: Node, shape: Shape, label: Message | str) -> Any:
+        match shape:
+            case Value():
+                return node
+            case Either():
+                return self._descend(node, shape.short if isinstance(node.value, str) else shape.long, label)
+            case Record():
+                return self._record(node, shape, node.place)
+            case ListOf():
+                each = Message("shape.item_of", name=label)
+                items = (self.element(item, shape.item, each) for item in node.value)
+                return [item for item in items if item is not None]
+            case MapOf():
+                return self._mapping(node, shape)
+        return _shallow(node, shape)
+
+    def _mapping(self, node: Node, shape: MapOf) -> Entry:
+        entry = Entry(node, node.place)
+        for key, child in node.value.items():
+            place = entry.places[key] = node.keys[key]
+            if self._validators.of_value(shape.key, key):
+                rule = Message(f"shape.{shape.key.kind}")
+                self._findings.error(place, Message("structure.bad_name", name=quoted(key), expected=rule))
+            value = self.element(child, shape.value, quoted(key), place)
+            if value is None:
+                entry.broken.add(key)
+            else:
+                entry[key] = value
+        return entry
+
+    def _record(self, node: Node, record: Record, place: Place) -> Entry:
+        entry = Entry(node, place)
+        given = {
+            name: child
+            for name, child in node.value.items()
+            if not (child.is_null and name in record.fields)
+            and not (record.free_prefix and name.startswith(record.free_prefix))
+        }
+        document = {name: _shallow(child, record.fields.get(name)) for name, child in given.items()}
+        errors = self._validators.of_fields(record, document)
+        for error in sorted(errors, key=lambda error: error.code == cerberus_errors.REQUIRED_FIELD.code):
+            self._report(error, entry, record)
+            given.pop(error.field, None)
+        for name, child in given.items():
+            known = len(self._findings.problems)
+            entry[name] = self._descend(child, record.fields[name], name)
+            entry.places[name] = child.place
+            if len(self._findings.problems) > known:
+                entry.broken.add(name)
+        return entry
+
+    def _report(self, error: Any, entry: Entry, record: Record) -> None:
+        name = error.field
+        if error.code == cerberus_errors.UNKNOWN_FIELD.code:
+            self._unknown_field(name, entry, record)
+        elif error.code != cerberus_errors.REQUIRED_FIELD.code:
+            if name not in entry.broken or name in entry.node.value:
+                self._wrong_value(entry.node.value[name], record.fields[name], name)
+        elif name not in entry.broken:
+            owner = Message(f"record.{record.name}")
+            self._findings.error(entry.at(""), Message("structure.missing", record=owner, name=quoted(name)))
+        entry.broken.add(name)
+
+    def _unknown_field(self, name: str, entry: Entry, record: Record) -> None:
+        place, value = entry.at_key(name), entry.node.value[name]
+        owner = OWNERS.get(record)
+        if owner and name in owner.fields:
+            here, there = Message(f"record.{record.name}"), Message(f"record.{owner.name}")
+            self._findings.error(
+                place, Message("structure.misplaced", name=quoted(name), here=here, there=there)
+            )
+            return
+        free = [field for field in record.fields if field not in entry.node.value]
+        meant = nearest(name, free)
+        if record.name == "text":
+            hint: Message | None = Message("hint.text")
+            entry.broken.add("key")
+        elif value.is_null and entry.node.bare and not value.value:
+            # `{type:integer}` and `{description: one, two}` both leave a key with no value.
+            entry.broken.add(name.partition(":")[0])
+            hint = Message("hint.key_colon") if ":" in name else Message("hint.comma_in_braces")
+        elif meant:
+            entry.broken.add(meant)
+            hint = Message("hint.did_you_mean", name=quoted(meant))
+        elif isinstance(value.value, dict) and "human_name" in value.value:
+            hint = Message("hint.under_commands")
+        else:
+            hint = Message("hint.fields", names=list(record.fields))
+        self._findings.error(place, Message("structure.unknown_field", name=quoted(name)), hint)
+
+    def _wrong_value(self, node: Node, shape: Shape, label: Message | str) -> None:
+        hint = None
+        wanted = Message(f"shape.{shape.kind}")
+        if isinstance(shape, Choice):
+            wanted = Message("expected.one_of", values=list(shape.words))
+            hint = did_you_mean(node.value, shape.words) if isinstance(node.value, str) else None
+        elif isinstance(shape, ListOf):
+            hint = Message("hint.list_dash")
+        elif (
+            isinstance(shape, String | Either)
+            and node.bare
+            and (node.is_null or not isinstance(node.value, str))
+        ):
+            hint = Message("hint.quote")
+        what = Message("structure.wrong_value", name=label, expected=wanted, found=found_in(node))
+        self._findings.error(node.place, what, hint)
+
+
+def found_in(node: Node) -> Message | str:
+    """What a node is, for a message that says what it should have been."""
+    if isinstance(node.value, str):
+        return Message("shape.nothing") if node.is_null else quoted(node.value)
+    return Message("shape.list") if isinstance(node.value, list) else Message("shape.mapping")

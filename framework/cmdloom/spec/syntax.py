@@ -1,0 +1,95 @@
+"""PyYAML's complaints, as messages that can be translated and that name the likely slip."""
+
+import re
+
+import yaml
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.records import Place
+from cmdloom.spec.source import Unreadable, place_after
+
+_NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
+
+
+def explain(error: yaml.YAMLError, text: str) -> Unreadable:
+    """The place and cause of a syntax error, from either of PyYAML's parsers."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        found = re.search(_NOT_PRINTABLE, text)
+        place = place_after(text[: found.start()]) if found else (1, 1)
+        return Unreadable(place, Message("syntax.character", character=ascii(found[0] if found else "")))
+    lines = [*text.split("\n"), ""]
+    place = _place(error.problem_mark)
+    opened = _place(error.context_mark) if error.context_mark else place
+    line = lines[min(place[0], len(lines)) - 1]
+    character = line[place[1] - 1 : place[1]]
+    said = f"{error.context} {error.problem}"
+    if character == "\t" or "tab character" in said:
+        return Unreadable(
+            (place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces")
+        )
+    if "escape" in said or "hexdecimal" in said:
+        return Unreadable(place, Message("syntax.escape"), Message("hint.single_quotes"))
+    if "quoted scalar" in said:
+        return Unreadable(opened, Message("syntax.open_quote"))
+    if "flow" in said:
+        return _in_brackets(place, opened, character, "]" if "sequence" in said else "}")
+    if "simple key" in said:
+        mend = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
+        return Unreadable(opened, Message("syntax.no_colon"), mend)
+    if "mapping values" in said:
+        return _stray_colon(lines, place)
+    if "cannot start any token" in said or "alias" in said or "anchor" in said:
+        start = opened if "cannot start" not in said else place
+        first = lines[start[0] - 1][start[1] - 1 : start[1]]
+        return Unreadable(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
+    if line[: place[1] - 1].strip():
+        return Unreadable(
+            place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote")
+        )
+    if "block collection" in said and place[1] == opened[1]:
+        return Unreadable(place, Message("syntax.no_dash"), Message("hint.list_dash"))
+    if "block" in said:
+        mend = Message("hint.list_dash") if _follows_item(lines, place) else Message("hint.line_up")
+        return Unreadable(place, Message("syntax.indentation"), mend)
+    return Unreadable(place, Message("syntax.other"))
+
+
+def _place(mark: yaml.Mark) -> Place:
+    return mark.line + 1, mark.column + 1
+
+
+def _in_brackets(place: Place, opened: Place, character: str, closer: str) -> Unreadable:
+    if place[0] == opened[0] and character:
+        return Unreadable(
+            place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote")
+        )
+    return Unreadable(opened, Message("syntax.open_bracket"), Message("hint.close_bracket", closer=closer))
+
+
+def _stray_colon(lines: list[str], place: Place) -> Unreadable:
+    """A colon inside a value: one in a sentence, or a key that was read as the rest of the line above."""
+    line = lines[place[0] - 1]
+    if ": " in line[: place[1] - 1]:
+        return Unreadable(place, Message("syntax.colon_in_value"), Message("hint.quote"))
+    above = _line_above(lines, place[0])
+    if above and not re.search(r":(\s|$)", lines[above - 1]):
+        return Unreadable(
+            (above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon")
+        )
+    return Unreadable((place[0], _indent(line) + 1), Message("syntax.indentation"), Message("hint.line_up"))
+
+
+def _follows_item(lines: list[str], place: Place) -> bool:
+    """Whether a line without a dash comes straight after a list item."""
+    above = _line_above(lines, place[0])
+    own = lines[place[0] - 1].lstrip()
+    return bool(above) and lines[above - 1].lstrip().startswith("- ") and not own.startswith("-")
+
+
+def _line_above(lines: list[str], number: int) -> int:
+    written = (n for n in range(number - 1, 0, -1) if lines[n - 1].strip()[:1] not in ("", "#"))
+    return next(written, 0)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
