@@ -1,0 +1,1 @@
+"""Private: binding, the registry, dispatch and runs."""

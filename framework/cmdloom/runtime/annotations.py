@@ -1,0 +1,51 @@
+"""What a handler's annotations say."""
+
+import inspect
+from enum import Enum
+from typing import Any, get_args
+
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import UsageError
+from cmdloom.model.values import as_text, echo
+from cmdloom.runtime.functions import Function
+
+
+def evaluated(annotation: Any, function: Function) -> Any:
+    """An annotation as an object; `Any` if there is none, or if it names what only a type checker sees."""
+    if annotation is inspect.Parameter.empty:
+        return Any
+    if not isinstance(annotation, str):
+        return annotation
+    try:
+        return eval(annotation, getattr(inspect.unwrap(function), "__globals__", {}))
+    except Exception:
+        return Any
+
+
+def enum_in(annotation: Any) -> type[Enum] | None:
+    """The `Enum` in `Color`, `Color | None` or `list[Color]`."""
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return annotation
+    return next(filter(None, map(enum_in, get_args(annotation))), None)
+
+
+def find_member(enum: type[Enum], value: object) -> Enum | None:
+    """The member with this value, or else with this name in any letter case."""
+    text = as_text(value)
+    by_value = (member for member in enum if as_text(member.value) == text)
+    by_name = (member for member in enum if member.name.lower() == text.lower().replace("-", "_"))
+    return next(by_value, next(by_name, None))
+
+
+def as_member(value: Any, enum: type[Enum], name: str) -> Any:
+    """An argument as the handler's annotation wants it."""
+    if value is None or isinstance(value, enum):
+        return value
+    if isinstance(value, list):
+        return [as_member(item, enum, name) for item in value]
+    member = find_member(enum, value)
+    if member is None:
+        wanted = Message("expected.one_of", values=[as_text(member.value) for member in enum])
+        reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value))
+        raise UsageError(Message("sentence", text=reason))
+    return member

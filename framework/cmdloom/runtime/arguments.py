@@ -1,0 +1,185 @@
+"""Completing the winning form's arguments: what was left out, the limits, and `convert`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cmdloom.i18n.messages import Message
+from cmdloom.model.attachments import Attachment, load_attachment
+from cmdloom.model.errors import UsageError
+from cmdloom.model.limits import check_exists, check_limits
+from cmdloom.model.records import Parameter, holds_secret, is_sequence
+from cmdloom.model.scalars import IMAGE
+from cmdloom.model.values import Refusal, as_text, convert, echo
+from cmdloom.runtime.caller import Caller, Person
+from cmdloom.runtime.dispatch import STDIN_WORD, Attempt, from_environment, refusal_sentence, spelled
+from cmdloom.runtime.functions import Function
+from cmdloom.runtime.secrets import Secrets
+
+
+class Completion:
+    """Makes a handler's arguments from an attempt that fits, noting each secret that passes."""
+
+    __slots__ = ("_caller", "_converters", "_secrets")
+
+    def __init__(self, caller: Caller, converters: Mapping[str, Function], secrets: Secrets) -> None:
+        self._caller = caller
+        self._converters = converters
+        self._secrets = secrets
+
+    def arguments(self, attempt: Attempt, exclusive: Sequence[Sequence[str]] = ()) -> dict[str, Any]:
+        """A value for every parameter. No `convert` function runs unless all limits hold."""
+        try:
+            passed_over = _hold_exclusive(attempt, exclusive) if exclusive else ()
+            values = {
+                parameter.name: self._checked(parameter, attempt, parameter.name in passed_over)
+                for parameter in attempt.plan.parameters
+            }
+            if self._converters:
+                for parameter in attempt.plan.parameters:
+                    values[parameter.name] = self._converted(
+                        values[parameter.name], parameter, parameter.name
+                    )
+        except Refusal as refusal:
+            raise UsageError(refusal_sentence(refusal)) from None
+        return values
+
+    def _checked(self, parameter: Parameter, attempt: Attempt, passed_over: bool) -> Any:
+        name, person = parameter.name, self._caller.person
+        if name in attempt.values:
+            return self._held(attempt.values[name], parameter, name)
+        if person and name in attempt.from_stdin:
+            return self._from_text(_read_stdin(attempt.from_stdin[name], parameter, person), parameter, name)
+        if not passed_over:
+            if text := from_environment(parameter):
+                return self._from_text(text, parameter, f"{name} (${parameter.env})")
+            if (
+                person
+                and (parameter.prompt or (parameter.secret and parameter.required))
+                and person.is_present()
+            ):
+                return self._asked(parameter, person)
+        return self._held(_fresh(parameter.default), parameter, name)
+
+    def _from_text(self, text: str | list[str], parameter: Parameter, name: str) -> Any:
+        return self._held(convert(text, parameter, name)[0], parameter, name)
+
+    def _asked(self, parameter: Parameter, person: Person) -> Any:
+        """Ask until the answer is usable. An empty one takes the default."""
+        question = parameter.prompt.get(self._caller.say.language) if parameter.prompt else parameter.name
+        while True:
+            answer = person.ask(question, parameter)
+            if not answer and not parameter.required:
+                return self._held(_fresh(parameter.default), parameter, parameter.name)
+            if answer is None:
+                raise Refusal(Message("value.missing", name=parameter.name))
+            try:
+                if answer:
+                    return self._from_text(_as_typed(answer, parameter), parameter, parameter.name)
+            except Refusal as refusal:
+                person.tell(refusal_sentence(refusal))
+
+    def _held(self, value: Any, parameter: Parameter, name: str) -> Any:
+        """The value with its fields' defaults and its images loaded, once it has kept every limit."""
+        if value is None:
+            return None
+        if parameter.secret:
+            self._secrets.add(_leaves(value))
+        check_limits(value, parameter, name)
+        if parameter.items:
+            return [self._held(item, parameter.items, name) for item in value]
+        if parameter.fields is not None:
+            return {
+                field.name: self._held(
+                    value.get(field.name, _fresh(field.default)), field, f"{name}.{field.name}"
+                )
+                for field in parameter.fields
+            }
+        if parameter.exists:
+            check_exists(value, parameter, name)
+        return _image(value, name) if parameter.type == IMAGE else value
+
+    def _converted(self, value: Any, parameter: Parameter, name: str) -> Any:
+        if value is None:
+            return None
+        if parameter.items:
+            value = [self._converted(item, parameter.items, name) for item in value]
+        for field in parameter.fields or ():
+            value[field.name] = self._converted(value[field.name], field, f"{name}.{field.name}")
+        if not parameter.convert:
+            return value
+        try:
+            return self._converters[parameter.convert](value)
+        except ValueError as error:
+            reason = self._secrets.mask(str(error)) or type(error).__name__
+            raise UsageError(
+                Message("value.rejected", name=name, value=echo(value, parameter), reason=reason)
+            ) from error
+
+
+def _hold_exclusive(attempt: Attempt, groups: Sequence[Sequence[str]]) -> set[str]:
+    """Refuse two of one group. Gives the names that neither the environment nor a prompt may then fill."""
+    passed_over: set[str] = set()
+    for names in groups:
+        group = [attempt.plan.by_name[name] for name in names if name in attempt.plan.by_name]
+        given = [p for p in group if p.name in attempt.given and not _is_off(attempt.values.get(p.name), p)]
+        chosen = given or [p for p in group if p.name not in attempt.given and _is_on_in_environment(p)]
+        if len(chosen) > 1:
+            raise Refusal(
+                Message("call.exclusive", names=[spelled(p) if given else f"${p.env}" for p in chosen])
+            )
+        passed_over.update(p.name for p in group if chosen and p is not chosen[0] and not p.required)
+    return passed_over
+
+
+def _is_off(value: object, parameter: Parameter) -> bool:
+    """`--no-squash` does not choose `squash`."""
+    return value is False or (parameter.counted and value == 0)
+
+
+def _is_on_in_environment(parameter: Parameter) -> bool:
+    text = from_environment(parameter)
+    with suppress(Refusal):
+        return text is not None and not _is_off(convert(text, parameter, "")[0], parameter)
+    return True
+
+
+def _read_stdin(given: Any, parameter: Parameter, person: Person) -> str | list[str]:
+    """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
+    text = person.read_stdin()
+    if is_sequence(parameter):
+        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
+    whole = parameter.type in ("string", "any") and parameter.allowed is None and not holds_secret(parameter)
+    return text if whole else text.removesuffix("\n").removesuffix("\r")
+
+
+def _as_typed(answer: str, parameter: Parameter) -> str | list[str]:
+    from cmdloom.runtime.lines import scan_line
+
+    if parameter.type == "boolean":
+        return {"y": "yes", "n": "no"}.get(answer.lower(), answer)
+    return [word.text for word in scan_line(answer)] if is_sequence(parameter) else answer
+
+
+def _fresh(default: Any) -> Any:
+    """A default that the handler may change without changing the next call's."""
+    if isinstance(default, list):
+        return [_fresh(item) for item in default]
+    return {key: _fresh(item) for key, item in default.items()} if isinstance(default, dict) else default
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None:
+        yield as_text(value)
+
+
+def _image(value: Path | Attachment, name: str) -> Attachment:
+    image = value if isinstance(value, Attachment) else load_attachment(value)
+    if not isinstance(image, Attachment):
+        raise Refusal(Message("attachment.refused", name=name, value=echo(value), reason=image))
+    return image

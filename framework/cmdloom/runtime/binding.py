@@ -1,0 +1,151 @@
+"""Binding forms to the functions that implement them."""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
+from cmdloom.model.records import UNSURE, Form, Parameter, Suite, place_of, python_name, with_parts
+from cmdloom.runtime.annotations import as_member, enum_in, evaluated
+from cmdloom.runtime.functions import Function, Functions
+from cmdloom.runtime.plans import Plan
+
+_Kind = inspect.Parameter
+_BY_NAME = (_Kind.POSITIONAL_OR_KEYWORD, _Kind.KEYWORD_ONLY)
+_VARIADIC = (_Kind.VAR_POSITIONAL, _Kind.VAR_KEYWORD)
+
+
+class Binding:
+    """A form, its handler, and how arguments are handed to it."""
+
+    def __init__(self, form: Form, function: Function, converters: Mapping[str, Function]) -> None:
+        self.form = form
+        self.function = function
+        self.converters = converters
+        self.slots = _slots(function)
+        kinds = {slot.kind for slot in self.slots.values()}
+        self.takes_ctx = "ctx" in self.slots
+        self.takes_rest = _Kind.VAR_POSITIONAL in kinds
+        self._takes_any_name = _Kind.VAR_KEYWORD in kinds
+        self._ctx_leads = (
+            self.takes_ctx
+            and next(iter(self.slots)) == "ctx"
+            and self.slots["ctx"].kind < _Kind.VAR_POSITIONAL
+        )
+        refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
+        self.plan = Plan(() if refuses_arguments else form.signature)
+        names = (parameter.name for parameter in form.signature or ())
+        self._passed = {name: python_name(name) for name in names if self.accepts(name)}
+        self._enums: dict[str, type[Enum]] = {
+            name: enum for name in self._passed if (enum := enum_in(self.annotation(name)))
+        }
+
+    def accepts(self, name: str) -> bool:
+        slot = self.slots.get(python_name(name))
+        return self._takes_any_name or (slot is not None and slot.kind in _BY_NAME)
+
+    def annotation(self, name: str) -> Any:
+        slot = self.slots.get(python_name(name))
+        return evaluated(slot.annotation, self.function) if slot else Any
+
+    def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
+        keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
+        for name, enum in self._enums.items():
+            keywords[self._passed[name]] = as_member(arguments[name], enum, name)
+        rest = positional if self.takes_rest else ()
+        if self._ctx_leads:
+            return self.function(ctx, *rest, **keywords)
+        if self.takes_ctx:
+            keywords["ctx"] = ctx
+        return self.function(*rest, **keywords)
+
+
+def _slots(function: Function) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # Some built-in functions don't say what they take.
+        return inspect.signature(lambda *args, **kwargs: None).parameters
+
+
+def bind_suite(suite: Suite, functions: Functions) -> dict[str, tuple[Binding, ...]]:
+    """Each command's bindings. They are complete only if `functions.problems` is empty afterwards."""
+    bound = {}
+    for command in suite.commands:
+        bindings = (bind_form(form, functions) for form in command.forms)
+        bound[command.name] = tuple(binding for binding in bindings if binding)
+    return bound
+
+
+def bind_form(form: Form, functions: Functions, partial: bool = False) -> Binding | None:
+    """With `partial`, the function may leave out parameters that it has no use for."""
+    converters = bind_helpers(form.signature or (), functions)
+    function = functions.find(form.handler, place_of(form, "handler"))
+    if function is None:
+        return None
+    binding = Binding(form, function, converters)
+    if UNSURE not in form._places:
+        _check_arguments(binding, functions, partial)
+        is_coroutine = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+        if is_coroutine and not form.is_async:
+            what = Message("bind.async_def", name=quoted(form.handler))
+            functions.error(place_of(form, "handler"), what, Message("hint.async"))
+    return binding
+
+
+def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[str, Function]:
+    """The `convert` and `complete` functions of a signature, by the names that it calls them."""
+    found = {}
+    for part in (part for parameter in signature for part in with_parts(parameter)):
+        for field, reference in (("convert", part.convert), ("complete", part.complete)):
+            if reference and (function := functions.find(reference, place_of(part, field))):
+                found[reference] = function
+                if not _takes_one_value(function, may_take_ctx=field == "complete"):
+                    functions.error(
+                        place_of(part, field), Message("bind.one_argument", name=quoted(reference))
+                    )
+    return found
+
+
+def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
+    slots = [slot for slot in _slots(function).values() if not (may_take_ctx and slot.name == "ctx")]
+    try:
+        inspect.Signature(slots).bind(None)
+    except TypeError:
+        return False
+    return True
+
+
+def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> None:
+    form, handler = binding.form, quoted(binding.form.handler)
+    declared = {python_name(parameter.name): parameter for parameter in form.signature or ()}
+    needed = [
+        name
+        for name, slot in binding.slots.items()
+        if slot.default is slot.empty
+        and slot.kind not in _VARIADIC
+        and name != "ctx"
+        and name not in declared
+    ]
+    for name, parameter in declared.items():
+        slot = binding.slots.get(name)
+        if slot and slot.kind is _Kind.POSITIONAL_ONLY:
+            functions.error(
+                place_of(parameter, "name"),
+                Message("bind.positional_only", handler=handler, name=quoted(name)),
+            )
+        elif not (binding.accepts(parameter.name) or binding.takes_ctx or partial):
+            # One misnamed parameter is one mistake, not a missing argument and a surplus one.
+            twin = nearest(name, needed) or next(iter(needed), None)
+            hint = (
+                Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin))))
+                if twin
+                else None
+            )
+            what = Message("bind.cannot_accept", handler=handler, name=quoted(name))
+            functions.error(place_of(parameter, "name"), what, hint)
+    for name in needed:
+        hint = Message("hint.declare_signature") if form.signature is None else did_you_mean(name, declared)
+        functions.error(
+            place_of(form, "handler"), Message("bind.needs", handler=handler, name=quoted(name)), hint
+        )

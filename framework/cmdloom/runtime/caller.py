@@ -1,0 +1,63 @@
+"""What a front end brings to a call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from cmdloom.i18n.messages import Message
+from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.model.records import Parameter
+
+if TYPE_CHECKING:
+    from cmdloom.runtime.state import RunState
+
+
+class Person(Protocol):
+    """Someone at a command line, who can be asked for values and has a standard input."""
+
+    def is_present(self) -> bool: ...
+
+    def ask(self, question: str, parameter: Parameter) -> str | None:
+        """The answer, or None at the end of input."""
+
+    def tell(self, message: Message) -> None: ...
+
+    def read_stdin(self) -> str: ...
+
+
+@dataclass(slots=True)
+class Caller:
+    """A run and all the runs nested in it share one caller."""
+
+    languages: Languages
+    language: str | None = None
+    """The language asked for; `say` has the one that was found."""
+    options: Mapping[str, Any] | None = None
+    scope: object = None
+    confirm: "Callable[[str, RunState], bool] | None" = None
+    agent: object = None
+    person: Person | None = None
+    program: str | None = None
+    """What usage lines start with; None for a slash."""
+    is_main: bool = False
+    """The program's name alone runs the command."""
+    other_options: Sequence[str] = ()
+    on_item: Callable[[Any], None] | None = None
+    """Takes a top-level generator's items as they arrive, in place of collecting them."""
+    watch: "Callable[[RunState], None] | None" = None
+    """Is given each run, nested ones too, before it starts."""
+    may_abandon: bool = False
+    """The process may end while a handler's thread is still running."""
+    _say: Translator | None = None
+
+    @property
+    def say(self) -> Translator:
+        if self._say is None:
+            self._say = self.languages.choose(self.language)
+        return self._say
+
+    def invocation(self, name: str) -> str:
+        """A command or group as this caller types it."""
+        if self.program is None:
+            return "/" + name.replace(".", " ")
+        return self.program if self.is_main or not name else f"{self.program} {name.replace('.', ' ')}"

@@ -1,0 +1,208 @@
+"""Choosing the form that a call fits best."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.model.records import Parameter, holds_secret, is_sequence, long_option
+from cmdloom.model.values import MASK, Refusal, convert, echo
+from cmdloom.runtime.caller import Person
+from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.words import END_OF_OPTIONS, record_option, scan_words, spread
+
+STDIN_WORD = "-"
+
+
+class Arguments(NamedTuple):
+    """What a call passes: values by position or by name, or else words."""
+
+    positional: Sequence[Any] = ()
+    named: Mapping[str, Any] = MappingProxyType({})
+    words: Sequence[str] | None = None
+
+
+class Attempt:
+    """What comes of trying a call's arguments on one form."""
+
+    __slots__ = (
+        "cost",
+        "from_stdin",
+        "given",
+        "misplaced",
+        "missing",
+        "plan",
+        "refusals",
+        "rest",
+        "to_ask",
+        "values",
+    )
+
+    def __init__(self, plan: Plan, arguments: Arguments, person: Person | None = None) -> None:
+        self.plan = plan
+        self.given: dict[str, Any] = {}
+        self.values: dict[str, Any] = {}
+        self.from_stdin: dict[str, Any] = {}
+        self.misplaced: list[tuple[str, str]] = []
+        """Options and names that found no parameter: the kind of slip, and how it was spelled."""
+        self.refusals: list[Refusal] = []
+        self.missing: list[Parameter] = []
+        self.to_ask = False
+        self.cost = 0
+        as_words = arguments.words is not None
+        positional = (
+            self._read_named(arguments) if arguments.words is None else self._read_words(arguments.words)
+        )
+        self.rest = self._place(positional, as_words)
+        """A free form's arguments; for any other form, the surplus."""
+        for name, value in self.given.items():
+            self._convert(plan.by_name[name], value, as_words, person)
+        for parameter in plan.required:
+            if parameter.name not in self.given and not from_environment(parameter):
+                if person and (parameter.prompt or parameter.secret) and person.is_present():
+                    self.to_ask = True
+                else:
+                    self.missing.append(parameter)
+
+    @property
+    def surplus(self) -> Sequence[Any]:
+        return () if self.plan.is_free else self.rest
+
+    @property
+    def fits(self) -> bool:
+        return not (self.misplaced or self.refusals or self.missing or self.surplus)
+
+    def _read_named(self, arguments: Arguments) -> Sequence[Any]:
+        for key, value in arguments.named.items():
+            parameter = self.plan.by_name.get(str(key).replace("-", "_"))
+            if parameter is None:
+                self.misplaced.append(("name", str(key)))
+            elif parameter.name in self.given:
+                self.misplaced.append(("twice", parameter.name))
+            elif value is not None or parameter.type == "any":
+                self.given[parameter.name] = value
+        return arguments.positional
+
+    def _read_words(self, words: Sequence[str]) -> Sequence[Any]:
+        positional = []
+        for option, parameter, value, _ in scan_words(words, self.plan.options):
+            if not option:
+                positional.append(value)
+            elif parameter is None:
+                if option != END_OF_OPTIONS:
+                    self.misplaced.append(("option", option))
+            elif value is None:
+                self.refusals.append(Refusal(Message("call.needs_value", option=option)))
+            else:
+                record_option(self.given, parameter, value)
+        return positional
+
+    def _place(self, positional: Sequence[Any], as_words: bool) -> Sequence[Any]:
+        if not positional:
+            return ()
+        slots = self.plan.positional
+        if self.given:
+            slots = [parameter for parameter in slots if parameter.name not in self.given]
+        if as_words and self.plan.takes_list:
+            placed, rest = spread(positional, slots)
+            self.given.update(placed)
+            return rest
+        for parameter, value in zip(slots, positional, strict=False):
+            if value is not None or parameter.type == "any":
+                self.given[parameter.name] = value
+        return positional[len(slots) :]
+
+    def _convert(self, parameter: Parameter, value: Any, as_words: bool, person: Person | None) -> None:
+        name = parameter.name
+        word_list = as_words and is_sequence(parameter)
+        try:
+            if parameter.stdin and person and STDIN_WORD in (value if word_list else [value]):
+                self.from_stdin[name] = value  # Read only once this form has won.
+            elif word_list and parameter.items:
+                items = [convert(word, parameter.items, name) for word in value]
+                self.values[name] = [item for item, _ in items]
+                self.cost += sum(cost for _, cost in items)
+            else:
+                self.values[name], cost = convert(value, parameter, name)
+                self.cost += cost
+        except Refusal as refusal:
+            self.refusals.append(refusal)
+
+
+def from_environment(parameter: Parameter) -> str | None:
+    """An empty variable counts as unset."""
+    return (os.environ.get(parameter.env) or None) if parameter.env else None
+
+
+def best_fit(attempts: Sequence[Attempt]) -> Attempt | None:
+    """The cheapest form; then the one with fewer parameters; then the earlier one."""
+    fitting = [attempt for attempt in attempts if attempt.fits]
+    if len(fitting) < 2:
+        return fitting[0] if fitting else None
+    return min(fitting, key=lambda fit: (fit.plan.is_free, fit.to_ask, fit.cost, len(fit.plan.parameters)))
+
+
+def closest(attempts: Sequence[Attempt]) -> Attempt:
+    """The form that the caller most likely meant, when none fits."""
+
+    def distance(attempt: Attempt) -> tuple[int, int, bool, int]:
+        shape = len(attempt.surplus) + len(attempt.missing)
+        return len(attempt.misplaced), shape, bool(attempt.surplus), len(attempt.refusals)
+
+    return min(attempts, key=distance)
+
+
+def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = ()) -> Message:
+    """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
+    attempt = closest(attempts)
+    plans = [attempt.plan for attempt in attempts]
+    has_secret = any(holds_secret(parameter) for plan in plans for parameter in plan.parameters)
+    if attempt.misplaced:
+        return _misplaced(*attempt.misplaced[0], plans, other_options)
+    if attempt.refusals:
+        refusal = attempt.refusals[0]
+        if has_secret and len(plans) > 1 and "value" in refusal.reason.values:
+            # Another form may have taken this very argument as its secret.
+            refusal = Refusal(Message(refusal.reason.key, **{**refusal.reason.values, "value": MASK}))
+        return refusal_sentence(refusal)
+    if attempt.surplus:
+        shown = [MASK if has_secret else echo(value) for value in attempt.surplus[:3]]
+        return Message(
+            "call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3)
+        )
+    return missing_sentence(attempt.missing)
+
+
+def refusal_sentence(refusal: Refusal) -> Message:
+    hint = Message("sentence.hint", text=refusal.hint) if refusal.hint else None
+    return hinted(Message("sentence", text=refusal.reason), hint)
+
+
+def missing_sentence(missing: Sequence[Parameter]) -> Message:
+    variables = [parameter.env for parameter in missing if parameter.env]
+    sentence = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
+    return hinted(sentence, Message("call.or_set", names=variables) if variables else None)
+
+
+def _misplaced(kind: str, spelling: str, plans: Sequence[Plan], other_options: Sequence[str]) -> Message:
+    if kind == "twice":
+        return Message("call.given_twice", name=spelling)
+    known = list(_spellings(plans, as_option=kind == "option"))
+    if spelling in known:
+        return Message("call.not_together", name=quoted(spelling))
+    if kind == "name":
+        return refusal_sentence(
+            Refusal(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
+        )
+    hint = did_you_mean(spelling, [*known, *other_options]) if len(spelling) > 2 else None
+    return refusal_sentence(Refusal(Message("call.unknown_option", name=quoted(spelling)), hint))
+
+
+def _spellings(plans: Sequence[Plan], as_option: bool) -> Iterator[str]:
+    for plan in plans:
+        yield from plan.options if as_option else (parameter.name for parameter in plan.parameters)
+
+
+def spelled(parameter: Parameter) -> str:
+    return long_option(parameter) if parameter.option else parameter.name

@@ -1,0 +1,177 @@
+"""Starting runs, and ending them all when the application closes."""
+
+from collections.abc import Callable
+from contextvars import copy_context
+from threading import Condition, Event, Thread, current_thread, get_ident
+
+from cmdloom.i18n.messages import Message
+from cmdloom.i18n.translator import Languages
+from cmdloom.model.errors import Problem, SpecError, UsageError
+from cmdloom.model.records import Manifest
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.dispatch import Arguments
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.lines import split_line
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.options import ApplicationOptions
+from cmdloom.runtime.registry import Registry
+from cmdloom.runtime.run import Run
+from cmdloom.runtime.state import RunState
+
+
+class Engine:
+    """An application as its front ends see it."""
+
+    def __init__(self, manifest: Manifest, languages: Languages, modules: ProjectModules) -> None:
+        self.manifest = manifest
+        self.languages = languages
+        self.modules = modules
+        self.name = manifest.name or modules.root.name
+        self.registry = Registry()
+        self.options = ApplicationOptions(manifest, modules)
+        self._active: dict[Execution, int | None] = {}
+        """Each run whose handler may still be at work, and the thread that it is on."""
+        self._threads: list[Thread] = []
+        self._closed = False
+        self._changed = Condition()
+
+    def refuse(self, problems: list[Problem], language: str | None = None) -> None:
+        """Raise `SpecError` if there are problems."""
+        if problems:
+            from cmdloom.spec.source import ready_to_show
+
+            raise SpecError(ready_to_show(problems, self.languages.choose(language)))
+
+    def bind_all(self) -> list[Problem]:
+        members = self.registry.directory.members.values()
+        return [*self.options.bind(), *(problem for member in members for problem in member.bind())]
+
+    def execute(
+        self,
+        name: str | None,
+        arguments: Arguments | str,
+        caller: Caller,
+        parent: Execution | None = None,
+        uninterruptible: bool = False,
+    ) -> Run:
+        """Run the command `name`; or, with a string for `arguments`, the one that this line names."""
+        state = RunState(parent.state if parent else None, uninterruptible)
+        execution = Execution(self, caller, state)
+        execution.pinned = uninterruptible
+        self._active[execution] = get_ident()
+        try:
+            self._prepare(execution, name, arguments, parent)
+            state.notices_cancel = execution.binding.takes_ctx
+            state.off_thread |= execution.binding.form.is_async
+            if caller.watch:
+                caller.watch(state)
+            if execution.binding.form.is_async:
+                self._start_thread(execution)
+                return Run(state)
+        except BaseException as error:
+            execution.abort(error)
+        else:
+            execution.work()
+        return Run(state)
+
+    def _prepare(
+        self, execution: Execution, name: str | None, arguments: Arguments | str, parent: Execution | None
+    ) -> None:
+        if self._closed and not parent:
+            raise UsageError(Message("call.closed"))
+        directory, caller = self.registry.directory, execution.caller
+        if isinstance(arguments, str):
+            name, words = directory.route(split_line(arguments))
+            if name not in directory:
+                raise directory.no_command(name, words[0] if words else None)
+            arguments = Arguments(words=words)
+        found = directory.resolve(name or "")
+        if found is None:
+            raise (
+                directory.no_command(name or "", None)
+                if directory.is_group(name or "")
+                else directory.no_command("", name)
+            )
+        member = directory.member_of(found)
+        if member.bindings is None or member.functions.problems:
+            self.refuse(member.bind(), caller.language)
+        execution.options = parent.options if parent else self.options.read(caller, execution.state.secrets)
+        execution.prepare(member.commands[found], member, arguments)
+        scope = (
+            parent.scope
+            if parent
+            else self.options.scope(execution.options)
+            if caller.scope is None
+            else None
+        )
+        if scope:
+            scope.hold()
+            execution.scope = scope
+
+    def _start_thread(self, execution: Execution) -> None:
+        def work() -> None:
+            self._active[execution] = get_ident()
+            try:
+                execution.work()
+            finally:
+                with self._changed:
+                    if execution in self._active:
+                        self._active[execution] = None
+
+        daemon = execution.caller.may_abandon
+        thread = Thread(target=copy_context().run, args=(work,), name="cmdloom-run", daemon=daemon)
+        with self._changed:
+            self._active[execution] = None
+            thread.start()
+            self._threads = [*(other for other in self._threads if other.is_alive()), thread]
+
+    def forget(self, execution: Execution) -> None:
+        with self._changed:
+            del self._active[execution]
+            self._changed.notify_all()
+
+    def is_busy_with(self, caller: Caller) -> bool:
+        """Whether a handler is still at work for this caller."""
+        return any(execution.caller is caller for execution in self._active.copy())
+
+    def close(self) -> None:
+        """Cancel every run that allows it, and wait for all handlers, except one that is itself closing."""
+        self._closed = True
+        while others := [run for run, thread in self._active.copy().items() if thread != get_ident()]:
+            for execution in others:
+                execution.state.cancel()
+            with self._changed:
+                # A run that was uninterruptible is asked again shortly.
+                self._changed.wait_for(lambda: not any(run in self._active for run in others), 0.05)  # noqa: B023
+        for thread in self._threads:
+            if thread is not current_thread():
+                thread.join()
+
+
+def confirm_with(answer: Callable[[str], object]) -> Callable[[str, RunState], bool]:
+    """A program's `confirm=` callable, made to give way to a cancellation where one can reach it."""
+
+    def confirm(question: str, state: RunState) -> bool:
+        if not state.off_thread:
+            return bool(answer(question))
+        from concurrent.futures import Future
+
+        reply: Future[bool] = Future()
+        replied = Event()
+
+        def ask() -> None:
+            try:
+                reply.set_result(bool(answer(question)))
+            except BaseException as error:
+                reply.set_exception(error)
+            replied.set()
+
+        thread = Thread(target=copy_context().run, args=(ask,), name="cmdloom-confirm", daemon=True)
+        thread.start()
+        state.wait_for(replied)
+        if not reply.done():
+            return False
+        thread.join()
+        return reply.result()
+
+    return confirm

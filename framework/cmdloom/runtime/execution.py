@@ -1,0 +1,189 @@
+"""Taking one call from its arguments to its answer."""
+
+import sys
+from collections.abc import AsyncGenerator, Coroutine, Generator, Mapping, Sequence
+from contextlib import closing, suppress
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.i18n.messages import Message, os_reason, quoted
+from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, word
+from cmdloom.model.records import Command
+from cmdloom.runtime.arguments import Completion
+from cmdloom.runtime.binding import Binding
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.context import Context, ctrl_c_postponed
+from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit
+from cmdloom.runtime.registry import Member
+from cmdloom.runtime.scope import Scope
+from cmdloom.runtime.state import RunState, call_logged, cancelled_error
+from cmdloom.runtime.usage import usage_block, usage_line
+
+if TYPE_CHECKING:
+    from cmdloom.runtime.engine import Engine
+
+
+class Execution:
+    """All that one run needs while it lasts. A `Run` does not refer to it, and so keeps no handler alive."""
+
+    binding: Binding
+    member: Member
+    arguments: dict[str, Any]
+    rest: Sequence[Any]
+    options: Mapping[str, Any]
+    scope: Scope | None = None
+    deferred = False
+    pinned = False
+
+    def __init__(self, engine: "Engine", caller: Caller, state: RunState) -> None:
+        self.engine = engine
+        self.caller = caller
+        self.state = state
+
+    def prepare(self, command: Command, member: Member, arguments: Arguments) -> None:
+        """Choose the form and complete its arguments, or raise `UsageError`."""
+        assert member.bindings is not None
+        caller, bindings = self.caller, member.bindings[command.name]
+        attempts = [Attempt(binding.plan, arguments, caller.person) for binding in bindings]
+        attempt = best_fit(attempts)
+        if attempt is None:
+            raise self._misfit(command, attempts)
+        self.member = member
+        self.binding = bindings[attempts.index(attempt)]
+        self.rest = attempt.rest
+        completion = Completion(caller, self.binding.converters, self.state.secrets)
+        self.arguments = completion.arguments(attempt, command.exclusive)
+        if command.deprecated and not self.state.parent:
+            text = command.deprecated.get(caller.say.language)
+            caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
+
+    def _misfit(self, command: Command, attempts: Sequence[Attempt]) -> UsageError:
+        caller, say = self.caller, self.caller.say
+        invocation = "/" + command.name if self.state.parent else caller.invocation(command.name)
+        signatures = (None if attempt.plan.is_free else attempt.plan.parameters for attempt in attempts)
+        usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
+        return UsageError(f"{say.render(explain_misfit(attempts, caller.other_options))}\n{usage}")
+
+    def work(self) -> None:
+        """Call the handler on this thread, and answer unless it deferred."""
+        try:
+            value = None if self.state.cancelled else self._call()
+        except BaseException as error:
+            self.abort(error)
+        else:
+            if self.deferred:
+                self.state.clean_up_when_done(lambda: call_logged(lambda: self._finish(None, None)))
+            else:
+                self._finish(value, None)
+
+    def abort(self, error: BaseException) -> None:
+        """End the run for an exception. Ctrl-C cancels it, and goes on to the caller's own code."""
+        if not isinstance(error, KeyboardInterrupt) and not _is_cancellation(error):
+            self._finish(None, error)
+            return
+        self.state.cancel(force=True)
+        self._finish(None, error)
+        if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
+            raise error
+
+    def as_call_error(self, error: BaseException) -> CallError:
+        """The error as callers get it: in their language, and without secrets."""
+        state = self.state
+        if isinstance(error, CallError):
+            failure = error
+        else:
+            failure = CommandError(
+                _message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1
+            )
+            failure.__cause__ = error
+        text = word(failure, self.caller.say)
+        by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
+        failure.args = (text if by_framework else state.secrets.mask(text),)
+        return failure
+
+    def _call(self) -> Any:
+        binding = self.binding
+        ctx = Context(self) if binding.takes_ctx else None
+        if self.pinned:
+            with ctrl_c_postponed():
+                return self._drained(binding.call(ctx, self.arguments, self.rest))
+        return self._drained(binding.call(ctx, self.arguments, self.rest))
+
+    def _drained(self, value: Any) -> Any:
+        if isinstance(value, GeneratorType):
+            return self._collect(value)
+        if isinstance(value, CoroutineType | AsyncGeneratorType):
+            return self._run_coroutine(
+                value if isinstance(value, CoroutineType) else self._collect_async(value)
+            )
+        return value
+
+    def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
+        items: list[Any] = []
+        with closing(generator):
+            for item in generator:
+                if not self._deliver(item, items):
+                    break
+        return items
+
+    async def _collect_async(self, generator: AsyncGenerator[Any, None]) -> list[Any]:
+        items: list[Any] = []
+        async for item in generator:
+            if not self._deliver(item, items):
+                break
+        return items
+
+    def _deliver(self, item: Any, items: list[Any]) -> bool:
+        if not self.state.done:
+            take = None if self.state.parent else self.caller.on_item
+            (take or items.append)(item)
+        return not self.state.done
+
+    def _run_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        import asyncio
+
+        if not self.binding.form.is_async:
+            coroutine.close()
+            raise CommandError(Message("run.coroutine_needs_async"))
+
+        async def supervised() -> Any:
+            loop, task = asyncio.get_running_loop(), asyncio.ensure_future(coroutine)
+
+            def cancel() -> None:
+                with suppress(RuntimeError):  # The loop closes when the handler returns.
+                    loop.call_soon_threadsafe(task.cancel)
+
+            self.state.on_cancel(cancel)
+            return await task
+
+        return asyncio.run(supervised())
+
+    def _finish(self, value: Any, error: BaseException | None) -> None:
+        """Leave the scope first, so that a caller who has the result also has what the scope saved."""
+        state = self.state
+        try:
+            if self.scope:
+                self.scope.release(error or state.error or (cancelled_error() if state.cancelled else None))
+        except (Exception, SystemExit) as failure:
+            if state.done:
+                self.caller.say.warn(Message("run.scope_failed", reason=str(self.as_call_error(failure))))
+            error = failure
+        finally:
+            state.retire()
+            state.answer(value, self.as_call_error(error) if error and not state.done else None)
+            self.engine.forget(self)
+
+
+def _is_cancellation(error: BaseException) -> bool:
+    modules = (sys.modules.get(name) for name in ("asyncio", "concurrent.futures"))
+    return any(isinstance(error, getattr(module, "CancelledError", ())) for module in modules)
+
+
+def _message_of(error: BaseException) -> Message | str:
+    if isinstance(error, SystemExit) and not isinstance(error.code, str):
+        return Message("run.exited", code=error.code or 0)
+    if isinstance(error, OSError) and error.filename is not None and error.filename2 is None:
+        return Message("run.os_error", path=str(error.filename), reason=os_reason(error))
+    if isinstance(error, KeyError):  # Its text is the bare key, which explains nothing.
+        return f"KeyError: {error}"
+    return str(error) or type(error).__name__

@@ -1,0 +1,71 @@
+"""The options of a whole application: the author's own, and the global ones."""
+
+from collections.abc import Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.records import Form, Manifest, Parameter, place_of
+from cmdloom.runtime.arguments import Completion
+from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
+from cmdloom.runtime.functions import Function, Functions
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.scope import Scope
+from cmdloom.runtime.secrets import Secrets
+
+
+def _switch(name: str, short: str | None = None) -> Parameter:
+    return Parameter(name=name, type="boolean", option=True, default=False, short=short)
+
+
+GLOBAL_OPTIONS = (
+    Parameter(name="lang", option=True, optional=True),
+    Parameter(name="output", option=True, default="text", allowed=("text", "json", "yaml"), metavar="FORMAT"),
+    _switch("yes"),
+    _switch("quiet"),
+    _switch("debug"),
+    _switch("version"),
+    _switch("help", "h"),
+)
+
+
+class ApplicationOptions:
+    """Reads the options of a top-level call, and opens the scope that they describe."""
+
+    def __init__(self, manifest: Manifest, modules: ProjectModules) -> None:
+        self.own = manifest.options
+        taken = {option.name for option in self.own}
+        self.globals = {option.name: option for option in GLOBAL_OPTIONS if option.name not in taken}
+        # The later of two spellings wins, so an application's `-h` is its own.
+        self.plan = Plan((*self.globals.values(), *self.own))
+        self.functions = Functions(manifest.path or modules.root, modules)
+        self._manifest = manifest
+        self._defaults = MappingProxyType({name: option.default for name, option in self.globals.items()})
+        self._converters: dict[str, Function] | None = None
+        self._scope: Binding | None = None
+
+    def bind(self) -> list[Problem]:
+        if self._converters is None:
+            manifest = self._manifest
+            if manifest.scope:
+                places = {**manifest._places, "handler": place_of(manifest, "scope")}
+                form = Form(handler=manifest.scope, signature=self.own, _places=places)
+                self._scope = bind_form(form, self.functions, partial=True)
+            self._converters = bind_helpers(self.own, self.functions)
+        return self.functions.problems
+
+    def read(self, caller: Caller, secrets: Secrets) -> Mapping[str, Any]:
+        """Every option's value, or `UsageError`."""
+        if not (self.own or caller.options):
+            return self._defaults
+        attempt = Attempt(self.plan, Arguments(named=caller.options or {}), caller.person)
+        if not attempt.fits:
+            raise UsageError(explain_misfit([attempt]))
+        return MappingProxyType(Completion(caller, self._converters or {}, secrets).arguments(attempt))
+
+    def scope(self, options: Mapping[str, Any]) -> Scope | None:
+        return Scope(partial(self._scope.call, None, options, ())) if self._scope else None

@@ -1,0 +1,171 @@
+"""The commands of an application, and the routing of names and words to them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from threading import RLock
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.records import Command, Suite, Text, place_of
+from cmdloom.model.values import Refusal
+from cmdloom.runtime.binding import Binding, bind_suite
+from cmdloom.runtime.dispatch import refusal_sentence
+from cmdloom.runtime.functions import Functions
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.spec.names import Names
+
+
+class Member:
+    """A suite within an application, with its catalogs and the way to its handlers."""
+
+    def __init__(
+        self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None
+    ) -> None:
+        self.suite = suite
+        self.catalogs = catalogs
+        self.modules = modules
+        self.bindings: dict[str, tuple[Binding, ...]] | None = None
+        self._handlers = handlers
+        self._lock = RLock()
+
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        return {command.name: command for command in self.suite.commands}
+
+    @cached_property
+    def functions(self) -> Functions:
+        suite = self.suite
+        handlers = suite.handlers if self._handlers is None else self._handlers
+        return Functions(suite.path, self.modules, handlers, place_of(suite, "handlers"))
+
+    def bind(self) -> list[Problem]:
+        """Import and bind the handlers, once; gives what is wrong with them."""
+        with self._lock:
+            if self.bindings is None:
+                self.bindings = bind_suite(self.suite, self.functions)
+            return self.functions.problems
+
+
+class Directory(Mapping[str, Command]):
+    """The commands at one moment. It never changes, so a call sees a suite whole or not at all."""
+
+    def __init__(self, names: Names, members: Mapping[int, Member]) -> None:
+        self.names = names
+        self.members = members
+
+    def __getitem__(self, name: str) -> Command:
+        return self.member_of(name).commands[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names.commands
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names.commands)
+
+    def __len__(self) -> int:
+        return len(self.names.commands)
+
+    def member_of(self, name: str) -> Member:
+        return self.members[self.names.commands[name]]
+
+    def resolve(self, name: str) -> str | None:
+        """The name of the command that a name or an alias stands for."""
+        return name if name in self.names.commands else self.names.aliases.get(name)
+
+    def is_group(self, name: str) -> bool:
+        return not name or name in self.names.groups
+
+    def route(self, words: Sequence[str], start: str = "") -> tuple[str, Sequence[str]]:
+        """Follow words from the group `start` to a command, or to the deepest group; also the words left."""
+        name = start
+        for index, word in enumerate(words):
+            inner = f"{name}.{word}" if name else word
+            if command := self.resolve(inner):
+                return command, words[index + 1 :]
+            if inner not in self.names.groups:
+                return name, words[index:]
+            name = inner
+        return name, ()
+
+    def below(self, group: str) -> list[Command]:
+        """The commands that are not hidden, at any depth below a group, by name."""
+        prefix = f"{group}." if group else ""
+        found = (self[name] for name in sorted(self.names.commands) if name.startswith(prefix))
+        return [command for command in found if not command.hidden]
+
+    def children(self, group: str) -> dict[str, list[Command]]:
+        """Each word that can follow a group, with the visible commands that it leads to."""
+        found: dict[str, list[Command]] = {}
+        for command in self.below(group):
+            found.setdefault(command.name[len(group) + bool(group) :].partition(".")[0], []).append(command)
+        return found
+
+    def group_description(self, name: str) -> Text | None:
+        groups = (
+            group for number in self.names.groups.get(name, ()) for group in self.members[number].suite.groups
+        )
+        return next((group.description for group in groups if group.name == name and group.description), None)
+
+    def no_command(self, group: str, word: str | None) -> UsageError:
+        """The error for a call that stopped at `group`, before `word` or for lack of one."""
+        children = self.children(group)
+        if word is None and not group:
+            return UsageError(Message("call.no_command"))
+        if word is None:
+            return UsageError(Message("call.is_group", name=quoted(group), names=list(children)))
+        start = len(group) + bool(group)
+        deeper = [command.name[start:] for commands in children.values() for command in commands]
+        aliases = [alias[start:] for alias, name in self.names.aliases.items() if name[start:] in deeper]
+        same_word = [name for name in deeper if name.endswith(f".{word}")]
+        hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
+        unknown = Message(
+            "call.unknown_command",
+            name=quoted(f"{group} {word}".lstrip().replace(".", " ") if group else word),
+        )
+        return UsageError(refusal_sentence(Refusal(unknown, hint)))
+
+
+class Registry:
+    """Holds the current directory, and replaces it when suites come and go."""
+
+    def __init__(self) -> None:
+        self.directory = Directory(Names(), {})
+        self._lock = RLock()
+        self._next_number = 0
+
+    def add(self, members: Sequence[Member], problems: Sequence[Problem] = ()) -> list[Problem]:
+        """Add all of the suites; or none, if there are `problems` already or a name is taken."""
+        with self._lock:
+            names, numbered = self.directory.names.copy(), dict(self.directory.members)
+            found = list(problems)
+            for member in members:
+                self._next_number += 1
+                numbered[self._next_number] = member
+                found += names.claim(member.suite, self._next_number, lambda number: numbered[number].suite)
+            if not found:
+                self.directory = Directory(names, numbered)
+            return found
+
+    def remove(self, suite: Suite) -> None:
+        with self._lock:
+            members = dict(self.directory.members)
+            for number in [number for number, member in members.items() if member.suite is suite]:
+                del members[number]
+                self.directory = Directory(self.directory.names.without(number), members)
+
+
+class Commands(Mapping[str, Command]):
+    """A read-only view of a registry's commands that follows its changes."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    def __getitem__(self, name: str) -> Command:
+        return self._registry.directory[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._registry.directory)
+
+    def __len__(self) -> int:
+        return len(self._registry.directory)
