@@ -31,7 +31,11 @@ class Languages:
         self.catalogs = Catalogs(locales, default=default)
         own = locales == FRAMEWORK_CATALOGS.folder
         self.additions = FRAMEWORK_CATALOGS if own else Catalogs(locales, FRAMEWORK_DOMAIN)
-        self.registered: list[Catalogs] = []
+        self._of_others: dict[str, None] = {}
+
+    def welcome(self, catalogs: Catalogs) -> None:
+        """Let callers choose the languages of a plugin or a registered suite too."""
+        self._of_others = self._of_others | dict.fromkeys(catalogs.files)
 
     @property
     def of_project(self) -> list[str]:
@@ -42,9 +46,8 @@ class Languages:
     @property
     def available(self) -> list[str]:
         """Every language that some catalog has, the project's own first."""
-        others = (self.additions, *self.registered, FRAMEWORK_CATALOGS)
         found = self.of_project
-        for name in (name for catalogs in others for name in catalogs.files):
+        for name in (*self.additions.files, *self._of_others, *FRAMEWORK_CATALOGS.files):
             if not match_language(name, found):
                 found.append(name)
         return found

@@ -57,8 +57,6 @@ def _measure(value: Any, parameter: Parameter) -> Any:
 def _out_of_range(side: str, limit: Any, value: Any, parameter: Parameter, name: str) -> Refusal:
     unit = range_unit(parameter)
     if unit == "value":
-        return Refusal(
-            Message(f"limit.{side}.value", name=name, limit=as_text(limit), value=echo(value, parameter))
-        )
+        return Refusal(Message(f"limit.{side}.value", name=name, limit=as_text(limit), value=echo(value, parameter)))
     shown = len(value) if unit == "items" else echo(value, parameter)
     return Refusal(Message(f"limit.{side}.{unit}", name=name, n=limit, value=shown))

@@ -36,9 +36,7 @@ def convert(value: object, parameter: Parameter, name: str) -> Converted:
     else:
         converted = _object(value, parameter, name)
     if converted is None:
-        reason = Message(
-            "value.wrong_type", name=name, expected=expected(parameter), value=echo(value, parameter)
-        )
+        reason = Message("value.wrong_type", name=name, expected=expected(parameter), value=echo(value, parameter))
         raise Refusal(reason, None if parameter.secret else _hint(value, parameter))
     return converted
 

@@ -38,9 +38,7 @@ class Completion:
             }
             if self._converters:
                 for parameter in attempt.plan.parameters:
-                    values[parameter.name] = self._converted(
-                        values[parameter.name], parameter, parameter.name
-                    )
+                    values[parameter.name] = self._converted(values[parameter.name], parameter, parameter.name)
         except Refusal as refusal:
             raise UsageError(refusal_sentence(refusal)) from None
         return values
@@ -54,11 +52,7 @@ class Completion:
         if not passed_over:
             if text := from_environment(parameter):
                 return self._from_text(text, parameter, f"{name} (${parameter.env})")
-            if (
-                person
-                and (parameter.prompt or (parameter.secret and parameter.required))
-                and person.is_present()
-            ):
+            if person and (parameter.prompt or (parameter.secret and parameter.required)) and person.is_present():
                 return self._asked(parameter, person)
         return self._held(_fresh(parameter.default), parameter, name)
 
@@ -91,9 +85,7 @@ class Completion:
             return [self._held(item, parameter.items, name) for item in value]
         if parameter.fields is not None:
             return {
-                field.name: self._held(
-                    value.get(field.name, _fresh(field.default)), field, f"{name}.{field.name}"
-                )
+                field.name: self._held(value.get(field.name, _fresh(field.default)), field, f"{name}.{field.name}")
                 for field in parameter.fields
             }
         if parameter.exists:
@@ -126,9 +118,7 @@ def _hold_exclusive(attempt: Attempt, groups: Sequence[Sequence[str]]) -> set[st
         given = [p for p in group if p.name in attempt.given and not _is_off(attempt.values.get(p.name), p)]
         chosen = given or [p for p in group if p.name not in attempt.given and _is_on_in_environment(p)]
         if len(chosen) > 1:
-            raise Refusal(
-                Message("call.exclusive", names=[spelled(p) if given else f"${p.env}" for p in chosen])
-            )
+            raise Refusal(Message("call.exclusive", names=[spelled(p) if given else f"${p.env}" for p in chosen]))
         passed_over.update(p.name for p in group if chosen and p is not chosen[0] and not p.required)
     return passed_over
 

@@ -29,9 +29,7 @@ class Binding:
         self.takes_rest = _Kind.VAR_POSITIONAL in kinds
         self._takes_any_name = _Kind.VAR_KEYWORD in kinds
         self._ctx_leads = (
-            self.takes_ctx
-            and next(iter(self.slots)) == "ctx"
-            and self.slots["ctx"].kind < _Kind.VAR_POSITIONAL
+            self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < _Kind.VAR_POSITIONAL
         )
         refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
         self.plan = Plan(() if refuses_arguments else form.signature)
@@ -101,9 +99,7 @@ def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[s
             if reference and (function := functions.find(reference, place_of(part, field))):
                 found[reference] = function
                 if not _takes_one_value(function, may_take_ctx=field == "complete"):
-                    functions.error(
-                        place_of(part, field), Message("bind.one_argument", name=quoted(reference))
-                    )
+                    functions.error(place_of(part, field), Message("bind.one_argument", name=quoted(reference)))
     return found
 
 
@@ -122,10 +118,7 @@ def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> N
     needed = [
         name
         for name, slot in binding.slots.items()
-        if slot.default is slot.empty
-        and slot.kind not in _VARIADIC
-        and name != "ctx"
-        and name not in declared
+        if slot.default is slot.empty and slot.kind not in _VARIADIC and name != "ctx" and name not in declared
     ]
     for name, parameter in declared.items():
         slot = binding.slots.get(name)
@@ -137,15 +130,9 @@ def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> N
         elif not (binding.accepts(parameter.name) or binding.takes_ctx or partial):
             # One misnamed parameter is one mistake, not a missing argument and a surplus one.
             twin = nearest(name, needed) or next(iter(needed), None)
-            hint = (
-                Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin))))
-                if twin
-                else None
-            )
+            hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None
             what = Message("bind.cannot_accept", handler=handler, name=quoted(name))
             functions.error(place_of(parameter, "name"), what, hint)
     for name in needed:
         hint = Message("hint.declare_signature") if form.signature is None else did_you_mean(name, declared)
-        functions.error(
-            place_of(form, "handler"), Message("bind.needs", handler=handler, name=quoted(name)), hint
-        )
+        functions.error(place_of(form, "handler"), Message("bind.needs", handler=handler, name=quoted(name)), hint)

@@ -39,8 +39,8 @@ class Caller:
     person: Person | None = None
     program: str | None = None
     """What usage lines start with; None for a slash."""
-    is_main: bool = False
-    """The program's name alone runs the command."""
+    root: str = ""
+    """The command or group that the program's name alone stands for."""
     other_options: Sequence[str] = ()
     on_item: Callable[[Any], None] | None = None
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
@@ -60,4 +60,5 @@ class Caller:
         """A command or group as this caller types it."""
         if self.program is None:
             return "/" + name.replace(".", " ")
-        return self.program if self.is_main or not name else f"{self.program} {name.replace('.', ' ')}"
+        inner = "" if name == self.root else name.removeprefix(f"{self.root}.")
+        return f"{self.program} {inner.replace('.', ' ')}" if inner else self.program

@@ -130,10 +130,7 @@ def ctrl_c_postponed() -> Iterator[None]:
     """In a program that leaves Ctrl-C to Python, raise its KeyboardInterrupt only at the end."""
     import signal
 
-    if (
-        current_thread() is not main_thread()
-        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    ):
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
         return
     pressed = []

@@ -51,9 +51,7 @@ class Attempt:
         self.to_ask = False
         self.cost = 0
         as_words = arguments.words is not None
-        positional = (
-            self._read_named(arguments) if arguments.words is None else self._read_words(arguments.words)
-        )
+        positional = self._read_named(arguments) if arguments.words is None else self._read_words(arguments.words)
         self.rest = self._place(positional, as_words)
         """A free form's arguments; for any other form, the surplus."""
         for name, value in self.given.items():
@@ -168,9 +166,7 @@ def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = (
         return refusal_sentence(refusal)
     if attempt.surplus:
         shown = [MASK if has_secret else echo(value) for value in attempt.surplus[:3]]
-        return Message(
-            "call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3)
-        )
+        return Message("call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3))
     return missing_sentence(attempt.missing)
 
 

@@ -35,6 +35,11 @@ class Engine:
         self._closed = False
         self._changed = Condition()
 
+    @property
+    def main(self) -> str:
+        """The command that is the whole command line; empty if there is none."""
+        return self.registry.directory.resolve(self.manifest.main or "") or ""
+
     def refuse(self, problems: list[Problem], language: str | None = None) -> None:
         """Raise `SpecError` if there are problems."""
         if problems:
@@ -97,13 +102,7 @@ class Engine:
             self.refuse(member.bind(), caller.language)
         execution.options = parent.options if parent else self.options.read(caller, execution.state.secrets)
         execution.prepare(member.commands[found], member, arguments)
-        scope = (
-            parent.scope
-            if parent
-            else self.options.scope(execution.options)
-            if caller.scope is None
-            else None
-        )
+        scope = parent.scope if parent else self.options.scope(execution.options) if caller.scope is None else None
         if scope:
             scope.hold()
             execution.scope = scope
@@ -134,6 +133,11 @@ class Engine:
         """Whether a handler is still at work for this caller."""
         return any(execution.caller is caller for execution in self._active.copy())
 
+    def wait_until_idle(self, caller: Caller) -> None:
+        while self.is_busy_with(caller):
+            with self._changed:
+                self._changed.wait_for(lambda: not self.is_busy_with(caller), 0.1)
+
     def close(self) -> None:
         """Cancel every run that allows it, and wait for all handlers, except one that is itself closing."""
         self._closed = True
@@ -142,7 +146,7 @@ class Engine:
                 execution.state.cancel()
             with self._changed:
                 # A run that was uninterruptible is asked again shortly.
-                self._changed.wait_for(lambda: not any(run in self._active for run in others), 0.05)  # noqa: B023
+                self._changed.wait_for(lambda: not any(run in self._active for run in others), 0.05)
         for thread in self._threads:
             if thread is not current_thread():
                 thread.join()

@@ -92,9 +92,7 @@ class Execution:
         if isinstance(error, CallError):
             failure = error
         else:
-            failure = CommandError(
-                _message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1
-            )
+            failure = CommandError(_message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1)
             failure.__cause__ = error
         text = word(failure, self.caller.say)
         by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
@@ -110,12 +108,11 @@ class Execution:
         return self._drained(binding.call(ctx, self.arguments, self.rest))
 
     def _drained(self, value: Any) -> Any:
+        self.state.streamed = isinstance(value, GeneratorType | AsyncGeneratorType)
         if isinstance(value, GeneratorType):
             return self._collect(value)
         if isinstance(value, CoroutineType | AsyncGeneratorType):
-            return self._run_coroutine(
-                value if isinstance(value, CoroutineType) else self._collect_async(value)
-            )
+            return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
         return value
 
     def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:

@@ -16,9 +16,7 @@ _FAILED = object()
 class Functions:
     """The functions that one spec file can name. A failure that many names share is reported once."""
 
-    def __init__(
-        self, path: Path, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)
-    ) -> None:
+    def __init__(self, path: Path, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)) -> None:
         """`handlers` is what the suite's field of that name says, or the object that stands in for it."""
         self.problems: list[Problem] = []
         self._path = path
@@ -66,9 +64,7 @@ class Functions:
         try:
             return holder()
         except (Exception, SystemExit) as error:
-            self.error(
-                self._place, Message("bind.class_failed", name=quoted(holder.__name__), reason=_cause(error))
-            )
+            self.error(self._place, Message("bind.class_failed", name=quoted(holder.__name__), reason=_cause(error)))
             return _FAILED
 
     def _module(self, name: str, place: Place) -> Any:
@@ -81,15 +77,9 @@ class Functions:
         return self._loaded[name]
 
     def _import_failed(self, name: str, place: Place, error: BaseException) -> None:
-        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(
-            f"{plain_name(error.name or '')}."
-        ):
-            near = did_you_mean(
-                name.removesuffix(".py"), [file.stem for file in self._modules.root.glob("*.py")]
-            )
-            self.error(
-                place, Message("bind.no_module", name=quoted(name)), near or Message("hint.module_places")
-            )
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{plain_name(error.name or '')}."):
+            near = did_you_mean(name.removesuffix(".py"), [file.stem for file in self._modules.root.glob("*.py")])
+            self.error(place, Message("bind.no_module", name=quoted(name)), near or Message("hint.module_places"))
         else:
             self.error(place, Message("bind.import_failed", name=quoted(name), reason=_cause(error)))
 
@@ -97,15 +87,11 @@ class Functions:
         for name in dotted.split("."):
             if holder is _FAILED:
                 break
-            found = (
-                holder.get(name, _FAILED) if isinstance(holder, Mapping) else getattr(holder, name, _FAILED)
-            )
+            found = holder.get(name, _FAILED) if isinstance(holder, Mapping) else getattr(holder, name, _FAILED)
             if found is _FAILED:
                 known = map(str, holder) if isinstance(holder, Mapping) else dir(holder)
                 hint = did_you_mean(name, [other for other in known if other[:1] != "_"])
-                self.error(
-                    place, Message("bind.no_function", name=quoted(dotted), module=quoted(label)), hint
-                )
+                self.error(place, Message("bind.no_function", name=quoted(dotted), module=quoted(label)), hint)
             holder = found
         return holder
 
@@ -119,9 +105,7 @@ def _cause(error: BaseException) -> str:
     framework = str(Path(__file__).parent)
     frames = extract_tb(error.__traceback__)
     own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith((framework, "<")) and frame.name != "import_module"
+        frame for frame in frames if not frame.filename.startswith((framework, "<")) and frame.name != "import_module"
     ]
     where = f" ({shown_path(Path(own[-1].filename))}:{own[-1].lineno})" if own else ""
     return plain_name(describe_exception(error)) + where

@@ -14,6 +14,7 @@ from importlib.util import find_spec, spec_from_file_location
 from itertools import count
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import ClassVar
 
 _PREFIX = "_cmdloom_project_"
 _numbers = count(1)
@@ -42,9 +43,7 @@ class ProjectModules:
     def home_of(self, top: str) -> str | None:
         """The real name of one of the project's top-level modules; None if a plain import is right."""
         folder = self.root / top
-        own = next(
-            (file for file in (folder / "__init__.py", self.root / f"{top}.py") if file.is_file()), None
-        )
+        own = next((file for file in (folder / "__init__.py", self.root / f"{top}.py") if file.is_file()), None)
         if own:
             return None if _origin(top) == own else f"{self.package}.{top}"
         if self._is_package and top == self.root.name != self.package:
@@ -86,7 +85,7 @@ def plain_name(text: str) -> str:
 
 
 class _Finder:
-    projects: "weakref.WeakValueDictionary[str, ProjectModules]" = weakref.WeakValueDictionary()
+    projects: ClassVar["weakref.WeakValueDictionary[str, ProjectModules]"] = weakref.WeakValueDictionary()
 
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
@@ -115,9 +114,7 @@ class _Loader(SourceFileLoader):
             return code
         siblings = {entry.name.removesuffix(".py") for entry in project.root.iterdir()} | {project.root.name}
         if Path(self.path).parent == project.root:
-            siblings.discard(
-                Path(self.path).stem
-            )  # In calendar.py, `import calendar` means the standard one.
+            siblings.discard(Path(self.path).stem)  # In calendar.py, `import calendar` means the standard one.
         homes = {top: home for top in siblings & set(_names_in(code)) if (home := project.home_of(top))}
         if not homes:
             return code

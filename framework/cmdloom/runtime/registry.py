@@ -19,9 +19,7 @@ from cmdloom.spec.names import Names
 class Member:
     """A suite within an application, with its catalogs and the way to its handlers."""
 
-    def __init__(
-        self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None
-    ) -> None:
+    def __init__(self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None) -> None:
         self.suite = suite
         self.catalogs = catalogs
         self.modules = modules
@@ -102,9 +100,7 @@ class Directory(Mapping[str, Command]):
         return found
 
     def group_description(self, name: str) -> Text | None:
-        groups = (
-            group for number in self.names.groups.get(name, ()) for group in self.members[number].suite.groups
-        )
+        groups = (group for number in self.names.groups.get(name, ()) for group in self.members[number].suite.groups)
         return next((group.description for group in groups if group.name == name and group.description), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
@@ -134,8 +130,11 @@ class Registry:
         self._lock = RLock()
         self._next_number = 0
 
-    def add(self, members: Sequence[Member], problems: Sequence[Problem] = ()) -> list[Problem]:
-        """Add all of the suites; or none, if there are `problems` already or a name is taken."""
+    def add(self, members: Sequence[Member], problems: Sequence[Problem] = (), anyway: bool = False) -> list[Problem]:
+        """Add all of the suites; or none, if there are `problems` already or a name is taken.
+
+        With `anyway`, what can be added is: for a project that will be reported on, and never run.
+        """
         with self._lock:
             names, numbered = self.directory.names.copy(), dict(self.directory.members)
             found = list(problems)
@@ -143,7 +142,7 @@ class Registry:
                 self._next_number += 1
                 numbered[self._next_number] = member
                 found += names.claim(member.suite, self._next_number, lambda number: numbered[number].suite)
-            if not found:
+            if anyway or not found:
                 self.directory = Directory(names, numbered)
             return found
 

@@ -40,6 +40,8 @@ class RunState:
     status: str | None = None
     sub_status: str | None = None
     progress: tuple[float, float | None] | None = None
+    streamed = False
+    """The handler is a generator."""
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True

@@ -26,7 +26,11 @@ def looks_like_option(word: str) -> bool:
 
 
 def scan_words(words: Sequence[str], options: Options) -> Iterator[Token]:
-    pending = list(reversed(words))
+    return take_tokens(list(reversed(words)), options)
+
+
+def take_tokens(pending: list[str], options: Options) -> Iterator[Token]:
+    """Read from the end of `pending`, so that a caller who stops early is left with the unread words."""
     while pending:
         word = pending.pop()
         if not looks_like_option(word):

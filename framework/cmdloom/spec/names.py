@@ -70,9 +70,7 @@ class _Claim:
     def groups(self, groups: list[str], place: Place) -> bool:
         for group in groups:
             if group in self._names.commands or group in self._names.aliases:
-                return self._refuse(
-                    place, Message("names.is_command", name=quoted(group), where=self._where(group))
-                )
+                return self._refuse(place, Message("names.is_command", name=quoted(group), where=self._where(group)))
         for group in groups:
             owners = self._names.groups.get(group, [])
             if self._number not in owners[-1:]:
@@ -92,9 +90,7 @@ class _Claim:
             what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
             self._refuse(place, what, Message("hint.not_for_agents"))
         elif ("__" in tool or tool[0] == "_") and (other := self._names.tools.setdefault(tool, name)) != name:
-            what = Message(
-                "names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other)
-            )
+            what = Message("names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other))
             self._refuse(place, what)
 
     def _refuse(self, place: Place, what: Message, hint: Message | None = None) -> bool:

@@ -164,9 +164,7 @@ class _Composer:
         """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
         lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "line")
         lost_dash = lost_dash and not node.bare and node.place[1] > 1
-        what = Message(
-            "syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0]
-        )
+        what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
         self._findings.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
         return lost_dash
 

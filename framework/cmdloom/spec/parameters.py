@@ -83,9 +83,7 @@ def read_parameter(entry: Entry, reading: Reading) -> Parameter:
     if entry.broken & {"type", "items", "fields"} or len(reading.findings.problems) > known:
         return parameter
     parameter = _with_limits(parameter, entry, reading.findings)
-    return _with_default(
-        _secret_throughout(parameter) if parameter.secret else parameter, entry, reading.findings
-    )
+    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, reading.findings)
 
 
 def _secret_throughout(parameter: Parameter) -> Parameter:
@@ -155,9 +153,7 @@ def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Para
 
 def _limit(name: str, parameter: Parameter, entry: Entry, findings: Findings) -> Any:
     if name in ("min", "max"):
-        return typed_value(
-            entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, findings
-        )
+        return typed_value(entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, findings)
     if name == "allowed":
         if not entry[name]:
             findings.error(entry.at(name), Message("rule.empty", name=name))

@@ -45,9 +45,7 @@ def read_project(root: Path) -> Project:
 
 def manifest_path(root: Path) -> Path | None:
     try:
-        return next(
-            (root / name for name in sorted(os.listdir(root)) if name.lower() in _MANIFEST_NAMES), None
-        )
+        return next((root / name for name in sorted(os.listdir(root)) if name.lower() in _MANIFEST_NAMES), None)
     except OSError:
         return None
 

@@ -113,9 +113,7 @@ PARAMETER.fields.update(
 )
 
 RETURNS = Record("returns", {"name": STRING, **_TYPE})
-EXAMPLE = Record(
-    "example", {"line": STRING, "description": TEXT, "result": Value(), "error": STRING}, ("line",)
-)
+EXAMPLE = Record("example", {"line": STRING, "description": TEXT, "result": Value(), "error": STRING}, ("line",))
 FORM = Record(
     "form",
     {

@@ -49,9 +49,7 @@ def read_text(path: Path) -> str:
         return with_plain_line_ends(data.decode(encoding))
     except UnicodeDecodeError as error:
         before = with_plain_line_ends(data[: error.start].decode(encoding, "replace"))
-        raise Unreadable(
-            place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")
-        ) from error
+        raise Unreadable(place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")) from error
 
 
 def place_after(text: str) -> Place:

@@ -112,9 +112,9 @@ class Structure:
             node = Node({}, place)
         if isinstance(shape, Record) and isinstance(node.value, dict):
             return self._record(node, shape, place or node.place)
-        if not isinstance(shape, Value):
-            if self._validators.of_value(shape, None if node.is_null else _shallow(node, shape)):
-                return self._wrong_value(node, shape, label)
+        judged = None if node.is_null else _shallow(node, shape)
+        if not isinstance(shape, Value) and self._validators.of_value(shape, judged):
+            return self._wrong_value(node, shape, label)
         return self._descend(node, shape, label)
 
     def _descend(self, node: Node, shape: Shape, label: Message | str) -> Any:
@@ -185,9 +185,7 @@ class Structure:
         owner = OWNERS.get(record)
         if owner and name in owner.fields:
             here, there = Message(f"record.{record.name}"), Message(f"record.{owner.name}")
-            self._findings.error(
-                place, Message("structure.misplaced", name=quoted(name), here=here, there=there)
-            )
+            self._findings.error(place, Message("structure.misplaced", name=quoted(name), here=here, there=there))
             return
         free = [field for field in record.fields if field not in entry.node.value]
         meant = nearest(name, free)
@@ -215,11 +213,7 @@ class Structure:
             hint = did_you_mean(node.value, shape.words) if isinstance(node.value, str) else None
         elif isinstance(shape, ListOf):
             hint = Message("hint.list_dash")
-        elif (
-            isinstance(shape, String | Either)
-            and node.bare
-            and (node.is_null or not isinstance(node.value, str))
-        ):
+        elif isinstance(shape, String | Either) and node.bare and (node.is_null or not isinstance(node.value, str)):
             hint = Message("hint.quote")
         what = Message("structure.wrong_value", name=label, expected=wanted, found=found_in(node))
         self._findings.error(node.place, what, hint)

@@ -24,9 +24,7 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     character = line[place[1] - 1 : place[1]]
     said = f"{error.context} {error.problem}"
     if character == "\t" or "tab character" in said:
-        return Unreadable(
-            (place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces")
-        )
+        return Unreadable((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
     if "escape" in said or "hexdecimal" in said:
         return Unreadable(place, Message("syntax.escape"), Message("hint.single_quotes"))
     if "quoted scalar" in said:
@@ -43,9 +41,7 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
         first = lines[start[0] - 1][start[1] - 1 : start[1]]
         return Unreadable(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
     if line[: place[1] - 1].strip():
-        return Unreadable(
-            place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote")
-        )
+        return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
     if "block collection" in said and place[1] == opened[1]:
         return Unreadable(place, Message("syntax.no_dash"), Message("hint.list_dash"))
     if "block" in said:
@@ -60,9 +56,7 @@ def _place(mark: yaml.Mark) -> Place:
 
 def _in_brackets(place: Place, opened: Place, character: str, closer: str) -> Unreadable:
     if place[0] == opened[0] and character:
-        return Unreadable(
-            place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote")
-        )
+        return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
     return Unreadable(opened, Message("syntax.open_bracket"), Message("hint.close_bracket", closer=closer))
 
 
@@ -73,9 +67,7 @@ def _stray_colon(lines: list[str], place: Place) -> Unreadable:
         return Unreadable(place, Message("syntax.colon_in_value"), Message("hint.quote"))
     above = _line_above(lines, place[0])
     if above and not re.search(r":(\s|$)", lines[above - 1]):
-        return Unreadable(
-            (above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon")
-        )
+        return Unreadable((above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon"))
     return Unreadable((place[0], _indent(line) + 1), Message("syntax.indentation"), Message("hint.line_up"))
 
 

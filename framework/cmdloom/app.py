@@ -1,0 +1,128 @@
+"""`App` and `main`: the one place where the parts are wired together."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypedDict, Unpack
+
+from cmdloom.i18n.translator import Languages
+from cmdloom.model.records import Command, Manifest, Suite
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.dispatch import Arguments
+from cmdloom.runtime.engine import Engine, confirm_with
+from cmdloom.runtime.loading import load_engine, register_suite
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.registry import Commands
+from cmdloom.runtime.run import Run
+
+if TYPE_CHECKING:
+    import click
+
+_AnyPath = str | PathLike[str]
+
+
+class _CallKeywords(TypedDict, total=False):
+    language: str | None
+    scope: object
+    options: Mapping[str, Any] | None
+    confirm: Callable[[str], object] | None
+    uninterruptible: bool
+    agent: object
+
+
+class App:
+    """A set of commands. `App()` is an empty one; `App.load` reads a project."""
+
+    def __init__(self) -> None:
+        self._engine = Engine(Manifest(name="app"), Languages(), ProjectModules(Path.cwd()))
+
+    @classmethod
+    def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:
+        """Validate and bind every suite of the project in `path`, or raise `SpecError`."""
+        engine, problems = load_engine(Path(path))
+        engine.refuse([*problems, *engine.bind_all()])
+        app = cls()
+        app._engine = engine
+        return app
+
+    @property
+    def commands(self) -> Mapping[str, Command]:
+        """The commands by name; the mapping follows `register` and `unregister`."""
+        return Commands(self._engine.registry)
+
+    @cached_property
+    def cli(self) -> "click.Group":
+        """The command line as a click group, which another click application can mount."""
+        from cmdloom.cli.adapter import LoomGroup
+
+        return LoomGroup(self._engine)
+
+    def register(
+        self,
+        path: _AnyPath,
+        handlers: object = None,
+        *,
+        locales: _AnyPath | None = None,
+        templates: _AnyPath | None = None,
+    ) -> Suite:
+        """Add all of a suite, or raise `SpecError` and add none of it.
+
+        `handlers` is an object, a module or a mapping that stands in for the suite's field of that name.
+        """
+        return register_suite(self._engine, Path(path), handlers, Path(locales) if locales else None)
+
+    def unregister(self, suite: Suite) -> None:
+        """Free the names of a suite that `register` gave. Runs under way finish."""
+        self._engine.registry.remove(suite)
+
+    def execute(self, name: str, arguments: Mapping[str, Any] | None = None, **keywords: Unpack[_CallKeywords]) -> Run:
+        """Run a command with arguments by name."""
+        if not isinstance(arguments, Mapping | None):
+            raise TypeError("execute() takes a mapping of arguments; execute_positional() takes a list")
+        return self._execute(name, Arguments(named=arguments or {}), **keywords)
+
+    def execute_positional(self, name: str, arguments: Sequence[Any] = (), **keywords: Unpack[_CallKeywords]) -> Run:
+        """Run a command with arguments by position."""
+        if isinstance(arguments, str | bytes | Mapping):
+            raise TypeError("execute_positional() takes a list of arguments")
+        return self._execute(name, Arguments(positional=tuple(arguments)), **keywords)
+
+    def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
+        """Run a line such as `/roll 20`."""
+        return self._execute(None, line, **keywords)
+
+    def close(self) -> None:
+        """Cancel the runs that allow it, and wait for every handler."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _execute(
+        self,
+        name: str | None,
+        arguments: Arguments | str,
+        *,
+        language: str | None = None,
+        scope: object = None,
+        options: Mapping[str, Any] | None = None,
+        confirm: Callable[[str], object] | None = None,
+        uninterruptible: bool = False,
+        agent: object = None,
+    ) -> Run:
+        engine = self._engine
+        ask = confirm_with(confirm) if confirm else None
+        caller = Caller(engine.languages, language, options, scope, ask, agent)
+        return engine.execute(name, arguments, caller, None, uninterruptible)
+
+
+def main(path: _AnyPath) -> NoReturn:
+    """Be the command line of the project in `path`, and exit: a console script's whole body."""
+    from cmdloom.cli.process import run_process
+
+    sys.exit(run_process(lambda: load_engine(Path(path))))

@@ -1,0 +1,57 @@
+"""A handler's result as the data that JSON and YAML can hold."""
+
+import math
+from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from dataclasses import fields, is_dataclass
+from datetime import date, time
+from enum import Enum
+from typing import Any
+
+
+def plain_data(value: Any) -> Any:
+    """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text."""
+    if isinstance(value, Enum):
+        return plain_data(value.value)
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, bytes | bytearray):
+        from base64 import b64encode
+
+        return b64encode(value).decode()
+    if (mapping := as_mapping(value)) is not None:
+        return {_key(key): plain_data(item) for key, item in mapping.items()}
+    if (items := as_items(value)) is not None:
+        return [plain_data(item) for item in items]
+    return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
+
+
+def as_mapping(value: Any) -> Mapping[Any, Any] | None:
+    """A mapping, a dataclass or a named tuple, as a mapping."""
+    if isinstance(value, Mapping):
+        return value
+    if is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return value._asdict() if isinstance(value, tuple) and hasattr(value, "_asdict") else None
+
+
+def as_items(value: Any) -> list[Any] | None:
+    """The items of anything like a list; a set's are sorted, so that a result is the same on every run."""
+    if isinstance(value, str | bytes | bytearray):
+        return None
+    if isinstance(value, Sequence | Iterator | KeysView | ValuesView):
+        return list(value)
+    if not isinstance(value, Set):
+        return None
+    try:
+        return sorted(value)
+    except TypeError:
+        return sorted(value, key=repr)
+
+
+def _key(key: object) -> str:
+    plain = plain_data(key)
+    return str(plain).lower() if isinstance(plain, bool) else str(plain)

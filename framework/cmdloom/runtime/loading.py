@@ -1,0 +1,60 @@
+"""Making an engine from a project's files, and adding suites to it."""
+
+from pathlib import Path
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.records import Suite, place_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.registry import Member
+from cmdloom.spec.project import SPECS_FOLDER, read_project
+
+
+def load_engine(root: Path) -> tuple[Engine, list[Problem]]:
+    """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
+    root = root.resolve()
+    project = read_project(root)
+    modules = ProjectModules(root)
+    engine = Engine(project.manifest, project.languages, modules)
+    members = [Member(suite, project.languages.catalogs, modules) for suite in project.suites]
+    problems = engine.registry.add(members, project.problems, anyway=True)
+    return engine, problems + _check_main(engine, problems)
+
+
+def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
+    manifest, directory = engine.manifest, engine.registry.directory
+    if not (manifest.main and manifest.path) or directory.resolve(manifest.main):
+        return []
+    troubled = {problem.path for problem in problems}
+    if any(member.suite.path in troubled and not member.commands for member in directory.members.values()):
+        return []  # The command may be in the suite that could not be read.
+    what = Message("rule.unknown_main", name=quoted(manifest.main))
+    return [problem_at(manifest.path, place_of(manifest, "main"), what, did_you_mean(manifest.main, directory))]
+
+
+def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None) -> Suite:
+    """Validate, bind and add one suite, or raise `SpecError` and change nothing."""
+    from cmdloom.spec.reader import SpecReader
+
+    path = _located(path, engine)
+    home = next((folder.parent for folder in path.parents if folder.name == SPECS_FOLDER), path.parent)
+    modules = engine.modules if home == engine.modules.root else ProjectModules(home)
+    catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
+    suite, problems = SpecReader().suite(path, catalogs)
+    member = Member(suite, catalogs, modules, handlers)
+    engine.refuse(engine.registry.add([member], [*problems, *member.bind()]))
+    engine.languages.welcome(catalogs)
+    return suite
+
+
+def _located(path: Path, engine: Engine) -> Path:
+    """A relative path starts from the current folder if it exists there, and else from the project's."""
+    in_project = engine.modules.root / path
+    return (in_project if in_project.exists() and not path.exists() else path).resolve()
+
+
+def _catalogs_for(engine: Engine, folder: Path) -> Catalogs:
+    own = engine.languages.catalogs
+    return Catalogs(folder, default=own.default) if folder != own.folder and folder.is_dir() else own
