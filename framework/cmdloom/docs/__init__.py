@@ -1,0 +1,1 @@
+"""Private: one page model, and its renderers."""

@@ -1,0 +1,87 @@
+"""The page model: what help is made of, before a renderer gives it a format.
+
+Every string here is plain text. A renderer escapes it, and takes structure from the types alone.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Code(NamedTuple):
+    """Something to type."""
+
+    text: str
+
+
+class Link(NamedTuple):
+    """The name of the command or group `target`, as it is typed."""
+
+    text: str
+    target: str
+
+
+class Badge(NamedTuple):
+    """A severity's label."""
+
+    text: str
+    severity: str
+
+
+Inline = str | Code | Link | Badge
+Line = Sequence[Inline]
+
+
+class Heading(NamedTuple):
+    line: Line
+
+
+class Paragraph(NamedTuple):
+    line: Line
+
+
+class Usage(NamedTuple):
+    """Each way to call, as the parts between which a line may break."""
+
+    label: str
+    calls: Sequence[Sequence[str]]
+
+
+class Facts(NamedTuple):
+    """Labelled lines."""
+
+    rows: Sequence[tuple[str, Line]]
+
+
+class Table(NamedTuple):
+    """`flexible` is the column that wraps when there is too little room."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Line]]
+    flexible: int
+
+
+class Sample(NamedTuple):
+    """A call, and what comes of it if that is known."""
+
+    call: str
+    outcome: str | None
+
+
+Block = Heading | Paragraph | Usage | Facts | Table | Sample
+
+
+class Page(NamedTuple):
+    """The help of a command or group; `name` is empty for the application's own."""
+
+    name: str
+    title: str
+    summary: str
+    blocks: Sequence[Block]
+
+
+def plain_text(line: Line) -> str:
+    return "".join(part if isinstance(part, str) else part.text for part in line)
+
+
+def joined(parts: Sequence[Inline], separator: str) -> list[Inline]:
+    return [piece for part in parts for piece in (separator, part)][1:]

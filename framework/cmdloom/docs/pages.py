@@ -1,0 +1,237 @@
+"""Help pages, made from the model: the same for the terminal, the shell and every published format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cmdloom.docs.blocks import (
+    Badge,
+    Block,
+    Code,
+    Facts,
+    Heading,
+    Line,
+    Link,
+    Page,
+    Paragraph,
+    Sample,
+    Table,
+    Usage,
+    joined,
+)
+from cmdloom.docs.parameters import explanation, field_rows, parameter_table, table_of, type_label
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import (
+    DESTRUCTIVE,
+    NON_DESTRUCTIVE,
+    Command,
+    Example,
+    Form,
+    Text,
+    full_aliases,
+    long_option,
+    parameters_of,
+)
+from cmdloom.model.values import as_text
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.lines import split_line
+from cmdloom.runtime.usage import usage_parts
+
+
+class Pages:
+    """One application's help, in one caller's language and with commands as that caller types them."""
+
+    def __init__(self, engine: Engine, caller: Caller) -> None:
+        self._engine = engine
+        self._directory = engine.registry.directory
+        self._caller = caller
+        self._say = caller.say
+
+    def help(self, name: str, extra_rows: Sequence[Sequence[Line]] = ()) -> Page:
+        """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
+        if name in self._directory:
+            command = self._directory[name]
+            return self._command_page(command, self._options(command))
+        rows = [self._child_row(name, word, below) for word, below in self._directory.children(name).items()]
+        listing: list[Block] = [Heading([self._say("help.commands")]), self._listing([*rows, *extra_rows])]
+        more = Paragraph([self._say("help.more", call=self._help_call(name))])
+        return self._group_page(name, [*listing, *self._options(), more])
+
+    def published(self) -> list[Page]:
+        """The index, and then a page for each command that is not hidden."""
+        main = self._caller.root
+        commands = [self._directory[main]] if main else self._directory.below("")
+        pages = [self._command_page(command, list(self._for_models(command))) for command in commands]
+        return [self._group_page("", [*self._index(commands), *self._options()]), *pages]
+
+    def _text(self, text: Text | None) -> str:
+        return text.get(self._say.language).strip() if text else ""
+
+    def _paragraph(self, text: Text | None) -> Iterator[Block]:
+        if text and (words := self._text(text)):
+            yield from (Paragraph([part]) for part in words.split("\n\n") if part.strip())
+
+    def _badge(self, severity: str) -> Badge:
+        return Badge(self._say(f"severity.{severity}"), severity)
+
+    def _link(self, name: str) -> Link:
+        return Link(name.replace(".", " "), name)
+
+    def _help_call(self, group: str) -> str:
+        command = self._say("usage.command")
+        if self._caller.program is None:
+            return f"/help {command}"
+        return f"{self._caller.invocation(group)} {command} --help"
+
+    def _group_page(self, name: str, body: Sequence[Block]) -> Page:
+        say, caller = self._say, self._caller
+        description = self._directory.group_description(name) if name else self._engine.manifest.description
+        command, arguments = say("usage.command"), f"[{say('usage.argument')}]..."
+        if caller.program is None:
+            title = caller.invocation(name) if name else self._engine.name
+            calls = [[title, command, arguments] if name else [f"/{command}", arguments]]
+        elif caller.root in self._directory:
+            title, calls = caller.program, self._calls(self._directory[caller.root])
+        else:
+            title = caller.invocation(name)
+            calls = [[title, f"[{say('usage.options')}]", command, arguments]]
+        return Page(name, title, "", [*self._paragraph(description), Usage(say("usage.label"), calls), *body])
+
+    def _listing(self, rows: Sequence[Sequence[Line]]) -> Table:
+        say = self._say
+        return Table([say("help.command"), say("help.description"), say("help.severity")], rows, flexible=1)
+
+    def _row(self, word: str, command: Command) -> list[Line]:
+        title = self._text(command.human_name)
+        if command.deprecated:
+            title = self._say("help.with_notes", text=title, notes=self._say("help.deprecated"))
+        return [[Link(word, command.name)], [title], [self._badge(command.severity)]]
+
+    def _child_row(self, group: str, word: str, below: list[Command]) -> list[Line]:
+        name = f"{group}.{word}" if group else word
+        if name in self._directory:
+            return self._row(word, below[0])
+        about = self._text(self._directory.group_description(name)).partition("\n")[0]
+        return [[Code(f"{word} ...")], [about or self._say.render(list(self._directory.children(name)))], []]
+
+    def _index(self, commands: Sequence[Command]) -> Iterator[Block]:
+        groups: dict[str, list[Command]] = {}
+        for command in commands:
+            groups.setdefault(command.name.rpartition(".")[0], []).append(command)
+        for group, members in sorted(groups.items()):
+            yield Heading([Code(group.replace(".", " "))] if group else [self._say("help.commands")])
+            yield from self._paragraph(self._directory.group_description(group))
+            yield self._listing([self._row(member.name.replace(".", " "), member) for member in members])
+        yield Heading([self._say("help.severity")])
+        for severity in (NON_DESTRUCTIVE, DESTRUCTIVE):
+            yield Paragraph(self._severity(severity))
+
+    def _options(self, command: Command | None = None) -> list[Block]:
+        """The options of every call, without those that the command's own take the place of."""
+        say, options = self._say, self._engine.options
+        if self._caller.program is None:
+            return []
+        own = list(parameters_of(command)) if command else []
+        names, shorts = {p.name for p in own}, {p.short for p in own}
+        described = [
+            replace(option, description=Text(plain=say(f"option.{name}"))) for name, option in options.globals.items()
+        ]
+        shown = []
+        for option in (*options.own, *described):
+            if option.name not in names:
+                shown.append(replace(option, short=None) if option.short in shorts else option)
+                shorts.add(option.short)
+        return [Heading([say("help.global_options")]), parameter_table(shown, say)]
+
+    def _calls(self, command: Command) -> list[list[str]]:
+        invocation = self._caller.invocation(command.name)
+        return [[invocation, *usage_parts(form.signature, self._say)] for form in command.forms]
+
+    def _command_page(self, command: Command, closing: Sequence[Block]) -> Page:
+        calls = self._calls(command)
+        blocks = [
+            *self._paragraph(command.description),
+            Usage(self._say("usage.label"), calls),
+            Facts(list(self._facts(command))),
+        ]
+        for form, call in zip(command.forms, calls, strict=True):
+            blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
+        if command.examples:
+            blocks.append(Heading([self._say("help.examples")]))
+            blocks += (block for example in command.examples for block in self._example(example))
+        title = self._caller.invocation(command.name)
+        return Page(command.name, title, self._text(command.human_name), [*blocks, *closing])
+
+    def _severity(self, severity: str) -> Line:
+        return [
+            self._badge(severity),
+            self._say("help.aside", text=self._say(f"severity.{severity}.meaning")),
+        ]
+
+    def _facts(self, command: Command) -> Iterator[tuple[str, Line]]:
+        say = self._say
+        comma = say("list.separator")
+        if command.deprecated:
+            yield say("help.deprecated"), [self._text(command.deprecated)]
+        yield say("help.severity"), self._severity(command.severity)
+        yield say("help.read_only"), [say("help.read_only.yes") if command.read_only else say("help.no")]
+        yield say("help.batch"), [say(f"batch.{command.batch}")]
+        if not command.available_for_agent:
+            yield say("help.agents"), [say("help.agents.no")]
+        if command.links:
+            links = [self._link(self._directory.resolve(name) or name) for name in command.links]
+            yield say("help.links"), joined(links, comma)
+        if command.aliases:
+            aliases = [Code(alias.replace(".", " ")) for alias in full_aliases(command)]
+            yield say("help.aliases"), joined(aliases, comma)
+        spellings = {p.name: long_option(p) for p in parameters_of(command)}
+        for names in command.exclusive:
+            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+
+    def _form(self, form: Form, call: str | None) -> Iterator[Block]:
+        say = self._say
+        if call:
+            yield Heading([Code(call)])
+        elif form.signature != () or form.returns or form.description:
+            yield Heading([say("help.parameters")])
+        else:
+            return
+        yield from self._paragraph(form.description)
+        if form.signature:
+            yield parameter_table(form.signature, say)
+        else:
+            yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
+        if returns := form.returns:
+            kind = type_label(returns, say)
+            line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
+            about = explanation(returns, say)
+            yield Facts([(say("help.returns"), [*line, *([say("help.then", text=about)] if about else [])])])
+            if rows := list(field_rows(returns, returns.name, say)):
+                yield table_of(rows, say)
+
+    def _example(self, example: Example) -> Iterator[Block]:
+        yield from self._paragraph(example.description)
+        outcome = None if example.result is None else as_text(example.result)
+        if example.error is not None:
+            outcome = self._say("error", message=example.error)
+        yield Sample(self._as_typed(example.line), outcome)
+
+    def _as_typed(self, line: str) -> str:
+        """An example's line as this caller would type it: on a command line, quoted for a shell."""
+        from shlex import quote
+
+        if self._caller.program is None:
+            return line
+        try:
+            name, words = self._directory.route(split_line(line))
+        except UsageError:
+            return line
+        quoted = (word if word.isalnum() else quote(word) for word in words)
+        return " ".join([self._caller.invocation(name), *quoted])
+
+    def _for_models(self, command: Command) -> Iterator[Block]:
+        told = [command.llm_description or command.description]
+        told += [form.llm_description or form.description for form in command.forms]
+        if command.available_for_agent and any(told):
+            yield Heading([self._say("help.for_models")])
+            yield from (block for text in told for block in self._paragraph(text))
