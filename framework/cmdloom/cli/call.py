@@ -1,0 +1,96 @@
+"""One run as a terminal sees it: from the start, through Ctrl-C, to the output and the exit code."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from cmdloom.cli.interrupts import Interrupts
+from cmdloom.cli.output import Output
+from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
+from cmdloom.cli.terminal import Terminal
+from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, CallError, SpecError, describe_exception
+from cmdloom.model.values import Refusal, convert
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.dispatch import Arguments
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.state import RunState
+
+_WAKE_SECONDS = 0.1  # On Windows, a wait without an end is deaf to Ctrl-C.
+
+
+def global_settings(engine: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The global options among `given`, converted. One that is wrong is left to the run to refuse."""
+    settings = {}
+    for name, value in given.items():
+        if name in engine.options.globals and value is not None:
+            with suppress(Refusal):
+                settings[name] = convert(value, engine.options.globals[name], name)[0]
+    return settings
+
+
+class TerminalCall:
+    """Completes `caller` with the terminal's prompts and output."""
+
+    def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True) -> None:
+        settings = global_settings(engine, caller.options or {})
+        self._engine = engine
+        self._caller = caller
+        self._debug = settings.get("debug", False)
+        self._output = Output(settings.get("output"))
+        self._terminal = Terminal(caller, settings.get("yes", False), has_stdin)
+        self._interrupts = Interrupts(self._terminal.tell, lambda: engine.is_busy_with(caller))
+        caller.person, caller.confirm = self._terminal, self._terminal.confirm
+        caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._interrupts.watch, True
+
+    def run(self, name: str | None, arguments: Arguments | str) -> int:
+        try:
+            with self._interrupts:
+                state = self._engine.execute(name, arguments, self._caller)._state
+                while not state.wait(_WAKE_SECONDS):
+                    pass
+                code = self._conclude(state)
+                self._engine.wait_until_idle(self._caller)
+                return code
+        except KeyboardInterrupt:
+            return self._stopped()
+
+    def _conclude(self, state: RunState) -> int:
+        if state.cancelled:
+            self._engine.wait_until_idle(self._caller)
+            return self._stopped()
+        if state.error:
+            return self._failed(state.error, state)
+        try:
+            self._output.result(state.value, state.streamed)
+        except Exception as error:
+            if not reader_has_left(error):
+                tell(self._error_line(self._caller.say("output.failed", reason=describe_exception(error))))
+                if isinstance(error, OSError):
+                    discard_output()
+                return EXIT_FAILED
+            discard_output()
+        return state.exit_code
+
+    def _stopped(self) -> int:
+        after_echo = "\n" if is_terminal(sys.stderr) else ""  # The terminal has written `^C`.
+        tell(after_echo + self._caller.say("run.stopped"))
+        return EXIT_STOPPED
+
+    def _failed(self, error: CallError, state: RunState) -> int:
+        if reader_has_left(error.__cause__):
+            discard_output()
+            return 0
+        if isinstance(error.__cause__, SpecError):
+            tell(str(error.__cause__))
+            return error.exit_code
+        if self._debug:
+            from traceback import format_exception
+
+            tell(state.secrets.mask("".join(format_exception(error.__cause__ or error))).rstrip())
+        if str(error):
+            tell(self._error_line(str(error)))
+        return error.exit_code
+
+    def _error_line(self, message: str) -> str:
+        return self._caller.say("error", message=message)

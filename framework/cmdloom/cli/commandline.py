@@ -1,0 +1,98 @@
+"""An application's command line, from its words to its exit code.
+
+It needs nothing from click, whose import alone would take most of the time that a start may.
+"""
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TextIO
+
+from cmdloom.cli.argv import Argv
+from cmdloom.cli.call import TerminalCall, global_settings
+from cmdloom.cli.streams import tell, write
+from cmdloom.model.errors import EXIT_USAGE, Problem, SpecError, UsageError, word
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.dispatch import Arguments
+from cmdloom.runtime.engine import Engine
+
+if TYPE_CHECKING:
+    from cmdloom.docs.blocks import Line
+
+
+@dataclass
+class CommandLine:
+    engine: Engine
+    program: str
+    root: str = ""
+    """The group or command that `program` stands for, when it is not the whole application."""
+    problems: Sequence[Problem] = ()
+    """What is wrong with the specs; reported once the language is known."""
+    verbatim: Collection[str] = ()
+    extra_rows: "Sequence[Sequence[Line]]" = ()
+    """Commands that click adds to the list of `root`."""
+
+    def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
+        """`inherited` are options that hold unless the words set them."""
+        engine = self.engine
+        argv = Argv(engine, words, self.root or engine.main, self.verbatim)
+        caller = self.caller({**(inherited or {}), **argv.options})
+        try:
+            engine.refuse(list(self.problems), caller.language)
+            return self._act(argv, caller)
+        except SpecError as error:
+            tell(str(error))
+            return error.exit_code
+        except UsageError as error:
+            tell(caller.say("error", message=word(error, caller.say)))
+            tell(caller.say("help.try", call=f"{caller.invocation(argv.name)} --help"))
+            return error.exit_code
+
+    def caller(self, options: Mapping[str, Any]) -> Caller:
+        engine = self.engine
+        return Caller(
+            engine.languages,
+            global_settings(engine, options).get("lang"),
+            options,
+            program=self.program,
+            root=self.root or engine.main,
+            other_options=[name for name in engine.options.plan.options if not name.startswith("--no-")],
+        )
+
+    def help(self, name: str, caller: Caller, stream: TextIO | None) -> str:
+        from cmdloom.cli.help import render_help
+        from cmdloom.docs.pages import Pages
+
+        page = Pages(self.engine, caller).help(name, self.extra_rows if name == self.root else ())
+        return render_help(page, caller.say, stream)
+
+    def _act(self, argv: Argv, caller: Caller) -> int:
+        engine, directory = self.engine, self.engine.registry.directory
+        settings = global_settings(engine, argv.options)
+        if argv.unknown is not None:
+            raise argv.mistake or directory.no_command(argv.name, argv.unknown)
+        if settings.get("help"):
+            write(sys.stdout, self.help(argv.name, caller, sys.stdout))
+            return 0
+        if argv.mistake:
+            raise argv.mistake
+        if settings.get("version"):
+            write(sys.stdout, f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n")
+            return 0
+        if argv.name not in directory:
+            write(sys.stderr, self.help(argv.name, caller, sys.stderr))
+            return EXIT_USAGE
+        engine.refuse([*engine.options.bind(), *directory.member_of(argv.name).bind()], caller.language)
+        return TerminalCall(engine, caller).run(argv.name, Arguments(words=argv.words))
+
+
+def _version(engine: Engine) -> str | None:
+    """What `app.yaml` says, or else the version of the installed distribution with the application's name."""
+    if engine.manifest.version:
+        return engine.manifest.version
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return version(engine.manifest.name) if engine.manifest.name else None
+    except PackageNotFoundError:
+        return None

@@ -1,0 +1,86 @@
+"""Standard streams that may be closed, narrow in their encoding, or read by someone who has left."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import TextIO
+
+from cmdloom.i18n.messages import escape_controls
+
+_USUAL_WIDTH = 80
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    try:
+        return stream is not None and stream.isatty()
+    except ValueError:
+        return False
+
+
+def has_colour(stream: TextIO | None) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not is_terminal(stream):
+        return False
+    return os.name != "nt" or "WT_SESSION" in os.environ
+
+
+def terminal_width(stream: TextIO | None) -> int:
+    with suppress(KeyError, ValueError):
+        if (columns := int(os.environ["COLUMNS"])) > 0:
+            return columns
+    with suppress(OSError, ValueError):
+        if stream:
+            return os.get_terminal_size(stream.fileno()).columns or _USUAL_WIDTH
+    return _USUAL_WIDTH
+
+
+def is_utf8(stream: TextIO | None) -> bool:
+    return (getattr(stream, "encoding", None) or "utf8").lower().replace("-", "").replace("_", "") == "utf8"
+
+
+def write(stream: TextIO | None, text: str) -> None:
+    """Write and flush. A character that the stream can't encode becomes `?`."""
+    if stream is None:
+        return
+    try:
+        stream.write(text)
+    except UnicodeEncodeError:
+        try:
+            # The bytes of a file's name that were not text on the way in go out as they came.
+            write_bytes(stream, text.encode(stream.encoding, "surrogateescape"))
+        except UnicodeEncodeError:
+            stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
+    stream.flush()
+
+
+def write_bytes(stream: TextIO | None, data: bytes) -> None:
+    if stream is not None and hasattr(stream, "buffer"):
+        stream.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
+    else:
+        write(stream, data.decode(errors="replace"))
+
+
+def tell(text: str) -> None:
+    """A line for the person, on standard error. Nothing in it can drive the terminal."""
+    with suppress(OSError):
+        write(sys.stderr, escape_controls(text, keep="\n\t") + "\n")
+
+
+def reader_has_left(error: BaseException | None) -> bool:
+    """Whether `error` came of writing to standard output after its reader closed it, as `head` does."""
+    if not isinstance(error, BrokenPipeError):
+        return False
+    import select
+
+    with suppress(OSError, ValueError, AttributeError):  # Windows has no `poll`.
+        poll = select.poll()
+        poll.register(sys.stdout, select.POLLERR)
+        return bool(poll.poll(0))
+    return not hasattr(select, "poll")
+
+
+def discard_output() -> None:
+    """Keep Python from complaining, when it exits, of what it could not write."""
+    with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())

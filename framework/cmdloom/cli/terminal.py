@@ -1,0 +1,117 @@
+"""The person at the command line: prompts, questions and standard input."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from threading import Lock
+
+from cmdloom.cli.streams import is_terminal, tell, write
+from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Parameter, choices_of
+from cmdloom.model.values import as_text
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.state import RunState
+
+_POLL_SECONDS = 0.05
+_YES = ("y", "yes", "ｙ", "ｙｅｓ")
+
+
+class Terminal:
+    """Asks on standard error, so that standard output holds the result alone."""
+
+    def __init__(self, caller: Caller, says_yes: bool, has_stdin: bool = True) -> None:
+        self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
+        """Takes whatever is being redrawn off the screen for a while."""
+        self._caller = caller
+        self._says_yes = says_yes
+        self._has_stdin = has_stdin
+        self._stdin_was_read = False
+        self._asking = Lock()
+
+    def is_present(self) -> bool:
+        return is_terminal(sys.stdin)
+
+    def tell(self, message: Message) -> None:
+        tell(self._caller.say.render(message))
+
+    def ask(self, question: str, parameter: Parameter) -> str | None:
+        prompt = escape_controls(self._prompt(question, parameter), keep="\n")
+        if parameter.secret:
+            from getpass import getpass
+
+            try:
+                return getpass(prompt, sys.stderr)
+            except EOFError:
+                tell("")
+                return None
+        write(sys.stderr, prompt)
+        return _read_line()
+
+    def confirm(self, question: str, state: RunState) -> bool:
+        if self._says_yes:
+            return True
+        say = self._caller.say
+        with self._asking, self.uncovered():
+            if state.cancelled:
+                return False
+            if not self.is_present():
+                tell(say("confirm.no_terminal", question=question))
+                return False
+            write(sys.stderr, escape_controls(say("confirm.prompt", question=question), keep="\n"))
+            answer = _read_line() if _wait_for_line(state) else None
+        return (answer or "").strip().lower() in (*_YES, *say("confirm.yes_words").split())
+
+    def read_stdin(self) -> str:
+        if self._stdin_was_read or not self._has_stdin or sys.stdin is None:
+            raise UsageError(Message("stdin.taken"))
+        self._stdin_was_read = True
+        try:
+            return sys.stdin.read().removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            raise UsageError(Message("stdin.encoding", encoding=error.encoding)) from error
+
+    def _prompt(self, question: str, parameter: Parameter) -> str:
+        question = question.rstrip().rstrip(":：")
+        if not parameter.secret and (choices := choices_of(parameter)):
+            question += f" ({'/'.join(map(as_text, choices))})"
+        elif parameter.type == "boolean":
+            question += " (y/n)"
+        if parameter.default is not None:
+            question += f" [{as_text(parameter.default)}]"
+        if question.endswith(("?", "？")):
+            return question + " "
+        return self._caller.say("labelled", label=question, text="")
+
+
+def _read_line() -> str | None:
+    line = sys.stdin.readline()
+    if not line.endswith("\n"):
+        tell("")
+    return line.rstrip("\r\n") if line else None
+
+
+def _wait_for_line(state: RunState) -> bool:
+    """Wait until a read would not block; False if the run is cancelled first."""
+    while not state.cancelled:
+        if _line_is_ready():
+            return True
+    tell("")
+    return False
+
+
+def _line_is_ready() -> bool:
+    if sys.platform == "win32":
+        import msvcrt
+        import time
+
+        time.sleep(_POLL_SECONDS)
+        return msvcrt.kbhit()
+    import select
+
+    try:
+        descriptor = sys.stdin.fileno()
+    except OSError:
+        return True
+    return not os.isatty(descriptor) or bool(select.select([descriptor], [], [], _POLL_SECONDS)[0])
