@@ -1,0 +1,13 @@
+commands:
+  docs:
+    human_name: {key: docs.name}
+    description: {key: docs.description}
+    available_for_agent: false
+    handler: cmdloom.tool.docs:docs
+    signature:
+      - {name: format, option: true, allowed: [markdown], default: markdown, description: {key: docs.format}}
+      - {name: dir, option: true, type: path, default: docs/commands, description: {key: docs.dir}}
+      - {name: check, type: flag, description: {key: docs.check}}
+    returns: {name: report, type: any, description: {key: docs.returns}}
+    examples:
+      - {line: /docs --dir site}

@@ -1,0 +1,34 @@
+commands:
+  init:
+    human_name: {key: init.name}
+    description: {key: init.description}
+    severity: non-destructive
+    handler: cmdloom.tool.init:init
+    signature:
+      - name: name
+        pattern: '[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*'
+        description: {key: init.name_parameter}
+    returns: {name: report, type: any, description: {key: init.returns}}
+    examples:
+      - {line: /init dice}
+
+  run:
+    human_name: {key: run.name}
+    description: {key: run.description}
+    available_for_agent: false
+    handler: cmdloom.tool.run:run
+    returns: {name: output, type: any, description: {key: run.returns}}
+    examples:
+      - {line: /run roll 20}
+      - {line: /run --lang ja roll --help}
+
+  check:
+    human_name: {key: check.name}
+    description: {key: check.description}
+    read_only: true
+    handler: cmdloom.tool.check:check
+    signature:
+      - {name: strict, type: flag, description: {key: check.strict}}
+    returns: {name: report, type: any, description: {key: check.returns}}
+    examples:
+      - {line: /check --strict}

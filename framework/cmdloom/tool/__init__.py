@@ -1,0 +1,1 @@
+"""Private: the handlers of the `cmdloom` executable."""

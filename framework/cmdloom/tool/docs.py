@@ -1,0 +1,54 @@
+"""`cmdloom docs`."""
+
+from pathlib import Path
+
+from cmdloom.docs.publishing import Changes, apply, compare
+from cmdloom.docs.site import FORMATS, edition
+from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import EXIT_FAILED, CommandError, UsageError
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.engine import Engine
+from cmdloom.tool.projects import asked_language, report, sound_project, translator
+
+
+def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
+    engine, say, asked = sound_project(ctx), translator(ctx), asked_language(ctx)
+    languages = [_served(asked, engine)] if asked else engine.languages.of_project
+    files = {
+        dir / language / name: text
+        for language in languages
+        for name, text in FORMATS[format].files(edition(engine, language, languages))
+    }
+    folders = [dir / languages[0]] if asked or not dir.is_dir() else sorted(dir.iterdir())
+    changes = compare(engine.name, files, folders, FORMATS[format].endings)
+    if changes.foreign:
+        raise CommandError(Message("docs.in_the_way", paths=[str(path) for path in changes.foreign[:5]]))
+    data = {
+        "languages": languages,
+        "files": len(files),
+        "stale" if check else "written": [str(path) for path in changes.stale],
+        "obsolete" if check else "removed": [str(path) for path in changes.obsolete],
+    }
+    if check:
+        ctx.set_exit_code(EXIT_FAILED if changes.stale or changes.obsolete else 0)
+        return report(ctx, data, _verdict(changes, say))
+    apply(changes)
+    lines = [say("docs.removed", path=str(path)) for path in changes.obsolete]
+    lines.append(say("docs.written", n=len(files), folders=[str(dir / language) for language in languages]))
+    return report(ctx, data, lines)
+
+
+def _served(tag: str, engine: Engine) -> str:
+    available = engine.languages.available
+    found = match_language(tag, engine.languages.of_project) or match_language(tag, available)
+    if found is None:
+        raise UsageError(Message("docs.no_language", name=quoted(tag), names=available))
+    return found
+
+
+def _verdict(changes: Changes, say: Translator) -> list[str]:
+    lines = [say("docs.stale", path=str(path)) for path in changes.stale]
+    lines += [say("docs.obsolete", path=str(path)) for path in changes.obsolete]
+    return [*lines, say("docs.rerun") if lines else say("docs.current")]

@@ -1,0 +1,23 @@
+"""What `cmdloom check` finds beyond the mistakes that stop a project from loading."""
+
+from collections.abc import Iterator, Sequence
+
+from cmdloom.model.errors import Problem
+from cmdloom.runtime.engine import Engine
+from cmdloom.tool.lints import forms, handlers, links
+from cmdloom.tool.lints.subject import Subject
+
+_OF_EACH_COMMAND = (links.check_links, forms.check_reach, handlers.check_handlers)
+
+
+def lint(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
+    """A suite that has `errors` is judged only on what they can't be the cause of."""
+    directory = engine.registry.directory
+    troubled = {error.path for error in errors}
+    members = directory.members.values()
+    all_known = not any(member.suite.path in troubled and not member.commands for member in members)
+    for member in members:
+        for command in member.suite.commands:
+            subject = Subject(command, member, directory, all_known, member.suite.path not in troubled)
+            for rule in _OF_EACH_COMMAND:
+                yield from rule(subject)

@@ -1,0 +1,22 @@
+"""A command under inspection."""
+
+from dataclasses import dataclass
+
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import Problem
+from cmdloom.model.records import Command, Place
+from cmdloom.runtime.registry import Directory, Member
+
+
+@dataclass(frozen=True)
+class Subject:
+    command: Command
+    member: Member
+    directory: Directory
+    all_names_known: bool
+    """No suite was too broken to be read."""
+    is_whole: bool
+    """The command's suite has no error, so a field that is missing was not written."""
+
+    def warning(self, code: str, place: Place, what: Message, hint: Message | None = None) -> Problem:
+        return Problem(self.member.suite.path, *place, what, hint, "warning", code)

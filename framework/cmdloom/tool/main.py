@@ -1,0 +1,22 @@
+"""The `cmdloom` executable: an application like any other, whose specs ship with the package."""
+
+import sys
+from dataclasses import replace
+from typing import NoReturn
+
+from cmdloom import __version__
+from cmdloom.cli.process import run_process
+from cmdloom.i18n.translator import OWN_PROJECT
+from cmdloom.model.errors import Problem
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.loading import load_engine
+
+
+def main() -> NoReturn:
+    sys.exit(run_process(_load, verbatim=["run"]))
+
+
+def _load() -> tuple[Engine, list[Problem]]:
+    engine, problems = load_engine(OWN_PROJECT)
+    engine.manifest = replace(engine.manifest, version=__version__)
+    return engine, problems
