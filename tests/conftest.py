@@ -1,0 +1,72 @@
+import os
+import sys
+from itertools import count
+from typing import NamedTuple
+
+import pytest
+
+import cmdloom
+from support import write_files
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture(autouse=True)
+def neutral_environment(monkeypatch, tmp_path_factory):
+    """No test depends on the language, the terminal or the files of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(("LC_", "CMDLOOM_", "OPENAI_")) or name in ("LANGUAGE", "NO_COLOR", "FORCE_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Write a project: its one suite, its `handlers.py`, its `app.yaml` and any other files."""
+    numbers = count(1)
+
+    def make(suite=None, handlers=None, app=None, files=None):
+        own = {"command_specs/suite.yaml": suite, "handlers.py": handlers, "app.yaml": app}
+        root = tmp_path / f"project{next(numbers)}"
+        (root / "command_specs").mkdir(parents=True)
+        return write_files(root, {name: text for name, text in own.items() if text is not None} | (files or {}))
+
+    return make
+
+
+@pytest.fixture
+def load(project):
+    """Like `project`, but gives the loaded application, and closes it after the test."""
+    apps = []
+
+    def make(*arguments, **keywords):
+        apps.append(cmdloom.App.load(project(*arguments, **keywords)))
+        return apps[-1]
+
+    yield make
+    for app in apps:
+        app.close()
+
+
+@pytest.fixture
+def tool(monkeypatch, capsys):
+    """Call the `cmdloom` executable's entry point in this process."""
+    from importlib.metadata import entry_points
+
+    (script,) = entry_points(group="console_scripts", name="cmdloom")
+
+    def call(*words):
+        monkeypatch.setattr(sys, "argv", ["cmdloom", *map(str, words)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            script.load()()
+        return Outcome(exit.value.code, *capsys.readouterr())
+
+    return call
