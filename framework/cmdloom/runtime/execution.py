@@ -108,7 +108,8 @@ class Execution:
         return self._drained(binding.call(ctx, self.arguments, self.rest))
 
     def _drained(self, value: Any) -> Any:
-        self.state.streamed = isinstance(value, GeneratorType | AsyncGeneratorType)
+        if isinstance(value, GeneratorType | AsyncGeneratorType):
+            self.state.streamed = True
         if isinstance(value, GeneratorType):
             return self._collect(value)
         if isinstance(value, CoroutineType | AsyncGeneratorType):

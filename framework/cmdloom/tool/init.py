@@ -55,5 +55,6 @@ def _requirement() -> str:
     if url.scheme == "file" and not os.path.exists(url2pathname(url.path)):
         return "cmdloom"
     if vcs := origin.get("vcs_info"):
-        return f"cmdloom @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+        address = origin["url"].replace("file:///", "file://localhost/", 1)  # Older pips want a host here.
+        return f"cmdloom @ {vcs['vcs']}+{address}@{vcs['commit_id']}"
     return f"cmdloom @ {origin['url']}"
