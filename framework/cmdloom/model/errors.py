@@ -50,7 +50,11 @@ def word(error: CallError, say: Translator) -> str:
 
 def describe_exception(error: BaseException) -> str:
     """An exception's type and text, for a message about an author's code."""
-    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    try:
+        text = str(error)
+    except Exception:  # Its `__str__` is the author's code too.
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """What a handler's annotations say."""
 
 import inspect
+from collections.abc import Mapping
 from enum import Enum
-from typing import Any, get_args
+from functools import partial
+from typing import Any, get_args, get_origin
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
@@ -17,15 +19,26 @@ def evaluated(annotation: Any, function: Function) -> Any:
     if not isinstance(annotation, str):
         return annotation
     try:
-        return eval(annotation, getattr(inspect.unwrap(function), "__globals__", {}))
+        return eval(annotation, _globals_of(function))
     except Exception:
         return Any
+
+
+def _globals_of(function: Any) -> dict[str, Any]:
+    function = inspect.unwrap(function)
+    if isinstance(function, partial):
+        return _globals_of(function.func)
+    code = function.__init__ if isinstance(function, type) else function.__call__  # type: ignore[misc]
+    return getattr(function, "__globals__", None) or getattr(code, "__globals__", {})
 
 
 def enum_in(annotation: Any) -> type[Enum] | None:
     """The `Enum` in `Color`, `Color | None` or `list[Color]`."""
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return annotation
+    origin = get_origin(annotation)
+    if isinstance(origin, type) and issubclass(origin, Mapping):
+        return None
     return next(filter(None, map(enum_in, get_args(annotation))), None)
 
 

@@ -28,7 +28,7 @@ class Binding:
         self.takes_ctx = "ctx" in self.slots
         self.takes_rest = _Kind.VAR_POSITIONAL in kinds
         self._takes_any_name = _Kind.VAR_KEYWORD in kinds
-        self._ctx_leads = (
+        self.ctx_leads = (
             self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < _Kind.VAR_POSITIONAL
         )
         refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
@@ -52,7 +52,7 @@ class Binding:
         for name, enum in self._enums.items():
             keywords[self._passed[name]] = as_member(arguments[name], enum, name)
         rest = positional if self.takes_rest else ()
-        if self._ctx_leads:
+        if self.ctx_leads:
             return self.function(ctx, *rest, **keywords)
         if self.takes_ctx:
             keywords["ctx"] = ctx
@@ -120,6 +120,9 @@ def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> N
         for name, slot in binding.slots.items()
         if slot.default is slot.empty and slot.kind not in _VARIADIC and name != "ctx" and name not in declared
     ]
+    if binding.takes_ctx and not binding.ctx_leads and binding.slots["ctx"].kind is _Kind.POSITIONAL_ONLY:
+        what = Message("bind.positional_only", handler=handler, name=quoted("ctx"))
+        functions.error(place_of(form, "handler"), what)
     for name, parameter in declared.items():
         slot = binding.slots.get(name)
         if slot and slot.kind is _Kind.POSITIONAL_ONLY:

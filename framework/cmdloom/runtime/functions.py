@@ -1,12 +1,13 @@
 """Finding the functions that a spec names."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, describe_exception, problem_at, shown_path
-from cmdloom.model.records import Place
+from cmdloom.model.records import Place, python_name
 from cmdloom.runtime.modules import ProjectModules, plain_name
 
 Function = Callable[..., Any]
@@ -87,13 +88,33 @@ class Functions:
         for name in dotted.split("."):
             if holder is _FAILED:
                 break
-            found = holder.get(name, _FAILED) if isinstance(holder, Mapping) else getattr(holder, name, _FAILED)
+            try:
+                found = _look_up(holder, name)
+            except Exception as error:
+                what = Message("bind.lookup_failed", name=quoted(dotted), module=quoted(label), reason=_cause(error))
+                self.error(place, what)
+                return _FAILED
             if found is _FAILED:
-                known = map(str, holder) if isinstance(holder, Mapping) else dir(holder)
-                hint = did_you_mean(name, [other for other in known if other[:1] != "_"])
-                self.error(place, Message("bind.no_function", name=quoted(dotted), module=quoted(label)), hint)
+                what = Message("bind.no_function", name=quoted(python_name(dotted)), module=quoted(label))
+                self.error(place, what, self._meant(holder, name, dotted))
             holder = found
         return holder
+
+    def _meant(self, holder: Any, name: str, dotted: str) -> Message | None:
+        module, _, function = dotted.rpartition(".")
+        if module and os.path.isfile(self._modules.root / f"{module.replace('.', '/')}.py"):
+            return Message("hint.did_you_mean", name=quoted(f"{module}:{function}"))
+        known = map(str, holder) if isinstance(holder, Mapping) else dir(holder)
+        return did_you_mean(name, [other for other in known if other[:1] != "_"])
+
+
+def _look_up(holder: Any, name: str) -> Any:
+    """No function can be called `import`, so `import_` serves for it."""
+    for spelling in (name, python_name(name)):
+        found = holder.get(spelling, _FAILED) if isinstance(holder, Mapping) else getattr(holder, spelling, _FAILED)
+        if found is not _FAILED:
+            break
+    return found
 
 
 def _cause(error: BaseException) -> str:

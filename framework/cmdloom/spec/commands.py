@@ -29,6 +29,7 @@ _COPIED = ("read_only", "batch", "available_for_agent", "hidden")
 def read_command(name: str, entry: Entry, reading: Reading) -> Command:
     shared = _shared_fields(entry, reading)
     forms = tuple(_forms(name, entry, shared, reading))
+    aliases = tuple(dict.fromkeys(entry.get("aliases", ())))
     return Command(
         name=name,
         human_name=reading.text(entry, "human_name") or Text(plain=name),
@@ -36,10 +37,10 @@ def read_command(name: str, entry: Entry, reading: Reading) -> Command:
         severity=_severity(entry, reading.findings),
         links=_links(name, entry, reading.findings),
         exclusive=_exclusive(entry, forms, reading.findings),
-        aliases=tuple(entry.get("aliases", ())),
+        aliases=aliases,
         deprecated=reading.text(entry, "deprecated"),
         examples=tuple(_example(example, forms, reading) for example in entry.get("examples", ())),
-        _places=entry.places,
+        _places=entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases},
         **shared,
         **{field: entry[field] for field in _COPIED if field in entry},
     )
@@ -84,16 +85,17 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], reading: Reading) ->
 
 
 def _form(name: str, entry: Entry, reading: Reading, fields: dict[str, Any]) -> Form:
-    known = len(reading.findings.problems)
+    known = reading.findings.count
     signature = read_signature(entry["signature"], reading) if "signature" in entry else None
     for parameter in signature or ():
         if parameter.name == "ctx":
             reading.findings.error(place_of(parameter, "name"), Message("rule.reserved", name=quoted("ctx")))
     places = dict(entry.places)
-    if entry.broken & {"signature", "async"} or len(reading.findings.problems) > known:
+    if entry.broken & {"signature", "async"} or reading.findings.count > known:
         places[UNSURE] = entry.at("")
     by_name = name.replace("-", "_").replace(".", "_")
-    handler = entry.get("handler", "" if "handler" in entry.broken else by_name)
+    is_unknown = "handler" in entry.broken or name in reading.misnamed
+    handler = entry.get("handler", "" if is_unknown else by_name)
     return Form(handler=handler, signature=signature, _places=places, **fields)
 
 

@@ -63,8 +63,8 @@ class _Claim:
 
     def aliases(self, command: Command) -> None:
         if self._names.commands.get(command.name) == self._number:
-            for alias in full_aliases(command):
-                if self._is_free(alias, place_of(command, "aliases")):
+            for alias, place in _aliases(command):
+                if self._is_free(alias, place):
                     self._names.aliases[alias] = command.name
 
     def groups(self, groups: list[str], place: Place) -> bool:
@@ -104,8 +104,13 @@ class _Claim:
         return f"{shown_path(suite.path)}:{line}:{column}"
 
 
+def _aliases(command: Command) -> Iterator[tuple[str, Place]]:
+    for written, alias in zip(command.aliases, full_aliases(command), strict=True):
+        yield alias, place_of(command, f"aliases {written}")
+
+
 def _held(suite: Suite) -> Iterator[tuple[str, Place]]:
     yield from ((command.name, place_of(command)) for command in suite.commands)
     for command in suite.commands:
-        yield from ((alias, place_of(command, "aliases")) for alias in full_aliases(command))
+        yield from _aliases(command)
     yield from ((group.name, place_of(group)) for group in suite.groups)

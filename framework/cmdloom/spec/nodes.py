@@ -36,13 +36,14 @@ _CORE_NUMBER = re.compile(
 class Node:
     """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
 
-    __slots__ = ("bare", "height", "keys", "place", "size", "value")
+    __slots__ = ("bare", "height", "keys", "lost_dash", "place", "size", "value")
 
     def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
         self.value = value
         self.place = place
         self.bare = bare  # A scalar without quotes, or a collection in brackets.
         self.keys: dict[str, Place] = {}
+        self.lost_dash: Place | None = None  # The repeated key that seems to start another list item.
         self.size = 1
         self.height = 0
 
@@ -156,13 +157,14 @@ class _Composer:
             elif key.value not in node.value:
                 node.value[key.value], node.keys[key.value] = value, key.place
             elif self._repeats(node, key):
+                node.lost_dash = key.place
                 break
         for source in merged:
             self._merge(node, source)
 
     def _repeats(self, node: Node, key: Node) -> bool:
         """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
-        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "line")
+        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "signature", "line")
         lost_dash = lost_dash and not node.bare and node.place[1] > 1
         what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
         self._findings.error(key.place, what, Message("hint.list_dash") if lost_dash else None)

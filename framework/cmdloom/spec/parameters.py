@@ -1,7 +1,8 @@
 """Parameters: from entries to records, with the rules between their fields."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +40,10 @@ class Reading:
     catalogs: Catalogs
     enums: Mapping[str, tuple[str, ...] | None]
     """An enum that is itself wrong has None, so that its uses are not reported as well."""
+    enums_unread: bool = False
+    """All of `enums` is wrong, so any unknown type may be one of them."""
+    misnamed: Container[str] = ()
+    """Commands whose names are wrong, and so give no handler's name."""
 
     def text(self, entry: Entry, name: str) -> Text | None:
         value, places = entry.get(name), {"": entry.at(name)}
@@ -71,7 +76,7 @@ def read_signature(entries: list[Entry], reading: Reading) -> tuple[Parameter, .
 
 def read_parameter(entry: Entry, reading: Reading) -> Parameter:
     """One parameter. When its type is wrong, the fields that depend on the type are not judged."""
-    known = len(reading.findings.problems)
+    known = reading.findings.count
     parameter = Parameter(
         name=parameter_name(entry.get("name", "")),
         description=reading.text(entry, "description"),
@@ -80,7 +85,7 @@ def read_parameter(entry: Entry, reading: Reading) -> Parameter:
         **{name: entry[name] for name in _COPIED if name in entry},
         **_type_fields(entry, reading),
     )
-    if entry.broken & {"type", "items", "fields"} or len(reading.findings.problems) > known:
+    if entry.broken & {"type", "items", "fields"} or reading.findings.count > known:
         return parameter
     parameter = _with_limits(parameter, entry, reading.findings)
     return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, reading.findings)
@@ -122,7 +127,7 @@ def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dic
     if members := reading.enums.get(written):
         return {"type": written, "enum": members}
     entry.broken.add(field)
-    if written not in reading.enums:
+    if written not in reading.enums and not reading.enums_unread:
         names = [*TYPES, *SHORTHANDS, *reading.enums]
         hint = did_you_mean(_OTHER_LANGUAGES.get(word, written), names) or Message("hint.types", names=names)
         reading.findings.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
@@ -159,14 +164,21 @@ def _limit(name: str, parameter: Parameter, entry: Entry, findings: Findings) ->
             findings.error(entry.at(name), Message("rule.empty", name=name))
         values = [typed_value(node, parameter, name, findings) for node in entry[name]]
         return tuple(values) if values and (None not in values or parameter.type == "any") else None
-    if name == "pattern":
-        try:
-            re.compile(entry[name])
-        except (re.error, OverflowError, RecursionError) as error:
-            position = (getattr(error, "pos", None) or 0) + 1
-            findings.error(entry.at(name), Message("rule.bad_pattern", position=position))
-            return None
+    if name == "pattern" and (fault := _pattern_fault(entry[name])):
+        findings.error(entry.at(name), fault)
+        return None
     return entry[name]
+
+
+def _pattern_fault(pattern: str) -> Message | None:
+    if posix_class := re.search(r"(?<!\\)\[\^?(\[:[a-z]+:\])", pattern):
+        return Message("rule.posix_class", name=posix_class[1])
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        return Message("rule.bad_pattern", position=(getattr(error, "pos", None) or 0) + 1)
+    return None
 
 
 def _with_default(parameter: Parameter, entry: Entry, findings: Findings) -> Parameter:

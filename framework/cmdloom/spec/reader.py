@@ -25,8 +25,11 @@ class SpecReader:
     def suite(self, path: Path, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
         findings = Findings(path)
         entry = self._entry(SUITE, findings)
-        reading = Reading(findings, catalogs, _enums(entry, findings))
         groups, commands = entry.get("groups", {}), entry.get("commands", {})
+        enums_unread = "enums" in entry.broken and "enums" not in entry
+        reading = Reading(
+            findings, catalogs, _enums(entry, findings), enums_unread, commands.broken if commands else ()
+        )
         suite = Suite(
             path=path,
             handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),

@@ -1,5 +1,6 @@
 """One spec file: its text, and the mistakes found in it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -29,9 +30,15 @@ class Findings:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problems: list[Problem] = []
+        self.count = 0  # Never falls, so it tells whether a step found anything.
 
     def error(self, place: Place, what: Message, hint: Message | None = None) -> None:
+        self.count += 1
         self.problems.append(problem_at(self.path, place, what, hint))
+
+    def withdraw(self, place: Place) -> None:
+        """Forget what was said about a place, once a better explanation is known."""
+        self.problems[:] = [problem for problem in self.problems if (problem.line, problem.column) != place]
 
 
 def read_text(path: Path) -> str:
@@ -52,9 +59,15 @@ def read_text(path: Path) -> str:
         raise Unreadable(place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")) from error
 
 
+def lines_of(text: str) -> list[str]:
+    """The lines as PyYAML counts them."""
+    return re.split("[\n\x85\u2028\u2029]", text)
+
+
 def place_after(text: str) -> Place:
     """The place of the character that follows `text`."""
-    return text.count("\n") + 1, len(text) - text.rfind("\n")
+    lines = lines_of(text)
+    return len(lines), len(lines[-1]) + 1
 
 
 def ready_to_show(problems: Iterable[Problem], say: Translator) -> list[Problem]:
@@ -63,7 +76,7 @@ def ready_to_show(problems: Iterable[Problem], say: Translator) -> list[Problem]
     @cache
     def lines(path: Path) -> list[str]:
         try:
-            return read_text(path).split("\n")
+            return lines_of(read_text(path))
         except Unreadable:
             return []
 

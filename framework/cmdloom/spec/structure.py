@@ -8,9 +8,10 @@ from typing import Any
 from cerberus import Validator
 from cerberus import errors as cerberus_errors
 
-from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
 from cmdloom.model.scalars import BOOLEAN_WORDS
+from cmdloom.spec.hints import for_unknown_field, for_wrong_value, write_so
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.schema import OWNERS, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String, Value
 from cmdloom.spec.source import Findings
@@ -125,6 +126,8 @@ class Structure:
                 return self._descend(node, shape.short if isinstance(node.value, str) else shape.long, label)
             case Record():
                 return self._record(node, shape, node.place)
+            case ListOf(item=ListOf()) if node.value and all(isinstance(item.value, str) for item in node.value):
+                return self._flat_list(node, label)
             case ListOf():
                 each = Message("shape.item_of", name=label)
                 items = (self.element(item, shape.item, each) for item in node.value)
@@ -133,17 +136,43 @@ class Structure:
                 return self._mapping(node, shape)
         return _shallow(node, shape)
 
+    def _flat_list(self, node: Node, label: Message | str) -> list[Any]:
+        """`[a, b]` for `[[a, b]]` is one mistake, however many items it has."""
+        each = Message("shape.item_of", name=label)
+        what = Message(
+            "structure.wrong_value", name=each, expected=Message("shape.list"), found=found_in(node.value[0])
+        )
+        self._findings.error(node.place, what, write_so(f"[[{', '.join(item.value for item in node.value)}]]"))
+        return []
+
+    def _unindented(self, node: Node, record: Record) -> set[str]:
+        """Report fields that are level with the name that they belong under; gives them and that name."""
+        found: set[str] = set()
+        owner = None
+        for key, child in node.value.items():
+            if owner is None or key not in record.fields or _holds_fields(child, record):
+                owner = key if child.is_null else None
+                continue
+            if owner not in found:
+                what = Message("structure.not_indented", name=quoted(key), owner=quoted(owner))
+                self._findings.error(node.keys[key], what, Message("hint.indent_further"))
+            found |= {owner, key}
+        return found
+
     def _mapping(self, node: Node, shape: MapOf) -> Entry:
         entry = Entry(node, node.place)
+        unindented = self._unindented(node, shape.value) if isinstance(shape.value, Record) else set()
         for key, child in node.value.items():
+            if key in unindented:
+                continue
             place = entry.places[key] = node.keys[key]
-            if self._validators.of_value(shape.key, key):
+            if misnamed := self._validators.of_value(shape.key, key):
                 rule = Message(f"shape.{shape.key.kind}")
                 self._findings.error(place, Message("structure.bad_name", name=quoted(key), expected=rule))
             value = self.element(child, shape.value, quoted(key), place)
-            if value is None:
+            if value is None or misnamed:
                 entry.broken.add(key)
-            else:
+            if value is not None:
                 entry[key] = value
         return entry
 
@@ -161,10 +190,10 @@ class Structure:
             self._report(error, entry, record)
             given.pop(error.field, None)
         for name, child in given.items():
-            known = len(self._findings.problems)
+            known = self._findings.count
             entry[name] = self._descend(child, record.fields[name], name)
             entry.places[name] = child.place
-            if len(self._findings.problems) > known:
+            if self._findings.count > known:
                 entry.broken.add(name)
         return entry
 
@@ -173,50 +202,38 @@ class Structure:
         if error.code == cerberus_errors.UNKNOWN_FIELD.code:
             self._unknown_field(name, entry, record)
         elif error.code != cerberus_errors.REQUIRED_FIELD.code:
-            if name not in entry.broken or name in entry.node.value:
-                self._wrong_value(entry.node.value[name], record.fields[name], name)
+            self._wrong_value(entry.node.value[name], record.fields[name], name)
+        elif name in entry.node.value:
+            self._findings.error(entry.at_key(name), Message("rule.empty", name=name))
         elif name not in entry.broken:
             owner = Message(f"record.{record.name}")
             self._findings.error(entry.at(""), Message("structure.missing", record=owner, name=quoted(name)))
         entry.broken.add(name)
 
     def _unknown_field(self, name: str, entry: Entry, record: Record) -> None:
-        place, value = entry.at_key(name), entry.node.value[name]
+        place = entry.at_key(name)
         owner = OWNERS.get(record)
         if owner and name in owner.fields:
             here, there = Message(f"record.{record.name}"), Message(f"record.{owner.name}")
             self._findings.error(place, Message("structure.misplaced", name=quoted(name), here=here, there=there))
             return
-        free = [field for field in record.fields if field not in entry.node.value]
-        meant = nearest(name, free)
-        if record.name == "text":
-            hint: Message | None = Message("hint.text")
-            entry.broken.add("key")
-        elif value.is_null and entry.node.bare and not value.value:
-            # `{type:integer}` and `{description: one, two}` both leave a key with no value.
-            entry.broken.add(name.partition(":")[0])
-            hint = Message("hint.key_colon") if ":" in name else Message("hint.comma_in_braces")
-        elif meant:
+        meant, hint = for_unknown_field(name, entry.node, record)
+        if meant:
             entry.broken.add(meant)
-            hint = Message("hint.did_you_mean", name=quoted(meant))
-        elif isinstance(value.value, dict) and "human_name" in value.value:
-            hint = Message("hint.under_commands")
-        else:
-            hint = Message("hint.fields", names=list(record.fields))
         self._findings.error(place, Message("structure.unknown_field", name=quoted(name)), hint)
 
     def _wrong_value(self, node: Node, shape: Shape, label: Message | str) -> None:
-        hint = None
         wanted = Message(f"shape.{shape.kind}")
         if isinstance(shape, Choice):
             wanted = Message("expected.one_of", values=list(shape.words))
-            hint = did_you_mean(node.value, shape.words) if isinstance(node.value, str) else None
-        elif isinstance(shape, ListOf):
-            hint = Message("hint.list_dash")
-        elif isinstance(shape, String | Either) and node.bare and (node.is_null or not isinstance(node.value, str)):
-            hint = Message("hint.quote")
+        elif isinstance(shape, ListOf) and node.lost_dash:
+            self._findings.withdraw(node.lost_dash)  # A list with no dashes at all is one mistake.
         what = Message("structure.wrong_value", name=label, expected=wanted, found=found_in(node))
-        self._findings.error(node.place, what, hint)
+        self._findings.error(node.place, what, for_wrong_value(node, shape))
+
+
+def _holds_fields(node: Node, record: Record) -> bool:
+    return any(name in node.keys for name in record.required)
 
 
 def found_in(node: Node) -> Message | str:

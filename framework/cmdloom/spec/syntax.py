@@ -1,12 +1,13 @@
 """PyYAML's complaints, as messages that can be translated and that name the likely slip."""
 
 import re
+from unicodedata import normalize
 
 import yaml
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
-from cmdloom.spec.source import Unreadable, place_after
+from cmdloom.spec.source import Unreadable, lines_of, place_after
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 
@@ -17,7 +18,7 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
         found = re.search(_NOT_PRINTABLE, text)
         place = place_after(text[: found.start()]) if found else (1, 1)
         return Unreadable(place, Message("syntax.character", character=ascii(found[0] if found else "")))
-    lines = [*text.split("\n"), ""]
+    lines = [*lines_of(text), ""]
     place = _place(error.problem_mark)
     opened = _place(error.context_mark) if error.context_mark else place
     line = lines[min(place[0], len(lines)) - 1]
@@ -25,6 +26,8 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     said = f"{error.context} {error.problem}"
     if character == "\t" or "tab character" in said:
         return Unreadable((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
+    if slip := _evident_slip(lines, opened if "simple key" in said else place):
+        return slip
     if "escape" in said or "hexdecimal" in said:
         return Unreadable(place, Message("syntax.escape"), Message("hint.single_quotes"))
     if "quoted scalar" in said:
@@ -40,14 +43,46 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
         start = opened if "cannot start" not in said else place
         first = lines[start[0] - 1][start[1] - 1 : start[1]]
         return Unreadable(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
+    if start_of_value := re.match(r"[ -]*\w+: +([\[{])", line[: place[1] - 1]):
+        what = Message("syntax.bad_start", character=quoted(start_of_value[1]))
+        return Unreadable((place[0], start_of_value.end()), what, Message("hint.quote"))
     if line[: place[1] - 1].strip():
         return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
     if "block collection" in said and place[1] == opened[1]:
-        return Unreadable(place, Message("syntax.no_dash"), Message("hint.list_dash"))
+        return Unreadable(place, Message("syntax.no_dash"), Message("hint.dash_or_indent"))
     if "block" in said:
         mend = Message("hint.list_dash") if _follows_item(lines, place) else Message("hint.line_up")
         return Unreadable(place, Message("syntax.indentation"), mend)
     return Unreadable(place, Message("syntax.other"))
+
+
+def lookalike(key: str) -> Message | None:
+    """A hint at a space, colon or dash in `key` that an input method or a web page put for the ASCII one."""
+    for character in key:
+        meant = "-" if character in "–—−" else normalize("NFKC", character)
+        if meant != character and meant in (" ", ":", "-"):
+            return Message("hint.lookalike", found=f"U+{ord(character):04X}", meant=quoted(meant))
+    return None
+
+
+def lacks_space_after_dash(text: str) -> bool:
+    return bool(re.match(r" *-[A-Za-z{]", text))
+
+
+def _evident_slip(lines: list[str], place: Place) -> Unreadable | None:
+    """A slip that shows at the start of the line that PyYAML stopped in, or of the one above."""
+    own = min(place[0], len(lines))
+    for number in filter(None, (own, _line_above(lines, own))):
+        line = lines[number - 1]
+        start = (number, _indent(line) + 1)
+        if line.startswith("```"):
+            return Unreadable(start, Message("syntax.fence"), Message("hint.remove_fence"))
+        if lacks_space_after_dash(line):
+            return Unreadable(start, Message("syntax.no_colon"), Message("hint.dash_space"))
+        key = re.match(r"[\s–—−－-]*[A-Za-z0-9_.-]*([:：]\s?)?", line)
+        if key and (hint := lookalike(key[0])):
+            return Unreadable(start, Message("syntax.no_colon"), hint)
+    return None
 
 
 def _place(mark: yaml.Mark) -> Place:
