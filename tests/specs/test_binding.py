@@ -15,6 +15,7 @@ X = "signature: [{name: x}]"
     ("fields", "handlers", "place", "words"),
     [
         ("", "def goo(): ...", (3, 3), 'no function "go" in "handlers"; did you mean "goo"?'),
+        ("forms: [{signature: []}, {}]", "", (5, 13), 'no function "go"'),
         ("", "go = 1", (3, 3), "is not a function"),
         ("handler: handlers.go", "def go(): ...", (5, 14), 'did you mean "handlers:go"?'),
         ("handler: handler:go", "def go(): ...", (5, 14), 'no module "handler"; did you mean "handlers"?'),

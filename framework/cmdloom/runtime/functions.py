@@ -25,14 +25,18 @@ class Functions:
         self._handlers = handlers
         self._place = place
         self._loaded: dict[str | None, Any] = {}
+        self._found: dict[str, Function | None] = {}
 
     def error(self, place: Place, what: Message, hint: Message | None = None) -> None:
         self.problems.append(problem_at(self._path, place, what, hint))
 
     def find(self, reference: str, place: Place) -> Function | None:
         """The function for `name` or `module:name`; None once a problem has been recorded."""
-        if not reference:
-            return None
+        if reference and reference not in self._found:
+            self._found[reference] = self._find(reference, place)
+        return self._found.get(reference)
+
+    def _find(self, reference: str, place: Place) -> Function | None:
         module, _, name = reference.rpartition(":")
         holder = self._module(module, place) if module else self._holder(reference, place)
         function = self._member(holder, name, module or self._label(), place)

@@ -104,6 +104,9 @@ def _type_fields(entry: Entry, reading: Reading) -> dict[str, Any]:
         del fields["option"]
         if not entry["option"]:
             reading.findings.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
+    for name in ("items", "fields"):
+        if name in entry and "type" not in entry.broken:
+            _applies(name, fields["type"], entry, reading.findings)
     items = entry.get("items")
     if fields["type"] == "list" and isinstance(items, Entry):
         fields["items"] = read_parameter(items, reading)
@@ -139,14 +142,11 @@ def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Para
     item = parameter.items if parameter.type == "list" else None
     own: dict[str, Any] = {}
     each: dict[str, Any] = {}
-    for name in ("items", "fields", "min", "max", *_OF_EACH_ITEM):
+    for name in ("min", "max", *_OF_EACH_ITEM):
         if name not in entry:
             continue
         target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
-        if target.type not in _APPLIES_TO.get(name, (target.type,)):
-            what = Message("rule.not_for_type", field=name, type=target.type)
-            findings.error(entry.at_key(name), what, Message("hint.for_types", names=list(_APPLIES_TO[name])))
-        elif name not in ("items", "fields"):
+        if _applies(name, target.type, entry, findings):
             limits[name] = _limit(name, target, entry, findings)
     if own.get("min") is not None and own.get("max") is not None and is_less(own["max"], own["min"]):
         low, high = as_text(own.pop("min")), as_text(own.pop("max"))
@@ -154,6 +154,16 @@ def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Para
     if item and each:
         own["items"] = replace(item, **each)
     return replace(parameter, **own) if own else parameter
+
+
+def _applies(name: str, kind: str, entry: Entry, findings: Findings) -> bool:
+    """Whether a field suits the type; reports it if not."""
+    kinds = _APPLIES_TO.get(name, (kind,))
+    if kind not in kinds:
+        type_forgotten = "type" not in entry and len(kinds) == 1
+        hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=[*kinds])
+        findings.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=kind), hint)
+    return kind in kinds
 
 
 def _limit(name: str, parameter: Parameter, entry: Entry, findings: Findings) -> Any:
