@@ -14,7 +14,7 @@ _EXISTS = {"file": os.path.isfile, "directory": os.path.isdir, "any": os.path.ex
 
 def check_limits(value: Any, parameter: Parameter, name: str) -> None:
     """Hold one value, not its items or fields, to `allowed`, `min`, `max` and `pattern`."""
-    if parameter.allowed is not None and value not in parameter.allowed:
+    if parameter.allowed is not None and not _is_among(value, parameter.allowed):
         allowed = [as_text(choice) for choice in parameter.allowed]
         if parameter.secret:
             raise Refusal(Message("limit.secret", name=name))
@@ -48,6 +48,11 @@ def is_less(left: Any, right: Any) -> bool:
     if isinstance(left, datetime) and (left.tzinfo is None) != (right.tzinfo is None):
         return bool(left.replace(tzinfo=None) < right.replace(tzinfo=None))
     return bool(left < right)
+
+
+def _is_among(value: Any, allowed: tuple[Any, ...]) -> bool:
+    """To Python `True` is 1; here a boolean is never a number."""
+    return any(value == choice and isinstance(value, bool) == isinstance(choice, bool) for choice in allowed)
 
 
 def _measure(value: Any, parameter: Parameter) -> Any:

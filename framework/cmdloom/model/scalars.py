@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat, SupportsInt, cast
 
 from cmdloom.model.attachments import Attachment
 
@@ -35,7 +35,21 @@ def _integer(value: object) -> Converted | None:
         return (int(found[1]), CONVERTED) if found else None
     if isinstance(value, int) and not isinstance(value, bool):
         return value, EXACT
-    return (int(value), CONVERTED) if isinstance(value, float) and value.is_integer() else None
+    number = _number(value)
+    if number is None or not number[0].is_integer():
+        return None
+    whole = int(cast(SupportsInt, value))
+    return (whole, CONVERTED) if whole == value else None
+
+
+def _is_real(value: object) -> bool:
+    """Also true of a `Decimal`, a `Fraction` and NumPy's numbers, which a Python caller may hold."""
+    if isinstance(value, int | float):
+        return not isinstance(value, bool)
+    from decimal import Decimal
+    from numbers import Real
+
+    return isinstance(value, Real | Decimal)
 
 
 def _number(value: object) -> Converted | None:
@@ -43,11 +57,11 @@ def _number(value: object) -> Converted | None:
         value = half_width(value)
         if not re.fullmatch(_NUMBER, value):
             return None
-    elif isinstance(value, bool) or not isinstance(value, int | float):
+    elif not _is_real(value):
         return None
     try:
-        number = float(value)
-    except OverflowError:
+        number = float(cast("str | SupportsFloat", value))
+    except (OverflowError, ValueError):
         return None
     return (number, EXACT if isinstance(value, float) else CONVERTED) if math.isfinite(number) else None
 

@@ -1,5 +1,6 @@
 """Converting an argument to its parameter's type, and saying why that can't be done."""
 
+import math
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -67,6 +68,10 @@ def as_text(value: object) -> str:
 
 
 def _plain(value: object) -> str:
+    from numbers import Number
+
+    if isinstance(value, Number):
+        return str(value)
     return as_text(value) if isinstance(value, PurePath | date) else type(value).__name__
 
 
@@ -87,14 +92,16 @@ def read_json(text: str, name: str) -> Any:
     """The JSON value in `text`; raises ValueError if there is none, and Refusal if it is past the limits."""
     import json
 
-    def no_constant(word: str) -> float:
-        raise ValueError(word)
+    def finite(word: str) -> float:
+        if not math.isfinite(number := float(word)):
+            raise ValueError(word)
+        return number
 
     if is_too_long(text):
         raise Refusal(Message("value.too_long", name=name, limit=MAX_TEXT_MB))
     too_deep = Refusal(Message("value.too_deep", name=name, limit=MAX_DEPTH))
     try:
-        value = json.loads(text, parse_constant=no_constant)
+        value = json.loads(text, parse_constant=finite, parse_float=finite)
     except RecursionError:
         raise too_deep from None
     level = [value]
@@ -148,9 +155,13 @@ def _object(value: object, parameter: Parameter, name: str) -> Converted | None:
     given: dict[str, Any] = {}
     for key, item in mapping.items():
         field = fields.get(parameter_name(str(key)))
+        if field is None and parameter.secret:
+            raise Refusal(Message("value.unknown_field", name=name, field=MASK))
         if field is None:
             unknown = Message("value.unknown_field", name=name, field=quoted(str(key)))
             raise Refusal(unknown, did_you_mean(str(key), fields))
+        if field.name in given:
+            raise Refusal(Message("value.given_twice", name=f"{name}.{field.name}"))
         if item is not None or field.type == "any":
             given[field.name], item_cost = convert(item, field, f"{name}.{field.name}")
             cost = max(cost, min(item_cost, CONVERTED))

@@ -90,7 +90,7 @@ class Completion:
             }
         if parameter.exists:
             check_exists(value, parameter, name)
-        return _image(value, name) if parameter.type == IMAGE else value
+        return _image(value, parameter, name) if parameter.type == IMAGE else value
 
     def _converted(self, value: Any, parameter: Parameter, name: str) -> Any:
         if value is None:
@@ -168,8 +168,8 @@ def _leaves(value: Any) -> Iterator[str]:
         yield as_text(value)
 
 
-def _image(value: Path | Attachment, name: str) -> Attachment:
+def _image(value: Path | Attachment, parameter: Parameter, name: str) -> Attachment:
     image = value if isinstance(value, Attachment) else load_attachment(value)
     if not isinstance(image, Attachment):
-        raise Refusal(Message("attachment.refused", name=name, value=echo(value), reason=image))
+        raise Refusal(Message("attachment.refused", name=name, value=echo(value, parameter), reason=image))
     return image

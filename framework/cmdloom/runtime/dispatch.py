@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted
 from cmdloom.model.records import Parameter, holds_secret, is_sequence, long_option
 from cmdloom.model.values import MASK, Refusal, convert, echo
 from cmdloom.runtime.caller import Person
@@ -156,6 +156,9 @@ def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = (
     attempt = closest(attempts)
     plans = [attempt.plan for attempt in attempts]
     has_secret = any(holds_secret(parameter) for plan in plans for parameter in plan.parameters)
+    if attempt.misplaced and _may_be_secret(attempt, attempts, other_options):
+        unknown = Message("call.unknown_option", name=MASK)
+        return refusal_sentence(Refusal(unknown, Message("hint.value_after_dashes")))
     if attempt.misplaced:
         return _misplaced(*attempt.misplaced[0], plans, other_options)
     if attempt.refusals:
@@ -168,6 +171,16 @@ def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = (
         shown = [MASK if has_secret else echo(value) for value in attempt.surplus[:3]]
         return Message("call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3))
     return missing_sentence(attempt.missing)
+
+
+def _may_be_secret(attempt: Attempt, attempts: Sequence[Attempt], other_options: Sequence[str]) -> bool:
+    """Whether a word that resembles no option could be a secret, meant by position, that starts with a dash."""
+    kind, spelling = attempt.misplaced[0]
+    lacking = (p for other in attempts for p in other.plan.positional if p.name not in other.given)
+    if kind != "option" or not any(map(holds_secret, lacking)):
+        return False
+    known = [*_spellings([other.plan for other in attempts], as_option=True), *other_options]
+    return spelling not in known and not (len(spelling) > 2 and nearest(spelling, known))
 
 
 def refusal_sentence(refusal: Refusal) -> Message:
@@ -185,6 +198,9 @@ def _misplaced(kind: str, spelling: str, plans: Sequence[Plan], other_options: S
     if kind == "twice":
         return Message("call.given_twice", name=spelling)
     known = list(_spellings(plans, as_option=kind == "option"))
+    option, equals, _ = spelling.partition("=")
+    if kind == "option" and equals and option.startswith("--"):
+        return refusal_sentence(Refusal(Message("call.takes_no_value", option=option)))
     if spelling in known:
         return Message("call.not_together", name=quoted(spelling))
     if kind == "name":

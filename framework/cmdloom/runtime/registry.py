@@ -112,13 +112,15 @@ class Directory(Mapping[str, Command]):
             return UsageError(Message("call.is_group", name=quoted(group), names=list(children)))
         start = len(group) + bool(group)
         deeper = [command.name[start:] for commands in children.values() for command in commands]
-        aliases = [alias[start:] for alias, name in self.names.aliases.items() if name[start:] in deeper]
-        same_word = [name for name in deeper if name.endswith(f".{word}")]
+        prefix = f"{group}." if group else ""
+        aliases = [
+            alias[start:]
+            for alias, name in self.names.aliases.items()
+            if alias.startswith(prefix) and not self[name].hidden
+        ]
+        same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
-        unknown = Message(
-            "call.unknown_command",
-            name=quoted(f"{group} {word}".lstrip().replace(".", " ") if group else word),
-        )
+        unknown = Message("call.unknown_command", name=quoted(prefix.replace(".", " ") + word))
         return UsageError(refusal_sentence(Refusal(unknown, hint)))
 
 

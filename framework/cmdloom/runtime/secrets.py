@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from cmdloom.i18n.messages import quoted
 from cmdloom.model.values import MASK
 
 
@@ -11,11 +12,20 @@ class Secrets:
     _values: tuple[str, ...] = ()
 
     def add(self, values: Iterable[str]) -> None:
-        # An exception often shows a value's repr, in which quotes and backslashes are spelled otherwise.
-        spellings = {spelling for value in values if value for spelling in (value, repr(value)[1:-1])}
+        spellings = {spelling for value in values if value for spelling in _spellings(value)}
         self._values = tuple(sorted({*self._values, *spellings}, key=len, reverse=True))
 
     def mask(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)
         return text
+
+
+def _spellings(value: str) -> Iterable[str]:
+    """The value itself, and as Python, JSON, a URL or one of the framework's own messages would show it."""
+    import json
+    from urllib.parse import quote, quote_plus
+
+    in_quotes = (repr(value), ascii(value), json.dumps(value), json.dumps(value, ensure_ascii=False), quoted(value))
+    in_urls = (encode(value, errors="replace") for encode in (quote, quote_plus))
+    return (value, *(text[1:-1] for text in in_quotes), *in_urls)
