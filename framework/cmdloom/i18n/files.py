@@ -17,6 +17,10 @@ _DECLARED_CHARSET = re.compile(rb"Content-Type:[^\n]*?charset=([\w.:-]+)", re.IG
 # Files that declare these are in practice saved in the wider Windows encoding of the same name.
 _SUPERSETS = {"shift_jis": "cp932", "shift-jis": "cp932", "sjis": "cp932", "gb2312": "gbk"}
 _TEMPLATE_CHARSETS = ("charset", "ascii", "us-ascii")
+_TEXT_LINE = re.compile(r'\s*(?:msg\S+ \s*|(?="))(.*?)\s*')
+_IN_QUOTES = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_HEADER = re.compile(r'^msgid ""\s*msgstr(?:\s*".*)+', re.MULTILINE)
+_HEADER_FIELD = re.compile(r'(?:(?<=")|(?<=\\n))([\w-]+): *([^"\\\n]*)\\n')
 
 
 class CatalogError(Exception):
@@ -37,12 +41,15 @@ def read_catalog(path: Path, language: str | None) -> "Catalog":
         data = path.read_bytes()
         if path.suffix.lower() == ".mo":
             return read_mo(io.BytesIO(data))
-        lines = io.StringIO(with_plain_line_ends(_decode(data)))
+        text = with_plain_line_ends(_decode(data)).removesuffix("\x1a")
+        _check_quotes(text)
+        lines = io.StringIO(_HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1))
         return read_po(lines, locale=babel_locale(language), abort_invalid=True)
     except OSError as error:
         raise CatalogError(os_reason(error) if error.errno else Message("catalog.syntax")) from error
     except PoFileError as error:
-        raise CatalogError(Message("catalog.syntax"), error.lineno + 1) from error
+        reason = Message("catalog.too_many_forms") if "num_plurals" in str(error) else Message("catalog.syntax")
+        raise CatalogError(reason, error.lineno + 1) from error
     except CatalogError:
         raise
     except Exception as error:  # Babel lets many kinds out for a damaged header or entry.
@@ -73,6 +80,28 @@ def babel_locale(language: str | None) -> "Locale | None":
         return Locale.parse(language.replace("-", "_")) if language else None
     except (ValueError, UnknownLocaleError):
         return None
+
+
+def _check_quotes(text: str) -> None:
+    """Babel takes any first and last character for a quote, and so would drop a letter in silence."""
+    for number, line in enumerate(text.split("\n"), 1):
+        found = _TEXT_LINE.fullmatch(line)
+        if found and not _IN_QUOTES.fullmatch(found[1]):
+            raise CatalogError(Message("catalog.quotes"), number)
+
+
+def _if_readable(field: re.Match[str]) -> str:
+    """A field of the header, or nothing for one that a look-up can do without and Babel would fail on."""
+    from babel.messages.catalog import Catalog
+
+    name, value = field[1].lower(), field[2]
+    if name == "plural-forms":
+        return "" if "INTEGER" in value else field[0]  # As `xgettext` leaves it; the language's own rule serves.
+    try:
+        Catalog().mime_headers = [(name, value)]
+    except ValueError:
+        return ""
+    return field[0]
 
 
 def _decode(data: bytes) -> str:
