@@ -12,7 +12,6 @@ from babel.messages.pofile import read_po
 from cmdloom.model.scalars import SHORTHANDS, TYPES
 from cmdloom.runtime.options import GLOBAL_OPTIONS
 from cmdloom.spec import schema
-from cmdloom.spec.structure import OWNERS
 from support import REPOSITORY
 
 LANGUAGES = ("en", "ja", "zh_Hans")
@@ -34,7 +33,11 @@ def shapes(node=None, seen=None):
 
 
 # A diagnostic names a record that lacks a required field, or that has a field of its owner's.
-NAMED_RECORDS = [*(shape for shape in shapes() if getattr(shape, "required", ())), *OWNERS, *OWNERS.values()]
+NAMED_RECORDS = [
+    *(shape for shape in shapes() if getattr(shape, "required", ())),
+    *schema.OWNERS,
+    *schema.OWNERS.values(),
+]
 
 # For each key that the source builds with an f-string: the values that each of its holes can take.
 FAMILIES = {
