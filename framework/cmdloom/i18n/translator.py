@@ -33,6 +33,12 @@ class Languages:
         self.additions = FRAMEWORK_CATALOGS if own else Catalogs(locales, FRAMEWORK_DOMAIN)
         self._of_others: dict[str, None] = {}
 
+    def catalogs_of(self, folder: Path) -> Catalogs:
+        """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
+        files = Catalogs(folder).files
+        fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
+        return Catalogs(folder, default=next(fallbacks, self.default))
+
     def welcome(self, catalogs: Catalogs) -> None:
         """Let callers choose the languages of a plugin or a registered suite too."""
         self._of_others = self._of_others | dict.fromkeys(catalogs.files)
@@ -91,5 +97,22 @@ class Translator:
             for catalogs in (self.languages.additions, FRAMEWORK_CATALOGS):
                 text = catalogs.find(key, language, source, values.get("n"))
                 if text is not None:
-                    return fill(text, {name: self.render(value) for name, value in values.items()})
+                    return self._filled(text, values)
         return key
+
+    def _filled(self, text: str, values: Mapping[str, object]) -> str:
+        words = {name: self.render(value) for name, value in values.items()}
+        for name, value in values.items():
+            if isinstance(value, Message) and words[name] and not text.isascii():
+                text = _spaced(text, f"{{{name}}}", words[name])
+        return fill(text, words)
+
+
+def _spaced(text: str, placeholder: str, words: str) -> str:
+    """A translator can't know whether a nested message starts or ends in Latin letters, which need a space."""
+    before, found, after = text.partition(placeholder)
+
+    def gap(outer: str, inner: str) -> str:
+        return " " * (outer.isalpha() and outer >= "\u3040" and inner.isascii() and inner != " ")
+
+    return before + gap(before[-1:], words[0]) + found + gap(after[:1], words[-1]) + after if found else text

@@ -36,7 +36,14 @@ def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
         return report(ctx, data, _verdict(changes, say))
     apply(changes)
     lines = [say("docs.removed", path=str(path)) for path in changes.obsolete]
-    lines.append(say("docs.written", n=len(files), folders=[str(dir / language) for language in languages]))
+    lines.append(
+        say(
+            "docs.written",
+            n=len(files),
+            changed=len(changes.stale),
+            folders=[str(dir / language) for language in languages],
+        )
+    )
     return report(ctx, data, lines)
 
 
