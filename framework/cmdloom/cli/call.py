@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.output import Output
@@ -15,6 +15,9 @@ from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.state import RunState
+
+if TYPE_CHECKING:
+    from cmdloom.cli.progress import Progress
 
 _WAKE_SECONDS = 0.1  # On Windows, a wait without an end is deaf to Ctrl-C.
 
@@ -41,19 +44,39 @@ class TerminalCall:
         self._terminal = Terminal(caller, settings.get("yes", False), has_stdin)
         self._interrupts = Interrupts(self._terminal.tell, lambda: engine.is_busy_with(caller))
         caller.person, caller.confirm = self._terminal, self._terminal.confirm
-        caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._interrupts.watch, True
+        caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._watch, True
+        self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
+        self._progress: Progress | None = None
 
     def run(self, name: str | None, arguments: Arguments | str) -> int:
         try:
             with self._interrupts:
-                state = self._engine.execute(name, arguments, self._caller)._state
-                while not state.wait(_WAKE_SECONDS):
-                    pass
+                state = self._answered(name, arguments)
                 code = self._conclude(state)
                 self._engine.wait_until_idle(self._caller)
                 return code
         except KeyboardInterrupt:
             return self._stopped()
+
+    def _answered(self, name: str | None, arguments: Arguments | str) -> RunState:
+        try:
+            state = self._engine.execute(name, arguments, self._caller)._state
+            while not state.wait(_WAKE_SECONDS):
+                pass
+            return state
+        finally:
+            if self._progress:
+                self._progress.end()
+
+    def _watch(self, state: RunState) -> None:
+        self._interrupts.watch(state)
+        if self._shows_progress and not state.parent and (state.notices_cancel or state.off_thread):
+            from cmdloom.cli.progress import Progress
+
+            self._progress = Progress(self._caller.say)
+            self._terminal.uncovered = self._progress.uncovered
+        if self._progress:
+            self._progress.watch(state)
 
     def _conclude(self, state: RunState) -> int:
         if state.cancelled:
