@@ -14,6 +14,7 @@ from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine, confirm_with
 from cmdloom.runtime.loading import load_engine, register_suite
 from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.plugins import PluginProblem
 from cmdloom.runtime.registry import Commands
 from cmdloom.runtime.run import Run
 
@@ -41,8 +42,9 @@ class App:
     @classmethod
     def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:
         """Validate and bind every suite of the project in `path`, or raise `SpecError`."""
-        engine, problems = load_engine(Path(path))
+        engine, problems = load_engine(Path(path), plugins, bind_plugins=True)
         engine.refuse([*problems, *engine.bind_all()])
+        engine.plugins.warn(None)
         app = cls()
         app._engine = engine
         return app
@@ -51,6 +53,11 @@ class App:
     def commands(self) -> Mapping[str, Command]:
         """The commands by name; the mapping follows `register` and `unregister`."""
         return Commands(self._engine.registry)
+
+    @property
+    def plugin_problems(self) -> list[PluginProblem]:
+        """One for each plugin that was skipped."""
+        return self._engine.plugins.problems(self._engine.languages.choose())
 
     @cached_property
     def cli(self) -> "click.Group":

@@ -27,6 +27,8 @@ class Argv:
         """The first one; reading goes on past it, since `--lang` may follow."""
         self._directory = engine.registry.directory
         self._shared = engine.options.plan.options
+        if start and start == engine.main and words and self._directory.is_builtin(words[0]):
+            self.name = ""
         pending = list(reversed(words))
         self._find_command(pending)
         if self.name in verbatim and self.unknown is None:

@@ -39,6 +39,7 @@ class CommandLine:
         caller = self.caller({**(inherited or {}), **argv.options})
         try:
             engine.refuse(list(self.problems), caller.language)
+            engine.plugins.warn(caller.language)
             return self._act(argv, caller)
         except SpecError as error:
             tell(str(error))

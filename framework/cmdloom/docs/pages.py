@@ -51,7 +51,7 @@ class Pages:
         """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
         if name in self._directory:
             command = self._directory[name]
-            return self._command_page(command, self._options(command))
+            return self._command_page(command, [*self._beside_main(name), *self._options(command)])
         rows = [self._child_row(name, word, below) for word, below in self._directory.children(name).items()]
         listing: list[Block] = [Heading([self._say("help.commands")]), self._listing([*rows, *extra_rows])]
         more = Paragraph([self._say("help.more", call=self._help_call(name))])
@@ -60,9 +60,15 @@ class Pages:
     def published(self) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
         main = self._caller.root
-        commands = [self._directory[main]] if main else self._directory.below("")
+        beside = (self._directory[name] for name in (main, *self._engine.manifest.builtins))
+        commands = list(beside) if main else self._directory.below("")
         pages = [self._command_page(command, list(self._for_models(command))) for command in commands]
         return [self._group_page("", [*self._index(commands), *self._options()]), *pages]
+
+    def _beside_main(self, name: str) -> list[Block]:
+        builtins = self._engine.manifest.builtins if name == self._engine.main and self._caller.program else ()
+        rows = [self._row(builtin, self._directory[builtin]) for builtin in builtins]
+        return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
 
     def _text(self, text: Text | None) -> str:
         return text.get(self._say.language).strip() if text else ""

@@ -167,6 +167,8 @@ class Manifest(_Record):
     main: str | None = None
     options: tuple[Parameter, ...] = ()
     scope: str | None = None
+    plugins: str | None = None
+    builtins: tuple[str, ...] = ()
 
 
 def python_name(name: str) -> str:

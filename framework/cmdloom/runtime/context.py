@@ -57,7 +57,7 @@ class Context:
 
     def text(self, key: str, /, **values: object) -> str:
         """A catalog text in the caller's language; `n=` picks the plural."""
-        return self._execution.member.catalogs.text(key, self.language, values)
+        return self._execution.catalogs.text(key, self.language, values)
 
     def set_exit_code(self, code: int) -> None:
         """Print the result as usual, and exit with `code`."""

@@ -14,6 +14,7 @@ from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.lines import split_line
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.options import ApplicationOptions
+from cmdloom.runtime.plugins import Plugins
 from cmdloom.runtime.registry import Registry
 from cmdloom.runtime.run import Run
 from cmdloom.runtime.state import RunState
@@ -28,7 +29,10 @@ class Engine:
         self.modules = modules
         self.name = manifest.name or modules.root.name
         self.registry = Registry()
+        self.plugins = Plugins(self.registry, languages)
         self.options = ApplicationOptions(manifest, modules)
+        self.watchers: tuple[Callable[[RunState], None], ...] = ()
+        """Each is given every run of every caller, before it starts."""
         self._active: dict[Execution, int | None] = {}
         """Each run whose handler may still be at work, and the thread that it is on."""
         self._threads: list[Thread] = []
@@ -48,6 +52,8 @@ class Engine:
             raise SpecError(ready_to_show(problems, self.languages.choose(language)))
 
     def bind_all(self) -> list[Problem]:
+        """A plugin that can't be bound is taken out, and is no problem of the application's."""
+        self.plugins.bind()
         members = self.registry.directory.members.values()
         return [*self.options.bind(), *(problem for member in members for problem in member.bind())]
 
@@ -68,6 +74,8 @@ class Engine:
             self._prepare(execution, name, arguments, parent)
             state.notices_cancel = execution.binding.takes_ctx
             state.off_thread |= execution.binding.form.is_async
+            for watch in self.watchers:
+                watch(state)
             if caller.watch:
                 caller.watch(state)
             if execution.binding.form.is_async:

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
+from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, word
 from cmdloom.model.records import Command
@@ -27,7 +28,7 @@ class Execution:
     """All that one run needs while it lasts. A `Run` does not refer to it, and so keeps no handler alive."""
 
     binding: Binding
-    member: Member
+    catalogs: Catalogs
     arguments: dict[str, Any]
     rest: Sequence[Any]
     options: Mapping[str, Any]
@@ -48,7 +49,7 @@ class Execution:
         attempt = best_fit(attempts)
         if attempt is None:
             raise self._misfit(command, attempts)
-        self.member = member
+        self.catalogs = member.catalogs
         self.binding = bindings[attempts.index(attempt)]
         self.rest = attempt.rest
         completion = Completion(caller, self.binding.converters, self.state.secrets)

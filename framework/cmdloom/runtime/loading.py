@@ -4,23 +4,38 @@ from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.model.errors import Problem, problem_at
-from cmdloom.model.records import Suite, place_of
+from cmdloom.model.records import Manifest, Suite, place_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.registry import Member
+from cmdloom.runtime.registry import BUILTIN, REGISTERED, Member
 from cmdloom.spec.project import SPECS_FOLDER, read_project
 
 
-def load_engine(root: Path) -> tuple[Engine, list[Problem]]:
+def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
     root = root.resolve()
     project = read_project(root)
     modules = ProjectModules(root)
     engine = Engine(project.manifest, project.languages, modules)
     members = [Member(suite, project.languages.catalogs, modules) for suite in project.suites]
-    problems = engine.registry.add(members, project.problems, anyway=True)
-    return engine, problems + _check_main(engine, problems)
+    problems = engine.registry.add([*_builtins(project.manifest), *members], project.problems, anyway=True)
+    problems += _check_main(engine, problems)
+    if plugins and project.manifest.plugins:
+        engine.plugins.load(project.manifest.plugins, bind_plugins)
+    return engine, problems
+
+
+def _builtins(manifest: Manifest) -> list[Member]:
+    """Each is one of the executable's own suites, which has the command of the same name."""
+    if not manifest.builtins:
+        return []
+    from cmdloom.spec.reader import SpecReader
+
+    reader, catalogs, modules = SpecReader(), Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
+    suites = (reader.suite(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs)[0] for name in manifest.builtins)
+    return [Member(suite, catalogs, modules, origin=BUILTIN) for suite in suites]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
@@ -43,7 +58,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     modules = engine.modules if home == engine.modules.root else ProjectModules(home)
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     suite, problems = SpecReader().suite(path, catalogs)
-    member = Member(suite, catalogs, modules, handlers)
+    member = Member(suite, catalogs, modules, handlers, REGISTERED)
     engine.refuse(engine.registry.add([member], [*problems, *member.bind()]))
     engine.languages.welcome(catalogs)
     return suite
@@ -57,4 +72,4 @@ def _located(path: Path, engine: Engine) -> Path:
 
 def _catalogs_for(engine: Engine, folder: Path) -> Catalogs:
     own = engine.languages.catalogs
-    return Catalogs(folder, default=own.default) if folder != own.folder and folder.is_dir() else own
+    return engine.languages.catalogs_of(folder) if folder != own.folder and folder.is_dir() else own

@@ -15,12 +15,18 @@ from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.spec.names import Names
 
+BUILTIN, REGISTERED = "(builtin)", "(registered)"
+
 
 class Member:
     """A suite within an application, with its catalogs and the way to its handlers."""
 
-    def __init__(self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None) -> None:
+    def __init__(
+        self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None, origin: str = ""
+    ) -> None:
         self.suite = suite
+        self.origin = origin
+        """Empty for the project's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
         self.catalogs = catalogs
         self.modules = modules
         self.bindings: dict[str, tuple[Binding, ...]] | None = None
@@ -66,6 +72,14 @@ class Directory(Mapping[str, Command]):
 
     def member_of(self, name: str) -> Member:
         return self.members[self.names.commands[name]]
+
+    @property
+    def own(self) -> list[Member]:
+        """The suites in the project's own folder."""
+        return [member for member in self.members.values() if not member.origin]
+
+    def is_builtin(self, name: str) -> bool:
+        return name in self and self.member_of(name).origin == BUILTIN
 
     def resolve(self, name: str) -> str | None:
         """The name of the command that a name or an alias stands for."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import Problem, problem_at
@@ -35,12 +36,21 @@ def read_project(root: Path) -> Project:
     path = manifest_path(root)
     manifest, problems = reader.manifest(path, languages.catalogs) if path else (Manifest(), [])
     languages.default = languages.catalogs.default = manifest.language
-    suites = []
+    suites, found = read_suites(root, languages.catalogs)
+    return Project(root, manifest, languages, suites, problems + found)
+
+
+def read_suites(root: Path, catalogs: Catalogs) -> tuple[list[Suite], list[Problem]]:
+    from cmdloom.spec.reader import SpecReader
+
+    reader = SpecReader()
+    suites: list[Suite] = []
+    problems: list[Problem] = []
     for path in suite_paths(root, problems):
-        suite, found = reader.suite(path, languages.catalogs)
+        suite, found = reader.suite(path, catalogs)
         suites.append(suite)
         problems += found
-    return Project(root, manifest, languages, suites, problems)
+    return suites, problems
 
 
 def manifest_path(root: Path) -> Path | None:

@@ -52,7 +52,12 @@ class SpecReader:
             description=reading.text(entry, "description"),
             options=tuple(replace(option, option=True) for option in options),
             _places=entry.places | ({UNSURE: entry.at("")} if findings.problems else {}),
-            **{name: entry[name] for name in ("name", "version", "language", "main", "scope") if name in entry},
+            **{
+                name: entry[name]
+                for name in ("name", "version", "language", "main", "scope", "plugins")
+                if name in entry
+            },
+            builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
         )
         return manifest, findings.problems
 

@@ -166,6 +166,8 @@ MANIFEST = Record(
         "main": COMMAND_NAME,
         "options": ListOf(PARAMETER),
         "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
+        "plugins": String("entry_points", r"[\w.-]+"),
+        "builtins": ListOf(Choice(("shell", "completion", "docs"))),
     },
     free_prefix="x-",
 )

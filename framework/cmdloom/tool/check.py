@@ -11,11 +11,12 @@ def check(ctx: Context, strict: bool) -> object:
     say = translator(ctx)
     engine, problems = load_project(ctx)
     problems += engine.bind_all()
+    engine.plugins.warn(say.language)
     problems = ready_to_show([*problems, *lint(engine, problems)], say)
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)
-    commands = len(engine.registry.directory)
+    commands = sum(len(member.commands) for member in engine.registry.directory.own)
     counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
     summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
     data = {"errors": errors, "warnings": warnings, "problems": [as_data(problem) for problem in problems]}

@@ -43,6 +43,7 @@ def sound_project(ctx: Context) -> Engine:
         return host
     engine, problems = load_project(ctx)
     engine.refuse(problems, asked_language(ctx))
+    engine.plugins.warn(asked_language(ctx))
     return engine
 
 

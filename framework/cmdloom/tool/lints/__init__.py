@@ -14,7 +14,7 @@ def lint(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
     """A suite that has `errors` is judged only on what they can't be the cause of."""
     directory = engine.registry.directory
     troubled = {error.path for error in errors}
-    members = directory.members.values()
+    members = directory.own
     all_known = not any(member.suite.path in troubled and not member.commands for member in members)
     for member in members:
         for command in member.suite.commands:

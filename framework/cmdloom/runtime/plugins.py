@@ -1,0 +1,109 @@
+"""Plugins: installed packages that add their suites to an application, whole or not at all."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.model.errors import Problem, describe_exception
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.registry import Member, Registry
+from cmdloom.spec.project import SPECS_FOLDER, read_suites
+
+
+@dataclass(frozen=True)
+class PluginProblem:
+    """Why the plugin `name` was skipped. `problems` has the mistakes in its specs, if those are the cause."""
+
+    name: str
+    message: str
+    problems: tuple[Problem, ...] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Plugins:
+    """The plugins of one application, and the reasons for those that were skipped."""
+
+    def __init__(self, registry: Registry, languages: Languages) -> None:
+        self._registry = registry
+        self._languages = languages
+        self._unbound: list[list[Member]] = []
+        self._skipped: list[tuple[str, Message | list[Problem]]] = []
+        self._warned = 0
+
+    def load(self, group: str, bind: bool) -> None:
+        """Add the plugins of an entry-point group in the order of their names; the earlier keeps a contested name."""
+        for name, root in _installed(group):
+            if isinstance(root, Message):
+                self._skipped.append((name, root))
+                continue
+            catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
+            suites, problems = read_suites(root, catalogs)
+            members = [Member(suite, catalogs, modules, origin=name) for suite in suites]
+            if bind and not problems:
+                problems = [problem for member in members for problem in member.bind()]
+            if problems := self._registry.add(members, problems):
+                self._skipped.append((name, problems))
+            else:
+                self._languages.welcome(catalogs)
+                self._unbound.append(members)
+
+    def bind(self) -> None:
+        """Bind what `load` did not, and take out each plugin that fails."""
+        unbound, self._unbound = self._unbound, []
+        for members in unbound:
+            if problems := [problem for member in members for problem in member.bind()]:
+                self._skipped.append((members[0].origin, problems))
+                for member in members:
+                    self._registry.remove(member.suite)
+
+    def problems(self, say: Translator) -> list[PluginProblem]:
+        return [_explained(name, cause, say) for name, cause in self._skipped]
+
+    def warn(self, language: str | None) -> None:
+        """One warning for each skipped plugin that has not had its own."""
+        if self._warned < len(self._skipped):
+            say = self._languages.choose(language)
+            news, self._warned = self.problems(say)[self._warned :], len(self._skipped)
+            for problem in news:
+                say.warn(problem.message)
+
+
+def _explained(name: str, cause: Message | list[Problem], say: Translator) -> PluginProblem:
+    from cmdloom.spec.source import ready_to_show
+
+    if isinstance(cause, Message):
+        return PluginProblem(name, say("plugin.skipped", name=quoted(name), reason=cause))
+    first, *others = problems = ready_to_show(cause, say)
+    reason = f"{first.path}:{first.line}:{first.column}: {first.message}"
+    if others:
+        reason += say("help.aside", text=say("plugin.more", n=len(others)))
+    return PluginProblem(name, say("plugin.skipped", name=quoted(name), reason=reason), tuple(problems))
+
+
+def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:
+    """Each plugin's name, and its folder or why it has none. A package that is named twice counts once."""
+    from importlib.metadata import entry_points
+
+    seen = set()
+    for name, package in sorted((point.name, point.value) for point in entry_points(group=group)):
+        if package not in seen:
+            seen.add(package)
+            yield name, _folder(package)
+
+
+def _folder(package: str) -> Path | Message:
+    from importlib.util import find_spec
+
+    try:
+        spec = find_spec(package) if ":" not in package else None
+    except (Exception, SystemExit) as error:
+        return Message("bind.import_failed", name=quoted(package), reason=describe_exception(error))
+    if spec is None or not spec.submodule_search_locations:
+        return Message("plugin.no_package", name=quoted(package))
+    folders = (Path(folder).resolve() for folder in spec.submodule_search_locations)
+    with_specs = (folder for folder in folders if (folder / SPECS_FOLDER).is_dir())
+    return next(with_specs, Message("plugin.no_specs", name=quoted(package)))

@@ -1,0 +1,55 @@
+"""Reading a call that is still being typed: which forms it could yet fit, and what the next word is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cmdloom.model.records import Command, Form, Parameter, is_sequence
+from cmdloom.runtime.dispatch import Arguments, Attempt
+from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.words import END_OF_OPTIONS, scan_words
+
+
+class Prospect(NamedTuple):
+    """One form, after the words that are finished."""
+
+    form: Form
+    plan: Plan
+    fits: bool
+    """Nothing so far rules the form out."""
+    surplus: int
+    """How many of the words have no parameter left."""
+    next: Parameter | None
+    """What a further word that is not an option would fill; None also in a free form."""
+    awaits_value: bool
+    """The last word is an option, and `next` is its parameter."""
+    options_ended: bool
+    given: frozenset[str]
+    """The parameters that were given by name."""
+
+
+def prospects(command: Command, words: Sequence[str]) -> list[Prospect]:
+    return [_prospect(form, words) for form in command.forms]
+
+
+def _prospect(form: Form, words: Sequence[str]) -> Prospect:
+    plan = Plan(form.signature)
+    tokens = list(scan_words(words, plan.options))
+    awaited = tokens[-1].parameter if tokens and tokens[-1].value is None else None
+    settled = [word for token in (tokens[:-1] if awaited else tokens) for word in token.words]
+    attempt = Attempt(plan, Arguments(words=settled))
+    given = frozenset(token.parameter.name for token in tokens if token.parameter)
+    slots = [parameter for parameter in plan.positional if parameter.name not in given]
+    taken = sum(not token.option for token in tokens)
+    # While words may still come, those after a list can't be told from its items, and nor can their types.
+    greedy = next((slot for slot in slots[: taken + 1] if is_sequence(slot)), None)
+    refused = attempt.refusals and not (greedy and greedy is not slots[-1])
+    return Prospect(
+        form,
+        plan,
+        fits=not (attempt.misplaced or refused or attempt.surplus),
+        surplus=len(attempt.surplus),
+        next=awaited or greedy or next(iter(slots[taken:]), None),
+        awaits_value=awaited is not None,
+        options_ended=any(token.option == END_OF_OPTIONS for token in tokens),
+        given=given,
+    )
