@@ -20,7 +20,6 @@ commands:
     returns: {name: output, type: any, description: {key: run.returns}}
     examples:
       - {line: /run roll 20}
-      - {line: /run --lang ja roll --help}
 
   check:
     human_name: {key: check.name}
@@ -32,3 +31,23 @@ commands:
     returns: {name: report, type: any, description: {key: check.returns}}
     examples:
       - {line: /check --strict}
+
+  test:
+    human_name: {key: test.name}
+    description: {key: test.description}
+    handler: cmdloom.tool.examples:test
+    signature: []
+    returns: {name: report, type: any, description: {key: test.returns}}
+    examples:
+      - {line: /test}
+
+  schema:
+    human_name: {key: schema.name}
+    description: {key: schema.description}
+    read_only: true
+    handler: cmdloom.tool.schema:schema
+    signature:
+      - {name: kind, allowed: [suite, app], default: suite, description: {key: schema.kind}}
+    returns: {name: schema, type: any, description: {key: schema.returns}}
+    examples:
+      - {line: /schema app}

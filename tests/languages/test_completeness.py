@@ -43,6 +43,7 @@ NAMED_RECORDS = [
 FAMILIES = {
     "batch.{}": [("batchable", "single")],
     "expected.{}": [set(TYPES) - {"any"}],
+    "field.{}": [{name for shape in shapes() for name in getattr(shape, "fields", ())}],
     "limit.exists.{}": [EXISTS],
     "limit.{}.value": [SIDES],
     "limit.{}.{}": [SIDES, set(UNITS) - {"value"}],

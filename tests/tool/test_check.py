@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import REPOSITORY
+from support import REPOSITORY, catalog
 
 DESCRIBED = "human_name: C, description: D, returns: {type: any}"
 
@@ -74,6 +74,59 @@ def test_a_return_annotation_is_held_to_returns(codes, annotation, expected):
 def test_a_form_that_words_never_reach_is_a_warning(codes, signatures, unreachable):
     forms = ", ".join(f"{{signature: [{signature}]}}" for signature in signatures)
     assert codes(f"{DESCRIBED}, forms: [{forms}]", "def c(ctx): pass") == ["unreachable-form"] * unreachable
+
+
+@pytest.mark.parametrize(
+    ("fields", "handler", "expected"),
+    [
+        ("human_name: C, returns: {}, llm_description: L", "*args", ["no-description"]),
+        ("human_name: C, returns: {}", "*args", ["no-description", "nothing-for-model"]),
+        ("human_name: C, returns: {}, available_for_agent: no", "*args", ["no-description"]),
+        ("human_name: C, returns: {}, forms: [{description: D}]", "*args", []),
+        ("human_name: C, description: D", "*args", ["no-returns"]),
+        ("human_name: C, description: D", "*args) -> (None", []),
+        (DESCRIBED, "", ["free-form"]),
+        (DESCRIBED, "ctx", []),
+        ("human_name: {key: gone}, description: D, returns: {}", "*args", ["missing-key"]),
+        (DESCRIBED, "ctx, text=lambda ctx: ctx.text('gone')", ["missing-key"]),
+    ],
+)
+def test_what_a_spec_leaves_unsaid(codes, fields, handler, expected):
+    assert sorted(codes(fields, f"def c({handler}): pass")) == expected
+
+
+@pytest.mark.parametrize(
+    ("example", "is_bad"),
+    [
+        ("line: /c 1", False),
+        ("line: /c x, error: whole number", False),
+        ("line: /c x", True),
+        ("line: /c 10", True),
+        ("line: /c", True),
+        ("line: c 1", True),
+        ("line: /d 1", True),
+    ],
+)
+def test_an_example_must_fit_a_form(codes, example, is_bad):
+    signature = "[{name: n, type: integer, max: 9}, {name: token, secret: true, env: TOKEN}]"
+    found = codes(f"{DESCRIBED}, signature: {signature}, examples: [{{{example}}}]", "def c(ctx): pass")
+    assert found == ["bad-example"] * is_bad
+
+
+def test_a_one_sided_link_is_a_warning_that_a_project_can_turn_off(tool, project):
+    suite = f"{{handlers: handlers, commands: {{c: {{{DESCRIBED}, links: d}}, d: {{{DESCRIBED}, handler: c}}}}}}"
+    handlers = "def c(*args): pass"
+    assert "[one-sided-link]" in tool("-C", project(suite, handlers), "check").out
+    assert tool("-C", project(suite, handlers, "disabled_checks: [one-sided-link]"), "check", "--strict").code == 0
+    misspelt = tool("-C", project(suite, handlers, "disabled_checks: [one-side-link]"), "check")
+    assert (misspelt.code, 'did you mean "one-sided-link"?' in misspelt.out) == (3, True)
+
+
+def test_a_key_that_the_default_language_lacks_is_an_error(tool, project):
+    files = {"locales/en/LC_MESSAGES/messages.po": catalog({"about": "About"})}
+    assert tool("-C", project(app="description: {key: about}", files=files), "check").code == 0
+    outcome = tool("-C", project(app="{description: {key: about}, language: ja}", files=files), "check")
+    assert (outcome.code, "app.yaml:1:15: error: " in outcome.out) == (3, True)
 
 
 def test_a_warning_fails_only_a_strict_check(tool, project):

@@ -30,6 +30,16 @@ def check_limits(value: Any, parameter: Parameter, name: str) -> None:
         raise Refusal(Message("limit.pattern", name=name, pattern=parameter.pattern, value=shown))
 
 
+def check_limits_throughout(value: Any, parameter: Parameter, name: str) -> None:
+    check_limits(value, parameter, name)
+    if parameter.items:
+        for item in value:
+            check_limits_throughout(item, parameter.items, name)
+    for field in parameter.fields or ():
+        if value.get(field.name) is not None:
+            check_limits_throughout(value[field.name], field, f"{name}.{field.name}")
+
+
 def check_exists(value: Any, parameter: Parameter, name: str) -> None:
     """The one limit that depends on the moment of the call."""
     if parameter.exists and not _EXISTS[parameter.exists](value):

@@ -169,6 +169,7 @@ class Manifest(_Record):
     scope: str | None = None
     plugins: str | None = None
     builtins: tuple[str, ...] = ()
+    disabled_checks: tuple[str, ...] = ()
 
 
 def python_name(name: str) -> str:

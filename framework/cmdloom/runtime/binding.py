@@ -47,6 +47,12 @@ class Binding:
         slot = self.slots.get(python_name(name))
         return evaluated(slot.annotation, self.function) if slot else Any
 
+    def result_annotation(self) -> Any:
+        try:
+            return evaluated(inspect.signature(self.function).return_annotation, self.function)
+        except (TypeError, ValueError):
+            return Any
+
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
         keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
         for name, enum in self._enums.items():

@@ -51,7 +51,7 @@ class Execution:
             raise self._misfit(command, attempts)
         self.catalogs = member.catalogs
         self.binding = bindings[attempts.index(attempt)]
-        self.rest = attempt.rest
+        self.state.form, self.rest = self.binding.form, attempt.rest
         completion = Completion(caller, self.binding.converters, self.state.secrets)
         self.arguments = completion.arguments(attempt, command.exclusive)
         if command.deprecated and not self.state.parent:

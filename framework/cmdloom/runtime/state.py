@@ -9,6 +9,7 @@ from threading import Event, Lock
 from typing import Any
 
 from cmdloom.model.errors import CallError
+from cmdloom.model.records import Form
 from cmdloom.runtime.secrets import Secrets
 
 Callback = Callable[[], object]
@@ -40,6 +41,8 @@ class RunState:
     status: str | None = None
     sub_status: str | None = None
     progress: tuple[float, float | None] | None = None
+    form: Form | None = None
+    """The form that won, once one has."""
     streamed = False
     """The handler is a generator."""
     off_thread = False

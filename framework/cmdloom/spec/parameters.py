@@ -8,7 +8,7 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.limits import check_limits, is_less, range_unit
+from cmdloom.model.limits import check_limits_throughout, is_less, range_unit
 from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
 from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES
 from cmdloom.model.values import Refusal, as_text, convert
@@ -204,7 +204,7 @@ def typed_value(node: Node, parameter: Parameter, name: str, findings: Findings)
     """A value in a spec, converted and held to the parameter's limits; None if it is wrong."""
     try:
         value = convert(written_value(node, parameter), parameter, name)[0]
-        _check_throughout(value, parameter, name)
+        check_limits_throughout(value, parameter, name)
     except Refusal as refusal:
         findings.error(node.place, Message("rule.refused", reason=refusal.reason), refusal.hint)
         return None
@@ -223,13 +223,3 @@ def written_value(node: Node, parameter: Parameter | None) -> Any:
         fields = {field.name: field for field in parameter.fields}
         return {key: written_value(item, fields.get(parameter_name(key))) for key, item in node.value.items()}
     return node.untyped()
-
-
-def _check_throughout(value: Any, parameter: Parameter, name: str) -> None:
-    check_limits(value, parameter, name)
-    if parameter.items:
-        for item in value:
-            _check_throughout(item, parameter.items, name)
-    for field in parameter.fields or ():
-        if value.get(field.name) is not None:
-            _check_throughout(value[field.name], field, f"{name}.{field.name}")

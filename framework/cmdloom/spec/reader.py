@@ -57,6 +57,7 @@ class SpecReader:
                 for name in ("name", "version", "language", "main", "scope", "plugins")
                 if name in entry
             },
+            disabled_checks=tuple(entry.get("disabled_checks", ())),
             builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
         )
         return manifest, findings.problems

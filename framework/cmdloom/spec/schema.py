@@ -5,6 +5,19 @@ from dataclasses import dataclass, field
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 
 FORMAT_VERSION = 1
+CHECK_CODES = (
+    "annotation-mismatch",
+    "bad-example",
+    "enum-mismatch",
+    "free-form",
+    "missing-key",
+    "no-description",
+    "no-returns",
+    "nothing-for-model",
+    "one-sided-link",
+    "unknown-link",
+    "unreachable-form",
+)
 
 
 @dataclass(frozen=True)
@@ -168,6 +181,7 @@ MANIFEST = Record(
         "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
         "plugins": String("entry_points", r"[\w.-]+"),
         "builtins": ListOf(Choice(("shell", "completion", "docs"))),
+        "disabled_checks": ListOf(Choice(CHECK_CODES)),
     },
     free_prefix="x-",
 )

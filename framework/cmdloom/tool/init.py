@@ -15,6 +15,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.runtime.context import Context
 from cmdloom.tool.projects import report, translator
+from cmdloom.tool.schema import ROOTS, schema_text
 
 _STARTER = Path(__file__).parent / "starter"
 _NEEDED_MODULES = ("babel", "cerberus", "click", "cmdloom", "jinja2", "pytest", "rich", "tests", "yaml")
@@ -28,6 +29,7 @@ def init(ctx: Context, name: str) -> object:
     if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
         raise CommandError(Message("init.exists", path=quoted(str(folder))))
     files = dict(_starter_files(name=name, package=package, requirement=json.dumps(_requirement())))
+    files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         with (folder / path).open("x", encoding="utf-8", newline="\n") as file:

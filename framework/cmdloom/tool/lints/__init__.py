@@ -4,13 +4,24 @@ from collections.abc import Iterator, Sequence
 
 from cmdloom.model.errors import Problem
 from cmdloom.runtime.engine import Engine
-from cmdloom.tool.lints import forms, handlers, links
+from cmdloom.tool.lints import examples, forms, handlers, links, texts
 from cmdloom.tool.lints.subject import Subject
 
-_OF_EACH_COMMAND = (links.check_links, forms.check_reach, handlers.check_handlers)
+_OF_EACH_COMMAND = (
+    links.check_links,
+    forms.check_reach,
+    handlers.check_handlers,
+    texts.check_described,
+    examples.check_examples,
+)
 
 
-def lint(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
+def lint(engine: Engine, errors: Sequence[Problem]) -> list[Problem]:
+    found = (*texts.check_keys(engine), *_of_commands(engine, errors))
+    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
+
+
+def _of_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
     """A suite that has `errors` is judged only on what they can't be the cause of."""
     directory = engine.registry.directory
     troubled = {error.path for error in errors}

@@ -1,4 +1,4 @@
-"""Warnings about handlers whose annotations contradict their specs."""
+"""Warnings about handlers that contradict their specs."""
 
 import collections.abc
 import inspect
@@ -15,7 +15,7 @@ from cmdloom.model.errors import Problem
 from cmdloom.model.records import UNSURE, Parameter, choices_of, place_of
 from cmdloom.model.scalars import IMAGE
 from cmdloom.model.values import as_text
-from cmdloom.runtime.annotations import enum_in, evaluated, find_member
+from cmdloom.runtime.annotations import enum_in, find_member
 from cmdloom.runtime.binding import Binding
 from cmdloom.tool.lints.subject import Subject
 
@@ -36,11 +36,14 @@ _SCALARS = (str, int, float, bool, NoneType)
 
 
 def check_handlers(subject: Subject) -> Iterator[Problem]:
-    for binding in (subject.member.bindings or {}).get(subject.command.name, ()):
+    for binding in subject.bindings:
         if UNSURE not in binding.form._places:
             for parameter in binding.form.signature or ():
                 yield from _check_parameter(subject, binding, parameter)
             yield from _check_result(subject, binding)
+            if binding.form.signature is None and not binding.plan.is_free and subject.is_whole:
+                what = Message("lint.free_form", handler=quoted(binding.form.handler))
+                yield subject.warning("free-form", place_of(binding.form), what, Message("hint.empty_signature"))
 
 
 def _check_parameter(subject: Subject, binding: Binding, parameter: Parameter) -> Iterator[Problem]:
@@ -65,10 +68,7 @@ def _check_result(subject: Subject, binding: Binding) -> Iterator[Problem]:
     returns = binding.form.returns
     if returns is None or returns.type == "any" or binding.takes_ctx:
         return
-    try:
-        annotation = evaluated(inspect.signature(binding.function).return_annotation, binding.function)
-    except (TypeError, ValueError):
-        return
+    annotation = binding.result_annotation()
     given = get_origin(annotation) or (NoneType if annotation is None else annotation)
     declared = _CLASSES.get(returns.type, str)
     widened = (given, declared) == (int, float) or (given is str and returns.type in ("path", "date", "datetime"))

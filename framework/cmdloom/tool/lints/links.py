@@ -10,7 +10,14 @@ from cmdloom.tool.lints.subject import Subject
 
 def check_links(subject: Subject) -> Iterator[Problem]:
     command, directory = subject.command, subject.directory
+    place = place_of(command, "links")
     for link in command.links:
-        if directory.resolve(link) is None and subject.all_names_known:
-            what = Message("lint.unknown_link", name=quoted(link))
-            yield subject.warning("unknown-link", place_of(command, "links"), what, did_you_mean(link, directory))
+        target = directory.resolve(link)
+        if target is None:
+            if subject.all_names_known:
+                what = Message("lint.unknown_link", name=quoted(link))
+                yield subject.warning("unknown-link", place, what, did_you_mean(link, directory))
+        elif command.name not in map(directory.resolve, directory[target].links):
+            names = {"name": quoted(target), "back": quoted(command.name)}
+            what, hint = Message("lint.one_sided_link", **names), Message("hint.one_sided_link", **names)
+            yield subject.warning("one-sided-link", place, what, hint)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import Problem
 from cmdloom.model.records import Command, Place
+from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.registry import Directory, Member
 
 
@@ -17,6 +18,10 @@ class Subject:
     """No suite was too broken to be read."""
     is_whole: bool
     """The command's suite has no error, so a field that is missing was not written."""
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        return (self.member.bindings or {}).get(self.command.name, ())
 
     def warning(self, code: str, place: Place, what: Message, hint: Message | None = None) -> Problem:
         return Problem(self.member.suite.path, *place, what, hint, "warning", code)

@@ -1,0 +1,82 @@
+"""The spec's definition as JSON Schema, for editors."""
+
+from typing import Any
+
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.scalars import BOOLEAN_WORDS, SHORTHANDS, TYPES
+from cmdloom.spec.schema import Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String
+
+Schema = dict[str, Any]
+
+# An editor reads `1.10` and `true` as a number and a boolean, where the spec reads the text.
+_SCALAR = ["string", "number", "boolean"]
+
+
+def json_schema(root: Record, say: Translator) -> Schema:
+    """Draft 7, which editors know best. It holds the structure; the rules between fields are left to `check`."""
+    builder = _Builder(say)
+    schema = builder.record(root)
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": f"cmdloom {root.name}",
+        **schema,
+        "type": ["object", "null"],
+        "definitions": builder.definitions,
+    }
+
+
+class _Builder:
+    def __init__(self, say: Translator) -> None:
+        self._say = say
+        self.definitions: dict[str, Schema] = {}
+
+    def record(self, record: Record) -> Schema:
+        properties = {name: self._field(record, name) for name in record.fields}
+        schema: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        if record.required:
+            schema["required"] = list(record.required)
+        if record.free_prefix:
+            schema["patternProperties"] = {f"^{record.free_prefix}": {}}
+        return schema
+
+    def _field(self, record: Record, name: str) -> Schema:
+        options = self._options(record.fields[name])
+        if name in ("type", "items"):
+            options.insert(0, {"enum": [*TYPES, *SHORTHANDS]})
+        if name not in record.required:
+            options.append({"type": "null"})
+        return {"description": self._say(f"field.{name}"), "anyOf": options}
+
+    def _one(self, shape: Shape) -> Schema:
+        options = self._options(shape)
+        return options[0] if len(options) == 1 else {"anyOf": options}
+
+    def _options(self, shape: Shape) -> list[Schema]:
+        match shape:
+            case String(pattern=None):
+                return [{"type": _SCALAR}]
+            case String(pattern=pattern):
+                return [{"type": _SCALAR, "pattern": f"^(?:{pattern})$"}]
+            case Boolean():
+                return [{"type": "boolean"}, _in_any_case(tuple(BOOLEAN_WORDS))]
+            case Choice(words=words):
+                return [{"enum": list(words)}, _in_any_case(words)]
+            case ListOf(item=item):
+                return [{"type": "array", "items": self._one(item)}]
+            case MapOf(key=key, value=value):
+                may_be_empty = isinstance(value, Record) and not value.required
+                each = {"anyOf": [self._one(value), {"type": "null"}]} if may_be_empty else self._one(value)
+                return [{"type": "object", "propertyNames": self._one(key), "additionalProperties": each}]
+            case Either(short=short, long=long):
+                return self._options(short) + self._options(long)
+            case Record(name=name):
+                if name not in self.definitions:
+                    self.definitions[name] = {}  # A record may contain itself.
+                    self.definitions[name] = self.record(shape)
+                return [{"$ref": f"#/definitions/{name}"}]
+        return [{}]
+
+
+def _in_any_case(words: tuple[str, ...]) -> Schema:
+    spellings = ("".join("[-_]" if char == "-" else f"[{char}{char.upper()}]" for char in word) for word in words)
+    return {"type": "string", "pattern": f"^(?:{'|'.join(spellings)})$"}

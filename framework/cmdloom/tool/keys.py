@@ -1,0 +1,96 @@
+"""Where a project uses the keys of its catalogs: in its specs, and in calls of `ctx.text`."""
+
+import ast
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from cmdloom.model.records import Manifest, Place, Suite, Text, place_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.spec.project import SPECS_FOLDER
+
+_NOT_SOURCE = ("build", "dist", "node_modules", "tests", "__pycache__")
+_MARKS_OF_ANOTHER_PROJECT = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
+
+
+class KeyUse(NamedTuple):
+    key: str
+    path: Path
+    place: Place
+    counted: bool = False
+    """The call passes `n=`, so the entry may have plural forms."""
+
+
+def key_uses(engine: Engine, unreadable: list[Path] | None = None) -> Iterator[KeyUse]:
+    """Every use, without importing a handler. Python files that can't be parsed are added to `unreadable`."""
+    records: list[Manifest | Suite] = [engine.manifest, *(member.suite for member in engine.registry.directory.own)]
+    for record in records:
+        for text in _texts(record):
+            if text.key is not None and record.path:
+                yield KeyUse(text.key, record.path, place_of(text))
+    for path in dict.fromkeys([*_python_files(engine.modules.root), *_installed_handlers(engine)]):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(path.read_bytes())
+        except (OSError, SyntaxError, ValueError, RecursionError):
+            if unreadable is not None:
+                unreadable.append(path)
+            continue
+        yield from sorted(_calls(tree, path), key=lambda use: use.place)
+
+
+def _texts(value: object) -> Iterator[Text]:
+    if isinstance(value, Text):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _texts(item)
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from _texts(getattr(value, field.name))
+
+
+def _python_files(root: Path) -> Iterator[Path]:
+    for folder, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py") and name[0] not in ".#")
+
+
+def _is_source(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
+        return False
+    return not any((folder / mark).exists() for mark in _MARKS_OF_ANOTHER_PROJECT)
+
+
+def _installed_handlers(engine: Engine) -> Iterator[Path]:
+    """The handler modules that lie outside the project's folder."""
+    from importlib.machinery import PathFinder
+
+    for member in engine.registry.directory.own:
+        references = [form.handler for command in member.suite.commands for form in command.forms]
+        names = [member.suite.handlers or "", *(reference for reference in references if ":" in reference)]
+        for module in sorted({name.partition(":")[0] for name in names if name}):
+            top, *inner = module.split(".")
+            spec = None if engine.modules.home_of(top) else PathFinder.find_spec(top)
+            if spec and spec.origin:
+                stem = Path(spec.origin).parent.joinpath(*inner)
+                files = (stem / "__init__.py", stem.with_suffix(".py")) if inner else (Path(spec.origin),)
+                yield from (file.resolve() for file in files if file.suffix == ".py" and file.is_file())
+
+
+def _calls(tree: ast.AST, path: Path) -> Iterator[KeyUse]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), "text"), [key, *_]):
+                counted = any(keyword.arg == "n" for keyword in node.keywords)
+                for literal in _literals(key):
+                    yield KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), counted)
+
+
+def _literals(node: ast.expr) -> list[ast.Constant]:
+    if isinstance(node, ast.IfExp):
+        return _literals(node.body) + _literals(node.orelse)
+    return [node] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []

@@ -1,0 +1,43 @@
+"""Findings about what a project says, and fails to say."""
+
+from collections.abc import Iterator
+
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.errors import Problem
+from cmdloom.model.records import Form, place_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.tool.keys import key_uses
+from cmdloom.tool.lints.subject import Subject
+
+_MOST_HINTS = 20
+
+
+def check_keys(engine: Engine) -> Iterator[Problem]:
+    default = engine.languages.default
+    known = engine.languages.catalogs.table(default).entries
+    uses = list(key_uses(engine))
+    unused = known.keys() - {use.key for use in uses}
+    for number, use in enumerate(use for use in uses if use.key not in known):
+        what = Message("lint.missing_key", key=quoted(use.key), language=default)
+        hint = did_you_mean(use.key, sorted(unused)) if number < _MOST_HINTS else None
+        yield Problem(use.path, *use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+
+
+def check_described(subject: Subject) -> Iterator[Problem]:
+    command = subject.command
+    if not subject.is_whole:
+        return
+    name, place = quoted(command.name), place_of(command)
+    if not (command.description or all(form.description for form in command.forms)):
+        yield subject.warning("no-description", place, Message("lint.no_description", name=name))
+    told = command.llm_description or command.description
+    if command.available_for_agent and not (told or all(f.llm_description or f.description for f in command.forms)):
+        what = Message("lint.nothing_for_model", name=name)
+        yield subject.warning("nothing-for-model", place, what, Message("hint.tell_model"))
+    if not all(form.returns or _gives_nothing(subject, form) for form in command.forms):
+        yield subject.warning("no-returns", place, Message("lint.no_returns", name=name), Message("hint.no_returns"))
+
+
+def _gives_nothing(subject: Subject, form: Form) -> bool:
+    bindings = (binding for binding in subject.bindings if binding.form is form)
+    return any(binding.result_annotation() is None for binding in bindings)
