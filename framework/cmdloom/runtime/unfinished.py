@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Command, Form, Parameter, is_sequence
-from cmdloom.runtime.dispatch import Arguments, Attempt
+from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
 from cmdloom.runtime.plans import Plan
-from cmdloom.runtime.words import END_OF_OPTIONS, scan_words
+from cmdloom.runtime.words import END_OF_OPTIONS, looks_like_option, scan_words
 
 
 class Prospect(NamedTuple):
@@ -25,6 +26,42 @@ class Prospect(NamedTuple):
     options_ended: bool
     given: frozenset[str]
     """The parameters that were given by name."""
+    attempt: Attempt
+
+
+class Outlook(NamedTuple):
+    """A call as it stands, the word under the cursor included."""
+
+    forms: list[tuple[Form, Parameter | None]]
+    """The forms that still fit, each with the parameter being typed; with a problem, every form."""
+    problem: Message | None = None
+
+
+def outlook(command: Command, words: Sequence[str], prefix: str) -> Outlook:
+    """`prefix` is unfinished, so it counts as an argument but its spelling is not yet held against a form."""
+    every = prospects(command, words)
+    extra = [each.surplus + _is_surplus(each, prefix) for each in every]
+    fitting = [each for each, count in zip(every, extra, strict=True) if each.fits and not count]
+    if fitting:
+        return Outlook([(each.form, _current(each, prefix)) for each in fitting])
+    forms: list[tuple[Form, Parameter | None]] = [(each.form, None) for each in every]
+    with_room = [each.attempt for each, count in zip(every, extra, strict=True) if not count or each.attempt.misplaced]
+    return Outlook(forms, explain_misfit(with_room) if with_room else Message("shell.too_many", n=min(extra)))
+
+
+def _starts_option(prospect: Prospect, prefix: str) -> bool:
+    return (prefix == "-" or looks_like_option(prefix)) and not (prospect.awaits_value or prospect.options_ended)
+
+
+def _is_surplus(prospect: Prospect, prefix: str) -> bool:
+    return bool(prefix) and not (prospect.next or prospect.plan.is_free or _starts_option(prospect, prefix))
+
+
+def _current(prospect: Prospect, prefix: str) -> Parameter | None:
+    if not _starts_option(prospect, prefix):
+        return prospect.next
+    tokens = list(scan_words([prefix], prospect.plan.options))
+    return tokens[-1].parameter
 
 
 def prospects(command: Command, words: Sequence[str]) -> list[Prospect]:
@@ -52,4 +89,5 @@ def _prospect(form: Form, words: Sequence[str]) -> Prospect:
         awaits_value=awaited is not None,
         options_ended=any(token.option == END_OF_OPTIONS for token in tokens),
         given=given,
+        attempt=attempt,
     )

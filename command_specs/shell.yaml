@@ -1,0 +1,10 @@
+commands:
+  shell:
+    human_name: {key: shell.name}
+    description: {key: shell.description}
+    available_for_agent: false
+    handler: cmdloom.tool.shell:shell
+    signature:
+      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: shell.settings}}
+    examples:
+      - {line: /shell}

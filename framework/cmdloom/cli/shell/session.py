@@ -1,0 +1,103 @@
+"""What lasts from one line of the shell to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.records import Command, Form, Parameter, Text
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.lines import SLASHES, SPACES, Word, scan_line
+from cmdloom.runtime.loading import load_engine
+from cmdloom.runtime.registry import BUILTIN, REGISTERED
+
+_OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
+
+
+class Target(NamedTuple):
+    """Where a line's words lead: to a command, or else to the group `name`."""
+
+    name: str
+    command: Command | None
+    rest: Sequence[str]
+    is_own: bool = False
+
+
+def words_of(line: str) -> list[Word]:
+    """The words after the slash, if there is one, with their places in the whole line."""
+    body = line.lstrip(SPACES)
+    start = len(line) - len(body) + body.startswith(SLASHES)
+    return list(scan_line(" " * start + line[start:]))
+
+
+def is_blank(line: str) -> bool:
+    """Whether the line is empty or a comment."""
+    return line.lstrip(SPACES)[:1] in ("", "#")
+
+
+@dataclass
+class Session:
+    engine: Engine
+    options: dict[str, Any]
+    language: str | None
+    ended: bool = False
+
+    def caller(self) -> Caller:
+        chosen = {"lang": self.language} if self.language and "lang" in self.engine.options.globals else {}
+        return Caller(self.engine.languages, self.language, self.options | chosen)
+
+    @property
+    def say(self) -> Translator:
+        return self.engine.languages.choose(self.language)
+
+    def route(self, words: Sequence[str]) -> Target:
+        """The application's names come first; a second slash always means the shell's own word."""
+        directory = self.engine.registry.directory
+        name, rest = directory.route(words)
+        if rest and not name:
+            own = _OWN_WORDS.get(rest[0][1:] if rest[0].startswith(SLASHES) else rest[0])
+            if own:
+                return Target(own, self.own_commands()[own], rest[1:], is_own=True)
+        return Target(name, directory.get(name) if name in directory else None, rest)
+
+    def spelling(self, own: str) -> str:
+        """One of the shell's own words, as it must be typed after the slash."""
+        return own if self.route([own]).is_own else f"/{own}"
+
+    def is_offered(self, name: str) -> bool:
+        return not (name == "shell" and self.engine.registry.directory.is_builtin(name))
+
+    def own_commands(self) -> dict[str, Command]:
+        """The shell's own words, described like commands so that the menu, the hints and help can show them."""
+        say = self.say
+        topic = Parameter(name="command", type="list", optional=True, description=Text(plain=say("shell.help.command")))
+        tag = Parameter(name="language", optional=True, description=Text(plain=say("shell.lang.language")))
+        commands = (
+            _own("help", say("shell.help.name"), say("shell.help.description"), topic),
+            _own("lang", say("shell.lang.name"), say("shell.lang.description"), tag),
+            _own("reload", say("shell.reload.name"), say("shell.reload.description")),
+            _own("exit", say("shell.exit.name"), say("shell.exit.description")),
+        )
+        return {command.name: command for command in commands}
+
+    def reload(self) -> None:
+        """Take the project as it now is on disk, or raise `SpecError` and keep the old commands."""
+        old = self.engine
+        members = old.registry.directory.members.values()
+        met_plugins = old.plugins.problems(self.say) or any(m.origin not in ("", BUILTIN, REGISTERED) for m in members)
+        # An application that was loaded without its plugins stays so.
+        fresh, problems = load_engine(old.modules.root, plugins=bool(met_plugins) or not old.manifest.plugins)
+        registered = [member for member in members if member.origin == REGISTERED]
+        fresh.refuse(fresh.registry.add(registered, problems) or fresh.bind_all(), self.language)
+        for member in registered:
+            fresh.languages.welcome(member.catalogs)
+        fresh.watchers = old.watchers
+        fresh.plugins.warn(self.language)
+        self.engine = fresh
+        self.options = {name: value for name, value in self.options.items() if name in fresh.options.plan.by_name}
+
+
+def _own(name: str, title: str, description: str, *signature: Parameter) -> Command:
+    forms = (Form(handler="", signature=signature),)
+    return Command(name=name, human_name=Text(plain=title), description=Text(plain=description), forms=forms)
