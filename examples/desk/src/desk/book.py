@@ -1,0 +1,96 @@
+"""A book: a folder of Markdown chapters, with an optional book.toml."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from unicodedata import normalize
+
+from .chapter import Chapter, read_chapter
+from .errors import DeskError
+
+SETTINGS = "book.toml"
+
+
+class Book:
+    """Hidden files and symbolic links are no part of a book, so nothing is read or written outside its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = Path(os.path.realpath(folder))
+
+    @property
+    def title(self) -> str:
+        return self._settings()[0] or self.folder.name
+
+    def files(self) -> list[str]:
+        """The names of all its files, with `/` between folders, in reading order: 2 comes before 10."""
+        return sorted((path.relative_to(self.folder).as_posix() for path in _walk(self.folder)), key=_reading_order)
+
+    def chapter_names(self) -> list[str]:
+        return [name.removesuffix(".md") for name in self.files() if name.lower().endswith(".md")]
+
+    def path(self, name: str, *, hidden: bool = False) -> Path:
+        """Where the file `name` is or would be."""
+        return self._inside(name, hidden, name)
+
+    def chapter(self, name: str) -> Chapter:
+        """The chapter called `name`, with or without its `.md`."""
+        return next(self.chapters([name]))
+
+    def chapters(self, names: list[str] | None = None) -> Iterator[Chapter]:
+        """Those named, each once; with no names, all."""
+        encodings = {_key(name): encoding for name, encoding in self._settings()[1].items()}
+        for name, path in dict(map(self._find, names or self.chapter_names())).items():
+            yield read_chapter(name, path, encodings.get(_key(name)), encodings.get("*"))
+
+    def _find(self, name: str) -> tuple[str, Path]:
+        # A name typed with composed kana must find a file that macOS saved decomposed.
+        for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
+            for file in (f"{spelling}.md", spelling):
+                if file.lower().endswith(".md") and os.path.isfile(path := self._inside(file, False, name)):
+                    return file.removesuffix(".md"), path
+        raise DeskError("error.no_chapter", name=name)
+
+    def _inside(self, name: str, hidden: bool, typed: str) -> Path:
+        parts = name.split("/")
+        path = self.folder.joinpath(*parts)
+        odd = "\0" in name or any(part in ("", ".", "..") or (part[0] == "." and not hidden) for part in parts)
+        if odd or not path.is_relative_to(self.folder) or Path(os.path.realpath(path)) != path or os.path.islink(path):
+            raise DeskError("error.outside", name=typed)
+        return path
+
+    def _settings(self) -> tuple[str, dict[str, str]]:
+        path = self.path(SETTINGS)
+        try:
+            settings = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+        except ValueError as error:
+            raise DeskError("error.settings", reason=error) from error
+        title, encodings = settings.get("title", ""), settings.get("encodings", {})
+        if not isinstance(title, str) or not isinstance(encodings, dict):
+            raise DeskError("error.settings_types")
+        for encoding in encodings.values():
+            try:
+                "a".encode(encoding)
+            except (LookupError, TypeError, ValueError):
+                raise DeskError("error.no_such_encoding", encoding=encoding) from None
+        return title, encodings
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.is_symlink():
+            continue
+        if path.is_dir():
+            yield from _walk(path)
+        elif path.is_file():
+            yield path
+
+
+def _key(name: str) -> str:
+    return normalize("NFC", name.removesuffix(".md"))
+
+
+def _reading_order(name: str) -> tuple[list[str | int], str]:
+    pieces = re.split(r"(\d+)", name.casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name

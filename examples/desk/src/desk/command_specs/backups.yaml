@@ -1,0 +1,38 @@
+handlers: handlers
+commands:
+  take-backup:
+    human_name: {key: take-backup.name}
+    description: {key: take-backup.description}
+    llm_description: Saves every file of the book in a new backup, and gives the backup's name.
+    severity: non-destructive
+    async: true
+    available_for_agent: false
+    signature:
+      - {name: note, optional: true, description: {key: take-backup.note}}
+    returns: {name: backup, type: string, description: {key: take-backup.result}}
+    examples:
+      - {line: /take-backup "First draft"}
+
+  list-backups:
+    human_name: {key: list-backups.name}
+    description: {key: list-backups.description}
+    llm_description: Lists the book's backups, newest first. restore-backup takes the `backup` value.
+    read_only: true
+    signature: []
+    returns: {name: backups, type: list, items: object, description: {key: list-backups.result}}
+    examples:
+      - {line: /list-backups}
+
+  restore-backup:
+    human_name: {key: restore-backup.name}
+    description: {key: restore-backup.description}
+    llm_description: >-
+      Overwrites the book's files with those of a backup. Files added since stay. The present state is backed up
+      first, and `undo` in the result names that backup.
+    severity: destructive
+    batch: single
+    signature:
+      - {name: backup, complete: complete_backup, description: {key: restore-backup.backup}}
+    returns: {name: outcome, type: object, description: {key: restore-backup.result}}
+    examples:
+      - {line: /restore-backup 20260314-091500-3fa2}

@@ -1,0 +1,47 @@
+handlers: handlers
+commands:
+  search-replace:
+    human_name: {key: search-replace.name}
+    description: {key: search-replace.description}
+    llm_description: >-
+      Replaces every occurrence of literal text in the book, or in the named chapters, and overwrites their files.
+      Fails if there is none. Use dry_run first to see how many places would change.
+    severity: destructive
+    batch: single
+    signature:
+      - {name: old, min: 1, description: {key: parameter.text}}
+      - {name: new, description: {key: search-replace.new}}
+      - {name: chapter, type: list, option: true, optional: true, short: c, complete: complete_chapter,
+         description: {key: parameter.chapters}}
+      - {name: ignore_case, type: flag, short: i, description: {key: parameter.ignore_case}}
+      - {name: whole_word, type: flag, short: w, description: {key: parameter.whole_word}}
+      - {name: dry_run, type: flag, short: n, description: {key: search-replace.dry_run}}
+    returns: {name: changes, type: list, items: object, description: {key: search-replace.result}}
+    examples:
+      - {line: /search-replace Mara Nora --whole-word}
+      - {line: /search-replace "green bottle" "blue bottle" --dry-run}
+
+  add-illustration:
+    human_name: {key: add-illustration.name}
+    description: {key: add-illustration.description}
+    llm_description: Copies images into the book and appends a Markdown image for each to the end of a chapter.
+    severity: non-destructive
+    signature:
+      - {name: chapter, min: 1, complete: complete_chapter, description: {key: parameter.chapter}}
+      - {name: images, type: attachments, min: 1, description: {key: add-illustration.images}}
+      - {name: caption, option: true, optional: true, description: {key: add-illustration.caption}}
+    returns: {name: files, type: list, description: {key: add-illustration.result}}
+    examples:
+      - {line: /add-illustration 01-the-lamp lamp.png --caption "The lamp at dusk"}
+
+  copy-sample:
+    human_name: {key: copy-sample.name}
+    description: {key: copy-sample.description}
+    llm_description: Copies a four-chapter sample book into a new folder. Never overwrites.
+    severity: non-destructive
+    available_for_agent: false
+    signature:
+      - {name: folder, type: path, description: {key: copy-sample.folder}}
+    returns: {name: folder, type: string, description: {key: copy-sample.result}}
+    examples:
+      - {line: /copy-sample lamp, result: lamp}
