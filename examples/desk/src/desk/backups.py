@@ -19,7 +19,9 @@ from .saving import Write, content_of, save
 FORMAT = 1
 _FOLDER = ".desk/backups"
 _MANIFEST = "manifest.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, LookupError, RuntimeError, TypeError, ValueError)
+# A wrong offset in an archive is an OSError, and an unknown method a RuntimeError.
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+_BAD_MANIFEST = (LookupError, OverflowError, TypeError, ValueError)
 
 
 class Backup(NamedTuple):
@@ -95,7 +97,7 @@ def _opened(book: Book, name: str) -> Iterator[zipfile.ZipFile]:
         try:
             with zipfile.ZipFile(file) as archive:
                 yield archive
-        except (*_DAMAGE, OSError) as error:  # A wrong offset in the archive is an OSError.
+        except (*_BAD_ARCHIVE, *_BAD_MANIFEST) as error:
             raise DeskError("error.damaged_backup", name=name) from error
 
 

@@ -1,0 +1,72 @@
+"""search-replace in a process that dies: a fork, so that each of many deaths costs no start-up."""
+
+import io
+import os
+import signal
+import sys
+from itertools import count
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
+
+OLD, NEW = ("灯台 cat\r\n" * 2000).encode(), ("灯台 tiger\r\n" * 2000).encode()
+CHAPTERS = {"1.md": OLD, "2.md": OLD, "part/3.md": OLD}
+
+
+@pytest.fixture
+def replace_in_child(call, write):
+    """Give the exit code of a child that calls `prepare` when it is asked to confirm."""
+
+    def run(prepare):
+        write(CHAPTERS)
+        if child := os.fork():
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        try:
+            call("search-replace", old="cat", new="tiger", confirm=lambda question: prepare() or True)
+            os._exit(0)
+        finally:
+            os._exit(1)
+
+    return run
+
+
+def die_at(moment):
+    """Send this process SIGKILL after so many calls to the system or to a file."""
+    calls = count()
+
+    def watch(frame, event, function):
+        touches = event == "c_return" and (
+            function.__module__ in ("posix", "io", "_io") or isinstance(function.__self__, io.IOBase)
+        )
+        if touches and function is not os.fspath and next(calls) == moment:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.setprofile(watch)
+
+
+def test_killed_after_any_call_it_leaves_each_chapter_whole(replace_in_child, book, call):
+    replaced = []
+    for moment in count():
+        code = replace_in_child(lambda moment=moment: die_at(moment))
+        found = [(book / name).read_bytes() for name in CHAPTERS]
+        assert set(found) <= {OLD, NEW}, f"killed at call {moment}"
+        replaced.append(found.count(NEW))
+        if code != -signal.SIGKILL:
+            break
+    assert (code, set(replaced)) == (0, {0, 1, 2, 3})
+    assert [row["chapter"] for row in call("list-chapters")] == ["1", "2", "part/3"]
+
+
+@pytest.mark.parametrize("size", [0, 1, 4096, len(OLD), len(NEW) - 1])
+@pytest.mark.parametrize("fatal", [True, False], ids=["killed", "out of space"])
+def test_a_write_that_is_cut_short_changes_no_chapter(replace_in_child, contents, size, fatal):
+    import resource
+
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if fatal else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    assert replace_in_child(limit_files) == (-signal.SIGXFSZ if fatal else 1)
+    assert {name: data for name, data in contents().items() if name in CHAPTERS or not fatal} == CHAPTERS
