@@ -5,12 +5,15 @@ what they mean everywhere else.
 """
 
 from collections.abc import MutableMapping, Sequence
+from functools import partial
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem, get_completion_class
 
 from cmdloom.cli.argv import Argv
 from cmdloom.cli.commandline import CommandLine
+from cmdloom.cli.suggestions import Suggester
 from cmdloom.docs.blocks import Code, Line
 from cmdloom.docs.parameters import explanation
 from cmdloom.i18n.translator import Translator
@@ -21,6 +24,7 @@ from cmdloom.runtime.plans import is_switch
 from cmdloom.runtime.usage import metavar
 
 _WORDS = "cmdloom.words"
+_UNFINISHED = "cmdloom.unfinished"
 _TYPES: "dict[str, click.ParamType[Any]]" = {
     "integer": click.INT,
     "number": click.FLOAT,
@@ -37,6 +41,8 @@ class _Node(click.Command):
     path: str
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            ctx.meta.setdefault(f"{_UNFINISHED}.{id(self.engine)}", (self, list(args)))
         if ctx.resilient_parsing or self._is_for_click(args):
             return super().parse_args(ctx, args)
         ctx.meta[f"{_WORDS}.{id(ctx)}"] = list(args)
@@ -69,7 +75,7 @@ class LoomCommand(_Node):
         say = engine.languages.choose()
         super().__init__(
             command.name.rpartition(".")[2],
-            params=_parameters(command, say),
+            params=_parameters(engine, command, say),
             help=(command.description or command.human_name).get(say.language),
             short_help=command.human_name.get(say.language),
             hidden=command.hidden,
@@ -88,7 +94,7 @@ class LoomGroup(_Node, click.Group):
         about = directory.group_description(path) if path else engine.manifest.description
         params = [] if path else _shared_options(engine, say)
         if engine.main and not path:
-            params += _parameters(directory[engine.main], say)
+            params += _parameters(engine, directory[engine.main], say)
         self.engine, self.path = engine, path
         self._plain: MutableMapping[str, click.Command] = {}
         name = path.rpartition(".")[2] or engine.name
@@ -136,8 +142,35 @@ class LoomGroup(_Node, click.Group):
         return [[[Code(name)], [command.get_short_help_str(60)], []] for name, command in visible]
 
 
+def completion_script(shell: str) -> str | None:
+    """click's script for the program that click is running; None if it is running none."""
+    ctx, kind = click.get_current_context(silent=True), get_completion_class(shell)
+    if ctx is None or kind is None:
+        return None
+    root = ctx.find_root()
+    program = root.info_name or ""
+    variable = f"_{program}_COMPLETE".replace("-", "_").replace(".", "_").upper()
+    return kind(root.command, {}, program, variable).source()
+
+
+def _completer(engine: Engine, command: Command | None, parameter: Parameter) -> dict[str, Any]:
+    """The keyword that gives click a parameter's `complete` function, if it has one."""
+    has_one = parameter.complete or (parameter.items and parameter.items.complete)
+    return {"shell_complete": partial(_complete, engine, command, parameter)} if has_one else {}
+
+
+def _complete(
+    engine: Engine, command: Command | None, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
+) -> list[CompletionItem]:
+    outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
+    argv = Argv(engine, words, outermost.path or engine.main)
+    suggester = Suggester(engine, CommandLine(engine, ctx.command_path).caller(argv.options))
+    found = suggester.values(parameter, prefix, command, argv.words)
+    return [CompletionItem(each.text, help=each.description or None) for each in found]
+
+
 def _shared_options(engine: Engine, say: Translator) -> list[click.Parameter]:
-    options = [_option(option, say, required=False) for option in engine.options.own]
+    options = [_option(option, say, False, **_completer(engine, None, option)) for option in engine.options.own]
     for name, parameter in engine.options.globals.items():
         if name != "help":
             options.append(_option(parameter, say, required=False))
@@ -145,7 +178,7 @@ def _shared_options(engine: Engine, say: Translator) -> list[click.Parameter]:
     return list(options)
 
 
-def _parameters(command: Command, say: Translator) -> list[click.Parameter]:
+def _parameters(engine: Engine, command: Command, say: Translator) -> list[click.Parameter]:
     """The forms merged: the arguments of the one that has most, and every other parameter as an option."""
     signatures = [form.signature or () for form in command.forms]
     arguments = max(([p for p in signature if not p.option] for signature in signatures), key=len)
@@ -156,13 +189,14 @@ def _parameters(command: Command, say: Translator) -> list[click.Parameter]:
     for parameter in arguments:
         del others[parameter.name]
         count, required = -1 if parameter is greedy else 1, parameter.name in always
-        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count))
+        completer = _completer(engine, command, parameter)
+        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
     if greedy is None and any(form.signature is None for form in command.forms):
         described.append(click.Argument(["args"], nargs=-1))
-    return [*described, *(_option(p, say, p.name in always) for p in others.values())]
+    return [*described, *(_option(p, say, p.name in always, **_completer(engine, command, p)) for p in others.values())]
 
 
-def _option(parameter: Parameter, say: Translator, required: bool) -> click.Option:
+def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) -> click.Option:
     spellings = [long_option(parameter), *([f"-{parameter.short}"] if parameter.short else [])]
     details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
     if parameter.counted:
@@ -176,7 +210,7 @@ def _option(parameter: Parameter, say: Translator, required: bool) -> click.Opti
     if parameter.default is not None:
         details["default"] = parameter.default
     about = explanation(parameter, say)
-    return click.Option(spellings, required=required, envvar=parameter.env, help=about, **details)
+    return click.Option(spellings, required=required, envvar=parameter.env, help=about, **details, **more)
 
 
 def _type(parameter: Parameter) -> "click.ParamType[Any]":

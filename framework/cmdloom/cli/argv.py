@@ -5,7 +5,7 @@ from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import long_option
+from cmdloom.model.records import Parameter, long_option
 from cmdloom.model.values import Refusal
 from cmdloom.runtime.dispatch import refusal_sentence
 from cmdloom.runtime.engine import Engine
@@ -25,6 +25,8 @@ class Argv:
         """The word that named no command."""
         self.mistake: UsageError | None = None
         """The first one; reading goes on past it, since `--lang` may follow."""
+        self.awaited: Parameter | None = None
+        """The application's option that the words end with, if it still lacks its value."""
         self._directory = engine.registry.directory
         self._shared = engine.options.plan.options
         if start and start == engine.main and words and self._directory.is_builtin(words[0]):
@@ -75,6 +77,7 @@ class Argv:
         if token.parameter and token.value is not None:
             record_option(self.options, token.parameter, token.value)
         elif token.parameter:
+            self.awaited = token.parameter
             self._note(Refusal(Message("call.needs_value", option=token.option)))
         else:
             hint = did_you_mean(token.option, self._shared) if len(token.option) > 2 else None

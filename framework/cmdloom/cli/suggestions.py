@@ -1,14 +1,15 @@
 """What may be typed next, for the command bar and for a shell's Tab alike."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
-from cmdloom.model.records import Command, Parameter, choices_of, is_sequence
+from cmdloom.model.records import Command, Parameter, Text, choices_of, is_sequence
 from cmdloom.model.values import as_text
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.plans import Options
-from cmdloom.runtime.unfinished import prospects
+from cmdloom.runtime.unfinished import Prospect, prospects
 
 
 class Suggestion(NamedTuple):
@@ -17,6 +18,8 @@ class Suggestion(NamedTuple):
     text: str
     description: str = ""
     kind: Literal["word", "file", "directory"] = "word"
+    lead: str = ""
+    """The `--name=` with which `text` starts, if it does."""
 
 
 class Suggester:
@@ -26,28 +29,42 @@ class Suggester:
         self._engine = engine
         self._caller = caller
 
+    def commands(self, group: str, prefix: str) -> Iterator[Suggestion]:
+        """The visible commands, aliases and groups that can follow `group`. Reads only the suites that have them."""
+        directory, above = self._engine.registry.directory, f"{group}." if group else ""
+        start, seen = above + prefix, set()
+        names = chain(directory.names.commands, directory.names.aliases)
+        for name in sorted(name for name in names if name.startswith(start)):
+            reached = start + name[len(start) :].partition(".")[0]
+            if reached not in seen and not (command := directory[directory.resolve(name) or name]).hidden:
+                seen.add(reached)
+                about = command.human_name if reached == name else directory.group_description(reached)
+                yield Suggestion(reached[len(above) :], self._first_line(about))
+
     def arguments(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
         """What can finish `prefix`, after the command's own finished `words`."""
         found: dict[tuple[str, str], Suggestion] = {}
         every = prospects(command, words)
         for prospect in [each for each in every if each.fits] or every:
-            suggestions: Iterable[Suggestion] = ()
-            if prefix.startswith("-") and not (prospect.awaits_value or prospect.options_ended):
-                suggestions = self.options(prospect.plan.options, prefix, prospect.given, command)
-            elif prospect.next:
-                suggestions = self.values(prospect.next, prefix, command)
-            for suggestion in suggestions:
+            for suggestion in self._in_form(prospect, command, words, prefix):
                 found.setdefault((suggestion.text, suggestion.kind), suggestion)
         return list(found.values())
 
     def options(
-        self, options: Options, prefix: str, given: frozenset[str] = frozenset(), command: Command | None = None
+        self,
+        options: Options,
+        prefix: str,
+        given: frozenset[str] = frozenset(),
+        command: Command | None = None,
+        words: Sequence[str] = (),
     ) -> Iterator[Suggestion]:
         """Option names, or after `--name=` its values. Without `command` they are the application's options."""
         name, equals, value = prefix.partition("=")
-        if equals and name in options:
-            values = self.values(options[name][0], value, command)
-            yield from (each._replace(text=f"{name}={each.text}") for each in values)
+        if equals:
+            parameter, negated = options.get(name.replace("_", "-")) or (None, False)
+            if parameter and not negated and name.startswith("--"):
+                values = self.values(parameter, value, command, words)
+                yield from (each._replace(text=f"{name}={each.text}", lead=f"{name}=") for each in values)
             return
         rivals = (names for names in (command.exclusive if command else ()) if given.intersection(names))
         spent = given.union(*rivals)
@@ -56,27 +73,38 @@ class Suggester:
             is_usual = parameter.option and not (negated and parameter.default is False)
             is_wanted = is_usual or len(prefix) > len("--no" if negated else "--")
             if spelling.startswith(prefix) and is_wanted and (repeats or parameter.name not in spent):
-                yield Suggestion(spelling, self._description(parameter, command))
+                yield Suggestion(spelling, self._description(parameter))
 
-    def values(self, parameter: Parameter, prefix: str, command: Command | None = None) -> list[Suggestion]:
-        if parameter.secret:
-            return []
+    def values(
+        self, parameter: Parameter, prefix: str, command: Command | None = None, words: Sequence[str] = ()
+    ) -> list[Suggestion]:
         item = parameter.items if parameter.type == "list" and parameter.items else parameter
+        if parameter.secret or item.secret:
+            return []
         if reference := parameter.complete or item.complete:
-            return [each for each in self._completed(reference, prefix, command) if each.text.startswith(prefix)]
+            from cmdloom.runtime.completers import call_completer
+
+            found = call_completer(self._engine, self._caller, command, words, reference, prefix)
+            return [Suggestion(text, description) for text, description in found]
         choices = choices_of(parameter) or ((True, False) if item.type == "boolean" else ())
+        if parameter is self._engine.options.globals.get("lang"):
+            choices = tuple(self._engine.languages.available)
         if not choices and item.type in ("path", "attachments"):
             return [Suggestion(prefix, kind="directory" if item.exists == "directory" else "file")]
         return [Suggestion(text) for text in map(as_text, choices) if text.startswith(prefix)]
 
-    def _description(self, parameter: Parameter, command: Command | None) -> str:
-        say = self._caller.say
-        if command is None and self._engine.options.globals.get(parameter.name) is parameter:
-            return say(f"option.{parameter.name}")
-        return parameter.description.get(say.language).strip().partition("\n")[0] if parameter.description else ""
+    def _in_form(self, prospect: Prospect, command: Command, words: Sequence[str], prefix: str) -> Iterator[Suggestion]:
+        may_be_option = prefix.startswith("-") and not (prospect.awaits_value or prospect.options_ended)
+        if may_be_option:
+            yield from self.options(prospect.plan.options, prefix, prospect.given, command, words)
+        if prospect.next and not (may_be_option and prefix.startswith("--")):
+            values = self.values(prospect.next, prefix, command, words)
+            yield from (each for each in values if each.kind == "word" or not may_be_option)
 
-    def _completed(self, reference: str, prefix: str, command: Command | None) -> list[Suggestion]:
-        from cmdloom.runtime.completers import call_completer
+    def _description(self, parameter: Parameter) -> str:
+        if self._engine.options.globals.get(parameter.name) is parameter:
+            return self._caller.say(f"option.{parameter.name}")
+        return self._first_line(parameter.description)
 
-        found = call_completer(self._engine, self._caller, command, reference, prefix)
-        return [Suggestion(text, description) for text, description in found]
+    def _first_line(self, text: Text | None) -> str:
+        return text.get(self._caller.say.language).strip().partition("\n")[0] if text else ""

@@ -1,66 +1,122 @@
 """Calling a parameter's `complete` function."""
 
-import inspect
 import io
-from collections.abc import Iterable, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
+from enum import Enum
+from inspect import signature
 from itertools import islice
+from types import CoroutineType, MappingProxyType
 from typing import Any
 
-from cmdloom.model.records import Command, Form
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Command, Form, with_parts
 from cmdloom.model.values import as_text
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.context import Context
+from cmdloom.runtime.dispatch import Arguments, Attempt
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.functions import Function
-from cmdloom.runtime.registry import Member
+from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.scope import Scope
 from cmdloom.runtime.state import RunState
 
-_MOST_COMPLETIONS = 5000
+_MOST_OFFERED = 5000
+_MOST_READ = 200_000  # A generator may have no end.
 
 
 def call_completer(
-    engine: Engine, caller: Caller, command: Command | None, reference: str, prefix: str
+    engine: Engine, caller: Caller, command: Command | None, words: Sequence[str], reference: str, prefix: str
 ) -> list[tuple[str, str]]:
-    """Each completion and its description. A failure gives none: Tab has no place to report one."""
-    member = engine.registry.directory.member_of(command.name) if command else None
+    """Each completion of `prefix` and its description. A failure gives none: Tab has no place to report one."""
     try:
-        with redirect_stdout(io.StringIO()):
-            function = (member.functions if member else engine.options.functions).find(reference, (1, 1))
+        functions = engine.registry.directory.member_of(command.name).functions if command else engine.options.functions
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            function = functions.find(reference, (1, 1))
             if function is None:
                 return []
-            if "ctx" not in inspect.signature(function).parameters:
-                return _pairs(function(prefix))
-            return _with_context(engine, replace(caller, person=None, confirm=None), member, function, prefix)
+            names = _parameter_names(function)
+            if "ctx" not in names:
+                return _matching(function(prefix), prefix)
+            with unfinished_context(engine, caller, command, words) as ctx:
+                return _matching(function(ctx, prefix) if names[0] == "ctx" else function(prefix, ctx=ctx), prefix)
     except (Exception, SystemExit):
         return []
 
 
-def _with_context(
-    engine: Engine, caller: Caller, member: Member | None, function: Function, prefix: str
-) -> list[tuple[str, str]]:
-    execution = Execution(engine, caller, RunState())
-    execution.binding = Binding(Form(handler="", signature=()), function, {})
-    execution.arguments, execution.rest = {}, ()
-    execution.catalogs = member.catalogs if member else engine.languages.catalogs
-    engine.options.bind()
-    execution.options = engine.options.read(caller, execution.state.secrets)
-    execution.scope = scope = engine.options.scope(execution.options)
-    name = next(name for name in inspect.signature(function).parameters if name != "ctx")
-    if scope:
-        scope.hold()
+@contextmanager
+def unfinished_context(
+    engine: Engine, caller: Caller, command: Command | None = None, words: Sequence[str] = ()
+) -> Iterator[Context]:
+    """The `ctx` of a call that is still being typed. It asks nobody anything."""
+    execution = Execution(engine, replace(caller, person=None, confirm=None), RunState())
+    forms = command.forms if command else (Form(handler=""),)
+    attempts = [Attempt(Plan(form.signature), Arguments(words=words)) for form in forms]
+    attempt = max(attempts, key=lambda each: len(each.values))
+    execution.binding = Binding(forms[attempts.index(attempt)], lambda: None, {})
+    execution.arguments, execution.rest = _so_far(attempt), ()
+    execution.catalogs = (engine.registry.directory.member_of(command.name) if command else engine.languages).catalogs
+    execution.options = _options(execution)
+    scope = Scope(lambda: _opened_scope(engine, execution.options))
+    if engine.manifest.scope and caller.scope is None:
+        execution.scope = scope
+    scope.hold()
     try:
-        return _pairs(function(ctx=Context(execution), **{name: prefix}))
+        yield Context(execution)
     finally:
-        if scope:
-            scope.release()
+        scope.release()
 
 
-def _pairs(found: Iterable[Any] | None) -> list[tuple[str, str]]:
+def _so_far(attempt: Attempt) -> dict[str, Any]:
+    return {parameter.name: parameter.default for parameter in attempt.plan.parameters} | attempt.values
+
+
+def _options(execution: Execution) -> Mapping[str, Any]:
+    options, caller = execution.engine.options, execution.caller
+    if any(part.convert for option in options.own for part in with_parts(option)):
+        options.bind()
+    try:
+        return options.read(caller, execution.state.secrets)
+    except UsageError:  # A required one may be yet to come.
+        return MappingProxyType(_so_far(Attempt(options.plan, Arguments(named=caller.options or {}))))
+
+
+@contextmanager
+def _opened_scope(engine: Engine, options: Mapping[str, Any]) -> Iterator[Any]:
+    """The scope's module is imported only for a function that asks for the scope."""
+    engine.refuse(engine.options.bind())
+    scope = engine.options.scope(options)
+    assert scope is not None
+    scope.hold()
+    try:
+        yield scope.get()
+    finally:
+        scope.release()
+
+
+def _parameter_names(function: Function) -> list[str]:
+    try:
+        return list(signature(function).parameters)
+    except ValueError:  # Some functions that are written in C have no signature.
+        return []
+
+
+def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:
     """A function gives values, pairs of a value and its description, or a mapping of the two."""
-    items = islice(found.items() if isinstance(found, Mapping) else found or (), _MOST_COMPLETIONS)
-    pairs = (item if isinstance(item, tuple) else (item, "") for item in items)
-    return [(as_text(value), str(description or "")) for value, description in pairs]
+    if isinstance(found, CoroutineType):
+        import asyncio
+
+        found = asyncio.run(found)
+    if found is None:
+        return []
+    items: Iterable[Any] = found.items() if isinstance(found, Mapping) else [found] if isinstance(found, str) else found
+    pairs = map(_pair, islice(items, _MOST_READ))
+    return list(islice((pair for pair in pairs if pair[0].startswith(prefix)), _MOST_OFFERED))
+
+
+def _pair(item: Any) -> tuple[str, str]:
+    value, description = item if isinstance(item, tuple | list) else (item, None)
+    return as_text(value.value if isinstance(value, Enum) else value), str(description or "")

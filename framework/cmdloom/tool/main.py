@@ -8,15 +8,22 @@ from cmdloom import __version__
 from cmdloom.cli.process import run_process
 from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.model.errors import Problem
+from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.loading import load_engine
 
 
 def main() -> NoReturn:
-    sys.exit(run_process(_load, verbatim=["run"]))
+    sys.exit(run_process(_load, delegates={"run": _load_project}))
 
 
 def _load() -> tuple[Engine, list[Problem]]:
     engine, problems = load_engine(OWN_PROJECT)
     engine.manifest = replace(engine.manifest, version=__version__)
     return engine, problems
+
+
+def _load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
+    from cmdloom.tool.projects import load_project
+
+    return load_project(ctx)

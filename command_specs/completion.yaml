@@ -1,0 +1,12 @@
+commands:
+  completion:
+    human_name: {key: completion.name}
+    description: {key: completion.description}
+    read_only: true
+    available_for_agent: false
+    handler: cmdloom.tool.completion:completion
+    signature:
+      - {name: shell, allowed: [bash, zsh, fish], description: {key: completion.shell}}
+    returns: {name: script, type: string, description: {key: completion.returns}}
+    examples:
+      - {line: /completion bash}

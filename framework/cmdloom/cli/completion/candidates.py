@@ -1,0 +1,70 @@
+"""What may finish the last word of a whole command line."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from cmdloom.cli.argv import Argv
+from cmdloom.cli.commandline import CommandLine
+from cmdloom.cli.suggestions import Suggester, Suggestion
+from cmdloom.model.errors import Problem
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.unfinished import prospects
+
+Loaded = tuple[Engine, list[Problem]]
+Delegates = Mapping[str, Callable[[Context], Loaded]]
+"""The commands that hand their words to another application, each with the way to load that one."""
+
+
+def candidates(
+    loaded: Loaded, words: Sequence[str], prefix: str, delegates: Delegates, inherited: Mapping[str, Any]
+) -> Iterator[Suggestion]:
+    """`words` are the finished ones after the program's name. An application that can't run offers nothing."""
+    engine, problems = loaded
+    if problems:
+        return
+    directory = engine.registry.directory
+    argv = Argv(engine, words, engine.main, delegates)
+    caller = CommandLine(engine, engine.name).caller({**inherited, **argv.options})
+    suggester, shared = Suggester(engine, caller), engine.options.plan.options
+    if argv.unknown is not None:
+        return
+    if argv.name in delegates:
+        from cmdloom.runtime.completers import unfinished_context
+
+        with unfinished_context(engine, caller) as ctx:
+            inner = delegates[argv.name](ctx)
+        language = {"lang": caller.language} if caller.language and "lang" in inner[0].options.globals else {}
+        yield from candidates(inner, argv.words[1:], prefix, {}, language)
+        return
+    if argv.awaited:
+        yield from suggester.values(argv.awaited, prefix)
+        return
+    if argv.name in directory:
+        yield from suggester.arguments(directory[argv.name], argv.words, prefix)
+        forms = prospects(directory[argv.name], argv.words)
+        if any(form.awaits_value or form.options_ended for form in forms):
+            return
+        shared = {name: option for name, option in shared.items() if not any(name in f.plan.options for f in forms)}
+        if prefix and not words:  # Beside a `main` command, a builtin is the first word.
+            yield from (each for each in suggester.commands("", prefix) if directory.is_builtin(each.text))
+    else:
+        yield from suggester.commands(argv.name, prefix)
+    if prefix.startswith("-") and "--" not in argv.words:
+        yield from suggester.options(shared, prefix, frozenset(argv.options))
+
+
+def paths(start: Suggestion) -> list[Suggestion]:
+    """The paths that go on from `start`. A folder ends with a slash, and dot files wait for their dot."""
+    folder, slash, begun = start.text.removeprefix(start.lead).rpartition("/")
+    try:
+        with os.scandir(folder + slash or ".") as entries:
+            matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
+    except OSError:
+        return []
+    names = [entry.name + "/" * os.path.isdir(entry) for entry in matching] + ["../"] * (begun == "..")
+    wanted = (name for name in sorted(names) if start.kind == "file" or name.endswith("/"))
+    # Alone, a name with a leading dash would be read as an option.
+    safe = (f"./{name}" if name[0] == "-" and not start.text else name for name in wanted)
+    return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in safe]

@@ -1,0 +1,23 @@
+# Tab completion for bash, written by cmdloom.
+_cmdloom_complete() {
+    local program=${1-${COMP_WORDS[0]}} line
+    [[ $program == '~/'* ]] && program=$HOME${program:1}
+    case $program in
+        \"*\" | \'*\') program=${program:1:${#program}-2} ;;
+        *) program=${program//\\/} ;;
+    esac
+    COMPREPLY=()
+    while IFS= read -r line; do
+        case $line in
+            'cmdloom:word '*) COMPREPLY+=("${line#* }") ;;
+            'cmdloom:nospace '*) compopt -o nospace 2>/dev/null ;;
+        esac
+    done <<<"$(
+        export CMDLOOM_COMPLETE=bash CMDLOOM_COMPLETE_LINE="${COMP_LINE:0:COMP_POINT}" \
+            CMDLOOM_COMPLETE_WORD="${2-${COMP_WORDS[COMP_CWORD]-}}" \
+            CMDLOOM_COMPLETE_ACTION="${COMP_TYPE-}" CMDLOOM_COMPLETE_COLUMNS="${COLUMNS-}"
+        { "$program" --help </dev/null; } 2>/dev/null
+    )"
+    return 0
+}
+complete -F _cmdloom_complete -- @PROGRAMS@

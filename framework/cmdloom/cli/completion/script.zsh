@@ -1,0 +1,34 @@
+#compdef @PLAIN_PROGRAMS@
+# Tab completion for zsh, written by cmdloom.
+_cmdloom_complete() {
+    local program=${(Q)words[1]} line lead paths answer result=1
+    local -a described expl
+    [[ $words[1] == '~/'* ]] && program=$HOME${program#\~}
+    answer=$(
+        export CMDLOOM_COMPLETE=zsh CMDLOOM_COMPLETE_LINE="${(j: :)words[1,CURRENT-1]} $QIPREFIX$IPREFIX$PREFIX"
+        { "$program" --help </dev/null } 2>/dev/null
+    )
+    for line in "${(@f)answer}"; do
+        case $line in
+            'cmdloom:word '*) described+=("${line#* }") ;;
+            'cmdloom:lead '*) lead=${line#* } ;;
+            'cmdloom:file '*) paths=files ;;
+            'cmdloom:directory '*) paths=${paths:-directories} ;;
+        esac
+    done
+    [[ -n $lead ]] && compset -P 1 '*='
+    (( $#described )) && _describe -t values value described && result=0
+    case $paths in
+        files) _files && result=0 ;;
+        directories) _wanted directories expl directory _path_files -/ && result=0 ;;
+    esac
+    return result
+}
+
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then
+    compdef _cmdloom_complete @PROGRAMS@
+    _cmdloom_complete "$@"
+else
+    (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
+    compdef _cmdloom_complete @PROGRAMS@
+fi

@@ -1,0 +1,76 @@
+"""Reading a shell's unfinished command into words. Nothing in it is ever run."""
+
+import os
+import re
+from dataclasses import dataclass
+
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_HOME = re.compile(r"~[\w.-]*(?=/|\s)")
+_REDIRECTION = re.compile(r"(?:\d*|&)[<>][<>&|]*")
+_SUBSTITUTION = re.compile(r"[$<>]?\([^()]*\)|`[^`]*`")
+
+
+@dataclass
+class Word:
+    text: str = ""
+    """What the program would get."""
+    literal: str = ""
+    """The same, but with `~` and variables left as they are."""
+    quote: str = ""
+    """The quotation mark that is still open."""
+    ends_in_escape: bool = False
+    is_redirected: bool = False
+    """It follows `<` or `>`, and so is a file for the shell."""
+
+    def add(self, literal: str, text: str | None = None) -> None:
+        self.literal += literal
+        self.text += literal if text is None else text
+
+
+def read_words(line: str, shell: str) -> list[Word]:
+    """The last word is the one being typed, and is empty after a space."""
+    words, at = [], 0
+    while True:
+        at = _after_spaces(line, at)
+        word = Word()
+        if not _SUBSTITUTION.match(line, at) and (redirection := _REDIRECTION.match(line, at)):
+            word.is_redirected, at = True, _after_spaces(line, redirection.end())
+        if home := _HOME.match(line, at):
+            word.add(home[0], os.path.expanduser(home[0]))
+            at = home.end()
+        while at < len(line) and (word.quote or line[at] not in " \t\n"):
+            at = _read_part(line, at, word, shell)
+        words.append(word)
+        if at >= len(line):
+            return words
+
+
+def _after_spaces(line: str, at: int) -> int:
+    while line.startswith((" ", "\t", "\n", "\\\n"), at):
+        at += 1
+    return at
+
+
+def _read_part(line: str, at: int, word: Word, shell: str) -> int:
+    char, following = line[at], line[at + 1 : at + 2]
+    if char == "\\" and _escapes(following, word.quote, shell):
+        word.add(following.strip("\n"))
+        word.ends_in_escape = not following
+        return at + 2
+    if char == word.quote or (char in "'\"" and not word.quote):
+        word.quote = "" if word.quote else char
+    elif word.quote != "'" and (variable := _VARIABLE.match(line, at)):
+        word.add(variable[0], os.environ.get(variable[1] or variable[2]))
+        return variable.end()
+    elif not word.quote and (substitution := _SUBSTITUTION.match(line, at)):
+        word.add(substitution[0])
+        return substitution.end()
+    else:
+        word.add(char)
+    return at + 1
+
+
+def _escapes(following: str, quote: str, shell: str) -> bool:
+    if quote == "'":
+        return shell == "fish" and following in "\\'"
+    return not quote or following in {"bash": '\\"$`\n', "zsh": '\\"$`!\n'}.get(shell, '\\"$\n')
