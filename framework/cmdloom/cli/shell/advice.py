@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from time import monotonic
@@ -77,14 +78,19 @@ class Adviser:
         if command.name in self._slow and not asked:
             return []
         began = monotonic()
-        suggester = Suggester(self._session.engine, self._session.caller())
-        found = suggester.arguments(command, words, last.text)
+        found = self._suggestions(command, words, last.text)
         if asked and not (found or last.text):
-            found = suggester.arguments(command, words, "--")
+            found = self._suggestions(command, words, "--")
         choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
         if monotonic() - began > _SLOW_SECONDS:
             self._slow.add(command.name)
         return choices
+
+    def _suggestions(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
+        """This thread is in the bar's event loop, where a `complete` function could not start its own."""
+        suggester = Suggester(self._session.engine, self._session.caller())
+        with ThreadPoolExecutor(1) as aside:
+            return aside.submit(suggester.arguments, command, words, prefix).result()
 
 
 def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:

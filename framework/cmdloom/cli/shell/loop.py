@@ -83,4 +83,9 @@ def _run_typed(session: Session, line: str) -> int:
     if has_masked_value(session, line):
         tell(session.say("error", message=Message("shell.masked", mask=MASK)))
         return EXIT_USAGE
-    return run_line(session, line, has_stdin=True)
+    descriptor, encoding, errors = sys.stdin.fileno(), sys.stdin.encoding, sys.stdin.errors
+    try:
+        return run_line(session, line, has_stdin=True)
+    finally:
+        if sys.stdin.closed:  # A handler's `exit()` or `with sys.stdin` closes it, but not its descriptor.
+            sys.stdin = open(descriptor, encoding=encoding, errors=errors, closefd=False)  # noqa: SIM115

@@ -71,7 +71,8 @@ class Session:
     def own_commands(self) -> dict[str, Command]:
         """The shell's own words, described like commands so that the menu, the hints and help can show them."""
         say = self.say
-        topic = Parameter(name="command", type="list", optional=True, description=Text(plain=say("shell.help.command")))
+        about = Text(plain=say("shell.help.command"))
+        topic = Parameter(name="command", type="list", items=Parameter(), optional=True, description=about)
         tag = Parameter(name="language", optional=True, description=Text(plain=say("shell.lang.language")))
         commands = (
             _own("help", say("shell.help.name"), say("shell.help.description"), topic),
