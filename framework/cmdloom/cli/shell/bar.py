@@ -9,6 +9,7 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import has_focus, is_done
 from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.input import create_input
 from prompt_toolkit.layout import (
     AnyContainer,
     BufferControl,
@@ -79,6 +80,7 @@ class Bar:
             Layout(HSplit(parts), line),
             Style.from_dict(STYLES),
             key_bindings=bar_keys(buffer, menu),
+            input=create_input(sys.stdin),
             output=create_output(sys.stderr),
         )
         application.ttimeoutlen, application.timeoutlen = _ESCAPE_SECONDS, _CHORD_SECONDS
