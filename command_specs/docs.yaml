@@ -5,9 +5,10 @@ commands:
     available_for_agent: false
     handler: cmdloom.tool.docs:docs
     signature:
-      - {name: format, option: true, allowed: [markdown], default: markdown, description: {key: docs.format}}
+      - {name: format, option: true, allowed: [markdown, html, man], default: markdown, description: {key: docs.format}}
       - {name: dir, option: true, type: path, default: docs/commands, description: {key: docs.dir}}
       - {name: check, type: flag, description: {key: docs.check}}
     returns: {name: report, type: any, description: {key: docs.returns}}
     examples:
-      - {line: /docs --dir site}
+      - {line: /docs --format html --dir site}
+      - {line: /docs --check}

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from cmdloom.model.breaks import ASCII_CLOSING, CLOSING, split_at_breaks
 from cmdloom.model.cells import cell_width
-
-_CLOSING = frozenset(
-    "、。，．・：；？！）〕］｝〉》」』】〙〗”’…‥ー〜～々ゝゞヽヾぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ％"
-)
-_ASCII_CLOSING = frozenset(",.;:!?)]}")
-_OPENING = frozenset("（〔［｛〈《「『【〘〖“‘([{")
 
 
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` cells; the text's own line breaks and indents are kept."""
-    return [line for part in text.split("\n") for line in fill(_pieces(part), width)]
+    return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width)]
 
 
 def fill(pieces: Iterable[str], width: int) -> list[str]:
@@ -28,25 +23,6 @@ def fill(pieces: Iterable[str], width: int) -> list[str]:
     return [line.rstrip(" ") for line in lines]
 
 
-def _pieces(text: str) -> Iterator[str]:
-    start = 0
-    for index in range(1, len(text)):
-        if _may_break(text[index - 1], text[index], text[index + 1 : index + 2]):
-            yield text[start:index]
-            start = index
-    yield text[start:]
-
-
-def _may_break(before: str, char: str, after: str) -> bool:
-    if char == " " or char in _CLOSING or before in _OPENING:
-        return False
-    if before == " ":
-        return char not in _ASCII_CLOSING or after.isalnum()  # `.gitignore` may start a line.
-    if char in _ASCII_CLOSING or (before.isascii() and char.isascii()):
-        return False
-    return cell_width(char) == 2 or (cell_width(before) == 2 and cell_width(char) == 1)
-
-
 def _cut(piece: str, width: int) -> Iterator[str]:
     """A piece that is wider than a line, in parts that are not."""
     start = used = 0
@@ -55,7 +31,7 @@ def _cut(piece: str, width: int) -> Iterator[str]:
             used += cell_width(char)
             if used > width and index > start:
                 end = index
-                while end > start + 1 and (piece[end] in _CLOSING or piece[end] in _ASCII_CLOSING):
+                while end > start + 1 and (piece[end] in CLOSING or piece[end] in ASCII_CLOSING):
                     end -= 1
                 yield piece[start:end]
                 start, used = end, cell_width(piece[end : index + 1])

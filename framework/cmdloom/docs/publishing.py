@@ -1,7 +1,7 @@
 """Bringing a folder of generated pages up to date, without touching any other file in it.
 
-Each generated file ends with a comment that names the application and the file. Only a file that
-has such a comment is replaced, and only one that still has its own name in it is removed.
+Each generated file ends with a comment that names the application and the file. Only a file whose
+comment has its own name is replaced, so a copy is safe; and only this application's files are removed.
 """
 
 import os
@@ -32,7 +32,7 @@ def compare(owner: str, files: Mapping[Path, str], folders: Sequence[Path], endi
         wanted = (text + _comment(owner, path)).encode(errors="replace")
         if not os.path.lexists(path):
             changes.stale[path] = wanted
-        elif path.is_symlink() or _MARK not in _last_line(path):
+        elif path.is_symlink() or not _is_generated(path):
             changes.foreign.append(path)
         elif path.read_bytes().replace(b"\r\n", b"\n") != wanted:
             changes.stale[path] = wanted
@@ -57,6 +57,13 @@ def apply(changes: Changes) -> None:
 def _comment(owner: str, path: Path) -> str:
     label = re.sub(r"[^\w.]+", "-", f"{owner} {path.name}")
     return _COMMENTS.get(path.suffix, _OTHER_COMMENT).format(f"{_MARK} {label}")
+
+
+def _is_generated(path: Path) -> bool:
+    """Whichever application wrote it, since one may be renamed; and in any letter case, as file systems differ."""
+    before, _, after = _comment("\0", path).strip().lower().partition(f"{_MARK.lower()} ")
+    line = _last_line(path).lower()
+    return line.startswith(before + _MARK.lower()) and line.endswith(after)
 
 
 def _last_line(path: Path) -> str:

@@ -16,10 +16,11 @@ from cmdloom.tool.projects import asked_language, report, sound_project, transla
 def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
     engine, say, asked = sound_project(ctx), translator(ctx), asked_language(ctx)
     languages = [_served(asked, engine)] if asked else engine.languages.of_project
+    in_site = _in_site(engine, languages, dir)
     files = {
         dir / language / name: text
         for language in languages
-        for name, text in FORMATS[format].files(edition(engine, language, languages))
+        for name, text in FORMATS[format].files(edition(engine, language, in_site))
     }
     folders = [dir / languages[0]] if asked or not dir.is_dir() else sorted(dir.iterdir())
     changes = compare(engine.name, files, folders, FORMATS[format].endings)
@@ -53,6 +54,12 @@ def _served(tag: str, engine: Engine) -> str:
     if found is None:
         raise UsageError(Message("docs.no_language", name=quoted(tag), names=available))
     return found
+
+
+def _in_site(engine: Engine, written: list[str], dir: Path) -> list[str]:
+    """What the language switch offers, so that `--lang` neither cuts a site apart nor links to nothing."""
+    known = dict.fromkeys([*engine.languages.of_project, *written])
+    return [language for language in known if language in written or (dir / language / "index.html").is_file()]
 
 
 def _verdict(changes: Changes, say: Translator) -> list[str]:
