@@ -19,6 +19,8 @@ _SUPERSETS = {"shift_jis": "cp932", "shift-jis": "cp932", "sjis": "cp932", "gb23
 _TEMPLATE_CHARSETS = ("charset", "ascii", "us-ascii")
 _TEXT_LINE = re.compile(r'\s*(?:msg\S+ \s*|(?="))(.*?)\s*')
 _IN_QUOTES = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# Babel refuses two of gettext's comments: a rule of dashes, and the previous text of an obsolete entry.
+_REFUSED_COMMENT = re.compile(r"^#(?:-(?!#-)|~\|)", re.MULTILINE)
 _HEADER = re.compile(r'^msgid ""\s*msgstr(?:\s*".*)+', re.MULTILINE)
 _HEADER_FIELD = re.compile(r'(?:(?<=")|(?<=\\n))([\w-]+): *([^"\\\n]*)\\n')
 
@@ -41,7 +43,7 @@ def read_catalog(path: Path, language: str | None) -> "Catalog":
         data = path.read_bytes()
         if path.suffix.lower() == ".mo":
             return read_mo(io.BytesIO(data))
-        text = with_plain_line_ends(_decode(data)).removesuffix("\x1a")
+        text = _REFUSED_COMMENT.sub("#", catalog_text(data))
         _check_quotes(text)
         lines = io.StringIO(_HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1))
         return read_po(lines, locale=babel_locale(language), abort_invalid=True)
@@ -65,11 +67,21 @@ def read_entries(path: Path, language: str) -> dict[str, Any]:
         forms = [entry.string] if isinstance(entry.string, str) else list(entry.string or ())
         if key and forms and all(forms) and not entry.fuzzy and not entry.context:
             entries[key] = forms if entry.pluralizable else forms[0]
+    return {"plural": plural_rule(catalog), "entries": entries}
+
+
+def plural_rule(catalog: "Catalog") -> str:
+    """The expression that picks a plural form, if it can be evaluated."""
     try:
         c2py(catalog.plural_expr)
     except (ValueError, SyntaxError) as error:
         raise CatalogError(Message("catalog.plural_rule")) from error
-    return {"plural": catalog.plural_expr, "entries": entries}
+    return catalog.plural_expr
+
+
+def catalog_text(data: bytes) -> str:
+    """A `.po` file's text, with plain line ends."""
+    return with_plain_line_ends(_decode(data)).removesuffix("\x1a")
 
 
 def babel_locale(language: str | None) -> "Locale | None":
