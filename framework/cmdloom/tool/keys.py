@@ -26,12 +26,8 @@ class KeyUse(NamedTuple):
 
 def key_uses(engine: Engine, unreadable: list[Path] | None = None) -> Iterator[KeyUse]:
     """Every use, without importing a handler. Python files that can't be parsed are added to `unreadable`."""
-    records: list[Manifest | Suite] = [engine.manifest, *(member.suite for member in engine.registry.directory.own)]
-    for record in records:
-        for text in _texts(record):
-            if text.key is not None and record.path:
-                yield KeyUse(text.key, record.path, place_of(text))
-    for path in dict.fromkeys([*_python_files(engine.modules.root), *_installed_handlers(engine)]):
+    yield from spec_key_uses(engine)
+    for path in python_files(engine, unreadable):
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(path.read_bytes())
@@ -40,6 +36,14 @@ def key_uses(engine: Engine, unreadable: list[Path] | None = None) -> Iterator[K
                 unreadable.append(path)
             continue
         yield from sorted(_calls(tree, path), key=lambda use: use.place)
+
+
+def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
+    records: list[Manifest | Suite] = [engine.manifest, *(member.suite for member in engine.registry.directory.own)]
+    for record in records:
+        for text in _texts(record):
+            if text.key is not None and record.path:
+                yield KeyUse(text.key, record.path, place_of(text))
 
 
 def _texts(value: object) -> Iterator[Text]:
@@ -53,32 +57,46 @@ def _texts(value: object) -> Iterator[Text]:
             yield from _texts(getattr(value, field.name))
 
 
-def _python_files(root: Path) -> Iterator[Path]:
-    for folder, folders, files in os.walk(root):
+def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:
+    """The project's own modules, and those of its handlers wherever they lie."""
+    handlers = (file for _, file in handler_modules(engine) if file)
+    return list(dict.fromkeys([*source_files(engine.modules.root, (".py",), unreadable), *handlers]))
+
+
+def source_files(root: Path, endings: tuple[str, ...], unreadable: list[Path] | None = None) -> Iterator[Path]:
+    """The files below `root`, without tests and other projects. Folders that can't be listed go to `unreadable`."""
+    failed = [] if unreadable is None else unreadable
+    for folder, folders, files in os.walk(root, onerror=lambda error: failed.append(Path(error.filename))):
         folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py") and name[0] not in ".#")
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(endings) and name[0] not in ".#")
 
 
 def _is_source(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
         return False
-    return not any((folder / mark).exists() for mark in _MARKS_OF_ANOTHER_PROJECT)
+    return not any(os.path.exists(folder / mark) for mark in _MARKS_OF_ANOTHER_PROJECT)
 
 
-def _installed_handlers(engine: Engine) -> Iterator[Path]:
-    """The handler modules that lie outside the project's folder."""
-    from importlib.machinery import PathFinder
-
+def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
+    """Each module that a suite names, and its file if it can be found."""
     for member in engine.registry.directory.own:
         references = [form.handler for command in member.suite.commands for form in command.forms]
         names = [member.suite.handlers or "", *(reference for reference in references if ":" in reference)]
         for module in sorted({name.partition(":")[0] for name in names if name}):
-            top, *inner = module.split(".")
-            spec = None if engine.modules.home_of(top) else PathFinder.find_spec(top)
-            if spec and spec.origin:
-                stem = Path(spec.origin).parent.joinpath(*inner)
-                files = (stem / "__init__.py", stem.with_suffix(".py")) if inner else (Path(spec.origin),)
-                yield from (file.resolve() for file in files if file.suffix == ".py" and file.is_file())
+            yield module, _file_of(module, engine)
+
+
+def _file_of(module: str, engine: Engine) -> Path | None:
+    from importlib.machinery import PathFinder
+
+    top, *inner = module.split(".")
+    root = engine.modules.root
+    stems = [root.joinpath(top, *inner), *([root.joinpath(*inner)] if top == root.name else [])]
+    if not engine.modules.home_of(top) and (spec := PathFinder.find_spec(top)):
+        homes = spec.submodule_search_locations or [os.path.splitext(spec.origin or "")[0]]
+        stems += [Path(home).resolve().joinpath(*inner) for home in homes]
+    files = (file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py")))
+    return next(filter(os.path.isfile, files), None)
 
 
 def _calls(tree: ast.AST, path: Path) -> Iterator[KeyUse]:

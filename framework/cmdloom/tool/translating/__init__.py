@@ -1,0 +1,1 @@
+"""The translator's workflow: `cmdloom i18n`."""
