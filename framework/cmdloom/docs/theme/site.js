@@ -48,7 +48,7 @@
   // For a query that is found nowhere as typed: `book.title`, or several Chinese words run together.
   function wordsOf(query) {
     const text = query.normalize("NFKC").replace(/[./]/g, " ");
-    const segments = Intl.Segmenter ? [...new Intl.Segmenter().segment(text)] : [];
+    const segments = Intl.Segmenter ? [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)] : [];
     const words = segments.filter((part) => part.isWordLike).map((part) => part.segment);
     return words.filter((word) => !/^[\u3041-\u3096]$/.test(word)).map(fold);  // A lone kana is a particle.
   }
