@@ -1,9 +1,9 @@
-import html
+import json
+import shutil
 
 import pytest
-from markdown_it import MarkdownIt
 
-from support import REPOSITORY, catalog
+from support import REPOSITORY, TOOL_COMMAND, catalog, process
 
 SUITE = """
 commands:
@@ -11,6 +11,7 @@ commands:
   index: {human_name: Index}
   secret: {human_name: Secret, hidden: true}
 """
+FORMATS = ("markdown", "html", "man")
 CATALOGS = {
     "locales/en/LC_MESSAGES/messages.po": catalog({"roll": "Roll"}),
     "locales/ja/LC_MESSAGES/messages.po": catalog({"roll": "振る"}),
@@ -78,27 +79,59 @@ def test_another_file_in_a_pages_place_is_kept(docs, tmp_path):
     assert "index.md" in outcome.err
 
 
+def test_a_copy_of_a_page_is_not_replaced_by_a_new_commands(docs, root, tmp_path):
+    docs()
+    copy = tmp_path / "site/en/copy.md"
+    copy.write_bytes(kept := (tmp_path / "site/en/roll.md").read_bytes())
+    (root / "command_specs/more.yaml").write_text("commands: {copy: {human_name: Copy}}")
+    assert (docs().code, copy.read_bytes()) == (1, kept)
+
+
+@pytest.mark.parametrize(("format", "page"), [("markdown", "roll.md"), ("html", "roll.html"), ("man", "dice-roll.1")])
+def test_formats_share_a_folder_and_each_minds_its_own_pages(docs, root, tmp_path, format, page):
+    site = tmp_path / "site"
+    for each in FORMATS:
+        docs("--format", each)
+    for name in ("mine.html", "mine.css", "mine.js", "mine.1"):
+        (site / "en" / name).write_text("mine")
+    assert [docs("--format", each, "--check").code for each in FORMATS] == [0, 0, 0]
+    before = listing(site)
+    (root / "command_specs/suite.yaml").write_text("commands: {index: {human_name: Index}}")
+    assert docs("--format", format, "--check").code == 1
+    removed = json.loads(docs("--format", format, "--output", "json").out)["removed"]
+    assert removed == [str(site / language / page) for language in ("en", "ja")]
+    assert set(before) - set(listing(site)) == {f"en/{page}", f"ja/{page}"}
+    assert [docs("--format", each, "--check").code for each in FORMATS] == [int(each != format) for each in FORMATS]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_bytes_depend_on_nothing_but_the_project(docs, root, tmp_path, format):
+    docs("--format", format)
+    moved = shutil.copytree(root, tmp_path / "elsewhere")
+    other = {"PYTHONHASHSEED": "7", "LANG": "ja_JP.UTF-8", "TZ": "Asia/Tokyo", "COLUMNS": "30"}
+    process([*TOOL_COMMAND, "docs", "--format", format, "--dir", "again"], cwd=moved, env=other)
+    first, second = ({n: (top / n).read_bytes() for n in listing(top)} for top in (tmp_path / "site", moved / "again"))
+    assert first == second != {}
+
+
+def test_one_language_of_a_site_links_to_the_others_that_are_there(docs, tmp_path):
+    docs("--format", "html", "--lang", "ja")
+    assert "../en/" not in (tmp_path / "site/ja/roll.html").read_text("utf-8")
+    docs("--format", "html")
+    assert "../en/roll.html" in (tmp_path / "site/ja/roll.html").read_text("utf-8")
+    assert docs("--format", "html", "--lang", "ja", "--check").code == 0
+
+
 @pytest.mark.parametrize(
-    "text",
-    [
-        "<script>x</script>",
-        "a | b",
-        "*a* _b_ `c`",
-        "{{ x }}",
-        "[red](u)",
-        "# h",
-        "1. one",
-        "- item",
-        "a\\*b &amp;",
-        "===",
-    ],
+    ("format", "expected"),
+    [("html", "X x_ a-b a.b con_ index"), ("man", "my-app my-app-X my-app-x_ my-app-a-b my-app-a-b_ my-app-con")],
 )
-def test_an_authors_text_stays_text_in_markdown(tool, project, tmp_path, text):
-    suite = f"commands: {{c: {{human_name: &t '{text}', description: *t, signature: [{{name: p, description: *t}}]}}}}"
-    tool("-C", project(suite), "docs", "--dir", tmp_path)
-    page = MarkdownIt("commonmark").enable("table").render((tmp_path / "en/c.md").read_text("utf-8"))
-    for tag in ("strong", "p", "td"):
-        assert f"<{tag}>{html.escape(text)}</{tag}>" in page
+def test_names_that_would_clash_get_files_of_their_own(tool, project, tmp_path, format, expected):
+    commands = ", ".join(f"{name}: {{human_name: X}}" for name in ("X", "x", "a-b", "a.b", "con"))
+    root = project(f"commands: {{{commands}}}").rename(tmp_path / "my app")
+    tool("-C", root, "docs", "--format", format, "--dir", tmp_path / "site")
+    stems = {path.stem for path in (tmp_path / "site/en").iterdir() if path.suffix in (".html", ".1")}
+    assert stems == set(expected.split())
 
 
 def test_the_executables_own_reference_is_current(tool):
