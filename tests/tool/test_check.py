@@ -146,3 +146,7 @@ def test_errors_of_specs_and_handlers_come_with_the_warnings(codes):
 
 def test_the_executables_own_specs_are_clean(tool):
     assert tool("-C", REPOSITORY, "check", "--strict").code == 0
+
+
+def test_what_a_module_prints_on_import_stays_out_of_the_report(codes):
+    assert codes(f"{DESCRIBED}, signature: []", "print('noise')\ndef c(): pass") == []

@@ -1,5 +1,8 @@
 """`cmdloom check`."""
 
+import sys
+from contextlib import redirect_stdout
+
 from cmdloom.model.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, Problem, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.spec.source import ready_to_show
@@ -9,8 +12,9 @@ from cmdloom.tool.projects import load_project, report, translator
 
 def check(ctx: Context, strict: bool) -> object:
     say = translator(ctx)
-    engine, problems = load_project(ctx)
-    problems += engine.bind_all()
+    with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the report.
+        engine, problems = load_project(ctx)
+        problems += engine.bind_all()
     engine.plugins.warn(say.language)
     problems = ready_to_show([*problems, *lint(engine, problems)], say)
     errors = sum(problem.severity == "error" for problem in problems)
