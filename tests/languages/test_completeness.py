@@ -12,6 +12,7 @@ from babel.messages.pofile import read_po
 from cmdloom.model.scalars import SHORTHANDS, TYPES
 from cmdloom.runtime.options import GLOBAL_OPTIONS
 from cmdloom.spec import schema
+from cmdloom.tool.diff.changes import KIND_OF, KINDS
 from support import REPOSITORY
 
 LANGUAGES = ("en", "ja", "zh_Hans")
@@ -42,6 +43,8 @@ NAMED_RECORDS = [
 # For each key that the source builds with an f-string: the values that each of its holes can take.
 FAMILIES = {
     "batch.{}": [("batchable", "single")],
+    "diff.change.{}": [KIND_OF],
+    "diff.kind.{}": [KINDS],
     "expected.{}": [set(TYPES) - {"any"}],
     "field.{}": [{name for shape in shapes() for name in getattr(shape, "fields", ())}],
     "limit.exists.{}": [EXISTS],

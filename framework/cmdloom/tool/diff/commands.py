@@ -1,0 +1,105 @@
+"""Comparing two versions of a command."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
+
+from cmdloom.model.records import DESTRUCTIVE, Command, Form, parameters_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.plans import Options, Plan
+from cmdloom.tool.diff.changes import Change, Site, same
+from cmdloom.tool.diff.dispatch import compare_dispatch
+from cmdloom.tool.diff.forms import compare_forms, form_site, pair_forms
+
+
+class Version:
+    """What one version of a project means for its commands."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._directory = engine.registry.directory
+        self.shared_options = engine.options.plan.options
+
+    @cached_property
+    def for_agents(self) -> set[str]:
+        """The commands that are available, along with all that they link to."""
+        directory = self._directory
+        names = {name for name in directory if directory[name].available_for_agent and not directory.is_builtin(name)}
+        while out := {name for name in names if not self._links_hold(directory[name], names)}:
+            names -= out
+        return names
+
+    def _links_hold(self, command: Command, offered: set[str]) -> bool:
+        """With plugins, an unknown name may be one of theirs."""
+        targets = map(self._directory.resolve, command.links)
+        return all(name in offered if name else self._engine.manifest.plugins for name in targets)
+
+    def handler(self, command: Command, form: Form) -> str:
+        module = self._directory.member_of(command.name).suite.handlers
+        return f"{module}:{form.handler}" if module and ":" not in form.handler else form.handler
+
+
+def compare_commands(site: Site, old: Command, new: Command, before: Version, after: Version) -> Iterator[Change]:
+    yield from _promises(site, old, new, before, after)
+    yield from site.value("hidden", old.hidden, new.hidden)
+    yield from site.value("deprecated", bool(old.deprecated), bool(new.deprecated))
+    if old.deprecated and new.deprecated:
+        yield from site.text("deprecated", old.deprecated, new.deprecated)
+    yield from site.texts(old, new, ("human_name", "description", "llm_description"))
+    yield from _examples(site, old, new)
+    yield from _exclusive(site, old, new)
+    yield from _shadowing(site, old, new, before.shared_options)
+    pairs = pair_forms(old.forms, new.forms)
+    for index, form in enumerate(old.forms):
+        if index not in pairs:
+            yield form_site(site, form).change("form-removed")
+            continue
+        successor, here = new.forms[pairs[index]], form_site(site, form) if old.forms[1:] else site
+        yield from here.value("handler", before.handler(old, form), after.handler(new, successor))
+        yield from compare_forms(here, form, successor)
+    for index, form in enumerate(new.forms):
+        if index not in pairs.values():
+            yield form_site(site, form).change("form-added")
+    yield from compare_dispatch(site, old, new, pairs)
+
+
+def _promises(site: Site, old: Command, new: Command, before: Version, after: Version) -> Iterator[Change]:
+    """What an agent's policy goes by."""
+    code = "became-destructive" if new.severity == DESTRUCTIVE else "field-changed"
+    yield from site.value("severity", old.severity, new.severity, code)
+    code = "no-longer-read-only" if old.read_only else "field-changed"
+    yield from site.value("read_only", old.read_only, new.read_only, code)
+    was_offered = old.name in before.for_agents
+    if was_offered and new.name not in after.for_agents:
+        yield site.change("withdrawn-from-agents", "links" if new.available_for_agent else "available_for_agent")
+    else:
+        yield from site.value("available_for_agent", old.available_for_agent, new.available_for_agent)
+    code = "behavior-changed" if was_offered and new.batch == "single" else "field-changed"
+    yield from site.value("batch", old.batch, new.batch, code)
+    yield from site.value("links", sorted(old.links), sorted(new.links))
+
+
+def _examples(site: Site, old: Command, new: Command) -> Iterator[Change]:
+    before, after = ([{"line": e.line, "result": e.result, "error": e.error} for e in c.examples] for c in (old, new))
+    if not same(before, after):
+        yield site.change("examples-changed", "examples", before, after)
+        return
+    for index, (was, now) in enumerate(zip(old.examples, new.examples, strict=True)):
+        yield from site.text(f"examples[{index}].description", was.description, now.description)
+
+
+def _exclusive(site: Site, old: Command, new: Command) -> Iterator[Change]:
+    before, after = ({pair for names in c.exclusive for pair in combinations(sorted(names), 2)} for c in (old, new))
+    together = [{parameter.name for parameter in form.signature or ()} for form in old.forms]
+    refused = [pair for pair in sorted(after - before) if any(names.issuperset(pair) for names in together)]
+    yield from (site.change("exclusive-added", "exclusive", new=pair) for pair in refused)
+    if before != after and not refused:
+        yield site.change("field-changed", "exclusive", old.exclusive, new.exclusive)
+
+
+def _shadowing(site: Site, old: Command, new: Command, shared: Options) -> Iterator[Change]:
+    """After a command, its own option wins over the application's of the same spelling."""
+    before, after = (Plan(tuple(parameters_of(command))).options for command in (old, new))
+    taken = {after[spelling][0].name: spelling for spelling in after if spelling in shared and spelling not in before}
+    for name, spelling in taken.items():
+        yield site.inside(name).change("option-shadowed", "name", spelling, name)
