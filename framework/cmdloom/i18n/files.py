@@ -43,7 +43,7 @@ def read_catalog(path: Path, language: str | None) -> "Catalog":
         data = path.read_bytes()
         if path.suffix.lower() == ".mo":
             return read_mo(io.BytesIO(data))
-        text = _REFUSED_COMMENT.sub("#", catalog_text(data))
+        text = _REFUSED_COMMENT.sub("# ", catalog_text(data))
         _check_quotes(text)
         lines = io.StringIO(_HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1))
         return read_po(lines, locale=babel_locale(language), abort_invalid=True)
