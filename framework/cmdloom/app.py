@@ -45,7 +45,11 @@ class App:
         engine, problems = load_engine(Path(path), plugins, bind_plugins=True)
         engine.refuse([*problems, *engine.bind_all()])
         engine.plugins.warn(None)
-        app = cls()
+        return cls._of(engine)
+
+    @classmethod
+    def _of(cls, engine: Engine) -> Self:
+        app = cls.__new__(cls)
         app._engine = engine
         return app
 

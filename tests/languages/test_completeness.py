@@ -51,6 +51,7 @@ FAMILIES = {
     "limit.{}.value": [SIDES],
     "limit.{}.{}": [SIDES, set(UNITS) - {"value"}],
     "note.exists.{}": [EXISTS],
+    "note.{}.value": [SIDES],
     "note.{}.{}": [SIDES, UNITS],
     "option.{}": [[option.name for option in GLOBAL_OPTIONS]],
     "record.{}": [{record.name for record in NAMED_RECORDS}],

@@ -19,8 +19,6 @@ from cmdloom.runtime.state import RunState
 if TYPE_CHECKING:
     from cmdloom.cli.progress import Progress
 
-_WAKE_SECONDS = 0.1  # On Windows, a wait without an end is deaf to Ctrl-C.
-
 
 def global_settings(engine: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
     """The global options among `given`, converted. One that is wrong is left to the run to refuse."""
@@ -61,8 +59,7 @@ class TerminalCall:
     def _answered(self, name: str | None, arguments: Arguments | str) -> RunState:
         try:
             state = self._engine.execute(name, arguments, self._caller)._state
-            while not state.wait(_WAKE_SECONDS):
-                pass
+            state.wait_to_end()
             return state
         finally:
             if self._progress:

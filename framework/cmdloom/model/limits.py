@@ -40,10 +40,10 @@ def check_limits_throughout(value: Any, parameter: Parameter, name: str) -> None
             check_limits_throughout(value[field.name], field, f"{name}.{field.name}")
 
 
-def check_exists(value: Any, parameter: Parameter, name: str) -> None:
-    """The one limit that depends on the moment of the call."""
-    if parameter.exists and not _EXISTS[parameter.exists](value):
-        raise Refusal(Message(f"limit.exists.{parameter.exists}", name=name, value=echo(value, parameter)))
+def check_exists(path: Any, written: Any, parameter: Parameter, name: str) -> None:
+    """The one limit that depends on the moment of the call. `written` is the path as the caller gave it."""
+    if parameter.exists and not _EXISTS[parameter.exists](path):
+        raise Refusal(Message(f"limit.exists.{parameter.exists}", name=name, value=echo(written, parameter)))
 
 
 def range_unit(parameter: Parameter) -> str:

@@ -99,20 +99,26 @@ def read_json(text: str, name: str) -> Any:
 
     if is_too_long(text):
         raise Refusal(Message("value.too_long", name=name, limit=MAX_TEXT_MB))
-    too_deep = Refusal(Message("value.too_deep", name=name, limit=MAX_DEPTH))
     try:
         value = json.loads(text, parse_constant=finite, parse_float=finite)
     except RecursionError:
-        raise too_deep from None
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        containers = (item for item in level if isinstance(item, list | dict))
-        level = [part for item in containers for part in (item.values() if isinstance(item, dict) else item)]
-        if not level:
-            return value
-    if any(isinstance(item, list | dict) for item in level):
-        raise too_deep
+        raise _too_deep(name) from None
+    check_depth(value, name)
     return value
+
+
+def check_depth(value: object, name: str) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = {id(item): item for item in level if isinstance(item, list | dict)}
+        if not containers:
+            return
+        level = [part for item in containers.values() for part in (item.values() if isinstance(item, dict) else item)]
+    raise _too_deep(name)
+
+
+def _too_deep(name: str) -> Refusal:
+    return Refusal(Message("value.too_deep", name=name, limit=MAX_DEPTH))
 
 
 def _decoded(value: object, name: str) -> Converted:

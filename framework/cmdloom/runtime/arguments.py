@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.attachments import Attachment, load_attachment
@@ -17,13 +17,19 @@ from cmdloom.runtime.dispatch import STDIN_WORD, Attempt, from_environment, refu
 from cmdloom.runtime.functions import Function
 from cmdloom.runtime.secrets import Secrets
 
+if TYPE_CHECKING:
+    from cmdloom.runtime.oversight import Paths
+
 
 class Completion:
     """Makes a handler's arguments from an attempt that fits, noting each secret that passes."""
 
-    __slots__ = ("_caller", "_converters", "_secrets")
+    __slots__ = ("_caller", "_converters", "_paths", "_secrets")
 
-    def __init__(self, caller: Caller, converters: Mapping[str, Function], secrets: Secrets) -> None:
+    def __init__(
+        self, caller: Caller, converters: Mapping[str, Function], secrets: Secrets, paths: "Paths | None" = None
+    ) -> None:
+        self._paths = paths
         self._caller = caller
         self._converters = converters
         self._secrets = secrets
@@ -46,7 +52,7 @@ class Completion:
     def _checked(self, parameter: Parameter, attempt: Attempt, passed_over: bool) -> Any:
         name, person = parameter.name, self._caller.person
         if name in attempt.values:
-            return self._held(attempt.values[name], parameter, name)
+            return self._held(attempt.values[name], parameter, name, given=True)
         if person and name in attempt.from_stdin:
             return self._from_text(_read_stdin(attempt.from_stdin[name], parameter, person), parameter, name)
         if not passed_over:
@@ -74,7 +80,7 @@ class Completion:
             except Refusal as refusal:
                 person.tell(refusal_sentence(refusal))
 
-    def _held(self, value: Any, parameter: Parameter, name: str) -> Any:
+    def _held(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
         """The value with its fields' defaults and its images loaded, once it has kept every limit."""
         if value is None:
             return None
@@ -82,15 +88,21 @@ class Completion:
             self._secrets.add(_leaves(value))
         check_limits(value, parameter, name)
         if parameter.items:
-            return [self._held(item, parameter.items, name) for item in value]
+            return [self._held(item, parameter.items, name, given) for item in value]
         if parameter.fields is not None:
-            return {
-                field.name: self._held(value.get(field.name, _fresh(field.default)), field, f"{name}.{field.name}")
-                for field in parameter.fields
-            }
-        if parameter.exists:
-            check_exists(value, parameter, name)
-        return _image(value, parameter, name) if parameter.type == IMAGE else value
+            return {field.name: self._field(value, field, f"{name}.{field.name}", given) for field in parameter.fields}
+        if parameter.type not in ("path", IMAGE) or isinstance(value, Attachment):
+            return value
+        path = value
+        if self._paths:
+            path = self._paths.given(value, name) if given else self._paths.default(value)
+        check_exists(path, value, parameter, name)
+        return _image(path, value, parameter, name) if parameter.type == IMAGE else path
+
+    def _field(self, mapping: Mapping[str, Any], field: Parameter, name: str, given: bool) -> Any:
+        if field.name in mapping:
+            return self._held(mapping[field.name], field, name, given)
+        return self._held(_fresh(field.default), field, name)
 
     def _converted(self, value: Any, parameter: Parameter, name: str) -> Any:
         if value is None:
@@ -168,8 +180,8 @@ def _leaves(value: Any) -> Iterator[str]:
         yield as_text(value)
 
 
-def _image(value: Path | Attachment, parameter: Parameter, name: str) -> Attachment:
-    image = value if isinstance(value, Attachment) else load_attachment(value)
+def _image(path: Path, written: Path, parameter: Parameter, name: str) -> Attachment:
+    image = load_attachment(path)
     if not isinstance(image, Attachment):
-        raise Refusal(Message("attachment.refused", name=name, value=echo(value, parameter), reason=image))
+        raise Refusal(Message("attachment.refused", name=name, value=echo(written, parameter), reason=image))
     return image

@@ -23,7 +23,7 @@ class Binding:
         self.form = form
         self.function = function
         self.converters = converters
-        self.slots = _slots(function)
+        self.slots = slots_of(function)
         kinds = {slot.kind for slot in self.slots.values()}
         self.takes_ctx = "ctx" in self.slots
         self.takes_rest = _Kind.VAR_POSITIONAL in kinds
@@ -65,7 +65,7 @@ class Binding:
         return self.function(*rest, **keywords)
 
 
-def _slots(function: Function) -> Mapping[str, inspect.Parameter]:
+def slots_of(function: Function) -> Mapping[str, inspect.Parameter]:
     try:
         return inspect.signature(function).parameters
     except (TypeError, ValueError):  # Some built-in functions don't say what they take.
@@ -110,7 +110,7 @@ def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[s
 
 
 def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
-    slots = [slot for slot in _slots(function).values() if not (may_take_ctx and slot.name == "ctx")]
+    slots = [slot for slot in slots_of(function).values() if not (may_take_ctx and slot.name == "ctx")]
     try:
         inspect.Signature(slots).bind(None)
     except TypeError:

@@ -9,6 +9,7 @@ from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.records import Parameter
 
 if TYPE_CHECKING:
+    from cmdloom.runtime.oversight import Oversight
     from cmdloom.runtime.state import RunState
 
 
@@ -48,6 +49,7 @@ class Caller:
     """Is given each run, nested ones too, before it starts."""
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
+    oversight: "Oversight | None" = None
     _say: Translator | None = None
 
     @property

@@ -48,8 +48,7 @@ class Context:
     @property
     def scope(self) -> Any:
         """What the call works on; None without one."""
-        scope = self._execution.scope
-        return scope.get() if scope else self._execution.caller.scope
+        return self._execution.opened_scope()
 
     @property
     def language(self) -> str:

@@ -17,6 +17,7 @@ from cmdloom.runtime.options import ApplicationOptions
 from cmdloom.runtime.plugins import Plugins
 from cmdloom.runtime.registry import Registry
 from cmdloom.runtime.run import Run
+from cmdloom.runtime.scope import Scope
 from cmdloom.runtime.state import RunState
 
 
@@ -105,15 +106,23 @@ class Engine:
                 if directory.is_group(name or "")
                 else directory.no_command("", name)
             )
+        if oversight := caller.oversight:
+            oversight.reach(directory, found, nested=parent is not None)
         member = directory.member_of(found)
         if member.bindings is None or member.functions.problems:
             self.refuse(member.bind(), caller.language)
         execution.options = parent.options if parent else self.options.read(caller, execution.state.secrets)
         execution.prepare(member.commands[found], member, arguments)
-        scope = parent.scope if parent else self.options.scope(execution.options) if caller.scope is None else None
-        if scope:
+        if scope := parent.scope if parent else self._scope_for(execution):
             scope.hold()
             execution.scope = scope
+        if oversight:
+            oversight.admit(member.commands[found], execution)
+
+    def _scope_for(self, execution: Execution) -> Scope | None:
+        oversight = execution.caller.oversight
+        scope = self.options.scope(execution.options, bool(oversight)) if execution.caller.scope is None else None
+        return oversight.share(scope) if scope and oversight else scope
 
     def _start_thread(self, execution: Execution) -> None:
         def work() -> None:

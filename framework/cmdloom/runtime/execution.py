@@ -15,9 +15,10 @@ from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.context import Context, ctrl_c_postponed
 from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit
+from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Member
 from cmdloom.runtime.scope import Scope
-from cmdloom.runtime.state import RunState, call_logged, cancelled_error
+from cmdloom.runtime.state import RunState, call_logged
 from cmdloom.runtime.usage import usage_block, usage_line
 
 if TYPE_CHECKING:
@@ -45,18 +46,26 @@ class Execution:
         """Choose the form and complete its arguments, or raise `UsageError`."""
         assert member.bindings is not None
         caller, bindings = self.caller, member.bindings[command.name]
-        attempts = [Attempt(binding.plan, arguments, caller.person) for binding in bindings]
-        attempt = best_fit(attempts)
-        if attempt is None:
-            raise self._misfit(command, attempts)
+        plans = [binding.plan for binding in bindings]
+        oversight = None if self.state.parent else caller.oversight
+        attempt = oversight.choose(plans, arguments) if oversight else self._dispatch(command, plans, arguments)
         self.catalogs = member.catalogs
-        self.binding = bindings[attempts.index(attempt)]
+        self.binding = bindings[plans.index(attempt.plan)]
         self.state.form, self.rest = self.binding.form, attempt.rest
-        completion = Completion(caller, self.binding.converters, self.state.secrets)
+        completion = Completion(
+            caller, self.binding.converters, self.state.secrets, oversight.paths if oversight else None
+        )
         self.arguments = completion.arguments(attempt, command.exclusive)
         if command.deprecated and not self.state.parent:
             text = command.deprecated.get(caller.say.language)
             caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
+
+    def _dispatch(self, command: Command, plans: Sequence[Plan], arguments: Arguments) -> Attempt:
+        attempts = [Attempt(plan, arguments, self.caller.person) for plan in plans]
+        attempt = best_fit(attempts)
+        if attempt is None:
+            raise self._misfit(command, attempts)
+        return attempt
 
     def _misfit(self, command: Command, attempts: Sequence[Attempt]) -> UsageError:
         caller, say = self.caller, self.caller.say
@@ -86,6 +95,9 @@ class Execution:
         self._finish(None, error)
         if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
             raise error
+
+    def opened_scope(self) -> Any:
+        return self.scope.get() if self.scope else self.caller.scope
 
     def as_call_error(self, error: BaseException) -> CallError:
         """The error as callers get it: in their language, and without secrets."""
@@ -162,7 +174,7 @@ class Execution:
         state = self.state
         try:
             if self.scope:
-                self.scope.release(error or state.error or (cancelled_error() if state.cancelled else None))
+                self.scope.release(error or state.failure())
         except (Exception, SystemExit) as failure:
             if state.done:
                 self.caller.say.warn(Message("run.scope_failed", reason=str(self.as_call_error(failure))))

@@ -8,7 +8,7 @@ from typing import Any
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
 from cmdloom.runtime.arguments import Completion
-from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
+from cmdloom.runtime.binding import Binding, bind_form, bind_helpers, slots_of
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
 from cmdloom.runtime.functions import Function, Functions
@@ -31,6 +31,8 @@ GLOBAL_OPTIONS = (
     _switch("version"),
     _switch("help", "h"),
 )
+_FOR_AGENT = _switch("for_agent")
+"""What a scope function may ask for by name, beside the options."""
 
 
 class ApplicationOptions:
@@ -53,7 +55,9 @@ class ApplicationOptions:
             manifest = self._manifest
             if manifest.scope:
                 places = {**manifest._places, "handler": place_of(manifest, "scope")}
-                form = Form(handler=manifest.scope, signature=self.own, _places=places)
+                function = self.functions.find(manifest.scope, places["handler"])
+                asks = function is not None and _FOR_AGENT.name in slots_of(function)
+                form = Form(handler=manifest.scope, signature=(*[_FOR_AGENT] * asks, *self.own), _places=places)
                 self._scope = bind_form(form, self.functions, partial=True)
             self._converters = bind_helpers(self.own, self.functions)
         return self.functions.problems
@@ -67,5 +71,7 @@ class ApplicationOptions:
             raise UsageError(explain_misfit([attempt]))
         return MappingProxyType(Completion(caller, self._converters or {}, secrets).arguments(attempt))
 
-    def scope(self, options: Mapping[str, Any]) -> Scope | None:
-        return Scope(partial(self._scope.call, None, options, ())) if self._scope else None
+    def scope(self, options: Mapping[str, Any], for_agent: bool = False) -> Scope | None:
+        if self._scope is None:
+            return None
+        return Scope(partial(self._scope.call, None, {_FOR_AGENT.name: for_agent, **options}, ()))

@@ -1,9 +1,10 @@
 """Keeping secret values out of text that an author's code wrote."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from cmdloom.i18n.messages import quoted
-from cmdloom.model.values import MASK
+from cmdloom.model.values import MASK, as_text
 
 
 class Secrets:
@@ -19,6 +20,18 @@ class Secrets:
         for value in self._values:
             text = text.replace(value, MASK)
         return text
+
+    def mask_data(self, data: Any) -> Any:
+        """JSON data with every secret masked, in keys too; a number that spells one becomes the mask."""
+        if not self._values:
+            return data
+        if isinstance(data, list):
+            return [self.mask_data(item) for item in data]
+        if isinstance(data, dict):
+            return {self.mask(key): self.mask_data(item) for key, item in data.items()}
+        if isinstance(data, bool | None):
+            return data
+        return data if (masked := self.mask(as_text(data))) == as_text(data) else masked
 
 
 def _spellings(value: str) -> Iterable[str]:

@@ -72,7 +72,11 @@ class RunState:
     @property
     def uninterruptible(self) -> bool:
         """Takes no lock, so that a signal handler may ask."""
-        return any(run._guards for run in (*self._lineage(), *self._descendants()))
+        return any(run._guards for run in (*self.lineage(), *self._descendants()))
+
+    def failure(self) -> Exception | None:
+        """What the run ended in, if not a result."""
+        return self.error or (cancelled_error() if self.cancelled else None)
 
     def answer(self, value: Any = None, error: CallError | None = None) -> None:
         """End the run, unless it has ended."""
@@ -111,6 +115,10 @@ class RunState:
             ended = self._ended = self._ended or Event()
         return ended.wait(timeout) or self.done
 
+    def wait_to_end(self) -> None:
+        while not self.wait(0.1):  # On Windows, a wait without an end is deaf to Ctrl-C.
+            pass
+
     def show(self, field: str, value: object) -> None:
         """Change a status line or the progress, while the run lasts."""
         with self._lock:
@@ -126,12 +134,12 @@ class RunState:
                 raise cancelled_error()
             self._guards += 1
         try:
-            self._notify([*self._lineage(), *self._descendants()])
+            self._notify([*self.lineage(), *self._descendants()])
             yield
         finally:
             with self._lock:
                 self._guards -= 1
-            self._notify([*self._lineage(), *self._descendants()])
+            self._notify([*self.lineage(), *self._descendants()])
 
     def add_listener(self, listener: Callback) -> None:
         with self._lock:
@@ -170,14 +178,15 @@ class RunState:
             with self._lock:
                 self._on_cancel = tuple(other for other in self._on_cancel if other is not wake)
 
-    def _lineage(self) -> Iterator["RunState"]:
+    def lineage(self) -> Iterator["RunState"]:
+        """This run, and then those that it is nested in."""
         run: RunState | None = self
         while run:
             yield run
             run = run.parent
 
     def _descendants(self) -> list["RunState"]:
-        return [run for run in tuple(self._nested) if run is not self and self in run._lineage()]
+        return [run for run in tuple(self._nested) if run is not self and self in run.lineage()]
 
     def _notify(self, runs: Sequence["RunState"]) -> None:
         for run in runs:

@@ -180,7 +180,7 @@ MANIFEST = Record(
         "options": ListOf(PARAMETER),
         "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
         "plugins": String("entry_points", r"[\w.-]+"),
-        "builtins": ListOf(Choice(("shell", "completion", "docs"))),
+        "builtins": ListOf(Choice(("shell", "completion", "docs", "serve", "agent"))),
         "disabled_checks": ListOf(Choice(CHECK_CODES)),
     },
     free_prefix="x-",

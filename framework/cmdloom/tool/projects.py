@@ -1,7 +1,9 @@
 """Finding and loading the project that a command of the executable works on."""
 
 from pathlib import Path
+from typing import Any
 
+from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.i18n.translator import OWN_PROJECT, Translator
 from cmdloom.model.errors import Problem, UsageError, shown_path
@@ -45,6 +47,15 @@ def sound_project(ctx: Context) -> Engine:
     engine.refuse(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine
+
+
+def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
+    """Those of this call's options that hold for `engine` too: all for a builtin, and else the global ones."""
+    outer = ctx._execution
+    if engine is outer.engine:
+        return dict(outer.caller.options or {})
+    given = global_settings(outer.engine, outer.caller.options or {})
+    return {name: value for name, value in given.items() if name in engine.options.globals}
 
 
 def asked_language(ctx: Context) -> str | None:

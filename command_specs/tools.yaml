@@ -1,0 +1,19 @@
+commands:
+  tools:
+    human_name: {key: tools.name}
+    description: {key: tools.description}
+    read_only: true
+    available_for_agent: false
+    handler: cmdloom.tool.toolboxes:tools
+    signature:
+      - name: dialect
+        option: true
+        allowed: [openai, openai-responses, anthropic, gemini, mcp]
+        default: openai
+        description: {key: tools.dialect}
+      - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
+      - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}
+      - {name: workspace, type: path, option: true, optional: true, exists: directory, metavar: DIR, description: {key: tools.workspace}}
+    returns: {name: tools, type: any, description: {key: tools.returns}}
+    examples:
+      - {line: /tools --dialect anthropic --destructive deny}

@@ -1,0 +1,120 @@
+"""A command's forms as one flat set of inputs, and the way from such inputs back to a form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Parameter, is_sequence, parameter_name
+from cmdloom.model.values import Refusal, check_depth, convert, read_json
+from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence
+from cmdloom.runtime.plans import Plan
+
+FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
+_WHOLE = "arguments"
+
+
+def is_secret(parameter: Parameter) -> bool:
+    """An object with a secret field is not itself one: it only lacks that field."""
+    return parameter.secret or (parameter.items is not None and is_secret(parameter.items))
+
+
+def read_arguments(arguments: object) -> Mapping[str, Any]:
+    """What a model sent, as a mapping; raises `UsageError`."""
+    try:
+        for _ in range(2):  # Some models encode their JSON twice.
+            if isinstance(arguments, str):
+                arguments = read_json(arguments, _WHOLE) if arguments.strip() else None
+        check_depth(arguments, _WHOLE)
+    except ValueError as error:
+        raise UsageError(Message("tool.not_json", position=getattr(error, "pos", 0) + 1)) from None
+    except Refusal as refusal:
+        raise UsageError(refusal_sentence(refusal)) from None
+    if not isinstance(arguments, Mapping | None):
+        raise UsageError(Message("tool.not_an_object"))
+    return arguments or {}
+
+
+class Inputs:
+    """`forms` has what a model may pass to each form; `variants`, each name's parameters in all of them."""
+
+    def __init__(self, plans: Sequence[Plan]) -> None:
+        self._plans = plans
+        self.forms = [
+            [FREE_ARGUMENTS] if plan.is_free else [p for p in plan.parameters if not is_secret(p)] for plan in plans
+        ]
+        self.variants: dict[str, list[Parameter]] = {}
+        for parameter in (parameter for form in self.forms for parameter in form):
+            self.variants.setdefault(parameter.name, []).append(parameter)
+        self.required = [
+            name for name, found in self.variants.items() if sum(p.required for p in found) == len(self.forms)
+        ]
+
+    def choose(self, arguments: Mapping[str, Any]) -> Attempt:
+        """The form that dispatch picks, or else the shortest that takes all that was passed; or `UsageError`."""
+        named = self._named(arguments)
+        takers = [
+            plan for plan, form in zip(self._plans, self.forms, strict=True) if named.keys() <= {p.name for p in form}
+        ]
+        if not takers:
+            sets = [f"({', '.join(p.name for p in form)})" for form in self.forms]
+            raise UsageError(Message("tool.not_together", names=list(named), sets=sets))
+        attempts = [_attempt(plan, named) for plan in takers]
+        usable = [attempt for attempt in attempts if not attempt.refusals]
+        if best := best_fit(attempts):
+            return best
+        complete = [attempt for attempt in usable if not any(map(self._is_needed, attempt.missing))]
+        if complete:
+            return min(complete, key=lambda attempt: len(attempt.plan.parameters))
+        for attempt in usable:
+            if all(map(is_secret, filter(self._is_needed, attempt.missing))):
+                raise UsageError(_secret_missing(next(filter(is_secret, attempt.missing))))
+            attempt.missing = [parameter for parameter in attempt.missing if parameter.name in self.required]
+        raise UsageError(explain_misfit(usable or attempts))
+
+    def _is_needed(self, parameter: Parameter) -> bool:
+        return is_secret(parameter) or parameter.name in self.required
+
+    def _named(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        named = {}
+        for key, value in arguments.items():
+            name = key if key in self.variants else parameter_name(str(key))
+            if name not in self.variants:
+                raise UsageError(self._unknown(str(key)))
+            if name in named:
+                raise UsageError(Message("call.given_twice", name=name))
+            if value is not None or name in self.required:
+                named[name] = value
+        return named
+
+    def _unknown(self, key: str) -> Message:
+        unknown = Refusal(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
+        known = Message("tool.arguments", names=list(self.variants)) if self.variants else Message("tool.no_arguments")
+        return hinted(refusal_sentence(unknown), known)
+
+
+def _attempt(plan: Plan, named: Mapping[str, Any]) -> Attempt:
+    attempt = Attempt(plan, Arguments() if plan.is_free else Arguments(named=named))
+    try:
+        if plan.is_free and named:
+            attempt.rest = convert(named[FREE_ARGUMENTS.name], FREE_ARGUMENTS, FREE_ARGUMENTS.name)[0]
+        for name, value in attempt.values.items():
+            _refuse_secret_fields(value, plan.by_name[name], name)
+    except Refusal as refusal:
+        attempt.refusals.append(refusal)
+    return attempt
+
+
+def _refuse_secret_fields(value: Any, parameter: Parameter, name: str) -> None:
+    if is_sequence(parameter) and parameter.items:
+        for item in value:
+            _refuse_secret_fields(item, parameter.items, name)
+    for field in parameter.fields or ():
+        if field.name in value:
+            if is_secret(field):
+                raise Refusal(Message("value.unknown_field", name=name, field=quoted(field.name)))
+            _refuse_secret_fields(value[field.name], field, f"{name}.{field.name}")
+
+
+def _secret_missing(parameter: Parameter) -> Message:
+    return Message("tool.secret_unset", env=parameter.env) if parameter.env else Message("tool.secret_needed")

@@ -1,0 +1,113 @@
+"""The rules that the runs of one round are held to, the nested ones too."""
+
+from collections.abc import Callable, Mapping, Sequence
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs, is_secret
+from cmdloom.agents.workspace import Workspace
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, tool_name
+from cmdloom.model.values import MASK
+from cmdloom.runtime.dispatch import Arguments, Attempt
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.registry import Directory
+from cmdloom.runtime.scope import Scope
+from cmdloom.runtime.state import RunState
+
+if TYPE_CHECKING:
+    from cmdloom.agents.toolbox import Toolbox
+
+Approve = Callable[[Command, dict[str, Any]], object]
+"""Decides on a destructive call. It may raise a `CallError` to word the refusal itself."""
+
+
+class Policy:
+    """The `Oversight` of one round."""
+
+    def __init__(self, box: "Toolbox", approve: Approve | None) -> None:
+        self._box = box
+        self._approve = approve
+        self._approved: set[RunState] = set()
+        self._scope: Scope | None = None
+        self._closed = False
+        self._checkpoint: Message | bool = False
+        """Whether it has been taken, or why it could not be."""
+        self._lock = Lock()
+
+    @property
+    def paths(self) -> Workspace:
+        return self._box._workspace
+
+    def reach(self, directory: Directory, name: str, nested: bool) -> None:
+        """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""
+        if not nested and self._box._tools(directory).get(tool_name(name)) != name:
+            raise UsageError(Message("sentence", text=Message("tool.missing", name=quoted(tool_name(name)))))
+        if not directory[name].available_for_agent:
+            raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
+
+    def choose(self, plans: Sequence[Plan], arguments: Arguments) -> Attempt:
+        return Inputs(plans).choose(arguments.named)
+
+    def share(self, scope: Scope) -> Scope:
+        if self._scope is None:
+            self._scope = scope
+            scope.hold()
+        return self._scope
+
+    def admit(self, command: Command, execution: Execution) -> None:
+        if command.severity == DESTRUCTIVE and not execution.state.cancelled:
+            self._decide(command, execution)
+        if not (command.read_only or execution.state.cancelled):
+            self._take_checkpoint(execution)
+
+    def close(self, error: BaseException | None) -> None:
+        """Leave the round's scope, once the runs that still hold it are through."""
+        if self._scope and not self._closed:
+            self._closed = True
+            self._scope.release(error)
+
+    def _decide(self, command: Command, execution: Execution) -> None:
+        policy, name = self._box._destructive, quoted(tool_name(command.name))
+        if policy == "auto" or not self._approved.isdisjoint(execution.state.lineage()):
+            return
+        if policy == "deny":
+            raise UsageError(Message("tool.denied", name=name))
+        if self._approve is None:
+            raise UsageError(Message("tool.nobody_to_ask", name=name))
+        if not self._approve(command, _for_approval(execution)):
+            raise UsageError(Message("tool.declined", name=name))
+        self._approved.add(execution.state)
+
+    def _take_checkpoint(self, execution: Execution) -> None:
+        with self._lock:
+            if self._checkpoint is False:
+                try:
+                    if checkpoint := getattr(execution.opened_scope(), "checkpoint", None):
+                        checkpoint()
+                    self._checkpoint = True
+                except (Exception, SystemExit) as error:
+                    self._checkpoint = Message("tool.no_checkpoint", reason=str(execution.as_call_error(error)))
+        if isinstance(self._checkpoint, Message):
+            raise CommandError(self._checkpoint)
+
+
+def _for_approval(execution: Execution) -> dict[str, Any]:
+    """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
+    plan = execution.binding.plan
+    if plan.is_free:
+        return {FREE_ARGUMENTS.name: _shown(list(execution.rest), None)}
+    return {name: _shown(value, plan.by_name[name]) for name, value in execution.arguments.items()}
+
+
+def _shown(value: Any, parameter: Parameter | None) -> Any:
+    if parameter and value is not None and is_secret(parameter):
+        return MASK
+    if type(value) is list:
+        return [_shown(item, parameter and parameter.items) for item in value]
+    if type(value) is dict:
+        fields: Mapping[str, Parameter] = {field.name: field for field in (parameter and parameter.fields) or ()}
+        return {key: _shown(item, fields.get(key)) for key, item in value.items()}
+    return value

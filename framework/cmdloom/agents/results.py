@@ -1,0 +1,49 @@
+"""What a model is told of a call."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from cmdloom.i18n.messages import Message
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.data import plain_data
+from cmdloom.model.errors import describe_exception
+from cmdloom.runtime.state import RunState
+
+MAX_RESULT_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """`text` is for the model; `value` is what the handler returned, or None after a failure."""
+
+    text: str
+    value: Any = None
+    is_error: bool = False
+
+
+def failure(reason: Message | str, say: Translator) -> ToolResult:
+    return ToolResult(_fitted(say.render(reason) or say("tool.failed"), say), is_error=True)
+
+
+def result_of(state: RunState, say: Translator) -> ToolResult:
+    if state.cancelled:
+        return failure(Message("tool.stopped"), say)
+    if state.error:
+        return failure(str(state.error), say)
+    try:
+        data = plain_data(state.value)
+        masked = state.secrets.mask_data(data)
+        text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
+    except Exception as error:  # Writing a result out runs the author's code too.
+        return failure(Message("tool.unwritable", reason=state.secrets.mask(describe_exception(error))), say)
+    is_spent = hasattr(state.value, "__next__")
+    return ToolResult(_fitted(text, say), masked if is_spent or masked != data else state.value)
+
+
+def _fitted(text: str, say: Translator) -> str:
+    """Short enough for a model, and free of the lone surrogates that no request could carry."""
+    if len(text) > MAX_RESULT_CHARACTERS:
+        note = say("tool.cut", shown=f"{MAX_RESULT_CHARACTERS:,}", total=f"{len(text):,}")
+        text = f"{text[:MAX_RESULT_CHARACTERS]}\n{note}"
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,54 @@
+"""Running a project's commands from inside one of the executable's, or from a builtin."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from cmdloom.cli.call import global_settings
+from cmdloom.cli.terminal import Terminal
+from cmdloom.model.errors import UsageError
+from cmdloom.runtime.caller import Caller
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.secrets import Secrets
+from cmdloom.tool.projects import asked_language, inherited_options, sound_project
+
+
+class Hosted(NamedTuple):
+    """An application with every suite bound, and what holds for each call of it."""
+
+    engine: Engine
+    options: dict[str, Any]
+    language: str | None
+
+
+def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -> Hosted:
+    """`settings` are the application's options, as words. A wrong one is refused now, since no call could mend it."""
+    engine = sound_project(ctx)
+    options = inherited_options(ctx, engine) | _read(settings or (), engine)
+    language = global_settings(engine, options).get("lang") or asked_language(ctx)
+    engine.refuse(engine.bind_all(), language)
+    engine.plugins.warn(language)
+    if will_call:
+        is_builtin = engine is ctx._execution.engine
+        options = _answers(engine, ctx.options if is_builtin else _checked(engine, options, language)) | options
+    return Hosted(engine, options, language)
+
+
+def _read(words: Sequence[str], engine: Engine) -> dict[str, Any]:
+    attempt = Attempt(engine.options.plan, Arguments(words=words))
+    if attempt.misplaced or attempt.refusals or attempt.surplus:
+        raise UsageError(explain_misfit([attempt]))
+    return attempt.given
+
+
+def _checked(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
+    caller = Caller(engine.languages, language, options)
+    caller.person = Terminal(caller, says_yes=False, has_stdin=False)
+    return engine.options.read(caller, Secrets())
+
+
+def _answers(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:
+    """What a person may have been asked for, so that no call asks again. A converted value can't be given back."""
+    asked = (option for option in engine.options.own if (option.prompt or option.secret) and not option.convert)
+    return {option.name: values[option.name] for option in asked}
