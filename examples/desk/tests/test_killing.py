@@ -1,12 +1,15 @@
-"""search-replace in a process that dies: a fork, so that each of many deaths costs no start-up."""
+"""search-replace and apply-changes in a process that dies: a fork, so that each of many deaths costs no start-up."""
 
 import io
 import os
+import shutil
 import signal
 import sys
 from itertools import count
 
 import pytest
+
+from cmdloom.agents import Toolbox
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 
@@ -70,3 +73,25 @@ def test_a_write_that_is_cut_short_changes_no_chapter(replace_in_child, contents
 
     assert replace_in_child(limit_files) == (-signal.SIGXFSZ if fatal else 1)
     assert {name: data for name, data in contents().items() if name in CHAPTERS or not fatal} == CHAPTERS
+
+
+def test_killed_while_applying_it_leaves_each_chapter_whole_and_the_rest_to_apply(app, book, call, write, contents):
+    box, applied = Toolbox(app, destructive="auto", options={"book": book}), set()
+    for moment in count(step=7):
+        write(CHAPTERS)
+        assert not box.call("search-replace", {"old": "cat", "new": "tiger"}).is_error
+        if not (child := os.fork()):
+            try:
+                call("apply-changes", confirm=lambda question, moment=moment: die_at(moment) or True)
+            finally:
+                os._exit(0)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        found = [contents()[name] for name in CHAPTERS]
+        assert set(found) <= {OLD, NEW}, f"killed at call {moment}"
+        applied.add(found.count(NEW))
+        call("apply-changes")
+        assert {contents()[name] for name in CHAPTERS} == {NEW}
+        shutil.rmtree(book / ".desk")
+        if code != -signal.SIGKILL:
+            break
+    assert {0, 3} <= applied

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unicodedata import normalize
 
@@ -20,8 +21,20 @@ class Book:
         self.folder = Path(os.path.realpath(folder))
 
     @property
+    def original(self) -> "Book":
+        """The writer's own book: this one, unless it is a working copy."""
+        return self
+
+    @property
     def title(self) -> str:
-        return self._settings()[0] or self.folder.name
+        return self._settings()[0] or self.original.folder.name
+
+    @contextmanager
+    def opened(self) -> Iterator["Book"]:
+        """The book, ready for one command."""
+        if not self.original.folder.is_dir():
+            raise DeskError("error.no_folder", path=self.original.folder)
+        yield self
 
     def files(self) -> list[str]:
         """The names of all its files, with `/` between folders, in reading order: 2 comes before 10."""
@@ -40,9 +53,16 @@ class Book:
 
     def chapters(self, names: list[str] | None = None) -> Iterator[Chapter]:
         """Those named, each once; with no names, all."""
-        encodings = {_key(name): encoding for name, encoding in self._settings()[1].items()}
+        encodings = self._settings()[1]
         for name, path in dict(map(self._find, names or self.chapter_names())).items():
-            yield read_chapter(name, path, encodings.get(_key(name)), encodings.get("*"))
+            yield read_chapter(name, path, path.read_bytes(), encodings.get(_key(name)), encodings.get("*"))
+
+    def text_of(self, name: str, data: bytes) -> str | None:
+        """`data` as the text of the file `name`; None if it is no text."""
+        encodings = self._settings()[1]
+        with suppress(DeskError):
+            return read_chapter(name, self.folder / name, data, encodings.get(_key(name)), encodings.get("*")).text
+        return None
 
     def _find(self, name: str) -> tuple[str, Path]:
         # A name typed with composed kana must find a file that macOS saved decomposed.
@@ -74,7 +94,7 @@ class Book:
                 "a".encode(encoding)
             except (LookupError, TypeError, ValueError):
                 raise DeskError("error.no_such_encoding", encoding=encoding) from None
-        return title, encodings
+        return title, {_key(name): encoding for name, encoding in encodings.items()}
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -67,9 +67,8 @@ def _spliced(whole: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> Iterato
     yield whole[at:]
 
 
-def read_chapter(name: str, path: Path, declared: str | None, fallback: str | None) -> Chapter:
+def read_chapter(name: str, path: Path, data: bytes, declared: str | None, fallback: str | None) -> Chapter:
     """Nothing is guessed: most Shift_JIS text is also valid GBK, and a wrong guess would be written back."""
-    data = path.read_bytes()
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
     known = _MARKS.get(mark, declared)
     for encoding in [known] if known else filter(None, ["utf-8", fallback]):

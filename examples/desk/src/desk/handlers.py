@@ -2,54 +2,33 @@
 
 import random
 import shutil
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from pathlib import Path
 
 from cmdloom import Attachment, CommandError, Context
 
 from . import backups, illustrations, names, prose, saving, searching
+from .asking import Row, book_of, confirm, shelf_rows, worded
 from .book import Book
 from .errors import DeskError
-
-Row = dict[str, object]
-
-
-def open_book(book: Path | None) -> Book | None:
-    return Book(book) if book else None
+from .model_book import ModelBook
 
 
-@contextmanager
-def _book(ctx: Context) -> Iterator[Book]:
-    """The call's book. A refusal inside the block fails the command in the caller's language."""
-    try:
-        if ctx.scope is None:
-            raise DeskError("error.no_book")
-        if not ctx.scope.folder.is_dir():
-            raise DeskError("error.no_folder", path=ctx.scope.folder)
-        yield ctx.scope
-    except DeskError as error:
-        raise CommandError(_worded(ctx, error)) from error
-
-
-def _worded(ctx: Context, error: DeskError) -> str:
-    return ctx.text(error.key, **error.values)
-
-
-def _confirm(ctx: Context, question: str) -> None:
-    if not ctx.confirm(question):
-        raise DeskError("error.declined")
+def open_book(book: Path | None, for_agent: bool) -> Book | None:
+    """A model gets a working copy, and never the writer's own files."""
+    if book is None:
+        return None
+    return ModelBook(Book(book)) if for_agent else Book(book)
 
 
 def complete_chapter(ctx: Context, prefix: str) -> list[str]:
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         return [name for name in book.chapter_names() if name.startswith(prefix)]
 
 
 def complete_backup(ctx: Context, prefix: str) -> list[str]:
-    with _book(ctx) as book:
-        return [name for name in backups.backup_names(book) if name.startswith(prefix)]
+    with book_of(ctx) as book:
+        return [name for name in backups.shelf_of(book).names() if name.startswith(prefix)]
 
 
 def copy_sample(ctx: Context, folder: Path) -> str:
@@ -60,7 +39,7 @@ def copy_sample(ctx: Context, folder: Path) -> str:
 
 
 def book_title(ctx: Context) -> str:
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         return book.title
 
 
@@ -69,26 +48,26 @@ def list_chapters(ctx: Context) -> list[Row]:
         try:
             return prose.heading(book.chapter(name).text)
         except DeskError as error:  # One unreadable chapter must not hide the others.
-            return _worded(ctx, error)
+            return worded(ctx, error)
 
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         return [{"chapter": name, "title": title(name)} for name in book.chapter_names()]
 
 
 def get_chapter(ctx: Context, chapter: str, plain: bool) -> str:
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         text = book.chapter(chapter).text
     return prose.plain_text(text) if plain else text
 
 
 def count_words(ctx: Context, chapters: list[str] | None) -> int:
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         return sum(prose.count_words(chapter.text) for chapter in book.chapters(chapters))
 
 
 def search(ctx: Context, text: str, chapter: list[str] | None, ignore_case: bool, whole_word: bool) -> list[Row]:
     pattern = searching.pattern_for(text, ignore_case, whole_word)
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         return [hit._asdict() for hit in searching.find(book.chapters(chapter), pattern)]
 
 
@@ -96,13 +75,13 @@ def search_replace(
     ctx: Context, old: str, new: str, chapter: list[str] | None, ignore_case: bool, whole_word: bool, dry_run: bool
 ) -> list[Row]:
     pattern = searching.pattern_for(old, ignore_case, whole_word)
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         changes = searching.plan_changes(book.chapters(chapter), pattern, new)
         if not changes:
             raise DeskError("error.no_match", text=old)
         if not dry_run:
             places = ctx.text("count.places", n=sum(change.places for change in changes))
-            _confirm(ctx, ctx.text("search-replace.confirm", old=old, new=new, places=places, n=len(changes)))
+            confirm(ctx, ctx.text("search-replace.confirm", old=old, new=new, places=places, n=len(changes)))
             with ctx.uninterruptible():
                 ctx.set_status(ctx.text("search-replace.status", n=len(changes)))
                 saving.save(change.write for change in changes)
@@ -110,7 +89,7 @@ def search_replace(
 
 
 def add_illustration(ctx: Context, chapter: str, images: list[Attachment], caption: str | None) -> list[str]:
-    with _book(ctx) as book, ctx.uninterruptible():
+    with book_of(ctx) as book, ctx.uninterruptible():
         return illustrations.illustrate(book, chapter, images, caption)
 
 
@@ -121,9 +100,9 @@ def take_backup(ctx: Context, note: str | None) -> str:
         ctx.set_sub_status(name)
         ctx.set_progress(done, total)
 
-    with _book(ctx) as book:
+    with book_of(ctx) as book:
         ctx.set_status(ctx.text("take-backup.packing"))
-        backup = backups.pack(book, note or "", report)
+        backup = backups.pack(book, backups.shelf_of(book), note or "", report)
         with ctx.uninterruptible():
             ctx.set_status(ctx.text("take-backup.saving"))
             ctx.set_sub_status(None)
@@ -132,31 +111,19 @@ def take_backup(ctx: Context, note: str | None) -> str:
 
 
 def list_backups(ctx: Context) -> list[Row]:
-    readable: list[backups.Backup] = []
-    refused: list[Row] = []
-    with _book(ctx) as book:
-        for name in backups.backup_names(book):
-            try:
-                readable.append(backups.describe(book, name))
-            except DeskError as error:
-                refused.append({"backup": name, "created": None, "files": None, "note": _worded(ctx, error)})
-    return [*map(_backup_row, sorted(readable, key=lambda backup: backup.created, reverse=True)), *refused]
-
-
-def _backup_row(backup: backups.Backup) -> Row:
-    created = backup.created.isoformat(timespec="seconds")
-    return {"backup": backup.name, "created": created, "files": len(backup.files), "note": backup.note}
+    with book_of(ctx) as book:
+        return shelf_rows(ctx, backups.shelf_of(book), "backup")
 
 
 def restore_backup(ctx: Context, backup: str) -> Row:
-    with _book(ctx) as book:
-        writes = backups.plan_restore(book, backup)
+    with book_of(ctx) as book:
+        writes = backups.plan_restore(book, backups.shelf_of(book), backup)
         if not writes:
             return {"restored": 0, "undo": None}
-        _confirm(ctx, ctx.text("restore-backup.confirm", name=backup, n=len(writes)))
+        confirm(ctx, ctx.text("restore-backup.confirm", name=backup, n=len(writes)))
         with ctx.uninterruptible():
             ctx.set_status(ctx.text("restore-backup.status", name=backup))
-            undo = backups.restore(book, writes, ctx.text("restore-backup.note", name=backup))
+            undo = backups.overwrite(book, writes, ctx.text("restore-backup.note", name=backup))
     return {"restored": len(writes), "undo": undo}
 
 
@@ -168,8 +135,9 @@ def generate_names(category: str, count: int, seed: int | None) -> list[str]:
     return names.generate(category, count, seed)
 
 
-def roll(sides: int = 6, dice: int = 1) -> int:
-    return sum(random.randint(1, sides) for _ in range(dice))
+def roll(sides: int | None = None, dice: int = 1) -> int:
+    """A model may give `dice` alone, and `sides` is then None."""
+    return sum(random.randint(1, sides or 6) for _ in range(dice))
 
 
 def echo(*words: object) -> str:

@@ -1,6 +1,5 @@
 """Copying images into a book and showing them at the end of a chapter."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -9,7 +8,7 @@ from urllib.parse import quote
 from cmdloom import Attachment
 
 from .book import Book
-from .saving import Write, content_of, save
+from .saving import Write, content_of, digest, save
 
 
 def illustrate(book: Book, name: str, images: Sequence[Attachment], caption: str | None) -> list[str]:
@@ -30,7 +29,7 @@ def illustrate(book: Book, name: str, images: Sequence[Attachment], caption: str
 def _file_name(image: Attachment) -> str:
     """The digest keeps two pictures of one name apart."""
     stem = re.sub(r"[^\w-]+", "-", PurePath(image.name).stem).strip("-")[:40] or "image"
-    return f"images/{stem}-{hashlib.sha256(image.data).hexdigest()[:8]}.{image.media_type.removeprefix('image/')}"
+    return f"images/{stem}-{digest(image.data)[:8]}.{image.media_type.removeprefix('image/')}"
 
 
 def _escaped(caption: str) -> str:

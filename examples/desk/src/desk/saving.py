@@ -1,5 +1,6 @@
 """Writing files so that a kill or a full disk leaves each one whole."""
 
+import hashlib
 import os
 import secrets
 import stat
@@ -15,16 +16,25 @@ _ABANDONED_AFTER = 3600  # seconds; a younger draft may belong to another desk t
 
 
 class Write(NamedTuple):
-    """New content for a file that must still hold `old` (None: must not exist). `mode` is for a new file."""
+    """New content for a file that must still hold `old`; None stands for no file. `mode` is for a new file."""
 
     path: Path
     old: bytes | None
-    new: bytes
+    new: bytes | None
     mode: int = 0o666
 
 
 def content_of(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def is_blocked(path: Path) -> bool:
+    """Whether a folder is where this file would be, or a file where one of its folders would."""
+    return (path.exists() and not path.is_file()) or any(parent.is_file() for parent in path.parents)
 
 
 def save(writes: Iterable[Write]) -> None:
@@ -39,7 +49,10 @@ def save(writes: Iterable[Write]) -> None:
             if content_of(write.path) != write.old:
                 raise DeskError("error.edited", name=write.path.name)
         for draft, write in drafts.items():
-            draft.replace(write.path)
+            if write.new is None:
+                write.path.unlink()
+            else:
+                draft.replace(write.path)
     finally:
         for draft in drafts:
             with suppress(OSError):
@@ -54,7 +67,7 @@ def _write_draft(draft: Path, write: Write) -> None:
         raise DeskError("error.read_only", name=write.path.name)
     draft.parent.mkdir(parents=True, exist_ok=True)
     with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600 if before else write.mode)) as file:
-        file.write(write.new)
+        file.write(write.new or b"")
         file.flush()
         os.fsync(file.fileno())
     if before:

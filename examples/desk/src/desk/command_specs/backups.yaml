@@ -27,8 +27,8 @@ commands:
     human_name: {key: restore-backup.name}
     description: {key: restore-backup.description}
     llm_description: >-
-      Overwrites the book's files with those of a backup. Files added since stay. The present state is backed up
-      first, and `undo` in the result names that backup.
+      Overwrites the book's files with those of a backup. Files added since stay. You work on a copy of the book,
+      and the writer decides what to keep.
     severity: destructive
     batch: single
     signature:

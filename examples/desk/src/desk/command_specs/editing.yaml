@@ -5,7 +5,8 @@ commands:
     description: {key: search-replace.description}
     llm_description: >-
       Replaces every occurrence of literal text in the book, or in the named chapters, and overwrites their files.
-      Fails if there is none. Use dry_run first to see how many places would change.
+      Fails if there is none. Use dry_run first to see how many places would change. You work on a copy of the book:
+      when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
     severity: destructive
     batch: single
     signature:
@@ -24,7 +25,9 @@ commands:
   add-illustration:
     human_name: {key: add-illustration.name}
     description: {key: add-illustration.description}
-    llm_description: Copies images into the book and appends a Markdown image for each to the end of a chapter.
+    llm_description: >-
+      Copies images into the book and appends a Markdown image for each to the end of a chapter. You work on a copy of
+      the book: when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
     severity: non-destructive
     signature:
       - {name: chapter, min: 1, complete: complete_chapter, description: {key: parameter.chapter}}

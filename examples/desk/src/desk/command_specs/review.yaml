@@ -1,0 +1,58 @@
+handlers: review_handlers
+x-files: &files
+  {name: files, type: list, optional: true, complete: complete_change, description: {key: parameter.files}}
+commands:
+  show-changes:
+    human_name: {key: show-changes.name}
+    description: {key: show-changes.description}
+    read_only: true
+    available_for_agent: false
+    signature: [*files]
+    returns: {name: differences, type: list, description: {key: show-changes.result}}
+    examples:
+      - {line: /show-changes}
+      - {line: /show-changes 01-the-lamp}
+
+  apply-changes:
+    human_name: {key: apply-changes.name}
+    description: {key: apply-changes.description}
+    severity: destructive
+    available_for_agent: false
+    signature:
+      - *files
+      - {name: overwrite, type: flag, description: {key: apply-changes.overwrite}}
+    returns: {name: report, type: list, description: {key: apply-changes.result}}
+    examples:
+      - {line: /apply-changes}
+      - {line: /apply-changes 01-the-lamp --overwrite}
+
+  discard-changes:
+    human_name: {key: discard-changes.name}
+    description: {key: discard-changes.description}
+    severity: destructive
+    available_for_agent: false
+    signature: [*files]
+    returns: {name: outcome, type: object, description: {key: discard-changes.result}}
+    examples:
+      - {line: /discard-changes 04-the-answer}
+
+  list-checkpoints:
+    human_name: {key: list-checkpoints.name}
+    description: {key: list-checkpoints.description}
+    read_only: true
+    available_for_agent: false
+    signature: []
+    returns: {name: checkpoints, type: list, items: object, description: {key: list-checkpoints.result}}
+    examples:
+      - {line: /list-checkpoints}
+
+  restore-checkpoint:
+    human_name: {key: restore-checkpoint.name}
+    description: {key: restore-checkpoint.description}
+    severity: destructive
+    available_for_agent: false
+    signature:
+      - {name: checkpoint, complete: complete_checkpoint, description: {key: restore-checkpoint.checkpoint}}
+    returns: {name: outcome, type: object, description: {key: restore-checkpoint.result}}
+    examples:
+      - {line: /restore-checkpoint 20260314-091500-3fa2}
