@@ -197,4 +197,6 @@ def _message_of(error: BaseException) -> Message | str:
         return Message("run.os_error", path=str(error.filename), reason=os_reason(error))
     if isinstance(error, KeyError):  # Its text is the bare key, which explains nothing.
         return f"KeyError: {error}"
-    return str(error) or type(error).__name__
+    with suppress(Exception):  # Its `__str__` is the author's code too.
+        return str(error) or type(error).__name__
+    return type(error).__name__
