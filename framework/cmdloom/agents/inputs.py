@@ -1,17 +1,19 @@
 """A command's forms as one flat set of inputs, and the way from such inputs back to a form."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, is_sequence, parameter_name
-from cmdloom.model.values import Refusal, check_depth, convert, read_json
+from cmdloom.model.records import Parameter, holds_secret, parameter_name
+from cmdloom.model.values import Refusal, check_depth, read_json
 from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence
 from cmdloom.runtime.plans import Plan
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
 _WHOLE = "arguments"
+_SECRET_FIELD = Parameter(secret=True)
 
 
 def is_secret(parameter: Parameter) -> bool:
@@ -40,9 +42,7 @@ class Inputs:
 
     def __init__(self, plans: Sequence[Plan]) -> None:
         self._plans = plans
-        self.forms = [
-            [FREE_ARGUMENTS] if plan.is_free else [p for p in plan.parameters if not is_secret(p)] for plan in plans
-        ]
+        self.forms = [(FREE_ARGUMENTS,) if plan.is_free else _public(plan.parameters) for plan in plans]
         self.variants: dict[str, list[Parameter]] = {}
         for parameter in (parameter for form in self.forms for parameter in form):
             self.variants.setdefault(parameter.name, []).append(parameter)
@@ -53,13 +53,14 @@ class Inputs:
     def choose(self, arguments: Mapping[str, Any]) -> Attempt:
         """The form that dispatch picks, or else the shortest that takes all that was passed; or `UsageError`."""
         named = self._named(arguments)
-        takers = [
-            plan for plan, form in zip(self._plans, self.forms, strict=True) if named.keys() <= {p.name for p in form}
+        attempts = [
+            _attempt(plan, form, named)
+            for plan, form in zip(self._plans, self.forms, strict=True)
+            if named.keys() <= {p.name for p in form}
         ]
-        if not takers:
+        if not attempts:
             sets = [f"({', '.join(p.name for p in form)})" for form in self.forms]
             raise UsageError(Message("tool.not_together", names=list(named), sets=sets))
-        attempts = [_attempt(plan, named) for plan in takers]
         usable = [attempt for attempt in attempts if not attempt.refusals]
         if best := best_fit(attempts):
             return best
@@ -93,27 +94,32 @@ class Inputs:
         return hinted(refusal_sentence(unknown), known)
 
 
-def _attempt(plan: Plan, named: Mapping[str, Any]) -> Attempt:
-    attempt = Attempt(plan, Arguments() if plan.is_free else Arguments(named=named))
-    try:
-        if plan.is_free and named:
-            attempt.rest = convert(named[FREE_ARGUMENTS.name], FREE_ARGUMENTS, FREE_ARGUMENTS.name)[0]
-        for name, value in attempt.values.items():
-            _refuse_secret_fields(value, plan.by_name[name], name)
-    except Refusal as refusal:
-        attempt.refusals.append(refusal)
+def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
+    """The parameters as a model knows them: without secrets, at any depth."""
+    return tuple(_without_secret_fields(p) if holds_secret(p) else p for p in parameters if not is_secret(p))
+
+
+def _without_secret_fields(parameter: Parameter) -> Parameter:
+    """Also without its default, which may hold a value for one."""
+    bare = replace(parameter, default=None, optional=not parameter.required)
+    if parameter.items:
+        return replace(bare, items=_without_secret_fields(parameter.items))
+    return replace(bare, fields=_public(parameter.fields or ()))
+
+
+def _attempt(plan: Plan, form: tuple[Parameter, ...], named: Mapping[str, Any]) -> Attempt:
+    if plan.is_free:
+        attempt, public = Attempt(plan, Arguments()), Attempt(Plan(form), Arguments(named=named))
+        attempt.rest, attempt.refusals = public.values.get(FREE_ARGUMENTS.name, ()), public.refusals
+        return attempt
+    attempt = Attempt(plan, Arguments(named=named))
+    if any(holds_secret(plan.by_name[name]) for name in named):
+        # To a model, a secret field is as unknown as a misspelled one, and no message may hint at it.
+        refusals = Attempt(Plan(form), Arguments(named=named)).refusals
+        if attempt.refusals and not refusals:
+            attempt.missing.append(_SECRET_FIELD)
+        attempt.refusals = refusals
     return attempt
-
-
-def _refuse_secret_fields(value: Any, parameter: Parameter, name: str) -> None:
-    if is_sequence(parameter) and parameter.items:
-        for item in value:
-            _refuse_secret_fields(item, parameter.items, name)
-    for field in parameter.fields or ():
-        if field.name in value:
-            if is_secret(field):
-                raise Refusal(Message("value.unknown_field", name=name, field=quoted(field.name)))
-            _refuse_secret_fields(value[field.name], field, f"{name}.{field.name}")
 
 
 def _secret_missing(parameter: Parameter) -> Message:

@@ -1,6 +1,8 @@
 """The rules that the runs of one round are held to, the nested ones too."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from inspect import isawaitable
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +10,14 @@ from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs, is_secret
 from cmdloom.agents.workspace import Workspace
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
-from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, tool_name
+from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, holds_secret, tool_name
 from cmdloom.model.values import MASK
 from cmdloom.runtime.dispatch import Arguments, Attempt
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Directory
 from cmdloom.runtime.scope import Scope
+from cmdloom.runtime.secrets import Secrets
 from cmdloom.runtime.state import RunState
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ class Policy:
         self._approved: set[RunState] = set()
         self._scope: Scope | None = None
         self._closed = False
+        self._error: BaseException | None = None
         self._checkpoint: Message | bool = False
         """Whether it has been taken, or why it could not be."""
         self._lock = Lock()
@@ -53,8 +57,8 @@ class Policy:
 
     def share(self, scope: Scope) -> Scope:
         if self._scope is None:
-            self._scope = scope
-            scope.hold()
+            self._scope = Scope(lambda: self._opened(scope))
+            self._scope.hold()
         return self._scope
 
     def admit(self, command: Command, execution: Execution) -> None:
@@ -66,8 +70,17 @@ class Policy:
     def close(self, error: BaseException | None) -> None:
         """Leave the round's scope, once the runs that still hold it are through."""
         if self._scope and not self._closed:
-            self._closed = True
+            self._closed, self._error = True, error
             self._scope.release(error)
+
+    @contextmanager
+    def _opened(self, scope: Scope) -> Iterator[Any]:
+        """The scope sees how the round ended, even when a stopped handler is the last to let go of it."""
+        scope.hold()
+        try:
+            yield scope.get()
+        finally:
+            scope.release(self._error)
 
     def _decide(self, command: Command, execution: Execution) -> None:
         policy, name = self._box._destructive, quoted(tool_name(command.name))
@@ -77,7 +90,10 @@ class Policy:
             raise UsageError(Message("tool.denied", name=name))
         if self._approve is None:
             raise UsageError(Message("tool.nobody_to_ask", name=name))
-        if not self._approve(command, _for_approval(execution)):
+        answer = self._approve(command, _for_approval(execution))
+        if isawaitable(answer):  # It would pass for a yes.
+            raise TypeError("approve must return its answer, not an awaitable")
+        if not answer:
             raise UsageError(Message("tool.declined", name=name))
         self._approved.add(execution.state)
 
@@ -96,18 +112,18 @@ class Policy:
 
 def _for_approval(execution: Execution) -> dict[str, Any]:
     """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
-    plan = execution.binding.plan
+    plan, secrets = execution.binding.plan, execution.state.secrets
     if plan.is_free:
-        return {FREE_ARGUMENTS.name: _shown(list(execution.rest), None)}
-    return {name: _shown(value, plan.by_name[name]) for name, value in execution.arguments.items()}
+        return {FREE_ARGUMENTS.name: _shown(list(execution.rest), None, secrets)}
+    return {name: _shown(value, plan.by_name[name], secrets) for name, value in execution.arguments.items()}
 
 
-def _shown(value: Any, parameter: Parameter | None) -> Any:
-    if parameter and value is not None and is_secret(parameter):
+def _shown(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
+    if parameter and value is not None and (is_secret(parameter) or (parameter.convert and holds_secret(parameter))):
         return MASK
-    if type(value) is list:
-        return [_shown(item, parameter and parameter.items) for item in value]
+    if type(value) in (list, tuple):
+        return type(value)(_shown(item, parameter and parameter.items, secrets) for item in value)
     if type(value) is dict:
         fields: Mapping[str, Parameter] = {field.name: field for field in (parameter and parameter.fields) or ()}
-        return {key: _shown(item, fields.get(key)) for key, item in value.items()}
-    return value
+        return {_shown(key, None, secrets): _shown(item, fields.get(key), secrets) for key, item in value.items()}
+    return secrets.mask_data(value)  # A handler may pass its secret on to a nested run's plain parameter.

@@ -1,7 +1,7 @@
 """What a model is told of a call."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cmdloom.i18n.messages import Message
@@ -20,6 +20,8 @@ class ToolResult:
     text: str
     value: Any = None
     is_error: bool = False
+    _data: Any = field(default=None, repr=False, compare=False)
+    """The result as JSON data, whole and without secrets."""
 
 
 def failure(reason: Message | str, say: Translator) -> ToolResult:
@@ -35,10 +37,10 @@ def result_of(state: RunState, say: Translator) -> ToolResult:
         data = plain_data(state.value)
         masked = state.secrets.mask_data(data)
         text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
-    except Exception as error:  # Writing a result out runs the author's code too.
+    except (Exception, SystemExit) as error:  # Writing a result out runs the author's code too.
         return failure(Message("tool.unwritable", reason=state.secrets.mask(describe_exception(error))), say)
     is_spent = hasattr(state.value, "__next__")
-    return ToolResult(_fitted(text, say), masked if is_spent or masked != data else state.value)
+    return ToolResult(_fitted(text, say), masked if is_spent or masked != data else state.value, _data=masked)
 
 
 def _fitted(text: str, say: Translator) -> str:

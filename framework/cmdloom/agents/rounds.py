@@ -9,7 +9,7 @@ from cmdloom.agents.results import ToolResult, failure, result_of
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError, describe_exception, word
 from cmdloom.model.records import Command, tool_name
-from cmdloom.model.values import Refusal
+from cmdloom.model.values import Refusal, as_text
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments, refusal_sentence
 from cmdloom.runtime.state import RunState
@@ -29,6 +29,8 @@ class Round:
         self.cancelled = False
         self.state: RunState | None = None
         """The run of the call being made, or of the last one."""
+        self.command: Command | None = None
+        self.caller: Caller | None = None
         self._box = box
         self._say = box._say
         self._watch = watch
@@ -79,7 +81,7 @@ class Round:
     def _find(self, name: str) -> Command:
         """What is not offered is answered like what does not exist."""
         directory = self._box._engine.registry.directory
-        tools, name = self._box._tools(directory), str(name)
+        tools, name = self._box._tools(directory), as_text(name)
         if found := tools.get(name) or (name if tools.get(tool_name(name)) == name else None):
             return directory[found]
         raise UsageError(
@@ -88,7 +90,8 @@ class Round:
 
     def _run(self, command: Command, arguments: Arguments) -> RunState:
         box = self._box
-        caller = Caller(
+        self.command = command
+        caller = self.caller = Caller(
             box._engine.languages,
             box._say.language,
             box._options,

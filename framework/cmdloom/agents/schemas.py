@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs, is_secret
+from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.data import plain_data
 from cmdloom.model.records import Parameter, choices_of, is_sequence
@@ -81,7 +81,7 @@ def _shape(parameter: Parameter, say: Translator) -> Schema:
     if is_sequence(parameter) and parameter.items:
         schema: Schema = {"type": "array", "items": _merged([parameter.items], say)}
     elif parameter.fields is not None:
-        fields = [field for field in parameter.fields if not is_secret(field)]
+        fields = parameter.fields
         schema = _object({f.name: _merged([f], say) for f in fields}, [f.name for f in fields if f.required])
         schema["additionalProperties"] = False
     else:
