@@ -66,8 +66,16 @@ def test_no_offered_call_touches_the_writers_files_whatever_it_leaves_out(call, 
     backup = call("take-backup")
     write({"a.md": "a cat cat"})
     values = {
-        "chapter": "a", "chapters": ["a"], "text": "cat", "old": "cat", "new": "cat!", "backup": backup,
-        "images": ["lamp.png"], "caption": "Lamp", "category": "place", "args": ["a"],
+        "chapter": "a",
+        "chapters": ["a"],
+        "text": "cat",
+        "old": "cat",
+        "new": "cat!",
+        "backup": backup,
+        "images": ["lamp.png"],
+        "caption": "Lamp",
+        "category": "place",
+        "args": ["a"],
     }
 
     def value(name, schema):

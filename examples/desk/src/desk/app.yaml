@@ -5,4 +5,4 @@ options:
   - {name: book, type: path, optional: true, env: DESK_BOOK, metavar: DIR, description: {key: app.book}}
 scope: handlers:open_book
 plugins: desk.plugins
-builtins: [shell, completion, docs]
+builtins: [shell, completion, docs, serve, agent]
