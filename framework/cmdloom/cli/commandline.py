@@ -83,7 +83,16 @@ class CommandLine:
         if argv.name not in directory:
             write(sys.stderr, self.help(argv.name, caller, sys.stderr))
             return EXIT_USAGE
-        engine.refuse([*engine.options.bind(), *directory.member_of(argv.name).bind()], caller.language)
+        if argv.name == "serve" and directory.is_builtin(argv.name):
+            from cmdloom.cli.wire import reserved_output
+
+            with reserved_output():  # The scope's module is imported before the handler can do this.
+                return self._call(argv, caller)
+        return self._call(argv, caller)
+
+    def _call(self, argv: Argv, caller: Caller) -> int:
+        engine = self.engine
+        engine.refuse([*engine.options.bind(), *engine.registry.directory.member_of(argv.name).bind()], caller.language)
         return TerminalCall(engine, caller).run(argv.name, Arguments(words=argv.words))
 
 

@@ -150,6 +150,10 @@ class Engine:
         """Whether a handler is still at work for this caller."""
         return any(execution.caller is caller for execution in self._active.copy())
 
+    def runs_of(self, caller: Caller) -> list[RunState]:
+        """The caller's runs whose handlers are still at work, nested ones too."""
+        return [execution.state for execution in self._active.copy() if execution.caller is caller]
+
     def wait_until_idle(self, caller: Caller) -> None:
         while self.is_busy_with(caller):
             with self._changed:

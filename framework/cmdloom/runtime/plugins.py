@@ -1,6 +1,8 @@
 """Plugins: installed packages that add their suites to an application, whole or not at all."""
 
+import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,7 +101,8 @@ def _folder(package: str) -> Path | Message:
     from importlib.util import find_spec
 
     try:
-        spec = find_spec(package) if ":" not in package else None
+        with redirect_stdout(sys.stderr):  # For a dotted name this imports the packages above, which may print.
+            spec = find_spec(package) if ":" not in package else None
     except (Exception, SystemExit) as error:
         return Message("bind.import_failed", name=quoted(package), reason=describe_exception(error))
     if spec is None or not spec.submodule_search_locations:

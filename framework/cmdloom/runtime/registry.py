@@ -1,6 +1,6 @@
 """The commands of an application, and the routing of names and words to them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from threading import RLock
 
@@ -143,6 +143,8 @@ class Registry:
 
     def __init__(self) -> None:
         self.directory = Directory(Names(), {})
+        self.listeners: list[Callable[[], object]] = []
+        """Each is called after a change, with the lock held, so it may only pass the news on."""
         self._lock = RLock()
         self._next_number = 0
 
@@ -159,7 +161,7 @@ class Registry:
                 numbered[self._next_number] = member
                 found += names.claim(member.suite, self._next_number, lambda number: numbered[number].suite)
             if anyway or not found:
-                self.directory = Directory(names, numbered)
+                self._replace(Directory(names, numbered))
             return found
 
     def remove(self, suite: Suite) -> None:
@@ -167,7 +169,12 @@ class Registry:
             members = dict(self.directory.members)
             for number in [number for number, member in members.items() if member.suite is suite]:
                 del members[number]
-                self.directory = Directory(self.directory.names.without(number), members)
+                self._replace(Directory(self.directory.names.without(number), members))
+
+    def _replace(self, directory: Directory) -> None:
+        self.directory = directory
+        for listener in self.listeners.copy():
+            listener()
 
 
 class Commands(Mapping[str, Command]):

@@ -1,0 +1,18 @@
+commands:
+  serve:
+    human_name: {key: serve.name}
+    description: {key: serve.description}
+    available_for_agent: false
+    handler: cmdloom.tool.serve:serve
+    signature:
+      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: serve.settings}}
+      - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
+      - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}
+      - {name: workspace, type: path, option: true, optional: true, exists: directory, metavar: DIR, description: {key: tools.workspace}}
+      - {name: http, type: flag, description: {key: serve.http}}
+      - {name: host, option: true, optional: true, metavar: ADDRESS, description: {key: serve.host}}
+      - {name: port, type: integer, option: true, optional: true, min: 0, max: 65535, description: {key: serve.port}}
+      - {name: token, option: true, optional: true, secret: true, env: CMDLOOM_SERVE_TOKEN, description: {key: serve.token}}
+    examples:
+      - {line: /serve --destructive deny}
+      - {line: /serve --http --port 8000}

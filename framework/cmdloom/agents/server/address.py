@@ -1,0 +1,63 @@
+"""Where an HTTP server may listen."""
+
+import errno
+import re
+import socket
+from ipaddress import ip_address
+from typing import NamedTuple
+
+from cmdloom.i18n.messages import Message, os_reason, quoted
+from cmdloom.model.errors import CommandError, UsageError
+
+PATH = "/mcp"
+TOKEN_VARIABLE = "CMDLOOM_SERVE_TOKEN"
+_LOOPBACK, _USUAL_PORT = "127.0.0.1", 8000
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    @property
+    def is_loopback(self) -> bool:
+        """A name is not looked up, since it may lead elsewhere the next time."""
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+    @property
+    def name(self) -> str:
+        """The host as a URL spells it."""
+        return f"[{self.host}]" if ":" in self.host else self.host
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.name}:{self.port}{PATH}"
+
+    def listen(self) -> socket.socket:
+        try:
+            family, kind, protocol, _, place = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)[0]
+            # asyncio turns off Nagle's delay only on a socket that names its protocol.
+            return socket.socket(family, kind, protocol, socket.create_server(place, family=family).detach())
+        except (OSError, UnicodeError) as error:
+            address = quoted(f"{self.name}:{self.port}")
+            raise CommandError(Message("serve.cannot_listen", address=address, reason=_reason(error))) from error
+
+
+def permitted_address(host: str | None, port: int | None, token: str | None) -> Address:
+    """Raises `UsageError` for an address that others could reach without a token."""
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise UsageError(Message("serve.bad_token"))
+    host = _LOOPBACK if host is None or host.lower() == "localhost" else host.removeprefix("[").removesuffix("]")
+    address = Address(host, _USUAL_PORT if port is None else port)
+    if not (address.is_loopback or token):
+        raise UsageError(Message("serve.needs_token", host=quoted(host), env=TOKEN_VARIABLE))
+    return address
+
+
+def _reason(error: OSError | UnicodeError) -> Message | str:
+    if isinstance(error, socket.gaierror | UnicodeError):
+        return Message("serve.no_such_address")
+    known = {errno.EADDRINUSE: Message("serve.port_taken"), errno.EADDRNOTAVAIL: Message("serve.no_such_address")}
+    return known.get(error.errno or 0) or os_reason(error)

@@ -1,0 +1,161 @@
+"""One tool call on a thread of its own, as the event loop sees it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Any
+
+from mcp.types import CallToolResult
+
+from cmdloom.agents.rounds import Round
+from cmdloom.agents.server.progress import Meter, Status
+from cmdloom.agents.server.replies import question, structured_reply, text_reply
+from cmdloom.agents.toolbox import Toolbox
+from cmdloom.agents.tools import Tool
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Command, tool_name
+from cmdloom.runtime.state import RunState
+
+_KEPT_STATUSES = 100
+"""A handler that reports faster than the client reads loses its oldest reports, and is not slowed."""
+
+
+class Question:
+    """A request for approval, on whose answer a thread waits."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.approved: bool | None = False
+        """None when the client turned out not to be able to ask."""
+        self.answered = Event()
+
+    def answer(self, approved: bool | None) -> None:
+        if not self.answered.is_set():
+            self.approved = approved
+            self.answered.set()
+
+
+class Call:
+    """Made on the event loop. It may outlive its request: while a question is open, or a handler is ending."""
+
+    def __init__(self, box: Toolbox, name: str, arguments: Mapping[str, Any] | None, can_ask: bool) -> None:
+        self.meter = Meter()
+        self._box = box
+        self._name = name
+        self._arguments = arguments
+        self._round = Round(box, self._approve if can_ask else None, self._watch)
+        self._loop = asyncio.get_running_loop()
+        self._news = asyncio.Event()
+        self._statuses: deque[Status] = deque(maxlen=_KEPT_STATUSES)
+        self._unasked: deque[Question] = deque()
+        self._questions: list[Question] = []
+        self._reply: CallToolResult | None = None
+        self._is_woken = False
+        self._is_over = False
+        """No question will reach the client any more."""
+        self._stopped = Event()
+
+    def start(self, on_end: Callable[["Call"], object]) -> None:
+        """`on_end` is called once every handler of the call has returned."""
+        Thread(target=self._work, args=(on_end,), name="cmdloom-call", daemon=True).start()
+
+    async def next(self) -> Status | Question | CallToolResult:
+        while True:
+            self._news.clear()
+            self._is_woken = False
+            reply = self._reply  # Read first, so that no status from before it is left behind.
+            if self._statuses:
+                return self._statuses.popleft()
+            if reply is not None:
+                return reply
+            if self._unasked:
+                return self._unasked.popleft()
+            await self._news.wait()
+
+    @property
+    def uninterruptible(self) -> bool:
+        return any(state.uninterruptible for state in self._at_work())
+
+    def cancel(self) -> None:
+        """Stop the call now, or as soon as its uninterruptible section has finished."""
+        if not self._round.cancelled:
+            self._round.cancelled = True
+            # The `on_cancel` callbacks are the author's code, which must not hold up the loop.
+            Thread(target=self._stop, name="cmdloom-cancel", daemon=True).start()
+
+    def _stop(self) -> None:
+        try:
+            self._round.cancel()
+            for state in self._at_work():  # A run may have been left going by a handler that has answered.
+                state.cancel()
+        finally:
+            self._end_questions()
+            self._stopped.set()
+
+    def _work(self, on_end: Callable[["Call"], object]) -> None:
+        try:
+            self._reply = self._replied()
+        except BaseException as error:  # On this thread, even a KeyboardInterrupt is only the handler's.
+            self._reply = text_reply(self._box._say("serve.broke", reason=type(error).__name__), is_error=True)
+        self._wake()
+        self._end_questions()
+        if self._round.caller:
+            self._box._engine.wait_until_idle(self._round.caller)
+        if self._round.cancelled:
+            self._stopped.wait()
+        on_end(self)
+
+    def _replied(self) -> CallToolResult:
+        (result,) = self._round.results([(self._name, self._arguments)])
+        command, state, say = self._round.command, self._round.state, self._box._say
+        shape = state.form.returns if state and state.form else None
+        if result.is_error or not (command and shape and all(form.returns for form in command.forms)):
+            return text_reply(result.text, result.is_error)
+        return structured_reply(result, shape, Tool(command, (), say).result_key, say)
+
+    def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
+        asked, name = Question(question(command, arguments, self._box._say)), quoted(tool_name(command.name))
+        self._questions.append(asked)
+        if self._is_over:
+            return False
+        self._unasked.append(asked)
+        self._wake()
+        asked.answered.wait()
+        if asked.approved is None:
+            raise UsageError(Message("tool.nobody_to_ask", name=name))
+        if self._box._engine.registry.directory.get(command.name) is not command:
+            raise UsageError(Message("serve.withdrawn", name=name))
+        return asked.approved
+
+    def _end_questions(self) -> None:
+        self._is_over = True
+        for asked in self._questions.copy():
+            asked.answer(False)
+
+    def _watch(self, state: RunState) -> None:
+        shown = Status()
+
+        def changed() -> None:
+            nonlocal shown
+            if state.done:
+                return
+            if self._round.cancelled:
+                state.cancel()  # Refused within an uninterruptible section, and tried again at its end.
+            elif (status := Status.of(state)) != shown:
+                shown = status
+                self._statuses.append(status)
+                self._wake()
+
+        state.add_listener(changed)
+
+    def _at_work(self) -> list[RunState]:
+        return self._box._engine.runs_of(self._round.caller) if self._round.caller else []
+
+    def _wake(self) -> None:
+        if not self._is_woken:
+            self._is_woken = True
+            with suppress(RuntimeError):  # The loop may have closed by now.
+                self._loop.call_soon_threadsafe(self._news.set)

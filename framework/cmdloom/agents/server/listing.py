@@ -1,0 +1,73 @@
+"""The list of tools, and the news that it has changed."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from cmdloom.agents.server.replies import sendable
+from cmdloom.agents.toolbox import Toolbox
+
+
+class Listing:
+    def __init__(self, box: Toolbox) -> None:
+        self._box = box
+        self._registry = box._engine.registry
+        self._bus = InMemorySubscriptionBus()
+        self._listed: tuple[object, list[types.Tool]] = (None, [])
+        self.listen = ListenHandler(self._bus)
+
+    async def list_tools(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await anyio.to_thread.run_sync(self._tools))
+
+    async def follow(self, ctx: ServerRequestContext[Any], params: object) -> None:
+        """Tell a client of the handshake era of each change, until the end of its connection cancels this."""
+        changed = asyncio.Event()
+        unsubscribe = self._bus.subscribe(lambda event: changed.set())
+        try:
+            while await changed.wait():
+                changed.clear()
+                await ctx.session.send_tool_list_changed()
+        finally:
+            unsubscribe()
+
+    @asynccontextmanager
+    async def watched(self, server: object) -> AsyncIterator[None]:
+        """The server's lifespan, during which `register` and `unregister` are heard from any thread."""
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # The loop may have closed by now.
+                loop.call_soon_threadsafe(changed.set)
+
+        self._registry.listeners.append(wake)
+        announcer = asyncio.create_task(self._announce(changed, self._offer()))
+        try:
+            yield
+        finally:
+            announcer.cancel()
+            self._registry.listeners.remove(wake)
+
+    async def _announce(self, changed: asyncio.Event, offer: dict[str, int]) -> None:
+        while await changed.wait():
+            changed.clear()
+            before, offer = offer, self._offer()
+            if offer != before:
+                await self._bus.publish(ToolsListChanged())
+
+    def _offer(self) -> dict[str, int]:
+        """Each offered command, with the number of its suite, which a suite that replaces it does not share."""
+        directory = self._registry.directory
+        return {name: directory.names.commands[name] for name in self._box._tools(directory).values()}
+
+    def _tools(self) -> list[types.Tool]:
+        directory, (listed_for, tools) = self._registry.directory, self._listed
+        if listed_for is not directory:
+            tools = [types.Tool.model_validate(sendable(schema)) for schema in self._box.schemas("mcp")]
+            self._listed = directory, tools
+        return tools

@@ -1,0 +1,89 @@
+"""The MCP requests that a toolbox answers, whatever carries them."""
+
+from typing import Any
+
+from mcp import types
+from mcp.server import NotificationOptions, Server
+from mcp.server.context import ServerRequestContext
+from mcp.server.models import InitializationOptions
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from cmdloom.agents.server.approvals import PATIENCE_SECONDS, OpenQuestions, ask_within_request, can_ask
+from cmdloom.agents.server.calls import Call, Question
+from cmdloom.agents.server.listing import Listing
+from cmdloom.agents.server.progress import Status
+from cmdloom.agents.server.replies import text_reply
+from cmdloom.agents.toolbox import Toolbox
+
+_Reply = types.CallToolResult | types.InputRequiredResult
+
+
+class ToolServer(Server[None]):
+    def __init__(self, box: Toolbox) -> None:
+        engine = box._engine
+        about = engine.manifest.description
+        self.listing = Listing(box)
+        self.calls: set[Call] = set()
+        """Those with a handler still at work, or a question still open."""
+        self._box = box
+        self._questions = OpenQuestions()
+        self._is_closing = False
+        super().__init__(
+            engine.name,
+            version=engine.manifest.version or "",
+            instructions=about.get(box._say.language).strip() if about else None,
+            lifespan=self.listing.watched,
+            # No argument travels in a header. Without this, the SDK lists every tool at each HTTP call to find out.
+            get_tool_input_schema=lambda name: None,
+            on_list_tools=self.listing.list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=self.listing.listen,
+        )
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self.listing.follow)
+        security = RequestStateSecurity.ephemeral(ttl=PATIENCE_SECONDS)
+        self.middleware.append(RequestStateBoundary(security, default_audience=engine.name))
+
+    def create_initialization_options(self, *arguments: Any, **keywords: Any) -> InitializationOptions:
+        """The SDK's HTTP transport has no other way to be told that the list can change."""
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    def stop_calls(self) -> None:
+        """Cancel the calls under way, and make no other. Any thread may call this."""
+        self._is_closing = True
+        for call in self.calls.copy():
+            call.cancel()
+
+    async def _call_tool(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> _Reply:
+        call = self._started(ctx, params) if params.request_state is None else self._questions.resume(params)
+        if call is None:
+            return text_reply(self._box._say("serve.question_closed"), is_error=True)
+        try:
+            return await self._followed(ctx, call)
+        except BaseException:  # The client has cancelled the request, or has left.
+            call.cancel()
+            raise
+
+    def _started(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> Call:
+        call = Call(self._box, params.name, params.arguments, can_ask(ctx))
+        self.calls.add(call)
+        try:
+            if self._is_closing:
+                call.cancel()
+            call.start(on_end=self.calls.discard)
+        except RuntimeError:  # The system has no thread to spare.
+            self.calls.discard(call)
+            raise
+        return call
+
+    async def _followed(self, ctx: ServerRequestContext[None], call: Call) -> _Reply:
+        while True:
+            match await call.next():
+                case Status() as status:
+                    await ctx.session.report_progress(*call.meter.advance(status))
+                case Question() as question if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                    return self._questions.ask(call, question)
+                case Question() as question:
+                    await ask_within_request(ctx, question)
+                case reply:
+                    return reply

@@ -1,0 +1,74 @@
+"""A call's result and its question, as a client gets them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+
+from cmdloom.agents.results import ToolResult
+from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.attachments import Attachment
+from cmdloom.model.data import plain_data
+from cmdloom.model.records import Command, Parameter
+from cmdloom.model.results import misfit_of_result
+from cmdloom.model.values import Refusal, check_depth
+
+
+def text_reply(text: str, is_error: bool = False) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=text)], is_error=is_error)
+
+
+def structured_reply(result: ToolResult, shape: Parameter, key: str | None, say: Translator) -> CallToolResult:
+    """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
+    if misfit := _too_deep(result._data) or misfit_of_result(result._data, shape):
+        return text_reply(sendable(say("serve.misfit", reason=misfit, result=result.text)), is_error=True)
+    data = sendable(_respelled(result._data, shape))
+    return CallToolResult(content=[TextContent(text=result.text)], structured_content={key: data} if key else data)
+
+
+def question(command: Command, arguments: Mapping[str, Any], say: Translator) -> str:
+    """Every argument is shown whole and on one line, so that none can hide or pose as another."""
+    lines = [say("serve.question", title=command.human_name.get(say.language), name=command.name)]
+    for name, value in arguments.items():
+        if value is not None:
+            shown = json.dumps(plain_data(_with_image_names(value)), ensure_ascii=False)
+            lines.append(f"{name}: {escape_controls(shown)}")
+    return str(sendable("\n".join(lines)))
+
+
+def sendable(data: Any) -> Any:
+    """Without lone surrogates: one of them would end the connection."""
+    if isinstance(data, str):
+        return data if data.isascii() else data.encode(errors="replace").decode()
+    if isinstance(data, dict):
+        return {sendable(key): sendable(item) for key, item in data.items()}
+    return [sendable(item) for item in data] if isinstance(data, list) else data
+
+
+def _too_deep(data: Any) -> Message | None:
+    try:
+        check_depth(data, "result")
+    except Refusal as refusal:
+        return refusal.reason
+    return None
+
+
+def _respelled(data: Any, shape: Parameter) -> Any:
+    """A result may spell a field with `-`, but the schema has it with `_`."""
+    if shape.items and isinstance(data, list):
+        return [_respelled(item, shape.items) for item in data]
+    if not (shape.fields and isinstance(data, dict)):
+        return data
+    fields = {field.name: field for field in shape.fields}
+    found = ((key, item, fields.get(key.replace("-", "_"))) for key, item in data.items())
+    return {field.name if field else key: _respelled(item, field) if field else item for key, item, field in found}
+
+
+def _with_image_names(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_image_names(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_image_names(item) for key, item in value.items()}
+    return value.name if isinstance(value, Attachment) else value

@@ -1,0 +1,65 @@
+"""`cmdloom serve`, which is also the builtin of that name."""
+
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cmdloom.agents.extras import require
+from cmdloom.agents.server.address import Address, permitted_address
+from cmdloom.agents.toolbox import Toolbox
+from cmdloom.cli.streams import is_terminal, tell
+from cmdloom.cli.wire import keep_output_reserved, reserved_input, reserved_output
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import UsageError
+from cmdloom.runtime.context import Context
+from cmdloom.tool.projects import translator
+from cmdloom.tool.toolboxes import toolbox_for
+
+if TYPE_CHECKING:
+    from cmdloom.agents.server.life import Transport
+
+
+def serve(ctx: Context, http: bool, host: str | None, port: int | None, token: str | None) -> None:
+    if not http and (host is not None or port is not None):
+        raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
+    address = permitted_address(host, port, token) if http else None
+    require("mcp.server.request_state", "mcp")  # A module that the SDK's first major version lacks.
+    if address:
+        _over_http(ctx, address, token)
+    else:
+        _over_stdio(ctx)
+    ctx._state.streamed = True  # There is no result to print, not even as JSON.
+
+
+def _over_stdio(ctx: Context) -> None:
+    from cmdloom.agents.server.stdio import serve_stdio
+
+    is_by_hand = is_terminal(sys.stdin)
+    with reserved_output() as sink, reserved_input() as source:
+        box = toolbox_for(ctx)
+        keep_output_reserved()
+        if is_by_hand:
+            _announce(ctx, Message("serve.on_stdio", n=len(box.commands)))
+        _run(ctx, box, partial(serve_stdio, source=source, sink=sink))
+
+
+def _over_http(ctx: Context, address: Address, token: str | None) -> None:
+    from cmdloom.agents.server.http import serve_http
+
+    box = toolbox_for(ctx)
+    with address.listen() as listener, reserved_input():
+        address = address._replace(port=listener.getsockname()[1])
+        _announce(ctx, Message("serve.on_http", n=len(box.commands), url=address.url))
+        _run(ctx, box, partial(serve_http, listener=listener, address=address, token=token))
+
+
+def _run(ctx: Context, box: Toolbox, transport: "Transport") -> None:
+    from cmdloom.agents.server.life import Life
+    from cmdloom.agents.server.protocol import ToolServer
+
+    Life(ToolServer(box), transport, lambda message: tell(translator(ctx).render(message))).run(lambda: ctx.terminated)
+
+
+def _announce(ctx: Context, message: Message) -> None:
+    if not ctx.options.get("quiet"):
+        tell(translator(ctx).render(message))
