@@ -1,6 +1,6 @@
 """The calls that a model makes at once, run one after another."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING
 
 from cmdloom.agents.inputs import read_arguments
@@ -46,7 +46,7 @@ class Round:
         if self.state:
             self.state.cancel()
 
-    def results(self, calls: Sequence[Call]) -> Iterator[ToolResult]:
+    def results(self, calls: Sequence[Call]) -> Generator[ToolResult, None, None]:
         """Makes each call only when its result is asked for. The scope is left before the last result is given."""
         self._box._rounds.add(self)
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol
 
 from cmdloom.agents.offer import Application, as_patterns, as_policy, offered
 from cmdloom.agents.policy import Approve
@@ -14,6 +14,12 @@ from cmdloom.model.records import Command, tool_name
 from cmdloom.runtime.registry import Directory
 
 _Arguments = Mapping[str, Any] | str | None
+
+
+class _Cancellable(Protocol):
+    """A round, or an agent's whole run."""
+
+    def cancel(self) -> None: ...
 
 
 class Toolbox:
@@ -44,7 +50,7 @@ class Toolbox:
         self._agent = agent
         self._ignore_batch = ignore_batch
         self._may_abandon = False
-        self._rounds: set[Round] = set()
+        self._rounds: set[_Cancellable] = set()
         self._offer: tuple[object, dict[str, str]] = (None, {})
 
     @property
@@ -72,7 +78,7 @@ class Toolbox:
         return list(Round(self, self._approve).results(list(calls)))
 
     def cancel(self) -> None:
-        """Stop the rounds under way. Later ones run as usual."""
+        """Stop the rounds and the agents under way. Later ones run as usual."""
         for each in self._rounds.copy():
             each.cancel()
 

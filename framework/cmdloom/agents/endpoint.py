@@ -1,0 +1,53 @@
+"""The server that the user named, and the key for it."""
+
+import os
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import unquote, urlsplit
+
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import UsageError
+
+_HOSTED = "https://api.openai.com/v1"
+_SHORTEST_KEY = 8
+
+
+class Endpoint:
+    """Raises `UsageError` unless `base_url` or the environment names a server."""
+
+    def __init__(self, base_url: str | None) -> None:
+        self.key = os.environ.get("OPENAI_API_KEY", "").strip()
+        # An empty address is a mistake, such as an unset shell variable, and must not mean the hosted service.
+        named = os.environ.get("OPENAI_BASE_URL") if base_url is None else base_url
+        if named is None and not self.key:
+            raise UsageError(Message("model.no_endpoint"))
+        self.url = _HOSTED if named is None else named.strip()
+        if not _is_web_address(self.url):
+            raise UsageError(Message("model.bad_url", name="OPENAI_BASE_URL" if base_url is None else "--base-url"))
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise UsageError(Message("model.bad_key"))
+        self._parts = urlsplit(self.url)
+
+    def __str__(self) -> str:
+        """Without a password or a query, which may hold a key."""
+        return f"{self._parts.scheme}://{self._parts.netloc.rpartition('@')[2]}{self._parts.path}"
+
+    @property
+    def secrets(self) -> list[str]:
+        """A short key is a local server's placeholder, such as `none`, and masking it would garble plain words."""
+        password = self._parts.password or ""
+        return [text for text in (self.key, password, unquote(password)) if len(text) >= _SHORTEST_KEY]
+
+    @property
+    def is_local(self) -> bool:
+        with suppress(ValueError):
+            return ip_address(self._parts.hostname or "").is_loopback
+        return self._parts.hostname == "localhost"
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False

@@ -1,0 +1,132 @@
+"""An agent as a terminal sees it: its calls and results, the question before a destructive one, and Ctrl-C."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from threading import RLock
+from typing import Any
+
+from cmdloom.agents.chat import ChatMessage, calls_of
+from cmdloom.agents.results import ToolResult
+from cmdloom.agents.runner import Audience, Runner
+from cmdloom.cli.interrupts import Interrupts
+from cmdloom.cli.streams import tell
+from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.model.attachments import Attachment
+from cmdloom.model.data import plain_data
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Command, tool_name
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.state import RunState, cancelled_error
+
+_MOST_LINES = 8
+_MOST_CHARACTERS = 600
+
+
+class AgentDisplay(Audience):
+    """Writes to standard error. Every line from a model or a command has a margin, so none can pass for a question."""
+
+    def __init__(self, ctx: Context, max_rounds: int) -> None:
+        super().__init__()
+        self.run: RunState | None = None
+        """The run of the call being made, or of the last one."""
+        self._ctx = ctx
+        self._say = ctx._execution.caller.say
+        self._max_rounds = max_rounds
+        self._is_quiet = "quiet" in ctx._execution.engine.options.globals and ctx.options["quiet"]
+        self._name = ""
+        self._guard: ExitStack | None = None
+        self._lock = RLock()
+
+    def approve(self, command: Command, arguments: dict[str, Any]) -> bool:
+        """Shows the arguments whole, as they will run."""
+        title = command.human_name.get(self._say.language)
+        shown = json.dumps(_for_reading(arguments), ensure_ascii=False)
+        approved = self._ctx.confirm(
+            self._say("agent.approve", name=tool_name(command.name), title=title, arguments=shown)
+        )
+        if self._ctx.terminated:
+            raise UsageError(Message("tool.not_made.stopped"))
+        return approved
+
+    def added(self, message: ChatMessage) -> None:
+        if calls_of(message) and message["content"].strip():
+            self._show("| ", message["content"])
+
+    def asking(self, number: int) -> None:
+        self._set_status(self._say("agent.asking", number=number, total=self._max_rounds))
+
+    def calling(self, name: str, arguments: str) -> None:
+        self._name = name
+        self._set_status(name)
+        self._show("> ", escape_controls(f"{name} {arguments}"))
+
+    def called(self, result: ToolResult) -> None:
+        self._show("  ! " if result.is_error else "  = ", result.text)
+        self._set_status(self._name)
+
+    def notice(self, message: Message) -> None:
+        self._say.warn(message)
+
+    def watch(self, state: RunState) -> None:
+        if state.parent is None:
+            self.run = state
+        state.add_listener(lambda: self._mirror(state))
+
+    def _mirror(self, state: RunState) -> None:
+        """A call is no nested run of the agent's, so its status and its guard are passed on by hand."""
+        with self._lock:
+            if not state.done:
+                self._set_status(state.status or self._name, state.sub_status, state.progress)
+            is_guarded = bool(self.run and self.run.uninterruptible)
+            if is_guarded and not self._guard:
+                self._guard = ExitStack()
+                with suppress(type(cancelled_error())):
+                    self._guard.enter_context(self._ctx._state.guarded())
+            elif self._guard and not is_guarded:
+                self._guard, guard = None, self._guard
+                guard.close()
+
+    def _set_status(
+        self, text: str, sub_status: str | None = None, progress: tuple[float, float | None] | None = None
+    ) -> None:
+        self._ctx.set_status(text)
+        self._ctx.set_sub_status(sub_status)
+        self._ctx.set_progress(*(progress or (None, None)))
+
+    def _show(self, margin: str, text: str) -> None:
+        if self._is_quiet:
+            return
+        text = text.replace("\r\n", "\n").strip("\n")
+        lines = text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES]
+        if left_out := len(text) - len("\n".join(lines)):
+            lines.append(self._say("agent.more", n=left_out))
+        tell("\n".join((margin + line).rstrip() for line in lines))
+
+
+class AgentInterrupts(Interrupts):
+    """Ctrl-C always ends the agent; the call being made meets it as it would if a person had made the call."""
+
+    def __init__(self, ctx: Context, runner: Runner, current: Callable[[], RunState | None]) -> None:
+        super().__init__(lambda message: tell(ctx._execution.caller.say.render(message)), runner.is_calling)
+        self._own = ctx._state
+        self._runner = runner
+        self._current = current
+        self._was_pressed = False
+
+    def _pressed(self, number: int, frame: object) -> None:
+        again, self._was_pressed = self._was_pressed, True
+        self._runner.halt()
+        self._state = self._current() if self._is_busy() else None
+        if self._state or again:
+            super()._pressed(number, frame)
+        self._helpers.append(self._aside(self._own.cancel))
+
+
+def _for_reading(value: Any) -> Any:
+    """An image is known by its name, not by its bytes."""
+    if isinstance(value, dict):
+        return {key: _for_reading(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_for_reading, value))
+    return value.name if isinstance(value, Attachment) else plain_data(value)
