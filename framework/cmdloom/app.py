@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypedDict, Unpack
 
 from cmdloom.i18n.translator import Languages
+from cmdloom.loading import load_engine, register_suite
 from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine, confirm_with
-from cmdloom.runtime.loading import load_engine, register_suite
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.plugins import PluginProblem
 from cmdloom.runtime.registry import Commands
@@ -82,7 +82,9 @@ class App:
 
         `handlers` is an object, a module or a mapping that stands in for the suite's field of that name.
         """
-        return register_suite(self._engine, Path(path), handlers, Path(locales) if locales else None)
+        return register_suite(
+            self._engine, Path(path), handlers, *(Path(f) if f else None for f in (locales, templates))
+        )
 
     def unregister(self, suite: Suite) -> None:
         """Free the names of a suite that `register` gave. Runs under way finish."""

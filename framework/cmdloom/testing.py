@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from cmdloom.app import App
 from cmdloom.runtime.state import RunState
 
-__all__ = ["Answers", "CliResult", "StatusLog", "run_cli"]
+__all__ = ["Answers", "CliResult", "ScriptedModel", "StatusLog", "run_cli"]
 
 
 class Answers:
@@ -23,6 +23,20 @@ class Answers:
         if len(self.questions) > len(self._answers):
             raise AssertionError(f"No answer was scripted for the question {question!r}")
         return self._answers[len(self.questions) - 1]
+
+
+class ScriptedModel:
+    """Scripted replies, to pass as an agent's `llm`. `prompts` lists the messages of each request."""
+
+    def __init__(self, *replies: str) -> None:
+        self.prompts: list[list[dict[str, str]]] = []
+        self._replies = replies
+
+    def chat_completion(self, messages: list[dict[str, str]]) -> str:
+        self.prompts.append(messages)
+        if len(self.prompts) > len(self._replies):
+            raise AssertionError(f"No reply was scripted for request {len(self.prompts)}: {messages!r}")
+        return self._replies[len(self.prompts) - 1]
 
 
 class StatusLog:

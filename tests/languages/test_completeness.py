@@ -10,7 +10,7 @@ import yaml
 from babel.messages.pofile import read_po
 
 from cmdloom.model.scalars import SHORTHANDS, TYPES
-from cmdloom.runtime.options import GLOBAL_OPTIONS
+from cmdloom.runtime.options import GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
 from cmdloom.tool.diff.changes import KIND_OF, KINDS
 from support import REPOSITORY
@@ -53,7 +53,7 @@ FAMILIES = {
     "note.exists.{}": [EXISTS],
     "note.{}.value": [SIDES],
     "note.{}.{}": [SIDES, UNITS],
-    "option.{}": [[option.name for option in GLOBAL_OPTIONS]],
+    "option.{}": [[option.name for option in GLOBAL_OPTIONS + MEMORY_OPTIONS]],
     "record.{}": [{record.name for record in NAMED_RECORDS}],
     "severity.{}": [SEVERITIES],
     "severity.{}.meaning": [SEVERITIES],

@@ -9,7 +9,7 @@ from cmdloom.cli.shell.advice import Adviser
 from cmdloom.cli.shell.panel import Panel
 from cmdloom.cli.shell.secrets import for_history, secret_spans
 from cmdloom.cli.shell.session import Session
-from cmdloom.runtime.loading import load_engine
+from cmdloom.loading import load_engine
 from support import cells
 
 STARTS = ["", "/", "／", "//", "roll ", "order ", "login ", "room ", "echo ", "help ", "/help /", "lang ", "exit "]

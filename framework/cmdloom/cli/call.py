@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from cmdloom.cli.agent import agent_for
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
@@ -43,6 +44,7 @@ class TerminalCall:
         self._interrupts = Interrupts(self._terminal.tell, lambda: engine.is_busy_with(caller))
         caller.person, caller.confirm = self._terminal, self._terminal.confirm
         caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._watch, True
+        caller.agent = caller.agent or agent_for(engine, settings)
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from keyword import iskeyword
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
@@ -107,6 +108,21 @@ class Example(_Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Flow(_Record):
+    """A `sequence`, `loop` or `decision` of steps; or, of kind `command`, a step that names one."""
+
+    kind: str
+    command: str = ""
+    steps: "tuple[Flow, ...]" = ()
+    times: int = 1
+    early_break: bool = False
+
+
+def _no_names() -> Mapping[str, str]:
+    return MappingProxyType({})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Command(_Record):
     """A command as its author declared it, with the defaults filled in."""
 
@@ -127,6 +143,13 @@ class Command(_Record):
     hidden: bool = False
     deprecated: Text | None = None
     examples: tuple[Example, ...] = ()
+    uses_memory: bool = False
+    input_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
+    output_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
+    required_prompt_templates: Mapping[str, str] = field(default_factory=_no_names, hash=False)
+    renamed_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
+    deleted_keys: tuple[str, ...] = ()
+    flow: Flow | None = None
 
     @property
     def handler(self) -> str:
@@ -153,6 +176,7 @@ class Suite(_Record):
     handlers: str | None = None
     commands: tuple[Command, ...] = ()
     groups: tuple[Group, ...] = ()
+    memory_keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,10 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.model.records import Command, Example, Form, Group, Manifest, Parameter, Suite, Text
+from cmdloom.model.records import Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text
 
 _RECORDS: dict[str, Callable[..., object]] = {
-    kind.__name__: kind for kind in (Command, Example, Form, Group, Manifest, Parameter, Suite, Text)
+    kind.__name__: kind for kind in (Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text)
 }
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
     "path": Path,

@@ -1,15 +1,18 @@
 """Binding forms to the functions that implement them."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
-from cmdloom.model.records import UNSURE, Form, Parameter, Suite, place_of, python_name, with_parts
+from cmdloom.model.records import UNSURE, Command, Form, Parameter, Suite, place_of, python_name, with_parts
 from cmdloom.runtime.annotations import as_member, enum_in, evaluated
 from cmdloom.runtime.functions import Function, Functions
 from cmdloom.runtime.plans import Plan
+
+if TYPE_CHECKING:
+    from cmdloom.runtime.execution import Execution
 
 _Kind = inspect.Parameter
 _BY_NAME = (_Kind.POSITIONAL_OR_KEYWORD, _Kind.KEYWORD_ONLY)
@@ -19,8 +22,15 @@ _VARIADIC = (_Kind.VAR_POSITIONAL, _Kind.VAR_KEYWORD)
 class Binding:
     """A form, its handler, and how arguments are handed to it."""
 
-    def __init__(self, form: Form, function: Function, converters: Mapping[str, Function]) -> None:
+    begin: "Callable[[Execution], None] | None" = None
+    """Is called just before the handler, to fill `execution.supplied`."""
+
+    def __init__(
+        self, form: Form, function: Function, converters: Mapping[str, Function], supplied: Sequence[Parameter] = ()
+    ) -> None:
+        """`supplied` are arguments that come from `begin`, and not from the call."""
         self.form = form
+        self.parameters = (*(form.signature or ()), *supplied)
         self.function = function
         self.converters = converters
         self.slots = slots_of(function)
@@ -33,7 +43,7 @@ class Binding:
         )
         refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
         self.plan = Plan(() if refuses_arguments else form.signature)
-        names = (parameter.name for parameter in form.signature or ())
+        names = (parameter.name for parameter in self.parameters)
         self._passed = {name: python_name(name) for name in names if self.accepts(name)}
         self._enums: dict[str, type[Enum]] = {
             name: enum for name in self._passed if (enum := enum_in(self.annotation(name)))
@@ -72,22 +82,29 @@ def slots_of(function: Function) -> Mapping[str, inspect.Parameter]:
         return inspect.signature(lambda *args, **kwargs: None).parameters
 
 
-def bind_suite(suite: Suite, functions: Functions) -> dict[str, tuple[Binding, ...]]:
+Binder = Callable[[Command, Form, Functions], Binding | None]
+"""Binds a form of a memory command or a flow, which the runtime knows nothing of."""
+
+
+def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, tuple[Binding, ...]]:
     """Each command's bindings. They are complete only if `functions.problems` is empty afterwards."""
     bound = {}
     for command in suite.commands:
-        bindings = (bind_form(form, functions) for form in command.forms)
+        is_plain = not (command.uses_memory or command.flow)
+        bindings = (bind_form(f, functions) if is_plain else binder(command, f, functions) for f in command.forms)
         bound[command.name] = tuple(binding for binding in bindings if binding)
     return bound
 
 
-def bind_form(form: Form, functions: Functions, partial: bool = False) -> Binding | None:
+def bind_form(
+    form: Form, functions: Functions, partial: bool = False, supplied: Sequence[Parameter] = ()
+) -> Binding | None:
     """With `partial`, the function may leave out parameters that it has no use for."""
     converters = bind_helpers(form.signature or (), functions)
     function = functions.find(form.handler, place_of(form, "handler"))
     if function is None:
         return None
-    binding = Binding(form, function, converters)
+    binding = Binding(form, function, converters, supplied)
     if UNSURE not in form._places:
         _check_arguments(binding, functions, partial)
         is_coroutine = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
@@ -120,7 +137,7 @@ def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
 
 def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> None:
     form, handler = binding.form, quoted(binding.form.handler)
-    declared = {python_name(parameter.name): parameter for parameter in form.signature or ()}
+    declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
     needed = [
         name
         for name, slot in binding.slots.items()

@@ -27,7 +27,8 @@ class Context:
 
     def get(self, name: str) -> Any:
         """An argument by its name; None if the form has no such parameter."""
-        return self._execution.arguments.get(parameter_name(name))
+        name, execution = parameter_name(name), self._execution
+        return execution.arguments.get(name, execution.supplied.get(name))
 
     @property
     def arguments(self) -> Mapping[str, Any]:
@@ -49,6 +50,11 @@ class Context:
     def scope(self) -> Any:
         """What the call works on; None without one."""
         return self._execution.opened_scope()
+
+    @property
+    def agent(self) -> Any:
+        """The caller's agent, or None. In a memory command, the one that is held to its declaration."""
+        return self._execution.supplied.get("agent", self._execution.agent)
 
     @property
     def language(self) -> str:
@@ -101,13 +107,11 @@ class Context:
 
     def set_return(self, value: Any) -> None:
         """Answer now. The first answer counts."""
-        self._state.answer(value)
+        self._execution.answer(value)
 
     def fail(self, error: BaseException | str) -> None:
         """Fail now. The first answer counts."""
-        self._state.answer(
-            error=self._execution.as_call_error(CommandError(error) if isinstance(error, str) else error)
-        )
+        self._execution.answer(error=CommandError(error) if isinstance(error, str) else error)
 
     def defer(self) -> None:
         """Keep the run open after the handler returns, until `set_return`, `fail` or a cancellation."""

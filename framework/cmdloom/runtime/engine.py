@@ -70,6 +70,7 @@ class Engine:
         state = RunState(parent.state if parent else None, uninterruptible)
         execution = Execution(self, caller, state)
         execution.pinned = uninterruptible
+        execution.parent, execution.agent = parent, parent.agent if parent else caller.agent
         self._active[execution] = get_ident()
         try:
             self._prepare(execution, name, arguments, parent)
@@ -112,12 +113,12 @@ class Engine:
         if member.bindings is None or member.functions.problems:
             self.refuse(member.bind(), caller.language)
         execution.options = parent.options if parent else self.options.read(caller, execution.state.secrets)
-        execution.prepare(member.commands[found], member, arguments)
+        execution.prepare(directory[found], member, arguments)
         if scope := parent.scope if parent else self._scope_for(execution):
             scope.hold()
             execution.scope = scope
         if oversight:
-            oversight.admit(member.commands[found], execution)
+            oversight.admit(directory[found], execution)
 
     def _scope_for(self, execution: Execution) -> Scope | None:
         oversight = execution.caller.oversight

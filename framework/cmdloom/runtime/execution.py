@@ -1,10 +1,11 @@
 """Taking one call from its arguments to its answer."""
 
 import sys
-from collections.abc import AsyncGenerator, Coroutine, Generator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping, Sequence
 from contextlib import closing, suppress
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from types import AsyncGeneratorType, CoroutineType, GeneratorType, MappingProxyType
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason, quoted
@@ -18,11 +19,19 @@ from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfi
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Member
 from cmdloom.runtime.scope import Scope
-from cmdloom.runtime.state import RunState, call_logged
+from cmdloom.runtime.state import RunState, call_logged, cancelled_error
 from cmdloom.runtime.usage import usage_block, usage_line
 
 if TYPE_CHECKING:
     from cmdloom.runtime.engine import Engine
+
+
+class Transaction(Protocol):
+    """Changes that count only if the run succeeds. Either method may fail the run."""
+
+    def verify(self) -> None: ...
+
+    def commit(self) -> None: ...
 
 
 class Execution:
@@ -36,6 +45,11 @@ class Execution:
     scope: Scope | None = None
     deferred = False
     pinned = False
+    parent: "Execution | None" = None
+    agent: Any = None
+    """The caller's agent, with the memory as this run and those nested in it see it."""
+    supplied: Mapping[str, Any] = MappingProxyType({})
+    _transaction: "tuple[Transaction, Lock] | None" = None
 
     def __init__(self, engine: "Engine", caller: Caller, state: RunState) -> None:
         self.engine = engine
@@ -96,6 +110,21 @@ class Execution:
         if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
             raise error
 
+    def enlist(self, transaction: Transaction) -> None:
+        self._transaction = transaction, Lock()
+
+    def answer(self, value: Any = None, error: BaseException | None = None) -> None:
+        """End the run, unless it has ended. A transaction is committed if, and only if, it ends well."""
+        state = self.state
+        if self._transaction is None or state.done:
+            state.answer(value, self.as_call_error(error) if error and not state.done else None)
+            return
+        transaction, first = self._transaction
+        if first.acquire(blocking=False):
+            with suppress(type(cancelled_error())), ctrl_c_postponed(), state.guarded():
+                error = error or _error_of(transaction.verify) or _error_of(transaction.commit)
+                state.answer(value, self.as_call_error(error) if error else None)
+
     def opened_scope(self) -> Any:
         return self.scope.get() if self.scope else self.caller.scope
 
@@ -115,10 +144,14 @@ class Execution:
     def _call(self) -> Any:
         binding = self.binding
         ctx = Context(self) if binding.takes_ctx else None
+        arguments = self.arguments
+        if binding.begin:
+            binding.begin(self)
+            arguments = {**arguments, **self.supplied}
         if self.pinned:
             with ctrl_c_postponed():
-                return self._drained(binding.call(ctx, self.arguments, self.rest))
-        return self._drained(binding.call(ctx, self.arguments, self.rest))
+                return self._drained(binding.call(ctx, arguments, self.rest))
+        return self._drained(binding.call(ctx, arguments, self.rest))
 
     def _drained(self, value: Any) -> Any:
         if isinstance(value, GeneratorType | AsyncGeneratorType):
@@ -172,6 +205,8 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Leave the scope first, so that a caller who has the result also has what the scope saved."""
         state = self.state
+        if self._transaction and not (error or state.done):
+            error = _error_of(self._transaction[0].verify)
         try:
             if self.scope:
                 self.scope.release(error or state.failure())
@@ -180,9 +215,21 @@ class Execution:
                 self.caller.say.warn(Message("run.scope_failed", reason=str(self.as_call_error(failure))))
             error = failure
         finally:
-            state.retire()
-            state.answer(value, self.as_call_error(error) if error and not state.done else None)
-            self.engine.forget(self)
+            try:
+                if self._transaction is None:  # One that commits must guard the runs above it until it has.
+                    state.retire()
+                self.answer(value, error)
+            finally:
+                state.retire()
+                self.engine.forget(self)
+
+
+def _error_of(action: Callable[[], None]) -> BaseException | None:
+    try:
+        action()
+    except Exception as error:
+        return error
+    return None
 
 
 def _is_cancellation(error: BaseException) -> bool:

@@ -1,6 +1,6 @@
 """The options of a whole application: the author's own, and the global ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -31,6 +31,12 @@ GLOBAL_OPTIONS = (
     _switch("version"),
     _switch("help", "h"),
 )
+MEMORY_OPTIONS = (
+    Parameter(name="memory", type="path", option=True, optional=True, metavar="FILE"),
+    Parameter(name="model", option=True, optional=True),
+    Parameter(name="base_url", option=True, optional=True, metavar="URL"),
+)
+"""Global options too, in an application that has memory commands or flows."""
 _FOR_AGENT = _switch("for_agent")
 """What a scope function may ask for by name, beside the options."""
 
@@ -40,15 +46,20 @@ class ApplicationOptions:
 
     def __init__(self, manifest: Manifest, modules: ProjectModules) -> None:
         self.own = manifest.options
-        taken = {option.name for option in self.own}
-        self.globals = {option.name: option for option in GLOBAL_OPTIONS if option.name not in taken}
-        # The later of two spellings wins, so an application's `-h` is its own.
-        self.plan = Plan((*self.globals.values(), *self.own))
+        self.globals: dict[str, Parameter] = {}
+        self.offer(GLOBAL_OPTIONS)
         self.functions = Functions(manifest.path or modules.root, modules)
         self._manifest = manifest
-        self._defaults = MappingProxyType({name: option.default for name, option in self.globals.items()})
         self._converters: dict[str, Function] | None = None
         self._scope: Binding | None = None
+
+    def offer(self, options: Sequence[Parameter]) -> None:
+        """Add global options, except where the application has its own of that name."""
+        taken = {option.name for option in self.own}
+        self.globals = self.globals | {option.name: option for option in options if option.name not in taken}
+        # The later of two spellings wins, so an application's `-h` is its own.
+        self.plan = Plan((*self.globals.values(), *self.own))
+        self._defaults = MappingProxyType({name: option.default for name, option in self.globals.items()})
 
     def bind(self) -> list[Problem]:
         if self._converters is None:

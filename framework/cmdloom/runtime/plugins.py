@@ -1,7 +1,7 @@
 """Plugins: installed packages that add their suites to an application, whole or not at all."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.errors import Problem, describe_exception
+from cmdloom.runtime.binding import Binder
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.registry import Member, Registry
 from cmdloom.spec.project import SPECS_FOLDER, read_suites
@@ -36,7 +37,7 @@ class Plugins:
         self._skipped: list[tuple[str, Message | list[Problem]]] = []
         self._warned = 0
 
-    def load(self, group: str, bind: bool) -> None:
+    def load(self, group: str, bind: bool, binder_for: Callable[[Path], Binder]) -> None:
         """Add the plugins of an entry-point group in the order of their names; the earlier keeps a contested name."""
         for name, root in _installed(group):
             if isinstance(root, Message):
@@ -44,7 +45,7 @@ class Plugins:
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
             suites, problems = read_suites(root, catalogs)
-            members = [Member(suite, catalogs, modules, origin=name) for suite in suites]
+            members = [Member(suite, catalogs, modules, binder_for(root), origin=name) for suite in suites]
             if bind and not problems:
                 problems = [problem for member in members for problem in member.bind()]
             if problems := self._registry.add(members, problems):

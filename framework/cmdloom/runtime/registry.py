@@ -9,7 +9,7 @@ from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.records import Command, Suite, Text, place_of
 from cmdloom.model.values import Refusal
-from cmdloom.runtime.binding import Binding, bind_suite
+from cmdloom.runtime.binding import Binder, Binding, bind_suite
 from cmdloom.runtime.dispatch import refusal_sentence
 from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
@@ -22,8 +22,15 @@ class Member:
     """A suite within an application, with its catalogs and the way to its handlers."""
 
     def __init__(
-        self, suite: Suite, catalogs: Catalogs, modules: ProjectModules, handlers: object = None, origin: str = ""
+        self,
+        suite: Suite,
+        catalogs: Catalogs,
+        modules: ProjectModules,
+        binder: Binder,
+        handlers: object = None,
+        origin: str = "",
     ) -> None:
+        self._binder = binder
         self.suite = suite
         self.origin = origin
         """Empty for the project's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
@@ -47,7 +54,7 @@ class Member:
         """Import and bind the handlers, once; gives what is wrong with them."""
         with self._lock:
             if self.bindings is None:
-                self.bindings = bind_suite(self.suite, self.functions)
+                self.bindings = bind_suite(self.suite, self.functions, self._binder)
             return self.functions.problems
 
 
@@ -57,9 +64,17 @@ class Directory(Mapping[str, Command]):
     def __init__(self, names: Names, members: Mapping[int, Member]) -> None:
         self.names = names
         self.members = members
+        self._flows: dict[str, Command] = {}
 
     def __getitem__(self, name: str) -> Command:
-        return self.member_of(name).commands[name]
+        command = self.member_of(name).commands[name]
+        if command.flow is None:
+            return command
+        if name not in self._flows:
+            from cmdloom.model.flows import with_risks_of_steps
+
+            self._flows[name] = with_risks_of_steps(command, self.as_declared)
+        return self._flows[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self.names.commands
@@ -84,6 +99,19 @@ class Directory(Mapping[str, Command]):
     def resolve(self, name: str) -> str | None:
         """The name of the command that a name or an alias stands for."""
         return name if name in self.names.commands else self.names.aliases.get(name)
+
+    def find(self, name: str) -> Command | None:
+        """The command for a name or an alias."""
+        return self[found] if (found := self.resolve(name)) else None
+
+    def as_declared(self, name: str) -> Command | None:
+        """Like `find`, but a flow is without what it takes from its steps."""
+        return self.member_of(found).commands[found] if (found := self.resolve(name)) else None
+
+    def may_lack_names(self, problems: Sequence[Problem]) -> bool:
+        """Whether a suite was too broken to be read, so that a name which seems unknown may be one of its own."""
+        troubled = {problem.path for problem in problems}
+        return any(member.suite.path in troubled and not member.commands for member in self.members.values())
 
     def is_group(self, name: str) -> bool:
         return not name or name in self.names.groups
@@ -160,8 +188,11 @@ class Registry:
                 self._next_number += 1
                 numbered[self._next_number] = member
                 found += names.claim(member.suite, self._next_number, lambda number: numbered[number].suite)
+            directory = Directory(names, numbered)
+            if names.with_memory != self.directory.names.with_memory:
+                found += _check_across(members, directory, found)
             if anyway or not found:
-                self._replace(Directory(names, numbered))
+                self._replace(directory)
             return found
 
     def remove(self, suite: Suite) -> None:
@@ -175,6 +206,14 @@ class Registry:
         self.directory = directory
         for listener in self.listeners.copy():
             listener()
+
+
+def _check_across(new: Sequence[Member], directory: Directory, problems: Sequence[Problem]) -> Iterator[Problem]:
+    from cmdloom.spec.across import check_across
+
+    every = [member.suite for member in directory.members.values()]
+    names = None if directory.may_lack_names(problems) else list(directory)
+    return check_across([member.suite for member in new], every, directory.as_declared, names)
 
 
 class Commands(Mapping[str, Command]):

@@ -4,7 +4,7 @@ A run and the runs nested in it share one lock. Nothing that a user supplied is 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, Lock
 from typing import Any
 
@@ -105,7 +105,7 @@ class RunState:
     def retire(self) -> None:
         """The run has ended and its handler has returned: it no longer guards the runs above it."""
         if self.parent:
-            with self._lock:
+            with self._lock, suppress(ValueError):
                 self._nested.remove(self)
 
     def wait(self, timeout: float | None = None) -> bool:

@@ -19,7 +19,9 @@ from cmdloom.model.records import (
     place_of,
 )
 from cmdloom.model.values import Refusal, convert
+from cmdloom.spec.memory import has_memory_fields, memory_places, read_flow_of, read_memory_fields
 from cmdloom.spec.parameters import Reading, read_parameter, read_signature, written_value
+from cmdloom.spec.schema import MEMORY_FIELDS
 from cmdloom.spec.source import Findings
 from cmdloom.spec.structure import Entry
 
@@ -30,6 +32,13 @@ def read_command(name: str, entry: Entry, reading: Reading) -> Command:
     shared = _shared_fields(entry, reading)
     forms = tuple(_forms(name, entry, shared, reading))
     aliases = tuple(dict.fromkeys(entry.get("aliases", ())))
+    more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
+    places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
+    if entry.mentions("flow"):
+        more["flow"] = read_flow_of(entry, reading.findings)
+    elif has_memory_fields(entry):
+        more |= read_memory_fields(entry, forms, reading.findings)
+        places |= memory_places(entry)
     return Command(
         name=name,
         human_name=reading.text(entry, "human_name") or Text(plain=name),
@@ -40,9 +49,9 @@ def read_command(name: str, entry: Entry, reading: Reading) -> Command:
         aliases=aliases,
         deprecated=reading.text(entry, "deprecated"),
         examples=tuple(_example(example, forms, reading) for example in entry.get("examples", ())),
-        _places=entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases},
+        _places=places,
         **shared,
-        **{field: entry[field] for field in _COPIED if field in entry},
+        **more,
     )
 
 
@@ -64,7 +73,7 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], reading: Reading) ->
     """A form has its command's `returns` and `async` unless it sets its own."""
     error = reading.findings.error
     if not entry.mentions("forms"):
-        yield _form(name, entry, reading, {"returns": shared["returns"], "is_async": shared["is_async"]})
+        yield _form(name, entry, entry, reading, {"returns": shared["returns"], "is_async": shared["is_async"]})
         return
     for field in ("handler", "signature"):
         if field in entry and "forms" in entry:
@@ -77,24 +86,25 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], reading: Reading) ->
         own = _shared_fields(form_entry, reading)
         own["returns"] = own["returns"] or shared["returns"]
         own["is_async"] = form_entry.get("async", shared["is_async"])
-        form = _form(name, form_entry, reading, own)
+        form = _form(name, form_entry, entry, reading, own)
         twin = form if UNSURE in form._places else seen.setdefault(_identity(form), form)
         if twin is not form:
             error(form_entry.at(""), Message("rule.repeated_form", line=place_of(twin)[0]))
         yield form
 
 
-def _form(name: str, entry: Entry, reading: Reading, fields: dict[str, Any]) -> Form:
-    known = reading.findings.count
-    signature = read_signature(entry["signature"], reading) if "signature" in entry else None
+def _form(name: str, entry: Entry, command: Entry, reading: Reading, fields: dict[str, Any]) -> Form:
+    known, is_flow = reading.findings.count, command.mentions("flow")
+    unwritten = () if is_flow or has_memory_fields(command) else None
+    signature = read_signature(entry["signature"], reading) if "signature" in entry else unwritten
     for parameter in signature or ():
         if parameter.name == "ctx":
             reading.findings.error(place_of(parameter, "name"), Message("rule.reserved", name=quoted("ctx")))
     places = dict(entry.places)
-    if entry.broken & {"signature", "async"} or reading.findings.count > known:
+    if entry.broken & {"signature", "async"} or command.broken & MEMORY_FIELDS.keys() or reading.findings.count > known:
         places[UNSURE] = entry.at("")
     by_name = name.replace("-", "_").replace(".", "_")
-    is_unknown = "handler" in entry.broken or name in reading.misnamed
+    is_unknown = is_flow or "handler" in entry.broken or name in reading.misnamed
     handler = entry.get("handler", "" if is_unknown else by_name)
     return Form(handler=handler, signature=signature, _places=places, **fields)
 

@@ -20,9 +20,11 @@ class Names:
     """The suites that describe a group or have a name below it."""
     tools: dict[str, str] = field(default_factory=dict)
     """The command behind each tool name that another command's name could also give."""
+    with_memory: list[int] = field(default_factory=list)
+    """The suites that have a memory command or a flow."""
 
     def copy(self) -> "Names":
-        return Names(dict(self.commands), dict(self.aliases), dict(self.groups), dict(self.tools))
+        return Names(dict(self.commands), dict(self.aliases), dict(self.groups), dict(self.tools), [*self.with_memory])
 
     def without(self, number: int) -> "Names":
         commands = {name: owner for name, owner in self.commands.items() if owner != number}
@@ -32,6 +34,7 @@ class Names:
             {alias: name for alias, name in self.aliases.items() if name in commands},
             {name: owners for name, owners in groups.items() if owners},
             {tool: name for tool, name in self.tools.items() if name in commands},
+            [other for other in self.with_memory if other != number],
         )
 
     def claim(self, suite: Suite, number: int, suites: Callable[[int], Suite]) -> list[Problem]:
@@ -43,6 +46,8 @@ class Names:
             claim.aliases(command)
         for group in suite.groups:
             claim.groups([*groups_above(group.name), group.name], place_of(group))
+        if any(command.uses_memory or command.flow for command in suite.commands):
+            self.with_memory.append(number)
         return claim.problems
 
 

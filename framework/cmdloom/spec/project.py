@@ -12,6 +12,7 @@ from cmdloom.model.errors import Problem, problem_at
 from cmdloom.model.records import Manifest, Suite
 
 SPECS_FOLDER = "command_specs"
+TEMPLATES_FOLDER = "templates"
 _MANIFEST_NAMES = ("app.yaml", "app.yml")
 _SUITE_ENDINGS = (".yaml", ".yml")
 _EDITORS_MARKS = (".", "#", "~")

@@ -38,7 +38,8 @@ class SpecReader:
                 Group(name=name, description=reading.text(group, "description"), _places=group.places)
                 for name, group in groups.items()
             ),
-            _places=entry.places,
+            memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
+            _places=entry.places | ({UNSURE: entry.at("")} if "memory_keys" in entry.broken else {}),
         )
         return suite, findings.problems
 

@@ -8,8 +8,10 @@ FORMAT_VERSION = 1
 CHECK_CODES = (
     "annotation-mismatch",
     "bad-example",
+    "bad-template",
     "enum-mismatch",
     "free-form",
+    "lost-key",
     "missing-key",
     "no-description",
     "no-returns",
@@ -138,6 +140,18 @@ FORM = Record(
         "async": BOOLEAN,
     },
 )
+MEMORY_KEY = String("memory_key", r"\S(.*\S)?")
+MEMORY_FIELDS: dict[str, Shape] = {
+    "input_keys": MapOf(PARAMETER_NAME, MEMORY_KEY),
+    "output_keys": MapOf(PARAMETER_NAME, MEMORY_KEY),
+    "required_prompt_templates": MapOf(PARAMETER_NAME, String("template", r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")),
+    "renamed_keys": MapOf(MEMORY_KEY, MEMORY_KEY),
+    "deleted_keys": ListOf(MEMORY_KEY),
+}
+FLOW = Record("flow")
+_STEP = Either("step", COMMAND_NAME, FLOW)
+LOOP = Record("loop", {"step": _STEP, "times": Value(), "early_break": BOOLEAN}, ("step", "times"))
+FLOW.fields.update(sequence=ListOf(_STEP), loop=LOOP, decision=ListOf(COMMAND_NAME))
 COMMAND = Record(
     "command",
     {
@@ -154,6 +168,8 @@ COMMAND = Record(
         "hidden": BOOLEAN,
         "deprecated": TEXT,
         "examples": ListOf(EXAMPLE),
+        **MEMORY_FIELDS,
+        "flow": FLOW,
     },
     ("human_name",),
 )
@@ -165,6 +181,7 @@ SUITE = Record(
         "handlers": String("handlers", rf"{_MODULE}(:{_DOTTED})?"),
         "enums": MapOf(PARAMETER_NAME, ListOf(STRING)),
         "groups": MapOf(COMMAND_NAME, GROUP),
+        "memory_keys": ListOf(MEMORY_KEY),
         "commands": MapOf(COMMAND_NAME, COMMAND),
     },
     free_prefix="x-",

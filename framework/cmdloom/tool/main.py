@@ -7,10 +7,10 @@ from typing import NoReturn
 from cmdloom import __version__
 from cmdloom.cli.process import run_process
 from cmdloom.i18n.translator import OWN_PROJECT
+from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.loading import load_engine
 
 
 def main() -> NoReturn:

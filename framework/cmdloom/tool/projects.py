@@ -6,10 +6,10 @@ from typing import Any
 from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.i18n.translator import OWN_PROJECT, Translator
+from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem, UsageError, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.loading import load_engine
 from cmdloom.spec.project import SPECS_FOLDER
 
 

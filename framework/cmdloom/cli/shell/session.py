@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from cmdloom.cli.agent import agent_for
+from cmdloom.cli.call import global_settings
 from cmdloom.i18n.translator import Translator
+from cmdloom.loading import load_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.lines import SLASHES, SPACES, Word, scan_line
-from cmdloom.runtime.loading import load_engine
 from cmdloom.runtime.registry import BUILTIN, REGISTERED
 
 _OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
@@ -42,10 +44,13 @@ class Session:
     options: dict[str, Any]
     language: str | None
     ended: bool = False
+    agent: object = None
+    """One for all lines, so that they share a memory even without a file."""
 
     def caller(self) -> Caller:
         chosen = {"lang": self.language} if self.language and "lang" in self.engine.options.globals else {}
-        return Caller(self.engine.languages, self.language, self.options | chosen)
+        self.agent = self.agent or agent_for(self.engine, global_settings(self.engine, self.options))
+        return Caller(self.engine.languages, self.language, self.options | chosen, agent=self.agent)
 
     @property
     def say(self) -> Translator:

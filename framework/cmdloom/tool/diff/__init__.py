@@ -3,9 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
+from cmdloom.loading import load_engine
 from cmdloom.model.errors import EXIT_FAILED
 from cmdloom.runtime.context import Context
-from cmdloom.runtime.loading import load_engine
 from cmdloom.tool.diff.application import compare_applications
 from cmdloom.tool.diff.changes import BREAKING, KINDS
 from cmdloom.tool.diff.reporting import as_data, as_lines

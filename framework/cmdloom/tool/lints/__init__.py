@@ -26,7 +26,7 @@ def _of_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]
     directory = engine.registry.directory
     troubled = {error.path for error in errors}
     members = directory.own
-    all_known = not any(member.suite.path in troubled and not member.commands for member in members)
+    all_known = not directory.may_lack_names(errors)
     for member in members:
         for command in member.suite.commands:
             subject = Subject(command, member, directory, all_known, member.suite.path not in troubled)

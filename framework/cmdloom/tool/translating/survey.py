@@ -11,10 +11,10 @@ from cmdloom.i18n.files import CatalogError
 from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN
+from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem, problem_at
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.loading import load_engine
 from cmdloom.tool.keys import KeyUse, handler_modules
 from cmdloom.tool.projects import project_root, translator
 from cmdloom.tool.translating.headers import plural_forms

@@ -1,16 +1,21 @@
 """Making an engine from a project's files, and adding suites to it."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.model.errors import Problem, problem_at
-from cmdloom.model.records import Manifest, Suite, place_of
+from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
+from cmdloom.runtime.binding import Binder, Binding
 from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.options import MEMORY_OPTIONS
 from cmdloom.runtime.registry import BUILTIN, REGISTERED, Member
-from cmdloom.spec.project import SPECS_FOLDER, read_project
+from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, read_project
 
 
 def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) -> tuple[Engine, list[Problem]]:
@@ -19,11 +24,12 @@ def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) ->
     project = read_project(root)
     modules = ProjectModules(root)
     engine = Engine(project.manifest, project.languages, modules)
-    members = [Member(suite, project.languages.catalogs, modules) for suite in project.suites]
+    members = [Member(suite, project.languages.catalogs, modules, _binder(root)) for suite in project.suites]
     problems = engine.registry.add([*_builtins(project.manifest), *members], project.problems, anyway=True)
     problems += _check_main(engine, problems)
     if plugins and project.manifest.plugins:
-        engine.plugins.load(project.manifest.plugins, bind_plugins)
+        engine.plugins.load(project.manifest.plugins, bind_plugins, partial(_binder, root))
+    _offer_memory_options(engine)
     return engine, problems
 
 
@@ -35,21 +41,18 @@ def _builtins(manifest: Manifest) -> list[Member]:
 
     reader, catalogs, modules = SpecReader(), Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
     suites = (reader.suite(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs)[0] for name in manifest.builtins)
-    return [Member(suite, catalogs, modules, origin=BUILTIN) for suite in suites]
+    return [Member(suite, catalogs, modules, _binder(), origin=BUILTIN) for suite in suites]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
     manifest, directory = engine.manifest, engine.registry.directory
-    if not (manifest.main and manifest.path) or directory.resolve(manifest.main):
+    if not (manifest.main and manifest.path) or directory.resolve(manifest.main) or directory.may_lack_names(problems):
         return []
-    troubled = {problem.path for problem in problems}
-    if any(member.suite.path in troubled and not member.commands for member in directory.members.values()):
-        return []  # The command may be in the suite that could not be read.
     what = Message("rule.unknown_main", name=quoted(manifest.main))
     return [problem_at(manifest.path, place_of(manifest, "main"), what, did_you_mean(manifest.main, directory))]
 
 
-def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None) -> Suite:
+def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None, templates: Path | None) -> Suite:
     """Validate, bind and add one suite, or raise `SpecError` and change nothing."""
     from cmdloom.spec.reader import SpecReader
 
@@ -58,10 +61,29 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     modules = engine.modules if home == engine.modules.root else ProjectModules(home)
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     suite, problems = SpecReader().suite(path, catalogs)
-    member = Member(suite, catalogs, modules, handlers, REGISTERED)
+    own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
+    binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
+    member = Member(suite, catalogs, modules, binder, handlers, REGISTERED)
     engine.refuse(engine.registry.add([member], [*problems, *member.bind()]))
     engine.languages.welcome(catalogs)
+    _offer_memory_options(engine)
     return suite
+
+
+def _offer_memory_options(engine: Engine) -> None:
+    if engine.registry.directory.names.with_memory:
+        engine.options.offer(MEMORY_OPTIONS)
+
+
+def _binder(*projects: Path) -> Binder:
+    """Templates are looked for in the projects in this order."""
+    return partial(_bind_with_memory, [project / TEMPLATES_FOLDER for project in projects])
+
+
+def _bind_with_memory(templates: Sequence[Path], command: Command, form: Form, functions: Functions) -> Binding | None:
+    from cmdloom.memory.binding import bind
+
+    return bind(command, form, functions, templates)
 
 
 def _located(path: Path, engine: Engine) -> Path:

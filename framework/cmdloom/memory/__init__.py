@@ -1,0 +1,7 @@
+"""An agent's memory, for memory commands and flows."""
+
+from cmdloom.memory.agent import Agent
+from cmdloom.memory.entries import Entry, StoreError
+from cmdloom.memory.store import Memory
+
+__all__ = ["Agent", "Entry", "Memory", "StoreError"]

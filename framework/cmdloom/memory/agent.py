@@ -1,0 +1,49 @@
+"""What a caller supplies to memory commands and flows."""
+
+from collections.abc import Callable
+from threading import Lock
+from typing import Protocol
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.memory.operations import Operations
+from cmdloom.memory.store import Memory
+from cmdloom.model.errors import UsageError
+
+Messages = list[dict[str, str]]
+
+
+class Model(Protocol):
+    def chat_completion(self, messages: Messages, /) -> str: ...
+
+
+class Agent:
+    """A memory and a language model. Without a memory it has an empty one of its own."""
+
+    def __init__(self, memory: Operations | None = None, llm: Model | None = None) -> None:
+        self._memory = memory
+        self._llm = llm
+        self._open: Callable[[], Operations] = Memory
+        self._lock = Lock()
+
+    @property
+    def memory(self) -> Operations:
+        with self._lock:
+            if self._memory is None:
+                self._memory = self._open()
+            return self._memory
+
+    @property
+    def llm(self) -> Model | None:
+        return self._llm
+
+
+def required_agent(agent: Agent | None, command: str) -> Agent:
+    if agent is None:
+        raise UsageError(Message("memory.no_agent", name=quoted(command)))
+    return agent
+
+
+def required_model(agent: Agent, command: str) -> Model:
+    if agent.llm is None:
+        raise UsageError(Message("memory.no_model", name=quoted(command)))
+    return agent.llm

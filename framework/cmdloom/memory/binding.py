@@ -1,0 +1,64 @@
+"""Binding memory commands and flows: wrappers that the runtime calls like any handler."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.memory.agent import Agent, required_agent
+from cmdloom.memory.contract import Contract, DeclaredAgent
+from cmdloom.memory.draft import Draft
+from cmdloom.memory.flows import Walk
+from cmdloom.memory.templates import Templates
+from cmdloom.model.records import Command, Form, Parameter, place_of
+from cmdloom.runtime.binding import Binding, bind_form, bind_helpers, slots_of
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.functions import Functions
+
+
+def bind(command: Command, form: Form, functions: Functions, folders: Sequence[Path]) -> Binding | None:
+    templates = Templates(folders)
+    if command.flow:
+
+        def run_flow(ctx: Context) -> Any:
+            return Walk(command, ctx, templates).run()
+
+        return Binding(form, run_flow, bind_helpers(form.signature or (), functions))
+    _check_templates(command, templates, functions)
+    function = functions.find(form.handler, place_of(form, "handler"))
+    slots = slots_of(function).values() if function else ()
+    wants_agent = any(slot.name == "agent" or slot.kind is slot.VAR_KEYWORD for slot in slots)
+    names = [*["agent"] * wants_agent, *_names_given(command)]
+    supplied = [Parameter(name=name, _places={"": place_of(command, f"argument {name}")}) for name in names]
+    binding = bind_form(form, functions, supplied=supplied)
+    if binding:
+        binding.begin = partial(_begin, command, templates)
+    return binding
+
+
+def _names_given(command: Command) -> dict[str, str]:
+    return {**command.input_keys, **command.output_keys, **command.required_prompt_templates}
+
+
+def _check_templates(command: Command, templates: Templates, functions: Functions) -> None:
+    for name in command.required_prompt_templates.values():
+        if not templates.versions(name):
+            known = (
+                path.relative_to(folder).as_posix() for folder in templates.folders for path in folder.rglob("*.*")
+            )
+            place = place_of(command, f"required_prompt_templates {name}")
+            functions.error(place, Message("template.missing", name=quoted(name)), did_you_mean(name, known))
+
+
+def _begin(command: Command, templates: Templates, execution: Execution) -> None:
+    outer = required_agent(execution.agent, command.name)
+    draft = Draft(outer.memory)
+    contract = Contract(command, draft)
+    contract.check_inputs()
+    agent = DeclaredAgent(command, draft, outer, templates, execution.caller.say.language)
+    execution.agent = Agent(draft, outer.llm)
+    execution.supplied = {"agent": agent, **_names_given(command)}
+    execution.enlist(contract)
+    execution.state.on_done(draft.close)

@@ -1,0 +1,101 @@
+"""Holding one run of a memory command to what its spec declares."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.memory.agent import Agent, Messages, Model, required_model
+from cmdloom.memory.draft import Draft
+from cmdloom.memory.entries import Entry, Keys, Weights, as_keys, as_weights
+from cmdloom.memory.templates import Templates
+from cmdloom.model.errors import CommandError
+from cmdloom.model.records import Command
+
+
+class Contract:
+    """The run's `Transaction`."""
+
+    def __init__(self, command: Command, draft: Draft) -> None:
+        self._command = command
+        self._draft = draft
+
+    def check_inputs(self) -> None:
+        if absent := self._absent(self._command.input_keys):
+            raise CommandError(Message("memory.input_absent", name=quoted(self._command.name), keys=absent))
+
+    def verify(self) -> None:
+        if absent := self._absent(self._command.output_keys):
+            raise CommandError(Message("memory.output_absent", name=quoted(self._command.name), keys=absent))
+
+    def commit(self) -> None:
+        self._draft.commit(self._command.renamed_keys, dict.fromkeys(self._command.deleted_keys))
+
+    def _absent(self, declared: Mapping[str, str]) -> list[str]:
+        return [quoted(key) for key in dict.fromkeys(declared.values()) if key not in self._draft]
+
+
+class DeclaredMemory:
+    """The memory as a handler gets it."""
+
+    def __init__(self, command: Command, draft: Draft) -> None:
+        self._name = quoted(command.name)
+        self._draft = draft
+        self._writable = set(command.output_keys.values())
+        self._readable = self._writable.union(command.input_keys.values())
+
+    def store(self, content: Any, keys: Keys) -> None:
+        keys = as_keys(keys)
+        if others := keys - self._writable:
+            raise CommandError(Message("memory.may_not_store", name=self._name, key=quoted(min(others))))
+        self._draft.store(content, keys)
+
+    def retrieve(self, keys: Weights) -> Any:
+        return self._draft.retrieve(self._allowed(keys))
+
+    def retrieve_all(self, keys: Weights) -> list[Any]:
+        return self._draft.retrieve_all(self._allowed(keys))
+
+    def rename(self, old: str, new: str) -> None:
+        self._draft.rename(old, new)
+
+    def delete(self, keys: Keys) -> None:
+        self._draft.delete(keys)
+
+    def entries(self) -> list[Entry]:
+        """Those that have a key which the command may read, with only such keys."""
+        seen = (Entry(content, keys & self._readable) for content, keys in self._draft.entries())
+        return [entry for entry in seen if entry.keys]
+
+    def __contains__(self, key: str) -> bool:
+        self._allowed([key])
+        return key in self._draft
+
+    def _allowed(self, keys: Weights | Iterable[str]) -> dict[str, float]:
+        weights = as_weights(keys)
+        if others := weights.keys() - self._readable:
+            raise CommandError(Message("memory.may_not_read", name=self._name, key=quoted(min(others))))
+        return weights
+
+
+class DeclaredAgent:
+    """The `agent` that a handler gets."""
+
+    def __init__(self, command: Command, draft: Draft, agent: Agent, templates: Templates, language: str) -> None:
+        self.memory = DeclaredMemory(command, draft)
+        self._command = command
+        self._agent = agent
+        self._templates = templates
+        self._language = language
+
+    @property
+    def llm(self) -> Model:
+        return required_model(self._agent, self._command.name)
+
+    def prompt_builder(self, template: str, variables: Mapping[str, Any] | None = None) -> Messages:
+        """The messages that one of the command's templates writes, in the caller's language."""
+        from cmdloom.memory.prompts import render
+
+        if template not in self._command.required_prompt_templates.values():
+            name = quoted(self._command.name)
+            raise CommandError(Message("memory.may_not_render", name=name, template=quoted(str(template))))
+        return render(self._templates, template, self._language, variables or {})

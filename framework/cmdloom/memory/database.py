@@ -1,0 +1,96 @@
+"""Opening a memory's SQLite file, and refusing any other."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.memory.entries import StoreError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"Loom")
+_BUSY_SECONDS = 60
+_SCHEMA = (
+    "CREATE TABLE entries (id INTEGER PRIMARY KEY, content TEXT NOT NULL)",
+    "CREATE TABLE keys (key TEXT NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (key, entry)) WITHOUT ROWID",
+    "CREATE INDEX keys_of_entry ON keys (entry)",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    """A connection to the memory in `path`, which is made if the file is missing or empty."""
+    if path:
+        _look_before_opening(path)
+    with explained(path):
+        address = path.absolute().as_uri() if path else ":memory:"
+        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        try:
+            _prepare(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection, writes: bool) -> Iterator[None]:
+    try:
+        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+@contextmanager
+def explained(path: Path | None) -> Iterator[None]:
+    """SQLite's errors, as one that names the file."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = quoted(str(path or ":memory:"))
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            raise StoreError(Message("memory.foreign_file", path=name)) from error
+        raise StoreError(Message("memory.unusable", path=name, reason=str(error))) from error
+
+
+def _look_before_opening(path: Path) -> None:
+    """Opened as usual, another program's database could have its journal played back, which changes it."""
+    name = quoted(str(path))
+    if not os.path.exists(path):
+        if not path.absolute().parent.is_dir():
+            raise StoreError(Message("memory.no_folder", path=name))
+    elif not path.is_file():
+        raise StoreError(Message("memory.foreign_file", path=name))
+    elif path.stat().st_size:
+        # An error decides nothing here: a writer may be at work, or may have been killed.
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as peek,
+        ):
+            _check_marks(peek, path)
+
+
+def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
+    if _is_blank(connection):
+        with transaction(connection, writes=True):
+            for statement in _SCHEMA if _is_blank(connection) else ():  # Another process may have been quicker.
+                connection.execute(statement)
+    _check_marks(connection, path)
+
+
+def _is_blank(connection: sqlite3.Connection) -> bool:
+    return not connection.execute("PRAGMA schema_version").fetchone()[0]
+
+
+def _check_marks(connection: sqlite3.Connection, path: Path | None) -> None:
+    name = quoted(str(path))
+    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise StoreError(Message("memory.foreign_file", path=name))
+    if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+        raise StoreError(Message("memory.newer_file", path=name, found=version, known=FORMAT_VERSION))

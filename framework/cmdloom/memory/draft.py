@@ -1,0 +1,71 @@
+"""A command's changes, kept aside until it succeeds.
+
+They are held here and not in an open transaction, which would lock the file for as long as a model takes to answer.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from threading import RLock
+
+from cmdloom.i18n.messages import Message
+from cmdloom.memory.entries import StoreError
+from cmdloom.memory.operations import Moves, Operations, Stored, Wish
+
+
+class Draft(Operations):
+    """A memory as it would be with the changes. Beneath it may be another draft."""
+
+    def __init__(self, beneath: Operations) -> None:
+        self._beneath = beneath
+        self._moves: dict[str, str | None] = {}
+        self._added: list[Stored] = []
+        self._lock = RLock()
+        self._is_open = True
+
+    def close(self) -> None:
+        """Drop the changes, and refuse further ones: they would be lost in silence."""
+        with self._lock:
+            self._moves, self._added, self._is_open = {}, [], False
+
+    def commit(self, *last_moves: Moves) -> None:
+        with self._lock:
+            for moves in last_moves:
+                self._apply(moves, [])
+            self._beneath._apply(self._moves, self._added)
+            self.close()
+
+    def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
+        with self._lock:
+            best, found = self._beneath._best([Wish(self._origins(keys), weight) for keys, weight in wishes], every)
+            for text, own in self._added:
+                score = math.fsum(weight for keys, weight in wishes if not own.isdisjoint(keys))
+                if score > best:
+                    best, found = score, []
+                if score == best > 0:
+                    found.append(text)
+            return best, found
+
+    def _origins(self, keys: frozenset[str]) -> frozenset[str]:
+        """The keys beneath that have become any of these."""
+        return keys.difference(self._moves).union(old for old, new in self._moves.items() if new in keys)
+
+    def _newest_first(self) -> Iterator[Stored]:
+        with self._lock:
+            added, moves = list(self._added), dict(self._moves)
+        yield from reversed(added)
+        yield from _moved(self._beneath._newest_first(), moves)
+
+    def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
+        with self._lock:
+            if not self._is_open:
+                raise StoreError(Message("memory.too_late"))
+            if moves:
+                self._moves = {**moves, **{old: new and moves.get(new, new) for old, new in self._moves.items()}}
+                self._added = list(_moved(iter(self._added), moves))
+            self._added += added
+
+
+def _moved(entries: Iterator[Stored], moves: Moves) -> Iterator[Stored]:
+    for text, keys in entries:
+        if left := frozenset(new for key in keys if (new := moves.get(key, key))):
+            yield Stored(text, left)

@@ -1,0 +1,141 @@
+"""Running a flow."""
+
+import json
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.memory.agent import Messages, required_agent, required_model
+from cmdloom.memory.choosing import choose
+from cmdloom.memory.templates import Templates
+from cmdloom.model.data import plain_data
+from cmdloom.model.errors import CallError, CommandError, UsageError
+from cmdloom.model.flows import reached
+from cmdloom.model.records import Command, Flow
+from cmdloom.model.values import as_text
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.state import cancelled_error
+
+_MOST_SHOWN = 20
+_LONGEST_SHOWN = 2000
+_WALK = "(walk)"
+
+
+class Walk:
+    """One run of a flow. Flows that are steps of it add to the same history."""
+
+    def __init__(self, command: Command, ctx: Context, templates: Templates) -> None:
+        self._command = command
+        self._ctx = ctx
+        self._templates = templates
+        self._execution = execution = ctx._execution
+        self._say = execution.caller.say
+        outer = execution.parent.supplied.get(_WALK) if execution.parent else None
+        self._history: list[dict[str, str]] = outer._history if outer else []
+        self._passes: list[str] = []
+        execution.supplied = {_WALK: self}
+
+    def run(self) -> Any:
+        """A step that has been unregistered fails the flow before any other runs."""
+        assert self._command.flow is not None
+        for name in reached(self._command.flow, self._execution.engine.registry.directory.find):
+            self._find(name)
+        return self._take(self._command.flow, is_whole=True)
+
+    def _take(self, flow: Flow, is_whole: bool = False) -> Any:
+        self._go_on()
+        if flow.kind == "command":
+            return self._call(self._find(flow.command))
+        if flow.kind == "decision":
+            return self._call(self._decide([self._find(step.command) for step in flow.steps]))
+        result, total = None, flow.times * len(flow.steps)
+        for done in range(total):
+            if is_whole:
+                self._ctx.set_progress(done, total)
+            result = self._take(flow.steps[done]) if flow.kind == "sequence" else self._pass(flow, done + 1)
+            if flow.early_break and done + 1 < total and self._is_enough(flow, done + 1):
+                break
+        return result
+
+    def _pass(self, loop: Flow, number: int) -> Any:
+        self._passes.append(self._say("flow.pass", number=number, times=loop.times))
+        try:
+            return self._take(loop.steps[0])
+        finally:
+            self._passes.pop()
+
+    def _call(self, step: Command) -> Any:
+        self._show(step.human_name.get(self._say.language))
+        run = self._ctx.execute(step.name)
+        run._state.wait_to_end()
+        if (error := run.exception()) is not None:
+            raise error if step.flow else _of_step(step, error)
+        result = run.result()
+        if not step.flow:
+            self._history.append({"command": step.name, "result": self._shown(result)})
+        return result
+
+    def _decide(self, options: list[Command]) -> Command:
+        by_name = {option.name: option for option in options}
+        return by_name[self._ask("decision", {name: self._about(option) for name, option in by_name.items()})]
+
+    def _is_enough(self, loop: Flow, passes: int) -> bool:
+        options = {"continue": self._say("flow.continue"), "stop": self._say("flow.stop")}
+        return self._ask("early_break", options, passes=passes, times=loop.times) == "stop"
+
+    def _ask(self, template: str, options: Mapping[str, str], **more: object) -> str:
+        from cmdloom.memory.prompts import render
+
+        self._go_on()
+        agent = required_agent(self._execution.agent, self._command.name)
+        llm = required_model(agent, self._command.name)
+        self._show(self._say("flow.asking"))
+        newest = list(islice(agent.memory._newest_first(), _MOST_SHOWN))
+        variables = {
+            "goal": self._about(self._command),
+            "arguments": self._execution.state.secrets.mask_data(plain_data(self._execution.arguments)),
+            "history": self._history[-_MOST_SHOWN:],
+            "memory": [{"labels": sorted(keys), "content": self._shown(json.loads(text))} for text, keys in newest][
+                ::-1
+            ],
+            "options": [{"name": name, "description": about} for name, about in options.items()],
+            **more,
+        }
+
+        def prompt(name: str) -> Messages:
+            return render(self._templates, f"cmdloom/{name}.jinja", self._say.language, variables)
+
+        return choose(llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
+
+    def _find(self, name: str) -> Command:
+        command = self._execution.engine.registry.directory.find(name)
+        if command is None:
+            raise UsageError(Message("sentence", text=Message("rule.unknown_step", name=quoted(name))))
+        return command
+
+    def _about(self, command: Command) -> str:
+        text = command.llm_description or command.description or command.human_name
+        return " ".join(text.get(self._say.language).split())
+
+    def _shown(self, value: object) -> str:
+        """On one line, so that it can't pass for a line of the prompt's own."""
+        text = "" if value is None else self._execution.state.secrets.mask(as_text(plain_data(value)))
+        return " ".join(text[:_LONGEST_SHOWN].split()) + "..." * (len(text) > _LONGEST_SHOWN)
+
+    def _show(self, status: str) -> None:
+        self._ctx.set_status(status)
+        self._ctx.set_sub_status(self._say.render(self._passes) or None)
+
+    def _go_on(self) -> None:
+        if self._ctx.terminated:
+            raise cancelled_error()
+
+
+def _of_step(step: Command, error: Exception) -> CallError:
+    message = Message("flow.step_failed", name=quoted(step.name), reason=str(error))
+    failure = (
+        UsageError(message) if isinstance(error, UsageError) else CommandError(message, getattr(error, "exit_code", 1))
+    )
+    failure.__cause__ = error.__cause__ or error
+    return failure

@@ -1,0 +1,122 @@
+"""Rendering a prompt template into messages."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from jinja2 import (
+    BaseLoader,
+    Environment,
+    StrictUndefined,
+    TemplateNotFound,
+    TemplateSyntaxError,
+    UndefinedError,
+    nodes,
+)
+from jinja2.exceptions import SecurityError
+from jinja2.ext import Extension
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.memory.agent import Messages
+from cmdloom.memory.templates import Templates
+from cmdloom.model.errors import CommandError, describe_exception, shown_path
+from cmdloom.spec.source import Unreadable, read_text
+
+_ROLES = ("system", "user", "assistant")
+
+
+def render(templates: Templates, name: str, language: str, variables: Mapping[str, Any]) -> Messages:
+    # Messages are told apart by a mark that is new each time, so no text that is put in can hold it.
+    mark = os.urandom(16).hex()
+    loader = _Loader(templates, language)
+    try:
+        text = _environment(loader, mark).get_template(name).render(variables)
+    except Exception as error:
+        raise CommandError(
+            Message("template.failed", where=loader.place_of(error, name), reason=_why(error))
+        ) from error
+    return list(_messages(text, mark))
+
+
+def syntax_fault(path: Path) -> tuple[int, Message | str] | None:
+    """The line and the cause, if the file is no template."""
+    try:
+        _environment(BaseLoader(), "").compile(read_text(path))
+    except (TemplateSyntaxError, Unreadable) as error:
+        return error.lineno if isinstance(error, TemplateSyntaxError) else error.place[0], _why(error)
+    return None
+
+
+def _environment(loader: BaseLoader, mark: str) -> Environment:
+    environment = ImmutableSandboxedEnvironment(
+        loader=loader, undefined=StrictUndefined, extensions=[_Roles], trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    environment.policies["cmdloom.mark"] = mark
+    return environment
+
+
+def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
+    """Text that is in no block is the user's."""
+    roles = ["user"]
+    first, *rest = re.split(f"{mark}(\\w+):", text)
+    for role, content in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
+        if role == "end":
+            roles = roles[:-1] or roles
+        elif role:
+            roles.append(role)
+        if content.strip():
+            yield {"role": roles[-1], "content": content.strip()}
+
+
+def _why(error: Exception) -> Message | str:
+    if isinstance(error, Unreadable):
+        return error.what
+    if isinstance(error, TemplateNotFound):
+        return Message("template.missing", name=quoted(str(error.name)))
+    if isinstance(error, TemplateSyntaxError):
+        return Message("template.syntax", detail=error.message or "")
+    if isinstance(error, UndefinedError):
+        return Message("template.undefined", detail=str(error))
+    return (
+        Message("template.unsafe", detail=str(error)) if isinstance(error, SecurityError) else describe_exception(error)
+    )
+
+
+class _Roles(Extension):
+    """`{% system %}...{% endsystem %}`, and the like."""
+
+    tags = set(_ROLES)  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> list[nodes.Node]:
+        role = next(parser.stream).value
+        body = parser.parse_statements((f"name:end{role}",), drop_needle=True)
+        mark = self.environment.policies["cmdloom.mark"]
+        start, end = (nodes.Output([nodes.TemplateData(f"{mark}{word}:")]) for word in (role, "end"))
+        return [start, *body, end]
+
+
+class _Loader(BaseLoader):
+    def __init__(self, templates: Templates, language: str) -> None:
+        self._templates = templates
+        self._language = language
+        self._read: list[str] = []
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool] | None]:
+        path = self._templates.find(template, self._language)
+        if path is None:
+            raise TemplateNotFound(template)
+        self._read.append(str(path))
+        return read_text(path), str(path), None
+
+    def place_of(self, error: Exception, name: str) -> str:
+        """Jinja writes a template's own file and line into the traceback."""
+        frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename in self._read]
+        if frames and not isinstance(error, Unreadable):
+            return f"{shown_path(Path(frames[-1].filename))}:{frames[-1].lineno}"
+        return shown_path(Path(self._read[-1])) if self._read else name

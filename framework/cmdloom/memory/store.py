@@ -1,0 +1,88 @@
+"""A memory in SQLite."""
+
+import math
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from threading import RLock
+from typing import Any, Self
+
+from cmdloom.memory.database import connect, explained, transaction
+from cmdloom.memory.operations import Moves, Operations, Stored, Wish
+
+_PAGE = 200
+
+
+class Memory(Operations):
+    """Entries, each a JSON value with a set of keys. Threads may share one, and processes may share its file."""
+
+    def __init__(self, path: str | PathLike[str] | None = None) -> None:
+        self._path = None if path is None else Path(path)
+        self._connection = connect(self._path)
+        self._lock = RLock()
+        self._close = weakref.finalize(self, self._connection.close)
+        self._close.atexit = False  # A thread that was abandoned may still be using it.
+
+    def close(self) -> None:
+        with self._lock:
+            self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
+        with self._transaction(writes=False):
+            weights: dict[int, list[float]] = {}
+            # With one wish, every entry that has it scores the same, so the newest with each key is enough.
+            limit = 1 if len(wishes) == 1 and not every else -1
+            for keys, weight in wishes:
+                for entry in {entry for key in keys for entry in self._having(key, limit)}:
+                    weights.setdefault(entry, []).append(weight)
+            scores = {entry: math.fsum(each) for entry, each in weights.items()}
+            best = max([0, *scores.values()])
+            winners = sorted(entry for entry, score in scores.items() if score == best > 0)
+            chosen = winners if every else winners[-1:]
+            return best, [self._column("SELECT content FROM entries WHERE id = ?", entry)[0] for entry in chosen]
+
+    def _newest_first(self) -> Iterator[Stored]:
+        """Reads a page at a time, so that no lock is held while the caller looks at it."""
+        before = 2**63 - 1
+        while True:
+            with self._transaction(writes=False):
+                query = "SELECT id, content FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
+                rows = self._connection.execute(query, (before, _PAGE)).fetchall()
+                keys = [self._column("SELECT key FROM keys WHERE entry = ?", entry) for entry, _ in rows]
+            yield from (Stored(text, frozenset(own)) for (_, text), own in zip(rows, keys, strict=True))
+            if len(rows) < _PAGE:
+                return
+            before = rows[-1][0]
+
+    def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
+        if not (moves or added):
+            return
+        execute, each = self._connection.execute, self._connection.executemany
+        with self._transaction(writes=True):
+            moved = [(new, entry) for old, new in moves.items() for entry in self._having(old)]
+            each("DELETE FROM keys WHERE key = ?", [(old,) for old in moves])
+            each("INSERT OR IGNORE INTO keys VALUES (?, ?)", [pair for pair in moved if pair[0]])
+            bare = "DELETE FROM entries WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keys WHERE entry = id)"
+            each(bare, [(entry,) for new, entry in moved if new is None])
+            for text, keys in added:
+                entry = execute("INSERT INTO entries (content) VALUES (?)", (text,)).lastrowid
+                each("INSERT INTO keys VALUES (?, ?)", [(key, entry) for key in keys])
+
+    def _having(self, key: str, limit: int = -1) -> list[int]:
+        return self._column("SELECT entry FROM keys WHERE key = ? ORDER BY entry DESC LIMIT ?", key, limit)
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self._connection.execute(query, values)]
+
+    @contextmanager
+    def _transaction(self, writes: bool) -> Iterator[None]:
+        with self._lock, explained(self._path), transaction(self._connection, writes):
+            yield

@@ -1,0 +1,51 @@
+"""What a flow is, given the commands that are its steps."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Flow
+
+Find = Callable[[str], Command | None]
+"""Gives the command for a name or an alias."""
+
+RISKS: dict[str, object] = {"severity": DESTRUCTIVE, "read_only": False, "available_for_agent": False}
+"""The fields that a flow takes from its steps, each with the value that one step is enough to give it."""
+
+
+def named_steps(flow: Flow) -> Iterator[Flow]:
+    """The steps that name a command, in inline flows too."""
+    if flow.kind == "command":
+        yield flow
+    for step in flow.steps:
+        yield from named_steps(step)
+
+
+def reached(flow: Flow, find: Find) -> dict[str, Command | None]:
+    """Every command that a flow may run, through other flows too; None for a step that names none."""
+    found: dict[str, Command | None] = {}
+    pending = [flow]
+    while pending:
+        for step in named_steps(pending.pop()):
+            command = find(step.command)
+            name = command.name if command else step.command
+            if name not in found and command and command.flow:
+                pending.append(command.flow)
+            found[name] = command
+    return found
+
+
+def has_risk(command: Command | None, field: str) -> bool:
+    """A flow has a risk of its own only where its author says so. A step that has gone has every one."""
+    if command is None:
+        return True
+    if command.flow and field not in command._places:
+        return field == "read_only" and has_risk(command, "severity")
+    return bool(getattr(command, field) == RISKS[field])
+
+
+def with_risks_of_steps(command: Command, find: Find) -> Command:
+    assert command.flow is not None
+    involved = [command, *reached(command.flow, find).values()]
+    destructive, changes, withheld = (any(has_risk(each, field) for each in involved) for field in RISKS)
+    severity = DESTRUCTIVE if destructive else NON_DESTRUCTIVE
+    return replace(command, severity=severity, read_only=not changes, available_for_agent=not withheld)
