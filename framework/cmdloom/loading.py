@@ -15,20 +15,22 @@ from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.options import MEMORY_OPTIONS
 from cmdloom.runtime.registry import BUILTIN, REGISTERED, Member
-from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, read_project
+from cmdloom.spec.files import SuiteFile
+from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, read_manifest, suite_files
 
 
 def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
     root = root.resolve()
-    project = read_project(root)
-    modules = ProjectModules(root)
-    engine = Engine(project.manifest, project.languages, modules)
-    members = [Member(suite, project.languages.catalogs, modules, _binder(root)) for suite in project.suites]
-    problems = engine.registry.add([*_builtins(project.manifest), *members], project.problems, anyway=True)
+    manifest, languages, problems = read_manifest(root)
+    files, more = suite_files(root, languages.catalogs)
+    modules, binder = ProjectModules(root), _binder(root)
+    engine = Engine(manifest, languages, modules)
+    members = [Member(file, modules, binder) for file in files]
+    problems = engine.registry.add([*_builtins(manifest), *members], [*problems, *more], anyway=True, slot=str(root))
     problems += _check_main(engine, problems)
-    if plugins and project.manifest.plugins:
-        engine.plugins.load(project.manifest.plugins, bind_plugins, partial(_binder, root))
+    if plugins and manifest.plugins:
+        engine.plugins.load(manifest.plugins, bind_plugins, partial(_binder, root))
     _offer_memory_options(engine)
     return engine, problems
 
@@ -37,11 +39,9 @@ def _builtins(manifest: Manifest) -> list[Member]:
     """Each is one of the executable's own suites, which has the command of the same name."""
     if not manifest.builtins:
         return []
-    from cmdloom.spec.reader import SpecReader
-
-    reader, catalogs, modules = SpecReader(), Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
-    suites = (reader.suite(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs)[0] for name in manifest.builtins)
-    return [Member(suite, catalogs, modules, _binder(), origin=BUILTIN) for suite in suites]
+    catalogs, modules = Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
+    files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs) for name in manifest.builtins)
+    return [Member(file, modules, _binder(), origin=BUILTIN) for file in files]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
@@ -54,20 +54,17 @@ def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
 
 def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None, templates: Path | None) -> Suite:
     """Validate, bind and add one suite, or raise `SpecError` and change nothing."""
-    from cmdloom.spec.reader import SpecReader
-
     path = _located(path, engine)
     home = next((folder.parent for folder in path.parents if folder.name == SPECS_FOLDER), path.parent)
     modules = engine.modules if home == engine.modules.root else ProjectModules(home)
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
-    suite, problems = SpecReader().suite(path, catalogs)
     own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
     binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
-    member = Member(suite, catalogs, modules, binder, handlers, REGISTERED)
-    engine.refuse(engine.registry.add([member], [*problems, *member.bind()]))
+    member = Member(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
+    engine.refuse(engine.registry.add([member], member.bind()))
     engine.languages.welcome(catalogs)
     _offer_memory_options(engine)
-    return suite
+    return member.suite
 
 
 def _offer_memory_options(engine: Engine) -> None:

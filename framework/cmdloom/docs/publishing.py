@@ -44,7 +44,7 @@ def compare(owner: str, files: Mapping[Path, str], folders: Sequence[Path], endi
 
 
 def apply(changes: Changes) -> None:
-    from cmdloom.model.saving import replace_file
+    from cmdloom.storage.saving import replace_file
 
     for path in changes.obsolete:
         path.unlink()

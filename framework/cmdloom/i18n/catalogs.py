@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import PLACEHOLDER, Message, placeholders
+from cmdloom.storage import cache
 
 Entry = str | list[str]
 """A text, or its plural forms."""
@@ -40,6 +41,8 @@ class Table:
 
 def placeholders_agree(entry: Entry, source: Entry) -> bool:
     """Whether a translation uses the placeholders of its source; a plural form may leave out `{n}`."""
+    if isinstance(entry, str) and isinstance(source, str) and "{" not in entry and "{" not in source:
+        return True
     sources = [source] if isinstance(source, str) else source
     expected = set().union(*map(placeholders, sources))
     free = set() if isinstance(source, str) and isinstance(entry, str) else {"n"}
@@ -76,10 +79,14 @@ class Catalogs:
 
     def table(self, language: str) -> Table:
         """The entries of the catalog that serves `language`; none if there is no such catalog."""
-        name = match_language(language, self.files) or ""
+        name = self.serving(language)
         if name not in self._tables:
             self._load(name, language)
         return self._tables[name]
+
+    def serving(self, language: str) -> str:
+        """The folder of the catalog that serves `language`; empty if there is none."""
+        return language if language in self.files else match_language(language, self.files) or ""
 
     def find(self, key: str, language: str, source: Entry | None, count: object = None) -> str | None:
         """The entry in exactly this language, if it is there and its placeholders are those of `source`."""
@@ -102,10 +109,21 @@ class Catalogs:
         if not name:
             self._tables[name] = Table({})
             return
+        path = self.files[name]
+        try:
+            data: bytes | None = path.read_bytes()
+        except OSError:
+            data = None  # The reader tries again, and says why not.
+        slot, stamp = f"catalog {path}", cache.digest(data or b"")
+        if data is not None and (cached := cache.load(slot, stamp)):
+            self._tables[name] = Table(**cached)
+            return
         from cmdloom.i18n.files import CatalogError, read_entries
 
         try:
-            self._tables[name] = Table(**read_entries(self.files[name], name))
+            self._tables[name] = Table(**(entries := read_entries(path, name, data)))
+            if data is not None:
+                cache.save(slot, stamp, entries)
         except CatalogError as error:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"

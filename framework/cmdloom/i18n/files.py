@@ -34,13 +34,13 @@ class CatalogError(Exception):
         self.line = line
 
 
-def read_catalog(path: Path, language: str | None) -> "Catalog":
+def read_catalog(path: Path, language: str | None, data: bytes | None = None) -> "Catalog":
     """The whole catalog, with its comments and its fuzzy and obsolete entries."""
     from babel.messages.mofile import read_mo
     from babel.messages.pofile import PoFileError, read_po
 
     try:
-        data = path.read_bytes()
+        data = path.read_bytes() if data is None else data
         if path.suffix.lower() == ".mo":
             return read_mo(io.BytesIO(data))
         text = _REFUSED_COMMENT.sub("# ", catalog_text(data))
@@ -58,9 +58,9 @@ def read_catalog(path: Path, language: str | None) -> "Catalog":
         raise CatalogError(Message("catalog.syntax")) from error
 
 
-def read_entries(path: Path, language: str) -> dict[str, Any]:
+def read_entries(path: Path, language: str, data: bytes | None) -> dict[str, Any]:
     """What a look-up needs, as JSON data: the plural rule and each usable entry's forms."""
-    catalog = read_catalog(path, language)
+    catalog = read_catalog(path, language, data)
     entries = {}
     for entry in catalog:
         key = entry.id if isinstance(entry.id, str) else entry.id[0]

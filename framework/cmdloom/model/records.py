@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.languages import match_language, wanted_languages
+from cmdloom.i18n.languages import wanted_languages
 
 Place = tuple[int, int]
 """A line and a column, both counted from 1."""
@@ -47,7 +47,7 @@ class Text(_Record):
         if self.key is None:
             return self.plain or ""
         catalogs = self._catalogs
-        served = (tag for tag in wanted_languages(language) if match_language(tag, catalogs.files))
+        served = (tag for tag in wanted_languages(language) if catalogs.serving(tag))
         return catalogs.text(self.key, next(served, catalogs.default), {})
 
     def __str__(self) -> str:

@@ -10,9 +10,10 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.errors import Problem, describe_exception
 from cmdloom.runtime.binding import Binder
+from cmdloom.runtime.entry_points import entry_points
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.registry import Member, Registry
-from cmdloom.spec.project import SPECS_FOLDER, read_suites
+from cmdloom.spec.project import SPECS_FOLDER, suite_files
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,11 @@ class Plugins:
                 self._skipped.append((name, root))
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
-            suites, problems = read_suites(root, catalogs)
-            members = [Member(suite, catalogs, modules, binder_for(root), origin=name) for suite in suites]
-            if bind and not problems:
+            files, problems = suite_files(root, catalogs)
+            members = [Member(file, modules, binder_for(root), origin=name) for file in files]
+            if bind and not (problems or any(file.validate() for file in files)):
                 problems = [problem for member in members for problem in member.bind()]
-            if problems := self._registry.add(members, problems):
+            if problems := self._registry.add(members, problems, slot=f"{group} {root}"):
                 self._skipped.append((name, problems))
             else:
                 self._languages.welcome(catalogs)
@@ -89,10 +90,8 @@ def _explained(name: str, cause: Message | list[Problem], say: Translator) -> Pl
 
 def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:
     """Each plugin's name, and its folder or why it has none. A package that is named twice counts once."""
-    from importlib.metadata import entry_points
-
     seen = set()
-    for name, package in sorted((point.name, point.value) for point in entry_points(group=group)):
+    for name, package in entry_points(group):
         if package not in seen:
             seen.add(package)
             yield name, _folder(package)

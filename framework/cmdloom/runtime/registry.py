@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from threading import RLock
 
-from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.outlines import Heading
 from cmdloom.model.records import Command, Suite, Text, place_of
 from cmdloom.model.values import Refusal
 from cmdloom.runtime.binding import Binder, Binding, bind_suite
 from cmdloom.runtime.dispatch import refusal_sentence
 from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
+from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.names import Names
+from cmdloom.storage import cache
 
 BUILTIN, REGISTERED = "(builtin)", "(registered)"
 
@@ -23,22 +25,25 @@ class Member:
 
     def __init__(
         self,
-        suite: Suite,
-        catalogs: Catalogs,
+        file: SuiteFile,
         modules: ProjectModules,
         binder: Binder,
         handlers: object = None,
         origin: str = "",
     ) -> None:
         self._binder = binder
-        self.suite = suite
+        self.file = file
         self.origin = origin
         """Empty for the project's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
-        self.catalogs = catalogs
+        self.catalogs = file.catalogs
         self.modules = modules
         self.bindings: dict[str, tuple[Binding, ...]] | None = None
         self._handlers = handlers
         self._lock = RLock()
+
+    @property
+    def suite(self) -> Suite:
+        return self.file.suite
 
     @cached_property
     def commands(self) -> dict[str, Command]:
@@ -84,6 +89,11 @@ class Directory(Mapping[str, Command]):
 
     def __len__(self) -> int:
         return len(self.names.commands)
+
+    def heading(self, name: str) -> Heading:
+        """For a command or an alias; unlike the command itself, it does not need its whole suite read."""
+        name = self.names.aliases.get(name, name)
+        return self.member_of(name).file.outline.commands[name]
 
     def member_of(self, name: str) -> Member:
         return self.members[self.names.commands[name]]
@@ -142,8 +152,8 @@ class Directory(Mapping[str, Command]):
         return found
 
     def group_description(self, name: str) -> Text | None:
-        groups = (group for number in self.names.groups.get(name, ()) for group in self.members[number].suite.groups)
-        return next((group.description for group in groups if group.name == name and group.description), None)
+        outlines = (self.members[number].file.outline for number in self.names.groups.get(name, ()))
+        return next(filter(None, (outline.groups.get(name) for outline in outlines)), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
         """The error for a call that stopped at `group`, before `word` or for lack of one."""
@@ -174,25 +184,32 @@ class Registry:
         self.listeners: list[Callable[[], object]] = []
         """Each is called after a change, with the lock held, so it may only pass the news on."""
         self._lock = RLock()
-        self._next_number = 0
+        self._next_number = 1
+        self._stamp: str | None = ""
+        """Stands for the content of all the suites, as long as each came in through the cache."""
 
-    def add(self, members: Sequence[Member], problems: Sequence[Problem] = (), anyway: bool = False) -> list[Problem]:
-        """Add all of the suites; or none, if there are `problems` already or a name is taken.
+    def add(
+        self, members: Sequence[Member], problems: Sequence[Problem] = (), anyway: bool = False, slot: str = ""
+    ) -> list[Problem]:
+        """Add all of the suites; or none, if there are `problems` already, one has a mistake or a name is taken.
 
         With `anyway`, what can be added is: for a project that will be reported on, and never run.
+        With a `slot` of the cache, suites that were added in the same way before are not looked into at all.
         """
         with self._lock:
-            names, numbered = self.directory.names.copy(), dict(self.directory.members)
-            found = list(problems)
-            for member in members:
-                self._next_number += 1
-                numbered[self._next_number] = member
-                found += names.claim(member.suite, self._next_number, lambda number: numbered[number].suite)
-            directory = Directory(names, numbered)
-            if names.with_memory != self.directory.names.with_memory:
-                found += _check_across(members, directory, found)
+            new = dict(enumerate(members, self._next_number))
+            self._next_number += len(members)
+            stamps = [self._stamp, self._next_number, *(member.file.stamp for member in members)]
+            stamp = cache.digest_of(*stamps) if slot and None not in stamps and not problems else None
+            found: list[Problem]
+            if stamp and (saved := cache.load(f"names {slot}", stamp)):
+                directory, found = Directory(Names(**saved), {**self.directory.members, **new}), []
+            else:
+                directory, found = _extended(self.directory, new, problems)
+                if stamp and not found:
+                    cache.save(f"names {slot}", stamp, vars(directory.names))
             if anyway or not found:
-                self._replace(directory)
+                self._replace(directory, None if found else stamp)
             return found
 
     def remove(self, suite: Suite) -> None:
@@ -200,20 +217,28 @@ class Registry:
             members = dict(self.directory.members)
             for number in [number for number, member in members.items() if member.suite is suite]:
                 del members[number]
-                self._replace(Directory(self.directory.names.without(number), members))
+                self._replace(Directory(self.directory.names.without(number), members), None)
 
-    def _replace(self, directory: Directory) -> None:
-        self.directory = directory
+    def _replace(self, directory: Directory, stamp: str | None) -> None:
+        self.directory, self._stamp = directory, stamp
         for listener in self.listeners.copy():
             listener()
 
 
-def _check_across(new: Sequence[Member], directory: Directory, problems: Sequence[Problem]) -> Iterator[Problem]:
-    from cmdloom.spec.across import check_across
+def _extended(old: Directory, new: dict[int, Member], problems: Sequence[Problem]) -> tuple[Directory, list[Problem]]:
+    from cmdloom.spec.claims import claim
 
-    every = [member.suite for member in directory.members.values()]
-    names = None if directory.may_lack_names(problems) else list(directory)
-    return check_across([member.suite for member in new], every, directory.as_declared, names)
+    directory, found = Directory(old.names.copy(), {**old.members, **new}), list(problems)
+    for number, member in new.items():
+        found += member.file.validate()
+        found += claim(directory.names, number, lambda other: directory.members[other].file)
+    if with_memory := [new[number].suite for number in directory.names.with_memory if number in new]:
+        from cmdloom.spec.across import check_across
+
+        every = [member.suite for member in directory.members.values()]
+        names = None if directory.may_lack_names(found) else list(directory)
+        found += check_across(with_memory, every, directory.as_declared, names)
+    return directory, found
 
 
 class Commands(Mapping[str, Command]):

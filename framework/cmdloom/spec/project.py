@@ -1,15 +1,15 @@
-"""A project folder: finding its files and reading them all."""
+"""A project folder: finding its files."""
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import Problem, problem_at
-from cmdloom.model.records import Manifest, Suite
+from cmdloom.model.records import Manifest
+from cmdloom.spec.files import ManifestFile, SuiteFile
 
 SPECS_FOLDER = "command_specs"
 TEMPLATES_FOLDER = "templates"
@@ -18,40 +18,18 @@ _SUITE_ENDINGS = (".yaml", ".yml")
 _EDITORS_MARKS = (".", "#", "~")
 
 
-@dataclass(frozen=True)
-class Project:
-    """All that a project's specs say, and all that is wrong within each file."""
-
-    root: Path
-    manifest: Manifest
-    languages: Languages
-    suites: list[Suite]
-    problems: list[Problem]
-
-
-def read_project(root: Path) -> Project:
-    from cmdloom.spec.reader import SpecReader
-
-    reader = SpecReader()
+def read_manifest(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
     languages = Languages(root / "locales")
     path = manifest_path(root)
-    manifest, problems = reader.manifest(path, languages.catalogs) if path else (Manifest(), [])
+    manifest, problems = ManifestFile(path, languages.catalogs).read() if path else (Manifest(), [])
     languages.default = languages.catalogs.default = manifest.language
-    suites, found = read_suites(root, languages.catalogs)
-    return Project(root, manifest, languages, suites, problems + found)
+    return manifest, languages, problems
 
 
-def read_suites(root: Path, catalogs: Catalogs) -> tuple[list[Suite], list[Problem]]:
-    from cmdloom.spec.reader import SpecReader
-
-    reader = SpecReader()
-    suites: list[Suite] = []
+def suite_files(root: Path, catalogs: Catalogs) -> tuple[list[SuiteFile], list[Problem]]:
+    """The problems are those of the folders; each file has its own."""
     problems: list[Problem] = []
-    for path in suite_paths(root, problems):
-        suite, found = reader.suite(path, catalogs)
-        suites.append(suite)
-        problems += found
-    return suites, problems
+    return [SuiteFile(path, catalogs) for path in suite_paths(root, problems)], problems
 
 
 def manifest_path(root: Path) -> Path | None:
@@ -61,7 +39,7 @@ def manifest_path(root: Path) -> Path | None:
         return None
 
 
-def suite_paths(root: Path, problems: list[Problem]) -> Iterator[Path]:
+def suite_paths(root: Path, problems: list[Problem]) -> Iterator[str]:
     """Every suite of a project, in a fixed order; hidden files and those that editors leave are passed over."""
 
     def report(error: OSError) -> None:
@@ -76,4 +54,4 @@ def suite_paths(root: Path, problems: list[Problem]) -> Iterator[Path]:
             visited.add(real)
             for name in sorted(files):
                 if name.lower().endswith(_SUITE_ENDINGS) and not name.startswith(_EDITORS_MARKS):
-                    yield Path(folder, name)
+                    yield os.path.join(folder, name)

@@ -1,4 +1,7 @@
-"""Reading a suite or `app.yaml` into records, with every mistake in it."""
+"""Reading a suite or `app.yaml` into records, with every mistake in it.
+
+With problems, a record holds what could be understood.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,67 +15,57 @@ from cmdloom.spec.commands import read_command
 from cmdloom.spec.nodes import Node, compose
 from cmdloom.spec.parameters import Reading, read_signature
 from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
-from cmdloom.spec.source import Findings, Unreadable, read_text
-from cmdloom.spec.structure import Entry, Structure, Validators, fixed_word
+from cmdloom.spec.source import Findings, Unreadable, decoded
+from cmdloom.spec.structure import Entry, Structure, fixed_word
 
 
-class SpecReader:
-    """Reads any number of files, on one thread. With problems, a record holds what could be understood."""
+def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
+    findings = Findings(path)
+    entry = _entry(SUITE, data, findings)
+    groups, commands = entry.get("groups", {}), entry.get("commands", {})
+    enums_unread = "enums" in entry.broken and "enums" not in entry
+    reading = Reading(findings, catalogs, _enums(entry, findings), enums_unread, commands.broken if commands else ())
+    suite = Suite(
+        path=path,
+        handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
+        commands=tuple(read_command(name, command, reading) for name, command in commands.items()),
+        groups=tuple(
+            Group(name=name, description=reading.text(group, "description"), _places=group.places)
+            for name, group in groups.items()
+        ),
+        memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
+        _places=entry.places | ({UNSURE: entry.at("")} if "memory_keys" in entry.broken else {}),
+    )
+    return suite, findings.problems
 
-    def __init__(self) -> None:
-        self._validators = Validators()
 
-    def suite(self, path: Path, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
-        findings = Findings(path)
-        entry = self._entry(SUITE, findings)
-        groups, commands = entry.get("groups", {}), entry.get("commands", {})
-        enums_unread = "enums" in entry.broken and "enums" not in entry
-        reading = Reading(
-            findings, catalogs, _enums(entry, findings), enums_unread, commands.broken if commands else ()
-        )
-        suite = Suite(
-            path=path,
-            handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
-            commands=tuple(read_command(name, command, reading) for name, command in commands.items()),
-            groups=tuple(
-                Group(name=name, description=reading.text(group, "description"), _places=group.places)
-                for name, group in groups.items()
-            ),
-            memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
-            _places=entry.places | ({UNSURE: entry.at("")} if "memory_keys" in entry.broken else {}),
-        )
-        return suite, findings.problems
+def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+    findings = Findings(path)
+    entry = _entry(MANIFEST, data, findings)
+    reading = Reading(findings, catalogs, {})
+    options = read_signature(entry.get("options", []), reading)
+    manifest = Manifest(
+        path=path,
+        description=reading.text(entry, "description"),
+        options=tuple(replace(option, option=True) for option in options),
+        _places=entry.places | ({UNSURE: entry.at("")} if findings.problems else {}),
+        **{name: entry[name] for name in ("name", "version", "language", "main", "scope", "plugins") if name in entry},
+        disabled_checks=tuple(entry.get("disabled_checks", ())),
+        builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
+    )
+    return manifest, findings.problems
 
-    def manifest(self, path: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
-        findings = Findings(path)
-        entry = self._entry(MANIFEST, findings)
-        reading = Reading(findings, catalogs, {})
-        options = read_signature(entry.get("options", []), reading)
-        manifest = Manifest(
-            path=path,
-            description=reading.text(entry, "description"),
-            options=tuple(replace(option, option=True) for option in options),
-            _places=entry.places | ({UNSURE: entry.at("")} if findings.problems else {}),
-            **{
-                name: entry[name]
-                for name in ("name", "version", "language", "main", "scope", "plugins")
-                if name in entry
-            },
-            disabled_checks=tuple(entry.get("disabled_checks", ())),
-            builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
-        )
-        return manifest, findings.problems
 
-    def _entry(self, record: Record, findings: Findings) -> Entry:
-        entry: Entry | None = None
-        try:
-            if node := compose(read_text(findings.path), findings):
-                if record is SUITE:
-                    _check_version(node)
-                entry = Structure(findings, self._validators).element(node, record, Message("shape.file"))
-        except Unreadable as error:
-            findings.error(error.place, error.what, error.hint)
-        return Entry(Node({}, (1, 1)), (1, 1)) if entry is None else entry
+def _entry(record: Record, data: bytes | Message, findings: Findings) -> Entry:
+    entry: Entry | None = None
+    try:
+        if node := compose(decoded(data), findings):
+            if record is SUITE:
+                _check_version(node)
+            entry = Structure(findings).element(node, record, Message("shape.file"))
+    except Unreadable as error:
+        findings.error(error.place, error.what, error.hint)
+    return Entry(Node({}, (1, 1)), (1, 1)) if entry is None else entry
 
 
 def _check_version(root: Node) -> None:

@@ -7,12 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
-from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import Problem, problem_at, worded
 from cmdloom.model.records import Place
-
-MAX_SPEC_MB = 16
+from cmdloom.spec.files import read_bytes
 
 
 class Unreadable(Exception):
@@ -42,15 +41,13 @@ class Findings:
 
 
 def read_text(path: Path) -> str:
-    """A spec file's text, with plain line ends."""
-    limit = MAX_SPEC_MB * 1024 * 1024
-    try:
-        with path.open("rb") as file:
-            data = file.read() if path.stat().st_size <= limit else None
-    except OSError as error:
-        raise Unreadable((1, 1), Message("file.unreadable", reason=os_reason(error))) from error
-    if data is None:
-        raise Unreadable((1, 1), Message("file.too_large", limit=MAX_SPEC_MB))
+    return decoded(read_bytes(path))
+
+
+def decoded(data: bytes | Message) -> str:
+    """A file's text with plain line ends, from what `read_bytes` gave."""
+    if isinstance(data, Message):
+        raise Unreadable((1, 1), data)
     encoding = evident_encoding(data) or "utf-8"
     try:
         return with_plain_line_ends(data.decode(encoding))

@@ -5,7 +5,6 @@ What is wrong is reported and left out, so that the rules between fields can sti
 
 from typing import Any
 
-from cerberus import Validator
 from cerberus import errors as cerberus_errors
 
 from cmdloom.i18n.messages import Message, quoted
@@ -13,8 +12,9 @@ from cmdloom.model.records import Place
 from cmdloom.model.scalars import BOOLEAN_WORDS
 from cmdloom.spec.hints import for_unknown_field, for_wrong_value, write_so
 from cmdloom.spec.nodes import Node
-from cmdloom.spec.schema import OWNERS, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String, Value
+from cmdloom.spec.schema import OWNERS, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, Value
 from cmdloom.spec.source import Findings
+from cmdloom.spec.validators import VALIDATORS
 
 
 class Entry(dict[str, Any]):
@@ -46,25 +46,6 @@ def fixed_word(text: str) -> str:
     return text.strip().lower().replace("_", "-")
 
 
-def _cerberus_rules(shape: Shape) -> dict[str, Any]:
-    match shape:
-        case String(pattern=None):
-            return {"type": "string"}
-        case String(pattern=pattern):
-            return {"type": "string", "regex": rf"(?:{pattern})\Z"}
-        case Boolean():
-            return {"type": "boolean"}
-        case Choice(words=words):
-            return {"type": "string", "allowed": list(words)}
-        case ListOf():
-            return {"type": "list"}
-        case MapOf() | Record():
-            return {"type": "dict"}
-        case Either(long=long):
-            return {"type": ["string", _cerberus_rules(long)["type"]]}
-    return {}
-
-
 def _shallow(node: Node, shape: Shape | None) -> Any:
     """What Cerberus judges: a scalar as the field's type reads it, or a collection."""
     if isinstance(node.value, str):
@@ -75,37 +56,11 @@ def _shallow(node: Node, shape: Shape | None) -> Any:
     return node.value
 
 
-class Validators:
-    """Cerberus validators for one thread, which they may not leave."""
-
-    def __init__(self) -> None:
-        self._made: dict[tuple[Shape, bool], Validator] = {}
-
-    def of_fields(self, record: Record, document: dict[str, Any]) -> list[Any]:
-        if (record, True) not in self._made:
-            schema = {name: _cerberus_rules(shape) for name, shape in record.fields.items()}
-            for name in record.required:
-                schema[name]["required"] = True
-            self._made[record, True] = Validator(schema)
-        return self._errors(self._made[record, True], document)
-
-    def of_value(self, shape: Shape, value: Any) -> list[Any]:
-        if (shape, False) not in self._made:
-            self._made[shape, False] = Validator({"value": _cerberus_rules(shape)})
-        return self._errors(self._made[shape, False], {"value": value})
-
-    @staticmethod
-    def _errors(validator: Validator, document: dict[str, Any]) -> list[Any]:
-        # Normalizing is slow, and fails on a mapping with a key named "type" where a list belongs.
-        return [] if validator.validate(document, normalize=False) else list(validator._errors)
-
-
 class Structure:
     """Turns a file's nodes into entries, lists and scalars."""
 
-    def __init__(self, findings: Findings, validators: Validators) -> None:
+    def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._validators = validators
 
     def element(self, node: Node, shape: Shape, label: Message | str, place: Place | None = None) -> Any:
         """A list's item, a mapping's value or the whole document; None if it is wrong."""
@@ -114,7 +69,7 @@ class Structure:
         if isinstance(shape, Record) and isinstance(node.value, dict):
             return self._record(node, shape, place or node.place)
         judged = None if node.is_null else _shallow(node, shape)
-        if not isinstance(shape, Value) and self._validators.of_value(shape, judged):
+        if not isinstance(shape, Value) and VALIDATORS.of_value(shape, judged):
             return self._wrong_value(node, shape, label)
         return self._descend(node, shape, label)
 
@@ -166,7 +121,7 @@ class Structure:
             if key in unindented:
                 continue
             place = entry.places[key] = node.keys[key]
-            if misnamed := self._validators.of_value(shape.key, key):
+            if misnamed := VALIDATORS.of_value(shape.key, key):
                 rule = Message(f"shape.{shape.key.kind}")
                 self._findings.error(place, Message("structure.bad_name", name=quoted(key), expected=rule))
             value = self.element(child, shape.value, quoted(key), place)
@@ -185,7 +140,7 @@ class Structure:
             and not (record.free_prefix and name.startswith(record.free_prefix))
         }
         document = {name: _shallow(child, record.fields.get(name)) for name, child in given.items()}
-        errors = self._validators.of_fields(record, document)
+        errors = VALIDATORS.of_fields(record, document)
         for error in sorted(errors, key=lambda error: error.code == cerberus_errors.REQUIRED_FIELD.code):
             self._report(error, entry, record)
             given.pop(error.field, None)

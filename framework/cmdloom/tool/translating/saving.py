@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.errors import CommandError, shown_path
-from cmdloom.model.saving import replace_file
+from cmdloom.storage.saving import replace_file
 from cmdloom.tool.translating.sheets import Sheet
 
 

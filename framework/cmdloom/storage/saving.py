@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write beside the file, then swap. A link is followed, and the file keeps its permissions."""
-    path = Path(os.path.realpath(path))
+def replace_file(path: Path | str, data: bytes, follow_link: bool = True) -> None:
+    """Write beside the file, then swap. The file keeps its permissions."""
+    path = Path(os.path.realpath(path) if follow_link else path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    draft = path.with_name(f".cmdloom-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(data)

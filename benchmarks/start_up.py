@@ -1,0 +1,131 @@
+"""Whole processes against a one-command click script: `python benchmarks/start_up.py`.
+
+It installs a wheel of this checkout and the peers in a new virtual environment, and exits 1 if a target is missed.
+Needs a POSIX system, for a child's peak memory.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from applications import write_click, write_cmdloom, write_cyclopts, write_typer
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+ARGUMENTS, ANSWER = ["box", "--count", "2", "--loud"], "box 2 True"
+# A child's peak starts at its parent's, so a parent that is smaller than any of them does the measuring.
+PEAK = "import os,sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+
+
+@dataclass
+class Case:
+    label: str
+    script: Path
+    words: list[str]
+    expected: str = ANSWER
+    target: float | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    before: Callable[[], object] = lambda: None
+    every: int = 1
+    """A slow case takes part in only every so many rounds."""
+    seconds: list[float] = field(default_factory=list)
+
+    def run(self, python: str, *wrapper: str) -> tuple[float, str]:
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        env |= {"LANG": "C.UTF-8", "CMDLOOM_CACHE_DIR": str(self.script.parent / "cache"), **self.env}
+        self.before()
+        start = time.perf_counter()
+        done = subprocess.run([*wrapper, python, self.script, *self.words], env=env, capture_output=True, check=False)
+        seconds, shown = time.perf_counter() - start, done.stdout.decode()
+        if done.returncode or self.expected not in shown:
+            sys.exit(f"{self.label} went wrong:\n{shown}{done.stderr.decode()}")
+        return seconds, shown
+
+    def peak(self, python: str) -> float:
+        return median(int(self.run(python, python, "-SIc", PEAK)[1].split()[-1]) for _ in range(5))
+
+
+def cases(folder: Path, peers: bool) -> Iterator[Case]:
+    call = ["task7", *ARGUMENTS]
+    yield Case("click, 1 command", write_click(folder / "click", 1), ARGUMENTS)
+    own = {size: write_cmdloom(folder / f"cmdloom{size}", size) for size in (10, 1000, 10_000)}
+    for size, script in own.items():
+        yield Case(f"run, {size:,} commands", script, call, target=1.5 if size > 1000 else 1.25)
+    yield Case("help in Japanese, 1,000", own[1000], ["task7", "--lang", "ja", "--help"], "作業 7", 1.35)
+    for label, line, word in (
+        ("a name", "task70", "task707"),
+        ("an option", "task7 --c", "--count"),
+        ("all", "", "task999"),
+    ):
+        env = {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": f"app {line}"}
+        yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 1.25, env)
+    for size, target, every in ((1000, 25, 3), (10_000, None, 10)):
+        cold = write_cmdloom(folder / f"cold{size}", size)
+        yield Case(
+            f"no cache, {size:,}", cold, call, target=target, before=_emptying(cold.parent / "cache"), every=every
+        )
+    edited = write_cmdloom(folder / "edited", 1000)
+    yield Case("one suite edited, 1,000", edited, call, target=5, before=_editing(edited.parent))
+    for name, write in (("click", write_click), ("Cyclopts", write_cyclopts), ("Typer", write_typer)) if peers else ():
+        for size, every in ((1000, 3), (10_000, 10)):
+            yield Case(f"{name}, {size:,} commands", write(folder / f"{name}{size}", size), call, every=every)
+
+
+def _emptying(cache: Path) -> Callable[[], None]:
+    return lambda: shutil.rmtree(cache, ignore_errors=True)
+
+
+def _editing(project: Path) -> Callable[[], object]:
+    suite = project / "command_specs" / "suite25.yaml"
+    text = suite.read_text()
+    return lambda: suite.write_text(text.replace("default: 1,", f"default: {time.time_ns()},", 1))
+
+
+def install(folder: Path, peers: bool) -> str:
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    python = str(folder / "bin" / "python")
+    wanted = [REPOSITORY, *(["typer", "cyclopts"] if peers else [])]
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *wanted], check=True)
+    return python
+
+
+def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[str, float, float | None]]:
+    for case in every_case:
+        case.run(python)  # Fills the bytecode and cmdloom's cache.
+    for number in range(rounds):
+        for case in every_case:
+            if number % case.every == 0:
+                case.seconds.append(case.run(python)[0])
+    base, by_label = every_case[0], {case.label: case for case in every_case}
+    print(f"1.00 is {median(base.seconds) * 1000:.1f} ms; medians of up to {rounds} interleaved rounds")
+    yield from ((case.label, median(case.seconds) / median(base.seconds), case.target) for case in every_case[1:])
+    small, large = (median(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
+    yield "no cache, 10,000 against 1,000", large / small, 12
+    yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 1.3
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=41)
+    parser.add_argument("--python", help="an interpreter that has cmdloom already, in place of a new environment")
+    parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave out the large peer programs")
+    options = parser.parse_args()
+    missed = False
+    with TemporaryDirectory() as folder:
+        python = options.python or install(Path(folder, "venv"), options.peers)
+        for label, ratio, target in measure(list(cases(Path(folder), options.peers)), python, options.rounds):
+            verdict = "" if target is None else f"  {'within' if ratio <= target else 'MISSES'} {target}"
+            missed |= target is not None and ratio > target
+            print(f"{label:32}{ratio:7.2f}{verdict}")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

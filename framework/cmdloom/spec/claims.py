@@ -1,0 +1,102 @@
+"""Adding a suite's names to those of an application, and the rules between them."""
+
+from collections.abc import Callable, Iterator
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import Problem, problem_at, shown_path
+from cmdloom.model.outlines import Heading
+from cmdloom.model.records import Place, Suite, full_aliases, groups_above, place_of, tool_name
+from cmdloom.spec.files import SuiteFile
+from cmdloom.spec.names import Names
+
+MAX_TOOL_NAME = 64
+
+_Holder = tuple[str, str]
+"""What asks for a name: a command and `""`, a command and one of its aliases, or `""` and a group."""
+
+
+def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
+    """Add the names of the suite `number`. Only a clash makes it read more of a suite than its outline."""
+    outline, claiming = files(number).outline, _Claim(names, number, files)
+    for heading in outline.commands.values():
+        claiming.command(heading)
+    for heading in outline.commands.values():
+        claiming.aliases(heading)
+    for group in outline.groups:
+        claiming.groups([*groups_above(group), group], ("", group))
+    if outline.with_memory:
+        names.with_memory.append(number)
+    return claiming.problems
+
+
+class _Claim:
+    def __init__(self, names: Names, number: int, files: Callable[[int], SuiteFile]) -> None:
+        self._names = names
+        self._number = number
+        self._files = files
+        self._places: dict[int, dict[_Holder, Place]] = {}
+        self.problems: list[Problem] = []
+
+    def command(self, heading: Heading) -> None:
+        if self._is_free(heading.name, (heading.name, "")):
+            self._names.commands[heading.name] = self._number
+            if heading.available_for_agent:
+                self._tool(heading.name)
+
+    def aliases(self, heading: Heading) -> None:
+        if self._names.commands.get(heading.name) == self._number:
+            for alias in heading.aliases:
+                if self._is_free(alias, (heading.name, alias)):
+                    self._names.aliases[alias] = heading.name
+
+    def groups(self, groups: list[str], holder: _Holder) -> bool:
+        for group in groups:
+            if group in self._names.commands or group in self._names.aliases:
+                return self._refuse(holder, Message("names.is_command", name=quoted(group), where=self._where(group)))
+        for group in groups:
+            owners = self._names.groups.get(group, [])
+            if self._number not in owners[-1:]:
+                self._names.groups[group] = [*owners, self._number]
+        return True
+
+    def _is_free(self, name: str, holder: _Holder) -> bool:
+        if name in self._names.commands or name in self._names.aliases:
+            return self._refuse(holder, Message("names.taken", name=quoted(name), where=self._where(name)))
+        if name in self._names.groups:
+            return self._refuse(holder, Message("names.is_group", name=quoted(name), where=self._where(name)))
+        return self.groups(groups_above(name), holder)
+
+    def _tool(self, name: str) -> None:
+        tool, holder = tool_name(name), (name, "")
+        if len(tool) > MAX_TOOL_NAME:
+            what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
+            self._refuse(holder, what, Message("hint.not_for_agents"))
+        elif ("__" in tool or tool[0] == "_") and (other := self._names.tools.setdefault(tool, name)) != name:
+            what = Message("names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other))
+            self._refuse(holder, what)
+
+    def _refuse(self, holder: _Holder, what: Message, hint: Message | None = None) -> bool:
+        path = self._files(self._number).suite.path
+        self.problems.append(problem_at(path, self._places_in(self._number)[holder], what, hint))
+        return False
+
+    def _where(self, name: str) -> str:
+        command = self._names.aliases.get(name, name)
+        number = self._names.commands.get(command) or self._names.groups[name][0]
+        places = self._places_in(number)
+        below = (place for (own, other), place in places.items() if f"{other or own}.".startswith(f"{name}."))
+        line, column = places.get((command, "" if command == name else name)) or next(below)
+        return f"{shown_path(self._files(number).suite.path)}:{line}:{column}"
+
+    def _places_in(self, number: int) -> dict[_Holder, Place]:
+        if number not in self._places:
+            self._places[number] = dict(_held(self._files(number).suite))
+        return self._places[number]
+
+
+def _held(suite: Suite) -> Iterator[tuple[_Holder, Place]]:
+    yield from (((command.name, ""), place_of(command)) for command in suite.commands)
+    for command in suite.commands:
+        for written, alias in zip(command.aliases, full_aliases(command), strict=True):
+            yield (command.name, alias), place_of(command, f"aliases {written}")
+    yield from ((("", group.name), place_of(group)) for group in suite.groups)

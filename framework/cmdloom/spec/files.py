@@ -1,0 +1,95 @@
+"""Spec files, which are validated only when the cache does not know their content."""
+
+import os
+import stat
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.model.errors import Problem
+from cmdloom.model.outlines import Outline, outline_from_json, outline_of, outline_to_json
+from cmdloom.model.records import Manifest, Suite
+from cmdloom.model.serial import from_json, to_json
+from cmdloom.storage import cache
+
+MAX_SPEC_MB = 16
+_Read = TypeVar("_Read", Manifest, Suite)
+
+
+def read_bytes(path: Path | str) -> bytes | Message:
+    """A file's content, or why there is none."""
+    try:
+        status = os.stat(path)
+        if status.st_size > MAX_SPEC_MB << 20:
+            return Message("file.too_large", limit=MAX_SPEC_MB)
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            return Message("file.unreadable", reason=Message("file.special"))  # A pipe or a device may have no end.
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        return Message("file.unreadable", reason=os_reason(error))
+
+
+class SpecFile:
+    """A file as it was at one moment. All that is said of it later comes from these bytes, never from the disk."""
+
+    def __init__(self, path: Path | str, catalogs: Catalogs) -> None:
+        self._location = os.fspath(path)
+        self._data = read_bytes(path)
+        self.catalogs = catalogs
+        self.stamp = cache.digest(self._data) if isinstance(self._data, bytes) else None
+        self._problems: list[Problem] = []
+
+    def _record(self, kind: str, read: Callable[[Path, Any, Catalogs], tuple[_Read, list[Problem]]]) -> _Read:
+        if saved := self._load(kind):
+            return from_json(saved, self.catalogs)  # type: ignore[no-any-return]
+        record, self._problems = read(Path(self._location), self._data, self.catalogs)
+        self._save(kind, lambda: to_json(record))
+        return record
+
+    def _load(self, kind: str) -> Any:
+        return self.stamp and cache.load(f"{kind} {self._location}", self.stamp)
+
+    def _save(self, kind: str, data: Callable[[], object]) -> None:
+        """Only what has no mistake is saved, so that a hit also proves that there is none."""
+        if self.stamp and not self._problems:
+            cache.save(f"{kind} {self._location}", self.stamp, data())
+
+
+class ManifestFile(SpecFile):
+    def read(self) -> tuple[Manifest, list[Problem]]:
+        return self._record("manifest", _read_manifest), self._problems
+
+
+class SuiteFile(SpecFile):
+    @cached_property
+    def suite(self) -> Suite:
+        return self._record("suite", _read_suite)
+
+    @cached_property
+    def outline(self) -> Outline:
+        if saved := self._load("outline"):
+            return outline_from_json(saved, self.catalogs)
+        outline = outline_of(self.suite)
+        self._save("outline", lambda: outline_to_json(outline))
+        return outline
+
+    def validate(self) -> list[Problem]:
+        """The mistakes within the file."""
+        _ = self.outline
+        return self._problems
+
+
+def _read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+    from cmdloom.spec.reader import read_manifest
+
+    return read_manifest(path, data, catalogs)
+
+
+def _read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
+    from cmdloom.spec.reader import read_suite
+
+    return read_suite(path, data, catalogs)

@@ -1,0 +1,1 @@
+"""Private: writing files safely, and the cache."""

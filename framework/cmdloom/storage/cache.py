@@ -1,0 +1,97 @@
+"""A disposable cache of JSON data. Whatever goes wrong with it costs only time.
+
+Each slot is one file. The file starts with a check on its own data, on the content that the data was made from, and on
+cmdloom's code, so a stale file and a damaged one are alike just a miss. No file's time or size is trusted for that.
+"""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib.util import source_hash
+from typing import Any
+
+import cmdloom
+
+MAX_CACHE_MB = 100
+MAX_FILES = 10_000
+_HEAD, _TAIL = '{{"check":"{}","data":', b"}"
+_HEAD_LENGTH = len(_HEAD.format("0" * 16))
+_PARTS_THAT_MAKE_DATA = ("i18n", "model", "spec")
+
+
+def digest(data: bytes) -> str:
+    """SipHash, as for `.pyc` files. It is built in, where `hashlib` would take a twentieth of a start to import."""
+    return source_hash(data).hex()
+
+
+def digest_of(*texts: object) -> str:
+    return digest("\0".join(map(str, texts)).encode(errors="surrogatepass"))
+
+
+def load(slot: str, stamp: str) -> Any:
+    """What was saved in the slot with this stamp, or None."""
+    try:
+        # Without O_NONBLOCK, a named pipe in the file's place would hang the start.
+        flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+        with open(os.open(_file(slot), flags), "rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            if not _is_ours(status) or status.st_size > MAX_CACHE_MB << 20:
+                return None
+            content = file.read(status.st_size) or b""
+        body = content[_HEAD_LENGTH : -len(_TAIL)]
+        return json.loads(body) if content.startswith(_head(stamp, body)) else None
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def save(slot: str, stamp: str, data: object) -> None:
+    from cmdloom.storage.room import make_room
+    from cmdloom.storage.saving import replace_file
+
+    with suppress(OSError, ValueError, RecursionError):
+        body = json.dumps(data, separators=(",", ":")).encode()
+        path = _file(slot)
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        if make_room(os.path.dirname(path), len(body), MAX_CACHE_MB << 20, MAX_FILES):
+            replace_file(path, _head(stamp, body) + body + _TAIL, follow_link=False)
+
+
+def _head(stamp: str, body: bytes) -> bytes:
+    return _HEAD.format(digest_of(cmdloom.__version__, _code_stamp(), stamp, digest(body))).encode()
+
+
+@cache
+def _code_stamp() -> str:
+    """Two installs from git may have one version number and differ."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    files = [entry for part in _PARTS_THAT_MAKE_DATA for entry in os.scandir(os.path.join(package, part))]
+    marks = (f"{f.name} {f.stat().st_size} {f.stat().st_mtime_ns}" for f in files if f.name.endswith(".py"))
+    return digest_of(*sorted(marks))
+
+
+def _is_ours(status: os.stat_result) -> bool:
+    """A cached spec says which module to import, so another user's is not believed."""
+    return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
+
+
+def _file(slot: str) -> str:
+    """Two installs of cmdloom keep apart, so that neither keeps overwriting the other's files."""
+    return os.path.join(_folder(), f"cmdloom-{digest_of(__file__, slot)}.json")
+
+
+def _folder() -> str:
+    """Where platformdirs would say; importing it would add a fifth to every start."""
+    environ = os.environ
+    if chosen := environ.get("CMDLOOM_CACHE_DIR"):
+        return os.path.expanduser(chosen)
+    if sys.platform == "win32":
+        base = environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
+    elif os.path.isabs(environ.get("XDG_CACHE_HOME", "")):
+        base = environ["XDG_CACHE_HOME"]
+    else:
+        base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    if not os.path.isabs(base):
+        raise FileNotFoundError(base)  # A user without a home.
+    return os.path.join(base, "cmdloom")
