@@ -7,7 +7,6 @@ import json
 import random
 import re
 from copy import deepcopy
-from dataclasses import fields, is_dataclass
 from datetime import date
 
 import pytest
@@ -185,8 +184,8 @@ def test_each_change_gets_its_code(diff, project, old, new, expected):
 
 def test_every_field_of_every_record_is_classified():
     """A new field needs a rule in tool/diff, and a case above that shows it."""
-    kinds = [kind for kind in vars(records).values() if is_dataclass(kind)]
-    known = {f"{kind.__name__}.{field.name}" for kind in kinds for field in fields(kind) if field.name[0] != "_"}
+    kinds = [kind for kind in vars(records).values() if hasattr(kind, "_fields")]
+    known = {f"{kind.__name__}.{field}" for kind in kinds for field in kind._fields}
     assert known == {name for case in CASES for name in case[0].split()}
 
 

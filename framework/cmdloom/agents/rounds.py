@@ -98,10 +98,8 @@ class Round:
             box._scope,
             confirm=lambda question, state: True,
             agent=box._agent,
-            watch=self._begin,
-            may_abandon=box._may_abandon,
-            oversight=self._policy,
         )
+        caller.watch, caller.may_abandon, caller.oversight = self._begin, box._may_abandon, self._policy
         state = self.state = box._engine.execute(command.name, arguments, caller)._state
         state.wait_to_end()
         return state

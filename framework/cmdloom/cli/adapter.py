@@ -67,7 +67,7 @@ class _Node(click.Command):
         return []
 
     def _command_line(self, ctx: click.Context) -> CommandLine:
-        return CommandLine(self.engine, ctx.command_path, self.path, extra_rows=self._extra_rows())
+        return CommandLine(engine=self.engine, program=ctx.command_path, root=self.path, extra_rows=self._extra_rows())
 
 
 class LoomCommand(_Node):
@@ -164,7 +164,7 @@ def _complete(
 ) -> list[CompletionItem]:
     outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
     argv = Argv(engine, words, outermost.path or engine.main)
-    suggester = Suggester(engine, CommandLine(engine, ctx.command_path).caller(argv.options))
+    suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(argv.options))
     found = suggester.values(parameter, prefix, command, argv.words)
     return [CompletionItem(each.text, help=each.description or None) for each in found]
 

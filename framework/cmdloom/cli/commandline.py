@@ -5,13 +5,13 @@ It needs nothing from click, whose import alone would take most of the time that
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.cli.argv import Argv
 from cmdloom.cli.call import TerminalCall, global_settings
 from cmdloom.cli.streams import tell, write
 from cmdloom.model.errors import EXIT_USAGE, Problem, SpecError, UsageError, word
+from cmdloom.model.frozen import Frozen
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from cmdloom.docs.blocks import Line
 
 
-@dataclass
-class CommandLine:
+class CommandLine(Frozen):
     engine: Engine
     program: str
     root: str = ""
@@ -51,14 +50,10 @@ class CommandLine:
 
     def caller(self, options: Mapping[str, Any]) -> Caller:
         engine = self.engine
-        return Caller(
-            engine.languages,
-            global_settings(engine, options).get("lang"),
-            options,
-            program=self.program,
-            root=self.root or engine.main,
-            other_options=[name for name in engine.options.plan.options if not name.startswith("--no-")],
-        )
+        caller = Caller(engine.languages, global_settings(engine, options).get("lang"), options)
+        caller.program, caller.root = self.program, self.root or engine.main
+        caller.other_options = [name for name in engine.options.plan.options if not name.startswith("--no-")]
+        return caller
 
     def help(self, name: str, caller: Caller, stream: TextIO | None) -> str:
         from cmdloom.cli.help import render_help

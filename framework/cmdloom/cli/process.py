@@ -1,5 +1,6 @@
 """A command line that has the whole process to itself."""
 
+import gc
 import io
 import os
 import sys
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "Delegates | None" = None) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
+    gc.freeze()  # What has been imported so far stays until the end, so no collection need walk through it.
     # Taken out of the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
         from cmdloom.cli.completion.answer import answer
@@ -27,7 +29,9 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "De
         sys.stdout.reconfigure(errors="replace")  # For a handler's own `print`.
     try:
         engine, problems = load()
-        code = CommandLine(engine, _program(engine), problems=problems, verbatim=delegates or ()).run(sys.argv[1:])
+        code = CommandLine(engine=engine, program=_program(engine), problems=problems, verbatim=delegates or ()).run(
+            sys.argv[1:]
+        )
         if sys.stdout:
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -1,7 +1,6 @@
 """Help pages, made from the model: the same for the terminal, the shell and every published format."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from cmdloom.docs.blocks import (
     Badge,
@@ -20,6 +19,7 @@ from cmdloom.docs.blocks import (
 )
 from cmdloom.docs.parameters import explanation, field_rows, parameter_table, table_of, type_label
 from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import (
     DESTRUCTIVE,
     NON_DESTRUCTIVE,

@@ -18,7 +18,8 @@ class Format(NamedTuple):
 
 
 def edition(engine: Engine, language: str, languages: Sequence[str]) -> Edition:
-    caller = Caller(engine.languages, language, program=engine.name, root=engine.main)
+    caller = Caller(engine.languages, language)
+    caller.program, caller.root = engine.name, engine.main
     pages = Pages(engine, caller).published()
     stems = distinct_stems({page.name: page.name or "index" for page in pages})
     return Edition(pages, caller.say, stems, languages, engine.manifest.version)

@@ -99,6 +99,8 @@ class Catalogs:
     def text(self, key: str, language: str, values: Mapping[str, object]) -> str:
         """The entry in `language`, else in the default language, else the key."""
         source = self.table(self.default).entries.get(key)
+        if isinstance(source, str) and language == self.default and not values:
+            return source
         for candidate in (language, self.default):
             text = self.find(key, candidate, source, values.get("n"))
             if text is not None and (not values or values.keys() >= set(PLACEHOLDER.findall(text))):

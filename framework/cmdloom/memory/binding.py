@@ -12,10 +12,11 @@ from cmdloom.memory.draft import Draft
 from cmdloom.memory.flows import Walk
 from cmdloom.memory.templates import Templates
 from cmdloom.model.records import Command, Form, Parameter, place_of
-from cmdloom.runtime.binding import Binding, bind_form, bind_helpers, slots_of
+from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.functions import Functions
+from cmdloom.runtime.signatures import VAR_KEYWORD, slots_of
 
 
 def bind(command: Command, form: Form, functions: Functions, folders: Sequence[Path]) -> Binding | None:
@@ -29,7 +30,7 @@ def bind(command: Command, form: Form, functions: Functions, folders: Sequence[P
     _check_templates(command, templates, functions)
     function = functions.find(form.handler, place_of(form, "handler"))
     slots = slots_of(function).values() if function else ()
-    wants_agent = any(slot.name == "agent" or slot.kind is slot.VAR_KEYWORD for slot in slots)
+    wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in slots)
     names = [*["agent"] * wants_agent, *_names_given(command)]
     supplied = [Parameter(name=name, _places={"": place_of(command, f"argument {name}")}) for name in names]
     binding = bind_form(form, functions, supplied=supplied)

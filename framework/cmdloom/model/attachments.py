@@ -1,9 +1,9 @@
 """Images that a call brings along."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.model.frozen import Frozen
 
 MAX_ATTACHMENT_MB = 20
 _SIGNATURES = {
@@ -14,13 +14,18 @@ _SIGNATURES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Attachment:
+class Attachment(Frozen):
     """A loaded image."""
 
-    data: bytes = field(repr=False)
+    data: bytes
     media_type: str
     name: str
+
+    def __init__(self, *, data: bytes, media_type: str, name: str) -> None:
+        Frozen.__init__(self, data=data, media_type=media_type, name=name)
+
+    def __repr__(self) -> str:
+        return f"Attachment(media_type={self.media_type!r}, name={self.name!r})"
 
 
 def load_attachment(path: Path) -> Attachment | Message | str:

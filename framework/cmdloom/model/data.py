@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
-from dataclasses import fields, is_dataclass
 from datetime import date, time
 from enum import Enum
 from typing import Any
+
+from cmdloom.model.frozen import Frozen, fields_of
 
 
 def plain_data(value: Any) -> Any:
@@ -33,7 +34,11 @@ def as_mapping(value: Any) -> Mapping[Any, Any] | None:
     """A mapping, a dataclass or a named tuple, as a mapping."""
     if isinstance(value, Mapping):
         return value
-    if is_dataclass(value) and not isinstance(value, type):
+    if isinstance(value, Frozen):
+        return fields_of(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        from dataclasses import fields
+
         return {field.name: getattr(value, field.name) for field in fields(value)}
     return value._asdict() if isinstance(value, tuple) and hasattr(value, "_asdict") else None
 

@@ -1,12 +1,12 @@
 """The errors that callers see."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.cells import cell_width
+from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.records import Place
 
 EXIT_FAILED = 1
@@ -57,19 +57,18 @@ def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Frozen):
     """One mistake in a project's files."""
 
     path: Path
     line: int
     column: int
-    _what: Message = field(repr=False)
-    _hint: Message | None = field(default=None, repr=False)
+    _what: Message
+    _hint: Message | None = None
     severity: str = "error"
     code: str | None = None
-    _source: str = field(default="", repr=False)
-    _say: Translator | None = field(default=None, repr=False, compare=False)
+    _source: str = ""
+    _say: Translator | None = None
 
     @property
     def message(self) -> str:
@@ -78,6 +77,8 @@ class Problem:
         if self._hint:
             return say("hint.after_problem", message=self._what, hint=self._hint)
         return say.render(self._what)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __repr__(self) -> str:
         return f"<Problem {self.path}:{self.line}:{self.column}: {self.message}>"
@@ -104,8 +105,15 @@ def _visible(source: str) -> str:
     return escape_controls(source.replace("\t", "    "))
 
 
-def problem_at(path: Path, place: Place, what: Message, hint: Message | None = None) -> Problem:
-    return Problem(path, place[0], place[1], what, hint)
+def problem_at(
+    path: Path,
+    place: Place,
+    what: Message,
+    hint: Message | None = None,
+    severity: str = "error",
+    code: str | None = None,
+) -> Problem:
+    return Problem(path=path, line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code)
 
 
 def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:

@@ -1,8 +1,8 @@
 """What a flow is, given the commands that are its steps."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Flow
 
 Find = Callable[[str], Command | None]

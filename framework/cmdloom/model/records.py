@@ -1,7 +1,6 @@
 """The frozen records that a spec becomes."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from keyword import iskeyword
 from pathlib import Path
 from types import MappingProxyType
@@ -9,6 +8,7 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.languages import wanted_languages
+from cmdloom.model.frozen import Frozen
 
 Place = tuple[int, int]
 """A line and a column, both counted from 1."""
@@ -21,11 +21,11 @@ UNSURE = "unsure"
 
 DESTRUCTIVE = "destructive"
 NON_DESTRUCTIVE = "non-destructive"
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Record:
-    _places: Places = field(default_factory=dict, compare=False, repr=False)
+class _Record(Frozen):
+    _places: Places = _NOTHING
 
 
 def place_of(record: _Record, *fields: str) -> Place:
@@ -34,27 +34,27 @@ def place_of(record: _Record, *fields: str) -> Place:
     return next((places[name] for name in (*fields, "") if name in places), (1, 1))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Text(_Record):
     """A plain string, or a key that is looked up each time it is shown."""
 
     plain: str | None = None
     key: str | None = None
-    _catalogs: Catalogs = field(default=Catalogs(None), compare=False, repr=False)
+    _catalogs: Catalogs = Catalogs(None)
 
     def get(self, language: str | None = None) -> str:
         """The text in `language`, or in the environment's language."""
         if self.key is None:
             return self.plain or ""
         catalogs = self._catalogs
-        served = (tag for tag in wanted_languages(language) if catalogs.serving(tag))
-        return catalogs.text(self.key, next(served, catalogs.default), {})
+        for tag in wanted_languages(language):
+            if catalogs.serving(tag):
+                return catalogs.text(self.key, tag, {})
+        return catalogs.text(self.key, catalogs.default, {})
 
     def __str__(self) -> str:
         return self.get()
 
 
-@dataclass(frozen=True, kw_only=True)
 class Parameter(_Record):
     """One input of a form; also the shape of a list's items, an object's field or a result."""
 
@@ -87,7 +87,6 @@ class Parameter(_Record):
         return not self.optional and self.default is None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Form(_Record):
     """One way to call a command. A `signature` of None takes any positional arguments."""
 
@@ -99,7 +98,6 @@ class Form(_Record):
     is_async: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Example(_Record):
     line: str
     description: Text | None = None
@@ -107,7 +105,6 @@ class Example(_Record):
     error: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Flow(_Record):
     """A `sequence`, `loop` or `decision` of steps; or, of kind `command`, a step that names one."""
 
@@ -118,11 +115,6 @@ class Flow(_Record):
     early_break: bool = False
 
 
-def _no_names() -> Mapping[str, str]:
-    return MappingProxyType({})
-
-
-@dataclass(frozen=True, kw_only=True)
 class Command(_Record):
     """A command as its author declared it, with the defaults filled in."""
 
@@ -144,10 +136,10 @@ class Command(_Record):
     deprecated: Text | None = None
     examples: tuple[Example, ...] = ()
     uses_memory: bool = False
-    input_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
-    output_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
-    required_prompt_templates: Mapping[str, str] = field(default_factory=_no_names, hash=False)
-    renamed_keys: Mapping[str, str] = field(default_factory=_no_names, hash=False)
+    input_keys: Mapping[str, str] = _NOTHING
+    output_keys: Mapping[str, str] = _NOTHING
+    required_prompt_templates: Mapping[str, str] = _NOTHING
+    renamed_keys: Mapping[str, str] = _NOTHING
     deleted_keys: tuple[str, ...] = ()
     flow: Flow | None = None
 
@@ -162,13 +154,11 @@ class Command(_Record):
         return self.forms[0].signature
 
 
-@dataclass(frozen=True, kw_only=True)
 class Group(_Record):
     name: str
     description: Text | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Suite(_Record):
     """The commands of one YAML file."""
 
@@ -178,8 +168,9 @@ class Suite(_Record):
     groups: tuple[Group, ...] = ()
     memory_keys: tuple[str, ...] = ()
 
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
-@dataclass(frozen=True, kw_only=True)
+
 class Manifest(_Record):
     """What `app.yaml` says."""
 

@@ -25,7 +25,7 @@ def to_json(value: Any) -> Any:
     if kind.__name__ in _RECORDS:
         own = ((name, item) for name, item in vars(value).items() if name[0] != "_")
         given = {name: to_json(item) for name, item in own if item is not getattr(kind, name, kind)}
-        return [kind.__name__, given, value._places]
+        return [kind.__name__, given, dict(value._places)]
     if kind in (list, tuple):
         return [kind.__name__, [to_json(item) for item in value]]
     if kind in (dict, MappingProxyType):

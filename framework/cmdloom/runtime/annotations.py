@@ -1,6 +1,5 @@
 """What a handler's annotations say."""
 
-import inspect
 from collections.abc import Mapping
 from enum import Enum
 from functools import partial
@@ -13,9 +12,7 @@ from cmdloom.runtime.functions import Function
 
 
 def evaluated(annotation: Any, function: Function) -> Any:
-    """An annotation as an object; `Any` if there is none, or if it names what only a type checker sees."""
-    if annotation is inspect.Parameter.empty:
-        return Any
+    """An annotation as an object; `Any` if it names what only a type checker sees."""
     if not isinstance(annotation, str):
         return annotation
     try:
@@ -25,7 +22,10 @@ def evaluated(annotation: Any, function: Function) -> Any:
 
 
 def _globals_of(function: Any) -> dict[str, Any]:
-    function = inspect.unwrap(function)
+    if hasattr(function, "__wrapped__"):
+        from inspect import unwrap
+
+        function = unwrap(function)
     if isinstance(function, partial):
         return _globals_of(function.func)
     code = function.__init__ if isinstance(function, type) else function.__call__  # type: ignore[misc]
@@ -36,6 +36,8 @@ def enum_in(annotation: Any) -> type[Enum] | None:
     """The `Enum` in `Color`, `Color | None` or `list[Color]`."""
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return annotation
+    if type(annotation) is type:
+        return None
     origin = get_origin(annotation)
     if isinstance(origin, type) and issubclass(origin, Mapping):
         return None

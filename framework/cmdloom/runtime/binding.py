@@ -1,6 +1,5 @@
 """Binding forms to the functions that implement them."""
 
-import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any
@@ -10,13 +9,20 @@ from cmdloom.model.records import UNSURE, Command, Form, Parameter, Suite, place
 from cmdloom.runtime.annotations import as_member, enum_in, evaluated
 from cmdloom.runtime.functions import Function, Functions
 from cmdloom.runtime.plans import Plan
+from cmdloom.runtime.signatures import (
+    KEYWORD_ONLY,
+    POSITIONAL_ONLY,
+    POSITIONAL_OR_KEYWORD,
+    VAR_KEYWORD,
+    VAR_POSITIONAL,
+    is_async,
+    slots_of,
+)
 
 if TYPE_CHECKING:
     from cmdloom.runtime.execution import Execution
 
-_Kind = inspect.Parameter
-_BY_NAME = (_Kind.POSITIONAL_OR_KEYWORD, _Kind.KEYWORD_ONLY)
-_VARIADIC = (_Kind.VAR_POSITIONAL, _Kind.VAR_KEYWORD)
+_BY_NAME = (POSITIONAL_OR_KEYWORD, KEYWORD_ONLY)
 
 
 class Binding:
@@ -36,11 +42,9 @@ class Binding:
         self.slots = slots_of(function)
         kinds = {slot.kind for slot in self.slots.values()}
         self.takes_ctx = "ctx" in self.slots
-        self.takes_rest = _Kind.VAR_POSITIONAL in kinds
-        self._takes_any_name = _Kind.VAR_KEYWORD in kinds
-        self.ctx_leads = (
-            self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < _Kind.VAR_POSITIONAL
-        )
+        self.takes_rest = VAR_POSITIONAL in kinds
+        self._takes_any_name = VAR_KEYWORD in kinds
+        self.ctx_leads = self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < VAR_POSITIONAL
         refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
         self.plan = Plan(() if refuses_arguments else form.signature)
         names = (parameter.name for parameter in self.parameters)
@@ -58,10 +62,13 @@ class Binding:
         return evaluated(slot.annotation, self.function) if slot else Any
 
     def result_annotation(self) -> Any:
+        import inspect
+
         try:
-            return evaluated(inspect.signature(self.function).return_annotation, self.function)
+            annotation = inspect.signature(self.function).return_annotation
         except (TypeError, ValueError):
             return Any
+        return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)
 
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
         keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
@@ -73,13 +80,6 @@ class Binding:
         if self.takes_ctx:
             keywords["ctx"] = ctx
         return self.function(*rest, **keywords)
-
-
-def slots_of(function: Function) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(function).parameters
-    except (TypeError, ValueError):  # Some built-in functions don't say what they take.
-        return inspect.signature(lambda *args, **kwargs: None).parameters
 
 
 Binder = Callable[[Command, Form, Functions], Binding | None]
@@ -107,8 +107,7 @@ def bind_form(
     binding = Binding(form, function, converters, supplied)
     if UNSURE not in form._places:
         _check_arguments(binding, functions, partial)
-        is_coroutine = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-        if is_coroutine and not form.is_async:
+        if is_async(function) and not form.is_async:
             what = Message("bind.async_def", name=quoted(form.handler))
             functions.error(place_of(form, "handler"), what, Message("hint.async"))
     return binding
@@ -128,27 +127,19 @@ def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[s
 
 def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
     slots = [slot for slot in slots_of(function).values() if not (may_take_ctx and slot.name == "ctx")]
-    try:
-        inspect.Signature(slots).bind(None)
-    except TypeError:
-        return False
-    return True
+    return bool(slots) and slots[0].kind <= VAR_POSITIONAL and not any(slot.required for slot in slots[1:])
 
 
 def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> None:
     form, handler = binding.form, quoted(binding.form.handler)
     declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
-    needed = [
-        name
-        for name, slot in binding.slots.items()
-        if slot.default is slot.empty and slot.kind not in _VARIADIC and name != "ctx" and name not in declared
-    ]
-    if binding.takes_ctx and not binding.ctx_leads and binding.slots["ctx"].kind is _Kind.POSITIONAL_ONLY:
+    needed = [name for name, slot in binding.slots.items() if slot.required and name != "ctx" and name not in declared]
+    if binding.takes_ctx and not binding.ctx_leads and binding.slots["ctx"].kind == POSITIONAL_ONLY:
         what = Message("bind.positional_only", handler=handler, name=quoted("ctx"))
         functions.error(place_of(form, "handler"), what)
     for name, parameter in declared.items():
         slot = binding.slots.get(name)
-        if slot and slot.kind is _Kind.POSITIONAL_ONLY:
+        if slot and slot.kind == POSITIONAL_ONLY:
             functions.error(
                 place_of(parameter, "name"),
                 Message("bind.positional_only", handler=handler, name=quoted(name)),

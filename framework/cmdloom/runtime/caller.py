@@ -1,7 +1,6 @@
 """What a front end brings to a call."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.messages import Message
@@ -26,17 +25,9 @@ class Person(Protocol):
     def read_stdin(self) -> str: ...
 
 
-@dataclass(slots=True)
 class Caller:
-    """A run and all the runs nested in it share one caller."""
+    """A run and all the runs nested in it share one caller. A front end sets the attributes that it has a use for."""
 
-    languages: Languages
-    language: str | None = None
-    """The language asked for; `say` has the one that was found."""
-    options: Mapping[str, Any] | None = None
-    scope: object = None
-    confirm: "Callable[[str, RunState], bool] | None" = None
-    agent: object = None
     person: Person | None = None
     program: str | None = None
     """What usage lines start with; None for a slash."""
@@ -47,10 +38,27 @@ class Caller:
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
     watch: "Callable[[RunState], None] | None" = None
     """Is given each run, nested ones too, before it starts."""
-    may_abandon: bool = False
+    may_abandon = False
     """The process may end while a handler's thread is still running."""
     oversight: "Oversight | None" = None
     _say: Translator | None = None
+
+    def __init__(
+        self,
+        languages: Languages,
+        language: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        scope: object = None,
+        confirm: "Callable[[str, RunState], bool] | None" = None,
+        agent: object = None,
+    ) -> None:
+        self.languages = languages
+        self.language = language
+        """The language asked for; `say` has the one that was found."""
+        self.options = options
+        self.scope = scope
+        self.confirm = confirm
+        self.agent = agent
 
     @property
     def say(self) -> Translator:

@@ -3,9 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import replace
 from enum import Enum
-from inspect import signature
 from itertools import islice
 from types import CoroutineType, MappingProxyType
 from typing import Any
@@ -19,9 +17,9 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.dispatch import Arguments, Attempt
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.execution import Execution
-from cmdloom.runtime.functions import Function
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.scope import Scope
+from cmdloom.runtime.signatures import slots_of
 from cmdloom.runtime.state import RunState
 
 _MOST_OFFERED = 5000
@@ -38,7 +36,7 @@ def call_completer(
             function = functions.find(reference, (1, 1))
             if function is None:
                 return []
-            names = _parameter_names(function)
+            names = list(slots_of(function))
             if "ctx" not in names:
                 return _matching(function(prefix), prefix)
             with unfinished_context(engine, caller, command, words) as ctx:
@@ -52,7 +50,7 @@ def unfinished_context(
     engine: Engine, caller: Caller, command: Command | None = None, words: Sequence[str] = ()
 ) -> Iterator[Context]:
     """The `ctx` of a call that is still being typed. It asks nobody anything."""
-    execution = Execution(engine, replace(caller, person=None, confirm=None), RunState())
+    execution = Execution(engine, Caller(engine.languages, caller.language, caller.options, caller.scope), RunState())
     forms = command.forms if command else (Form(handler=""),)
     attempts = [Attempt(Plan(form.signature), Arguments(words=words)) for form in forms]
     attempt = max(attempts, key=lambda each: len(each.values))
@@ -95,13 +93,6 @@ def _opened_scope(engine: Engine, options: Mapping[str, Any]) -> Iterator[Any]:
         yield scope.get()
     finally:
         scope.release()
-
-
-def _parameter_names(function: Function) -> list[str]:
-    try:
-        return list(signature(function).parameters)
-    except ValueError:  # Some functions that are written in C have no signature.
-        return []
 
 
 def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:

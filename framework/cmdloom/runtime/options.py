@@ -8,7 +8,7 @@ from typing import Any
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
 from cmdloom.runtime.arguments import Completion
-from cmdloom.runtime.binding import Binding, bind_form, bind_helpers, slots_of
+from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
 from cmdloom.runtime.functions import Function, Functions
@@ -16,6 +16,7 @@ from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.scope import Scope
 from cmdloom.runtime.secrets import Secrets
+from cmdloom.runtime.signatures import slots_of
 
 
 def _switch(name: str, short: str | None = None) -> Parameter:

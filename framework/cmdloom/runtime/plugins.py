@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.errors import Problem, describe_exception
+from cmdloom.model.frozen import Frozen
 from cmdloom.runtime.binding import Binder
 from cmdloom.runtime.entry_points import entry_points
 from cmdloom.runtime.modules import ProjectModules
@@ -16,8 +16,7 @@ from cmdloom.runtime.registry import Member, Registry
 from cmdloom.spec.project import SPECS_FOLDER, suite_files
 
 
-@dataclass(frozen=True)
-class PluginProblem:
+class PluginProblem(Frozen):
     """Why the plugin `name` was skipped. `problems` has the mistakes in its specs, if those are the cause."""
 
     name: str
@@ -80,12 +79,14 @@ def _explained(name: str, cause: Message | list[Problem], say: Translator) -> Pl
     from cmdloom.spec.source import ready_to_show
 
     if isinstance(cause, Message):
-        return PluginProblem(name, say("plugin.skipped", name=quoted(name), reason=cause))
+        return PluginProblem(name=name, message=say("plugin.skipped", name=quoted(name), reason=cause))
     first, *others = problems = ready_to_show(cause, say)
     reason = f"{first.path}:{first.line}:{first.column}: {first.message}"
     if others:
         reason += say("help.aside", text=say("plugin.more", n=len(others)))
-    return PluginProblem(name, say("plugin.skipped", name=quoted(name), reason=reason), tuple(problems))
+    return PluginProblem(
+        name=name, message=say("plugin.skipped", name=quoted(name), reason=reason), problems=tuple(problems)
+    )
 
 
 def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import (
     DESTRUCTIVE,
     NON_DESTRUCTIVE,

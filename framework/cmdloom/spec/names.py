@@ -1,23 +1,34 @@
 """The names that an application's suites hold."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
-@dataclass
 class Names:
     """Which suite, known by its number, holds each name. Plain data, so that it can be saved."""
 
-    commands: dict[str, int] = field(default_factory=dict)
-    aliases: dict[str, str] = field(default_factory=dict)
-    groups: dict[str, list[int]] = field(default_factory=dict)
-    """The suites that describe a group or have a name below it."""
-    tools: dict[str, str] = field(default_factory=dict)
-    """The command behind each tool name that another command's name could also give."""
-    with_memory: list[int] = field(default_factory=list)
-    """The suites that have a memory command or a flow."""
+    def __init__(
+        self,
+        commands: Mapping[str, int] = _NONE,
+        aliases: Mapping[str, str] = _NONE,
+        groups: Mapping[str, list[int]] = _NONE,
+        tools: Mapping[str, str] = _NONE,
+        with_memory: Iterable[int] = (),
+    ) -> None:
+        self.commands = dict(commands)
+        self.aliases = dict(aliases)
+        self.groups = dict(groups)
+        """The suites that describe a group or have a name below it."""
+        self.tools = dict(tools)
+        """The command behind each tool name that another command's name could also give."""
+        self.with_memory = list(with_memory)
+        """The suites that have a memory command or a flow."""
 
     def copy(self) -> "Names":
-        return Names(dict(self.commands), dict(self.aliases), dict(self.groups), dict(self.tools), [*self.with_memory])
+        return Names(**vars(self))
 
     def without(self, number: int) -> "Names":
         commands = {name: owner for name, owner in self.commands.items() if owner != number}

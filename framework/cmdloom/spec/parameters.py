@@ -3,11 +3,12 @@
 import re
 import warnings
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.frozen import replace
 from cmdloom.model.limits import check_limits_throughout, is_less, range_unit
 from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
 from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import Problem, problem_at, worded
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import Place
 from cmdloom.spec.files import read_bytes
 

@@ -51,7 +51,7 @@ def save(slot: str, stamp: str, data: object) -> None:
     from cmdloom.storage.saving import replace_file
 
     with suppress(OSError, ValueError, RecursionError):
-        body = json.dumps(data, separators=(",", ":")).encode()
+        body = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="surrogatepass")
         path = _file(slot)
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         if make_room(os.path.dirname(path), len(body), MAX_CACHE_MB << 20, MAX_FILES):

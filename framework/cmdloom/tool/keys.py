@@ -4,10 +4,10 @@ import ast
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from cmdloom.model.frozen import Frozen, fields_of
 from cmdloom.model.records import Manifest, Place, Suite, Text, place_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.project import SPECS_FOLDER
@@ -52,9 +52,8 @@ def _texts(value: object) -> Iterator[Text]:
     elif isinstance(value, tuple):
         for item in value:
             yield from _texts(item)
-    elif is_dataclass(value):
-        for field in fields(value):
-            yield from _texts(getattr(value, field.name))
+    elif isinstance(value, Frozen):
+        yield from _texts(tuple(fields_of(value).values()))
 
 
 def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:

@@ -1,7 +1,6 @@
 """The `cmdloom` executable: an application like any other, whose specs ship with the package."""
 
 import sys
-from dataclasses import replace
 from typing import NoReturn
 
 from cmdloom import __version__
@@ -9,6 +8,7 @@ from cmdloom.cli.process import run_process
 from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem
+from cmdloom.model.frozen import replace
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 

@@ -26,7 +26,7 @@ def candidates(
         return
     directory = engine.registry.directory
     argv = Argv(engine, words, engine.main, delegates)
-    caller = CommandLine(engine, engine.name).caller({**inherited, **argv.options})
+    caller = CommandLine(engine=engine, program=engine.name).caller({**inherited, **argv.options})
     suggester, shared = Suggester(engine, caller), engine.options.plan.options
     if argv.unknown is not None:
         return

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _HOME = re.compile(r"~[\w.-]*(?=/|\s)")
@@ -10,7 +9,6 @@ _REDIRECTION = re.compile(r"(?:\d*|&)[<>][<>&|]*")
 _SUBSTITUTION = re.compile(r"[$<>]?\([^()]*\)|`[^`]*`")
 
 
-@dataclass
 class Word:
     text: str = ""
     """What the program would get."""

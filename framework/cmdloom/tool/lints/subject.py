@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.errors import Problem
+from cmdloom.model.errors import Problem, problem_at
 from cmdloom.model.records import Command, Place
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.registry import Directory, Member
@@ -24,4 +24,4 @@ class Subject:
         return (self.member.bindings or {}).get(self.command.name, ())
 
     def warning(self, code: str, place: Place, what: Message, hint: Message | None = None) -> Problem:
-        return Problem(self.member.suite.path, *place, what, hint, "warning", code)
+        return problem_at(self.member.suite.path, place, what, hint, "warning", code)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import Problem
+from cmdloom.model.errors import Problem, problem_at
 from cmdloom.model.records import Form, place_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.keys import key_uses
@@ -20,7 +20,7 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
     for number, use in enumerate(use for use in uses if use.key not in known):
         what = Message("lint.missing_key", key=quoted(use.key), language=default)
         hint = did_you_mean(use.key, sorted(unused)) if number < _MOST_HINTS else None
-        yield Problem(use.path, *use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+        yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
 
 
 def check_described(subject: Subject) -> Iterator[Problem]:
