@@ -114,7 +114,8 @@ class Runner:
 
     def is_calling(self) -> bool:
         """Whether a handler is at work on a call."""
-        return bool(self._run) and any(self._run in each.state.lineage() for each in self._box._engine._active.copy())
+        run = self._run
+        return run is not None and any(run in each.state.lineage() for each in self._box._engine._active.copy())
 
     @contextmanager
     def _as_the_toolbox(self) -> Iterator[None]:

@@ -84,7 +84,7 @@ class AgentDisplay(Audience):
                 with suppress(type(cancelled_error())):
                     self._guard.enter_context(self._ctx._state.guarded())
             elif self._guard and not is_guarded:
-                self._guard, guard = None, self._guard
+                guard, self._guard = self._guard, None
                 guard.close()
 
     def _set_status(
