@@ -50,6 +50,12 @@ def commands(text):
     return suite("commands: {" + text.replace(": (", ": {human_name: C, ").replace(")", "}") + "}")
 
 
+def keys(text):
+    """A command `c` with these fields, beside a memory command `m` and a plain one, `p`."""
+    others = "m: {human_name: M, input_keys: {s: a}}, p: {human_name: P, read_only: true}"
+    return suite(f"memory_keys: [a, b], commands: {{{others}, c: {{human_name: C, signature: [], {text}}}}}")
+
+
 A, B, N = "{name: a}", "{name: b}", "{name: n, type: integer}"
 LIST, LATE = "{name: a, type: list}", "{name: b, optional: true}"
 FIELDS = "type: object, fields: [{name: f}%s]"
@@ -147,6 +153,17 @@ CASES = [
     ("Manifest.name", app("name: a"), app("name: b"), "field-changed"),
     ("Manifest.version", app("version: 1.1"), app("version: 1.10"), "field-changed"),
     ("Manifest.description", app(""), app("description: A"), "text-changed"),
+    ("Suite.memory_keys", suite("memory_keys: [a]"), suite("memory_keys: [a, b]"), "field-changed"),
+    ("Command.uses_memory", keys(""), keys("input_keys: {}"), "behavior-changed / field-changed"),
+    ("Command.input_keys", keys("input_keys: {}"), keys("input_keys: {s: a}"), "behavior-changed / field-changed"),
+    ("Command.output_keys", keys("output_keys: {}"), keys("output_keys: {t: a}"), "field-changed / behavior-changed"),
+    ("Command.renamed_keys", keys("renamed_keys: {}"), keys("renamed_keys: {a: b}"), "behavior-changed"),
+    ("Command.deleted_keys", keys("deleted_keys: [a]"), keys("deleted_keys: [b]"), "behavior-changed"),
+    ("Command.required_prompt_templates", keys("input_keys: {}"), keys("required_prompt_templates: {t: a.jinja}"), "field-changed"),
+    ("Command.flow Flow.command Flow.steps", keys("flow: {sequence: [p]}"), keys("flow: {sequence: [p, m]}"), "became-destructive behavior-changed field-changed no-longer-read-only / " + "field-changed " * 4),
+    ("Flow.kind", keys("flow: {sequence: [p]}"), keys("flow: {decision: [p]}"), "field-changed"),
+    ("Flow.times", keys("flow: {loop: {step: p, times: 2}}"), keys("flow: {loop: {step: p, times: 3}}"), "field-changed"),
+    ("Flow.early_break", keys("flow: {loop: {step: p, times: 2}}"), keys("flow: {loop: {step: p, times: 2, early_break: true}}"), "field-changed"),
     ("Manifest.language", app(""), app("language: ja"), "default-changed language-added language-removed"),
     ("Manifest.main", app(""), app("main: c"), "behavior-changed"),
     ("Manifest.options", app(""), app(f"options: [{LATE}]"), "parameter-added / parameter-removed"),

@@ -14,8 +14,10 @@ from cmdloom.docs.blocks import (
     Page,
     Paragraph,
     Sample,
+    Step,
     Table,
     Usage,
+    outline,
     plain_text,
 )
 from cmdloom.i18n.messages import escape_controls
@@ -76,6 +78,15 @@ class _Layout:
                 first, *rest = wrap(_inert([call]), width - 4)
                 result = [] if outcome is None else wrap(_inert([outcome]), width)
                 return [f"$ {first}", *(f"    {line}" for line in rest), *result]
+            case Step():
+                return [line for depth, step in outline(block) for line in self._step(step, _INDENT * depth, width)]
+
+    def _step(self, step: Step, indent: str, width: int) -> Iterator[str]:
+        width = max(width - len(indent), _NARROWEST_COLUMN)
+        yield from (indent + line for line in wrap(_inert(step.title), width))
+        for label, keys in step.notes:
+            note = wrap(self._label(label) + _inert(keys), width - len(_INDENT * 2))
+            yield from (indent + _INDENT * 2 + line for line in note)
 
     def _label(self, label: str) -> str:
         return self._say("labelled", label=label, text="")

@@ -3,7 +3,7 @@
 Every string here is plain text. A renderer escapes it, and takes structure from the types alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -67,7 +67,16 @@ class Sample(NamedTuple):
     outcome: str | None
 
 
-Block = Heading | Paragraph | Usage | Facts | Table | Sample
+class Step(NamedTuple):
+    """A flow, or a step of one. `kind` is `command`, `sequence`, `loop` or `decision`."""
+
+    kind: str
+    title: Line
+    notes: Sequence[tuple[str, Line]] = ()
+    inner: "Sequence[Step]" = ()
+
+
+Block = Heading | Paragraph | Usage | Facts | Table | Sample | Step
 
 
 class Page(NamedTuple):
@@ -85,3 +94,10 @@ def plain_text(line: Line) -> str:
 
 def joined(parts: Sequence[Inline], separator: str) -> list[Inline]:
     return [piece for part in parts for piece in (separator, part)][1:]
+
+
+def outline(step: Step, depth: int = 0) -> Iterator[tuple[int, Step]]:
+    """The steps with their depths, for a format that can't draw."""
+    yield depth, step
+    for inner in step.inner:
+        yield from outline(inner, depth + 1)

@@ -13,6 +13,7 @@ from cmdloom.docs.blocks import (
     Page,
     Paragraph,
     Sample,
+    Step,
     Table,
     Usage,
     joined,
@@ -114,6 +115,15 @@ class _Writer:
             case Sample(call, outcome):
                 shown = [*literal(f"$ {call}", bold=True), *literal(outcome or "")]
                 return [".PP", f".RS {_INDENT}", ".nf", *shown, ".fi", ".RE"]
+            case Step():
+                return self._step(block)
+
+    def _step(self, step: Step) -> Iterator[str]:
+        yield from (".PP", *filled(step.title))
+        for label, line in step.notes:
+            yield from (".br", *filled([self._say("labelled", label=label, text=""), *line]))
+        if step.inner:
+            yield from (f".RS {_INDENT}", *(line for inner in step.inner for line in self._step(inner)), ".RE")
 
     def _tag(self, row: Sequence[Line], flexible: int) -> Line:
         """A row's name, and its other short cells in brackets: a table would not fit a narrow terminal."""

@@ -15,8 +15,10 @@ from cmdloom.docs.blocks import (
     Page,
     Paragraph,
     Sample,
+    Step,
     Table,
     Usage,
+    outline,
 )
 from cmdloom.i18n.messages import escape_controls
 
@@ -79,6 +81,14 @@ class _Writer:
                 return "\n".join(f"| {' | '.join(row)} |" for row in table)
             case Sample(call, outcome):
                 return _code_block([f"$ {call}", *([] if outcome is None else [outcome])])
+            case Step():
+                return "\n".join("  " * depth + line for depth, step in outline(block) for line in self._step(step))
+
+    def _step(self, step: Step) -> list[str]:
+        return [
+            f"- {self.line(step.title)}",
+            *(f"  - {escape(label)}: {self.line(line)}" for label, line in step.notes),
+        ]
 
     def line(self, line: Line, in_table: bool = False) -> str:
         return "".join(self._inline(part, in_table) for part in line)

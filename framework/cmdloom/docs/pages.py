@@ -155,10 +155,12 @@ class Pages:
 
     def _command_page(self, command: Command, closing: Sequence[Block]) -> Page:
         calls = self._calls(command)
+        on_memory, steps = self._memory(command)
         blocks = [
             *self._paragraph(command.description),
             Usage(self._say("usage.label"), calls),
-            Facts(list(self._facts(command))),
+            Facts([*self._facts(command), *on_memory]),
+            *steps,
         ]
         for form, call in zip(command.forms, calls, strict=True):
             blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
@@ -167,6 +169,15 @@ class Pages:
             blocks += (block for example in command.examples for block in self._example(example))
         title = self._caller.invocation(command.name)
         return Page(command.name, title, self._text(command.human_name), [*blocks, *closing])
+
+    def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
+        if not (command.uses_memory or command.flow):
+            return [], []
+        from cmdloom.docs.memory import MemoryHelp
+
+        memory = MemoryHelp(self._directory, self._say)
+        steps: list[Block] = [Heading([self._say("help.steps")]), memory.step(command.flow)] if command.flow else []
+        return list(memory.facts(command)), steps
 
     def _severity(self, severity: str) -> Line:
         return [

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from cmdloom.cli.agent import agent_for
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.data import plain_data
 from cmdloom.model.errors import EXIT_FAILED, UsageError, shown_path
@@ -71,6 +72,7 @@ def _try(ctx: Context, engine: Engine, example: Example) -> _Verdict:
         if name in directory and directory[name].severity == DESTRUCTIVE and not says_yes:
             return _Verdict("skipped", Message("test.skipped"))
     caller = Caller(engine.languages, engine.languages.default, confirm=lambda question, state: says_yes)
+    caller.agent = agent_for(engine, {})
     caller.watch = lambda state: ctx.on_cancel(state.cancel)
     state = engine.execute(None, example.line, caller)._state
     state.wait()

@@ -7,6 +7,8 @@ from contextlib import redirect_stdout
 from cmdloom.agents.offer import matching
 from cmdloom.agents.toolbox import Toolbox
 from cmdloom.app import App
+from cmdloom.cli.agent import agent_for
+from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.values import Refusal
@@ -30,6 +32,7 @@ def toolbox_for(ctx: Context, will_call: bool = True) -> Toolbox:
         if not matching(directory, [pattern]):
             unmatched = Message("tool.unmatched", pattern=quoted(pattern))
             raise UsageError(refusal_sentence(Refusal(unmatched, did_you_mean(pattern, directory))))
+    model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # `agent` shares its own with the commands.
     box = Toolbox(
         App._of(engine),
         ctx.get("allow"),
@@ -37,6 +40,7 @@ def toolbox_for(ctx: Context, will_call: bool = True) -> Toolbox:
         workspace=ctx.get("workspace"),
         language=language,
         options=options,
+        agent=agent_for(engine, model | global_settings(engine, options)),
     )
     box._may_abandon = True
     return box

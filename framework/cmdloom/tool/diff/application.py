@@ -37,10 +37,12 @@ def _manifests(site: Site, old: Engine, new: Engine) -> Iterator[Change]:
         yield site.change("behavior-changed", "main", before.main, after.main)
     code = "behavior-changed" if before.plugins else "field-changed"
     yield from site.value("plugins", before.plugins, after.plugins, code)
+    keys = ({key for member in e.registry.directory.own for key in member.suite.memory_keys} for e in (old, new))
+    yield from site.value("memory_keys", next(keys), next(keys))
     yield from compare_parameters(site, before.options, after.options)
     gone = {option.name for option in before.options} - {option.name for option in after.options}
     yield from compare_spellings(site, old.options.plan, new.options.plan, gone)
-    for name in sorted(old.options.globals.keys() - new.options.globals.keys()):
+    for name in sorted(old.options.globals.keys() & {option.name for option in after.options}):
         yield site.inside(name).change("option-shadowed", "name", f"--{name}", name)
 
 
@@ -57,7 +59,8 @@ def _builtins(site: Site, old: Engine, new: Engine) -> Iterator[Change]:
 
 
 def _own_commands(engine: Engine) -> dict[str, Command]:
-    return {name: command for member in engine.registry.directory.own for name, command in member.commands.items()}
+    directory = engine.registry.directory
+    return {name: directory[name] for member in directory.own for name in member.commands}
 
 
 def _commands(site: Site, old: Engine, new: Engine) -> Iterator[Change]:

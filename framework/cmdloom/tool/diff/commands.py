@@ -10,6 +10,7 @@ from cmdloom.runtime.plans import Options, Plan
 from cmdloom.tool.diff.changes import Change, Site, same
 from cmdloom.tool.diff.dispatch import compare_dispatch
 from cmdloom.tool.diff.forms import compare_forms, form_site, pair_forms
+from cmdloom.tool.diff.memory import compare_memory
 
 
 class Version:
@@ -18,6 +19,7 @@ class Version:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._directory = engine.registry.directory
+        self.find = self._directory.find
         self.shared_options = engine.options.plan.options
 
     @cached_property
@@ -46,6 +48,7 @@ def compare_commands(site: Site, old: Command, new: Command, before: Version, af
     if old.deprecated and new.deprecated:
         yield from site.text("deprecated", old.deprecated, new.deprecated)
     yield from site.texts(old, new, ("human_name", "description", "llm_description"))
+    yield from compare_memory(site, old, new, before.find, after.find)
     yield from _examples(site, old, new)
     yield from _exclusive(site, old, new)
     yield from _shadowing(site, old, new, before.shared_options)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cmdloom.model.errors import Problem
 from cmdloom.runtime.engine import Engine
-from cmdloom.tool.lints import examples, forms, handlers, links, texts
+from cmdloom.tool.lints import examples, forms, handlers, links, memory, texts
 from cmdloom.tool.lints.subject import Subject
 
 _OF_EACH_COMMAND = (
@@ -13,11 +13,12 @@ _OF_EACH_COMMAND = (
     handlers.check_handlers,
     texts.check_described,
     examples.check_examples,
+    memory.check_flow,
 )
 
 
 def lint(engine: Engine, errors: Sequence[Problem]) -> list[Problem]:
-    found = (*texts.check_keys(engine), *_of_commands(engine, errors))
+    found = (*texts.check_keys(engine), *memory.check_templates(engine), *_of_commands(engine, errors))
     return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
 
 
