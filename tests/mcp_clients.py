@@ -61,9 +61,12 @@ FILES = {
           label: {human_name: Label, severity: non-destructive, signature: []}
           private: {human_name: Private, available_for_agent: false, handler: label, signature: []}
           misbehave: {human_name: Misbehave, read_only: true, signature: *name}
+          misbehave-async: {human_name: Misbehave, read_only: true, async: true, handler: misbehave, signature: *name}
+          misbehave-awaited: {human_name: Misbehave, read_only: true, async: true, signature: *name}
           report: {human_name: Report, read_only: true, signature: []}
           flood: {human_name: Flood, read_only: true, signature: []}
           block: {human_name: Block, read_only: true, signature: *name}
+          block-async: {human_name: Block, read_only: true, async: true, handler: block, signature: *name}
           nap: {human_name: Nap, read_only: true, signature: *name}
           nap-async: {human_name: Nap, read_only: true, async: true, signature: *name}
           guard: {human_name: Guard, read_only: true, signature: *name}
@@ -127,6 +130,9 @@ FILES = {
                 child = subprocess.check_output([sys.executable, "-c", "import sys; print(len(sys.stdin.read()))"])
                 return f"read {len(sys.stdin.read())} and {int(child)}"
             raise {"exit": SystemExit(3), "raise": ValueError("no good"), "interrupt": KeyboardInterrupt()}[name]
+
+        async def misbehave_awaited(name):
+            return misbehave(name)
 
         def report(ctx):
             ctx.set_status("Reading")

@@ -100,10 +100,13 @@ def test_only_the_text_of_a_long_result_is_cut(mcp):
     ("tool", "arguments", "said"),
     [
         ("math__add", {"a": "two"}, "a must be a whole number"),
-        ("math__ad", {}, 'Did you mean "math__add"?'),
+        ("math__ad", {}, 'did you mean "math__add"?'),
         ("private", {}, 'no tool "private"'),
         ("serve", {}, 'no tool "serve"'),
         ("misbehave", {"name": "exit"}, "sys.exit(3)"),
+        ("misbehave-async", {"name": "exit"}, "sys.exit(3)"),
+        ("misbehave-awaited", {"name": "exit"}, "sys.exit(3)"),
+        ("misbehave-awaited", {"name": "interrupt"}, "was stopped"),
         ("misbehave", {"name": "raise"}, "no good"),
         ("misbehave", {"name": "interrupt"}, "KeyboardInterrupt"),
         ("record", {"name": "wrong"}, "did run, so do not repeat it"),
@@ -140,8 +143,9 @@ def test_a_flood_of_progress_is_thinned_and_keeps_its_end(mcp):
     assert all(earlier[0] < later[0] for earlier, later in pairwise(progress))
 
 
-def test_slow_commands_hold_up_no_other_call(mcp, lab, name):
-    slow = [mcp.begin("block", name=name) for _ in range(45)]  # More than the SDK's pool has threads.
+@pytest.mark.parametrize("tool", ["block", "block-async"])
+def test_slow_commands_hold_up_no_other_call(mcp, lab, name, tool):
+    slow = [mcp.begin(tool, name=name) for _ in range(45)]  # More than the SDK's pool has threads.
     eventually(lambda: len(lab.events(name)) == len(slow))
     assert text_of(mcp.call("math__add", a=1)) == "2"
     lab.release(name)

@@ -146,6 +146,22 @@ def test_http_checks_the_token_the_host_and_the_origin(lab):
         assert "open-sesame" not in server.log()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a resolver that takes 127.1")
+def test_off_loopback_the_token_stands_in_for_the_host_check(lab):
+    """A name counts as another address, so this one tries that case without opening a port to the network."""
+    usual = {"Accept": "application/json, text/event-stream", "Host": "other.example"}
+    known = {"Authorization": "Bearer open-sesame"}
+    with (
+        http_server(lab, executable(lab, "--host", "127.1"), CMDLOOM_SERVE_TOKEN="open-sesame") as server,
+        httpx2.Client(trust_env=False, headers=usual) as http,
+    ):
+        replies = [
+            http.post(server.url.replace("127.1", "127.0.0.1"), json=request("initialize", HELLO), headers=sent)
+            for sent in ({}, known, known | {"Origin": "http://other.example"})
+        ]
+    assert [reply.status_code for reply in replies] == [401, 200, 403]
+
+
 def test_http_without_a_token_checks_host_and_origin_in_the_new_era_too(lab):
     meta = {"io.modelcontextprotocol/protocolVersion": ERAS["auto"], "io.modelcontextprotocol/clientCapabilities": {}}
     usual = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": ERAS["auto"]}
@@ -162,7 +178,7 @@ def test_http_without_a_token_checks_host_and_origin_in_the_new_era_too(lab):
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        *((["--http", "--host", host], "Set CMDLOOM_SERVE_TOKEN") for host in ("0.0.0.0", "::", "", "other.example")),
+        *((["--http", "--host", host], "Set CMDLOOM_SERVE_TOKEN") for host in ("0.0.0.0", "::", "", "127.1")),
         (["--http", "--token", "two words"], "with no spaces"),
         (["--http", "--port", "70000"], "65535"),
         (["--port", "0"], "--port needs --http"),
@@ -187,7 +203,7 @@ def test_a_port_in_use_is_named(lab):
 def test_a_wrong_start_leaves_the_wire_empty(lab):
     done = process(executable(lab, "--allow", "wip"))
     assert (done.returncode, done.stdout) == (2, "")
-    assert 'Did you mean "wipe"?' in done.stderr
+    assert 'did you mean "wipe"?' in done.stderr
 
 
 def test_a_missing_extra_is_one_line(lab):

@@ -36,8 +36,8 @@ def _over_stdio(ctx: Context) -> None:
 
     is_by_hand = is_terminal(sys.stdin)
     with reserved_output() as sink, reserved_input() as source:
-        box = toolbox_for(ctx)
         keep_output_reserved()
+        box = toolbox_for(ctx)
         if is_by_hand:
             _announce(ctx, Message("serve.on_stdio", n=len(box.commands)))
         _run(ctx, box, partial(serve_stdio, source=source, sink=sink))
