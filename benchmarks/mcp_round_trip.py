@@ -98,9 +98,7 @@ def main() -> int:
         for transport, era in product(transports, eras):
             ours, theirs = asyncio.run(medians(servers, transports[transport], eras[era]))
             ratios.append(ours / theirs)
-            print(
-                f"{transport:>5}, {era}: {ratios[-1]:.2f} times as long as MCPServer, which takes {theirs * 1e3:.2f} ms"
-            )
+            print(f"{transport:>5}, {era}: {ratios[-1]:.2f} times MCPServer's {theirs * 1e3:.2f} ms")
     return int(max(ratios) > TARGET)
 
 
