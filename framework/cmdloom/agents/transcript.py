@@ -46,15 +46,17 @@ class Transcript:
     def _load(self) -> None:
         self._file.seek(0)
         content = self._file.readall()
-        *lines, rest = content.split(b"\n")
         # After a power cut, some file systems have zeros where the last bytes should be.
-        self.was_torn = _is_torn(rest.rstrip(b"\0") or rest) or (any(map(bytes.strip, lines)) and set(rest) == {0})
-        for number, line in enumerate(lines if self.was_torn else [*lines, rest], 1):
+        kept = content.rstrip(b"\0") if b"{" in content else content
+        if _is_torn(rest := kept.rpartition(b"\n")[2]):
+            kept = kept.removesuffix(rest)
+        for number, line in enumerate(kept.split(b"\n"), 1):
             if line.strip():
                 self._take(_parsed(line), number)
+        self.was_torn = len(kept) < len(content)
         if self.was_torn:
-            self._file.truncate(len(content) - len(rest))
-        elif rest:
+            self._file.truncate(len(kept))
+        if kept and not kept.endswith(b"\n"):
             self._file.write(b"\n")
 
     def _take(self, record: Any, number: int) -> None:
