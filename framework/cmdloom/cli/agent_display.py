@@ -1,6 +1,7 @@
 """An agent as a terminal sees it: its calls and results, the question before a destructive one, and Ctrl-C."""
 
 import json
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from threading import RLock
@@ -10,7 +11,7 @@ from cmdloom.agents.chat import ChatMessage, calls_of
 from cmdloom.agents.results import ToolResult
 from cmdloom.agents.runner import Audience, Runner
 from cmdloom.cli.interrupts import Interrupts
-from cmdloom.cli.streams import tell
+from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.attachments import Attachment
 from cmdloom.model.data import plain_data
@@ -33,7 +34,7 @@ class AgentDisplay(Audience):
         self._ctx = ctx
         self._say = ctx._execution.caller.say
         self._max_rounds = max_rounds
-        self._is_quiet = "quiet" in ctx._execution.engine.options.globals and ctx.options["quiet"]
+        self._is_quiet = _is_set(ctx, "quiet")
         self._name = ""
         self._guard: ExitStack | None = None
         self._lock = RLock()
@@ -42,6 +43,8 @@ class AgentDisplay(Audience):
         """Shows the arguments whole, as they will run."""
         title = command.human_name.get(self._say.language)
         shown = json.dumps(_for_reading(arguments), ensure_ascii=False)
+        if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
+            _discard_typed_keys()
         approved = self._ctx.confirm(
             self._say("agent.approve", name=tool_name(command.name), title=title, arguments=shown)
         )
@@ -121,6 +124,24 @@ class AgentInterrupts(Interrupts):
         if self._state or again:
             super()._pressed(number, frame)
         self._helpers.append(self._aside(self._own.cancel))
+
+
+def _is_set(ctx: Context, flag: str) -> bool:
+    return flag in ctx._execution.engine.options.globals and bool(ctx.options[flag])
+
+
+def _discard_typed_keys() -> None:
+    """Nobody can know what a model will call next, so what was typed ahead is no answer to it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(OSError, termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def _for_reading(value: Any) -> Any:
