@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from cmdloom.agents.chat import Reply, read_reply, sendable
 from cmdloom.agents.endpoint import Endpoint
@@ -13,6 +14,7 @@ from cmdloom.agents.waiting import Patience
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import CommandError, describe_exception
 from cmdloom.runtime.secrets import Secrets
+from cmdloom.runtime.state import RunState
 
 _RETRY_SECONDS = (1.0, 4.0)
 _LONGEST_PAUSE = 60
@@ -40,10 +42,18 @@ class ModelClient:
         self.model = model
         self._base_url = base_url
         self._timeout = timeout
+        self._patience = Patience()
 
     def chat_completion(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """The text of the model's reply, which may be empty; raises `UsageError` or `CommandError`."""
-        return str(self._reply(messages, [], Patience()).message["content"])
+        return str(self._reply(messages, [], self._patience).message["content"])
+
+    def _stopped_with(self, run: RunState) -> Self:
+        """The same client, for a memory command or a flow: its questions end when that run is cancelled."""
+        client = copy(self)
+        client._patience = Patience()
+        run.on_cancel(client._patience.cancel)
+        return client
 
     @cached_property
     def _endpoint(self) -> Endpoint:

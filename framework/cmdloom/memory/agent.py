@@ -8,6 +8,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.memory.operations import Operations
 from cmdloom.memory.store import Memory
 from cmdloom.model.errors import UsageError
+from cmdloom.runtime.state import RunState
 
 Messages = list[dict[str, str]]
 
@@ -20,6 +21,10 @@ class Agent:
     """A memory and a language model. Without a memory it has an empty one of its own."""
 
     def __init__(self, memory: Operations | None = None, llm: Model | None = None) -> None:
+        if not isinstance(memory, Operations | None):
+            raise TypeError(f"memory must be a cmdloom.memory.Memory, not {type(memory).__name__}")
+        if llm is not None and not callable(getattr(llm, "chat_completion", None)):
+            raise TypeError(f"llm must have a method chat_completion, which {type(llm).__name__} lacks")
         self._memory = memory
         self._llm = llm
         self._open: Callable[[], Operations] = Memory
@@ -37,13 +42,15 @@ class Agent:
         return self._llm
 
 
-def required_agent(agent: Agent | None, command: str) -> Agent:
-    if agent is None:
+def required_agent(agent: object, command: str) -> Agent:
+    if not isinstance(agent, Agent):
         raise UsageError(Message("memory.no_agent", name=quoted(command)))
     return agent
 
 
-def required_model(agent: Agent, command: str) -> Model:
+def required_model(agent: Agent, command: str, state: RunState) -> Model:
+    """The framework's own client stops waiting when the run is cancelled; any other is given as it is."""
     if agent.llm is None:
         raise UsageError(Message("memory.no_model", name=quoted(command)))
-    return agent.llm
+    stoppable: Callable[[Model, RunState], Model] | None = getattr(type(agent.llm), "_stopped_with", None)
+    return stoppable(agent.llm, state) if stoppable else agent.llm

@@ -46,11 +46,10 @@ def _names_given(command: Command) -> dict[str, str]:
 def _check_templates(command: Command, templates: Templates, functions: Functions) -> None:
     for name in command.required_prompt_templates.values():
         if not templates.versions(name):
-            known = (
-                path.relative_to(folder).as_posix() for folder in templates.folders for path in folder.rglob("*.*")
-            )
             place = place_of(command, f"required_prompt_templates {name}")
-            functions.error(place, Message("template.missing", name=quoted(name)), did_you_mean(name, known))
+            functions.error(
+                place, Message("template.missing", name=quoted(name)), did_you_mean(name, templates.names())
+            )
 
 
 def _begin(command: Command, templates: Templates, execution: Execution) -> None:
@@ -58,7 +57,7 @@ def _begin(command: Command, templates: Templates, execution: Execution) -> None
     draft = Draft(outer.memory)
     contract = Contract(command, draft)
     contract.check_inputs()
-    agent = DeclaredAgent(command, draft, outer, templates, execution.caller.say.language)
+    agent = DeclaredAgent(command, draft, outer, templates, execution)
     execution.agent = Agent(draft, outer.llm)
     execution.supplied = {"agent": agent, **_names_given(command)}
     execution.enlist(contract)

@@ -9,7 +9,7 @@ from cmdloom.model.errors import CommandError
 
 _TRIES = 3
 # Models dress their answer in Markdown, quotes and the punctuation of the prompt's language.
-_ANSWER = re.compile(r"command[*_`\s]*[:：][*`\"'<\[「“\s/]*([A-Za-z0-9_][A-Za-z0-9_.-]*)", re.IGNORECASE)
+_ANSWER = re.compile(r"command[*_`\s]*[:：][*`\"'<\[「“\s/]*(?=([A-Za-z0-9_][A-Za-z0-9_.-]*))", re.IGNORECASE)
 
 
 def choose(

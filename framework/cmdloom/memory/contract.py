@@ -1,6 +1,7 @@
 """Holding one run of a memory command to what its spec declares."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from cmdloom.i18n.messages import Message, quoted
@@ -10,6 +11,7 @@ from cmdloom.memory.entries import Entry, Keys, Weights, as_keys, as_weights
 from cmdloom.memory.templates import Templates
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import Command
+from cmdloom.runtime.execution import Execution
 
 
 class Contract:
@@ -80,16 +82,17 @@ class DeclaredMemory:
 class DeclaredAgent:
     """The `agent` that a handler gets."""
 
-    def __init__(self, command: Command, draft: Draft, agent: Agent, templates: Templates, language: str) -> None:
+    def __init__(self, command: Command, draft: Draft, agent: Agent, templates: Templates, run: Execution) -> None:
         self.memory = DeclaredMemory(command, draft)
         self._command = command
         self._agent = agent
         self._templates = templates
-        self._language = language
+        self._say = run.caller.say
+        self._state = run.state
 
-    @property
+    @cached_property
     def llm(self) -> Model:
-        return required_model(self._agent, self._command.name)
+        return required_model(self._agent, self._command.name, self._state)
 
     def prompt_builder(self, template: str, variables: Mapping[str, Any] | None = None) -> Messages:
         """The messages that one of the command's templates writes, in the caller's language."""
@@ -98,4 +101,4 @@ class DeclaredAgent:
         if template not in self._command.required_prompt_templates.values():
             name = quoted(self._command.name)
             raise CommandError(Message("memory.may_not_render", name=name, template=quoted(str(template))))
-        return render(self._templates, template, self._language, variables or {})
+        return render(self._templates, template, self._say, variables or {})

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.memory.entries import StoreError
+from cmdloom.memory.entries import StoreError, damaged
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"Loom")
@@ -54,7 +54,10 @@ def explained(path: Path | None) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         name = quoted(str(path or ":memory:"))
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The rest tells one kind of it from another.
+        if code == sqlite3.SQLITE_CORRUPT:
+            raise damaged(path) from error
+        if code == sqlite3.SQLITE_NOTADB:
             raise StoreError(Message("memory.foreign_file", path=name)) from error
         raise StoreError(Message("memory.unusable", path=name, reason=str(error))) from error
 

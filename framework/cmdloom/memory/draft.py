@@ -4,7 +4,7 @@ They are held here and not in an open transaction, which would lock the file for
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from threading import RLock
 
 from cmdloom.i18n.messages import Message
@@ -17,6 +17,7 @@ class Draft(Operations):
 
     def __init__(self, beneath: Operations) -> None:
         self._beneath = beneath
+        self._path = beneath._path
         self._moves: dict[str, str | None] = {}
         self._added: list[Stored] = []
         self._lock = RLock()
@@ -31,7 +32,8 @@ class Draft(Operations):
         with self._lock:
             for moves in last_moves:
                 self._apply(moves, [])
-            self._beneath._apply(self._moves, self._added)
+            if self._moves or self._added:
+                self._beneath._apply(self._moves, self._added)
             self.close()
 
     def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
@@ -49,11 +51,11 @@ class Draft(Operations):
         """The keys beneath that have become any of these."""
         return keys.difference(self._moves).union(old for old, new in self._moves.items() if new in keys)
 
-    def _newest_first(self) -> Iterator[Stored]:
+    def _stored(self, newest: int | None) -> list[Stored]:
         with self._lock:
-            added, moves = list(self._added), dict(self._moves)
-        yield from reversed(added)
-        yield from _moved(self._beneath._newest_first(), moves)
+            drops_some = None in self._moves.values()
+            stored = [*_moved(self._beneath._stored(None if drops_some else newest), self._moves), *self._added]
+        return stored if newest is None else stored[-newest:]
 
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
         with self._lock:
@@ -61,11 +63,11 @@ class Draft(Operations):
                 raise StoreError(Message("memory.too_late"))
             if moves:
                 self._moves = {**moves, **{old: new and moves.get(new, new) for old, new in self._moves.items()}}
-                self._added = list(_moved(iter(self._added), moves))
+                self._added = list(_moved(self._added, moves))
             self._added += added
 
 
-def _moved(entries: Iterator[Stored], moves: Moves) -> Iterator[Stored]:
+def _moved(entries: Iterable[Stored], moves: Moves) -> Iterator[Stored]:
     for text, keys in entries:
         if left := frozenset(new for key in keys if (new := moves.get(key, key))):
             yield Stored(text, left)

@@ -3,9 +3,10 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.values import MAX_DEPTH, echo
 
@@ -15,6 +16,10 @@ Weights = Keys | Mapping[str, float]
 
 class StoreError(CommandError, ValueError):
     """A memory refused a file, some content or a key."""
+
+
+def damaged(path: Path | None) -> StoreError:
+    return StoreError(Message("memory.damaged_file", path=quoted(str(path))))
 
 
 class Entry(NamedTuple):

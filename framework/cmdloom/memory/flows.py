@@ -1,17 +1,16 @@
 """Running a flow."""
 
-import json
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.memory.agent import Messages, required_agent, required_model
+from cmdloom.memory.agent import Agent, Messages, Model, required_agent, required_model
 from cmdloom.memory.choosing import choose
 from cmdloom.memory.templates import Templates
 from cmdloom.model.data import plain_data
 from cmdloom.model.errors import CallError, CommandError, UsageError
-from cmdloom.model.flows import reached
+from cmdloom.model.flows import asks_model, reached
 from cmdloom.model.records import Command, Flow
 from cmdloom.model.values import as_text
 from cmdloom.runtime.context import Context
@@ -37,11 +36,29 @@ class Walk:
         execution.supplied = {_WALK: self}
 
     def run(self) -> Any:
-        """A step that has been unregistered fails the flow before any other runs."""
         assert self._command.flow is not None
-        for name in reached(self._command.flow, self._execution.engine.registry.directory.find):
-            self._find(name)
+        self._check_needs(self._command.flow)
         return self._take(self._command.flow, is_whole=True)
+
+    def _check_needs(self, flow: Flow) -> None:
+        """Each step commits by itself, so what is sure to fail a later one must fail the flow before the first."""
+        engine = self._execution.engine
+        directory = engine.registry.directory
+        steps = [self._find(name) for name in reached(flow, directory.find)]
+        for step in steps:
+            engine.refuse(directory.member_of(step.name).bind(), self._say.language)
+        if any(step.uses_memory for step in steps):
+            _ = self._agent
+        if asks_model(flow) or any(step.flow and asks_model(step.flow) for step in steps):
+            _ = self._llm
+
+    @property
+    def _agent(self) -> Agent:
+        return required_agent(self._execution.agent, self._command.name)
+
+    @cached_property
+    def _llm(self) -> Model:
+        return required_model(self._agent, self._command.name, self._execution.state)
 
     def _take(self, flow: Flow, is_whole: bool = False) -> Any:
         self._go_on()
@@ -72,6 +89,9 @@ class Walk:
         if (error := run.exception()) is not None:
             raise error if step.flow else _of_step(step, error)
         result = run.result()
+        if isinstance(result, Iterator):  # Showing it to the model would use it up.
+            result = list(result)
+        self._ctx.set_exit_code(run.exit_code or 0)
         if not step.flow:
             self._history.append({"command": step.name, "result": self._shown(result)})
         return result
@@ -88,25 +108,23 @@ class Walk:
         from cmdloom.memory.prompts import render
 
         self._go_on()
-        agent = required_agent(self._execution.agent, self._command.name)
-        llm = required_model(agent, self._command.name)
         self._show(self._say("flow.asking"))
-        newest = list(islice(agent.memory._newest_first(), _MOST_SHOWN))
+        newest = self._agent.memory._entries(_MOST_SHOWN)
         variables = {
             "goal": self._about(self._command),
             "arguments": self._execution.state.secrets.mask_data(plain_data(self._execution.arguments)),
             "history": self._history[-_MOST_SHOWN:],
-            "memory": [{"labels": sorted(keys), "content": self._shown(json.loads(text))} for text, keys in newest][
-                ::-1
+            "memory": [
+                {"labels": sorted(map(self._shown, keys)), "content": self._shown(content)} for content, keys in newest
             ],
             "options": [{"name": name, "description": about} for name, about in options.items()],
             **more,
         }
 
         def prompt(name: str) -> Messages:
-            return render(self._templates, f"cmdloom/{name}.jinja", self._say.language, variables)
+            return render(self._templates, f"cmdloom/{name}.jinja", self._say, variables)
 
-        return choose(llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
+        return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
 
     def _find(self, name: str) -> Command:
         command = self._execution.engine.registry.directory.find(name)

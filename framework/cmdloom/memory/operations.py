@@ -2,11 +2,12 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message
-from cmdloom.memory.entries import Entry, Keys, StoreError, Weights, as_json, as_key, as_keys, as_weights
+from cmdloom.memory.entries import Entry, Keys, StoreError, Weights, as_json, as_key, as_keys, as_weights, damaged
 
 Moves = Mapping[str, str | None]
 """What each key becomes, all at once; None takes it off."""
@@ -25,6 +26,8 @@ class Wish(NamedTuple):
 
 
 class Operations(ABC):
+    _path: Path | None
+
     def store(self, content: Any, keys: Keys) -> None:
         """Add a JSON value under one key or several."""
         stored = Stored(as_json(content), as_keys(keys))
@@ -35,11 +38,11 @@ class Operations(ABC):
     def retrieve(self, keys: Weights) -> Any:
         """The content whose keys have the highest positive sum of weights, the newest on a tie; or None."""
         found = self._best(_wishes(keys), every=False)[1]
-        return json.loads(found[-1]) if found else None
+        return self._content(found[-1]) if found else None
 
     def retrieve_all(self, keys: Weights) -> list[Any]:
         """Every content with that best score, oldest first."""
-        return [json.loads(text) for text in self._best(_wishes(keys), every=True)[1]]
+        return [self._content(text) for text in self._best(_wishes(keys), every=True)[1]]
 
     def rename(self, old: str, new: str) -> None:
         self._apply({as_key(old): as_key(new)}, [])
@@ -50,7 +53,7 @@ class Operations(ABC):
 
     def entries(self) -> list[Entry]:
         """All that is stored, oldest first."""
-        return [Entry(json.loads(text), keys) for text, keys in self._newest_first()][::-1]
+        return self._entries(None)
 
     def __contains__(self, key: object) -> bool:
         try:
@@ -59,12 +62,22 @@ class Operations(ABC):
             return False
         return bool(self._best(wishes, every=False)[1])
 
+    def _entries(self, newest: int | None) -> list[Entry]:
+        return [Entry(self._content(text), keys) for text, keys in self._stored(newest)]
+
+    def _content(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, TypeError) as error:
+            raise damaged(self._path) from error
+
     @abstractmethod
     def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
         """The best positive score, or 0, and the entries that have it, oldest first: at least the newest."""
 
     @abstractmethod
-    def _newest_first(self) -> Iterator[Stored]: ...
+    def _stored(self, newest: int | None) -> list[Stored]:
+        """That many entries or all, oldest first, as they were at one moment."""
 
     @abstractmethod
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:

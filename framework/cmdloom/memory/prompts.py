@@ -1,5 +1,6 @@
 """Rendering a prompt template into messages."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -22,18 +23,20 @@ from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import Translator
 from cmdloom.memory.agent import Messages
 from cmdloom.memory.templates import Templates
+from cmdloom.model.data import plain_data
 from cmdloom.model.errors import CommandError, describe_exception, shown_path
 from cmdloom.spec.source import Unreadable, read_text
 
 _ROLES = ("system", "user", "assistant")
 
 
-def render(templates: Templates, name: str, language: str, variables: Mapping[str, Any]) -> Messages:
+def render(templates: Templates, name: str, say: Translator, variables: Mapping[str, Any]) -> Messages:
     # Messages are told apart by a mark that is new each time, so no text that is put in can hold it.
     mark = os.urandom(16).hex()
-    loader = _Loader(templates, language)
+    loader = _Loader(templates, say)
     try:
         text = _environment(loader, mark).get_template(name).render(variables)
     except Exception as error:
@@ -54,11 +57,16 @@ def syntax_fault(path: Path) -> tuple[int, Message | str] | None:
 
 def _environment(loader: BaseLoader, mark: str) -> Environment:
     environment = ImmutableSandboxedEnvironment(
-        loader=loader, undefined=StrictUndefined, extensions=[_Roles], trim_blocks=True, lstrip_blocks=True
+        loader=loader, undefined=_Undefined, extensions=[_Roles], trim_blocks=True, lstrip_blocks=True
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    environment.filters["tojson"] = _to_json
     environment.policies["cmdloom.mark"] = mark
     return environment
+
+
+def _to_json(value: object, indent: int | None = None) -> str:
+    """Jinja's own is made for HTML, and would show a model `it\\u0027s`."""
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=plain_data)
 
 
 def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
@@ -88,6 +96,13 @@ def _why(error: Exception) -> Message | str:
     )
 
 
+class _Undefined(StrictUndefined):
+    """Is an error inside a list or a mapping too, where Jinja would print the word `Undefined`."""
+
+    __slots__ = ()
+    __repr__ = StrictUndefined._fail_with_undefined_error
+
+
 class _Roles(Extension):
     """`{% system %}...{% endsystem %}`, and the like."""
 
@@ -102,13 +117,13 @@ class _Roles(Extension):
 
 
 class _Loader(BaseLoader):
-    def __init__(self, templates: Templates, language: str) -> None:
+    def __init__(self, templates: Templates, say: Translator) -> None:
         self._templates = templates
-        self._language = language
+        self._say = say
         self._read: list[str] = []
 
     def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool] | None]:
-        path = self._templates.find(template, self._language)
+        path = self._templates.find(template, self._say.language, self._say.languages.default)
         if path is None:
             raise TemplateNotFound(template)
         self._read.append(str(path))

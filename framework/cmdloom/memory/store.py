@@ -10,9 +10,8 @@ from threading import RLock
 from typing import Any, Self
 
 from cmdloom.memory.database import connect, explained, transaction
+from cmdloom.memory.entries import damaged
 from cmdloom.memory.operations import Moves, Operations, Stored, Wish
-
-_PAGE = 200
 
 
 class Memory(Operations):
@@ -47,20 +46,21 @@ class Memory(Operations):
             best = max([0, *scores.values()])
             winners = sorted(entry for entry, score in scores.items() if score == best > 0)
             chosen = winners if every else winners[-1:]
-            return best, [self._column("SELECT content FROM entries WHERE id = ?", entry)[0] for entry in chosen]
+            return best, [self._text_of(entry) for entry in chosen]
 
-    def _newest_first(self) -> Iterator[Stored]:
-        """Reads a page at a time, so that no lock is held while the caller looks at it."""
-        before = 2**63 - 1
-        while True:
-            with self._transaction(writes=False):
-                query = "SELECT id, content FROM entries WHERE id < ? ORDER BY id DESC LIMIT ?"
-                rows = self._connection.execute(query, (before, _PAGE)).fetchall()
-                keys = [self._column("SELECT key FROM keys WHERE entry = ?", entry) for entry, _ in rows]
-            yield from (Stored(text, frozenset(own)) for (_, text), own in zip(rows, keys, strict=True))
-            if len(rows) < _PAGE:
-                return
-            before = rows[-1][0]
+    def _text_of(self, entry: int) -> str:
+        if not (found := self._column("SELECT content FROM entries WHERE id = ?", entry)):
+            raise damaged(self._path)
+        return str(found[0])
+
+    def _stored(self, newest: int | None) -> list[Stored]:
+        with self._transaction(writes=False):
+            query = "SELECT id, content FROM entries ORDER BY id DESC LIMIT ?"
+            rows = self._connection.execute(query, (-1 if newest is None else newest,)).fetchall()
+            return [
+                Stored(text, frozenset(self._column("SELECT key FROM keys WHERE entry = ?", entry)))
+                for entry, text in reversed(rows)
+            ]
 
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
         if not (moves or added):

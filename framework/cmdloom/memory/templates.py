@@ -10,24 +10,31 @@ _OWN = Path(__file__).parent / "own_templates"
 
 
 class Templates:
-    """Folders of templates; an earlier one replaces a later one's template in every language."""
+    """Folders of templates; an earlier one replaces a later one's template in the languages that it serves."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = list(dict.fromkeys(folders))
 
-    def versions(self, name: str) -> dict[str, Path]:
-        """The template's files by their language folders, with `""` for the one that is in none."""
-        for folder in (*self.folders, _OWN):
-            if found := dict(_versions(folder, name)):
-                return found
-        return {}
+    def names(self) -> list[str]:
+        """The project's own templates, without their language folders."""
+        paths = (path.relative_to(folder).parts for folder in self.folders for path in folder.rglob("*.*"))
+        return sorted({"/".join(parts[1:] if parts[1:] and _is_language(parts[0]) else parts) for parts in paths})
 
-    def find(self, name: str, language: str) -> Path | None:
-        """The version in `language`, else the one for any language, else the English one, else any."""
+    def versions(self, name: str) -> dict[str, Path]:
+        """The files that may be used, by their language folders, with `""` for one that is in none."""
+        found: dict[str, Path] = {}
+        for folder in (*self.folders, _OWN):
+            earlier = list(found)
+            found |= {tag: path for tag, path in _versions(folder, name) if not (tag and match_language(tag, earlier))}
+            if "" in found:
+                break
+        return found
+
+    def find(self, name: str, language: str, default: str) -> Path | None:
+        """The version in `language`, else the one for any language, else that in `default`, in English, or any."""
         found = self.versions(name)
-        languages = [tag for tag in found if tag]
-        chosen = match_language(language, languages) or ("" if "" in found else match_language("en", languages))
-        return next(iter(found.values()), None) if chosen is None else found[chosen]
+        own, *others = (match_language(tag, filter(None, found)) for tag in (language, default, "en"))
+        return next((found[tag] for tag in (own, "", *others, *found) if tag in found and tag is not None), None)
 
 
 def _versions(folder: Path, name: str) -> Iterator[tuple[str, Path]]:

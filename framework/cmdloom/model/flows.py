@@ -20,6 +20,11 @@ def named_steps(flow: Flow) -> Iterator[Flow]:
         yield from named_steps(step)
 
 
+def asks_model(flow: Flow) -> bool:
+    """Whether the flow itself, or one written inside it, leaves a choice to the model."""
+    return flow.kind == "decision" or (flow.early_break and flow.times > 1) or any(map(asks_model, flow.steps))
+
+
 def reached(flow: Flow, find: Find) -> dict[str, Command | None]:
     """Every command that a flow may run, through other flows too; None for a step that names none."""
     found: dict[str, Command | None] = {}
