@@ -1,6 +1,7 @@
 """Serving one client over a pair of file descriptors."""
 
 import asyncio
+import os
 from contextlib import suppress
 
 import anyio
@@ -12,6 +13,10 @@ from cmdloom.agents.server.protocol import ToolServer
 class _Lines(anyio.AsyncFile[str]):
     async def readline(self) -> str:
         """The SDK's own read can't be cancelled, so it would keep the server until the client's next line."""
+        if os.name == "posix" and self.wrapped.isatty():
+            # An abandoned read would take a line from the command bar. A terminal gives one line a read, so none
+            # waits in the buffer meanwhile.
+            await anyio.wait_readable(self.wrapped.fileno())
         return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
 
 
