@@ -90,6 +90,30 @@ def test_a_further_signal_gives_up_on_a_handler_that_does_not_end(lab):
         assert server.wait(PATIENCE) == 130
 
 
+@posix_only
+def test_a_stopped_server_takes_no_more_input_from_its_terminal(lab):
+    script = (
+        "import contextlib, sys, cmdloom\n"
+        "with contextlib.suppress(SystemExit): cmdloom.App.load(sys.argv[1]).cli(['serve'])\n"
+        "print('ready', file=sys.stderr, flush=True)\n"
+        "print(*(input() for _ in range(2)), file=sys.stderr, flush=True)"
+    )
+    keyboard, terminal = os.openpty()
+    streams = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, lab.root], **streams, env=lab.environment()) as host:
+        try:
+            os.write(keyboard, json.dumps(request("initialize", HELLO)).encode() + b"\n")
+            assert any(b'"result"' in line for line in host.stdout)
+            host.terminate()
+            assert b"ready\n" in host.stderr
+            os.write(keyboard, b"one\ntwo\nthree\n")
+            assert host.stderr.readline() == b"one two\n"
+        finally:
+            host.kill()
+            os.close(keyboard)
+            os.close(terminal)
+
+
 def test_a_client_that_stops_reading_ends_the_server_quietly(lab):
     with raw_server(lab, executable(lab), "block", "it") as server:
         server.stdout.close()
@@ -190,6 +214,14 @@ def test_refusals_come_before_anything_listens(tool, lab, monkeypatch, words, sa
     code, out, err = tool("-C", lab.root, "serve", *words)
     assert (code, out) == (2, "")
     assert said in err
+
+
+def test_an_empty_token_variable_does_not_leave_the_server_open(tool, lab, monkeypatch):
+    monkeypatch.delattr(socket, "getaddrinfo")
+    monkeypatch.setenv("CMDLOOM_SERVE_TOKEN", "")
+    code, _, err = tool("-C", lab.root, "serve", "--http")
+    assert code == 2
+    assert "can't be empty" in err
 
 
 def test_a_port_in_use_is_named(lab):

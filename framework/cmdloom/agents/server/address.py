@@ -1,6 +1,7 @@
 """Where an HTTP server may listen."""
 
 import errno
+import os
 import re
 import socket
 from ipaddress import ip_address
@@ -47,6 +48,8 @@ class Address(NamedTuple):
 
 def permitted_address(host: str | None, port: int | None, token: str | None) -> Address:
     """Raises `UsageError` for an address that others could reach without a token."""
+    # An empty variable counts as no value elsewhere, but whoever set this one did not mean an open server.
+    token = os.environ.get(TOKEN_VARIABLE) if token is None else token
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise UsageError(Message("serve.bad_token"))
     host = _LOOPBACK if host is None or host.lower() == "localhost" else host.removeprefix("[").removesuffix("]")
