@@ -1,5 +1,7 @@
 """`ModelClient` and `run_agent`."""
 
+import re
+import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
@@ -8,6 +10,7 @@ import cmdloom
 from agent_runs import PATIENCE, shop_fixture, until  # noqa: F401
 from cmdloom.agents import ModelClient, Toolbox, run_agent
 from model_server import SILENCE, calls, error
+from support import REPOSITORY, process, write_files
 
 HELLO = [{"role": "user", "content": "こんにちは"}]
 
@@ -99,3 +102,14 @@ def test_cancel_stops_the_run_and_no_later_one(shop, app, step):
         assert isinstance(running.exception(PATIENCE), CancelledError)
     assert run_agent(box, client, "Go on", transcript=shop.transcript) == "Done."
     assert "add1" not in shop.log
+
+
+def test_the_example_in_the_manual_continues_the_transcript_there(shop, tool, tmp_path):
+    page = (REPOSITORY / "docs/agent.md").read_text("utf-8")
+    write_files(tmp_path, dict(re.findall(r'(?ms)^```\w+ title="(.*?)"\n(.*?)^```$', page)))
+    tool("-C", tmp_path, "init", "dice")
+    server = shop.script(calls(("roll", {"sides": 1})), "One.", "Un.")
+    done = process([sys.executable, "ask.py"], env={"OPENAI_BASE_URL": server.url}, cwd=tmp_path)
+    assert (done.stdout, done.stderr) == ("Un.\n", "")
+    assert [each["content"] for each in server.requests[1]["messages"] if each["role"] == "tool"] == ["4", "1"]
+    assert server.messages == [{"role": "user", "content": "Say this in French: One."}]
