@@ -41,13 +41,11 @@ def test_the_tool_finds_no_fault(tool, words, said):
 def test_processes_carry_on_from_the_readmes_memory(tmp_path):
     follow_readme(COMMAND, tmp_path)
     assert carry_on(COMMAND, tmp_path, "decompose", "- Is it alive?")[0] == "Is it alive?\n"
-    shown, prompt = carry_on(
-        COMMAND, tmp_path, "ponder", "Dead.", "Untested.", "Test it.", "Command: stop", "Buy more."
-    )
-    assert shown == "Buy more.\n"
+    shown, prompt = carry_on(COMMAND, tmp_path, "ponder", "Dead.", "Untested.", "Test it.", "Command: stop", "Buy.")
+    assert shown == "Buy.\n"
     assert "- The yeast is two years old.\n- Is it alive?\n- Dead.\n- Untested.\n- Test it.\n" in prompt
     listed = process([*COMMAND, "--memory", "bread.db", "show-memory"], cwd=tmp_path)
-    assert listed.stdout.endswith("note, thought\tTest it.\nanswer, note\tBuy more.\n")
+    assert listed.stdout.endswith("note, thought\tTest it.\nanswer, note\tBuy.\n")
 
 
 @pytest.mark.install
