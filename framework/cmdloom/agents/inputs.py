@@ -1,11 +1,11 @@
 """A command's forms as one flat set of inputs, and the way from such inputs back to a form."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
 from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name
 from cmdloom.model.values import Refusal, check_depth, read_json
 from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence
@@ -70,7 +70,7 @@ class Inputs:
         for attempt in usable:
             if all(map(is_secret, filter(self._is_needed, attempt.missing))):
                 raise UsageError(_secret_missing(next(filter(is_secret, attempt.missing))))
-            attempt.missing = [parameter for parameter in attempt.missing if parameter.name in self.required]
+            attempt.missing = tuple(parameter for parameter in attempt.missing if parameter.name in self.required)
         raise UsageError(explain_misfit(usable or attempts))
 
     def _is_needed(self, parameter: Parameter) -> bool:
@@ -117,7 +117,7 @@ def _attempt(plan: Plan, form: tuple[Parameter, ...], named: Mapping[str, Any]) 
         # To a model, a secret field is as unknown as a misspelled one, and no message may hint at it.
         refusals = Attempt(Plan(form), Arguments(named=named)).refusals
         if attempt.refusals and not refusals:
-            attempt.missing.append(_SECRET_FIELD)
+            attempt.missing += (_SECRET_FIELD,)
         attempt.refusals = refusals
     return attempt
 

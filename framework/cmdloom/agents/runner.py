@@ -197,8 +197,7 @@ class Runner:
         self._answer(text)
         self._audience.called(ToolResult(text, is_error=result.is_error))
         while self.is_calling():  # An `async` handler that has answered, or been cancelled, may still be at work.
-            with self._box._engine._changed:
-                self._box._engine._changed.wait(0.05)
+            self._box._engine.wait_while(self.is_calling, 0.05)
         self._run = None
 
     def _answer_as_interrupted(self) -> None:

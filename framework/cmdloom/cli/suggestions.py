@@ -36,9 +36,9 @@ class Suggester:
         names = chain(directory.names.commands, directory.names.aliases)
         for name in sorted(name for name in names if name.startswith(start)):
             reached = start + name[len(start) :].partition(".")[0]
-            if reached not in seen and not (command := directory.heading(name)).hidden:
+            if reached not in seen and (title := directory.listed_as(name)):
                 seen.add(reached)
-                about = command.human_name if reached == name else directory.group_description(reached)
+                about = title if reached == name else directory.group_description(reached)
                 yield Suggestion(reached[len(above) :], self._first_line(about))
 
     def arguments(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:

@@ -8,6 +8,8 @@ from cmdloom.model.cells import cell_width
 
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` cells; the text's own line breaks and indents are kept."""
+    if "\n" not in text and cell_width(text) <= width:
+        return [text.rstrip(" ")]
     return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width)]
 
 

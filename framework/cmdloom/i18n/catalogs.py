@@ -79,6 +79,8 @@ class Catalogs:
 
     def table(self, language: str) -> Table:
         """The entries of the catalog that serves `language`; none if there is no such catalog."""
+        if language in self._tables:
+            return self._tables[language]
         name = self.serving(language)
         if name not in self._tables:
             self._load(name, language)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 _ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 _LONGEST_QUOTE = 80
 
 
@@ -29,7 +29,9 @@ def placeholders(text: str) -> set[str]:
 
 def escape_controls(text: str, keep: str = "") -> str:
     """Spell out the characters that could drive a terminal, except those in `keep`."""
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROL, lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def quoted(text: str) -> str:

@@ -1,11 +1,17 @@
 """Measuring text as a terminal shows it."""
 
+from functools import lru_cache
+
 
 def cell_width(text: str) -> int:
     """The number of terminal cells that `text` fills."""
-    if text.isascii():
-        return len(text)
-    from unicodedata import category, east_asian_width
+    return len(text) if text.isascii() else sum(map(_width_of_character, text))
 
-    visible = (char for char in text if category(char) not in ("Mn", "Me", "Cf"))
-    return sum(2 if east_asian_width(char) in "WF" else 1 for char in visible)
+
+@lru_cache(maxsize=8192)
+def _width_of_character(char: str) -> int:
+    import unicodedata
+
+    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1

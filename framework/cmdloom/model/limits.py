@@ -5,25 +5,25 @@ import re
 from datetime import datetime
 from typing import Any
 
-from cmdloom.i18n.messages import Message, did_you_mean
+from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter, is_sequence
-from cmdloom.model.values import Refusal, as_text, echo
+from cmdloom.model.values import Refusal, as_text, echo, is_among, listed
 
 _EXISTS = {"file": os.path.isfile, "directory": os.path.isdir, "any": os.path.exists}
 
 
 def check_limits(value: Any, parameter: Parameter, name: str) -> None:
     """Hold one value, not its items or fields, to `allowed`, `min`, `max` and `pattern`."""
-    if parameter.allowed is not None and not _is_among(value, parameter.allowed):
-        allowed = [as_text(choice) for choice in parameter.allowed]
+    if parameter.allowed is not None and not is_among(value, parameter.allowed):
         if parameter.secret:
             raise Refusal(Message("limit.secret", name=name))
-        wanted = Message("expected.one_of", values=allowed)
+        wanted = Message("expected.one_of", values=listed(parameter.allowed))
         reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value, parameter))
-        raise Refusal(reason, did_you_mean(value, allowed) if isinstance(value, str) else None)
-    if parameter.min is not None and is_less(_measure(value, parameter), parameter.min):
+        is_text = isinstance(value, str) and parameter.type != "any"
+        raise Refusal(reason, near=(value, parameter.allowed) if is_text else None)
+    if parameter.min is not None and is_less(_measure(value), parameter.min):
         raise _out_of_range("min", parameter.min, value, parameter, name)
-    if parameter.max is not None and is_less(parameter.max, _measure(value, parameter)):
+    if parameter.max is not None and is_less(parameter.max, _measure(value)):
         raise _out_of_range("max", parameter.max, value, parameter, name)
     if parameter.pattern is not None and not re.fullmatch(parameter.pattern, str(value)):
         shown = echo(value, parameter)
@@ -60,13 +60,8 @@ def is_less(left: Any, right: Any) -> bool:
     return bool(left < right)
 
 
-def _is_among(value: Any, allowed: tuple[Any, ...]) -> bool:
-    """To Python `True` is 1; here a boolean is never a number."""
-    return any(value == choice and isinstance(value, bool) == isinstance(choice, bool) for choice in allowed)
-
-
-def _measure(value: Any, parameter: Parameter) -> Any:
-    return value if range_unit(parameter) == "value" else len(value)
+def _measure(value: Any) -> Any:
+    return len(value) if isinstance(value, (str, list)) else value
 
 
 def _out_of_range(side: str, limit: Any, value: Any, parameter: Parameter, name: str) -> Refusal:

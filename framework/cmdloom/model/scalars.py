@@ -31,6 +31,8 @@ def _string(value: object) -> Converted | None:
 
 def _integer(value: object) -> Converted | None:
     if isinstance(value, str):
+        if len(value) < 20 and value.isdigit() and value.isascii():
+            return int(value), CONVERTED
         found = re.fullmatch(_INTEGER, half_width(value))
         return (int(found[1]), CONVERTED) if found else None
     if isinstance(value, int) and not isinstance(value, bool):

@@ -38,10 +38,15 @@ class Completion:
         """A value for every parameter. No `convert` function runs unless all limits hold."""
         try:
             passed_over = _hold_exclusive(attempt, exclusive) if exclusive else ()
-            values = {
-                parameter.name: self._checked(parameter, attempt, parameter.name in passed_over)
-                for parameter in attempt.plan.parameters
-            }
+            values = {}
+            for parameter in attempt.plan.parameters:
+                name = parameter.name
+                if name not in attempt.values:
+                    values[name] = self._left_out(parameter, attempt, name in passed_over)
+                elif name in attempt.plan.unlimited:
+                    values[name] = attempt.values[name]
+                else:
+                    values[name] = self._held(attempt.values[name], parameter, name, given=True)
             if self._converters:
                 for parameter in attempt.plan.parameters:
                     values[parameter.name] = self._converted(values[parameter.name], parameter, parameter.name)
@@ -49,10 +54,8 @@ class Completion:
             raise UsageError(refusal_sentence(refusal)) from None
         return values
 
-    def _checked(self, parameter: Parameter, attempt: Attempt, passed_over: bool) -> Any:
+    def _left_out(self, parameter: Parameter, attempt: Attempt, passed_over: bool) -> Any:
         name, person = parameter.name, self._caller.person
-        if name in attempt.values:
-            return self._held(attempt.values[name], parameter, name, given=True)
         if person and name in attempt.from_stdin:
             return self._from_text(_read_stdin(attempt.from_stdin[name], parameter, person), parameter, name)
         if not passed_over:

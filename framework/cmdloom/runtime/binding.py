@@ -71,7 +71,9 @@ class Binding:
         return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)
 
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
-        keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
+        keywords = {}
+        for name, keyword in self._passed.items():
+            keywords[keyword] = arguments[name]
         for name, enum in self._enums.items():
             keywords[self._passed[name]] = as_member(arguments[name], enum, name)
         rest = positional if self.takes_rest else ()

@@ -10,58 +10,53 @@ from cmdloom.model.records import Parameter, holds_secret, is_sequence, long_opt
 from cmdloom.model.values import MASK, Refusal, convert, echo
 from cmdloom.runtime.caller import Person
 from cmdloom.runtime.plans import Plan
-from cmdloom.runtime.words import END_OF_OPTIONS, record_option, scan_words, spread
+from cmdloom.runtime.words import END_OF_OPTIONS, record_option, spread, take_plain_words, take_tokens
 
 STDIN_WORD = "-"
+NO_NAMES: Mapping[str, Any] = MappingProxyType({})
+_MOST_NOTED = 100
 
 
 class Arguments(NamedTuple):
     """What a call passes: values by position or by name, or else words."""
 
     positional: Sequence[Any] = ()
-    named: Mapping[str, Any] = MappingProxyType({})
+    named: Mapping[str, Any] = NO_NAMES
     words: Sequence[str] | None = None
 
 
 class Attempt:
     """What comes of trying a call's arguments on one form."""
 
-    __slots__ = (
-        "cost",
-        "from_stdin",
-        "given",
-        "misplaced",
-        "missing",
-        "plan",
-        "refusals",
-        "rest",
-        "to_ask",
-        "values",
-    )
+    # Class attributes are the starting values: a call that fits sets none of them, and making one must be quick.
+    misplaced: tuple[tuple[str, str], ...] = ()
+    """Options and names that found no parameter: the kind of slip, and how it was spelled."""
+    refusals: tuple[Refusal, ...] = ()
+    missing: tuple[Parameter, ...] = ()
+    from_stdin = NO_NAMES
+    to_ask = False
 
     def __init__(self, plan: Plan, arguments: Arguments, person: Person | None = None) -> None:
         self.plan = plan
         self.given: dict[str, Any] = {}
         self.values: dict[str, Any] = {}
-        self.from_stdin: dict[str, Any] = {}
-        self.misplaced: list[tuple[str, str]] = []
-        """Options and names that found no parameter: the kind of slip, and how it was spelled."""
-        self.refusals: list[Refusal] = []
-        self.missing: list[Parameter] = []
-        self.to_ask = False
         self.cost = 0
         as_words = arguments.words is not None
         positional = self._read_named(arguments) if arguments.words is None else self._read_words(arguments.words)
         self.rest = self._place(positional, as_words)
         """A free form's arguments; for any other form, the surplus."""
         for name, value in self.given.items():
-            self._convert(plan.by_name[name], value, as_words, person)
+            if name in plan.scalars and (converted := plan.scalars[name](value)):
+                self.values[name] = converted[0]
+                self.cost += converted[1]
+            else:
+                self._convert(plan.by_name[name], value, as_words, person)
         for parameter in plan.required:
             if parameter.name not in self.given and not from_environment(parameter):
                 if person and (parameter.prompt or parameter.secret) and person.is_present():
                     self.to_ask = True
                 else:
-                    self.missing.append(parameter)
+                    self.missing += (parameter,)
 
     @property
     def surplus(self) -> Sequence[Any]:
@@ -69,54 +64,58 @@ class Attempt:
 
     @property
     def fits(self) -> bool:
-        return not (self.misplaced or self.refusals or self.missing or self.surplus)
+        return not (self.misplaced or self.refusals or self.missing or (self.rest and self.surplus))
 
     def _read_named(self, arguments: Arguments) -> Sequence[Any]:
         for key, value in arguments.named.items():
             parameter = self.plan.by_name.get(str(key).replace("-", "_"))
             if parameter is None:
-                self.misplaced.append(("name", str(key)))
+                self._misplace("name", str(key))
             elif parameter.name in self.given:
-                self.misplaced.append(("twice", parameter.name))
+                self._misplace("twice", parameter.name)
             elif value is not None or parameter.type == "any":
                 self.given[parameter.name] = value
         return arguments.positional
 
     def _read_words(self, words: Sequence[str]) -> Sequence[Any]:
-        positional = []
-        for option, parameter, value, _ in scan_words(words, self.plan.options):
+        pending = [*words][::-1]
+        positional: list[Any] = take_plain_words(pending, self.plan, self.given)
+        for option, parameter, value, _ in take_tokens(pending, self.plan.options) if pending else ():
             if not option:
                 positional.append(value)
             elif parameter is None:
                 if option != END_OF_OPTIONS:
-                    self.misplaced.append(("option", option))
+                    self._misplace("option", option)
             elif value is None:
-                self.refusals.append(Refusal(Message("call.needs_value", option=option)))
+                self.refusals += (Refusal(Message("call.needs_value", option=option)),)
             else:
                 record_option(self.given, parameter, value)
         return positional
 
+    def _misplace(self, kind: str, spelling: str) -> None:
+        if len(self.misplaced) < _MOST_NOTED:
+            self.misplaced += ((kind, spelling),)
+
     def _place(self, positional: Sequence[Any], as_words: bool) -> Sequence[Any]:
-        if not positional:
-            return ()
-        slots = self.plan.positional
-        if self.given:
-            slots = [parameter for parameter in slots if parameter.name not in self.given]
-        if as_words and self.plan.takes_list:
-            placed, rest = spread(positional, slots)
-            self.given.update(placed)
+        given, plan = self.given, self.plan
+        if as_words and plan.takes_list:
+            placed, rest = spread(positional, [slot for slot in plan.positional if slot.name not in given])
+            given.update(placed)
             return rest
-        for parameter, value in zip(slots, positional, strict=False):
-            if value is not None or parameter.type == "any":
-                self.given[parameter.name] = value
-        return positional[len(slots) :]
+        used = 0
+        for parameter in plan.positional:
+            if used < len(positional) and parameter.name not in given:
+                if positional[used] is not None or parameter.type == "any":
+                    given[parameter.name] = positional[used]
+                used += 1
+        return positional[used:]
 
     def _convert(self, parameter: Parameter, value: Any, as_words: bool, person: Person | None) -> None:
         name = parameter.name
         word_list = as_words and is_sequence(parameter)
         try:
             if parameter.stdin and person and STDIN_WORD in (value if word_list else [value]):
-                self.from_stdin[name] = value  # Read only once this form has won.
+                self.from_stdin = {**self.from_stdin, name: value}  # Read only once this form has won.
             elif word_list and parameter.items:
                 items = [convert(word, parameter.items, name) for word in value]
                 self.values[name] = [item for item, _ in items]
@@ -125,7 +124,7 @@ class Attempt:
                 self.values[name], cost = convert(value, parameter, name)
                 self.cost += cost
         except Refusal as refusal:
-            self.refusals.append(refusal)
+            self.refusals += (refusal,)
 
 
 def from_environment(parameter: Parameter) -> str | None:

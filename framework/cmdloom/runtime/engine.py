@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from contextvars import copy_context
-from threading import Condition, Event, Thread, current_thread, get_ident
+from threading import Condition, Event, RLock, Thread, current_thread, get_ident
 
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import Problem, SpecError, UsageError
 from cmdloom.model.records import Manifest
 from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.dispatch import Arguments
+from cmdloom.runtime.dispatch import NO_NAMES, Arguments
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.lines import split_line
 from cmdloom.runtime.modules import ProjectModules
@@ -38,7 +38,9 @@ class Engine:
         """Each run whose handler may still be at work, and the thread that it is on."""
         self._threads: list[Thread] = []
         self._closed = False
-        self._changed = Condition()
+        self._lock = RLock()
+        self._changed = Condition(self._lock)
+        self._is_awaited = False
 
     @property
     def main(self) -> str:
@@ -96,17 +98,12 @@ class Engine:
             raise UsageError(Message("call.closed"))
         directory, caller = self.registry.directory, execution.caller
         if isinstance(arguments, str):
-            name, words = directory.route(split_line(arguments))
-            if name not in directory:
-                raise directory.no_command(name, words[0] if words else None)
-            arguments = Arguments(words=words)
-        found = directory.resolve(name or "")
-        if found is None:
-            raise (
-                directory.no_command(name or "", None)
-                if directory.is_group(name or "")
-                else directory.no_command("", name)
-            )
+            found, words = directory.route(split_line(arguments))
+            if found not in directory.names.commands:
+                raise directory.no_command(found, words[0] if words else None)
+            arguments = Arguments((), NO_NAMES, words)
+        else:
+            found = directory.require(name or "")
         if oversight := caller.oversight:
             oversight.reach(directory, found, nested=parent is not None)
         member = directory.member_of(found)
@@ -114,7 +111,7 @@ class Engine:
             self.refuse(member.bind(), caller.language)
         execution.options = parent.options if parent else self.options.read(caller, execution.state.secrets)
         execution.prepare(directory[found], member, arguments)
-        if scope := parent.scope if parent else self._scope_for(execution):
+        if scope := parent.scope if parent else self.manifest.scope and self._scope_for(execution):
             scope.hold()
             execution.scope = scope
         if oversight:
@@ -131,21 +128,30 @@ class Engine:
             try:
                 execution.work()
             finally:
-                with self._changed:
+                with self._lock:
                     if execution in self._active:
                         self._active[execution] = None
 
         daemon = execution.caller.may_abandon
         thread = Thread(target=copy_context().run, args=(work,), name="cmdloom-run", daemon=daemon)
-        with self._changed:
+        with self._lock:
             self._active[execution] = None
             thread.start()
             self._threads = [*(other for other in self._threads if other.is_alive()), thread]
 
     def forget(self, execution: Execution) -> None:
-        with self._changed:
+        with self._lock:
             del self._active[execution]
-            self._changed.notify_all()
+            if self._is_awaited:
+                self._is_awaited = False
+                self._changed.notify_all()
+
+    def wait_while(self, is_busy: Callable[[], bool], seconds: float) -> None:
+        """Wait until some run has ended, unless `is_busy` is false already."""
+        with self._lock:
+            if is_busy():
+                self._is_awaited = True
+                self._changed.wait(seconds)
 
     def is_busy_with(self, caller: Caller) -> bool:
         """Whether a handler is still at work for this caller."""
@@ -157,8 +163,7 @@ class Engine:
 
     def wait_until_idle(self, caller: Caller) -> None:
         while self.is_busy_with(caller):
-            with self._changed:
-                self._changed.wait_for(lambda: not self.is_busy_with(caller), 0.1)
+            self.wait_while(lambda: self.is_busy_with(caller), 0.1)
 
     def close(self) -> None:
         """Cancel every run that allows it, and wait for all handlers, except one that is itself closing."""
@@ -166,9 +171,8 @@ class Engine:
         while others := [run for run, thread in self._active.copy().items() if thread != get_ident()]:
             for execution in others:
                 execution.state.cancel()
-            with self._changed:
-                # A run that was uninterruptible is asked again shortly.
-                self._changed.wait_for(lambda: not any(run in self._active for run in others), 0.05)
+            # A run that was uninterruptible is asked again shortly.
+            self.wait_while(lambda: any(run in self._active for run in others), 0.05)
         for thread in self._threads:
             if thread is not current_thread():
                 thread.join()

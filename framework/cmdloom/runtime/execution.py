@@ -24,6 +24,9 @@ from cmdloom.runtime.usage import usage_block, usage_line
 
 if TYPE_CHECKING:
     from cmdloom.runtime.engine import Engine
+    from cmdloom.runtime.oversight import Oversight
+
+_UNFINISHED = frozenset((GeneratorType, AsyncGeneratorType, CoroutineType))
 
 
 class Transaction(Protocol):
@@ -60,11 +63,9 @@ class Execution:
         """Choose the form and complete its arguments, or raise `UsageError`."""
         assert member.bindings is not None
         caller, bindings = self.caller, member.bindings[command.name]
-        plans = [binding.plan for binding in bindings]
         oversight = None if self.state.parent else caller.oversight
-        attempt = oversight.choose(plans, arguments) if oversight else self._dispatch(command, plans, arguments)
+        self.binding, attempt = self._choose(command, bindings, arguments, oversight)
         self.catalogs = member.catalogs
-        self.binding = bindings[plans.index(attempt.plan)]
         self.state.form, self.rest = self.binding.form, attempt.rest
         completion = Completion(
             caller, self.binding.converters, self.state.secrets, oversight.paths if oversight else None
@@ -73,6 +74,18 @@ class Execution:
         if command.deprecated and not self.state.parent:
             text = command.deprecated.get(caller.say.language)
             caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
+
+    def _choose(
+        self, command: Command, bindings: Sequence[Binding], arguments: Arguments, oversight: "Oversight | None"
+    ) -> tuple[Binding, Attempt]:
+        if len(bindings) == 1 and not oversight:
+            only = Attempt(bindings[0].plan, arguments, self.caller.person)
+            if only.fits:
+                return bindings[0], only
+            raise self._misfit(command, [only])
+        plans = [binding.plan for binding in bindings]
+        attempt = oversight.choose(plans, arguments) if oversight else self._dispatch(command, plans, arguments)
+        return bindings[plans.index(attempt.plan)], attempt
 
     def _dispatch(self, command: Command, plans: Sequence[Plan], arguments: Arguments) -> Attempt:
         attempts = [Attempt(plan, arguments, self.caller.person) for plan in plans]
@@ -154,13 +167,12 @@ class Execution:
         return self._drained(binding.call(ctx, arguments, self.rest))
 
     def _drained(self, value: Any) -> Any:
-        if isinstance(value, GeneratorType | AsyncGeneratorType):
-            self.state.streamed = True
+        if type(value) not in _UNFINISHED:
+            return value
+        self.state.streamed |= not isinstance(value, CoroutineType)
         if isinstance(value, GeneratorType):
             return self._collect(value)
-        if isinstance(value, CoroutineType | AsyncGeneratorType):
-            return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
-        return value
+        return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
 
     def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
         items: list[Any] = []
@@ -205,6 +217,11 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Leave the scope first, so that a caller who has the result also has what the scope saved."""
         state = self.state
+        if not (error or self.scope or self._transaction or state.parent):  # As most runs end.
+            try:
+                return state.answer(value)
+            finally:
+                self.engine.forget(self)
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
         try:

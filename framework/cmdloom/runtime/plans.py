@@ -1,6 +1,7 @@
 """A signature, indexed for reading calls."""
 
 from cmdloom.model.records import Parameter, is_sequence, long_option, python_name
+from cmdloom.model.scalars import CONVERTERS
 
 Options = dict[str, tuple[Parameter, bool]]
 """Each spelling of an option: its parameter, and whether it is the `--no-` spelling."""
@@ -8,8 +9,6 @@ Options = dict[str, tuple[Parameter, bool]]
 
 class Plan:
     """A `signature` of None is a free form."""
-
-    __slots__ = ("by_name", "is_free", "options", "parameters", "positional", "required", "takes_list")
 
     def __init__(self, signature: tuple[Parameter, ...] | None) -> None:
         self.is_free = signature is None
@@ -27,6 +26,22 @@ class Plan:
             self.options[long_option(parameter)] = (parameter, False)
             if parameter.short:
                 self.options[f"-{parameter.short}"] = (parameter, False)
+        self.scalars = {p.name: CONVERTERS[p.type] for p in self.parameters if p.type in CONVERTERS and not p.stdin}
+        """The converter of each parameter that takes one value as it is given."""
+        self.unlimited = {p.name for p in self.parameters if _is_unlimited(p)}
+        self.plain_options = {
+            spelling: (parameter.name, not negated if is_switch(parameter) or negated else None)
+            for spelling, (parameter, negated) in self.options.items()
+            if not (is_sequence(parameter) or parameter.counted)
+            and (parameter.option or negated or parameter.type != "boolean")
+        }
+        """The spellings that just set a parameter: its name, and the value, or None for the next word."""
+
+
+def _is_unlimited(parameter: Parameter) -> bool:
+    """Whether any converted value goes to the handler as it is."""
+    limits = (parameter.allowed, parameter.min, parameter.max, parameter.pattern, parameter.items, parameter.fields)
+    return all(limit is None for limit in limits) and not parameter.secret and parameter.type != "path"
 
 
 def is_switch(parameter: Parameter) -> bool:

@@ -6,7 +6,7 @@ from threading import RLock
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, UsageError
-from cmdloom.model.outlines import Heading
+from cmdloom.model.outlines import text_of
 from cmdloom.model.records import Command, Suite, Text, place_of
 from cmdloom.model.values import Refusal
 from cmdloom.runtime.binding import Binder, Binding, bind_suite
@@ -90,10 +90,11 @@ class Directory(Mapping[str, Command]):
     def __len__(self) -> int:
         return len(self.names.commands)
 
-    def heading(self, name: str) -> Heading:
-        """For a command or an alias; unlike the command itself, it does not need its whole suite read."""
+    def listed_as(self, name: str) -> Text | None:
+        """The human name for a command or an alias, without its whole suite being read; None if it is hidden."""
         name = self.names.aliases.get(name, name)
-        return self.member_of(name).file.outline.commands[name]
+        file = self.members[self.names.commands[name]].file
+        return None if name in file.outline.hidden else text_of(file.outline.commands[name], file.catalogs)
 
     def member_of(self, name: str) -> Member:
         return self.members[self.names.commands[name]]
@@ -109,6 +110,12 @@ class Directory(Mapping[str, Command]):
     def resolve(self, name: str) -> str | None:
         """The name of the command that a name or an alias stands for."""
         return name if name in self.names.commands else self.names.aliases.get(name)
+
+    def require(self, name: str) -> str:
+        """Like `resolve`, but raises `UsageError` where there is no such command."""
+        if found := self.resolve(name):
+            return found
+        raise self.no_command(name, None) if self.is_group(name) else self.no_command("", name)
 
     def find(self, name: str) -> Command | None:
         """The command for a name or an alias."""
@@ -152,8 +159,8 @@ class Directory(Mapping[str, Command]):
         return found
 
     def group_description(self, name: str) -> Text | None:
-        outlines = (self.members[number].file.outline for number in self.names.groups.get(name, ()))
-        return next(filter(None, (outline.groups.get(name) for outline in outlines)), None)
+        files = (self.members[number].file for number in self.names.groups.get(name, ()))
+        return next((text_of(about, f.catalogs) for f in files if (about := f.outline.groups.get(name))), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
         """The error for a call that stopped at `group`, before `word` or for lack of one."""

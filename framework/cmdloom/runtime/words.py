@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cmdloom.model.records import Parameter, is_sequence
-from cmdloom.runtime.plans import Options, is_switch
+from cmdloom.runtime.plans import Options, Plan, is_switch
 
 END_OF_OPTIONS = "--"
 
@@ -43,6 +43,24 @@ def take_tokens(pending: list[str], options: Options) -> Iterator[Token]:
             yield _long_option(word, pending, options)
         else:
             yield from _short_options(word, pending, options)
+
+
+def take_plain_words(pending: list[str], plan: Plan, named: dict[str, Any]) -> list[str]:
+    """A short cut for the usual words, up to the first that needs `take_tokens`. Gives those that are values."""
+    values = []
+    while pending:
+        word = pending[-1]
+        if word in plan.plain_options:
+            name, switched = plan.plain_options[word]
+            if switched is None and len(pending) < 2:
+                break
+            pending.pop()
+            named[name] = pending.pop() if switched is None else switched
+        elif word[:1] != "-":
+            values.append(pending.pop())
+        else:
+            break
+    return values
 
 
 def _long_option(word: str, pending: list[str], options: Options) -> Token:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import Problem, problem_at, shown_path
-from cmdloom.model.outlines import Heading
 from cmdloom.model.records import Place, Suite, full_aliases, groups_above, place_of, tool_name
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.names import Names
@@ -18,10 +17,10 @@ _Holder = tuple[str, str]
 def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
     """Add the names of the suite `number`. Only a clash makes it read more of a suite than its outline."""
     outline, claiming = files(number).outline, _Claim(names, number, files)
-    for heading in outline.commands.values():
-        claiming.command(heading)
-    for heading in outline.commands.values():
-        claiming.aliases(heading)
+    for name in outline.commands:
+        claiming.command(name, is_tool=name not in outline.not_for_agents)
+    for name, aliases in outline.aliases.items():
+        claiming.aliases(name, aliases)
     for group in outline.groups:
         claiming.groups([*groups_above(group), group], ("", group))
     if outline.with_memory:
@@ -37,17 +36,17 @@ class _Claim:
         self._places: dict[int, dict[_Holder, Place]] = {}
         self.problems: list[Problem] = []
 
-    def command(self, heading: Heading) -> None:
-        if self._is_free(heading.name, (heading.name, "")):
-            self._names.commands[heading.name] = self._number
-            if heading.available_for_agent:
-                self._tool(heading.name)
+    def command(self, name: str, is_tool: bool) -> None:
+        if self._is_free(name, (name, "")):
+            self._names.commands[name] = self._number
+            if is_tool:
+                self._tool(name)
 
-    def aliases(self, heading: Heading) -> None:
-        if self._names.commands.get(heading.name) == self._number:
-            for alias in heading.aliases:
-                if self._is_free(alias, (heading.name, alias)):
-                    self._names.aliases[alias] = heading.name
+    def aliases(self, name: str, aliases: list[str]) -> None:
+        if self._names.commands.get(name) == self._number:
+            for alias in aliases:
+                if self._is_free(alias, (name, alias)):
+                    self._names.aliases[alias] = name
 
     def groups(self, groups: list[str], holder: _Holder) -> bool:
         for group in groups:

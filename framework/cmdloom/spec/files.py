@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.errors import Problem
-from cmdloom.model.outlines import Outline, outline_from_json, outline_of, outline_to_json
+from cmdloom.model.outlines import Outline, outline_of
 from cmdloom.model.records import Manifest, Suite
 from cmdloom.model.serial import from_json, to_json
 from cmdloom.storage import cache
@@ -72,9 +72,9 @@ class SuiteFile(SpecFile):
     @cached_property
     def outline(self) -> Outline:
         if saved := self._load("outline"):
-            return outline_from_json(saved, self.catalogs)
+            return Outline(*saved)
         outline = outline_of(self.suite)
-        self._save("outline", lambda: outline_to_json(outline))
+        self._save("outline", lambda: outline)
         return outline
 
     def validate(self) -> list[Problem]:

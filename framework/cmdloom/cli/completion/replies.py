@@ -94,6 +94,8 @@ def _fit_to_show(found: Iterable[Suggestion]) -> list[Suggestion]:
     """Each once. A control character could drive the terminal or end a line of the reply."""
     fit: dict[tuple[str, str], Suggestion] = {}
     for each in found:
+        if not each.description.isprintable():
+            each = each._replace(description=_CONTROL.sub(" ", each.description))
         if (each.text or each.kind != "word") and not _CONTROL.search(each.text):
-            fit.setdefault((each.text, each.kind), each._replace(description=_CONTROL.sub(" ", each.description)))
+            fit.setdefault((each.text, each.kind), each)
     return list(fit.values())

@@ -35,7 +35,7 @@ def _misfit(example: Example, subject: Subject) -> object:
         return None
     attempts = [Attempt(plan, Arguments(words=words)) for plan in plans]
     for attempt in attempts:
-        attempt.missing = [p for p in attempt.missing if not (p.env or p.prompt or p.secret)]
+        attempt.missing = tuple(p for p in attempt.missing if not (p.env or p.prompt or p.secret))
     winner = best_fit(attempts)
     if winner is None:
         return explain_misfit(attempts)
