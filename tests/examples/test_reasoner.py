@@ -31,7 +31,7 @@ def carry_on(command, folder, name, *replies):
 
 @pytest.mark.parametrize(
     ("words", "said"),
-    [("check --strict", "no problems"), ("i18n status --strict", "zh_Hans"), ("test", "1 passed, 0 failed, 0 skipped")],
+    [("check --strict", "no problems"), ("i18n status --strict", "zh_Hans"), ("test", "2 passed, 0 failed, 0 skipped")],
 )
 def test_the_tool_finds_no_fault(tool, words, said):
     outcome = tool("-C", REASONER, *words.split())

@@ -21,6 +21,7 @@ commands:
       - {name: fact, stdin: true, description: {key: observe.fact}}
     examples:
       - {line: '/observe "The yeast is two years old."'}
+      - {line: '/observe ""', error: is empty}
 
   show-memory:
     human_name: {key: show-memory.name}
