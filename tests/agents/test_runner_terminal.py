@@ -2,8 +2,9 @@
 
 import pytest
 
-from agent_runs import shop_fixture, until  # noqa: F401
+from agent_runs import shop_fixture  # noqa: F401
 from model_server import SILENCE, calls, error
+from support import main_command
 from terminals import Screen
 
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -77,7 +78,7 @@ def test_ctrl_c_at_the_question_is_a_no_and_ends_the_run(shop):
 def test_ctrl_c_stops_a_call_and_records_it_as_interrupted(shop, name, cleanup):
     server = shop.script(calls((name, {}), ("add", {})), "Never asked for.")
     with Screen(shop.command()) as screen:
-        until(lambda: name in shop.log)
+        screen.wait_until(lambda text: name in shop.log)
         screen.type(CTRL_C)
         assert screen.exit_code() == 130
     assert "Traceback" not in screen.text
@@ -90,10 +91,24 @@ def test_ctrl_c_stops_a_call_and_records_it_as_interrupted(shop, name, cleanup):
 def test_ctrl_c_lets_an_uninterruptible_section_finish_and_starts_nothing_more(shop):
     server = shop.script(calls(("save", {}), ("add", {})), "Never asked for.")
     with Screen(shop.command()) as screen:
-        until(lambda: "save" in shop.log)
+        screen.wait_until(lambda text: "save" in shop.log)
         screen.type(CTRL_C)
         screen.wait_for("can't be stopped")
         shop.release()
         assert screen.exit_code() == 130
     assert (shop.log, len(server.requests)) == (["checkpoint", "save", "saved"], 1)
     assert results(shop)[0] == "saved"
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "is destructive"), ("ja", "破壊的"), ("zh", "破坏性")])
+def test_as_a_builtin_it_asks_in_the_command_bar(shop, language, word):
+    with open(shop.root / "app.yaml", "a") as app:
+        app.write("builtins: [shell, agent]\n")
+    server = shop.script(calls(("burn", {})), "All done.")
+    with Screen([*main_command(shop.root), "--lang", language, "shell"], columns=120) as screen:
+        screen.wait_for(">")
+        screen.type(f"/agent Work --model m --base-url {server.url}\r")
+        screen.wait_for(word, '{"page": 1}')
+        screen.type("y\r")
+        screen.wait_for("= burn1", "All done.")
+    assert shop.log == ["checkpoint", "burn1"]
