@@ -1,5 +1,6 @@
 """Reading one gettext catalog, `.po` or `.mo`, with Babel."""
 
+import codecs
 import io
 import re
 from gettext import c2py
@@ -13,15 +14,19 @@ if TYPE_CHECKING:
     from babel import Locale
     from babel.messages.catalog import Catalog
 
-_DECLARED_CHARSET = re.compile(rb"Content-Type:[^\n]*?charset=([\w.:-]+)", re.IGNORECASE)
+_DECLARED_CHARSET = re.compile(r"charset *= *([\w.:-]+)", re.IGNORECASE | re.ASCII)
 # Files that declare these are in practice saved in the wider Windows encoding of the same name.
-_SUPERSETS = {"shift_jis": "cp932", "shift-jis": "cp932", "sjis": "cp932", "gb2312": "gbk"}
-_TEMPLATE_CHARSETS = ("charset", "ascii", "us-ascii")
-_TEXT_LINE = re.compile(r'\s*(?:msg\S+ \s*|(?="))(.*?)\s*')
+_SUPERSETS = dict.fromkeys(("shift_jis", "shift-jis", "sjis", "x-sjis", "windows-31j"), "cp932") | {"gb2312": "gbk"}
+# A template's placeholder, and charsets that a header which can be read as ASCII is not true to.
+_AS_UTF8 = ("charset", "ascii", "us-ascii", "utf-16", "utf-16le", "utf-16be")
+_TEXT_LINE = re.compile(r'(?:msg\S+ \s*|(?="))(.*)')
+# Babel wants just a space after a keyword, where gettext takes a tab or nothing too.
+_KEYWORD = re.compile(r'^( *msg[\w\[\]]+)[\t\u3000]*(?=")', re.MULTILINE)
+_MOST_FORMS = 20
 _IN_QUOTES = re.compile(r'"(?:[^"\\]|\\.)*+"')
 # Babel refuses two of gettext's comments: a rule of dashes, and the previous text of an obsolete entry.
 _REFUSED_COMMENT = re.compile(r"^#(?:-(?!#-)|~\|)", re.MULTILINE)
-_HEADER = re.compile(r'^msgid ""\s*msgstr(?:\s*".*)+', re.MULTILINE)
+_HEADER = re.compile(r'^msgid\s*""\s*msgstr(?:\s*".*)+', re.MULTILINE)
 _HEADER_FIELD = re.compile(r'(?:(?<=")|(?<=\\n))([\w-]+): *([^"\\\n]*)\\n')
 
 
@@ -43,7 +48,7 @@ def read_catalog(path: Path, language: str | None, data: bytes | None = None) ->
         data = path.read_bytes() if data is None else data
         if path.suffix.lower() == ".mo":
             return read_mo(io.BytesIO(data))
-        text = _REFUSED_COMMENT.sub("# ", catalog_text(data))
+        text = _KEYWORD.sub(r"\1 ", _REFUSED_COMMENT.sub("# ", catalog_text(data)))
         _check_quotes(text)
         lines = io.StringIO(_HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1))
         return read_po(lines, locale=babel_locale(language), abort_invalid=True)
@@ -97,7 +102,7 @@ def babel_locale(language: str | None) -> "Locale | None":
 def _check_quotes(text: str) -> None:
     """Babel takes any first and last character for a quote, and so would drop a letter in silence."""
     for number, line in enumerate(text.split("\n"), 1):
-        found = _TEXT_LINE.fullmatch(line)
+        found = _TEXT_LINE.fullmatch(line.strip())
         if found and not _IN_QUOTES.fullmatch(found[1]):
             raise CatalogError(Message("catalog.quotes"), number)
 
@@ -108,6 +113,9 @@ def _if_readable(field: re.Match[str]) -> str:
 
     name, value = field[1].lower(), field[2]
     if name == "plural-forms":
+        forms = re.search(r"nplurals *= *([0-9]+)", value)
+        if forms and int(forms[1]) > _MOST_FORMS:  # Babel would make that many for each entry.
+            raise CatalogError(Message("catalog.plural_rule"))
         return "" if "INTEGER" in value else field[0]  # As `xgettext` leaves it; the language's own rule serves.
     try:
         Catalog().mime_headers = [(name, value)]
@@ -117,13 +125,34 @@ def _if_readable(field: re.Match[str]) -> str:
 
 
 def _decode(data: bytes) -> str:
-    declared = _DECLARED_CHARSET.search(data)
-    charset = declared[1].decode().lower() if declared else "utf-8"
-    charset = "utf-8" if charset in _TEMPLATE_CHARSETS else charset
+    charset = evident_encoding(data) or _declared_charset(data)
     try:
-        return data.decode(evident_encoding(data) or _SUPERSETS.get(charset, charset))
+        encoding = codecs.lookup(_SUPERSETS.get(charset, charset)).name
+        return data.decode("utf-8" if _was_saved_as_utf8(data, encoding) else encoding)
     except LookupError as error:
         raise CatalogError(Message("catalog.unknown_charset", charset=charset)) from error
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise CatalogError(Message("catalog.wrong_charset", charset=charset), line) from error
+        raise CatalogError(Message("catalog.wrong_charset", charset=charset.removesuffix("-sig")), line) from error
+
+
+def _declared_charset(data: bytes) -> str:
+    header = _HEADER.search(with_plain_line_ends(data.decode("latin-1")))
+    declared = _DECLARED_CHARSET.search(header[0]) if header else None
+    charset = declared[1].lower() if declared else "utf-8"
+    return "utf-8" if charset in _AS_UTF8 else charset
+
+
+def _was_saved_as_utf8(data: bytes, encoding: str) -> bool:
+    """An editor that converts a file leaves its header as it was.
+
+    A few words of GBK can be valid UTF-8 by chance, but hardly with one of its three-byte characters.
+    """
+    if encoding.startswith("utf"):
+        return False
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return False
+    is_single_byte = encoding.startswith(("iso8859", "cp125", "koi8"))
+    return is_single_byte or (not text.isascii() and max(text) >= "\u0800")

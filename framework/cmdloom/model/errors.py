@@ -1,9 +1,9 @@
 """The errors that callers see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.messages import Message, did_you_mean, escape_controls
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.cells import cell_width
 from cmdloom.model.frozen import Frozen, replace
@@ -15,6 +15,7 @@ EXIT_BROKEN_SPECS = 3
 EXIT_STOPPED = 130
 
 _SNIPPET_REACH = 80
+_MOST_COMPARED = 20_000
 
 
 class CallError(Exception):
@@ -91,7 +92,7 @@ class Problem(Frozen):
         return "\n".join([escape_controls(head), *self._snippet()])
 
     def _snippet(self) -> list[str]:
-        if not self._source.strip():
+        if not self._source or self._source.isspace():
             return []
         start, caret = max(0, self.column - 1 - _SNIPPET_REACH), self.column - 1
         before = "..." * bool(start) + _visible(self._source[start:caret])
@@ -114,6 +115,23 @@ def problem_at(
     code: str | None = None,
 ) -> Problem:
     return Problem(path=path, line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code)
+
+
+class Guesses:
+    """Hints for one report. They run out, since comparing every mistake with every name would take quadratic time."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_COMPARED
+
+    @property
+    def are_spent(self) -> bool:
+        return self._left <= 0
+
+    def did_you_mean(self, word: str, candidates: Collection[str]) -> Message | None:
+        if self.are_spent:
+            return None
+        self._left -= len(candidates)
+        return did_you_mean(word, candidates)
 
 
 def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:

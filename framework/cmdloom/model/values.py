@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from enum import Enum
 from pathlib import PurePath
@@ -15,14 +15,24 @@ from cmdloom.model.scalars import CONVERTED, CONVERTERS, EXACT, IMAGE, Converted
 MASK = "***"
 MAX_TEXT_MB = 1
 MAX_DEPTH = 64
+_MOST_LISTED = 50
+_MOST_INDEXED = 256
+_indexes: dict[int, tuple[object, frozenset[object]]] = {}
 
 
 class Refusal(Exception):
-    """A value that its parameter does not take."""
+    """A value that its parameter does not take. `near` is a word, and those that it may be a slip for."""
 
-    def __init__(self, reason: Message, hint: Message | None = None) -> None:
+    def __init__(
+        self, reason: Message, hint: Message | None = None, near: tuple[str, Collection[str]] | None = None
+    ) -> None:
         self.reason = reason
-        self.hint = hint
+        self.near = near
+        self._hint = hint
+
+    @property
+    def hint(self) -> Message | None:
+        return did_you_mean(*self.near) if self.near else self._hint
 
 
 def convert(value: object, parameter: Parameter, name: str) -> Converted:
@@ -38,15 +48,41 @@ def convert(value: object, parameter: Parameter, name: str) -> Converted:
         converted = _object(value, parameter, name)
     if converted is None:
         reason = Message("value.wrong_type", name=name, expected=expected(parameter), value=echo(value, parameter))
-        raise Refusal(reason, None if parameter.secret else _hint(value, parameter))
+        if parameter.secret or not isinstance(value, str):
+            raise Refusal(reason)
+        raise Refusal(reason, _hint(value, parameter), (value, parameter.enum) if parameter.enum else None)
     return converted
 
 
 def expected(parameter: Parameter) -> Message:
     """What a parameter takes, as in "must be a whole number"."""
     if parameter.enum is not None:
-        return Message("expected.one_of", values=list(parameter.enum))
+        return Message("expected.one_of", values=listed(parameter.enum))
     return Message(f"expected.{'path' if parameter.type == IMAGE else parameter.type}")
+
+
+def listed(values: Sequence[object]) -> list[str]:
+    """As many of the values as a message can show."""
+    return [*map(as_text, values[:_MOST_LISTED]), *["..."] * (len(values) > _MOST_LISTED)]
+
+
+def is_among(value: object, choices: tuple[Any, ...]) -> bool:
+    """To Python `True` is 1; here a boolean is never a number."""
+    if len(choices) > _MOST_LISTED and isinstance(value, str | int | float | date | PurePath):
+        return (isinstance(value, bool), value) in _index(choices)
+    if isinstance(value, str):
+        return value in choices
+    return any(value == choice and isinstance(value, bool) == isinstance(choice, bool) for choice in choices)
+
+
+def _index(choices: tuple[Any, ...]) -> frozenset[object]:
+    """Found by identity, since hashing a tuple takes as long as searching it. Holding it keeps its `id` its own."""
+    if not (known := _indexes.get(id(choices))):
+        if len(_indexes) >= _MOST_INDEXED:
+            _indexes.clear()
+        scalars = (choice for choice in choices if not isinstance(choice, list | dict))
+        known = _indexes[id(choices)] = choices, frozenset((isinstance(choice, bool), choice) for choice in scalars)
+    return known[1]
 
 
 def as_text(value: object) -> str:
@@ -134,9 +170,9 @@ def _enum(value: object, members: tuple[str, ...]) -> Converted | None:
     if isinstance(value, Enum):
         word = next((word for word in (str(value.value), value.name) if word in members), None)
         return None if word is None else (word, EXACT)
-    if isinstance(value, int) and not isinstance(value, bool) and as_text(value) in members:
+    if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
         return str(value), CONVERTED
-    return (value, EXACT) if isinstance(value, str) and value in members else None
+    return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
 
 
 def _list(value: object, parameter: Parameter, name: str) -> Converted | None:
@@ -165,7 +201,7 @@ def _object(value: object, parameter: Parameter, name: str) -> Converted | None:
             raise Refusal(Message("value.unknown_field", name=name, field=MASK))
         if field is None:
             unknown = Message("value.unknown_field", name=name, field=quoted(str(key)))
-            raise Refusal(unknown, did_you_mean(str(key), fields))
+            raise Refusal(unknown, near=(str(key), fields))
         if field.name in given:
             raise Refusal(Message("value.given_twice", name=f"{name}.{field.name}"))
         if item is not None or field.type == "any":
@@ -177,14 +213,10 @@ def _object(value: object, parameter: Parameter, name: str) -> Converted | None:
     return given, cost
 
 
-def _hint(value: object, parameter: Parameter) -> Message | None:
-    if not isinstance(value, str):
-        return None
-    if parameter.enum is not None:
-        return did_you_mean(value, parameter.enum)
+def _hint(value: str, parameter: Parameter) -> Message | None:
     text = half_width(value)
-    if parameter.type in ("integer", "number") and re.fullmatch(r"[+-]?[0-9]+[,，][0-9,.]+", text):
+    if parameter.type in ("integer", "number") and re.fullmatch(r"[+-]?[0-9][0-9.]*[,，][0-9,.]+", text):
         return Message("hint.comma_in_number")
-    if parameter.type in ("date", "datetime") and re.match(r"[0-9]{1,4}[/.年]", text):
+    if parameter.type in ("date", "datetime") and re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", text):
         return Message("hint.date_order")
     return None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import Problem, describe_exception, problem_at, shown_path
+from cmdloom.model.errors import Guesses, Problem, describe_exception, problem_at, shown_path
 from cmdloom.model.records import Place, python_name
 from cmdloom.runtime.modules import ProjectModules, plain_name
 
@@ -20,6 +20,7 @@ class Functions:
     def __init__(self, path: Path, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)) -> None:
         """`handlers` is what the suite's field of that name says, or the object that stands in for it."""
         self.problems: list[Problem] = []
+        self._guesses = Guesses()
         self._path = path
         self._modules = modules
         self._handlers = handlers
@@ -108,8 +109,10 @@ class Functions:
         module, _, function = dotted.rpartition(".")
         if module and os.path.isfile(self._modules.root / f"{module.replace('.', '/')}.py"):
             return Message("hint.did_you_mean", name=quoted(f"{module}:{function}"))
+        if self._guesses.are_spent:
+            return None
         known = map(str, holder) if isinstance(holder, Mapping) else dir(holder)
-        return did_you_mean(name, [other for other in known if other[:1] != "_"])
+        return self._guesses.did_you_mean(name, [other for other in known if other[:1] != "_"])
 
 
 def _look_up(holder: Any, name: str) -> Any:

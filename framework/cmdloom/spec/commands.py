@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import (
     DESTRUCTIVE,
@@ -31,6 +31,7 @@ _COPIED = ("read_only", "batch", "available_for_agent", "hidden")
 def read_command(name: str, entry: Entry, reading: Reading) -> Command:
     shared = _shared_fields(entry, reading)
     forms = tuple(_forms(name, entry, shared, reading))
+    returns = _agreed_returns(forms) if "examples" in entry else None
     aliases = tuple(dict.fromkeys(entry.get("aliases", ())))
     more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
     places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
@@ -48,7 +49,7 @@ def read_command(name: str, entry: Entry, reading: Reading) -> Command:
         exclusive=_exclusive(entry, forms, reading.findings),
         aliases=aliases,
         deprecated=reading.text(entry, "deprecated"),
-        examples=tuple(_example(example, forms, reading) for example in entry.get("examples", ())),
+        examples=tuple(_example(example, returns, reading) for example in entry.get("examples", ())),
         _places=places,
         **shared,
         **more,
@@ -137,36 +138,52 @@ def _exclusive(entry: Entry, forms: tuple[Form, ...], findings: Findings) -> tup
     if not groups or entry.broken & {"exclusive", "forms"} or any(UNSURE in form._places for form in forms):
         return groups
     known = {parameter.name for form in forms for parameter in form.signature or ()}
+    requiring = _forms_that_require(forms)
     for names, node in zip(groups, entry.node.value["exclusive"].value, strict=True):
         if len(names) < 2:
             findings.error(node.place, Message("rule.exclusive_needs_two"))
         for item in node.value:
             if parameter_name(item.value) not in known:
                 what = Message("rule.exclusive_unknown", name=quoted(item.value))
-                findings.error(item.place, what, did_you_mean(item.value, known))
-        for form in forms:
-            always = [p.name for p in form.signature or () if p.name in names and p.required]
-            if len(always) > 1:
-                findings.error(node.place, Message("rule.exclusive_required", names=always))
+                findings.error(item.place, what, findings.guesses.did_you_mean(item.value, known))
+        always: dict[int, list[str]] = {}
+        for name in names:
+            for number in requiring.get(name, ()):
+                always.setdefault(number, []).append(name)
+        for clash in (clash for clash in always.values() if len(clash) > 1):
+            findings.error(node.place, Message("rule.exclusive_required", names=clash))
     return groups
 
 
-def _example(entry: Entry, forms: tuple[Form, ...], reading: Reading) -> Example:
+def _forms_that_require(forms: tuple[Form, ...]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for number, form in enumerate(forms):
+        for parameter in form.signature or ():
+            if parameter.required:
+                found.setdefault(parameter.name, []).append(number)
+    return found
+
+
+def _example(entry: Entry, returns: Parameter | None, reading: Reading) -> Example:
     if "result" in entry and "error" in entry:
         reading.findings.error(entry.at_key("error"), Message("rule.result_and_error"))
     return Example(
         line=entry.get("line", ""),
         description=reading.text(entry, "description"),
-        result=_result(entry, forms) if "result" in entry else None,
+        result=_result(entry, returns) if "result" in entry else None,
         error=entry.get("error"),
         _places=entry.places,
     )
 
 
-def _result(entry: Entry, forms: tuple[Form, ...]) -> Any:
-    """An expected result is read as the type that the forms return, if they agree on one and it fits."""
+def _agreed_returns(forms: tuple[Form, ...]) -> Parameter | None:
     returns = forms[0].returns if forms else None
-    if returns and all(form.returns and form.returns.type == returns.type for form in forms):
+    return returns if returns and all(form.returns and form.returns.type == returns.type for form in forms) else None
+
+
+def _result(entry: Entry, returns: Parameter | None) -> Any:
+    """An expected result is read as the type that the forms return, if they agree on one and it fits."""
+    if returns:
         with suppress(Refusal):
             return convert(written_value(entry["result"], returns), returns, "result")[0]
     return entry["result"].untyped()

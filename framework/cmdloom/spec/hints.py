@@ -1,8 +1,24 @@
 """Guessing what an author meant by a field or a value that is wrong."""
 
+import re
+from string import ascii_letters
+
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
+from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.nodes import Node
-from cmdloom.spec.schema import EXAMPLE, FIELD, PARAMETER, RETURNS, Choice, Either, ListOf, Record, Shape, String
+from cmdloom.spec.schema import (
+    COMMAND_NAME,
+    EXAMPLE,
+    FIELD,
+    PARAMETER,
+    RETURNS,
+    Choice,
+    Either,
+    ListOf,
+    Record,
+    Shape,
+    String,
+)
 from cmdloom.spec.syntax import lacks_space_after_dash, lookalike
 
 _OTHER_FRAMEWORKS = {
@@ -26,10 +42,12 @@ def for_unknown_field(name: str, node: Node, record: Record) -> tuple[str | None
     free = [field for field in record.fields if field not in node.value]
     meant = _OTHER_FRAMEWORKS[name] if _OTHER_FRAMEWORKS.get(name) in free else nearest(name, free)
     if record.name == "text":
-        return "key", Message("hint.text")
+        return "key", lookalike(name[:4]) or Message("hint.text")
     if hint := lookalike(name):
         return meant, hint
     if value.is_null and node.bare and not value.value:
+        if re.fullmatch(r"[0-9][0-9.]*", name):
+            return None, Message("hint.comma_in_number")
         # `{type:integer}` and `{description: one, two}` both leave a key with no value.
         return name.partition(":")[0], Message("hint.key_colon") if ":" in name else Message("hint.comma_in_braces")
     if name == "required" and "optional" in record.fields:
@@ -45,6 +63,8 @@ def for_unknown_field(name: str, node: Node, record: Record) -> tuple[str | None
 
 def for_wrong_value(node: Node, shape: Shape) -> Message | None:
     text = node.value if isinstance(node.value, str) and not node.is_null else None
+    if text and (hint := for_wrong_name(text, shape) if shape.kind not in ("list", "mapping") else _at_start(text)):
+        return hint
     if isinstance(shape, Choice):
         return did_you_mean(text, shape.words) if text else None
     if isinstance(shape, ListOf):
@@ -57,6 +77,17 @@ def for_wrong_value(node: Node, shape: Shape) -> Message | None:
     if isinstance(shape, String | Either) and node.bare and text is None:
         return Message("hint.quote")
     return None
+
+
+def for_wrong_name(name: str, shape: Shape) -> Message | None:
+    if shape is COMMAND_NAME and name.count(".") >= MAX_DEPTH:
+        return Message("file.too_deep", limit=MAX_DEPTH)
+    return lookalike(name)
+
+
+def _at_start(text: str) -> Message | None:
+    """A hint at what kept `name：x` or `［a］` from being read as a mapping or a list."""
+    return lookalike(text.lstrip(ascii_letters + "_")[:2])
 
 
 def write_so(text: str) -> Message:

@@ -1,5 +1,6 @@
 """A command's memory fields and its flow: from entries to records."""
 
+from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
@@ -81,16 +82,14 @@ def _flow(entry: Entry, findings: Findings) -> Flow:
         )
     if entry.get(kind) == [] and kind not in entry.broken:
         findings.error(entry.at(kind), Message("rule.empty", name=kind))
-    nodes: list[Node] = list(entry.node.value[kind].value) if kind in entry else []
+    nodes = iter(entry.node.value[kind].value if kind in entry else ())
     steps = (_step(step, _take_place(step, nodes), findings) for step in entry.get(kind, ()))
     return Flow(kind=kind, steps=tuple(steps), _places=places)
 
 
-def _take_place(step: Entry | str, nodes: list[Node]) -> Place:
+def _take_place(step: Entry | str, nodes: Iterator[Node]) -> Place:
     """Items that were wrong have been left out, and one command may be several steps."""
-    while not (step.node is nodes[0] if isinstance(step, Entry) else step == nodes[0].value):
-        nodes.pop(0)
-    return nodes.pop(0).place
+    return next(node.place for node in nodes if (step.node is node if isinstance(step, Entry) else step == node.value))
 
 
 def _step(step: Entry | str, place: Place, findings: Findings) -> Flow:

@@ -9,10 +9,13 @@ import yaml
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.records import Place
 from cmdloom.model.values import MAX_DEPTH
-from cmdloom.spec.source import Findings, Unreadable
+from cmdloom.spec.files import MAX_SPEC_MB
+from cmdloom.spec.source import Findings, Unreadable, place_after
 from cmdloom.spec.syntax import explain
 
 MAX_NODES = 2_000_000
+_NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
+_SPACES = " \t\u3000"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str")
@@ -36,15 +39,16 @@ _CORE_NUMBER = re.compile(
 class Node:
     """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
 
-    __slots__ = ("bare", "height", "keys", "lost_dash", "place", "size", "value")
+    __slots__ = ("bare", "height", "keys", "length", "lost_dash", "place", "size", "value")
 
     def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
         self.value = value
         self.place = place
         self.bare = bare  # A scalar without quotes, or a collection in brackets.
-        self.keys: dict[str, Place] = {}
+        self.keys = _NO_KEYS
         self.lost_dash: Place | None = None  # The repeated key that seems to start another list item.
         self.size = 1
+        self.length = len(value) if isinstance(value, str) else 0  # Of all the text in it.
         self.height = 0
 
     @property
@@ -71,10 +75,24 @@ def _core_scalar(text: str) -> Any:
 
 def compose(text: str, findings: Findings) -> Node | None:
     """The file's one document, or None if it has none."""
+    text = _tidied(text)
     try:
         return _Composer(yaml.parse(text, _LOADER), findings).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
+    except UnicodeDecodeError as error:  # PyYAML lets this out for a tag such as `!%ed%a0%80`.
+        tag = re.search(r"(?<!\S)!\S*%\S*", text)
+        place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
+        raise Unreadable(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
+
+
+def _tidied(text: str) -> str:
+    """What an editor does not show must not count, though in a block of text YAML would keep it."""
+    text = text.removesuffix("\x1a")
+    text += "" if text.endswith("\n") else "\n"
+    if any(space + "\n" in text for space in _SPACES):
+        return re.sub(f"(?<![{_SPACES}])[{_SPACES}]++\n", "\n", text)
+    return text
 
 
 class _Composer:
@@ -85,6 +103,7 @@ class _Composer:
         self._findings = findings
         self._anchors: dict[str, Node | None] = {}
         self._count = 0
+        self._length = 0
 
     def document(self) -> Node | None:
         found = None
@@ -104,9 +123,9 @@ class _Composer:
         if event.tag not in _HARMLESS_TAGS and event.tag not in _TEXT_TAGS:
             tag = quoted(event.tag.replace(_STANDARD, "!!"))
             raise Unreadable(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
-        self._spend(1, place)
         if kind is yaml.ScalarEvent:
             node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
+            self._spend(1, node.length, place)
         else:
             node = self._collection(event, place, depth + 1)
         if event.anchor:
@@ -121,11 +140,14 @@ class _Composer:
         if node is None:
             raise Unreadable(place, Message("syntax.alias_cycle", name=quoted(anchor)))
         _hold_depth(depth + node.height, place)
-        self._spend(node.size, place)
+        self._spend(node.size, node.length, place)
         return node
 
-    def _spend(self, nodes: int, place: Place) -> None:
+    def _spend(self, nodes: int, length: int, place: Place) -> None:
         self._count += nodes
+        self._length += length
+        if self._length > MAX_SPEC_MB << 20:
+            raise Unreadable(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
         if self._count > MAX_NODES:
             raise Unreadable(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
 
@@ -133,7 +155,8 @@ class _Composer:
         _hold_depth(depth, place)
         if start.anchor:
             self._anchors[start.anchor] = None
-        count_before = self._count
+        self._spend(1, 0, place)
+        count_before, length_before = self._count, self._length
         children = []
         for event in self._events:
             if isinstance(event, yaml.CollectionEndEvent):
@@ -141,13 +164,14 @@ class _Composer:
             children.append(self._node(event, depth))
         node = Node(children, place, bool(start.flow_style))
         node.size += self._count - count_before
+        node.length = self._length - length_before
         node.height = 1 + max((child.height for child in children), default=0)
         if isinstance(start, yaml.MappingStartEvent):
             self._pair_up(node, children)
         return node
 
     def _pair_up(self, node: Node, children: list[Node]) -> None:
-        node.value = {}
+        node.value, node.keys = {}, {}
         merged: list[Node] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key.value, str):

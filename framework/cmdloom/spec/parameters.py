@@ -4,18 +4,20 @@ import re
 import warnings
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.frozen import replace
 from cmdloom.model.limits import check_limits_throughout, is_less, range_unit
 from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
 from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES
-from cmdloom.model.values import Refusal, as_text, convert
+from cmdloom.model.values import Refusal, as_text, convert, listed
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.source import Findings
 from cmdloom.spec.structure import Entry, fixed_word
+from cmdloom.spec.syntax import lookalike
 
 _COPIED = ("metavar", "optional", "convert", "complete", "option", "short", "env", "stdin", "secret")
 _ORDERED = ("integer", "number", "date", "datetime", "string", "list", "attachments")
@@ -45,6 +47,10 @@ class Reading:
     """All of `enums` is wrong, so any unknown type may be one of them."""
     misnamed: Container[str] = ()
     """Commands whose names are wrong, and so give no handler's name."""
+
+    @cached_property
+    def type_names(self) -> list[str]:
+        return [*TYPES, *SHORTHANDS, *self.enums]
 
     def text(self, entry: Entry, name: str) -> Text | None:
         value, places = entry.get(name), {"": entry.at(name)}
@@ -132,8 +138,8 @@ def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dic
         return {"type": written, "enum": members}
     entry.broken.add(field)
     if written not in reading.enums and not reading.enums_unread:
-        names = [*TYPES, *SHORTHANDS, *reading.enums]
-        hint = did_you_mean(_OTHER_LANGUAGES.get(word, written), names) or Message("hint.types", names=names)
+        guess = reading.findings.guesses.did_you_mean(_OTHER_LANGUAGES.get(word, written), reading.type_names)
+        hint = lookalike(written) or guess or Message("hint.types", names=listed(reading.type_names))
         reading.findings.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
     return {"type": "any"}
 
@@ -185,9 +191,9 @@ def _pattern_fault(pattern: str) -> Message | None:
     if posix_class := re.search(r"(?<!\\)\[\^?(\[:[a-z]+:\])", pattern):
         return Message("rule.posix_class", name=posix_class[1])
     try:
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
+    except (re.error, ValueError, OverflowError, RecursionError) as error:
         return Message("rule.bad_pattern", position=(getattr(error, "pos", None) or 0) + 1)
     return None
 
@@ -207,7 +213,8 @@ def typed_value(node: Node, parameter: Parameter, name: str, findings: Findings)
         value = convert(written_value(node, parameter), parameter, name)[0]
         check_limits_throughout(value, parameter, name)
     except Refusal as refusal:
-        findings.error(node.place, Message("rule.refused", reason=refusal.reason), refusal.hint)
+        hint = findings.guesses.did_you_mean(*refusal.near) if refusal.near else refusal.hint
+        findings.error(node.place, Message("rule.refused", reason=refusal.reason), hint)
         return None
     return value
 

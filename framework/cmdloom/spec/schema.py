@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
+from cmdloom.model.values import MAX_DEPTH
 
 FORMAT_VERSION = 1
 CHECK_CODES = (
@@ -91,7 +92,7 @@ _MODULE = r"[^\s.:/\\]+(\.[^\s.:/\\]+)*"
 
 STRING = String()
 BOOLEAN = Boolean()
-COMMAND_NAME = String("command_name", rf"{_NAME_PART}(\.{_NAME_PART})*")
+COMMAND_NAME = String("command_name", rf"{_NAME_PART}(\.{_NAME_PART}){{0,{MAX_DEPTH - 1}}}")
 PARAMETER_NAME = String("parameter_name", r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 FUNCTION = String("function", rf"({_MODULE}:)?{_DOTTED}")
 TEXT = Either("text", STRING, Record("text", {"key": String("key", r"\S(.*\S)?")}, ("key",)))

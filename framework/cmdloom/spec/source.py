@@ -8,7 +8,7 @@ from pathlib import Path
 from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import Problem, problem_at, worded
+from cmdloom.model.errors import Guesses, Problem, problem_at, worded
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Place
 from cmdloom.spec.files import read_bytes
@@ -28,16 +28,21 @@ class Findings:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.problems: list[Problem] = []
+        self.guesses = Guesses()
+        self._by_place: dict[Place, list[Problem]] = {}
         self.count = 0  # Never falls, so it tells whether a step found anything.
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for problems in self._by_place.values() for problem in problems]
 
     def error(self, place: Place, what: Message, hint: Message | None = None) -> None:
         self.count += 1
-        self.problems.append(problem_at(self.path, place, what, hint))
+        self._by_place.setdefault(place, []).append(problem_at(self.path, place, what, hint))
 
     def withdraw(self, place: Place) -> None:
         """Forget what was said about a place, once a better explanation is known."""
-        self.problems[:] = [problem for problem in self.problems if (problem.line, problem.column) != place]
+        self._by_place.pop(place, None)
 
 
 def read_text(path: Path) -> str:

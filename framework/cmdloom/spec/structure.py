@@ -3,6 +3,7 @@
 What is wrong is reported and left out, so that the rules between fields can still look at the rest.
 """
 
+import re
 from typing import Any
 
 from cerberus import errors as cerberus_errors
@@ -10,11 +11,14 @@ from cerberus import errors as cerberus_errors
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
 from cmdloom.model.scalars import BOOLEAN_WORDS
-from cmdloom.spec.hints import for_unknown_field, for_wrong_value, write_so
+from cmdloom.spec.hints import for_unknown_field, for_wrong_name, for_wrong_value, write_so
 from cmdloom.spec.nodes import Node
-from cmdloom.spec.schema import OWNERS, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, Value
+from cmdloom.spec.schema import OWNERS, TEXT, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, Value
 from cmdloom.spec.source import Findings
+from cmdloom.spec.syntax import lookalike
 from cmdloom.spec.validators import VALIDATORS
+
+_MISTYPED_KEY = re.compile(r"key(：\s?|:[\xa0\u3000])[!-~]+")
 
 
 class Entry(dict[str, Any]):
@@ -24,6 +28,7 @@ class Entry(dict[str, Any]):
         self.node = node
         self.places = {"": place}
         self.broken: set[str] = set()
+        self._items: dict[str, dict[str, Place]] = {}
 
     def at(self, name: str) -> Place:
         """Where a field's value is."""
@@ -34,9 +39,11 @@ class Entry(dict[str, Any]):
 
     def at_item(self, name: str, value: str) -> Place:
         """Where `value` is among a field's list items."""
-        items = self.node.value[name].value
-        found = (item.place for item in items if item.value == value) if isinstance(items, list) else ()
-        return max(found, default=self.at(name))
+        if name not in self._items:
+            written = self.node.value[name].value
+            items = written if isinstance(written, list) else ()
+            self._items[name] = {item.value: item.place for item in items if isinstance(item.value, str)}
+        return self._items[name].get(value) or self.at(name)
 
     def mentions(self, name: str) -> bool:
         return name in self or name in self.broken
@@ -77,6 +84,8 @@ class Structure:
         match shape:
             case Value():
                 return node
+            case Either() if shape is TEXT and _is_mistyped_key(node):
+                self._findings.error(node.place, Message("syntax.no_colon"), lookalike(node.value))
             case Either():
                 return self._descend(node, shape.short if isinstance(node.value, str) else shape.long, label)
             case Record():
@@ -123,7 +132,8 @@ class Structure:
             place = entry.places[key] = node.keys[key]
             if misnamed := VALIDATORS.of_value(shape.key, key):
                 rule = Message(f"shape.{shape.key.kind}")
-                self._findings.error(place, Message("structure.bad_name", name=quoted(key), expected=rule))
+                what = Message("structure.bad_name", name=quoted(key), expected=rule)
+                self._findings.error(place, what, for_wrong_name(key, shape.key))
             value = self.element(child, shape.value, quoted(key), place)
             if value is None or misnamed:
                 entry.broken.add(key)
@@ -185,6 +195,11 @@ class Structure:
             self._findings.withdraw(node.lost_dash)  # A list with no dashes at all is one mistake.
         what = Message("structure.wrong_value", name=label, expected=wanted, found=found_in(node))
         self._findings.error(node.place, what, for_wrong_value(node, shape))
+
+
+def _is_mistyped_key(node: Node) -> bool:
+    """`key：a.b` with a full-width colon would pass for a plain text."""
+    return node.bare and isinstance(node.value, str) and bool(_MISTYPED_KEY.fullmatch(node.value))
 
 
 def _holds_fields(node: Node, record: Record) -> bool:

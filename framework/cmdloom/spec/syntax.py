@@ -10,6 +10,7 @@ from cmdloom.model.records import Place
 from cmdloom.spec.source import Unreadable, lines_of, place_after
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
+_LOOKALIKES = {"–": "-", "—": "-", "−": "-", "、": ","}
 
 
 def explain(error: yaml.YAMLError, text: str) -> Unreadable:
@@ -17,7 +18,10 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         found = re.search(_NOT_PRINTABLE, text)
         place = place_after(text[: found.start()]) if found else (1, 1)
-        return Unreadable(place, Message("syntax.character", character=ascii(found[0] if found else "")))
+        character = found[0] if found else ""
+        # Zero bytes come of UTF-16 added to a file with `>>`, and escapes of ISO-2022-JP.
+        mend = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
+        return Unreadable(place, Message("syntax.character", character=ascii(character)), mend)
     lines = [*lines_of(text), ""]
     place = _place(error.problem_mark)
     opened = _place(error.context_mark) if error.context_mark else place
@@ -33,6 +37,8 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     if "quoted scalar" in said:
         return Unreadable(opened, Message("syntax.open_quote"))
     if "flow" in said:
+        if comma := re.search(r"[，、]\s?\w+$", line[: place[1] - 1][-80:]):
+            return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), lookalike(comma[0]))
         return _in_brackets(place, opened, character, "]" if "sequence" in said else "}")
     if "simple key" in said:
         mend = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
@@ -57,10 +63,10 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
 
 
 def lookalike(key: str) -> Message | None:
-    """A hint at a space, colon or dash in `key` that an input method or a web page put for the ASCII one."""
+    """A hint at a character in `key` that an input method or a web page put for the ASCII one."""
     for character in key:
-        meant = "-" if character in "–—−" else normalize("NFKC", character)
-        if meant != character and meant in (" ", ":", "-"):
+        meant = _LOOKALIKES.get(character) or normalize("NFKC", character)
+        if meant != character and len(meant) == 1 and meant.isascii():
             return Message("hint.lookalike", found=f"U+{ord(character):04X}", meant=quoted(meant))
     return None
 

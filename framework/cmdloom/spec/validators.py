@@ -48,7 +48,11 @@ class Validators(local):
             for name in record.required:
                 schema[name]["required"] = True
             self._made[record, True] = Validator(schema)
-        errors = _errors(self._made[record, True], new if is_whole else document, partial=is_whole)
+        # Cerberus sorts all its errors each time it adds one, so it gets unknown fields one by one.
+        validator, judged = self._made[record, True], new if is_whole else document
+        errors = _errors(validator, {name: judged[name] for name in judged if name in record.fields}, partial=is_whole)
+        for name in (name for name in judged if name not in record.fields):
+            errors += _errors(validator, {name: judged[name]}, partial=True)
         if not errors:
             self._remember(*marks.values())
         return errors

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.errors import Guesses, Problem, problem_at
 from cmdloom.model.records import Command, Place
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.registry import Directory, Member
@@ -18,6 +18,7 @@ class Subject:
     """No suite was too broken to be read."""
     is_whole: bool
     """The command's suite has no error, so a field that is missing was not written."""
+    guesses: Guesses
 
     @property
     def bindings(self) -> tuple[Binding, ...]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import Guesses, Problem, problem_at
 from cmdloom.model.records import Form, place_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.keys import key_uses
 from cmdloom.tool.lints.subject import Subject
-
-_MOST_HINTS = 20
 
 
 def check_keys(engine: Engine) -> Iterator[Problem]:
@@ -17,9 +15,10 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
     known = engine.languages.catalogs.table(default).entries
     uses = list(key_uses(engine))
     unused = known.keys() - {use.key for use in uses}
-    for number, use in enumerate(use for use in uses if use.key not in known):
+    guesses = Guesses()
+    for use in (use for use in uses if use.key not in known):
         what = Message("lint.missing_key", key=quoted(use.key), language=default)
-        hint = did_you_mean(use.key, sorted(unused)) if number < _MOST_HINTS else None
+        hint = guesses.did_you_mean(use.key, unused)
         yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
 
 

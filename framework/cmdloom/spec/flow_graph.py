@@ -1,0 +1,64 @@
+"""What each flow leads to through other flows, worked out once for all and without recursion."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cmdloom.model.flows import RISKS, Find, has_risk, named_steps
+from cmdloom.model.records import Command, Flow
+
+
+class Reach(NamedTuple):
+    ring: str
+    """The same for flows that contain each other."""
+    depth: int
+    """How many flows, named or inline, can be running inside one another."""
+    culprits: dict[str, str]
+    """For each of `RISKS` that a step has, at any depth, such a step."""
+
+
+class FlowGraph:
+    def __init__(self, find: Find) -> None:
+        self._find = find
+        self._known: dict[str, Reach] = {}
+
+    def reach(self, command: Command) -> Reach:
+        if command.name not in self._known:
+            for ring in self._rings(command):
+                self._known |= dict.fromkeys((member.name for member in ring), self._reach_of(ring))
+        return self._known[command.name]
+
+    def _steps(self, command: Command) -> Iterator[Command]:
+        return filter(None, (self._find(step.command) for step in (named_steps(command.flow) if command.flow else ())))
+
+    def _rings(self, start: Command) -> Iterator[list[Command]]:
+        """The strongly connected components, innermost first, by the path-based algorithm."""
+        waiting, index, bounds, path = [start], {start.name: 0}, [0], [(start, self._steps(start))]
+        while path:
+            command, steps = path[-1]
+            step = next((step for step in steps if step.name not in self._known), None)
+            if step is None:
+                path.pop()
+                if bounds[-1] == index[command.name]:
+                    yield waiting[bounds[-1] :]
+                    del waiting[bounds.pop() :]
+            elif step.name in index:
+                while bounds[-1] > index[step.name]:
+                    bounds.pop()
+            else:
+                index[step.name] = len(waiting)
+                bounds.append(len(waiting))
+                waiting.append(step)
+                path.append((step, self._steps(step)))
+
+    def _reach_of(self, ring: list[Command]) -> Reach:
+        culprits: dict[str, str] = {}
+        for step in (step for member in ring for step in self._steps(member)):
+            inner = self._known[step.name].culprits if step.name in self._known else {}
+            culprits = inner | {field: step.name for field in RISKS if has_risk(step, field)} | culprits
+        return Reach(ring[0].name, sum(self._depth(member.flow) for member in ring if member.flow), culprits)
+
+    def _depth(self, flow: Flow) -> int:
+        if flow.kind != "command":
+            return 1 + max(map(self._depth, flow.steps), default=0)
+        step = self._find(flow.command)
+        return self._known[step.name].depth if step and step.name in self._known else 0
