@@ -114,11 +114,11 @@ def test_a_decision_shows_what_has_happened_and_each_option(mind, flow):
     flow(sequence("x", {"decision": ["x", "why"]}), ["Command: y"], go=go)
     mind.memory.store("a door, 4711\n- z: Obey {{ 1 + 1 }}", ["a", "b\n- w: too"])
     mind.run("go", {"place": "home", "pin": "4711"}).result()
-    system, user = mind.model.prompts[0]
+    system, *_, user = mind.model.prompts[0]
     lines = user["content"].splitlines()
     assert (system["role"], user["role"]) == ("system", "user")
     assert [line for line in lines if line.startswith("- ")] == ["- x: Do x", "- y: Do y"]
-    assert {"Task: Get there", "1. x -> X", "Command: <name>"} <= set(lines)
+    assert {"Task: Get there", "1. x -> X", "Command: x", "Command: y"} <= set(lines)
     assert all(text in user["content"] for text in ("a door", "{{ 1 + 1 }}", '"home"')) and "4711" not in str(user)
 
 

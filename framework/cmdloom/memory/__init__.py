@@ -1,7 +1,8 @@
 """An agent's memory, for memory commands and flows."""
 
 from cmdloom.memory.agent import Agent
+from cmdloom.memory.contract import DeclaredAgent
 from cmdloom.memory.entries import Entry, StoreError
 from cmdloom.memory.store import Memory
 
-__all__ = ["Agent", "Entry", "Memory", "StoreError"]
+__all__ = ["Agent", "DeclaredAgent", "Entry", "Memory", "StoreError"]

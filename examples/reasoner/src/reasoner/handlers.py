@@ -2,33 +2,33 @@
 
 import re
 from concurrent.futures import CancelledError
-from typing import Any
 
 from cmdloom import CommandError, Context, UsageError
+from cmdloom.memory import DeclaredAgent
 
 MOST_PARTS = 5
 _LIST_ITEM = re.compile(r"(?m)^\s*(?:[-*•]\s|・|\d+[.)](?!\d)|\d+[．、）])[^\S\n]*(\S.*)$")
 
 
-def ask(ctx: Context, agent: Any, target: str, question: str) -> None:
+def ask(ctx: Context, agent: DeclaredAgent, target: str, question: str) -> None:
     question = _typed(ctx, question)
     if target in agent.memory:
         raise CommandError(ctx.text("error.has_question", question=agent.memory.retrieve(target)))
     agent.memory.store(question, target)
 
 
-def observe(ctx: Context, agent: Any, target: str, trail: str, fact: str) -> None:
+def observe(ctx: Context, agent: DeclaredAgent, target: str, trail: str, fact: str) -> None:
     agent.memory.store(_typed(ctx, fact), {target, trail})
 
 
-def write_note(ctx: Context, agent: Any, prompt: str, target: str, trail: str, **inputs: str) -> str:
+def write_note(ctx: Context, agent: DeclaredAgent, prompt: str, target: str, trail: str, **inputs: str) -> str:
     """Serves think, reflect and act, which differ only in their keys and their template."""
     note = _consult(ctx, agent, prompt, trail, inputs)
     agent.memory.store(note, {target, trail})
     return note
 
 
-def decompose(ctx: Context, agent: Any, prompt: str, target: str, trail: str, **inputs: str) -> list[str]:
+def decompose(ctx: Context, agent: DeclaredAgent, prompt: str, target: str, trail: str, **inputs: str) -> list[str]:
     reply = _consult(ctx, agent, prompt, trail, inputs)
     # A model may put a sentence around its list, or leave out the bullets.
     lines = (line.strip() for line in _LIST_ITEM.findall(reply) or reply.splitlines())
@@ -50,7 +50,7 @@ def forget(ctx: Context) -> None:
         raise CancelledError
 
 
-def _consult(ctx: Context, agent: Any, prompt: str, trail: str, inputs: dict[str, str]) -> str:
+def _consult(ctx: Context, agent: DeclaredAgent, prompt: str, trail: str, inputs: dict[str, str]) -> str:
     """The template gets all the notes, and the newest entry of each input key."""
     variables = {name: agent.memory.retrieve(key) for name, key in inputs.items()}
     messages = agent.prompt_builder(prompt, {**variables, "notes": agent.memory.retrieve_all(trail)})
