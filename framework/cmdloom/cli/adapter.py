@@ -9,29 +9,21 @@ from functools import partial
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from click.shell_completion import CompletionItem, get_completion_class
 
 from cmdloom.cli.argv import Argv
+from cmdloom.cli.click_parameters import command_parameters, shared_options
 from cmdloom.cli.commandline import CommandLine
 from cmdloom.cli.suggestions import Suggester
 from cmdloom.docs.blocks import Code, Line
-from cmdloom.docs.parameters import explanation
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Command, Parameter, choices_of, is_sequence, long_option
-from cmdloom.model.values import as_text
+from cmdloom.model.records import Command, Parameter
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.plans import is_switch
-from cmdloom.runtime.usage import metavar
 
 _WORDS = "cmdloom.words"
 _UNFINISHED = "cmdloom.unfinished"
-_TYPES: "dict[str, click.ParamType[Any]]" = {
-    "integer": click.INT,
-    "number": click.FLOAT,
-    "boolean": click.BOOL,
-    "path": click.Path(),
-    "attachments": click.Path(),
-}
+_Plain = dict[str, MutableMapping[str, click.Command]]
+"""The plain click commands that were added to each group."""
 
 
 class _Node(click.Command):
@@ -52,7 +44,7 @@ class _Node(click.Command):
         words = ctx.meta.pop(f"{_WORDS}.{id(ctx)}", None)
         if words is None:
             return super().invoke(ctx)
-        if code := self._command_line(ctx).run(words):
+        if code := self._command_line(ctx).run(words, _host_options(self.engine, ctx)):
             ctx.exit(code)
         return None
 
@@ -63,11 +55,13 @@ class _Node(click.Command):
     def _is_for_click(self, args: Sequence[str]) -> bool:
         return False
 
-    def _extra_rows(self) -> list[list[Line]]:
-        return []
+    def _extra_rows(self) -> dict[str, list[list[Line]]]:
+        return {}
 
     def _command_line(self, ctx: click.Context) -> CommandLine:
-        return CommandLine(engine=self.engine, program=ctx.command_path, root=self.path, extra_rows=self._extra_rows())
+        engine, rows = self.engine, self._extra_rows()
+        scope = None if engine.manifest.scope else ctx.obj
+        return CommandLine(engine=engine, program=ctx.command_path, root=self.path, extra_rows=rows, scope=scope)
 
 
 class LoomCommand(_Node):
@@ -75,7 +69,7 @@ class LoomCommand(_Node):
         say = engine.languages.choose()
         super().__init__(
             command.name.rpartition(".")[2],
-            params=_parameters(engine, command, say),
+            params=command_parameters(command, say, partial(_complete, engine)),
             help=(command.description or command.human_name).get(say.language),
             short_help=command.human_name.get(say.language),
             hidden=command.hidden,
@@ -89,16 +83,21 @@ class LoomGroup(_Node, click.Group):
 
     group_class = click.Group
 
-    def __init__(self, engine: Engine, path: str = "") -> None:
+    def __init__(self, engine: Engine, path: str = "", plain: _Plain | None = None) -> None:
         say, directory = engine.languages.choose(), engine.registry.directory
         about = directory.group_description(path) if path else engine.manifest.description
-        params = [] if path else _shared_options(engine, say)
+        params = [] if path else shared_options(engine, say, partial(_complete, engine))
         if engine.main and not path:
-            params += _parameters(engine, directory[engine.main], say)
+            params += command_parameters(directory[engine.main], say, partial(_complete, engine))
         self.engine, self.path = engine, path
-        self._plain: MutableMapping[str, click.Command] = {}
+        # A subgroup is made anew at each look-up, so the whole tree keeps its plain commands in one place.
+        self._all_plain = {} if plain is None else plain
         name = path.rpartition(".")[2] or engine.name
-        super().__init__(name, params=params, help=about.get(say.language) if about else None)
+        super().__init__(name, self._plain, params=params, help=about.get(say.language) if about else None)
+
+    @property
+    def _plain(self) -> MutableMapping[str, click.Command]:
+        return self._all_plain.setdefault(self.path, {})
 
     @property
     def commands(self) -> MutableMapping[str, click.Command]:
@@ -107,7 +106,7 @@ class LoomGroup(_Node, click.Group):
 
     @commands.setter
     def commands(self, commands: MutableMapping[str, click.Command]) -> None:
-        self._plain = commands
+        self._all_plain[self.path] = commands
 
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
         name = name or cmd.name
@@ -129,17 +128,33 @@ class LoomGroup(_Node, click.Group):
         name, rest = directory.route([word], self.path)
         if rest:
             return None
-        return LoomCommand(self.engine, directory[name]) if name in directory else LoomGroup(self.engine, name)
+        if name in directory:
+            return LoomCommand(self.engine, directory[name])
+        return LoomGroup(self.engine, name, self._all_plain)
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
-        if not self._plain:
+        if not any(self._all_plain.values()):
             return False
         argv = Argv(self.engine, args, self.path)
-        return argv.name == self.path and argv.unknown in self._plain
+        return argv.unknown in self._all_plain.get(argv.name, ())
 
-    def _extra_rows(self) -> list[list[Line]]:
-        visible = ((name, command) for name, command in sorted(self._plain.items()) if not command.hidden)
-        return [[[Code(name)], [command.get_short_help_str(60)], []] for name, command in visible]
+    def _extra_rows(self) -> dict[str, list[list[Line]]]:
+        return {path: _rows(commands) for path, commands in self._all_plain.items()}
+
+
+def _rows(commands: MutableMapping[str, click.Command]) -> list[list[Line]]:
+    visible = ((name, command) for name, command in sorted(commands.items()) if not command.hidden)
+    return [[[Code(name)], [command.get_short_help_str(60)], []] for name, command in visible]
+
+
+def _host_options(engine: Engine, ctx: click.Context) -> dict[str, Any]:
+    """The application's own options that the click groups above it were given."""
+    host = ctx.parent
+    if host is None:
+        return {}
+    names = [] if isinstance(host.command, _Node) else [o.name for o in engine.options.own if o.name in host.params]
+    given = {name: host.params[name] for name in names if host.get_parameter_source(name) != ParameterSource.DEFAULT}
+    return _host_options(engine, host) | given
 
 
 def completion_script(shell: str) -> str | None:
@@ -153,68 +168,12 @@ def completion_script(shell: str) -> str | None:
     return kind(root.command, {}, program, variable).source()
 
 
-def _completer(engine: Engine, command: Command | None, parameter: Parameter) -> dict[str, Any]:
-    """The keyword that gives click a parameter's `complete` function, if it has one."""
-    has_one = parameter.complete or (parameter.items and parameter.items.complete)
-    return {"shell_complete": partial(_complete, engine, command, parameter)} if has_one else {}
-
-
 def _complete(
     engine: Engine, command: Command | None, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
 ) -> list[CompletionItem]:
     outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
     argv = Argv(engine, words, outermost.path or engine.main)
-    suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(argv.options))
+    options = _host_options(engine, ctx) | argv.options
+    suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(options))
     found = suggester.values(parameter, prefix, command, argv.words)
     return [CompletionItem(each.text, help=each.description or None) for each in found]
-
-
-def _shared_options(engine: Engine, say: Translator) -> list[click.Parameter]:
-    options = [_option(option, say, False, **_completer(engine, None, option)) for option in engine.options.own]
-    for name, parameter in engine.options.globals.items():
-        if name != "help":
-            options.append(_option(parameter, say, required=False))
-            options[-1].help = say(f"option.{name}")
-    return list(options)
-
-
-def _parameters(engine: Engine, command: Command, say: Translator) -> list[click.Parameter]:
-    """The forms merged: the arguments of the one that has most, and every other parameter as an option."""
-    signatures = [form.signature or () for form in command.forms]
-    arguments = max(([p for p in signature if not p.option] for signature in signatures), key=len)
-    always = set.intersection(*({p.name for p in each if p.required and not p.env} for each in signatures))
-    others = {p.name: p for signature in reversed(signatures) for p in signature}
-    greedy = next((p for p in arguments if is_sequence(p)), None)
-    described: list[click.Parameter] = []
-    for parameter in arguments:
-        del others[parameter.name]
-        count, required = -1 if parameter is greedy else 1, parameter.name in always
-        completer = _completer(engine, command, parameter)
-        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
-    if greedy is None and any(form.signature is None for form in command.forms):
-        described.append(click.Argument(["args"], nargs=-1))
-    return [*described, *(_option(p, say, p.name in always, **_completer(engine, command, p)) for p in others.values())]
-
-
-def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) -> click.Option:
-    spellings = [long_option(parameter), *([f"-{parameter.short}"] if parameter.short else [])]
-    details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
-    if parameter.counted:
-        details = {"count": True}
-    elif is_switch(parameter):
-        details = {"is_flag": True}
-        if parameter.default is not False:
-            spellings[0] += f"/--no-{spellings[0][2:]}"
-    elif is_sequence(parameter):
-        details["multiple"] = True
-    if parameter.default is not None:
-        details["default"] = parameter.default
-    about = explanation(parameter, say)
-    return click.Option(spellings, required=required, envvar=parameter.env, help=about, **details, **more)
-
-
-def _type(parameter: Parameter) -> "click.ParamType[Any]":
-    if choices := choices_of(parameter):
-        return click.Choice([as_text(choice) for choice in choices])
-    item = parameter.items if parameter.type == "list" and parameter.items else parameter
-    return _TYPES.get(item.type, click.UNPROCESSED if item.type == "any" else click.STRING)

@@ -110,6 +110,10 @@ class TerminalCall:
             from traceback import format_exception
 
             tell(state.secrets.mask("".join(format_exception(error.__cause__ or error))).rstrip())
+        if "click" in sys.modules:
+            from cmdloom.cli.click_errors import as_click_means
+
+            error = as_click_means(error, self._caller.say, state.secrets)
         if str(error):
             tell(self._error_line(str(error)))
         return error.exit_code

@@ -28,8 +28,10 @@ class CommandLine(Frozen):
     problems: Sequence[Problem] = ()
     """What is wrong with the specs; reported once the language is known."""
     verbatim: Collection[str] = ()
-    extra_rows: "Sequence[Sequence[Line]]" = ()
-    """Commands that click adds to the list of `root`."""
+    extra_rows: "Mapping[str, Sequence[Sequence[Line]]] | None" = None
+    """Commands that click adds to each group's list."""
+    scope: object = None
+    """What a click group above has set up."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
         """`inherited` are options that hold unless the words set them."""
@@ -50,7 +52,7 @@ class CommandLine(Frozen):
 
     def caller(self, options: Mapping[str, Any]) -> Caller:
         engine = self.engine
-        caller = Caller(engine.languages, global_settings(engine, options).get("lang"), options)
+        caller = Caller(engine.languages, global_settings(engine, options).get("lang"), options, self.scope)
         caller.program, caller.root = self.program, self.root or engine.main
         caller.other_options = [name for name in engine.options.plan.options if not name.startswith("--no-")]
         return caller
@@ -59,7 +61,7 @@ class CommandLine(Frozen):
         from cmdloom.cli.help import render_help
         from cmdloom.docs.pages import Pages
 
-        page = Pages(self.engine, caller).help(name, self.extra_rows if name == self.root else ())
+        page = Pages(self.engine, caller).help(name, (self.extra_rows or {}).get(name, ()))
         return render_help(page, caller.say, stream)
 
     def _act(self, argv: Argv, caller: Caller) -> int:

@@ -1,0 +1,85 @@
+"""Parameters described as click's, for its documentation and completion tools. They never read a call."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from cmdloom.docs.parameters import explanation
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.records import Command, Parameter, choices_of, is_sequence, long_option
+from cmdloom.model.values import as_text
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.plans import is_switch
+from cmdloom.runtime.usage import metavar
+
+Complete = Callable[[Command | None, Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
+_TYPES: "dict[str, click.ParamType[Any]]" = {
+    "integer": click.INT,
+    "number": click.FLOAT,
+    "boolean": click.BOOL,
+    "path": click.Path(),
+    "attachments": click.Path(),
+}
+
+
+def shared_options(engine: Engine, say: Translator, complete: Complete) -> list[click.Parameter]:
+    options = [_option(option, say, False, **_completer(complete, None, option)) for option in engine.options.own]
+    for name, parameter in engine.options.globals.items():
+        if name != "help":
+            options.append(_option(parameter, say, required=False))
+            options[-1].help = say(f"option.{name}")
+    return list(options)
+
+
+def command_parameters(command: Command, say: Translator, complete: Complete) -> list[click.Parameter]:
+    """The forms merged: the arguments of the one that has most, and every other parameter as an option."""
+    signatures = [form.signature or () for form in command.forms]
+    arguments = max(([p for p in signature if not p.option] for signature in signatures), key=len)
+    always = set.intersection(*({p.name for p in each if p.required and not p.env} for each in signatures))
+    others = {p.name: p for signature in reversed(signatures) for p in signature}
+    greedy = next((p for p in arguments if is_sequence(p)), None)
+    described: list[click.Parameter] = []
+    for parameter in arguments:
+        del others[parameter.name]
+        count, required = -1 if parameter is greedy else 1, parameter.name in always
+        completer = _completer(complete, command, parameter)
+        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
+    if greedy is None and any(form.signature is None for form in command.forms):
+        described.append(click.Argument(["args"], nargs=-1))
+    return [
+        *described,
+        *(_option(p, say, p.name in always, **_completer(complete, command, p)) for p in others.values()),
+    ]
+
+
+def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) -> click.Option:
+    spellings = [long_option(parameter), *([f"-{parameter.short}"] if parameter.short else [])]
+    details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
+    if parameter.counted:
+        details = {"count": True}
+    elif is_switch(parameter):
+        details = {"is_flag": True}
+        if parameter.default is not False:
+            spellings[0] += f"/--no-{spellings[0][2:]}"
+    elif is_sequence(parameter):
+        details["multiple"] = True
+    if parameter.default is not None:
+        details["default"] = parameter.default
+    about = explanation(parameter, say)
+    return click.Option(spellings, required=required, envvar=parameter.env, help=about, **details, **more)
+
+
+def _type(parameter: Parameter) -> "click.ParamType[Any]":
+    if choices := choices_of(parameter):
+        return click.Choice([as_text(choice) for choice in choices])
+    item = parameter.items if parameter.type == "list" and parameter.items else parameter
+    return _TYPES.get(item.type, click.UNPROCESSED if item.type == "any" else click.STRING)
+
+
+def _completer(complete: Complete, command: Command | None, parameter: Parameter) -> dict[str, Any]:
+    """The keyword that gives click a parameter's `complete` function, if it has one."""
+    has_one = parameter.complete or (parameter.items and parameter.items.complete)
+    return {"shell_complete": partial(complete, command, parameter)} if has_one else {}
