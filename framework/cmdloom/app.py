@@ -1,4 +1,4 @@
-"""`App` and `main`: the one place where the parts are wired together."""
+"""Private: home of `cmdloom.App` and `cmdloom.main`, the one place where the parts are wired together."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -45,10 +45,6 @@ class App:
         engine, problems = load_engine(Path(path), plugins, bind_plugins=True)
         engine.refuse([*problems, *engine.bind_all()])
         engine.plugins.warn(None)
-        return cls._of(engine)
-
-    @classmethod
-    def _of(cls, engine: Engine) -> Self:
         app = cls.__new__(cls)
         app._engine = engine
         return app

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from inspect import isawaitable
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs, is_secret
+from cmdloom.agents.terms import Terms
 from cmdloom.agents.workspace import Workspace
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
@@ -20,9 +21,6 @@ from cmdloom.runtime.scope import Scope
 from cmdloom.runtime.secrets import Secrets
 from cmdloom.runtime.state import RunState
 
-if TYPE_CHECKING:
-    from cmdloom.agents.toolbox import Toolbox
-
 Approve = Callable[[Command, dict[str, Any]], object]
 """Decides on a destructive call. It may raise a `CallError` to word the refusal itself."""
 
@@ -30,8 +28,8 @@ Approve = Callable[[Command, dict[str, Any]], object]
 class Policy:
     """The `Oversight` of one round."""
 
-    def __init__(self, box: "Toolbox", approve: Approve | None) -> None:
-        self._box = box
+    def __init__(self, terms: Terms, approve: Approve | None) -> None:
+        self._terms = terms
         self._approve = approve
         self._approved: set[RunState] = set()
         self._scope: Scope | None = None
@@ -43,11 +41,11 @@ class Policy:
 
     @property
     def paths(self) -> Workspace:
-        return self._box._workspace
+        return self._terms.workspace
 
     def reach(self, directory: Directory, name: str, nested: bool) -> None:
         """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""
-        if not nested and self._box._tools(directory).get(tool_name(name)) != name:
+        if not nested and self._terms.tools(directory).get(tool_name(name)) != name:
             raise UsageError(Message("sentence", text=Message("tool.missing", name=quoted(tool_name(name)))))
         if not directory[name].available_for_agent:
             raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
@@ -83,7 +81,7 @@ class Policy:
             scope.release(self._error)
 
     def _decide(self, command: Command, execution: Execution) -> None:
-        policy, name = self._box._destructive, quoted(tool_name(command.name))
+        policy, name = self._terms.destructive, quoted(tool_name(command.name))
         if policy == "auto" or not self._approved.isdisjoint(execution.state.lineage()):
             return
         if policy == "deny":

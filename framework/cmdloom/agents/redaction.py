@@ -2,30 +2,28 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cmdloom.agents.chat import ChatMessage, calls_of
 from cmdloom.agents.inputs import is_secret, read_arguments
+from cmdloom.agents.terms import Terms
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, parameter_name, tool_name
 from cmdloom.model.values import MASK, as_text
 from cmdloom.runtime.dispatch import from_environment
 from cmdloom.runtime.secrets import Secrets
 
-if TYPE_CHECKING:
-    from cmdloom.agents.toolbox import Toolbox
-
 
 class Redaction(Secrets):
     """A run masks only its own secrets; but any command may come upon another's, in a file or the environment."""
 
-    def __init__(self, box: "Toolbox", keys: Iterable[str]) -> None:
+    def __init__(self, terms: Terms, keys: Iterable[str]) -> None:
         self._names: dict[str, set[str]] = {}
         """The names of each tool's secret parameters and fields."""
-        given = {parameter_name(name): value for name, value in (box._options or {}).items()}
-        found = list(_secret_parameters(box._engine.options.own))
+        given = {parameter_name(name): value for name, value in (terms.options or {}).items()}
+        found = list(_secret_parameters(terms.engine.options.own))
         values = [*keys, *(text for option in found for text in _texts(given.get(option.name)))]
-        for name, command in box._engine.registry.directory.items():
+        for name, command in terms.directory.items():
             if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
                 self._names[tool_name(name)] = {parameter.name for parameter in own}
                 found += own

@@ -1,11 +1,11 @@
 """The calls that a model makes at once, run one after another."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import TYPE_CHECKING
 
 from cmdloom.agents.inputs import read_arguments
 from cmdloom.agents.policy import Approve, Policy
 from cmdloom.agents.results import ToolResult, failure, result_of
+from cmdloom.agents.terms import Terms
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError, describe_exception, word
 from cmdloom.model.records import Command, tool_name
@@ -14,27 +14,22 @@ from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments, refusal_sentence
 from cmdloom.runtime.state import RunState
 
-if TYPE_CHECKING:
-    from cmdloom.agents.toolbox import Toolbox
-
 Call = tuple[str, object]
 
 
 class Round:
     """Every front end calls tools through one of these. `watch` is given each run before its handler starts."""
 
-    def __init__(
-        self, box: "Toolbox", approve: Approve | None, watch: Callable[[RunState], None] | None = None
-    ) -> None:
+    def __init__(self, terms: Terms, approve: Approve | None, watch: Callable[[RunState], None] | None = None) -> None:
         self.cancelled = False
         self.state: RunState | None = None
         """The run of the call being made, or of the last one."""
         self.command: Command | None = None
         self.caller: Caller | None = None
-        self._box = box
-        self._say = box._say
+        self._terms = terms
+        self._say = terms.say
         self._watch = watch
-        self._policy = Policy(box, approve)
+        self._policy = Policy(terms, approve)
         self._halt: Message | None = None
         """Why no further call is made."""
         self._error: BaseException | None = None
@@ -48,7 +43,7 @@ class Round:
 
     def results(self, calls: Sequence[Call]) -> Generator[ToolResult, None, None]:
         """Makes each call only when its result is asked for. The scope is left before the last result is given."""
-        self._box._rounds.add(self)
+        self._terms.under_way.add(self)
         try:
             for index, (name, arguments) in enumerate(calls):
                 result = self._result(name, arguments, is_first=index == 0)
@@ -59,14 +54,14 @@ class Round:
             raise
         finally:
             self._close()
-            self._box._rounds.discard(self)
+            self._terms.under_way.discard(self)
 
     def _result(self, name: str, arguments: object, is_first: bool) -> ToolResult:
         if halt := Message("tool.not_made.stopped") if self.cancelled else self._halt:
             return failure(halt, self._say)
         try:
             command = self._find(name)
-            if command.batch == "single" and not self._box._ignore_batch:
+            if command.batch == "single" and not self._terms.ignore_batch:
                 self._halt = Message("tool.not_made.single", name=quoted(tool_name(command.name)))
                 if not is_first:
                     return failure(self._halt, self._say)
@@ -80,8 +75,8 @@ class Round:
 
     def _find(self, name: str) -> Command:
         """What is not offered is answered like what does not exist."""
-        directory = self._box._engine.registry.directory
-        tools, name = self._box._tools(directory), as_text(name)
+        directory = self._terms.directory
+        tools, name = self._terms.tools(directory), as_text(name)
         if found := tools.get(name) or (name if tools.get(tool_name(name)) == name else None):
             return directory[found]
         raise UsageError(
@@ -89,18 +84,18 @@ class Round:
         )
 
     def _run(self, command: Command, arguments: Arguments) -> RunState:
-        box = self._box
+        terms = self._terms
         self.command = command
         caller = self.caller = Caller(
-            box._engine.languages,
-            box._say.language,
-            box._options,
-            box._scope,
+            terms.engine.languages,
+            terms.say.language,
+            terms.options,
+            terms.scope,
             confirm=lambda question, state: True,
-            agent=box._agent,
+            agent=terms.agent,
         )
-        caller.watch, caller.may_abandon, caller.oversight = self._begin, box._may_abandon, self._policy
-        state = self.state = box._engine.execute(command.name, arguments, caller)._state
+        caller.watch, caller.may_abandon, caller.oversight = self._begin, terms.may_abandon, self._policy
+        state = self.state = terms.engine.execute(command.name, arguments, caller)._state
         state.wait_to_end()
         return state
 

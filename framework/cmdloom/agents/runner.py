@@ -13,6 +13,7 @@ from cmdloom.agents.policy import Approve
 from cmdloom.agents.redaction import Redaction
 from cmdloom.agents.results import ToolResult, failure
 from cmdloom.agents.rounds import Round
+from cmdloom.agents.terms import Terms
 from cmdloom.agents.toolbox import Toolbox
 from cmdloom.agents.transcript import Transcript, open_transcript
 from cmdloom.agents.waiting import Patience
@@ -40,7 +41,7 @@ def run_agent(
     """
     if max_rounds < 1:
         raise ValueError(f"max_rounds must be at least 1, not {max_rounds!r}")
-    runner = Runner(box, client, box._approve, Audience(on_message))
+    runner = Runner(box._terms, client, box._approve, Audience(on_message))
     return runner.run(task, system, max_rounds, None if transcript is None else Path(transcript))
 
 
@@ -75,9 +76,9 @@ class Runner:
 
     _redaction: Redaction
 
-    def __init__(self, box: Toolbox, client: ModelClient, approve: Approve | None, audience: Audience) -> None:
-        self._box = box
-        self._say = box._say
+    def __init__(self, terms: Terms, client: ModelClient, approve: Approve | None, audience: Audience) -> None:
+        self._terms = terms
+        self._say = terms.say
         self._client = client
         self._approve = approve
         self._audience = audience
@@ -94,7 +95,7 @@ class Runner:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
             self._client._prepare(self._patience)
-            self._redaction = Redaction(self._box, self._client._endpoint.secrets)
+            self._redaction = Redaction(self._terms, self._client._endpoint.secrets)
             if transcript is not None:
                 self._continue(files.enter_context(open_transcript(transcript)))
             self._begin(sendable(task), system and sendable(system))
@@ -115,19 +116,19 @@ class Runner:
     def is_calling(self) -> bool:
         """Whether a handler is at work on a call."""
         run = self._run
-        return run is not None and any(run in each.state.lineage() for each in self._box._engine._active.copy())
+        return run is not None and self._terms.engine.is_busy_within(run)
 
     @contextmanager
     def _as_the_toolbox(self) -> Iterator[None]:
         """The toolbox's `cancel` stops the run, and errors are in its language."""
-        self._box._rounds.add(self)
+        self._terms.under_way.add(self)
         try:
             yield
         except CallError as error:
             error.args = (word(error, self._say),)
             raise
         finally:
-            self._box._rounds.discard(self)
+            self._terms.under_way.discard(self)
 
     def _continue(self, transcript: Transcript) -> None:
         self._transcript = transcript
@@ -151,7 +152,7 @@ class Runner:
         empty = 0
         for number in range(1, max_rounds + 1):
             self._audience.asking(number)
-            request, tools = for_request(self._messages), self._box.schemas("openai")
+            request, tools = for_request(self._messages), self._terms.schemas("openai")
             message, is_cut = self._client._reply(request, tools, self._patience, self._audience.notice)
             if is_cut:
                 self._audience.notice(Message("agent.reply_cut"))
@@ -173,7 +174,7 @@ class Runner:
         self._add({"role": "user", "content": self._say("agent.correct_empty")})
 
     def _make_calls(self, calls: Sequence[dict[str, Any]], masked: Sequence[dict[str, Any]]) -> None:
-        self._round = Round(self._box, self._approve, self._watch)
+        self._round = Round(self._terms, self._approve, self._watch)
         self._round.cancelled = self._patience.cancelled
         results = self._round.results([(call["function"]["name"], call["function"]["arguments"]) for call in calls])
         try:
@@ -197,7 +198,7 @@ class Runner:
         self._answer(text)
         self._audience.called(ToolResult(text, is_error=result.is_error))
         while self.is_calling():  # An `async` handler that has answered, or been cancelled, may still be at work.
-            self._box._engine.wait_while(self.is_calling, 0.05)
+            self._terms.engine.wait_while(self.is_calling, 0.05)
         self._run = None
 
     def _answer_as_interrupted(self) -> None:

@@ -157,6 +157,10 @@ class Engine:
         """Whether a handler is still at work for this caller."""
         return any(execution.caller is caller for execution in self._active.copy())
 
+    def is_busy_within(self, run: RunState) -> bool:
+        """Whether the handler of this run, or of one nested in it, is still at work."""
+        return any(run in execution.state.lineage() for execution in self._active.copy())
+
     def runs_of(self, caller: Caller) -> list[RunState]:
         """The caller's runs whose handlers are still at work, nested ones too."""
         return [execution.state for execution in self._active.copy() if execution.caller is caller]

@@ -10,7 +10,7 @@ from cmdloom.cli.agent_display import AgentDisplay, AgentInterrupts
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.runtime.context import Context
 from cmdloom.tool.projects import report
-from cmdloom.tool.toolboxes import toolbox_for
+from cmdloom.tool.toolboxes import terms_for
 
 
 def agent(
@@ -23,8 +23,8 @@ def agent(
     timeout: float,
     transcript: Path | None,
 ) -> object:
-    box, display = toolbox_for(ctx), AgentDisplay(ctx, max_rounds)
-    runner = Runner(box, ModelClient(model, base_url, timeout=timeout), display.approve, display)
+    terms, display = terms_for(ctx), AgentDisplay(ctx, max_rounds)
+    runner = Runner(terms, ModelClient(model, base_url, timeout=timeout), display.approve, display)
     ctx.on_cancel(runner.cancel)
     display.asking(1)  # The progress display takes over the streams now, and not in the middle of the redirection.
     with AgentInterrupts(ctx, runner, lambda: display.run), redirect_stdout(sys.stderr):

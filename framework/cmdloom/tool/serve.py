@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from cmdloom.agents.extras import require
 from cmdloom.agents.server.address import Address, permitted_address
-from cmdloom.agents.toolbox import Toolbox
+from cmdloom.agents.terms import Terms
 from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.cli.wire import keep_output_reserved, reserved_input, reserved_output
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 from cmdloom.runtime.context import Context
 from cmdloom.tool.projects import translator
-from cmdloom.tool.toolboxes import toolbox_for
+from cmdloom.tool.toolboxes import terms_for
 
 if TYPE_CHECKING:
     from cmdloom.agents.server.life import Transport
@@ -37,27 +37,29 @@ def _over_stdio(ctx: Context) -> None:
     is_by_hand = is_terminal(sys.stdin)
     with reserved_output() as sink, reserved_input() as source:
         keep_output_reserved()
-        box = toolbox_for(ctx)
+        terms = terms_for(ctx)
         if is_by_hand:
-            _announce(ctx, Message("serve.on_stdio", n=len(box.commands)))
-        _run(ctx, box, partial(serve_stdio, source=source, sink=sink))
+            _announce(ctx, Message("serve.on_stdio", n=len(terms.tools(terms.directory))))
+        _run(ctx, terms, partial(serve_stdio, source=source, sink=sink))
 
 
 def _over_http(ctx: Context, address: Address, token: str | None) -> None:
     from cmdloom.agents.server.http import serve_http
 
-    box = toolbox_for(ctx)
+    terms = terms_for(ctx)
     with address.listen() as listener, reserved_input():
         address = address._replace(port=listener.getsockname()[1])
-        _announce(ctx, Message("serve.on_http", n=len(box.commands), url=address.url))
-        _run(ctx, box, partial(serve_http, listener=listener, address=address, token=token))
+        _announce(ctx, Message("serve.on_http", n=len(terms.tools(terms.directory)), url=address.url))
+        _run(ctx, terms, partial(serve_http, listener=listener, address=address, token=token))
 
 
-def _run(ctx: Context, box: Toolbox, transport: "Transport") -> None:
+def _run(ctx: Context, terms: Terms, transport: "Transport") -> None:
     from cmdloom.agents.server.life import Life
     from cmdloom.agents.server.protocol import ToolServer
 
-    Life(ToolServer(box), transport, lambda message: tell(translator(ctx).render(message))).run(lambda: ctx.terminated)
+    Life(ToolServer(terms), transport, lambda message: tell(translator(ctx).render(message))).run(
+        lambda: ctx.terminated
+    )
 
 
 def _announce(ctx: Context, message: Message) -> None:

@@ -11,13 +11,13 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from cmdloom.agents.server.replies import sendable
-from cmdloom.agents.toolbox import Toolbox
+from cmdloom.agents.terms import Terms
 
 
 class Listing:
-    def __init__(self, box: Toolbox) -> None:
-        self._box = box
-        self._registry = box._engine.registry
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self._registry = terms.engine.registry
         self._bus = InMemorySubscriptionBus()
         self._listed: tuple[object, list[types.Tool]] = (None, [])
         self.listen = ListenHandler(self._bus)
@@ -63,11 +63,11 @@ class Listing:
     def _offer(self) -> dict[str, int]:
         """Each offered command, with the number of its suite, which a suite that replaces it does not share."""
         directory = self._registry.directory
-        return {name: directory.names.commands[name] for name in self._box._tools(directory).values()}
+        return {name: directory.names.commands[name] for name in self._terms.tools(directory).values()}
 
     def _tools(self) -> list[types.Tool]:
         directory, (listed_for, tools) = self._registry.directory, self._listed
         if listed_for is not directory:
-            tools = [types.Tool.model_validate(sendable(schema)) for schema in self._box.schemas("mcp")]
+            tools = [types.Tool.model_validate(sendable(schema)) for schema in self._terms.schemas("mcp")]
             self._listed = directory, tools
         return tools
