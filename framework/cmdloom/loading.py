@@ -1,4 +1,4 @@
-"""Making an engine from a project's files, and adding suites to it."""
+"""Private: making an engine from a project's files, and adding suites to it."""
 
 from collections.abc import Sequence
 from functools import partial

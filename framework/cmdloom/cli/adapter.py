@@ -34,7 +34,7 @@ class _Node(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:
-            ctx.meta.setdefault(f"{_UNFINISHED}.{id(self.engine)}", (self, list(args)))
+            ctx.meta.setdefault(f"{_UNFINISHED}.{id(self._engine)}", (self, list(args)))
         if ctx.resilient_parsing or self._is_for_click(args):
             return super().parse_args(ctx, args)
         ctx.meta[f"{_WORDS}.{id(ctx)}"] = list(args)
@@ -44,13 +44,13 @@ class _Node(click.Command):
         words = ctx.meta.pop(f"{_WORDS}.{id(ctx)}", None)
         if words is None:
             return super().invoke(ctx)
-        if code := self._command_line(ctx).run(words, _host_options(self.engine, ctx)):
+        if code := self._command_line(ctx).run(words, _host_options(self._engine, ctx)):
             ctx.exit(code)
         return None
 
     def get_help(self, ctx: click.Context) -> str:
         line = self._command_line(ctx)
-        return line.help(self.path or self.engine.main, line.caller({}), None).rstrip("\n")
+        return line.help(self._path or self._engine.main, line.caller({}), None).rstrip("\n")
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
         return False
@@ -59,9 +59,9 @@ class _Node(click.Command):
         return {}
 
     def _command_line(self, ctx: click.Context) -> CommandLine:
-        engine, rows = self.engine, self._extra_rows()
+        engine, rows = self._engine, self._extra_rows()
         scope = None if engine.manifest.scope else ctx.obj
-        return CommandLine(engine=engine, program=ctx.command_path, root=self.path, extra_rows=rows, scope=scope)
+        return CommandLine(engine=engine, program=ctx.command_path, root=self._path, extra_rows=rows, scope=scope)
 
 
 class LoomCommand(_Node):
@@ -75,7 +75,7 @@ class LoomCommand(_Node):
             hidden=command.hidden,
             deprecated=bool(command.deprecated),
         )
-        self.engine, self.path = engine, command.name
+        self._engine, self._path = engine, command.name
 
 
 class LoomGroup(_Node, click.Group):
@@ -89,7 +89,7 @@ class LoomGroup(_Node, click.Group):
         params = [] if path else shared_options(engine, say, partial(_complete, engine))
         if engine.main and not path:
             params += command_parameters(directory[engine.main], say, partial(_complete, engine))
-        self.engine, self.path = engine, path
+        self._engine, self._path = engine, path
         # A subgroup is made anew at each look-up, so the whole tree keeps its plain commands in one place.
         self._all_plain = {} if plain is None else plain
         name = path.rpartition(".")[2] or engine.name
@@ -97,7 +97,7 @@ class LoomGroup(_Node, click.Group):
 
     @property
     def _plain(self) -> MutableMapping[str, click.Command]:
-        return self._all_plain.setdefault(self.path, {})
+        return self._all_plain.setdefault(self._path, {})
 
     @property
     def commands(self) -> MutableMapping[str, click.Command]:
@@ -106,7 +106,7 @@ class LoomGroup(_Node, click.Group):
 
     @commands.setter
     def commands(self, commands: MutableMapping[str, click.Command]) -> None:
-        self._all_plain[self.path] = commands
+        self._all_plain[self._path] = commands
 
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
         name = name or cmd.name
@@ -121,21 +121,21 @@ class LoomGroup(_Node, click.Group):
         return self._child(cmd_name) or self._plain.get(cmd_name)
 
     def _own_words(self) -> list[str]:
-        return [] if self.engine.main else list(self.engine.registry.directory.children(self.path))
+        return [] if self._engine.main else list(self._engine.registry.directory.children(self._path))
 
     def _child(self, word: str) -> click.Command | None:
-        directory = self.engine.registry.directory
-        name, rest = directory.route([word], self.path)
+        directory = self._engine.registry.directory
+        name, rest = directory.route([word], self._path)
         if rest:
             return None
         if name in directory:
-            return LoomCommand(self.engine, directory[name])
-        return LoomGroup(self.engine, name, self._all_plain)
+            return LoomCommand(self._engine, directory[name])
+        return LoomGroup(self._engine, name, self._all_plain)
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
         if not any(self._all_plain.values()):
             return False
-        argv = Argv(self.engine, args, self.path)
+        argv = Argv(self._engine, args, self._path)
         return argv.unknown in self._all_plain.get(argv.name, ())
 
     def _extra_rows(self) -> dict[str, list[list[Line]]]:
@@ -172,7 +172,7 @@ def _complete(
     engine: Engine, command: Command | None, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
 ) -> list[CompletionItem]:
     outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
-    argv = Argv(engine, words, outermost.path or engine.main)
+    argv = Argv(engine, words, outermost._path or engine.main)
     options = _host_options(engine, ctx) | argv.options
     suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(options))
     found = suggester.values(parameter, prefix, command, argv.words)
