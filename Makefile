@@ -1,6 +1,8 @@
 PYTHON ?= python3
+VENV ?= .venv
+EXTRAS ?= test,lint
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-lowest lint docs benchmark
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -9,24 +11,34 @@ demo: .venv-demo/installed
 	.venv-demo/bin/cmdloom -C build/demo/dice run --lang ja roll --help
 	.venv-demo/bin/cmdloom -C build/demo/dice docs --dir build/demo/site
 
-test: .venv/installed
-	.venv/bin/python -m pytest -n auto
+# On another Python: make test PYTHON=python3.13 VENV=.venv-3.13
+test: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -n auto
 
-lint: .venv/installed
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy --strict
-	.venv/bin/lint-imports
+test-lowest:
+	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt
+	$(MAKE) test VENV=.venv-lowest EXTRAS=test PINS="--constraint build/lowest.txt"
 
-docs: .venv/installed
-	.venv/bin/cmdloom -C . docs --dir docs/commands
+lint: $(VENV)/installed
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy --strict
+	$(VENV)/bin/mypy --strict --platform win32
+	$(VENV)/bin/lint-imports
+
+docs: $(VENV)/installed
+	$(VENV)/bin/cmdloom -C . docs --dir docs/commands
+
+benchmark: $(VENV)/installed
+	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch mcp_round_trip memory_retrieve; do \
+	  $(VENV)/bin/python benchmarks/$$name.py || missed=1; done; exit $$missed
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --editable ".[test,lint]"
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet $(PINS) --editable ".[$(EXTRAS)]"
 	touch $@

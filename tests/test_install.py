@@ -16,7 +16,8 @@ def succeed(*command, **keywords):
 
 def from_wheel(folder):
     succeed(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, REPOSITORY)
-    return next(folder.glob("*.whl"))
+    (_source_package,), (wheel,) = folder.glob("*.tar.gz"), folder.glob("*.whl")  # The wheel is built from it.
+    return wheel
 
 
 def from_git(folder):
@@ -45,6 +46,13 @@ def test_a_new_user_gets_from_install_to_their_own_program(tmp_path, source):
     assert "掷骰子" in cmdloom("run --help", env={"LANG": "zh_CN.UTF-8"})
     cmdloom("docs --dir site")
     assert sorted(path.name for path in (dice / "site").iterdir()) == ["en", "ja", "zh_Hans"]
+
+    for words, extra in (
+        (["serve"], "mcp"),
+        (["agent", "Roll", "--model=m", "--base-url=http://127.0.0.1:9"], "agent"),
+    ):
+        lacking = process([scripts / "cmdloom", *words], cwd=dice)
+        assert (lacking.returncode, len(lacking.stderr.splitlines()), f"[{extra}]" in lacking.stderr) == (1, 1, True)
 
     succeed(scripts / "pip", "install", ".", cwd=dice)
     assert 1 <= int(succeed(scripts / "dice", "roll", "20", cwd=tmp_path)) <= 20
