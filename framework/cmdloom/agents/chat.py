@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cmdloom.agents.inputs import read_arguments
+from cmdloom.agents.sending import sendable
 from cmdloom.model.errors import UsageError
 
 ChatMessage = dict[str, Any]
@@ -14,11 +15,6 @@ class Reply(NamedTuple):
     message: ChatMessage
     is_cut: bool
     """The server's limit on length ended it."""
-
-
-def sendable(text: str) -> str:
-    """Without the lone surrogates that no request could carry."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,24 +1,23 @@
 """The rules that the runs of one round are held to, the nested ones too."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import isawaitable
 from threading import Lock
 from typing import Any
 
-from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs, is_secret
+from cmdloom.agents.approval import for_approval
+from cmdloom.agents.inputs import Inputs
 from cmdloom.agents.terms import Terms
 from cmdloom.agents.workspace import Workspace
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
-from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, holds_secret, tool_name
-from cmdloom.model.values import MASK
+from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
 from cmdloom.runtime.dispatch import Arguments, Attempt
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Directory
 from cmdloom.runtime.scope import Scope
-from cmdloom.runtime.secrets import Secrets
 from cmdloom.runtime.state import RunState
 
 Approve = Callable[[Command, dict[str, Any]], object]
@@ -88,7 +87,7 @@ class Policy:
             raise UsageError(Message("tool.denied", name=name))
         if self._approve is None:
             raise UsageError(Message("tool.nobody_to_ask", name=name))
-        answer = self._approve(command, _for_approval(execution))
+        answer = self._approve(command, for_approval(execution))
         if isawaitable(answer):  # It would pass for a yes.
             raise TypeError("approve must return its answer, not an awaitable")
         if not answer:
@@ -106,22 +105,3 @@ class Policy:
                     self._checkpoint = Message("tool.no_checkpoint", reason=str(execution.as_call_error(error)))
         if isinstance(self._checkpoint, Message):
             raise CommandError(self._checkpoint)
-
-
-def _for_approval(execution: Execution) -> dict[str, Any]:
-    """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
-    plan, secrets = execution.binding.plan, execution.state.secrets
-    if plan.is_free:
-        return {FREE_ARGUMENTS.name: _shown(list(execution.rest), None, secrets)}
-    return {name: _shown(value, plan.by_name[name], secrets) for name, value in execution.arguments.items()}
-
-
-def _shown(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
-    if parameter and value is not None and (is_secret(parameter) or (parameter.convert and holds_secret(parameter))):
-        return MASK
-    if type(value) in (list, tuple):
-        return type(value)(_shown(item, parameter and parameter.items, secrets) for item in value)
-    if type(value) is dict:
-        fields: Mapping[str, Parameter] = {field.name: field for field in (parameter and parameter.fields) or ()}
-        return {_shown(key, None, secrets): _shown(item, fields.get(key), secrets) for key, item in value.items()}
-    return secrets.mask_data(value)  # A handler may pass its secret on to a nested run's plain parameter.

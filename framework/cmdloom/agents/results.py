@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from cmdloom.agents.sending import sendable
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.data import plain_data
@@ -44,8 +45,8 @@ def result_of(state: RunState, say: Translator) -> ToolResult:
 
 
 def _fitted(text: str, say: Translator) -> str:
-    """Short enough for a model, and free of the lone surrogates that no request could carry."""
+    """Short enough for a model, and sendable."""
     if len(text) > MAX_RESULT_CHARACTERS:
         note = say("tool.cut", shown=f"{MAX_RESULT_CHARACTERS:,}", total=f"{len(text):,}")
         text = f"{text[:MAX_RESULT_CHARACTERS]}\n{note}"
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return sendable(text)

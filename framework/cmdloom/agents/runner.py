@@ -7,12 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.chat import ChatMessage, calls_of, for_request, sendable
+from cmdloom.agents.chat import ChatMessage, calls_of, for_request
 from cmdloom.agents.client import ModelClient
 from cmdloom.agents.policy import Approve
 from cmdloom.agents.redaction import Redaction
 from cmdloom.agents.results import ToolResult, failure
 from cmdloom.agents.rounds import Round
+from cmdloom.agents.sending import sendable
 from cmdloom.agents.terms import Terms
 from cmdloom.agents.toolbox import Toolbox
 from cmdloom.agents.transcript import Transcript, open_transcript
@@ -79,7 +80,7 @@ class Runner:
     def __init__(self, terms: Terms, client: ModelClient, approve: Approve | None, audience: Audience) -> None:
         self._terms = terms
         self._say = terms.say
-        self._client = client
+        self._model, self._server = client.model, client._server
         self._approve = approve
         self._audience = audience
         self._patience = Patience()
@@ -94,8 +95,8 @@ class Runner:
         with self._as_the_toolbox(), ExitStack() as files:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
-            self._client._prepare(self._patience)
-            self._redaction = Redaction(self._terms, self._client._endpoint.secrets)
+            self._server.prepare(self._patience)
+            self._redaction = Redaction(self._terms, self._server.endpoint.secrets)
             if transcript is not None:
                 self._continue(files.enter_context(open_transcript(transcript)))
             self._begin(sendable(task), system and sendable(system))
@@ -153,7 +154,7 @@ class Runner:
         for number in range(1, max_rounds + 1):
             self._audience.asking(number)
             request, tools = for_request(self._messages), self._terms.schemas("openai")
-            message, is_cut = self._client._reply(request, tools, self._patience, self._audience.notice)
+            message, is_cut = self._server.reply(self._model, request, tools, self._patience, self._audience.notice)
             if is_cut:
                 self._audience.notice(Message("agent.reply_cut"))
             if calls_of(message):

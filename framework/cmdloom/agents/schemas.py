@@ -1,7 +1,7 @@
 """Parameters and results as JSON Schema."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from cmdloom.agents.inputs import FREE_ARGUMENTS, Inputs
@@ -54,6 +54,14 @@ def result_schema(shape: Parameter, say: Translator) -> Schema:
     return schema | ({"description": shape.description.get(say.language).strip()} if shape.description else {})
 
 
+def distinct(schemas: Iterable[Schema]) -> list[Schema]:
+    found: list[Schema] = []
+    for schema in schemas:
+        if schema not in found:
+            found.append(schema)
+    return found
+
+
 def _scalar(parameter: Parameter) -> Schema:
     return dict(_SCALARS.get(parameter.type, {"type": "string"}))
 
@@ -64,10 +72,7 @@ def _object(properties: dict[str, Schema], required: Sequence[str]) -> Schema:
 
 def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
     """One name's parameters in several forms: any of their types, and a default only if they agree on it."""
-    shapes: list[Schema] = []
-    for shape in (_shape(parameter, say) for parameter in variants):
-        if shape not in shapes:
-            shapes.append(shape)
+    shapes = distinct(_shape(parameter, say) for parameter in variants)
     schema: Schema = shapes[0] if len(shapes) == 1 else {} if {} in shapes else {"anyOf": shapes}
     if words := dict.fromkeys(text for parameter in variants for text in _notes(parameter, say) if text):
         schema["description"] = "\n".join(words)

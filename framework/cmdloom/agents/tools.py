@@ -1,14 +1,26 @@
 """One command as a tool, and that tool in each provider's dialect."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 from cmdloom.agents.inputs import Inputs
-from cmdloom.agents.schemas import Schema, input_schema, result_schema
+from cmdloom.agents.schemas import Schema, distinct, input_schema, result_schema
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, tool_name
 from cmdloom.runtime.plans import Plan
+
+
+def declared_returns(command: Command) -> list[Parameter]:
+    """Nothing, unless every form says what it returns."""
+    declared = [form.returns for form in command.forms if form.returns]
+    return declared if len(declared) == len(command.forms) else []
+
+
+def result_key(command: Command) -> str | None:
+    """The property of a tool's `output` that holds the result; None if the result is that object itself."""
+    first, *others = declared_returns(command) or [Parameter()]
+    is_root = first.type == "object" and all(other == first for other in others)
+    return None if is_root else first.name or "result"
 
 
 class Tool:
@@ -30,28 +42,12 @@ class Tool:
     @property
     def output(self) -> Schema | None:
         """With an object at the root, as MCP wants it."""
-        shapes: list[Schema] = []
-        for shape in (result_schema(returns, self._say) for returns in self._returns):
-            if shape not in shapes:
-                shapes.append(shape)
+        shapes = distinct(result_schema(returns, self._say) for returns in declared_returns(self.command))
         if not shapes:
             return None
         schema = shapes[0] if len(shapes) == 1 else {"anyOf": shapes}
-        key = self.result_key
+        key = result_key(self.command)
         return {"type": "object", "properties": {key: schema}, "required": [key]} if key else schema
-
-    @cached_property
-    def result_key(self) -> str | None:
-        """The property of `output` that holds the result; None if the result is that object itself."""
-        first, *others = self._returns or [Parameter()]
-        is_root = first.type == "object" and all(other == first for other in others)
-        return None if is_root else first.name or "result"
-
-    @property
-    def _returns(self) -> list[Parameter]:
-        """Nothing, unless every form says what it returns."""
-        declared = [form.returns for form in self.command.forms if form.returns]
-        return declared if len(declared) == len(self.command.forms) else []
 
     def _text(self, *texts: Text | None) -> str:
         return next((text.get(self._say.language).strip() for text in texts if text), "")
@@ -68,7 +64,7 @@ class Tool:
         for names in command.exclusive:
             if len(visible := [name for name in names if name in inputs.variants]) > 1:
                 yield say("labelled", label=say("help.exclusive"), text=visible)
-        for about in dict.fromkeys(self._text(returns.description) for returns in self._returns):
+        for about in dict.fromkeys(self._text(returns.description) for returns in declared_returns(command)):
             yield about and say("labelled", label=say("help.returns"), text=about)
         if command.batch == "single":
             yield say("tool.single")

@@ -11,7 +11,8 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.chat import ChatMessage, calls_of, sendable
+from cmdloom.agents.chat import ChatMessage, calls_of
+from cmdloom.agents.sending import sendable
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.errors import CommandError, UsageError
 
@@ -43,7 +44,8 @@ class Transcript:
                 data = data[self._file.write(data) :]
             os.fsync(self._file.fileno())
 
-    def _load(self) -> None:
+    def load(self) -> None:
+        """Read the messages, and take off a last line that a crash left torn."""
         self._file.seek(0)
         content = self._file.readall()
         # After a power cut, some file systems have zeros where the last bytes should be.
@@ -88,7 +90,7 @@ def open_transcript(path: Path) -> Iterator[Transcript]:
             raise CommandError(Message("transcript.in_use", path=str(path)))
         transcript = Transcript(path, file)
         with _explained(str(path)):
-            transcript._load()
+            transcript.load()
         yield transcript
 
 

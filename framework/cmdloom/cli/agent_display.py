@@ -1,20 +1,18 @@
 """An agent as a terminal sees it: its calls and results, the question before a destructive one, and Ctrl-C."""
 
-import json
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from threading import RLock
 from typing import Any
 
+from cmdloom.agents.approval import for_reading
 from cmdloom.agents.chat import ChatMessage, calls_of
 from cmdloom.agents.results import ToolResult
 from cmdloom.agents.runner import Audience, Runner
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.i18n.messages import Message, escape_controls
-from cmdloom.model.attachments import Attachment
-from cmdloom.model.data import plain_data
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
 from cmdloom.runtime.context import Context
@@ -42,7 +40,7 @@ class AgentDisplay(Audience):
     def approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         """Shows the arguments whole, as they will run."""
         title = command.human_name.get(self._say.language)
-        shown = json.dumps(_for_reading(arguments), ensure_ascii=False)
+        shown = for_reading(arguments)
         if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
             _discard_typed_keys()
         approved = self._ctx.confirm(
@@ -142,12 +140,3 @@ def _discard_typed_keys() -> None:
 
         with suppress(OSError, termios.error):
             termios.tcflush(sys.stdin, termios.TCIFLUSH)
-
-
-def _for_reading(value: Any) -> Any:
-    """An image is known by its name, not by its bytes."""
-    if isinstance(value, dict):
-        return {key: _for_reading(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_for_reading, value))
-    return value.name if isinstance(value, Attachment) else plain_data(value)

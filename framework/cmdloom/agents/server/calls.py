@@ -13,7 +13,7 @@ from cmdloom.agents.rounds import Round
 from cmdloom.agents.server.progress import Meter, Status
 from cmdloom.agents.server.replies import question, structured_reply, text_reply
 from cmdloom.agents.terms import Terms
-from cmdloom.agents.tools import Tool
+from cmdloom.agents.tools import declared_returns, result_key
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
@@ -112,9 +112,9 @@ class Call:
         (result,) = self._round.results([(self._name, self._arguments)])
         command, state, say = self._round.command, self._round.state, self._terms.say
         shape = state.form.returns if state and state.form else None
-        if result.is_error or not (command and shape and all(form.returns for form in command.forms)):
+        if result.is_error or not (command and shape and declared_returns(command)):
             return text_reply(result.text, result.is_error)
-        return structured_reply(result, shape, Tool(command, (), say).result_key, say)
+        return structured_reply(result, shape, result_key(command), say)
 
     def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         asked, name = Question(question(command, arguments, self._terms.say)), quoted(tool_name(command.name))

@@ -10,7 +10,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from cmdloom.agents.server.replies import sendable
+from cmdloom.agents.sending import sendable_data
 from cmdloom.agents.terms import Terms
 
 
@@ -68,6 +68,6 @@ class Listing:
     def _tools(self) -> list[types.Tool]:
         directory, (listed_for, tools) = self._registry.directory, self._listed
         if listed_for is not directory:
-            tools = [types.Tool.model_validate(sendable(schema)) for schema in self._terms.schemas("mcp")]
+            tools = [types.Tool.model_validate(sendable_data(schema)) for schema in self._terms.schemas("mcp")]
             self._listed = directory, tools
         return tools

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from cmdloom.agents.server.replies import sendable
+from cmdloom.agents.sending import sendable
 from cmdloom.runtime.state import RunState
 
 _NUDGE = 0.001

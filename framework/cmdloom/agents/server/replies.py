@@ -1,16 +1,15 @@
 """A call's result and its question, as a client gets them."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent
 
+from cmdloom.agents.approval import for_reading
 from cmdloom.agents.results import ToolResult
+from cmdloom.agents.sending import sendable, sendable_data
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.attachments import Attachment
-from cmdloom.model.data import plain_data
 from cmdloom.model.records import Command, Parameter
 from cmdloom.model.results import misfit_of_result
 from cmdloom.model.values import Refusal, check_depth
@@ -24,7 +23,7 @@ def structured_reply(result: ToolResult, shape: Parameter, key: str | None, say:
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
     if misfit := _too_deep(result._data) or misfit_of_result(result._data, shape):
         return text_reply(sendable(say("serve.misfit", reason=misfit, result=result.text)), is_error=True)
-    data = sendable(_respelled(result._data, shape))
+    data = sendable_data(_respelled(result._data, shape))
     return CallToolResult(content=[TextContent(text=result.text)], structured_content={key: data} if key else data)
 
 
@@ -33,18 +32,8 @@ def question(command: Command, arguments: Mapping[str, Any], say: Translator) ->
     lines = [say("serve.question", title=command.human_name.get(say.language), name=command.name)]
     for name, value in arguments.items():
         if value is not None:
-            shown = json.dumps(plain_data(_with_image_names(value)), ensure_ascii=False)
-            lines.append(f"{name}: {escape_controls(shown)}")
-    return str(sendable("\n".join(lines)))
-
-
-def sendable(data: Any) -> Any:
-    """Without lone surrogates: one of them would end the connection."""
-    if isinstance(data, str):
-        return data if data.isascii() else data.encode(errors="replace").decode()
-    if isinstance(data, dict):
-        return {sendable(key): sendable(item) for key, item in data.items()}
-    return [sendable(item) for item in data] if isinstance(data, list) else data
+            lines.append(f"{name}: {escape_controls(for_reading(value))}")
+    return sendable("\n".join(lines))
 
 
 def _too_deep(data: Any) -> Message | None:
@@ -64,11 +53,3 @@ def _respelled(data: Any, shape: Parameter) -> Any:
     fields = {field.name: field for field in shape.fields}
     found = ((key, item, fields.get(key.replace("-", "_"))) for key, item in data.items())
     return {field.name if field else key: _respelled(item, field) if field else item for key, item, field in found}
-
-
-def _with_image_names(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_with_image_names(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _with_image_names(item) for key, item in value.items()}
-    return value.name if isinstance(value, Attachment) else value
