@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.attachments import Attachment, load_attachment
 from cmdloom.model.errors import UsageError
 from cmdloom.model.limits import check_exists, check_limits
@@ -119,7 +119,7 @@ class Completion:
         try:
             return self._converters[parameter.convert](value)
         except ValueError as error:
-            reason = self._secrets.mask(str(error)) or type(error).__name__
+            reason = escape_controls(self._secrets.mask(str(error)), keep="\n\t") or type(error).__name__
             raise UsageError(
                 Message("value.rejected", name=name, value=echo(value, parameter), reason=reason)
             ) from error

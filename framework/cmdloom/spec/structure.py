@@ -11,6 +11,7 @@ from cerberus import errors as cerberus_errors
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
 from cmdloom.model.scalars import BOOLEAN_WORDS
+from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.hints import for_unknown_field, for_wrong_name, for_wrong_value, write_so
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.schema import OWNERS, TEXT, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, Value
@@ -137,7 +138,8 @@ class Structure:
             value = self.element(child, shape.value, quoted(key), place)
             if value is None or misnamed:
                 entry.broken.add(key)
-            if value is not None:
+            # A name that is too deep is left out, since each of its groups would repeat most of it.
+            if value is not None and not (misnamed and key.count(".") >= MAX_DEPTH):
                 entry[key] = value
         return entry
 

@@ -7,6 +7,7 @@ import yaml
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
+from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.source import Unreadable, lines_of, place_after
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
@@ -28,6 +29,8 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     line = lines[min(place[0], len(lines)) - 1]
     character = line[place[1] - 1 : place[1]]
     said = f"{error.context} {error.problem}"
+    if "nesting" in said:  # libyaml reads ahead, and may meet its own limit first.
+        return Unreadable(place, Message("file.too_deep", limit=MAX_DEPTH))
     if character == "\t" or "tab character" in said:
         return Unreadable((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
     if slip := _evident_slip(lines, opened if "simple key" in said else place):
