@@ -1,0 +1,39 @@
+"""Any bytes as a suite load whole or raise `SpecError`, which can be worded in every language."""
+
+import os
+import re
+
+import atheris
+from harness import HANDLERS, LANGUAGES, SCRATCH, SUITE, check_inert, fuzz
+
+with atheris.instrument_imports(include=["cmdloom"]):
+    import cmdloom
+    import cmdloom.app
+    import cmdloom.spec.across
+    import cmdloom.spec.claims
+    import cmdloom.spec.reader
+
+PATH = SCRATCH / "suite.yaml"
+START = "commands:\n  a:\n    human_name: A\n    handler: go\n"
+PARTS = [START + f"    signature:\n{line}\n" for line in re.findall(r"(?m)^ {6}- \{name.*", SUITE)]
+SYNTAX = ["<<: ", "&a ", "*a", "!!str ", "---\n", "...\n", "? ", "|\n", ">-\n", "[]", "{}", "~", "%YAML 1.1\n", "\\U"]
+ODD = ["：", "\u3000", "\x85", "\u2028", "\ufeff", "\r", ".nan", "0x1F", "1e999", "9" * 30, "(?i)", "{2,1}"]
+
+
+def try_one(data):
+    if re.search(rb"handler(?!: go\b)|convert|complete|\\[xuU]", data) and re.search(rb"\w:\w|handlers", data):
+        return  # It could name a module, and importing one runs it.
+    PATH.write_bytes(data)
+    os.environ["CMDLOOM_LANG"] = LANGUAGES[len(data) % len(LANGUAGES)]
+    app = cmdloom.App()
+    try:
+        app.register(PATH, HANDLERS)
+    except cmdloom.SpecError as error:
+        assert error.problems and not app.commands
+        assert all(problem.line > 0 < problem.column for problem in error.problems)
+        check_inert(str(error))
+    else:
+        assert all(command.forms for command in app.commands.values())
+
+
+fuzz(try_one, [SUITE, START, *PARTS], [*set(re.findall(r"\w+", SUITE)), *SYNTAX, *ODD])
