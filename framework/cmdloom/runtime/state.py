@@ -44,7 +44,7 @@ class RunState:
     form: Form | None = None
     """The form that won, once one has."""
     streamed = False
-    """The handler is a generator."""
+    """The output went out while the run lasted, as a generator's does, so no result is left to print."""
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True

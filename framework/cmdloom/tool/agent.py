@@ -9,7 +9,7 @@ from cmdloom.agents.runner import Runner
 from cmdloom.cli.agent_display import AgentDisplay, AgentInterrupts
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import report
+from cmdloom.tool.invocation import report
 from cmdloom.tool.toolboxes import terms_for
 
 

@@ -6,8 +6,9 @@ from contextlib import redirect_stdout
 from cmdloom.model.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, Problem, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.spec.source import ready_to_show
+from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.lints import lint
-from cmdloom.tool.projects import load_project, report, translator
+from cmdloom.tool.projects import load_project
 
 
 def check(ctx: Context, strict: bool) -> object:

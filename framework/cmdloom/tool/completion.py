@@ -5,20 +5,19 @@ import shutil
 import sys
 
 from cmdloom.cli.completion.scripts import script
-from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.model.errors import UsageError
 from cmdloom.runtime.context import Context
+from cmdloom.tool.invocation import is_builtin, own_engine, program_name
 from cmdloom.tool.projects import load_project
 
 
 def completion(ctx: Context, shell: str) -> str:
-    host = ctx._execution.engine
-    if host.modules.root == OWN_PROJECT.resolve():
-        programs = [host.name, *_project_program(ctx)]
+    if not is_builtin(ctx):
+        programs = [own_engine(ctx).name, *_project_program(ctx)]
     elif from_click := _clicks_script(shell):
         return from_click
     else:
-        programs = [ctx._execution.caller.program or host.name, *_console_script()]
+        programs = [program_name(ctx), *_console_script()]
     return script(shell, list(dict.fromkeys(programs))).rstrip("\n")
 
 

@@ -10,7 +10,8 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import EXIT_FAILED, CommandError, UsageError
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
-from cmdloom.tool.projects import asked_language, report, sound_project, translator
+from cmdloom.tool.invocation import asked_language, report, translator
+from cmdloom.tool.projects import sound_project
 
 
 def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:

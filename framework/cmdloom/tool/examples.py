@@ -21,7 +21,8 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.lines import split_line
 from cmdloom.runtime.state import RunState
-from cmdloom.tool.projects import asked_language, load_project, report, translator
+from cmdloom.tool.invocation import asked_language, report, translator
+from cmdloom.tool.projects import load_project
 
 
 class _Verdict(NamedTuple):

@@ -11,7 +11,8 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.secrets import Secrets
-from cmdloom.tool.projects import asked_language, inherited_options, sound_project
+from cmdloom.tool.invocation import asked_language, inherited_options, is_builtin
+from cmdloom.tool.projects import sound_project
 
 
 class Hosted(NamedTuple):
@@ -30,8 +31,7 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
     engine.refuse(engine.bind_all(), language)
     engine.plugins.warn(language)
     if will_call:
-        is_builtin = engine is ctx._execution.engine
-        options = _answers(engine, ctx.options if is_builtin else _checked(engine, options, language)) | options
+        options = _answers(engine, ctx.options if is_builtin(ctx) else _checked(engine, options, language)) | options
     return Hosted(engine, options, language)
 
 

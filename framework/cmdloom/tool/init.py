@@ -14,7 +14,7 @@ from urllib.request import url2pathname
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import report, translator
+from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.schema import ROOTS, schema_text
 
 _STARTER = Path(__file__).parent / "starter"

@@ -24,16 +24,14 @@ class KeyUse(NamedTuple):
     """The call passes `n=`, so the entry may have plural forms."""
 
 
-def key_uses(engine: Engine, unreadable: list[Path] | None = None) -> Iterator[KeyUse]:
-    """Every use, without importing a handler. Python files that can't be parsed are added to `unreadable`."""
+def key_uses(engine: Engine) -> Iterator[KeyUse]:
+    """Every use, without importing a handler. Python files that can't be parsed are passed over."""
     yield from spec_key_uses(engine)
-    for path in python_files(engine, unreadable):
+    for path in python_files(engine):
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(path.read_bytes())
         except (OSError, SyntaxError, ValueError, RecursionError):
-            if unreadable is not None:
-                unreadable.append(path)
             continue
         yield from sorted(_calls(tree, path), key=lambda use: use.place)
 

@@ -1,16 +1,14 @@
 """Finding and loading the project that a command of the executable works on."""
 
 from pathlib import Path
-from typing import Any
 
-from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, os_reason, quoted
-from cmdloom.i18n.translator import OWN_PROJECT, Translator
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem, UsageError, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.project import SPECS_FOLDER
+from cmdloom.tool.invocation import asked_language, is_builtin, own_engine
 
 
 def project_root(ctx: Context) -> Path:
@@ -40,36 +38,12 @@ def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
 
 def sound_project(ctx: Context) -> Engine:
     """The application that offers this command as a builtin; or the executable's project, if it is valid."""
-    host = ctx._execution.engine
-    if host.modules.root != OWN_PROJECT.resolve():
-        return host
+    if is_builtin(ctx):
+        return own_engine(ctx)
     engine, problems = load_project(ctx)
     engine.refuse(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine
-
-
-def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
-    """Those of this call's options that hold for `engine` too: all for a builtin, and else the global ones."""
-    outer = ctx._execution
-    if engine is outer.engine:
-        return dict(outer.caller.options or {})
-    given = global_settings(outer.engine, outer.caller.options or {})
-    return {name: value for name, value in given.items() if name in engine.options.globals}
-
-
-def asked_language(ctx: Context) -> str | None:
-    """What `--lang` says, which the project may have even where the executable has not."""
-    return ctx._execution.caller.language
-
-
-def translator(ctx: Context) -> Translator:
-    return ctx._execution.caller.say
-
-
-def report(ctx: Context, data: object, lines: list[str]) -> object:
-    """A command's result: lines for a person, or data under `--output json` and `--output yaml`."""
-    return data if ctx.options.get("output") in ("json", "yaml") else "\n".join(lines) or None
 
 
 def _has_specs(folder: Path) -> bool:

@@ -2,7 +2,8 @@
 
 from cmdloom.cli.commandline import CommandLine
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import inherited_options, load_project
+from cmdloom.tool.invocation import inherited_options, report_nothing
+from cmdloom.tool.projects import load_project
 
 
 def run(ctx: Context, *words: str) -> None:
@@ -10,4 +11,4 @@ def run(ctx: Context, *words: str) -> None:
     engine, problems = load_project(ctx)
     inherited = inherited_options(ctx, engine)
     ctx.set_exit_code(CommandLine(engine=engine, program=engine.name, problems=problems).run(words, inherited))
-    ctx._state.streamed = True  # The project has written the result; this command has none to add.
+    report_nothing(ctx)

@@ -6,7 +6,7 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.runtime.context import Context
 from cmdloom.spec.json_schema import json_schema
 from cmdloom.spec.schema import MANIFEST, SUITE
-from cmdloom.tool.projects import report, translator
+from cmdloom.tool.invocation import report, translator
 
 ROOTS = {"suite": SUITE, "app": MANIFEST}
 

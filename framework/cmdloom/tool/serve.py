@@ -12,7 +12,7 @@ from cmdloom.cli.wire import keep_output_reserved, reserved_input, reserved_outp
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import translator
+from cmdloom.tool.invocation import report_nothing, translator
 from cmdloom.tool.toolboxes import terms_for
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def serve(ctx: Context, http: bool, host: str | None, port: int | None, token: s
         _over_http(ctx, address, token)
     else:
         _over_stdio(ctx)
-    ctx._state.streamed = True  # There is no result to print, not even as JSON.
+    report_nothing(ctx)
 
 
 def _over_stdio(ctx: Context) -> None:
@@ -57,9 +57,8 @@ def _run(ctx: Context, terms: Terms, transport: "Transport") -> None:
     from cmdloom.agents.server.life import Life
     from cmdloom.agents.server.protocol import ToolServer
 
-    Life(ToolServer(terms), transport, lambda message: tell(translator(ctx).render(message))).run(
-        lambda: ctx.terminated
-    )
+    life = Life(ToolServer(terms), transport, lambda message: tell(translator(ctx).render(message)))
+    life.run(lambda: ctx.terminated)
 
 
 def _announce(ctx: Context, message: Message) -> None:

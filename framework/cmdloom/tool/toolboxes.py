@@ -15,7 +15,7 @@ from cmdloom.model.values import Refusal
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.dispatch import refusal_sentence
 from cmdloom.tool.hosting import host
-from cmdloom.tool.projects import report
+from cmdloom.tool.invocation import report
 
 
 def tools(ctx: Context, dialect: str) -> object:

@@ -9,7 +9,8 @@ from cmdloom.runtime.context import Context
 from cmdloom.tool.diff.application import compare_applications
 from cmdloom.tool.diff.changes import BREAKING, KINDS
 from cmdloom.tool.diff.reporting import as_data, as_lines
-from cmdloom.tool.projects import asked_language, project_in, report, translator
+from cmdloom.tool.invocation import asked_language, report, translator
+from cmdloom.tool.projects import project_in
 
 
 def diff(ctx: Context, old: Path, new: Path) -> object:

@@ -9,7 +9,7 @@ from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
 from cmdloom.model.errors import CommandError, UsageError, shown_path
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import report, translator
+from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import merged
 from cmdloom.tool.translating.saving import save
 from cmdloom.tool.translating.sheets import new_sheet

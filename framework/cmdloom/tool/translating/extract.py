@@ -6,7 +6,7 @@ from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import shown_path
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import report, translator
+from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import merged
 from cmdloom.tool.translating.saving import save
 from cmdloom.tool.translating.sheets import Sheet

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import EXIT_FAILED, shown_path
 from cmdloom.runtime.context import Context
-from cmdloom.tool.projects import report, translator
+from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import Task, is_stale
 from cmdloom.tool.translating.survey import survey
 

@@ -15,8 +15,9 @@ from cmdloom.loading import load_engine
 from cmdloom.model.errors import Problem, problem_at
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
+from cmdloom.tool.invocation import translator
 from cmdloom.tool.keys import KeyUse, handler_modules
-from cmdloom.tool.projects import project_root, translator
+from cmdloom.tool.projects import project_root
 from cmdloom.tool.translating.headers import plural_forms
 from cmdloom.tool.translating.merging import Task
 from cmdloom.tool.translating.sheets import Sheet, new_sheet, read_sheet
