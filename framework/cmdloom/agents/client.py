@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
-from cmdloom.agents.model_server import ModelServer
+from cmdloom.agents.chat_api import ChatApi
 from cmdloom.agents.waiting import Patience
 from cmdloom.runtime.state import RunState
 
@@ -19,12 +19,12 @@ class ModelClient:
         if not timeout > 0:
             raise ValueError(f"timeout must be above 0, not {timeout!r}")
         self.model = model
-        self._server = ModelServer(base_url, timeout)
+        self._api = ChatApi(base_url, timeout)
         self._patience = Patience()
 
     def chat_completion(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """The text of the model's reply, which may be empty; raises `UsageError` or `CommandError`."""
-        return str(self._server.reply(self.model, messages, [], self._patience).message["content"])
+        return str(self._api.reply(self.model, messages, [], self._patience).message["content"])
 
     def _stopped_with(self, run: RunState) -> Self:
         """The same client, for a memory command or a flow: its questions end when that run is cancelled."""

@@ -80,7 +80,7 @@ class Runner:
     def __init__(self, terms: Terms, client: ModelClient, approve: Approve | None, audience: Audience) -> None:
         self._terms = terms
         self._say = terms.say
-        self._model, self._server = client.model, client._server
+        self._model, self._api = client.model, client._api
         self._approve = approve
         self._audience = audience
         self._patience = Patience()
@@ -95,8 +95,8 @@ class Runner:
         with self._as_the_toolbox(), ExitStack() as files:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
-            self._server.prepare(self._patience)
-            self._redaction = Redaction(self._terms, self._server.endpoint.secrets)
+            self._api.prepare(self._patience)
+            self._redaction = Redaction(self._terms, self._api.endpoint.secrets)
             if transcript is not None:
                 self._continue(files.enter_context(open_transcript(transcript)))
             self._begin(sendable(task), system and sendable(system))
@@ -154,7 +154,7 @@ class Runner:
         for number in range(1, max_rounds + 1):
             self._audience.asking(number)
             request, tools = for_request(self._messages), self._terms.schemas("openai")
-            message, is_cut = self._server.reply(self._model, request, tools, self._patience, self._audience.notice)
+            message, is_cut = self._api.reply(self._model, request, tools, self._patience, self._audience.notice)
             if is_cut:
                 self._audience.notice(Message("agent.reply_cut"))
             if calls_of(message):

@@ -29,7 +29,7 @@ class _Passing(CommandError):
         self.pause = pause
 
 
-class ModelServer:
+class ChatApi:
     """Nothing is imported, checked or contacted before `prepare` or the first request."""
 
     def __init__(self, base_url: str | None, timeout: float) -> None:
