@@ -35,6 +35,23 @@ def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) ->
     return engine, problems
 
 
+def reload_engine(old: Engine, language: str | None) -> Engine:
+    """The project as it now is on disk, bound and with the suites that were registered; or `SpecError`."""
+    members = old.registry.directory.members.values()
+    has_plugin = any(member.origin not in ("", BUILTIN, REGISTERED) for member in members)
+    met_plugins = has_plugin or bool(old.plugins.problems(old.languages.choose(language)))
+    # An application that was loaded without its plugins stays so.
+    fresh, problems = load_engine(old.modules.root, plugins=met_plugins or not old.manifest.plugins)
+    registered = [member for member in members if member.origin == REGISTERED]
+    fresh.refuse(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
+    for member in registered:
+        fresh.languages.welcome(member.catalogs)
+    _offer_memory_options(fresh)
+    fresh.watchers = old.watchers
+    fresh.plugins.warn(language)
+    return fresh
+
+
 def _builtins(manifest: Manifest) -> list[Member]:
     """Each is one of the executable's own suites, which has the command of the same name."""
     if not manifest.builtins:

@@ -136,3 +136,11 @@ def test_one_ctrl_c_stops_a_flow_that_waits_for_the_model(project, tmp_path):
             finally:
                 child.kill()
         assert memory.retrieve_all("thought") == ["First"]
+
+
+def test_the_shell_keeps_a_registered_suites_memory_file_through_a_reload(load, project, tmp_path):
+    app, path = load(app="builtins: [shell]"), tmp_path / "memory"
+    app.register(project(SUITE, HANDLERS, files=TEMPLATES) / "command_specs" / "suite.yaml")
+    assert run_cli(app, ["shell", "--memory", path], input="reload\nsee rain\n").exit_code == 0
+    with Memory(path) as memory:
+        assert memory.retrieve("seen") == "rain"

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from cmdloom.cli.agent import agent_for
 from cmdloom.cli.call import global_settings
 from cmdloom.i18n.translator import Translator
-from cmdloom.loading import load_engine
+from cmdloom.loading import reload_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.lines import SLASHES, SPACES, Word, scan_line
-from cmdloom.runtime.registry import BUILTIN, REGISTERED
 
 _OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
 
@@ -64,7 +63,7 @@ class Session:
             own = _OWN_WORDS.get(rest[0][1:] if rest[0].startswith(SLASHES) else rest[0])
             if own:
                 return Target(own, self.own_commands()[own], rest[1:], is_own=True)
-        return Target(name, directory.get(name) if name in directory else None, rest)
+        return Target(name, directory.get(name), rest)
 
     def spelling(self, own: str) -> str:
         """One of the shell's own words, as it must be typed after the slash."""
@@ -89,18 +88,7 @@ class Session:
 
     def reload(self) -> None:
         """Take the project as it now is on disk, or raise `SpecError` and keep the old commands."""
-        old = self.engine
-        members = old.registry.directory.members.values()
-        met_plugins = old.plugins.problems(self.say) or any(m.origin not in ("", BUILTIN, REGISTERED) for m in members)
-        # An application that was loaded without its plugins stays so.
-        fresh, problems = load_engine(old.modules.root, plugins=bool(met_plugins) or not old.manifest.plugins)
-        registered = [member for member in members if member.origin == REGISTERED]
-        fresh.refuse(fresh.registry.add(registered, problems) or fresh.bind_all(), self.language)
-        for member in registered:
-            fresh.languages.welcome(member.catalogs)
-        fresh.watchers = old.watchers
-        fresh.plugins.warn(self.language)
-        self.engine = fresh
+        fresh = self.engine = reload_engine(self.engine, self.language)
         self.options = {name: value for name, value in self.options.items() if name in fresh.options.plan.by_name}
 
 
