@@ -96,7 +96,7 @@ class Round:
         )
         caller.watch, caller.may_abandon, caller.oversight = self._begin, terms.may_abandon, self._policy
         state = self.state = terms.engine.execute(command.name, arguments, caller)._state
-        state.wait_to_end()
+        state.wait()
         return state
 
     def _begin(self, state: RunState) -> None:

@@ -61,7 +61,7 @@ class TerminalCall:
     def _answered(self, name: str | None, arguments: Arguments | str) -> RunState:
         try:
             state = self._engine.execute(name, arguments, self._caller)._state
-            state.wait_to_end()
+            state.wait()
             return state
         finally:
             if self._progress:

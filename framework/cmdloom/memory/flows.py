@@ -85,7 +85,7 @@ class Walk:
     def _call(self, step: Command) -> Any:
         self._show(step.human_name.get(self._say.language))
         run = self._ctx.execute(step.name)
-        run._state.wait_to_end()
+        run._state.wait()
         if (error := run.exception()) is not None:
             raise error if step.flow else _of_step(step, error)
         result = run.result()

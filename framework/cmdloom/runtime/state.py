@@ -5,7 +5,8 @@ A run and the runs nested in it share one lock. Nothing that a user supplied is 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from threading import Event, Lock
+from threading import Event, Lock, current_thread, main_thread
+from time import monotonic
 from typing import Any
 
 from cmdloom.model.errors import CallError
@@ -113,11 +114,7 @@ class RunState:
             if self.done:
                 return True
             ended = self._ended = self._ended or Event()
-        return ended.wait(timeout) or self.done
-
-    def wait_to_end(self) -> None:
-        while not self.wait(0.1):  # On Windows, a wait without an end is deaf to Ctrl-C.
-            pass
+        return _wait(ended, timeout) or self.done
 
     def show(self, field: str, value: object) -> None:
         """Change a status line or the progress, while the run lasts."""
@@ -173,7 +170,7 @@ class RunState:
         wake = event.set
         self.on_cancel(wake)
         try:
-            event.wait(timeout)
+            _wait(event, timeout)
         finally:
             with self._lock:
                 self._on_cancel = tuple(other for other in self._on_cancel if other is not wake)
@@ -203,3 +200,13 @@ class RunState:
             self._ended.set()
         for callback in callbacks:
             call_logged(callback)
+
+
+def _wait(event: Event, timeout: float | None) -> bool:
+    """On Windows a wait is deaf to Ctrl-C, so the main thread's is made of short ones."""
+    if current_thread() is not main_thread():
+        return event.wait(timeout)
+    deadline = monotonic() + (float("inf") if timeout is None else timeout)
+    while (left := deadline - monotonic()) > 0 and not event.wait(min(left, 0.1)):
+        pass
+    return event.is_set()
