@@ -22,6 +22,8 @@ def neutral_environment(monkeypatch, tmp_path_factory):
         if name.startswith(("LC_", "CMDLOOM_", "OPENAI_")) or name in ("LANGUAGE", "NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
+    if os.name == "nt":  # There the locale does not set a pipe's encoding.
+        monkeypatch.setenv("PYTHONIOENCODING", "utf-8:surrogateescape")
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))

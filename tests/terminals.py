@@ -13,6 +13,8 @@ PATIENCE_SECONDS = 30
 
 class Screen:
     def __init__(self, command, env=None, rows=24, columns=80, cwd=None):
+        if os.name == "nt":
+            pytest.skip("Windows has no pseudo-terminal that pexpect can drive")
         environment = {**os.environ, "TERM": "xterm-256color", **(env or {})}
         environment.pop("COLUMNS", None)
         words = [str(word) for word in command]

@@ -36,7 +36,7 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "De
             sys.stdout.flush()
     except KeyboardInterrupt:
         return EXIT_STOPPED
-    except BrokenPipeError as error:
+    except OSError as error:
         if not reader_has_left(error):
             raise
         discard_output()

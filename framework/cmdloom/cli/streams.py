@@ -1,5 +1,6 @@
 """Standard streams that may be closed, narrow in their encoding, or read by someone who has left."""
 
+import io
 import os
 import sys
 from contextlib import suppress
@@ -12,9 +13,15 @@ _USUAL_WIDTH = 80
 
 def is_terminal(stream: TextIO | None) -> bool:
     try:
-        return stream is not None and stream.isatty()
+        return stream is not None and stream.isatty() and not _is_windows_device(stream)
     except ValueError:
         return False
+
+
+def _is_windows_device(stream: TextIO) -> bool:
+    """There `isatty` is true of NUL too, but Python opens a console with a class of its own."""
+    buffer = getattr(stream, "buffer", None)
+    return sys.platform == "win32" and isinstance(getattr(buffer, "raw", buffer), io.FileIO)
 
 
 def has_colour(stream: TextIO | None) -> bool:
@@ -41,6 +48,7 @@ def write(stream: TextIO | None, text: str) -> None:
     """Write and flush. A character that the stream can't encode becomes `?`."""
     if stream is None:
         return
+    text = text.replace(os.linesep, "\n")  # The stream adds Windows' carriage return, and would double one.
     try:
         stream.write(text)
     except UnicodeEncodeError:
@@ -69,15 +77,30 @@ def tell(text: str) -> None:
 
 def reader_has_left(error: BaseException | None) -> bool:
     """Whether `error` came of writing to standard output after its reader closed it, as `head` does."""
-    if not isinstance(error, BrokenPipeError):
+    if not isinstance(error, OSError):
+        return False
+    from errno import EINVAL, EPIPE
+
+    with suppress(OSError, ValueError, AttributeError):
+        return error.errno in (EPIPE, EINVAL) and _is_broken(sys.stdout.fileno())  # Windows gives EINVAL.
+    return False
+
+
+def _is_broken(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        try:
+            _winapi.WriteFile(msvcrt.get_osfhandle(descriptor), b"")  # `os.write` would skip an empty write.
+        except BrokenPipeError:
+            return True
         return False
     import select
 
-    with suppress(OSError, ValueError, AttributeError):  # Windows has no `poll`.
-        poll = select.poll()
-        poll.register(sys.stdout, select.POLLERR)
-        return bool(poll.poll(0))
-    return not hasattr(select, "poll")
+    poll = select.poll()
+    poll.register(descriptor, select.POLLERR)
+    return bool(poll.poll(0))
 
 
 def discard_output() -> None:
