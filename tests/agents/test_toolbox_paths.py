@@ -85,6 +85,21 @@ def test_without_a_workspace_paths_are_refused(bench, work, monkeypatch, paramet
     assert box.call("x").value == {"p": None}
 
 
+@pytest.mark.skipif(os.name != "nt", reason="these are ordinary names elsewhere")
+@pytest.mark.parametrize(
+    "given", ["NUL", "sub/con.txt", "notes:hidden", "notes.", ".. /x", "*", "\\x", "B:x", "//./NUL"]
+)
+def test_what_windows_reads_as_no_plain_file_is_refused(bench, tmp_path, given):
+    result = bench.box({"x": taking(FILE)}, workspace=tmp_path).call("x", {"p": given})
+    assert "p must be a path inside the workspace" in result.text
+
+
+@pytest.mark.skipif(os.name != "nt", reason="letter case counts elsewhere")
+def test_the_workspace_may_be_spelled_in_any_case(bench, tmp_path):
+    box = bench.box({"x": taking(FILE)}, workspace=tmp_path)
+    assert box.call("x", {"p": str(tmp_path / "a").swapcase()}).value == {"p": tmp_path / "a"}
+
+
 def test_a_relative_workspace_stays_where_it_was(bench, work, monkeypatch):
     monkeypatch.chdir(work)
     box = bench.box({"x": taking(FILE)}, workspace="sub")

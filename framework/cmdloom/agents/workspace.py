@@ -1,10 +1,15 @@
 """The folder that a model's paths must stay in."""
 
 import os
+import re
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.values import Refusal, echo
+
+# Windows reads these as a stream within a file, as a wildcard, or as the name without its last dot or space.
+_ODD_ON_WINDOWS = re.compile(r'[:*?"<>|]|[. ]$')
+_DEVICE = re.compile(r"(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[1-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 class Workspace:
@@ -27,7 +32,7 @@ class Workspace:
     @staticmethod
     def _resolved(folder: Path, path: Path) -> Path | None:
         joined = folder / path
-        if joined.drive != folder.drive:  # On Windows, even resolving `\\\\host\\share` would contact that host.
+        if os.name == "nt" and not _is_ordinary(joined, folder):
             return None
         try:
             real = Path(os.path.realpath(joined))
@@ -36,3 +41,10 @@ class Workspace:
         except (OSError, ValueError):
             return None
         return real if is_plain and real.is_relative_to(folder) else None
+
+
+def _is_ordinary(path: Path, folder: Path) -> bool:
+    """Judged by its spelling, since even resolving a path on another host's share would contact that host."""
+    names = (name for name in path.parts[1:] if name != "..")
+    is_odd = any(_ODD_ON_WINDOWS.search(name) or _DEVICE.match(name) for name in names)
+    return path.drive.lower() == folder.drive.lower() and not is_odd
