@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -17,7 +18,7 @@ def greetings(*folders):
         (None, "LANGUAGE=ko LC_ALL=ja_JP.UTF-8 LC_MESSAGES=de", "ja"),
         (None, "LC_ALL= LC_MESSAGES=ja LANG=de", "ja"),
         (None, "LANG=de_AT.ISO-8859-15@euro", "de"),
-        (None, "LANG=", "fr"),
+        pytest.param(None, "LANG=", "fr", marks=pytest.mark.skipif(os.name == "nt", reason="it has a setting")),
         (None, "LC_ALL=C LANG=ja", "fr"),
         (None, "LC_ALL=ko_KR LANG=ja", "fr"),
         (None, "LANGUAGE=POSIX:ja", "fr"),

@@ -1,8 +1,9 @@
 """Matching language tags to catalog folders, and reading the user's choice from the environment."""
 
 import os
+import sys
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # Babel knows the usual script of every language, but takes longer to load than a whole run may.
@@ -60,10 +61,21 @@ def wanted_languages(explicit: str | None) -> list[str]:
     if chosen := explicit or environ.get("CMDLOOM_LANG"):
         return [chosen]
     wanted = []
-    locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or ""
+    locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or _display_language()
     for tag in [*environ.get("LANGUAGE", "").split(":"), locale]:
         if _parse(tag).language in ("c", "posix"):
             break
         if tag:
             wanted.append(tag)
     return wanted
+
+
+@cache
+def _display_language() -> str:
+    """Windows keeps the user's language in its settings, and sets no variable."""
+    if sys.platform == "win32":
+        import ctypes
+        from locale import windows_locale
+
+        return windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage() & 0xFFFF, "")
+    return ""
