@@ -1,6 +1,7 @@
 """Parameters and results, described for a reader."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from cmdloom.docs.blocks import Code, Line, Table, joined
 from cmdloom.i18n.translator import Translator
@@ -76,7 +77,9 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
     elif parameter.default is None and parameter.optional and not parameter.option:
         yield say("note.optional")
     elif parameter.default is not None and (parameter.default or not is_switch(parameter)):
-        yield say("note.default", value=as_text(parameter.default) or '""')
+        # A page reads the same whichever system wrote it.
+        default = parameter.default.as_posix() if isinstance(parameter.default, PurePath) else parameter.default
+        yield say("note.default", value=as_text(default) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
         yield say("note.each", limits=each)

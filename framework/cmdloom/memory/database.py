@@ -26,7 +26,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
     if path:
         _look_before_opening(path)
     with explained(path):
-        address = path.absolute().as_uri() if path else ":memory:"
+        address = _address(path) if path else ":memory:"
         connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
         try:
             _prepare(connection, path)
@@ -62,6 +62,12 @@ def explained(path: Path | None) -> Iterator[None]:
         raise StoreError(Message("memory.unusable", path=name, reason=str(error))) from error
 
 
+def _address(path: Path) -> str:
+    """SQLite refuses a host in a URI, so that of a Windows share goes into the path."""
+    rest = path.absolute().as_uri().removeprefix("file://")
+    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
+
+
 def _look_before_opening(path: Path) -> None:
     """Opened as usual, another program's database could have its journal played back, which changes it."""
     name = quoted(str(path))
@@ -74,7 +80,7 @@ def _look_before_opening(path: Path) -> None:
         # An error decides nothing here: a writer may be at work, or may have been killed.
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as peek,
+            closing(sqlite3.connect(f"{_address(path)}?immutable=1", uri=True)) as peek,
         ):
             _check_marks(peek, path)
 

@@ -108,7 +108,9 @@ def _plain(value: object) -> str:
 
     if isinstance(value, Number):
         return str(value)
-    return as_text(value) if isinstance(value, PurePath | date) else type(value).__name__
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    return as_text(value) if isinstance(value, date) else type(value).__name__
 
 
 def echo(value: object, parameter: Parameter | None = None) -> str:
