@@ -12,6 +12,7 @@ from .chapter import Chapter, read_chapter
 from .errors import DeskError
 
 SETTINGS = "book.toml"
+_ODD_ON_WINDOWS = re.compile(r"[\\:]|[. ](/|$)")  # a separator, a drive or a stream, or an ending that it drops
 
 
 class Book:
@@ -69,14 +70,15 @@ class Book:
         for spelling in (name, normalize("NFC", name), normalize("NFD", name)):
             for file in (f"{spelling}.md", spelling):
                 if file.lower().endswith(".md") and os.path.isfile(path := self._inside(file, False, name)):
-                    return file.removesuffix(".md"), path
+                    path = Path(os.path.realpath(path))  # Windows finds a file in any letter case, and tells its own.
+                    return path.relative_to(self.folder).as_posix().removesuffix(".md"), path
         raise DeskError("error.no_chapter", name=name)
 
     def _inside(self, name: str, hidden: bool, typed: str) -> Path:
         parts = name.split("/")
         path = self.folder.joinpath(*parts)
         odd = "\0" in name or any(part in ("", ".", "..") or (part[0] == "." and not hidden) for part in parts)
-        if odd or not path.is_relative_to(self.folder) or Path(os.path.realpath(path)) != path or os.path.islink(path):
+        if odd or (os.name == "nt" and _ODD_ON_WINDOWS.search(name)) or _is_linked(path):
             raise DeskError("error.outside", name=typed)
         return path
 
@@ -97,11 +99,16 @@ class Book:
         return title, {_key(name): encoding for name, encoding in encodings.items()}
 
 
+def _is_linked(path: Path) -> bool:
+    """`islink` alone would miss a linked folder above it, and a Windows junction."""
+    return os.path.islink(path) or Path(os.path.realpath(path)) != path
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     for path in folder.iterdir():
         if path.name.startswith(".") or path.is_symlink():
             continue
-        if path.is_dir():
+        if path.is_dir() and not _is_linked(path):
             yield from _walk(path)
         elif path.is_file():
             yield path

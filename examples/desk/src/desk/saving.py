@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import stat
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -70,8 +71,12 @@ def _write_draft(draft: Path, write: Write) -> None:
         file.write(write.new or b"")
         file.flush()
         os.fsync(file.fileno())
-    if before:
-        with suppress(PermissionError, AttributeError):  # Few may give a file away, and Windows has no chown.
+    if not before:
+        return
+    if sys.platform == "win32":
+        write.path.replace(write.path)  # Changes nothing, but fails now if an editor's hold would fail the swap.
+    else:
+        with suppress(PermissionError):  # Few may give a file away.
             os.chown(draft, before.st_uid, before.st_gid)
         draft.chmod(stat.S_IMODE(before.st_mode))
 
