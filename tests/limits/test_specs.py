@@ -130,6 +130,13 @@ AWKWARD = {
         2500,
     ),
     "unknown steps": (lambda: commands(4000, lambda n: f"{{human_name: F, flow: {{sequence: [cx{n}]}}}}"), 4000),
+    "uses of a long enum": (
+        lambda: (
+            commands(4000, lambda n: f"{GO}, returns: {{type: e}}}}", f"enums: {{e: {words('v', 30_000)}}}\n")
+            + f"  go: {GO}}}\n"
+        ),
+        0,
+    ),
     "a chain of flows": (lambda: chain(3000), 3000 - 64),
     "a ring of flows": (lambda: chain(3000, "c0"), 3000),
 }
@@ -153,3 +160,11 @@ def test_a_refusal_lists_only_the_first_of_many_values(load):
     assert app.execute_line("/go value499").result() == "went"
     message = str(app.execute_line("/go valeu499").exception())
     assert ("value49, ..." in message, "value50" in message, '"value499"?' in message) == (True, False, True)
+
+
+def test_parameters_that_share_an_enum_keep_its_values_in_the_cache(project):
+    parameters = "[{name: a, type: e}, {name: b, type: f}, {name: c, type: list, items: e}, {name: d, type: f}]"
+    root = project("enums: {e: [x, y], f: [z]}\n" + with_fields(f"signature: {parameters}"), HANDLERS)
+    for _ in ("cold", "warm"):
+        signature = cmdloom.App.load(root).commands["go"].signature
+        assert [(each.items or each).enum for each in signature] == [("x", "y"), ("z",)] * 2

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from cmdloom.model.frozen import replace
-from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Flow
+from cmdloom.model.records import DESTRUCTIVE, Command, Flow
 
 Find = Callable[[str], Command | None]
 """Gives the command for a name or an alias."""
@@ -39,18 +38,8 @@ def reached(flow: Flow, find: Find) -> dict[str, Command | None]:
     return found
 
 
-def has_risk(command: Command | None, field: str) -> bool:
-    """A flow has a risk of its own only where its author says so. A step that has gone has every one."""
-    if command is None:
-        return True
+def has_risk(command: Command, field: str) -> bool:
+    """A flow has a risk of its own only where its author says so."""
     if command.flow and field not in command._places:
         return field == "read_only" and has_risk(command, "severity")
     return bool(getattr(command, field) == RISKS[field])
-
-
-def with_risks_of_steps(command: Command, find: Find) -> Command:
-    assert command.flow is not None
-    involved = [command, *reached(command.flow, find).values()]
-    destructive, changes, withheld = (any(has_risk(each, field) for each in involved) for field in RISKS)
-    severity = DESTRUCTIVE if destructive else NON_DESTRUCTIVE
-    return replace(command, severity=severity, read_only=not changes, available_for_agent=not withheld)

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.model.frozen import replace
 from cmdloom.model.records import Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text
 
 _RECORDS: dict[str, Callable[..., object]] = {
@@ -21,15 +22,23 @@ _FROM_TEXT: dict[str, Callable[[str], object]] = {
 
 def to_json(value: Any) -> Any:
     """JSON data for a record. What JSON lacks, and a mapping too, is a list that starts with its kind."""
+    return _encoded(value, set())
+
+
+def _encoded(value: Any, enums: set[str]) -> Any:
+    """An enum's values are written where it is first used, since many parameters may share a long one."""
     kind = type(value)
+    if kind is Parameter and value.enum:
+        value = replace(value, enum=()) if value.type in enums else value
+        enums.add(value.type)
     if kind.__name__ in _RECORDS:
         own = ((name, item) for name, item in vars(value).items() if name[0] != "_")
-        given = {name: to_json(item) for name, item in own if item is not getattr(kind, name, kind)}
+        given = {name: _encoded(item, enums) for name, item in own if item is not getattr(kind, name, kind)}
         return [kind.__name__, given, dict(value._places)]
     if kind in (list, tuple):
-        return [kind.__name__, [to_json(item) for item in value]]
+        return [kind.__name__, [_encoded(item, enums) for item in value]]
     if kind in (dict, MappingProxyType):
-        return [kind.__name__, {key: to_json(item) for key, item in value.items()}]
+        return [kind.__name__, {key: _encoded(item, enums) for key, item in value.items()}]
     if isinstance(value, PurePath):
         return ["path", str(value)]
     return [kind.__name__, value.isoformat()] if isinstance(value, date) else value
@@ -37,17 +46,23 @@ def to_json(value: Any) -> Any:
 
 def from_json(data: Any, catalogs: Catalogs) -> Any:
     """The record that `to_json` was given, with its keys looked up in `catalogs`."""
+    return _decoded(data, catalogs, {})
+
+
+def _decoded(data: Any, catalogs: Catalogs, enums: dict[str, tuple[str, ...]]) -> Any:
     if type(data) is not list:
         return data
     kind, content = data[0], data[1]
     if kind in _FROM_TEXT:
         return _FROM_TEXT[kind](content)
     if kind in ("list", "tuple"):
-        items = [from_json(item, catalogs) for item in content]
+        items = [_decoded(item, catalogs, enums) for item in content]
         return items if kind == "list" else tuple(items)
-    given = {key: from_json(item, catalogs) if type(item) is list else item for key, item in content.items()}
+    given = {key: _decoded(item, catalogs, enums) if type(item) is list else item for key, item in content.items()}
     if kind not in _RECORDS:
         return given if kind == "dict" else MappingProxyType(given)
     if kind == "Text":
         given["_catalogs"] = catalogs
+    elif "enum" in given:
+        given["enum"] = enums.setdefault(given["type"], given["enum"])
     return _RECORDS[kind](**given, _places={name: tuple(place) for name, place in data[2].items()})

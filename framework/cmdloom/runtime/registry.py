@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from threading import RLock
+from typing import TYPE_CHECKING
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, UsageError
@@ -16,6 +17,9 @@ from cmdloom.runtime.modules import ProjectModules
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.names import Names
 from cmdloom.storage import cache
+
+if TYPE_CHECKING:
+    from cmdloom.model.flow_graph import FlowGraph
 
 BUILTIN, REGISTERED = "(builtin)", "(registered)"
 
@@ -76,10 +80,14 @@ class Directory(Mapping[str, Command]):
         if command.flow is None:
             return command
         if name not in self._flows:
-            from cmdloom.model.flows import with_risks_of_steps
-
-            self._flows[name] = with_risks_of_steps(command, self.as_declared)
+            self._flows[name] = self._flow_graph.with_risks_of_steps(command)
         return self._flows[name]
+
+    @cached_property
+    def _flow_graph(self) -> "FlowGraph":
+        from cmdloom.model.flow_graph import FlowGraph
+
+        return FlowGraph(self.as_declared)
 
     def __contains__(self, name: object) -> bool:
         return name in self.names.commands

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import Guesses, Problem, problem_at
+from cmdloom.model.flow_graph import FlowGraph
 from cmdloom.model.flows import Find, has_risk, named_steps
 from cmdloom.model.records import UNSURE, Command, Flow, Form, Place, Suite, place_of
 from cmdloom.model.values import MAX_DEPTH, as_text
-from cmdloom.spec.flow_graph import FlowGraph
 
 _Fault = tuple[Place, Message, Message | None]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from cmdloom.model.effects import Effects
 from cmdloom.model.errors import Guesses, Problem
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.lints import examples, forms, handlers, links, memory, texts
@@ -26,10 +27,12 @@ def _of_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]
     """A suite that has `errors` is judged only on what they can't be the cause of."""
     directory = engine.registry.directory
     troubled = {error.path for error in errors}
-    members, guesses = directory.own, Guesses()
+    members, guesses, effects = directory.own, Guesses(), Effects(directory.find)
     all_known = not directory.may_lack_names(errors)
     for member in members:
         for command in member.suite.commands:
-            subject = Subject(command, member, directory, all_known, member.suite.path not in troubled, guesses)
+            subject = Subject(
+                command, member, directory, all_known, member.suite.path not in troubled, guesses, effects
+            )
             for rule in _OF_EACH_COMMAND:
                 yield from rule(subject)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.effects import Effects
 from cmdloom.model.errors import Problem, problem_at
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.project import TEMPLATES_FOLDER
@@ -12,7 +11,7 @@ from cmdloom.tool.lints.subject import Subject
 
 def check_flow(subject: Subject) -> Iterator[Problem]:
     if subject.command.flow and subject.is_whole:
-        for key, need, remover in Effects(subject.directory.find).of(subject.command).losses:
+        for key, need, remover in subject.effects.of(subject.command).losses:
             what = Message("lint.lost_key", name=quoted(need.reader), key=quoted(key), remover=quoted(remover))
             yield subject.warning("lost-key", need.place, what, Message("hint.lost_key"))
 

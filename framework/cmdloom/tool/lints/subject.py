@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cmdloom.i18n.messages import Message
+from cmdloom.model.effects import Effects
 from cmdloom.model.errors import Guesses, Problem, problem_at
 from cmdloom.model.records import Command, Place
 from cmdloom.runtime.binding import Binding
@@ -19,6 +20,7 @@ class Subject:
     is_whole: bool
     """The command's suite has no error, so a field that is missing was not written."""
     guesses: Guesses
+    effects: Effects
 
     @property
     def bindings(self) -> tuple[Binding, ...]:

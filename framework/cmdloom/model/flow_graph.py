@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cmdloom.model.flows import RISKS, Find, has_risk, named_steps
-from cmdloom.model.records import Command, Flow
+from cmdloom.model.frozen import replace
+from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Flow
 
 
 class Reach(NamedTuple):
@@ -14,6 +15,8 @@ class Reach(NamedTuple):
     """How many flows, named or inline, can be running inside one another."""
     culprits: dict[str, str]
     """For each of `RISKS` that a step has, at any depth, such a step."""
+    is_whole: bool
+    """Every step names a command."""
 
 
 class FlowGraph:
@@ -26,6 +29,15 @@ class FlowGraph:
             for ring in self._rings(command):
                 self._known |= dict.fromkeys((member.name for member in ring), self._reach_of(ring))
         return self._known[command.name]
+
+    def with_risks_of_steps(self, command: Command) -> Command:
+        """A step that has gone has every risk."""
+        reach = self.reach(command)
+        destructive, changes, withheld = (
+            has_risk(command, field) or field in reach.culprits or not reach.is_whole for field in RISKS
+        )
+        severity = DESTRUCTIVE if destructive else NON_DESTRUCTIVE
+        return replace(command, severity=severity, read_only=not changes, available_for_agent=not withheld)
 
     def _steps(self, command: Command) -> Iterator[Command]:
         return filter(None, (self._find(step.command) for step in (named_steps(command.flow) if command.flow else ())))
@@ -51,11 +63,15 @@ class FlowGraph:
                 path.append((step, self._steps(step)))
 
     def _reach_of(self, ring: list[Command]) -> Reach:
+        flows = [member.flow for member in ring if member.flow]
+        steps = [self._find(step.command) for flow in flows for step in named_steps(flow)]
         culprits: dict[str, str] = {}
-        for step in (step for member in ring for step in self._steps(member)):
-            inner = self._known[step.name].culprits if step.name in self._known else {}
-            culprits = inner | {field: step.name for field in RISKS if has_risk(step, field)} | culprits
-        return Reach(ring[0].name, sum(self._depth(member.flow) for member in ring if member.flow), culprits)
+        is_whole = all(steps)
+        for step in filter(None, steps):
+            culprits = {field: step.name for field in RISKS if has_risk(step, field)} | culprits
+            if inner := self._known.get(step.name):
+                culprits, is_whole = inner.culprits | culprits, is_whole and inner.is_whole
+        return Reach(ring[0].name, sum(map(self._depth, flows)), culprits, is_whole)
 
     def _depth(self, flow: Flow) -> int:
         if flow.kind != "command":
