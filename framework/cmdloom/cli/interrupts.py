@@ -12,8 +12,13 @@ _PATIENCE_SECONDS = 1.0
 _LOCK_SECONDS = 0.1
 
 
+def may_handle_ctrl_c() -> bool:
+    """Only the main thread can, and only if the signal is neither ignored nor handled outside Python."""
+    return current_thread() is main_thread() and signal.getsignal(signal.SIGINT) not in (signal.SIG_IGN, None)
+
+
 class Interrupts:
-    """Takes over SIGINT within a `with` block, on the main thread of a program that does not ignore it."""
+    """Takes over SIGINT within a `with` block, where it may."""
 
     def __init__(self, notify: Callable[[Message], None], is_busy: Callable[[], bool]) -> None:
         self._notify = notify
@@ -26,10 +31,7 @@ class Interrupts:
         self._state = self._state or state
 
     def __enter__(self) -> Self:
-        if current_thread() is main_thread() and signal.getsignal(signal.SIGINT) not in (
-            signal.SIG_IGN,
-            None,
-        ):
+        if may_handle_ctrl_c():
             self._previous = signal.signal(signal.SIGINT, self._pressed)
         return self
 

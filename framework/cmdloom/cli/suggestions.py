@@ -1,5 +1,6 @@
 """What may be typed next, for the command bar and for a shell's Tab alike."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -20,6 +21,17 @@ class Suggestion(NamedTuple):
     kind: Literal["word", "file", "directory"] = "word"
     lead: str = ""
     """The `--name=` with which `text` starts, if it does."""
+
+
+def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
+    """The sorted entries that start so. A folder's name ends with a slash, and dot files wait for their dot."""
+    try:
+        with os.scandir(folder or ".") as entries:
+            matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
+    except (OSError, ValueError):
+        return []
+    names = (entry.name + "/" * os.path.isdir(entry) for entry in matching)
+    return sorted(name for name in names if name.endswith("/") or not only_folders)
 
 
 class Suggester:

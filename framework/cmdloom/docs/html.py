@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cmdloom.docs.blocks import Code, Heading, Page
 from cmdloom.docs.edition import Edition
 from cmdloom.docs.search import search_index
+from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
@@ -86,12 +87,8 @@ def _labels(say: Translator) -> dict[str, str]:
 
 def _language(folder: str) -> _Language:
     """A language that Babel does not know goes by its folder's name."""
-    from babel import Locale, UnknownLocaleError
-
     tag = folder.partition(".")[0].partition("@")[0].replace("_", "-")
-    try:
-        locale = Locale.parse(folder.replace("-", "_"))
-    except (UnknownLocaleError, ValueError):
+    if (locale := babel_locale(folder)) is None:
         return _Language(folder, tag, folder, "ltr")
     return _Language(folder, tag, locale.get_display_name() or folder, locale.text_direction)
 

@@ -5,6 +5,9 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
+from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
 from cmdloom.runtime.arguments import Completion
@@ -40,6 +43,14 @@ MEMORY_OPTIONS = (
 """Global options too, in an application that has memory commands or flows."""
 _FOR_AGENT = _switch("for_agent")
 """What a scope function may ask for by name, beside the options."""
+
+
+def required_language(tag: str, languages: Languages) -> str:
+    """The language that serves `tag`, for where falling back to the default would be a surprise."""
+    found = match_language(tag, languages.of_project) or match_language(tag, languages.available)
+    if found is None:
+        raise UsageError(Message("docs.no_language", name=quoted(tag), names=languages.available))
+    return found
 
 
 class ApplicationOptions:

@@ -4,19 +4,19 @@ from pathlib import Path
 
 from cmdloom.docs.publishing import Changes, apply, compare
 from cmdloom.docs.site import FORMATS, edition
-from cmdloom.i18n.languages import match_language
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import EXIT_FAILED, CommandError, UsageError
+from cmdloom.model.errors import EXIT_FAILED, CommandError
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.options import required_language
 from cmdloom.tool.invocation import asked_language, report, translator
 from cmdloom.tool.projects import sound_project
 
 
 def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
     engine, say, asked = sound_project(ctx), translator(ctx), asked_language(ctx)
-    languages = [_served(asked, engine)] if asked else engine.languages.of_project
+    languages = [required_language(asked, engine.languages)] if asked else engine.languages.of_project
     in_site = _in_site(engine, languages, dir)
     files = {
         dir / language / name: text
@@ -47,14 +47,6 @@ def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
         )
     )
     return report(ctx, data, lines)
-
-
-def _served(tag: str, engine: Engine) -> str:
-    available = engine.languages.available
-    found = match_language(tag, engine.languages.of_project) or match_language(tag, available)
-    if found is None:
-        raise UsageError(Message("docs.no_language", name=quoted(tag), names=available))
-    return found
 
 
 def _in_site(engine: Engine, written: list[str], dir: Path) -> list[str]:

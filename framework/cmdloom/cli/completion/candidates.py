@@ -1,12 +1,11 @@
 """What may finish the last word of a whole command line."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from cmdloom.cli.argv import Argv
 from cmdloom.cli.commandline import CommandLine
-from cmdloom.cli.suggestions import Suggester, Suggestion
+from cmdloom.cli.suggestions import Suggester, Suggestion, names_in
 from cmdloom.model.errors import Problem
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
@@ -56,15 +55,9 @@ def candidates(
 
 
 def paths(start: Suggestion) -> list[Suggestion]:
-    """The paths that go on from `start`. A folder ends with a slash, and dot files wait for their dot."""
+    """The paths that go on from `start`."""
     folder, slash, begun = start.text.removeprefix(start.lead).rpartition("/")
-    try:
-        with os.scandir(folder + slash or ".") as entries:
-            matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
-    except OSError:
-        return []
-    names = [entry.name + "/" * os.path.isdir(entry) for entry in matching] + ["../"] * (begun == "..")
-    wanted = (name for name in sorted(names) if start.kind == "file" or name.endswith("/"))
+    names = ["../"] * (begun == "..") + names_in(folder + slash, begun, start.kind == "directory")
     # Alone, a name with a leading dash would be read as an option.
-    safe = (f"./{name}" if name[0] == "-" and not start.text else name for name in wanted)
+    safe = (f"./{name}" if name[0] == "-" and not start.text else name for name in names)
     return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in safe]

@@ -10,12 +10,12 @@ from cmdloom.cli.streams import tell, write
 from cmdloom.docs.blocks import Block, Code, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.docs.pages import Pages
 from cmdloom.docs.parameters import parameter_table
-from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, hinted, quoted
 from cmdloom.model.errors import SpecError, UsageError, word
 from cmdloom.model.records import Command
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
 from cmdloom.runtime.lines import SLASHES, SPACES, split_line
+from cmdloom.runtime.options import required_language
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.usage import usage_parts
 from cmdloom.runtime.words import scan_words
@@ -47,12 +47,10 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
 
 def language_name(tag: str) -> str:
     """What a language calls itself."""
-    from babel import Locale, UnknownLocaleError
+    from cmdloom.i18n.files import babel_locale
 
-    try:
-        return Locale.parse(tag.replace("-", "_")).get_display_name() or tag
-    except (ValueError, UnknownLocaleError):
-        return tag
+    locale = babel_locale(tag)
+    return (locale and locale.get_display_name()) or tag
 
 
 def _asks_for_help(target: Target) -> bool:
@@ -93,10 +91,8 @@ def _run_own(session: Session, command: Command, words: Sequence[str]) -> None:
             _list_languages(session)
         case "reload":
             session.reload()
-            _note(
-                session,
-                session.say("shell.reload.done", n=sum(map(session.is_offered, session.engine.registry.directory))),
-            )
+            count = sum(map(session.is_offered, session.engine.registry.directory))
+            _note(session, session.say("shell.reload.done", n=count))
         case "exit":
             session.ended = True
 
@@ -107,11 +103,7 @@ def _note(session: Session, text: str) -> None:
 
 
 def _change_language(session: Session, tag: str) -> None:
-    languages = session.engine.languages
-    found = match_language(tag, languages.of_project) or match_language(tag, languages.available)
-    if found is None:
-        raise UsageError(Message("docs.no_language", name=quoted(tag), names=languages.available))
-    session.language = found
+    found = session.language = required_language(tag, session.engine.languages)
     _note(session, session.say("shell.lang.changed", name=language_name(found)))
 
 

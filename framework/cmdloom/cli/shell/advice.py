@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property
 from time import monotonic
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from cmdloom.cli.shell.actions import language_name
 from cmdloom.cli.shell.search import Choice, Index
 from cmdloom.cli.shell.session import Session, Target, is_blank, words_of
-from cmdloom.cli.suggestions import Suggester, Suggestion
+from cmdloom.cli.suggestions import Suggester, Suggestion, names_in
 from cmdloom.model.records import Command
 from cmdloom.runtime.lines import Word, quote_word
 from cmdloom.runtime.unfinished import Outlook, outlook
@@ -108,14 +107,7 @@ def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
     start = os.path.basename(prefix)
     # Nothing expands `~` when the line runs, so it is spelled out here.
     folder = os.path.expanduser(prefix.removesuffix(start))
-    names = []
-    with suppress(OSError, ValueError):
-        for name in os.listdir(folder or "."):
-            if name.startswith(start) and (start or not name.startswith(".")) and _can_be_typed(name):
-                is_folder = os.path.isdir(folder + name)
-                if is_folder or not only_folders:
-                    names.append(name + "/" * is_folder)
-    return [(name, folder + name) for name in sorted(names)]
+    return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
 
 
 def _can_be_typed(text: str) -> bool:

@@ -4,8 +4,9 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock, current_thread, main_thread
+from threading import Lock
 
+from cmdloom.cli.interrupts import may_handle_ctrl_c
 from cmdloom.cli.shell.actions import run_line
 from cmdloom.cli.shell.secrets import for_history, has_masked_value
 from cmdloom.cli.shell.session import Session
@@ -31,7 +32,7 @@ def run_shell(session: Session) -> int:
 @contextmanager
 def _plain_interrupts() -> Iterator[None]:
     """The shell is itself a run, which a Ctrl-C between two lines must not cancel."""
-    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) in (signal.SIG_IGN, None):
+    if not may_handle_ctrl_c():
         yield
         return
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
