@@ -29,8 +29,8 @@ _Plain = dict[str, MutableMapping[str, click.Command]]
 class _Node(click.Command):
     """The command or group `path` of an engine."""
 
-    engine: Engine
-    path: str
+    _engine: Engine
+    _path: str
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:
