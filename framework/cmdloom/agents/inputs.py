@@ -8,7 +8,7 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name
 from cmdloom.model.values import Refusal, check_depth, read_json
-from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence
+from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence, sentence
 from cmdloom.runtime.plans import Plan
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
@@ -89,9 +89,9 @@ class Inputs:
         return named
 
     def _unknown(self, key: str) -> Message:
-        unknown = Refusal(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
+        unknown = sentence(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
         known = Message("tool.arguments", names=list(self.variants)) if self.variants else Message("tool.no_arguments")
-        return hinted(refusal_sentence(unknown), known)
+        return hinted(unknown, known)
 
 
 def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:

@@ -13,7 +13,7 @@ from cmdloom.agents.workspace import Workspace
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
-from cmdloom.runtime.dispatch import Arguments, Attempt
+from cmdloom.runtime.dispatch import Arguments, Attempt, sentence
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Directory
@@ -45,7 +45,7 @@ class Policy:
     def reach(self, directory: Directory, name: str, nested: bool) -> None:
         """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""
         if not nested and self._terms.tools(directory).get(tool_name(name)) != name:
-            raise UsageError(Message("sentence", text=Message("tool.missing", name=quoted(tool_name(name)))))
+            raise UsageError(sentence(Message("tool.missing", name=quoted(tool_name(name)))))
         if not directory[name].available_for_agent:
             raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
 

@@ -9,9 +9,9 @@ from cmdloom.agents.terms import Terms
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError, describe_exception, word
 from cmdloom.model.records import Command, tool_name
-from cmdloom.model.values import Refusal, as_text
+from cmdloom.model.values import as_text
 from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.dispatch import Arguments, refusal_sentence
+from cmdloom.runtime.dispatch import Arguments, sentence
 from cmdloom.runtime.state import RunState
 
 Call = tuple[str, object]
@@ -79,9 +79,7 @@ class Round:
         tools, name = self._terms.tools(directory), as_text(name)
         if found := tools.get(name) or (name if tools.get(tool_name(name)) == name else None):
             return directory[found]
-        raise UsageError(
-            refusal_sentence(Refusal(Message("tool.missing", name=quoted(name)), did_you_mean(name, tools)))
-        )
+        raise UsageError(sentence(Message("tool.missing", name=quoted(name)), did_you_mean(name, tools)))
 
     def _run(self, command: Command, arguments: Arguments) -> RunState:
         terms = self._terms

@@ -6,8 +6,7 @@ from typing import Any
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, long_option
-from cmdloom.model.values import Refusal
-from cmdloom.runtime.dispatch import refusal_sentence
+from cmdloom.runtime.dispatch import sentence
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.plans import Options, Plan, is_switch
 from cmdloom.runtime.words import END_OF_OPTIONS, Token, looks_like_option, record_option, take_tokens
@@ -78,10 +77,10 @@ class Argv:
             record_option(self.options, token.parameter, token.value)
         elif token.parameter:
             self.awaited = token.parameter
-            self._note(Refusal(Message("call.needs_value", option=token.option)))
+            self._note(Message("call.needs_value", option=token.option))
         else:
             hint = did_you_mean(token.option, self._shared) if len(token.option) > 2 else None
-            self._note(Refusal(Message("call.unknown_option", name=quoted(token.option)), hint))
+            self._note(Message("call.unknown_option", name=quoted(token.option)), hint)
 
-    def _note(self, refusal: Refusal) -> None:
-        self.mistake = self.mistake or UsageError(refusal_sentence(refusal))
+    def _note(self, reason: Message, hint: Message | None = None) -> None:
+        self.mistake = self.mistake or UsageError(sentence(reason, hint))

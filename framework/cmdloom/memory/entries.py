@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.values import MAX_DEPTH, echo
+from cmdloom.runtime.dispatch import sentence
 
 Keys = str | Iterable[str]
 Weights = Keys | Mapping[str, float]
@@ -38,7 +39,7 @@ def as_json(content: object) -> str:
 
 def _check_json(value: object, where: str, depth: int) -> None:
     if isinstance(value, dict | list | tuple) and depth >= MAX_DEPTH:
-        raise StoreError(Message("sentence", text=Message("value.too_deep", name="content", limit=MAX_DEPTH)))
+        raise StoreError(sentence(Message("value.too_deep", name="content", limit=MAX_DEPTH)))
     if isinstance(value, dict):
         for key, item in value.items():
             if not isinstance(key, str):

@@ -14,6 +14,7 @@ from cmdloom.model.flows import asks_model, reached
 from cmdloom.model.records import Command, Flow
 from cmdloom.model.values import as_text
 from cmdloom.runtime.context import Context
+from cmdloom.runtime.dispatch import sentence
 from cmdloom.runtime.state import cancelled_error
 
 _MOST_SHOWN = 20
@@ -129,7 +130,7 @@ class Walk:
     def _find(self, name: str) -> Command:
         command = self._execution.engine.registry.directory.find(name)
         if command is None:
-            raise UsageError(Message("sentence", text=Message("rule.unknown_step", name=quoted(name))))
+            raise UsageError(sentence(Message("rule.unknown_step", name=quoted(name))))
         return command
 
     def _about(self, command: Command) -> str:

@@ -8,6 +8,7 @@ from typing import Any, get_args, get_origin
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 from cmdloom.model.values import as_text, echo
+from cmdloom.runtime.dispatch import sentence
 from cmdloom.runtime.functions import Function
 
 
@@ -62,5 +63,5 @@ def as_member(value: Any, enum: type[Enum], name: str) -> Any:
     if member is None:
         wanted = Message("expected.one_of", values=[as_text(member.value) for member in enum])
         reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value))
-        raise UsageError(Message("sentence", text=reason))
+        raise UsageError(sentence(reason))
     return member

@@ -1,4 +1,4 @@
-"""Completing the winning form's arguments: what was left out, the limits, and `convert`."""
+"""Finishing the winning form's arguments: what was left out, the limits, and `convert`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cmdloom.runtime.oversight import Paths
 
 
-class Completion:
+class Finisher:
     """Makes a handler's arguments from an attempt that fits, noting each secret that passes."""
 
     __slots__ = ("_caller", "_converters", "_paths", "_secrets")

@@ -99,16 +99,16 @@ def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, 
 
 
 def bind_form(
-    form: Form, functions: Functions, partial: bool = False, supplied: Sequence[Parameter] = ()
+    form: Form, functions: Functions, may_omit: bool = False, supplied: Sequence[Parameter] = ()
 ) -> Binding | None:
-    """With `partial`, the function may leave out parameters that it has no use for."""
+    """With `may_omit`, the function may leave out parameters that it has no use for."""
     converters = bind_helpers(form.signature or (), functions)
     function = functions.find(form.handler, place_of(form, "handler"))
     if function is None:
         return None
     binding = Binding(form, function, converters, supplied)
     if UNSURE not in form._places:
-        _check_arguments(binding, functions, partial)
+        _check_arguments(binding, functions, may_omit)
         if is_async(function) and not form.is_async:
             what = Message("bind.async_def", name=quoted(form.handler))
             functions.error(place_of(form, "handler"), what, Message("hint.async"))
@@ -132,7 +132,7 @@ def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
     return bool(slots) and slots[0].kind <= VAR_POSITIONAL and not any(slot.required for slot in slots[1:])
 
 
-def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> None:
+def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> None:
     form, handler = binding.form, quoted(binding.form.handler)
     declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
     needed = [name for name, slot in binding.slots.items() if slot.required and name != "ctx" and name not in declared]
@@ -146,7 +146,7 @@ def _check_arguments(binding: Binding, functions: Functions, partial: bool) -> N
                 place_of(parameter, "name"),
                 Message("bind.positional_only", handler=handler, name=quoted(name)),
             )
-        elif not (binding.accepts(parameter.name) or binding.takes_ctx or partial):
+        elif not (binding.accepts(parameter.name) or binding.takes_ctx or may_omit):
             # One misnamed parameter is one mistake, not a missing argument and a surplus one.
             twin = nearest(name, needed) or next(iter(needed), None)
             hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None

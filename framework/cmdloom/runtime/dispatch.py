@@ -140,7 +140,13 @@ def best_fit(attempts: Sequence[Attempt]) -> Attempt | None:
     return min(fitting, key=lambda fit: (fit.plan.is_free, fit.to_ask, fit.cost, len(fit.plan.parameters)))
 
 
-def closest(attempts: Sequence[Attempt]) -> Attempt:
+def winning_plan(plans: Sequence[Plan], arguments: Arguments) -> Plan | None:
+    """For asking what a call would do, without making it."""
+    attempt = best_fit([Attempt(plan, arguments) for plan in plans])
+    return attempt.plan if attempt else None
+
+
+def _closest(attempts: Sequence[Attempt]) -> Attempt:
     """The form that the caller most likely meant, when none fits."""
 
     def distance(attempt: Attempt) -> tuple[int, int, bool, int]:
@@ -152,12 +158,12 @@ def closest(attempts: Sequence[Attempt]) -> Attempt:
 
 def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = ()) -> Message:
     """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
-    attempt = closest(attempts)
+    attempt = _closest(attempts)
     plans = [attempt.plan for attempt in attempts]
     has_secret = any(holds_secret(parameter) for plan in plans for parameter in plan.parameters)
     if attempt.misplaced and _may_be_secret(attempt, attempts, other_options):
         unknown = Message("call.unknown_option", name=MASK)
-        return refusal_sentence(Refusal(unknown, Message("hint.value_after_dashes")))
+        return sentence(unknown, Message("hint.value_after_dashes"))
     if attempt.misplaced:
         return _misplaced(*attempt.misplaced[0], plans, other_options)
     if attempt.refusals:
@@ -169,7 +175,7 @@ def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = (
     if attempt.surplus:
         shown = [MASK if has_secret else echo(value) for value in attempt.surplus[:3]]
         return Message("call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3))
-    return missing_sentence(attempt.missing)
+    return _missing_sentence(attempt.missing)
 
 
 def _may_be_secret(attempt: Attempt, attempts: Sequence[Attempt], other_options: Sequence[str]) -> bool:
@@ -182,15 +188,19 @@ def _may_be_secret(attempt: Attempt, attempts: Sequence[Attempt], other_options:
     return spelling not in known and not (len(spelling) > 2 and nearest(spelling, known))
 
 
+def sentence(reason: Message, hint: Message | None = None) -> Message:
+    """A reason and its hint, which are worded as clauses, as whole sentences."""
+    return hinted(Message("sentence", text=reason), Message("sentence.hint", text=hint) if hint else None)
+
+
 def refusal_sentence(refusal: Refusal) -> Message:
-    hint = Message("sentence.hint", text=refusal.hint) if refusal.hint else None
-    return hinted(Message("sentence", text=refusal.reason), hint)
+    return sentence(refusal.reason, refusal.hint)
 
 
-def missing_sentence(missing: Sequence[Parameter]) -> Message:
+def _missing_sentence(missing: Sequence[Parameter]) -> Message:
     variables = [parameter.env for parameter in missing if parameter.env]
-    sentence = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
-    return hinted(sentence, Message("call.or_set", names=variables) if variables else None)
+    lacking = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
+    return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
 
 
 def _misplaced(kind: str, spelling: str, plans: Sequence[Plan], other_options: Sequence[str]) -> Message:
@@ -199,15 +209,13 @@ def _misplaced(kind: str, spelling: str, plans: Sequence[Plan], other_options: S
     known = list(_spellings(plans, as_option=kind == "option"))
     option, equals, _ = spelling.partition("=")
     if kind == "option" and equals and option.startswith("--"):
-        return refusal_sentence(Refusal(Message("call.takes_no_value", option=option)))
+        return sentence(Message("call.takes_no_value", option=option))
     if spelling in known:
         return Message("call.not_together", name=quoted(spelling))
     if kind == "name":
-        return refusal_sentence(
-            Refusal(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
-        )
+        return sentence(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
     hint = did_you_mean(spelling, [*known, *other_options]) if len(spelling) > 2 else None
-    return refusal_sentence(Refusal(Message("call.unknown_option", name=quoted(spelling)), hint))
+    return sentence(Message("call.unknown_option", name=quoted(spelling)), hint)
 
 
 def _spellings(plans: Sequence[Plan], as_option: bool) -> Iterator[str]:

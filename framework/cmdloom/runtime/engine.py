@@ -71,7 +71,7 @@ class Engine:
         """Run the command `name`; or, with a string for `arguments`, the one that this line names."""
         state = RunState(parent.state if parent else None, uninterruptible)
         execution = Execution(self, caller, state)
-        execution.pinned = uninterruptible
+        execution.started_uninterruptible = uninterruptible
         execution.parent, execution.agent = parent, parent.agent if parent else caller.agent
         self._active[execution] = get_ident()
         try:

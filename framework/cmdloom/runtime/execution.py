@@ -11,7 +11,7 @@ from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, word
 from cmdloom.model.records import Command
-from cmdloom.runtime.arguments import Completion
+from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.context import Context, ctrl_c_postponed
@@ -47,7 +47,7 @@ class Execution:
     options: Mapping[str, Any]
     scope: Scope | None = None
     deferred = False
-    pinned = False
+    started_uninterruptible = False
     parent: "Execution | None" = None
     agent: Any = None
     """The caller's agent, with the memory as this run and those nested in it see it."""
@@ -67,10 +67,8 @@ class Execution:
         self.binding, attempt = self._choose(command, bindings, arguments, oversight)
         self.catalogs = member.catalogs
         self.state.form, self.rest = self.binding.form, attempt.rest
-        completion = Completion(
-            caller, self.binding.converters, self.state.secrets, oversight.paths if oversight else None
-        )
-        self.arguments = completion.arguments(attempt, command.exclusive)
+        finisher = Finisher(caller, self.binding.converters, self.state.secrets, oversight.paths if oversight else None)
+        self.arguments = finisher.arguments(attempt, command.exclusive)
         if command.deprecated and not self.state.parent:
             text = command.deprecated.get(caller.say.language)
             caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
@@ -161,7 +159,7 @@ class Execution:
         if binding.begin:
             binding.begin(self)
             arguments = {**arguments, **self.supplied}
-        if self.pinned:
+        if self.started_uninterruptible:
             with ctrl_c_postponed():
                 return self._drained(binding.call(ctx, arguments, self.rest))
         return self._drained(binding.call(ctx, arguments, self.rest))

@@ -88,9 +88,12 @@ class _Finder:
     projects: ClassVar["weakref.WeakValueDictionary[str, ProjectModules]"] = weakref.WeakValueDictionary()
 
     @classmethod
+    def project_of(cls, name: str) -> ProjectModules | None:
+        return next((project for key, project in list(cls.projects.items()) if f"{name}.".startswith(f"{key}.")), None)
+
+    @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        inside = (project for key, project in list(cls.projects.items()) if f"{name}.".startswith(f"{key}."))
-        project = next(inside, None)
+        project = cls.project_of(name)
         if project is None:
             return None
         if name != project.package:
@@ -108,8 +111,7 @@ class _Finder:
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType | None:
         code = super().get_code(fullname)
-        projects = list(_Finder.projects.items())
-        project = next((found for key, found in projects if f"{fullname}.".startswith(f"{key}.")), None)
+        project = _Finder.project_of(fullname)
         if code is None or project is None:
             return code
         siblings = {entry.name.removesuffix(".py") for entry in project.root.iterdir()} | {project.root.name}

@@ -10,7 +10,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
-from cmdloom.runtime.arguments import Completion
+from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
@@ -81,7 +81,7 @@ class ApplicationOptions:
                 function = self.functions.find(manifest.scope, places["handler"])
                 asks = function is not None and _FOR_AGENT.name in slots_of(function)
                 form = Form(handler=manifest.scope, signature=(*[_FOR_AGENT] * asks, *self.own), _places=places)
-                self._scope = bind_form(form, self.functions, partial=True)
+                self._scope = bind_form(form, self.functions, may_omit=True)
             self._converters = bind_helpers(self.own, self.functions)
         return self.functions.problems
 
@@ -92,7 +92,7 @@ class ApplicationOptions:
         attempt = Attempt(self.plan, Arguments(named=caller.options or {}), caller.person)
         if not attempt.fits:
             raise UsageError(explain_misfit([attempt]))
-        return MappingProxyType(Completion(caller, self._converters or {}, secrets).arguments(attempt))
+        return MappingProxyType(Finisher(caller, self._converters or {}, secrets).arguments(attempt))
 
     def scope(self, options: Mapping[str, Any], for_agent: bool = False) -> Scope | None:
         if self._scope is None:

@@ -9,9 +9,8 @@ from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import Problem, UsageError
 from cmdloom.model.outlines import text_of
 from cmdloom.model.records import Command, Suite, Text, place_of
-from cmdloom.model.values import Refusal
 from cmdloom.runtime.binding import Binder, Binding, bind_suite
-from cmdloom.runtime.dispatch import refusal_sentence
+from cmdloom.runtime.dispatch import sentence
 from cmdloom.runtime.functions import Functions
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.spec.files import SuiteFile
@@ -188,7 +187,7 @@ class Directory(Mapping[str, Command]):
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
         unknown = Message("call.unknown_command", name=quoted(prefix.replace(".", " ") + word))
-        return UsageError(refusal_sentence(Refusal(unknown, hint)))
+        return UsageError(sentence(unknown, hint))
 
 
 class Registry:

@@ -11,9 +11,8 @@ from cmdloom.cli.agent import agent_for
 from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
-from cmdloom.model.values import Refusal
 from cmdloom.runtime.context import Context
-from cmdloom.runtime.dispatch import refusal_sentence
+from cmdloom.runtime.dispatch import sentence
 from cmdloom.tool.hosting import host
 from cmdloom.tool.invocation import report
 
@@ -31,7 +30,7 @@ def terms_for(ctx: Context, will_call: bool = True) -> Terms:
     for pattern in ctx.get("allow") or ():
         if not matching(directory, [pattern]):
             unmatched = Message("tool.unmatched", pattern=quoted(pattern))
-            raise UsageError(refusal_sentence(Refusal(unmatched, did_you_mean(pattern, directory))))
+            raise UsageError(sentence(unmatched, did_you_mean(pattern, directory)))
     model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # `agent` shares its own with the commands.
     allow = ctx.get("allow")
     return Terms(

@@ -10,10 +10,10 @@ from cmdloom.cli.streams import tell, write
 from cmdloom.docs.blocks import Block, Code, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.docs.pages import Pages
 from cmdloom.docs.parameters import parameter_table
-from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, hinted, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted
 from cmdloom.model.errors import SpecError, UsageError, word
 from cmdloom.model.records import Command
-from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit
+from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit, sentence
 from cmdloom.runtime.lines import SLASHES, SPACES, split_line
 from cmdloom.runtime.options import required_language
 from cmdloom.runtime.plans import Plan
@@ -71,8 +71,7 @@ def _no_command(session: Session, target: Target) -> UsageError:
         own = [session.spelling(name) for name in session.own_commands()]
         hint = did_you_mean(typed, [*directory, *own])
         if hint and hint.values["name"] in [quoted(name) for name in own]:
-            unknown = Message("sentence", text=Message("call.unknown_command", name=quoted(typed)))
-            return UsageError(hinted(unknown, Message("sentence.hint", text=hint)))
+            return UsageError(sentence(Message("call.unknown_command", name=quoted(typed)), hint))
     return directory.no_command(target.name, typed)
 
 

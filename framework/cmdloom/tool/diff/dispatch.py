@@ -5,7 +5,7 @@ from itertools import islice
 
 from cmdloom.model.records import Command, Parameter, parameters_of
 from cmdloom.model.values import as_text
-from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit
+from cmdloom.runtime.dispatch import Arguments, winning_plan
 from cmdloom.runtime.plans import Plan
 from cmdloom.tool.diff.calls import Calls
 from cmdloom.tool.diff.changes import Change, Site
@@ -31,8 +31,8 @@ def _compare(site: Site, old: Command, new: Command, pairs: Mapping[int, int], f
     for index, successor in sorted(pairs.items()):
         here, pending = form_site(site, old.forms[index]), calls.of(before[index], after[successor])
         for call in islice(pending, _MOST_CALLS):
-            winner = _winner(after, call)
-            if winner not in (None, after[successor]) and _winner(before, call) is before[index]:
+            winner = winning_plan(after, call)
+            if winner not in (None, after[successor]) and winning_plan(before, call) is before[index]:
                 taker = form_site(site, new.forms[after.index(winner)]).form
                 yield here.change("dispatch-changed", "forms", _shown(old.name, call), taker)
                 break
@@ -62,11 +62,6 @@ def _shape(parameter: Parameter, filled: bool = False) -> Parameter:
         counted=parameter.counted,
         short=parameter.short,
     )
-
-
-def _winner(plans: Sequence[Plan], call: Arguments) -> Plan | None:
-    attempt = best_fit([Attempt(plan, call) for plan in plans])
-    return attempt.plan if attempt else None
 
 
 def _shown(name: str, call: Arguments) -> str:

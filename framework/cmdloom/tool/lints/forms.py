@@ -1,12 +1,12 @@
 """Warnings about forms that calls don't reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import Problem
 from cmdloom.model.records import UNSURE, Parameter, place_of
 from cmdloom.model.scalars import IMAGE
-from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit
+from cmdloom.runtime.dispatch import Arguments, winning_plan
 from cmdloom.runtime.plans import Plan, is_switch
 from cmdloom.runtime.usage import usage_part
 from cmdloom.tool.lints.subject import Subject
@@ -31,17 +31,12 @@ def check_reach(subject: Subject) -> Iterator[Problem]:
         return
     plans = [Plan(form.signature) for form in forms]
     for form, plan in zip(forms, plans, strict=True):
-        winners = [_winner(plans, words) for words in _calls(plan)]
+        winners = [winning_plan(plans, Arguments(words=words)) for words in _calls(plan)]
         if winners and plan not in winners and winners[-1]:
             shown = " ".join(map(usage_part, plan.parameters))
             line = place_of(forms[plans.index(winners[-1])])[0]
             what = Message("lint.unreachable_form", form=shown, line=line)
             yield subject.warning("unreachable-form", place_of(form), what, Message("hint.reach_by_name"))
-
-
-def _winner(plans: Sequence[Plan], words: list[str]) -> Plan | None:
-    attempt = best_fit([Attempt(plan, Arguments(words=words)) for plan in plans])
-    return attempt.plan if attempt else None
 
 
 def _calls(plan: Plan) -> Iterator[list[str]]:
