@@ -16,3 +16,11 @@ def test_it_is_a_mistake_with_a_place(load, field, said):
     with pytest.raises(cmdloom.SpecError) as caught:
         load(f"handlers: handlers\ncommands:\n  go:\n    human_name: Go\n    {field}\n", "def go(**named): ...")
     assert [(problem.line, said in problem.message) for problem in caught.value.problems] == [(5, True)]
+
+
+@pytest.mark.parametrize("name", ["", ".", "a.", ".a", "a..b"])
+def test_a_name_with_an_empty_part_is_a_mistake_also_where_it_is_used_twice(load, name):
+    commands = "commands:\n" + "".join(f"  '{n}': {{human_name: A, aliases: [a]}}\n" for n in (name, f"{name}.c"))
+    suite = f"groups: {{'{name}': {{}}}}\n{commands}"
+    with pytest.raises(cmdloom.SpecError, match="a name of ASCII letters"):
+        load(suite, files={"command_specs/again.yaml": suite})

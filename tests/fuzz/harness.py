@@ -75,7 +75,7 @@ def loaded_app():
     return app
 
 
-def fuzz(try_one, seeds, words=()):
+def fuzz(try_one, seeds, words, **more):
     """Start from `seeds`, with `words` as pieces to splice in. An input that fails is saved in the current folder."""
     corpus, dictionary = SCRATCH / "corpus", SCRATCH / "words"
     corpus.mkdir()
@@ -84,5 +84,5 @@ def fuzz(try_one, seeds, words=()):
     spelled = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words)
     dictionary.write_text("".join(f'"{word}"\n' for word in spelled))
     inputs = [] if any(not word.startswith("-") for word in sys.argv[1:]) else [str(corpus)]
-    atheris.Setup([*sys.argv, f"-dict={dictionary}", "-timeout=20", *inputs], try_one)
+    atheris.Setup([*sys.argv, f"-dict={dictionary}", "-timeout=20", *inputs], try_one, **more)
     atheris.Fuzz()

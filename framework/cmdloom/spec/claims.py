@@ -70,7 +70,7 @@ class _Claim:
         if len(tool) > MAX_TOOL_NAME:
             what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
             self._refuse(holder, what, Message("hint.not_for_agents"))
-        elif ("__" in tool or tool[0] == "_") and (other := self._names.tools.setdefault(tool, name)) != name:
+        elif ("__" in tool or tool.startswith("_")) and (other := self._names.tools.setdefault(tool, name)) != name:
             what = Message("names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other))
             self._refuse(holder, what)
 
