@@ -1,6 +1,8 @@
 """`cmdloom test`."""
 
 import json
+import os
+import os
 
 import pytest
 
@@ -77,3 +79,40 @@ def test_errors_are_compared_in_the_projects_default_language(tool, project):
       give: {human_name: G, read_only: true, signature: [{name: code}], examples: [{line: /give, error: is missing}]}
     """
     assert tool("-C", project(suite, HANDLERS), "--lang", "ja", "test")[:2] == (0, "成功1件、失敗0件、スキップ0件。\n")
+
+
+LEDGER = """
+handlers: handlers
+commands:
+  add: {human_name: Add, severity: non-destructive, examples: [{line: /add, result: 1}]}
+  look: {human_name: Look, read_only: true, examples: [{line: /look, result: true}]}
+"""
+LEDGER_HANDLERS = """
+def add(ctx):
+    with ctx.options["file"].expanduser().open("a") as file:
+        return file.write("x")
+
+def look(): return True
+"""
+
+
+@pytest.mark.parametrize(
+    ("variable", "words", "skipped", "touched"),
+    [
+        (False, [], 0, []),
+        (True, [], 1, []),
+        (True, ["--yes"], 0, ["real"]),
+        (True, ["--", "--file", "chosen"], 0, ["chosen"]),
+    ],
+)
+def test_examples_leave_a_persons_own_data_alone(
+    tool, project, monkeypatch, tmp_path, variable, words, skipped, touched
+):
+    root = project(LEDGER, LEDGER_HANDLERS, "options: [{name: file, type: path, default: ~/ledger, env: LEDGER}]")
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.chdir(home)
+    for name, value in {"HOME": home, "USERPROFILE": home, "LEDGER": home / "real" if variable else ""}.items():
+        monkeypatch.setenv(name, str(value))
+    report = json.loads(tool("-C", root, "--output", "json", "test", *words).out)
+    assert (report["passed"], report["skipped"], os.listdir(home)) == (2 - skipped, skipped, touched)
+    assert os.environ["HOME"] == str(home)
