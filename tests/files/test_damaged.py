@@ -24,3 +24,9 @@ def test_a_name_with_an_empty_part_is_a_mistake_also_where_it_is_used_twice(load
     suite = f"groups: {{'{name}': {{}}}}\n{commands}"
     with pytest.raises(cmdloom.SpecError, match="a name of ASCII letters"):
         load(suite, files={"command_specs/again.yaml": suite})
+
+
+def test_a_step_whose_forms_are_wrong_is_one_mistake(load):
+    with pytest.raises(cmdloom.SpecError) as caught:
+        load("commands:\n  a: {human_name: A, forms: x}\n  b: {human_name: B, flow: {sequence: [a]}}")
+    assert [problem.line for problem in caught.value.problems] == [2]

@@ -53,7 +53,7 @@ def _steps(
         elif graph.reach(target).ring == reach.ring:
             is_cyclic = True
             yield place, Message("rule.flow_in_itself", name=quoted(command.name), step=name), None
-        elif all(map(_required, target.forms)):
+        elif target.forms and all(map(_required, target.forms)):
             yield place, Message("rule.step_needs_arguments", name=name, names=_required(target.forms[0])), None
     if reach.depth > MAX_DEPTH and not is_cyclic:
         yield place_of(flow), Message("rule.flow_too_deep", name=quoted(command.name), limit=MAX_DEPTH), None
