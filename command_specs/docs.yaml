@@ -8,6 +8,7 @@ commands:
       - {name: format, option: true, allowed: [markdown, html, man], default: markdown, description: {key: docs.format}}
       - {name: dir, option: true, type: path, default: docs/commands, description: {key: docs.dir}}
       - {name: check, type: flag, description: {key: docs.check}}
+      - {name: plugins, type: boolean, option: true, default: true, description: {key: docs.plugins}}
     returns: {name: report, type: any, description: {key: docs.returns}}
     examples:
       - {line: /docs --format html --dir site}

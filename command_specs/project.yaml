@@ -36,7 +36,8 @@ commands:
     human_name: {key: test.name}
     description: {key: test.description}
     handler: cmdloom.tool.examples:test
-    signature: []
+    signature:
+      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: test.settings}}
     returns: {name: report, type: any, description: {key: test.returns}}
     examples:
       - {line: /test}

@@ -116,6 +116,7 @@ class App:
         self,
         name: str | None,
         arguments: Arguments | str,
+        /,
         *,
         language: str | None = None,
         scope: object = None,
@@ -123,7 +124,12 @@ class App:
         confirm: Callable[[str], object] | None = None,
         uninterruptible: bool = False,
         agent: object = None,
+        **unknown: object,
     ) -> Run:
+        if unknown:
+            raise TypeError(f"unknown keyword {min(unknown)!r}; a command's arguments go in a mapping, list or line")
+        if confirm is not None and not callable(confirm):
+            raise TypeError("confirm takes a function, such as lambda question: True")
         engine = self._engine
         ask = confirm_with(confirm) if confirm else None
         caller = Caller(engine.languages, language, options, scope, ask, agent)

@@ -83,3 +83,20 @@ def test_a_console_script_warns_in_the_callers_language_and_goes_on(host, instal
     assert (result.returncode, result.stdout) == (0, "of plug_a\n")
     assert result.stderr.startswith('警告：已跳过插件 "plug_b"')
     assert result.stderr.count("\n") == 1
+
+
+def test_check_counts_a_skipped_plugin_as_a_warning(project, install, tool):
+    root = project(app="plugins: host.plugins")
+    install(plugin("plug_a", handlers="raise ImportError('no')"))
+    outcome = tool("-C", root, "check", "--strict")
+    assert (outcome.code, outcome.err) == (1, "")
+    assert "plug_a" in outcome.out and "[skipped-plugin]" in outcome.out
+
+
+@pytest.mark.parametrize("way", [["docs"], ["run", "docs"]])
+def test_pages_can_leave_plugins_out(project, install, tool, tmp_path, way):
+    root = project(app="{plugins: host.plugins, builtins: [docs]}")
+    words = ["-C", root, *way, "--dir", tmp_path / "pages"]
+    tool(*words)
+    install(plugin("plug_a"))
+    assert (tool(*words, "--check").code, tool(*words, "--check", "--no-plugins").code) == (1, 0)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from json import JSONDecodeError
 from typing import TYPE_CHECKING, Any
 
 from cmdloom.cli.agent import agent_for
@@ -19,6 +20,8 @@ from cmdloom.runtime.state import RunState
 
 if TYPE_CHECKING:
     from cmdloom.cli.progress import Progress
+
+_LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError, LookupError, NameError, TypeError)
 
 
 def global_settings(engine: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,6 +119,8 @@ class TerminalCall:
             error = as_click_means(error, self._caller.say, state.secrets)
         if str(error):
             tell(self._error_line(str(error)))
+        if isinstance(error.__cause__, _LIKELY_BUGS) and not self._debug and is_terminal(sys.stderr):
+            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__))
         return error.exit_code
 
     def _error_line(self, message: str) -> str:

@@ -59,9 +59,12 @@ class Terminal:
             if not self.is_present():
                 tell(say("confirm.no_terminal", question=question))
                 return False
-            write(sys.stderr, escape_controls(say("confirm.prompt", question=question), keep="\n"))
+            # The prompt shows a word from the list that is accepted, so no translation can set the two apart.
+            words = say("confirm.yes_words").lower().split() or _YES
+            prompt = say("confirm.prompt", question=question, yes=words[0])
+            write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
             answer = _read_line() if _wait_for_line(state) else None
-        return (answer or "").strip().lower() in (*_YES, *say("confirm.yes_words").split())
+        return (answer or "").strip().lower() in (*_YES, *words)
 
     def read_stdin(self) -> str:
         if self._stdin_was_read or not self._has_stdin or sys.stdin is None:

@@ -122,7 +122,9 @@ class Context:
     def execute(self, name: str, arguments: Mapping[str, Any] | None = None) -> Run:
         """Run another command within this one."""
         execution = self._execution
-        return execution.engine.execute(name, Arguments(named=arguments or {}), execution.caller, execution)
+        run = execution.engine.execute(name, Arguments(named=arguments or {}), execution.caller, execution)
+        execution.follow(name, run._state)
+        return run
 
     def _masked(self, text: str | None) -> str | None:
         return None if text is None else self._state.secrets.mask(str(text))

@@ -146,7 +146,7 @@ def winning_plan(plans: Sequence[Plan], arguments: Arguments) -> Plan | None:
     return attempt.plan if attempt else None
 
 
-def _closest(attempts: Sequence[Attempt]) -> Attempt:
+def closest(attempts: Sequence[Attempt]) -> Attempt:
     """The form that the caller most likely meant, when none fits."""
 
     def distance(attempt: Attempt) -> tuple[int, int, bool, int]:
@@ -158,7 +158,7 @@ def _closest(attempts: Sequence[Attempt]) -> Attempt:
 
 def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = ()) -> Message:
     """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
-    attempt = _closest(attempts)
+    attempt = closest(attempts)
     plans = [attempt.plan for attempt in attempts]
     has_secret = any(holds_secret(parameter) for plan in plans for parameter in plan.parameters)
     if attempt.misplaced and _may_be_secret(attempt, attempts, other_options):
@@ -174,7 +174,10 @@ def explain_misfit(attempts: Sequence[Attempt], other_options: Sequence[str] = (
         return refusal_sentence(refusal)
     if attempt.surplus:
         shown = [MASK if has_secret else echo(value) for value in attempt.surplus[:3]]
-        return Message("call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3))
+        too_many = Message("call.too_many", n=len(attempt.surplus), values=shown + ["..."] * (len(attempt.surplus) > 3))
+        lists = (long_option(p) for p in attempt.plan.parameters if p.option and p.items and p.name in attempt.given)
+        hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
+        return hinted(too_many, next(hints, None))
     return _missing_sentence(attempt.missing)
 
 

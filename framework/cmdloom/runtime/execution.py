@@ -8,14 +8,14 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType, MappingProxy
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.messages import Message, os_reason, quoted
+from cmdloom.i18n.messages import Message, hinted, os_reason, quoted
 from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, word
 from cmdloom.model.records import Command
 from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.context import Context, ctrl_c_postponed
-from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit
+from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, closest, explain_misfit
 from cmdloom.runtime.plans import Plan
 from cmdloom.runtime.registry import Member
 from cmdloom.runtime.scope import Scope
@@ -52,6 +52,7 @@ class Execution:
     agent: Any = None
     """The caller's agent, with the memory as this run and those nested in it see it."""
     supplied: Mapping[str, Any] = MappingProxyType({})
+    _failed_inside: list[tuple[str, RunState]] | None = None
     _transaction: "tuple[Transaction, Lock] | None" = None
 
     def __init__(self, engine: "Engine", caller: Caller, state: RunState) -> None:
@@ -97,7 +98,11 @@ class Execution:
         invocation = "/" + command.name if self.state.parent else caller.invocation(command.name)
         signatures = (None if attempt.plan.is_free else attempt.plan.parameters for attempt in attempts)
         usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
-        return UsageError(f"{say.render(explain_misfit(attempts, caller.other_options))}\n{usage}")
+        reason = explain_misfit(attempts, caller.other_options)
+        for kind, spelling in closest(attempts).misplaced[:1] if caller.program is None else ():
+            if kind == "option" and spelling in self.engine.options.plan.options:
+                reason = hinted(reason, Message("sentence.hint", text=Message("hint.not_in_a_line")))
+        return UsageError(f"{say.render(reason)}\n{usage}")
 
     def work(self) -> None:
         """Call the handler on this thread, and answer unless it deferred."""
@@ -120,6 +125,11 @@ class Execution:
         self._finish(None, error)
         if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
             raise error
+
+    def follow(self, name: str, nested: RunState) -> None:
+        """Note a nested run's failure, which would otherwise pass in silence if the handler never looks."""
+        failed = self._failed_inside = [] if self._failed_inside is None else self._failed_inside
+        nested.on_done(lambda: failed.append((name, nested)) if nested.error else None)
 
     def enlist(self, transaction: Transaction) -> None:
         self._transaction = transaction, Lock()
@@ -215,11 +225,14 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Leave the scope first, so that a caller who has the result also has what the scope saved."""
         state = self.state
-        if not (error or self.scope or self._transaction or state.parent):  # As most runs end.
+        if not (error or self.scope or self._transaction or state.parent or self._failed_inside):  # As most runs end.
             try:
                 return state.answer(value)
             finally:
                 self.engine.forget(self)
+        for name, nested in self._failed_inside or ():
+            if not (nested.was_read or error or state.failure()):
+                self.caller.say.warn(Message("run.unread_failure", name=quoted(name), reason=str(nested.error)))
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
         try:

@@ -26,6 +26,7 @@ class Run:
     def exception(self, timeout: float | None = None) -> Exception | None:
         """The error that `result` would raise, or None. Raises `CancelledError` or `TimeoutError`."""
         state = self._state
+        state.was_read = True
         if not (state.done or state.wait(timeout)):
             raise TimeoutError
         if state.cancelled:
@@ -71,6 +72,7 @@ class Run:
     def exit_code(self) -> int | None:
         """What a process that ran this command would exit with; None until the run ends."""
         state = self._state
+        state.was_read = True
         if not state.done:
             return None
         if state.cancelled:

@@ -44,6 +44,8 @@ class RunState:
     progress: tuple[float, float | None] | None = None
     form: Form | None = None
     """The form that won, once one has."""
+    was_read = False
+    """The caller has asked for the outcome."""
     streamed = False
     """The output went out while the run lasted, as a generator's does, so no result is left to print."""
     off_thread = False

@@ -14,6 +14,7 @@ from cmdloom.model.limits import check_limits_throughout, is_less, range_unit
 from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
 from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES
 from cmdloom.model.values import Refusal, as_text, convert, listed
+from cmdloom.spec.hints import write_so
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.source import Findings
 from cmdloom.spec.structure import Entry, fixed_word
@@ -139,6 +140,8 @@ def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dic
     entry.broken.add(field)
     if written not in reading.enums and not reading.enums_unread:
         guess = reading.findings.guesses.did_you_mean(_OTHER_LANGUAGES.get(word, written), reading.type_names)
+        if generic := re.fullmatch(r"list[\[<( ](?:of )?(\w+)[\]>)]?", word):
+            guess = write_so(f"type: list, items: {_OTHER_LANGUAGES.get(generic[1], generic[1])}")
         hint = lookalike(written) or guess or Message("hint.types", names=listed(reading.type_names))
         reading.findings.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
     return {"type": "any"}
@@ -169,6 +172,8 @@ def _applies(name: str, kind: str, entry: Entry, findings: Findings) -> bool:
     if kind not in kinds:
         type_forgotten = "type" not in entry and len(kinds) == 1
         hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=[*kinds])
+        if (name, kind) == ("fields", "list"):
+            hint = write_so("items: {type: object, fields: [...]}")
         findings.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=kind), hint)
     return kind in kinds
 

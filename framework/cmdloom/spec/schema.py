@@ -14,10 +14,12 @@ CHECK_CODES = (
     "free-form",
     "lost-key",
     "missing-key",
+    "missing-value",
     "no-description",
     "no-returns",
     "nothing-for-model",
     "one-sided-link",
+    "skipped-plugin",
     "unknown-link",
     "unreachable-form",
 )

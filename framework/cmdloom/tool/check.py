@@ -16,8 +16,7 @@ def check(ctx: Context, strict: bool) -> object:
     with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the report.
         engine, problems = load_project(ctx)
         problems += engine.bind_all()
-    engine.plugins.warn(say.language)
-    problems = ready_to_show([*problems, *lint(engine, problems)], say)
+    problems = ready_to_show([*problems, *lint(engine, problems, say)], say)
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)

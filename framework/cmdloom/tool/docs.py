@@ -14,8 +14,8 @@ from cmdloom.tool.invocation import asked_language, report, translator
 from cmdloom.tool.projects import sound_project
 
 
-def docs(ctx: Context, format: str, dir: Path, check: bool) -> object:
-    engine, say, asked = sound_project(ctx), translator(ctx), asked_language(ctx)
+def docs(ctx: Context, format: str, dir: Path, check: bool, plugins: bool) -> object:
+    engine, say, asked = sound_project(ctx, plugins), translator(ctx), asked_language(ctx)
     languages = [required_language(asked, engine.languages)] if asked else engine.languages.of_project
     in_site = _in_site(engine, languages, dir)
     files = {

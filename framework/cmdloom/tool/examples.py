@@ -1,15 +1,17 @@
 """`cmdloom test`."""
 
 import math
+import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import chdir, redirect_stdout, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, closing, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from cmdloom.cli.agent import agent_for
+from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.data import plain_data
 from cmdloom.model.errors import EXIT_FAILED, UsageError, shown_path
@@ -18,11 +20,15 @@ from cmdloom.model.results import misfit_of_result
 from cmdloom.model.values import echo
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.context import Context
+from cmdloom.runtime.dispatch import from_environment
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.lines import split_line
 from cmdloom.runtime.state import RunState
+from cmdloom.tool.hosting import read_settings
 from cmdloom.tool.invocation import asked_language, report, translator
 from cmdloom.tool.projects import load_project
+
+_HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
 class _Verdict(NamedTuple):
@@ -30,16 +36,16 @@ class _Verdict(NamedTuple):
     reason: Message | None = None
 
 
-def test(ctx: Context) -> object:
+def test(ctx: Context, settings: list[str] | None) -> object:
     say = translator(ctx)
     with redirect_stdout(sys.stderr):  # What a handler prints is no part of the report.
         engine, problems = load_project(ctx)
         engine.refuse([*problems, *engine.bind_all()], asked_language(ctx))
-        with TemporaryDirectory(prefix="cmdloom-test-", ignore_cleanup_errors=True) as folder, chdir(folder):
-            try:
-                verdicts = [(path, example, _try(ctx, engine, example)) for path, example in _examples(engine, ctx)]
-            finally:
-                engine.close()
+        options = _anchored(read_settings(settings or (), engine), engine)
+        with _away_from_home(), closing(engine):
+            verdicts = [
+                (path, example, _try(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
+            ]
     rows = [
         {
             "path": shown_path(path),
@@ -65,15 +71,45 @@ def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
                 yield member.suite.path, example
 
 
-def _try(ctx: Context, engine: Engine, example: Example) -> _Verdict:
-    """Examples are written in the project's default language, so they run in it."""
-    says_yes, directory = bool(ctx.options.get("yes")), engine.registry.directory
+def _anchored(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
+    """A path that the person typed starts from their folder, which the examples do not run in."""
+    paths = (name for name in options if engine.options.plan.by_name[name].type == "path")
+    return options | {name: os.path.abspath(options[name]) for name in paths}
+
+
+@contextmanager
+def _away_from_home() -> Iterator[None]:
+    """A temporary folder as the current one and as the home, where an application keeps a person's real data."""
+    before = dict(os.environ)
+    with TemporaryDirectory(prefix="cmdloom-test-", ignore_cleanup_errors=True) as folder, chdir(folder):
+        os.environ.update(dict.fromkeys(_HOMES, folder))
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
+    """Why the example should run only with `--yes`."""
+    directory = engine.registry.directory
     with suppress(UsageError):
-        name = directory.route(split_line(example.line))[0]
-        if name in directory and directory[name].severity == DESTRUCTIVE and not says_yes:
-            return _Verdict("skipped", Message("test.skipped"))
-    caller = Caller(engine.languages, engine.languages.default, confirm=lambda question, state: says_yes)
-    caller.agent = agent_for(engine, {})
+        command = directory.get(directory.route(split_line(example.line))[0])
+        if command and command.severity == DESTRUCTIVE:
+            return Message("test.skipped")
+        for option in engine.options.own if command and not command.read_only else ():
+            if option.type == "path" and option.name not in options and from_environment(option):
+                return Message("test.skipped_for_variable", name=option.env)
+    return None
+
+
+def _try(ctx: Context, engine: Engine, example: Example, options: Mapping[str, Any]) -> _Verdict:
+    """Examples are written in the project's default language, so they run in it."""
+    says_yes = bool(ctx.options.get("yes"))
+    if not says_yes and (risk := _risk(engine, example, options)):
+        return _Verdict("skipped", risk)
+    caller = Caller(engine.languages, engine.languages.default, options, confirm=lambda question, state: says_yes)
+    caller.agent = agent_for(engine, global_settings(engine, options))
     caller.watch = lambda state: ctx.on_cancel(state.cancel)
     state = engine.execute(None, example.line, caller)._state
     state.wait()

@@ -26,7 +26,7 @@ class Hosted(NamedTuple):
 def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -> Hosted:
     """`settings` are the application's options, as words. A wrong one is refused now, since no call could mend it."""
     engine = sound_project(ctx)
-    options = inherited_options(ctx, engine) | _read(settings or (), engine)
+    options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
     language = global_settings(engine, options).get("lang") or asked_language(ctx)
     engine.refuse(engine.bind_all(), language)
     engine.plugins.warn(language)
@@ -35,7 +35,7 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
     return Hosted(engine, options, language)
 
 
-def _read(words: Sequence[str], engine: Engine) -> dict[str, Any]:
+def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
     attempt = Attempt(engine.options.plan, Arguments(words=words))
     if attempt.misplaced or attempt.refusals or attempt.surplus:
         raise UsageError(explain_misfit([attempt]))

@@ -20,8 +20,13 @@ class KeyUse(NamedTuple):
     key: str
     path: Path
     place: Place
-    counted: bool = False
-    """The call passes `n=`, so the entry may have plural forms."""
+    values: frozenset[str | None] = frozenset()
+    """The names of the values that a call passes, with None for `**more`."""
+
+    @property
+    def counted(self) -> bool:
+        """Whether the entry may have plural forms."""
+        return "n" in self.values
 
 
 def key_uses(engine: Engine) -> Iterator[KeyUse]:
@@ -100,9 +105,9 @@ def _calls(tree: ast.AST, path: Path) -> Iterator[KeyUse]:
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), "text"), [key, *_]):
-                counted = any(keyword.arg == "n" for keyword in node.keywords)
+                values = frozenset(keyword.arg for keyword in node.keywords)
                 for literal in _literals(key):
-                    yield KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), counted)
+                    yield KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values)
 
 
 def _literals(node: ast.expr) -> list[ast.Constant]:

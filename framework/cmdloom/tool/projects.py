@@ -36,11 +36,11 @@ def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
     return load_engine(project_root(ctx))
 
 
-def sound_project(ctx: Context) -> Engine:
+def sound_project(ctx: Context, plugins: bool = True) -> Engine:
     """The application that offers this command as a builtin; or the executable's project, if it is valid."""
-    if is_builtin(ctx):
+    if is_builtin(ctx) and plugins:
         return own_engine(ctx)
-    engine, problems = load_project(ctx)
+    engine, problems = load_engine(own_engine(ctx).modules.root if is_builtin(ctx) else project_root(ctx), plugins)
     engine.refuse(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from cmdloom.i18n.translator import Translator
 from cmdloom.model.effects import Effects
 from cmdloom.model.errors import Guesses, Problem
 from cmdloom.runtime.engine import Engine
-from cmdloom.tool.lints import examples, forms, handlers, links, memory, texts
+from cmdloom.tool.lints import examples, forms, handlers, links, memory, plugins, texts
 from cmdloom.tool.lints.subject import Subject
 
 _OF_EACH_COMMAND = (
@@ -18,8 +19,9 @@ _OF_EACH_COMMAND = (
 )
 
 
-def lint(engine: Engine, errors: Sequence[Problem]) -> list[Problem]:
-    found = (*texts.check_keys(engine), *memory.check_templates(engine), *_of_commands(engine, errors))
+def lint(engine: Engine, errors: Sequence[Problem], say: Translator) -> list[Problem]:
+    found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
+    found += _of_commands(engine, errors)
     return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import PLACEHOLDER, Message, quoted
 from cmdloom.model.errors import Guesses, Problem, problem_at
 from cmdloom.model.records import Form, place_of
 from cmdloom.runtime.engine import Engine
@@ -20,6 +20,10 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
         what = Message("lint.missing_key", key=quoted(use.key), language=default)
         hint = guesses.did_you_mean(use.key, unused)
         yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+    for use in (use for use in uses if use.key in known and use.values and None not in use.values):
+        if lacking := sorted(set(PLACEHOLDER.findall("".join(known[use.key]))) - use.values):
+            what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
+            yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
 
 
 def check_described(subject: Subject) -> Iterator[Problem]:
