@@ -61,7 +61,7 @@ def test_groups_and_aliases_lead_to_the_command(app, name):
         ("/pr purg", 'There is no command "pr purg".'),
         ("/ls", 'There is no command "ls". Hint: did you mean "pr.ls"?'),
         ("/pr a.txt", 'There is no command "pr a.txt".'),
-        ("/echo --lang ja", 'There is no option "--lang".'),
+        ("/echo --long ja", 'There is no option "--long".'),
     ],
 )
 def test_a_bad_line_names_its_fault(app, refusal, line, message):

@@ -62,7 +62,7 @@ def test_separate_processes_carry_on_from_each_other(project, tmp_path):
 def test_without_a_file_each_call_starts_empty(app):
     assert run_cli(app, "see rain").exit_code == 0
     result = run_cli(app, "think")
-    assert result.exit_code == 1 and 'input_keys name "seen"' in result.stderr
+    assert result.exit_code == 1 and 'the memory has no "seen"' in result.stderr
 
 
 def test_only_a_command_that_asks_needs_a_model(app):
