@@ -86,8 +86,8 @@ def test_a_file_is_replaced_though_a_reader_holds_it_for_a_moment(stale_page, pu
 
 
 @windows
-def test_a_read_only_file_is_named_and_no_draft_is_left(stale_page, publish):
-    stale_page.chmod(0o444)
-    outcome = publish()
+def test_a_file_that_stays_open_is_named_and_no_draft_is_left(stale_page, publish):
+    with stale_page.open("rb"):
+        outcome = publish()
     assert outcome.code == 1 and "name.md" in outcome.err
     assert not list(stale_page.parent.glob("*.tmp"))

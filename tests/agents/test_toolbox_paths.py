@@ -33,6 +33,7 @@ def work(tmp_path):
     try:
         for name, target in LINKS.items():
             (folder / name).symlink_to(Path(target), target_is_directory=not name.endswith(".png"))
+            (folder / name).readlink()  # Wine reports success and makes none.
     except OSError:
         pytest.skip("this user can't make symbolic links")
     return folder

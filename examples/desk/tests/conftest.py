@@ -63,6 +63,7 @@ def link():
     def make(path, target):
         try:
             path.symlink_to(target, target.is_dir())
+            path.readlink()  # Wine reports success and makes none.
         except OSError:
             pytest.skip("needs symbolic links")
 

@@ -156,3 +156,11 @@ def test_only_old_drafts_are_cleared(call, book, write, contents):
     os.utime(book / ".desk-old.tmp", (0, 0))
     call("search-replace", old="cat", new="dog")
     assert sorted(contents()) == [".desk-new.tmp", "a.md"]
+
+
+@pytest.mark.skipif(os.name != "nt", reason="elsewhere an open file can be replaced")
+def test_a_chapter_that_is_held_open_stops_it_before_any_is_changed(call, write, contents, book):
+    write({"a.md": "cat", "b.md": "cat"})
+    with (book / "b.md").open("rb"), pytest.raises(CommandError, match=r"b\.md"):
+        call("search-replace", old="cat", new="dog")
+    assert contents() == {"a.md": b"cat", "b.md": b"cat"}

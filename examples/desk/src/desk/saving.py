@@ -74,7 +74,7 @@ def _write_draft(draft: Path, write: Write) -> None:
     if not before:
         return
     if sys.platform == "win32":
-        write.path.replace(write.path)  # Changes nothing, but fails now if an editor's hold would fail the swap.
+        write.path.rename(write.path)  # Changes nothing, but fails now if an editor's hold would fail the swap.
     else:
         with suppress(PermissionError):  # Few may give a file away.
             os.chown(draft, before.st_uid, before.st_gid)
