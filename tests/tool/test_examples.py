@@ -2,7 +2,6 @@
 
 import json
 import os
-import os
 
 import pytest
 
@@ -68,7 +67,7 @@ def test_a_destructive_example_needs_yes_and_runs_in_a_temporary_folder(tool, pr
     monkeypatch.chdir(root)
     assert "needs --yes" in tool("test").out
     report = json.loads(tool("test", "--yes", "--output", "json").out)
-    assert (report["passed"], report["examples"][0]["path"]) == (1, "command_specs/suite.yaml")
+    assert (report["passed"], report["examples"][0]["path"]) == (1, f"command_specs{os.sep}suite.yaml")
     assert not (root / "wiped").exists()
 
 

@@ -35,7 +35,8 @@ class Workspace:
         if os.name == "nt" and not _is_ordinary(joined, folder):
             return None
         try:
-            real = Path(os.path.realpath(joined))
+            # Windows keeps this prefix if a folder on the way is made meanwhile.
+            real = Path(os.path.realpath(joined).removeprefix("\\\\?\\"))
             # At a loop of links `realpath` gives up, and leaves the links after it as they are.
             is_plain = not any(os.path.islink(part) for part in (real, *real.parents))
         except (OSError, ValueError):

@@ -101,7 +101,8 @@ class Book:
 
 def _is_linked(path: Path) -> bool:
     """`islink` alone would miss a linked folder above it, and a Windows junction."""
-    return os.path.islink(path) or Path(os.path.realpath(path)) != path
+    real = os.path.realpath(path).removeprefix("\\\\?\\")  # Windows keeps this if a folder is made meanwhile.
+    return os.path.islink(path) or Path(real) != path
 
 
 def _walk(folder: Path) -> Iterator[Path]:
