@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import cmdloom
@@ -30,8 +32,6 @@ def host(project):
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
-    import sys
-
     def put(files):
         site = write_files(tmp_path / "site", files)
         monkeypatch.syspath_prepend(site)
@@ -100,3 +100,13 @@ def test_pages_can_leave_plugins_out(project, install, tool, tmp_path, way):
     tool(*words)
     install(plugin("plug_a"))
     assert (tool(*words, "--check").code, tool(*words, "--check", "--no-plugins").code) == (1, 0)
+
+
+def test_a_package_that_has_moved_is_found_in_its_new_place(host, install, tmp_path, monkeypatch):
+    install(plugin("plug_a"))
+    with cmdloom.App.load(host):
+        for name in [name for name in sys.modules if name.startswith("plug_a")]:
+            del sys.modules[name]
+        monkeypatch.syspath_prepend(write_files(tmp_path / "new", plugin("plug_a", handlers="def run(): return 2")))
+        with cmdloom.App.load(host) as app:
+            assert app.execute("plug_a.run").result() == 2

@@ -96,7 +96,7 @@ class _Finder:
         project = cls.project_of(name)
         if project is None:
             return None
-        if name != project.package:
+        if name != project.package or not name.startswith(_PREFIX):
             spec = PathFinder.find_spec(name, path)
         elif (project.root / "__init__.py").is_file():
             spec = spec_from_file_location(name, project.root / "__init__.py")

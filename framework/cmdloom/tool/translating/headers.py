@@ -27,10 +27,10 @@ def count_of_forms(rule: str) -> int:
 
 
 def completed(header: Entry, project: str, language: str, rule: str) -> Entry:
-    """The header with the fields that it lacks. It gets no date of its own, so that two runs agree."""
+    """The header with the fields that it lacks. Its date is a fixed one, so that two runs agree."""
     wanted = {
         "Project-Id-Version": project,
-        "PO-Revision-Date": "",
+        "PO-Revision-Date": "1970-01-01 00:00+0000",  # Older versions of Babel refuse an empty one.
         "Last-Translator": "",
         "Language-Team": "",
         "Language": language,
