@@ -60,6 +60,7 @@ def laughs(pattern):
 FAR_PAST = {
     "aliases of aliases": (laughs("[%s]"), "2,000,000 nodes"),
     "merges of merges": (laughs("{<<: [%s]}"), "2,000,000 nodes"),
+    "nodes without aliases": ("x-a: [" + "a," * 3 * MB + "]", "2,000,000 nodes"),
     "a million brackets": ("x-a: " + "[" * MB, "64 levels"),
     "a million dashes": ("- " * MB, "64 levels"),
     "an alias in itself": ("x-a: &a [*a]", "contains itself"),

@@ -77,6 +77,8 @@ def compose(text: str, findings: Findings) -> Node | None:
     """The file's one document, or None if it has none."""
     text = _tidied(text)
     try:
+        if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
+            _count_nodes(text)
         return _Composer(yaml.parse(text, _LOADER), findings).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
@@ -84,6 +86,25 @@ def compose(text: str, findings: Findings) -> Node | None:
         tag = re.search(r"(?<!\S)!\S*%\S*", text)
         place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
         raise Unreadable(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
+
+
+def _count_nodes(text: str) -> None:
+    """Refuse a file of too many nodes before any is built, which is several times quicker and takes no memory."""
+    count = depth = 0
+    event: Any
+    for event in yaml.parse(text, _LOADER):
+        if issubclass(type(event), yaml.NodeEvent):
+            depth += type(event) is not yaml.ScalarEvent and type(event) is not yaml.AliasEvent
+            if (count := count + 1) > MAX_NODES:
+                raise _too_many_nodes((event.start_mark.line + 1, event.start_mark.column + 1))
+            if depth > MAX_DEPTH:
+                return
+        else:
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+
+
+def _too_many_nodes(place: Place) -> Unreadable:
+    return Unreadable(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
 
 
 def _tidied(text: str) -> str:
@@ -149,7 +170,7 @@ class _Composer:
         if self._length > MAX_SPEC_MB << 20:
             raise Unreadable(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
         if self._count > MAX_NODES:
-            raise Unreadable(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
+            raise _too_many_nodes(place)
 
     def _collection(self, start: Any, place: Place, depth: int) -> Node:
         _hold_depth(depth, place)
