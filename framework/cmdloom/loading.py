@@ -7,7 +7,7 @@ from pathlib import Path
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.i18n.translator import OWN_PROJECT
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
 from cmdloom.runtime.binding import Binder, Binding
 from cmdloom.runtime.engine import Engine
@@ -16,13 +16,13 @@ from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.options import MEMORY_OPTIONS
 from cmdloom.runtime.registry import BUILTIN, REGISTERED, Member
 from cmdloom.spec.files import SuiteFile
-from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, read_manifest, suite_files
+from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, project_settings, suite_files
 
 
 def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
     root = root.resolve()
-    manifest, languages, problems = read_manifest(root)
+    manifest, languages, problems = project_settings(root)
     files, more = suite_files(root, languages.catalogs)
     modules, binder = ProjectModules(root), _binder(root)
     engine = Engine(manifest, languages, modules)
@@ -45,7 +45,7 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     registered = [member for member in members if member.origin == REGISTERED]
     fresh.refuse(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
     for member in registered:
-        fresh.languages.welcome(member.catalogs)
+        fresh.languages.offer_languages_of(member.catalogs)
     _offer_memory_options(fresh)
     fresh.watchers = old.watchers
     fresh.plugins.warn(language)
@@ -79,7 +79,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
     member = Member(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
     engine.refuse(engine.registry.add([member], member.bind()))
-    engine.languages.welcome(catalogs)
+    engine.languages.offer_languages_of(catalogs)
     _offer_memory_options(engine)
     return member.suite
 

@@ -14,7 +14,7 @@ OWN = {
     "": "app cli i18n loading model runtime spec storage",
     "cli": "agent argv call commandline interrupts output process streams terminal",
     "i18n": "catalogs languages messages translator",
-    "model": "attachments cells errors frozen limits outlines records scalars serial values",
+    "model": "attachments cells errors frozen limits outlines problems records scalars serial values",
     "runtime": "annotations arguments binding caller context dispatch engine entry_points execution functions lines "
     "modules options plans plugins registry run scope secrets signatures state usage words",
     "spec": "files names project",

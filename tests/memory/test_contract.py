@@ -66,7 +66,9 @@ def test_a_refusal_names_the_command_the_key_and_the_field(mind, act, name, fiel
 def test_without_its_inputs_the_handler_never_starts(mind):
     mind.add({"go": {"input_keys": {"x": "a", "y": "b", "z": "c"}}})
     mind.memory.store(1, "b")
-    assert 'command "go" can\'t start: the memory has no "a", "c", which it needs (input_keys)' in str(mind.run("go").exception())
+    assert 'command "go" can\'t start: the memory has no "a", "c", which it needs (input_keys)' in str(
+        mind.run("go").exception()
+    )
     assert mind.ran == []
 
 

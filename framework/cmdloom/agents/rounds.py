@@ -7,7 +7,7 @@ from cmdloom.agents.policy import Approve, Policy
 from cmdloom.agents.results import ToolResult, failure, result_of
 from cmdloom.agents.terms import Terms
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import UsageError, describe_exception, word
+from cmdloom.model.errors import UsageError, describe_exception, error_text
 from cmdloom.model.records import Command, tool_name
 from cmdloom.model.values import as_text
 from cmdloom.runtime.caller import Caller
@@ -67,7 +67,7 @@ class Round:
                     return failure(self._halt, self._say)
             state = self._run(command, Arguments(named=read_arguments(arguments)))
         except UsageError as error:
-            return failure(word(error, self._say), self._say)
+            return failure(error_text(error, self._say), self._say)
         result = result_of(state, self._say)
         self._changed_something |= not (command.read_only or state.error or state.cancelled)
         self._error = self._error or state.failure()

@@ -19,7 +19,7 @@ from cmdloom.agents.toolbox import Toolbox
 from cmdloom.agents.transcript import Transcript, open_transcript
 from cmdloom.agents.waiting import Patience
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import CallError, CommandError, UsageError, word
+from cmdloom.model.errors import CallError, CommandError, UsageError, error_text
 from cmdloom.runtime.state import RunState
 
 _MOST_CORRECTIONS = 2
@@ -126,7 +126,7 @@ class Runner:
         try:
             yield
         except CallError as error:
-            error.args = (word(error, self._say),)
+            error.args = (error_text(error, self._say),)
             raise
         finally:
             self._terms.under_way.discard(self)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 from cmdloom.cli.argv import Argv
 from cmdloom.cli.call import TerminalCall, global_settings
 from cmdloom.cli.streams import tell, write
-from cmdloom.model.errors import EXIT_USAGE, Problem, SpecError, UsageError, word
+from cmdloom.model.errors import EXIT_USAGE, SpecError, UsageError, error_text
 from cmdloom.model.frozen import Frozen
+from cmdloom.model.problems import Problem
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine
@@ -46,7 +47,7 @@ class CommandLine(Frozen):
             tell(str(error))
             return error.exit_code
         except UsageError as error:
-            tell(caller.say("error", message=word(error, caller.say)))
+            tell(caller.say("error", message=error_text(error, caller.say)))
             tell(caller.say("help.try", call=f"{caller.invocation(argv.name)} --help"))
             return error.exit_code
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from cmdloom.cli.commandline import CommandLine
 from cmdloom.cli.streams import discard_output, is_utf8, reader_has_left
-from cmdloom.model.errors import EXIT_STOPPED, Problem
+from cmdloom.model.errors import EXIT_STOPPED
+from cmdloom.model.problems import Problem
 from cmdloom.runtime.engine import Engine
 
 if TYPE_CHECKING:

@@ -39,7 +39,7 @@ class Languages:
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
         return Catalogs(folder, default=next(fallbacks, self.default))
 
-    def welcome(self, catalogs: Catalogs) -> None:
+    def offer_languages_of(self, catalogs: Catalogs) -> None:
         """Let callers choose the languages of a plugin or a registered suite too."""
         self._of_others = self._of_others | dict.fromkeys(catalogs.files)
 

@@ -27,7 +27,8 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.memory.agent import Messages
 from cmdloom.memory.templates import Templates
 from cmdloom.model.data import plain_data
-from cmdloom.model.errors import CommandError, describe_exception, shown_path
+from cmdloom.model.errors import CommandError, describe_exception
+from cmdloom.model.problems import shown_path
 from cmdloom.spec.source import Unreadable, read_text
 
 _ROLES = ("system", "user", "assistant")

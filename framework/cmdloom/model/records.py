@@ -17,7 +17,7 @@ Places = Mapping[str, Place]
 """Where each field's value was written; the key `""` holds the record's own place."""
 
 UNSURE = "unsure"
-"""Among the places of a form that has a mistake in its signature: its handler can't be held to it."""
+"""The mark among a record's places that `is_unsure` looks for."""
 
 DESTRUCTIVE = "destructive"
 NON_DESTRUCTIVE = "non-destructive"
@@ -32,6 +32,11 @@ def place_of(record: _Record, *fields: str) -> Place:
     """Where the first of these fields that the author wrote is, or else where the record is."""
     places = record._places
     return next((places[name] for name in (*fields, "") if name in places), (1, 1))
+
+
+def is_unsure(record: _Record) -> bool:
+    """Whether a mistake has left a part of it unread, so that nothing may be held to it."""
+    return UNSURE in record._places
 
 
 class Text(_Record):

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
-from cmdloom.model.records import UNSURE, Command, Form, Parameter, Suite, place_of, python_name, with_parts
+from cmdloom.model.records import Command, Form, Parameter, Suite, is_unsure, place_of, python_name, with_parts
 from cmdloom.runtime.annotations import as_member, enum_in, evaluated
 from cmdloom.runtime.functions import Function, Functions
 from cmdloom.runtime.plans import Plan
@@ -107,7 +107,7 @@ def bind_form(
     if function is None:
         return None
     binding = Binding(form, function, converters, supplied)
-    if UNSURE not in form._places:
+    if not is_unsure(form):
         _check_arguments(binding, functions, may_omit)
         if is_async(function) and not form.is_async:
             what = Message("bind.async_def", name=quoted(form.handler))

@@ -6,7 +6,8 @@ from threading import Condition, Event, RLock, Thread, current_thread, get_ident
 
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.errors import Problem, SpecError, UsageError
+from cmdloom.model.errors import SpecError, UsageError
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import NO_NAMES, Arguments

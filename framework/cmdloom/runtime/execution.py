@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, hinted, os_reason, quoted
-from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, word
+from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, error_text
 from cmdloom.model.records import Command
 from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding
@@ -157,7 +157,7 @@ class Execution:
         else:
             failure = CommandError(_message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1)
             failure.__cause__ = error
-        text = word(failure, self.caller.say)
+        text = error_text(failure, self.caller.say)
         by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
         failure.args = (text if by_framework else state.secrets.mask(text),)
         return failure

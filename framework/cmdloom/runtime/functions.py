@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import Guesses, Problem, describe_exception, problem_at, shown_path
+from cmdloom.model.errors import describe_exception
+from cmdloom.model.problems import Guesses, Problem, problem_at, shown_path
 from cmdloom.model.records import Place, python_name
 from cmdloom.runtime.modules import ProjectModules, plain_name
 

@@ -8,7 +8,8 @@ from typing import Any
 from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.errors import UsageError
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
 from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding, bind_form, bind_helpers

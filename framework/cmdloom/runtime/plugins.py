@@ -7,8 +7,9 @@ from pathlib import Path
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
-from cmdloom.model.errors import Problem, describe_exception
+from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen
+from cmdloom.model.problems import Problem
 from cmdloom.runtime.binding import Binder
 from cmdloom.runtime.entry_points import entry_points
 from cmdloom.runtime.modules import ProjectModules
@@ -51,7 +52,7 @@ class Plugins:
             if problems := self._registry.add(members, problems, slot=f"{group} {root}"):
                 self._skipped.append((name, problems))
             else:
-                self._languages.welcome(catalogs)
+                self._languages.offer_languages_of(catalogs)
                 self._unbound.append(members)
 
     def bind(self) -> None:

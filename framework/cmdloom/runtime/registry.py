@@ -6,8 +6,9 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.errors import UsageError
 from cmdloom.model.outlines import text_of
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import Command, Suite, Text, place_of
 from cmdloom.runtime.binding import Binder, Binding, bind_suite
 from cmdloom.runtime.dispatch import sentence

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Guesses, Problem, problem_at
 from cmdloom.model.flow_graph import FlowGraph
 from cmdloom.model.flows import Find, has_risk, named_steps
-from cmdloom.model.records import UNSURE, Command, Flow, Form, Place, Suite, place_of
+from cmdloom.model.problems import Guesses, Problem, problem_at
+from cmdloom.model.records import Command, Flow, Form, Place, Suite, is_unsure, place_of
 from cmdloom.model.values import MAX_DEPTH, as_text
 
 _Fault = tuple[Place, Message, Message | None]
@@ -17,7 +17,7 @@ def check_across(
 ) -> Iterator[Problem]:
     """`names` are all the commands; None if a suite could not be read, so that any name may be one of its own."""
     keys = {key for suite in every for key in suite.memory_keys}
-    all_keys_known = names is not None and not any(UNSURE in suite._places for suite in every)
+    all_keys_known = names is not None and not any(is_unsure(suite) for suite in every)
     graph, guesses = FlowGraph(find), Guesses()
     for suite in new:
         for command in suite.commands:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Problem, problem_at, shown_path
+from cmdloom.model.problems import Problem, problem_at, shown_path
 from cmdloom.model.records import Place, Suite, full_aliases, groups_above, place_of, tool_name
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.names import Names

@@ -15,6 +15,7 @@ from cmdloom.model.records import (
     Form,
     Parameter,
     Text,
+    is_unsure,
     parameter_name,
     place_of,
 )
@@ -88,7 +89,7 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], reading: Reading) ->
         own["returns"] = own["returns"] or shared["returns"]
         own["is_async"] = form_entry.get("async", shared["is_async"])
         form = _form(name, form_entry, entry, reading, own)
-        twin = form if UNSURE in form._places else seen.setdefault(_identity(form), form)
+        twin = form if is_unsure(form) else seen.setdefault(_identity(form), form)
         if twin is not form:
             error(form_entry.at(""), Message("rule.repeated_form", line=place_of(twin)[0]))
         yield form
@@ -135,7 +136,7 @@ def _links(name: str, entry: Entry, findings: Findings) -> tuple[str, ...]:
 
 def _exclusive(entry: Entry, forms: tuple[Form, ...], findings: Findings) -> tuple[tuple[str, ...], ...]:
     groups = tuple(tuple(dict.fromkeys(map(parameter_name, names))) for names in entry.get("exclusive", ()))
-    if not groups or entry.broken & {"exclusive", "forms"} or any(UNSURE in form._places for form in forms):
+    if not groups or entry.broken & {"exclusive", "forms"} or any(is_unsure(form) for form in forms):
         return groups
     known = {parameter.name for form in forms for parameter in form.signature or ()}
     requiring = _forms_that_require(forms)

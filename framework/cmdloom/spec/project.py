@@ -7,7 +7,7 @@ from pathlib import Path
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Manifest
 from cmdloom.spec.files import ManifestFile, SuiteFile
 
@@ -18,7 +18,7 @@ _SUITE_ENDINGS = (".yaml", ".yml")
 _EDITORS_MARKS = (".", "#", "~")
 
 
-def read_manifest(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
+def project_settings(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
     languages = Languages(root / "locales")
     path = manifest_path(root)
     manifest, problems = ManifestFile(path, languages.catalogs).read() if path else (Manifest(), [])

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Problem
 from cmdloom.model.frozen import replace
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import UNSURE, Group, Manifest, Suite
 from cmdloom.model.scalars import SHORTHANDS, TYPES
 from cmdloom.spec.commands import read_command

@@ -8,8 +8,8 @@ from pathlib import Path
 from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import Guesses, Problem, problem_at, worded
 from cmdloom.model.frozen import replace
+from cmdloom.model.problems import Guesses, Problem, problem_at, worded
 from cmdloom.model.records import Place
 from cmdloom.spec.files import read_bytes
 

@@ -3,7 +3,8 @@
 import sys
 from contextlib import redirect_stdout
 
-from cmdloom.model.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, Problem, shown_path
+from cmdloom.model.errors import EXIT_BROKEN_SPECS, EXIT_FAILED
+from cmdloom.model.problems import Problem, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.spec.source import ready_to_show
 from cmdloom.tool.invocation import report, translator

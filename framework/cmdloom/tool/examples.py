@@ -14,7 +14,8 @@ from cmdloom.cli.agent import agent_for
 from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.data import plain_data
-from cmdloom.model.errors import EXIT_FAILED, UsageError, shown_path
+from cmdloom.model.errors import EXIT_FAILED, UsageError
+from cmdloom.model.problems import shown_path
 from cmdloom.model.records import DESTRUCTIVE, Example, place_of
 from cmdloom.model.results import misfit_of_result
 from cmdloom.model.values import echo

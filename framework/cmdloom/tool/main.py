@@ -7,8 +7,8 @@ from cmdloom import __version__
 from cmdloom.cli.process import run_process
 from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.loading import load_engine
-from cmdloom.model.errors import Problem
 from cmdloom.model.frozen import replace
+from cmdloom.model.problems import Problem
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 

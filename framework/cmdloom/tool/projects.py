@@ -4,7 +4,8 @@ from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.loading import load_engine
-from cmdloom.model.errors import Problem, UsageError, shown_path
+from cmdloom.model.errors import UsageError
+from cmdloom.model.problems import Problem, shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.project import SPECS_FOLDER

@@ -6,7 +6,7 @@ from typing import Any
 from cmdloom.cli.argv import Argv
 from cmdloom.cli.commandline import CommandLine
 from cmdloom.cli.suggestions import Suggester, Suggestion, names_in
-from cmdloom.model.errors import Problem
+from cmdloom.model.problems import Problem
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.unfinished import prospects

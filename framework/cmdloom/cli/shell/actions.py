@@ -11,7 +11,7 @@ from cmdloom.docs.blocks import Block, Code, Heading, Page, Paragraph, Table, Us
 from cmdloom.docs.pages import Pages
 from cmdloom.docs.parameters import parameter_table
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted
-from cmdloom.model.errors import SpecError, UsageError, word
+from cmdloom.model.errors import SpecError, UsageError, error_text
 from cmdloom.model.records import Command
 from cmdloom.runtime.dispatch import Arguments, Attempt, explain_misfit, sentence
 from cmdloom.runtime.lines import SLASHES, SPACES, split_line
@@ -40,7 +40,7 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
         tell(f"{error}\n{session.say('shell.reload.kept')}")
         return error.exit_code
     except UsageError as error:
-        tell(session.say("error", message=word(error, session.say)))
+        tell(session.say("error", message=error_text(error, session.say)))
         return error.exit_code
     return 0
 

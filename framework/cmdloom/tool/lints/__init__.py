@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.effects import Effects
-from cmdloom.model.errors import Guesses, Problem
+from cmdloom.model.problems import Guesses, Problem
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.lints import examples, forms, handlers, links, memory, plugins, texts
 from cmdloom.tool.lints.subject import Subject

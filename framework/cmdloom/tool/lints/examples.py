@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Problem, UsageError
+from cmdloom.model.errors import UsageError
 from cmdloom.model.limits import check_limits_throughout
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import Example, place_of
 from cmdloom.model.values import Refusal
 from cmdloom.runtime.dispatch import Arguments, Attempt, best_fit, explain_misfit, refusal_sentence

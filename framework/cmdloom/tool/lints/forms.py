@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.errors import Problem
-from cmdloom.model.records import UNSURE, Parameter, place_of
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Parameter, is_unsure, place_of
 from cmdloom.model.scalars import IMAGE
 from cmdloom.runtime.dispatch import Arguments, winning_plan
 from cmdloom.runtime.plans import Plan, is_switch
@@ -27,7 +27,7 @@ _MOST_EXTRA_ITEMS = 3
 def check_reach(subject: Subject) -> Iterator[Problem]:
     """Try the calls that each form is meant for, and warn if another form wins all of them."""
     forms = subject.command.forms
-    if len(forms) < 2 or not subject.is_whole or any(UNSURE in form._places for form in forms):
+    if len(forms) < 2 or not subject.is_whole or any(is_unsure(form) for form in forms):
         return
     plans = [Plan(form.signature) for form in forms]
     for form, plan in zip(forms, plans, strict=True):

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_type
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.attachments import Attachment
-from cmdloom.model.errors import Problem
-from cmdloom.model.records import UNSURE, Parameter, choices_of, place_of
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Parameter, choices_of, is_unsure, place_of
 from cmdloom.model.scalars import IMAGE
 from cmdloom.model.values import as_text
 from cmdloom.runtime.annotations import enum_in, find_member
@@ -37,7 +37,7 @@ _SCALARS = (str, int, float, bool, NoneType)
 
 def check_handlers(subject: Subject) -> Iterator[Problem]:
     for binding in subject.bindings:
-        if UNSURE not in binding.form._places:
+        if not is_unsure(binding.form):
             for parameter in binding.form.signature or ():
                 yield from _check_parameter(subject, binding, parameter)
             yield from _check_result(subject, binding)

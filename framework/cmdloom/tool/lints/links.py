@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Problem
+from cmdloom.model.problems import Problem
 from cmdloom.model.records import place_of
 from cmdloom.tool.lints.subject import Subject
 

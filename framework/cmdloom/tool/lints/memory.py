@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.project import TEMPLATES_FOLDER
 from cmdloom.tool.lints.subject import Subject

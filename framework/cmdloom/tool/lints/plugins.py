@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import place_of
 from cmdloom.runtime.engine import Engine
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.effects import Effects
-from cmdloom.model.errors import Guesses, Problem, problem_at
+from cmdloom.model.problems import Guesses, Problem, problem_at
 from cmdloom.model.records import Command, Place
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.registry import Directory, Member

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cmdloom.i18n.messages import PLACEHOLDER, Message, quoted
-from cmdloom.model.errors import Guesses, Problem, problem_at
+from cmdloom.model.problems import Guesses, Problem, problem_at
 from cmdloom.model.records import Form, place_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.keys import key_uses

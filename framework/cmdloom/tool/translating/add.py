@@ -7,7 +7,8 @@ from babel.core import get_locale_identifier, parse_locale
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
-from cmdloom.model.errors import CommandError, UsageError, shown_path
+from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.problems import shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import merged

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import shown_path
+from cmdloom.model.problems import shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import merged

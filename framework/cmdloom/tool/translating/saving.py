@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason
-from cmdloom.model.errors import CommandError, shown_path
+from cmdloom.model.errors import CommandError
+from cmdloom.model.problems import shown_path
 from cmdloom.storage.saving import replace_file
 from cmdloom.tool.translating.sheets import Sheet
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from cmdloom.i18n.catalogs import placeholders_agree
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import EXIT_FAILED, shown_path
+from cmdloom.model.errors import EXIT_FAILED
+from cmdloom.model.problems import shown_path
 from cmdloom.runtime.context import Context
 from cmdloom.tool.invocation import report, translator
 from cmdloom.tool.translating.merging import Task, is_stale

@@ -12,7 +12,7 @@ from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN
 from cmdloom.loading import load_engine
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.tool.invocation import translator

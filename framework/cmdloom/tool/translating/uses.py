@@ -14,7 +14,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason
-from cmdloom.model.errors import Problem, problem_at
+from cmdloom.model.problems import Problem, problem_at
 from cmdloom.runtime.engine import Engine
 from cmdloom.spec.source import Unreadable, read_text
 from cmdloom.tool.keys import KeyUse, key_uses, python_files, source_files

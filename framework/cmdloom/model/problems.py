@@ -1,0 +1,104 @@
+"""Mistakes in a project's files, each with its place."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from cmdloom.i18n.messages import Message, did_you_mean, escape_controls
+from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.model.cells import cell_width
+from cmdloom.model.frozen import Frozen, replace
+from cmdloom.model.records import Place
+
+_SNIPPET_REACH = 80
+_MOST_COMPARED = 20_000
+
+
+class Problem(Frozen):
+    """One mistake in a project's files."""
+
+    path: Path
+    line: int
+    column: int
+    _what: Message
+    _hint: Message | None = None
+    severity: str = "error"
+    code: str | None = None
+    _source: str = ""
+    _say: Translator | None = None
+
+    @property
+    def message(self) -> str:
+        """What is wrong, and a hint at the mend where there is one."""
+        say = self._say or Languages().choose()
+        if self._hint:
+            return say("hint.after_problem", message=self._what, hint=self._hint)
+        return say.render(self._what)
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __repr__(self) -> str:
+        return f"<Problem {self.path}:{self.line}:{self.column}: {self.message}>"
+
+    def __str__(self) -> str:
+        say = self._say or Languages().choose()
+        label = say("problem.error") if self.severity == "error" else say("problem.warning")
+        code = f" [{self.code}]" if self.code else ""
+        head = f"{shown_path(self.path)}:{self.line}:{self.column}: {label}: {self.message}{code}"
+        return "\n".join([escape_controls(head), *self._snippet()])
+
+    def _snippet(self) -> list[str]:
+        if not self._source or self._source.isspace():
+            return []
+        start, caret = max(0, self.column - 1 - _SNIPPET_REACH), self.column - 1
+        before = "..." * bool(start) + _visible(self._source[start:caret])
+        after = _visible(self._source[caret : caret + _SNIPPET_REACH].rstrip())
+        after += "..." * (len(self._source) > caret + _SNIPPET_REACH)
+        gutter = f"{self.line:>5}"
+        return [f"{gutter} | {before}{after}", f"{' ' * len(gutter)} | {' ' * cell_width(before)}^"]
+
+
+def _visible(source: str) -> str:
+    return escape_controls(source.replace("\t", "    "))
+
+
+def problem_at(
+    path: Path,
+    place: Place,
+    what: Message,
+    hint: Message | None = None,
+    severity: str = "error",
+    code: str | None = None,
+) -> Problem:
+    return Problem(path=path, line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code)
+
+
+class Guesses:
+    """Hints for one report. They run out, since comparing every mistake with every name would take quadratic time."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_COMPARED
+
+    @property
+    def are_spent(self) -> bool:
+        return self._left <= 0
+
+    def did_you_mean(self, word: str, candidates: Collection[str]) -> Message | None:
+        if self.are_spent:
+            return None
+        self._left -= len(candidates)
+        return did_you_mean(word, candidates)
+
+
+def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:
+    """The problems in one language, each once, in the order of their files and lines."""
+    said = (replace(problem, _say=say) for problem in problems)
+    unique = {(problem.path, problem.line, problem.column, problem.message): problem for problem in said}
+    return sorted(unique.values(), key=lambda problem: (problem.path, problem.line, problem.column))
+
+
+def shown_path(path: Path) -> str:
+    """A path from the current folder if it lies below it, so that an editor can follow it."""
+    try:
+        return str(path.relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
