@@ -5,6 +5,7 @@ import json
 import pytest
 
 import cmdloom
+from cmdloom.testing import run_cli
 from support import catalog, main_command
 from terminals import Screen
 
@@ -82,3 +83,12 @@ def test_a_translated_question_offers_a_word_that_is_accepted(project):
         screen.wait_for("Weg? [j/N]")
         screen.type("j\n")
         screen.wait_for("[j/N] j\ntrue")
+
+
+@pytest.mark.parametrize("word", ["-f--dry-run", "-f-", "-f-f"])
+def test_a_missed_space_between_options_is_refused(project, word):
+    flags = "[{name: force, type: flag, short: f}, {name: dry-run, type: flag}]"
+    root = project(f"{{handlers: handlers, commands: {{rm: {{human_name: R, signature: {flags}}}}}}}", "def rm(ctx): 1")
+    with cmdloom.App.load(root) as app:
+        assert f'no option "{word}"' in str(app.execute_line(f"/rm {word}").exception())
+        assert run_cli(app, ["rm", word]).exit_code == 2

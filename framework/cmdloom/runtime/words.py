@@ -77,7 +77,7 @@ def _long_option(word: str, pending: list[str], options: Options) -> Token:
 
 def _short_options(word: str, pending: list[str], options: Options) -> Iterator[Token]:
     for index in range(1, len(word)):
-        option = "-" + word[index]
+        option = word if word[index] == "-" else "-" + word[index]  # A dash in a cluster must not pass for `--`.
         parameter = options[option][0] if option in options else None
         if parameter and (is_switch(parameter) or index + 1 == len(word)):
             yield _with_next_word(option, parameter, pending)
