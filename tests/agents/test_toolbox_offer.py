@@ -69,7 +69,7 @@ def test_builtins_are_never_offered(load):
     box = Toolbox(app, ["*", "docs"], destructive="auto")
     assert "docs" in app.commands
     assert box.commands == []
-    assert box.call("docs").text == 'there is no tool "docs".'
+    assert box.call("docs").text == 'There is no tool "docs".'
 
 
 def test_the_offer_follows_register_and_unregister(bench):
@@ -86,10 +86,10 @@ def test_the_offer_follows_register_and_unregister(bench):
 
 def test_what_is_not_offered_is_not_hinted_at(bench):
     box = bench.box(COMMANDS, ["roll"])
-    assert box.call("rol").text == 'there is no tool "rol". Hint: did you mean "roll"?'
+    assert box.call("rol").text == 'There is no tool "rol". Hint: did you mean "roll"?'
     assert [box.call(name).text for name in ("login", "logim")] == [
-        'there is no tool "login".',
-        'there is no tool "logim".',
+        'There is no tool "login".',
+        'There is no tool "logim".',
     ]
 
 

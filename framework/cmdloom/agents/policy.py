@@ -38,9 +38,8 @@ class Policy:
         """Whether it has been taken, or why it could not be."""
         self._lock = Lock()
 
-    @property
-    def paths(self) -> Workspace:
-        return self._terms.workspace
+    def paths(self, nested: bool) -> Workspace:
+        return self._terms.workspace.for_handlers() if nested else self._terms.workspace
 
     def reach(self, directory: Directory, name: str, nested: bool) -> None:
         """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""

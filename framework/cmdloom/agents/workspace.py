@@ -29,6 +29,9 @@ class Workspace:
         """The author's own path may lead anywhere, but `.` means the workspace here too."""
         return self._folder / path if self._folder else path
 
+    def for_handlers(self) -> "Workspace":
+        return _ForHandlers(self._folder)
+
     @staticmethod
     def _resolved(folder: Path, path: Path) -> Path | None:
         joined = folder / path
@@ -42,6 +45,13 @@ class Workspace:
         except (OSError, ValueError):
             return None
         return real if is_plain and real.is_relative_to(folder) else None
+
+
+class _ForHandlers(Workspace):
+    """For a nested run, whose paths are passed by the author's code."""
+
+    def given(self, path: Path, name: str) -> Path:
+        return path
 
 
 def _is_ordinary(path: Path, folder: Path) -> bool:

@@ -9,7 +9,10 @@ from cmdloom.model.errors import CommandError
 
 _TRIES = 3
 # Models dress their answer in Markdown, quotes and the punctuation of the prompt's language.
-_ANSWER = re.compile(r"command[*_`\s]*[:：][*`\"'<\[「“\s/]*(?=([A-Za-z0-9_][A-Za-z0-9_.-]*))", re.IGNORECASE)
+_ANSWER = re.compile(
+    r"(?<![A-Za-z])command[*_`\s]*[:：][*`\"'<\[「“\s/]*(?=([A-Za-z0-9_][A-Za-z0-9_.-]*))", re.IGNORECASE
+)
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 def choose(
@@ -31,10 +34,16 @@ def choose(
 
 
 def _named_in(answer: str, names: Collection[str]) -> str | None:
-    """The last choice counts, since a model may think aloud first."""
+    """A model may think aloud, so a choice that is a whole line counts first, then one that starts a line."""
     by_lower_case = {name.lower(): name for name in names}
-    for word in reversed(_ANSWER.findall(answer)):
-        for spelling in (word, word.rstrip("._-")):
-            if found := spelling if spelling in names else by_lower_case.get(spelling.lower()):
-                return str(found)
-    return None
+    ranked: dict[int, set[str]] = {}
+    for found in _ANSWER.finditer(answer):
+        before = answer[answer.rfind("\n", 0, found.start()) + 1 : found.start()]
+        after = answer[found.end(1) :].partition("\n")[0]
+        rank = 2 if _LETTER.search(before) else 1 if _LETTER.search(after) else 0
+        for spelling in (found[1], found[1].rstrip("._-")):
+            if name := spelling if spelling in names else by_lower_case.get(spelling.lower()):
+                ranked.setdefault(rank, set()).add(name)
+                break
+    best = ranked[min(ranked)] if ranked else set()
+    return best.pop() if len(best) == 1 else None

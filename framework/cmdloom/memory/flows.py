@@ -1,6 +1,6 @@
 """Running a flow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,8 @@ class Walk:
         self._say = execution.caller.say
         outer = execution.parent.supplied.get(_WALK) if execution.parent else None
         self._history: list[dict[str, str]] = outer._history if outer else []
+        self._is_watched: bool = bool(outer and outer._is_watched)
+        """A model may be shown the history."""
         self._passes: list[str] = []
         execution.supplied = {_WALK: self}
 
@@ -51,7 +53,7 @@ class Walk:
         if any(step.uses_memory for step in steps):
             _ = self._agent
         if asks_model(flow) or any(step.flow and asks_model(step.flow) for step in steps):
-            _ = self._llm
+            _, self._is_watched = self._llm, True
 
     @property
     def _agent(self) -> Agent:
@@ -90,10 +92,8 @@ class Walk:
         if (error := run.exception()) is not None:
             raise error if step.flow else _of_step(step, error)
         result = run.result()
-        if isinstance(result, Iterator):  # Showing it to the model would use it up.
-            result = list(result)
         self._ctx.set_exit_code(run.exit_code or 0)
-        if not step.flow:
+        if self._is_watched and not step.flow:
             self._history.append({"command": step.name, "result": self._shown(result)})
         return result
 
@@ -139,7 +139,11 @@ class Walk:
 
     def _shown(self, value: object) -> str:
         """On one line, so that it can't pass for a line of the prompt's own."""
-        text = "" if value is None else self._execution.state.secrets.mask(as_text(plain_data(value)))
+        try:
+            text = "" if value is None else as_text(plain_data(value, keep_iterators=True))
+        except Exception:  # A result may contain itself, or fail to print.
+            text = type(value).__name__
+        text = self._execution.state.secrets.mask(text)
         return " ".join(text[:_LONGEST_SHOWN].split()) + "..." * (len(text) > _LONGEST_SHOWN)
 
     def _show(self, status: str) -> None:

@@ -9,8 +9,13 @@ from typing import Any
 from cmdloom.model.frozen import Frozen, fields_of
 
 
-def plain_data(value: Any) -> Any:
-    """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text."""
+def plain_data(value: Any, keep_iterators: bool = False) -> Any:
+    """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text.
+
+    An iterator is used up, unless `keep_iterators` has its type's name stand for it.
+    """
+    if keep_iterators and isinstance(value, Iterator):
+        return type(value).__name__
     if isinstance(value, Enum):
         return plain_data(value.value)
     if value is None or isinstance(value, bool):
@@ -24,9 +29,9 @@ def plain_data(value: Any) -> Any:
 
         return b64encode(value).decode()
     if (mapping := as_mapping(value)) is not None:
-        return {_key(key): plain_data(item) for key, item in mapping.items()}
+        return {_key(key): plain_data(item, keep_iterators) for key, item in mapping.items()}
     if (items := as_items(value)) is not None:
-        return [plain_data(item) for item in items]
+        return [plain_data(item, keep_iterators) for item in items]
     return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
 
 

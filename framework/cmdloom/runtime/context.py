@@ -6,11 +6,12 @@ from threading import Event, current_thread, main_thread
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import parameter_name
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.run import Run
+from cmdloom.runtime.state import RunState
 
 if TYPE_CHECKING:
     from cmdloom.runtime.execution import Execution
@@ -123,8 +124,20 @@ class Context:
         """Run another command within this one."""
         execution = self._execution
         run = execution.engine.execute(name, Arguments(named=arguments or {}), execution.caller, execution)
-        execution.follow(name, run._state)
+        run._state.on_done(lambda: self._follow(name, run._state))
         return run
+
+    def _follow(self, name: str, ended: RunState) -> None:
+        """Once this run has ended too, warn of a nested failure that would otherwise pass in silence."""
+
+        def warn() -> None:
+            if not (ended.was_read or self._state.failure()):
+                self._execution.caller.say.warn(
+                    Message("run.unread_failure", name=quoted(name), reason=str(ended.error))
+                )
+
+        if ended.error:
+            self._state.on_done(warn)
 
     def _masked(self, text: str | None) -> str | None:
         return None if text is None else self._state.secrets.mask(str(text))

@@ -52,7 +52,6 @@ class Execution:
     agent: Any = None
     """The caller's agent, with the memory as this run and those nested in it see it."""
     supplied: Mapping[str, Any] = MappingProxyType({})
-    _failed_inside: list[tuple[str, RunState]] | None = None
     _transaction: "tuple[Transaction, Lock] | None" = None
 
     def __init__(self, engine: "Engine", caller: Caller, state: RunState) -> None:
@@ -68,7 +67,8 @@ class Execution:
         self.binding, attempt = self._choose(command, bindings, arguments, oversight)
         self.catalogs = member.catalogs
         self.state.form, self.rest = self.binding.form, attempt.rest
-        finisher = Finisher(caller, self.binding.converters, self.state.secrets, oversight.paths if oversight else None)
+        paths = caller.oversight.paths(nested=self.state.parent is not None) if caller.oversight else None
+        finisher = Finisher(caller, self.binding.converters, self.state.secrets, paths)
         self.arguments = finisher.arguments(attempt, command.exclusive)
         if command.deprecated and not self.state.parent:
             text = command.deprecated.get(caller.say.language)
@@ -125,11 +125,6 @@ class Execution:
         self._finish(None, error)
         if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
             raise error
-
-    def follow(self, name: str, nested: RunState) -> None:
-        """Note a nested run's failure, which would otherwise pass in silence if the handler never looks."""
-        failed = self._failed_inside = [] if self._failed_inside is None else self._failed_inside
-        nested.on_done(lambda: failed.append((name, nested)) if nested.error else None)
 
     def enlist(self, transaction: Transaction) -> None:
         self._transaction = transaction, Lock()
@@ -225,14 +220,11 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Leave the scope first, so that a caller who has the result also has what the scope saved."""
         state = self.state
-        if not (error or self.scope or self._transaction or state.parent or self._failed_inside):  # As most runs end.
+        if not (error or self.scope or self._transaction or state.parent):  # As most runs end.
             try:
                 return state.answer(value)
             finally:
                 self.engine.forget(self)
-        for name, nested in self._failed_inside or ():
-            if not (nested.was_read or error or state.failure()):
-                self.caller.say.warn(Message("run.unread_failure", name=quoted(name), reason=str(nested.error)))
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
         try:

@@ -26,8 +26,7 @@ class Paths(Protocol):
 class Oversight(Protocol):
     """The engine calls these in this order. Each may raise a `CallError`, and the handler then never starts."""
 
-    @property
-    def paths(self) -> Paths: ...
+    def paths(self, nested: bool) -> Paths: ...
 
     def reach(self, directory: "Directory", name: str, nested: bool) -> None:
         """The command `name` is about to be called."""
