@@ -27,7 +27,9 @@ def connect(path: Path | None) -> sqlite3.Connection:
         _look_before_opening(path)
     with explained(path):
         address = _address(path) if path else ":memory:"
-        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         try:
             _prepare(connection, path)
         except BaseException:
