@@ -6,11 +6,12 @@ __all__ = ["App", "Attachment", "CommandError", "Context", "Run", "SpecError", "
 # Importing the package must stay nearly free, so even `typing` is left out and each name loads on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cmdloom.app import App, main
+    from cmdloom.app import App
     from cmdloom.model.attachments import Attachment
     from cmdloom.model.errors import CommandError, SpecError, UsageError
     from cmdloom.runtime.context import Context
     from cmdloom.runtime.run import Run
+    from cmdloom.start import main
 else:
     _HOMES = {
         "App": "app",
@@ -20,7 +21,7 @@ else:
         "Run": "runtime.run",
         "SpecError": "model.errors",
         "UsageError": "model.errors",
-        "main": "app",
+        "main": "start",
     }
 
     def __getattr__(name: str) -> object:

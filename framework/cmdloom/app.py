@@ -1,11 +1,10 @@
-"""Private: home of `cmdloom.App` and `cmdloom.main`, the one place where the parts are wired together."""
+"""Private: home of `cmdloom.App`, where the parts are wired together."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from cmdloom.i18n.translator import Languages
 from cmdloom.loading import load_engine, register_suite
@@ -134,10 +133,3 @@ class App:
         ask = confirm_with(confirm) if confirm else None
         caller = Caller(engine.languages, language, options, scope, ask, agent)
         return engine.execute(name, arguments, caller, None, uninterruptible)
-
-
-def main(path: _AnyPath) -> NoReturn:
-    """Be the command line of the project in `path`, and exit: a console script's whole body."""
-    from cmdloom.cli.process import run_process
-
-    sys.exit(run_process(lambda: load_engine(Path(path))))

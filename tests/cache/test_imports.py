@@ -11,8 +11,8 @@ STANDARD = (
     "contextvars datetime gc importlib.machinery importlib.util json math pathlib signal threading typing weakref"
 )
 OWN = {
-    "": "app cli i18n loading model runtime spec storage",
-    "cli": "agent argv call commandline interrupts output process streams terminal",
+    "": "cli i18n loading model runtime spec start storage",
+    "cli": "argv commandline process streams",
     "i18n": "catalogs languages messages translator",
     "model": "attachments cells errors frozen limits outlines problems records scalars serial values",
     "runtime": "annotations arguments binding caller context dispatch engine entry_points execution functions lines "
@@ -20,6 +20,7 @@ OWN = {
     "spec": "files names project",
     "storage": "cache",
 }
+FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
 FOR_HELP = "cli.help cli.wrapping docs docs.blocks docs.pages docs.parameters model.breaks"
 FOR_TAB = (
     "cli.completion cli.completion.answer cli.completion.candidates cli.completion.replies cli.completion.typed "
@@ -49,7 +50,7 @@ def root(project):
 @pytest.mark.parametrize(
     ("words", "env", "expected", "more"),
     [
-        (["greet", "a", "--times", "2"], {}, "aa", ""),
+        (["greet", "a", "--times", "2"], {}, "aa", FOR_RUN),
         (["greet", "--lang", "ja", "--help"], {}, "挨拶", FOR_HELP),
         ([], {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": "app gr"}, "greet", FOR_TAB),
     ],
@@ -62,7 +63,7 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata"]) | {"cmdloom", *(f"cmdloom.{n}" for n in own)}
     assert expected in shown
     assert {name for name in modules - allowed if not name.startswith("_cmdloom_project")} == set()
-    assert any(name.endswith(".handlers") for name in modules) == (not more)
+    assert any(name.endswith(".handlers") for name in modules) == (more == FOR_RUN)
 
 
 def test_importing_the_package_imports_nothing_else():

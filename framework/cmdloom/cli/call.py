@@ -1,10 +1,8 @@
 """One run as a terminal sees it: from the start, through Ctrl-C, to the output and the exit code."""
 
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
 from json import JSONDecodeError
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cmdloom.cli.agent import agent_for
 from cmdloom.cli.interrupts import Interrupts
@@ -12,7 +10,6 @@ from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
 from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, CallError, SpecError, describe_exception
-from cmdloom.model.values import Refusal, convert
 from cmdloom.runtime.caller import Caller
 from cmdloom.runtime.dispatch import Arguments
 from cmdloom.runtime.engine import Engine
@@ -24,21 +21,11 @@ if TYPE_CHECKING:
 _LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError, LookupError, NameError, TypeError)
 
 
-def global_settings(engine: Engine, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The global options among `given`, converted. One that is wrong is left to the run to refuse."""
-    settings = {}
-    for name, value in given.items():
-        if name in engine.options.globals and value is not None:
-            with suppress(Refusal):
-                settings[name] = convert(value, engine.options.globals[name], name)[0]
-    return settings
-
-
 class TerminalCall:
     """Completes `caller` with the terminal's prompts and output."""
 
     def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True) -> None:
-        settings = global_settings(engine, caller.options or {})
+        settings = engine.options.settings(caller.options or {})
         self._engine = engine
         self._caller = caller
         self._debug = settings.get("debug", False)

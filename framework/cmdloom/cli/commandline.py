@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.cli.argv import Argv
-from cmdloom.cli.call import TerminalCall, global_settings
 from cmdloom.cli.streams import tell, write
 from cmdloom.model.errors import EXIT_USAGE, SpecError, UsageError, error_text
 from cmdloom.model.frozen import Frozen
@@ -53,7 +52,7 @@ class CommandLine(Frozen):
 
     def caller(self, options: Mapping[str, Any]) -> Caller:
         engine = self.engine
-        caller = Caller(engine.languages, global_settings(engine, options).get("lang"), options, self.scope)
+        caller = Caller(engine.languages, engine.options.settings(options).get("lang"), options, self.scope)
         caller.program, caller.root = self.program, self.root or engine.main
         caller.other_options = [name for name in engine.options.plan.options if not name.startswith("--no-")]
         return caller
@@ -67,7 +66,7 @@ class CommandLine(Frozen):
 
     def _act(self, argv: Argv, caller: Caller) -> int:
         engine, directory = self.engine, self.engine.registry.directory
-        settings = global_settings(engine, argv.options)
+        settings = engine.options.settings(argv.options)
         if argv.unknown is not None:
             raise argv.mistake or directory.no_command(argv.name, argv.unknown)
         if settings.get("help"):
@@ -89,6 +88,8 @@ class CommandLine(Frozen):
         return self._call(argv, caller)
 
     def _call(self, argv: Argv, caller: Caller) -> int:
+        from cmdloom.cli.call import TerminalCall
+
         engine = self.engine
         engine.refuse([*engine.options.bind(), *engine.registry.directory.member_of(argv.name).bind()], caller.language)
         return TerminalCall(engine, caller).run(argv.name, Arguments(words=argv.words))

@@ -1,6 +1,5 @@
 """A command line that has the whole process to itself."""
 
-import gc
 import io
 import os
 import sys
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "Delegates | None" = None) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
-    gc.freeze()  # What has been imported so far stays until the end, so no collection need walk through it.
     # Taken out of the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
         from cmdloom.cli.completion.answer import answer

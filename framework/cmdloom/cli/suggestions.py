@@ -44,14 +44,14 @@ class Suggester:
     def commands(self, group: str, prefix: str) -> Iterator[Suggestion]:
         """The visible commands, aliases and groups that can follow `group`. Reads only the suites that have them."""
         directory, above = self._engine.registry.directory, f"{group}." if group else ""
-        start, seen = above + prefix, set()
+        start, seen, language = above + prefix, set(), self._caller.say.language
         names = chain(directory.names.commands, directory.names.aliases)
-        for name in sorted(name for name in names if name.startswith(start)):
+        for name in sorted([name for name in names if name.startswith(start)]):
             reached = start + name[len(start) :].partition(".")[0]
-            if reached not in seen and (title := directory.listed_as(name)):
+            if reached not in seen and (title := directory.listed_as(name, language)) is not None:
                 seen.add(reached)
-                about = title if reached == name else directory.group_description(reached)
-                yield Suggestion(reached[len(above) :], self._first_line(about))
+                about = title if reached == name else self._first_line(directory.group_description(reached))
+                yield Suggestion(reached[len(above) :], about.strip().partition("\n")[0])
 
     def arguments(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
         """What can finish `prefix`, after the command's own finished `words`."""

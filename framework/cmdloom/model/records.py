@@ -51,8 +51,6 @@ class Text(_Record):
         if self.key is None:
             return self.plain or ""
         catalogs = self._catalogs
-        if language in catalogs.files:
-            return catalogs.text(self.key, language, {})
         for tag in wanted_languages(language):
             if catalogs.serving(tag):
                 return catalogs.text(self.key, tag, {})

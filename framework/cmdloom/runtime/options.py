@@ -1,6 +1,7 @@
 """The options of a whole application: the author's own, and the global ones."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -11,6 +12,7 @@ from cmdloom.i18n.translator import Languages
 from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Form, Manifest, Parameter, place_of
+from cmdloom.model.values import Refusal, convert
 from cmdloom.runtime.arguments import Finisher
 from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
 from cmdloom.runtime.caller import Caller
@@ -85,6 +87,15 @@ class ApplicationOptions:
                 self._scope = bind_form(form, self.functions, may_omit=True)
             self._converters = bind_helpers(self.own, self.functions)
         return self.functions.problems
+
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The global options among `given`, converted. One that is wrong is left to the run to refuse."""
+        settings = {}
+        for name, value in given.items():
+            if name in self.globals and value is not None:
+                with suppress(Refusal):
+                    settings[name] = convert(value, self.globals[name], name)[0]
+        return settings
 
     def read(self, caller: Caller, secrets: Secrets) -> Mapping[str, Any]:
         """Every option's value, or `UsageError`."""

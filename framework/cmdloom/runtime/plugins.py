@@ -11,7 +11,6 @@ from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
 from cmdloom.runtime.binding import Binder
-from cmdloom.runtime.entry_points import entry_points
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.registry import Member, Registry
 from cmdloom.spec.project import SPECS_FOLDER, suite_files
@@ -92,6 +91,8 @@ def _explained(name: str, cause: Message | list[Problem], say: Translator) -> Pl
 
 def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:
     """Each plugin's name, and its folder or why it has none. A package that is named twice counts once."""
+    from cmdloom.runtime.entry_points import entry_points
+
     seen = set()
     for name, package in entry_points(group):
         if package not in seen:

@@ -98,11 +98,14 @@ class Directory(Mapping[str, Command]):
     def __len__(self) -> int:
         return len(self.names.commands)
 
-    def listed_as(self, name: str) -> Text | None:
+    def listed_as(self, name: str, language: str) -> str | None:
         """The human name for a command or an alias, without its whole suite being read; None if it is hidden."""
         name = self.names.aliases.get(name, name)
         file = self.members[self.names.commands[name]].file
-        return None if name in file.outline.hidden else text_of(file.outline.commands[name], file.catalogs)
+        if name in file.outline.hidden:
+            return None
+        plain, key = file.outline.commands[name]
+        return file.catalogs.text(key, language, {}) if key else plain or ""
 
     def member_of(self, name: str) -> Member:
         return self.members[self.names.commands[name]]

@@ -16,6 +16,7 @@ from cmdloom.model.serial import from_json, to_json
 from cmdloom.storage import cache
 
 MAX_SPEC_MB = 16
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _Read = TypeVar("_Read", Manifest, Suite)
 
 
@@ -27,10 +28,21 @@ def read_bytes(path: Path | str) -> bytes | Message:
             return Message("file.too_large", limit=MAX_SPEC_MB)
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
             return Message("file.unreadable", reason=Message("file.special"))  # A pipe or a device may have no end.
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        return _content(path, status.st_size)
     except OSError as error:
         return Message("file.unreadable", reason=os_reason(error))
+
+
+def _content(path: Path | str, size: int) -> bytes:
+    """Every start reads every suite, and `open` would make twice the system calls."""
+    descriptor = os.open(path, _READING)
+    try:
+        data = os.read(descriptor, size + 1)
+        while len(data) != size and (more := os.read(descriptor, 1 << 20)):  # It has changed, or came in parts.
+            data += more
+        return data
+    finally:
+        os.close(descriptor)
 
 
 class SpecFile:

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from cmdloom.cli.agent import agent_for
-from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.data import plain_data
 from cmdloom.model.errors import EXIT_FAILED, UsageError
@@ -110,7 +109,7 @@ def _try(ctx: Context, engine: Engine, example: Example, options: Mapping[str, A
     if not says_yes and (risk := _risk(engine, example, options)):
         return _Verdict("skipped", risk)
     caller = Caller(engine.languages, engine.languages.default, options, confirm=lambda question, state: says_yes)
-    caller.agent = agent_for(engine, global_settings(engine, options))
+    caller.agent = agent_for(engine, engine.options.settings(options))
     caller.watch = lambda state: ctx.on_cancel(state.cancel)
     state = engine.execute(None, example.line, caller)._state
     state.wait()

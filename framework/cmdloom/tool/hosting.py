@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cmdloom.cli.call import global_settings
 from cmdloom.cli.terminal import Terminal
 from cmdloom.model.errors import UsageError
 from cmdloom.runtime.caller import Caller
@@ -27,7 +26,7 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
     """`settings` are the application's options, as words. A wrong one is refused now, since no call could mend it."""
     engine = sound_project(ctx)
     options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
-    language = global_settings(engine, options).get("lang") or asked_language(ctx)
+    language = engine.options.settings(options).get("lang") or asked_language(ctx)
     engine.refuse(engine.bind_all(), language)
     engine.plugins.warn(language)
     if will_call:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from cmdloom.cli.call import global_settings
 from cmdloom.i18n.translator import OWN_PROJECT, Translator
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
@@ -26,7 +25,7 @@ def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
     given = ctx._execution.caller.options or {}
     if engine is own_engine(ctx):
         return dict(given)
-    settings = global_settings(own_engine(ctx), given)
+    settings = own_engine(ctx).options.settings(given)
     return {name: value for name, value in settings.items() if name in engine.options.globals}
 
 

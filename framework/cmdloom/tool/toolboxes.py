@@ -8,7 +8,6 @@ from cmdloom.agents.offer import matching
 from cmdloom.agents.terms import Terms
 from cmdloom.agents.workspace import Workspace
 from cmdloom.cli.agent import agent_for
-from cmdloom.cli.call import global_settings
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.runtime.context import Context
@@ -40,6 +39,6 @@ def terms_for(ctx: Context, will_call: bool = True) -> Terms:
         destructive=ctx.get("destructive"),
         workspace=Workspace(ctx.get("workspace")),
         options=options,
-        agent=agent_for(engine, model | global_settings(engine, options)),
+        agent=agent_for(engine, model | engine.options.settings(options)),
         may_abandon=True,
     )

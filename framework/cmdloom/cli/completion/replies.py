@@ -96,6 +96,6 @@ def _fit_to_show(found: Iterable[Suggestion]) -> list[Suggestion]:
     for each in found:
         if not each.description.isprintable():
             each = each._replace(description=_CONTROL.sub(" ", each.description))
-        if (each.text or each.kind != "word") and not _CONTROL.search(each.text):
+        if (each.text or each.kind != "word") and (each.text.isprintable() or not _CONTROL.search(each.text)):
             fit.setdefault((each.text, each.kind), each)
     return list(fit.values())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cmdloom.cli.agent import agent_for
-from cmdloom.cli.call import global_settings
 from cmdloom.i18n.translator import Translator
 from cmdloom.loading import reload_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
@@ -48,7 +47,7 @@ class Session:
 
     def caller(self) -> Caller:
         chosen = {"lang": self.language} if self.language and "lang" in self.engine.options.globals else {}
-        self.agent = self.agent or agent_for(self.engine, global_settings(self.engine, self.options))
+        self.agent = self.agent or agent_for(self.engine, self.engine.options.settings(self.options))
         return Caller(self.engine.languages, self.language, self.options | chosen, agent=self.agent)
 
     @property
