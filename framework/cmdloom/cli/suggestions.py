@@ -50,8 +50,8 @@ class Suggester:
             reached = start + name[len(start) :].partition(".")[0]
             if reached not in seen and (title := directory.listed_as(name, language)) is not None:
                 seen.add(reached)
-                about = title if reached == name else self._first_line(directory.group_description(reached))
-                yield Suggestion(reached[len(above) :], about.strip().partition("\n")[0])
+                about = title if reached == name else self._translated(directory.group_description(reached))
+                yield Suggestion(reached[len(above) :], _first_line(about))
 
     def arguments(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
         """What can finish `prefix`, after the command's own finished `words`."""
@@ -116,7 +116,11 @@ class Suggester:
     def _description(self, parameter: Parameter) -> str:
         if self._engine.options.globals.get(parameter.name) is parameter:
             return self._caller.say(f"option.{parameter.name}")
-        return self._first_line(parameter.description)
+        return _first_line(self._translated(parameter.description))
 
-    def _first_line(self, text: Text | None) -> str:
-        return text.get(self._caller.say.language).strip().partition("\n")[0] if text else ""
+    def _translated(self, text: Text | None) -> str:
+        return text.get(self._caller.say.language) if text else ""
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
