@@ -137,6 +137,9 @@ def test_another_version_of_cmdloom_believes_nothing(root, start, tmp_path):
     with (copy / "spec/commands.py").open("a") as file:
         file.write("# The same version from a later commit.\n")
     assert [validates(), validates()] == [True, False]
+    for part in ("i18n", "model", "spec", "types"):
+        write_files(copy, {f"{part}/nested/deeper/module.py": ""})
+        assert [validates(), validates()] == [True, False], part
 
 
 def test_cached_values_keep_their_types(project):

@@ -7,6 +7,7 @@ cmdloom's code, so a stale file and a damaged one are alike just a miss. No file
 import json
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.util import source_hash
@@ -18,7 +19,8 @@ MAX_CACHE_MB = 100
 MAX_FILES = 10_000
 _HEAD, _TAIL = '{{"check":"{}","data":', b"}"
 _HEAD_LENGTH = len(_HEAD.format("0" * 16))
-_PARTS_THAT_MAKE_DATA = ("i18n", "model", "spec")
+_PARTS_THAT_MAKE_DATA = ("i18n", "model", "spec", "types")
+"""`spec` and the layers that it imports."""
 
 
 def digest(data: bytes) -> str:
@@ -64,11 +66,18 @@ def _head(stamp: str, body: bytes) -> bytes:
 
 @cache
 def _code_stamp() -> str:
-    """Two installs from git may have one version number and differ."""
+    """Two installs from git may have the same version number and different code."""
     package = os.path.dirname(os.path.dirname(__file__))
-    files = [entry for part in _PARTS_THAT_MAKE_DATA for entry in os.scandir(os.path.join(package, part))]
-    marks = (f"{f.name} {f.stat().st_size} {f.stat().st_mtime_ns}" for f in files if f.name.endswith(".py"))
-    return digest_of(*sorted(marks))
+    return digest_of(*sorted(mark for part in _PARTS_THAT_MAKE_DATA for mark in _marks(os.path.join(package, part))))
+
+
+def _marks(folder: str) -> Iterator[str]:
+    """The name, size and time of each Python file at any depth."""
+    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
+        if entry.name.endswith(".py"):
+            yield f"{entry.path} {entry.stat().st_size} {entry.stat().st_mtime_ns}"
+        elif entry.name != "__pycache__":
+            yield from _marks(entry.path)
 
 
 def _is_ours(status: os.stat_result) -> bool:
