@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test,lint
 
-.PHONY: demo test test-lowest lint docs benchmark
+.PHONY: demo quick test test-lowest lint docs benchmark
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -14,6 +14,10 @@ demo: .venv-demo/installed
 # On another Python: make test PYTHON=python3.13 VENV=.venv-3.13
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto
+
+# The tests that start no process or browser.
+quick: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -n auto -q -p quick
 
 test-lowest:
 	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt

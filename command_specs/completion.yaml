@@ -4,7 +4,7 @@ commands:
     description: {key: completion.description}
     read_only: true
     available_for_agent: false
-    handler: cmdloom.tool.completion:completion
+    handler: cmdloom.executable.completion:completion
     signature:
       - {name: shell, allowed: [bash, zsh, fish], description: {key: completion.shell}}
     returns: {name: script, type: string, description: {key: completion.returns}}

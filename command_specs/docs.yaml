@@ -3,7 +3,7 @@ commands:
     human_name: {key: docs.name}
     description: {key: docs.description}
     available_for_agent: false
-    handler: cmdloom.tool.docs:docs
+    handler: cmdloom.executable.docs:docs
     signature:
       - {name: format, option: true, allowed: [markdown, html, man], default: markdown, description: {key: docs.format}}
       - {name: dir, option: true, type: path, default: docs/commands, description: {key: docs.dir}}

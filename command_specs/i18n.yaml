@@ -5,7 +5,7 @@ commands:
     human_name: {key: i18n.extract.name}
     description: {key: i18n.extract.description}
     severity: non-destructive
-    handler: cmdloom.tool.translating.extract:extract
+    handler: cmdloom.executable.translating.extract:extract
     signature: []
     returns: {name: report, type: any, description: {key: i18n.extract.returns}}
     examples:
@@ -15,7 +15,7 @@ commands:
     human_name: {key: i18n.add.name}
     description: {key: i18n.add.description}
     severity: non-destructive
-    handler: cmdloom.tool.translating.add:add
+    handler: cmdloom.executable.translating.add:add
     signature:
       - {name: language, description: {key: i18n.add.language}}
     returns: {name: report, type: any, description: {key: i18n.add.returns}}
@@ -26,7 +26,7 @@ commands:
     human_name: {key: i18n.status.name}
     description: {key: i18n.status.description}
     read_only: true
-    handler: cmdloom.tool.translating.status:status
+    handler: cmdloom.executable.translating.status:status
     signature:
       - {name: strict, type: flag, description: {key: i18n.status.strict}}
     returns: {name: report, type: any, description: {key: i18n.status.returns}}

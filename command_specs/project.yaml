@@ -3,7 +3,7 @@ commands:
     human_name: {key: init.name}
     description: {key: init.description}
     severity: non-destructive
-    handler: cmdloom.tool.init:init
+    handler: cmdloom.executable.init:init
     signature:
       - name: name
         pattern: '[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*'
@@ -16,7 +16,7 @@ commands:
     human_name: {key: run.name}
     description: {key: run.description}
     available_for_agent: false
-    handler: cmdloom.tool.run:run
+    handler: cmdloom.executable.run:run
     returns: {name: output, type: any, description: {key: run.returns}}
     examples:
       - {line: /run roll 20}
@@ -25,7 +25,7 @@ commands:
     human_name: {key: check.name}
     description: {key: check.description}
     read_only: true
-    handler: cmdloom.tool.check:check
+    handler: cmdloom.executable.check:check
     signature:
       - {name: strict, type: flag, description: {key: check.strict}}
     returns: {name: report, type: any, description: {key: check.returns}}
@@ -35,7 +35,7 @@ commands:
   test:
     human_name: {key: test.name}
     description: {key: test.description}
-    handler: cmdloom.tool.examples:test
+    handler: cmdloom.executable.examples:test
     signature:
       - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: test.settings}}
     returns: {name: report, type: any, description: {key: test.returns}}
@@ -46,7 +46,7 @@ commands:
     human_name: {key: schema.name}
     description: {key: schema.description}
     read_only: true
-    handler: cmdloom.tool.schema:schema
+    handler: cmdloom.executable.schema:schema
     signature:
       - {name: kind, allowed: [suite, app], default: suite, description: {key: schema.kind}}
     returns: {name: schema, type: any, description: {key: schema.returns}}

@@ -3,7 +3,7 @@ commands:
     human_name: {key: shell.name}
     description: {key: shell.description}
     available_for_agent: false
-    handler: cmdloom.tool.shell:shell
+    handler: cmdloom.executable.shell:shell
     signature:
       - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: shell.settings}}
     examples:

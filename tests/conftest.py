@@ -1,12 +1,17 @@
 import os
+import shlex
 import sys
 from itertools import count
 from typing import NamedTuple
 
 import pytest
+from click.testing import CliRunner
 
 import cmdloom
-from support import write_files
+from support import process, write_files
+
+MOST_MEMORY = 512 << 20
+MOST_CPU_SECONDS = 20
 
 
 class Outcome(NamedTuple):
@@ -72,3 +77,32 @@ def tool(monkeypatch, capsys):
         return Outcome(exit.value.code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def cli(load):
+    """Load a project, and give a function that runs a command line on it."""
+
+    def make(*arguments, **keywords):
+        app = load(*arguments, **keywords)
+        return lambda line, **more: CliRunner().invoke(
+            app.cli, shlex.split(line), prog_name="app", catch_exceptions=False, **more
+        )
+
+    return make
+
+
+@pytest.fixture
+def capped():
+    """Run Python code in a process that is ended if it takes too much memory or processor time."""
+    if sys.platform != "linux":
+        pytest.skip("this system does not enforce a cap on memory")
+    caps = (
+        f"import resource as r; r.setrlimit(r.RLIMIT_AS, ({MOST_MEMORY},) * 2);"
+        f" r.setrlimit(r.RLIMIT_CPU, ({MOST_CPU_SECONDS},) * 2)\n"
+    )
+
+    def run(code, *words, **keywords):
+        return process([sys.executable, "-c", caps + code, *words], env={"MALLOC_ARENA_MAX": "1"}, **keywords)
+
+    return run

@@ -12,7 +12,7 @@ import pytest
 
 import cmdloom
 from cmdloom import agents, memory, testing
-from cmdloom.runtime.plugins import PluginProblem
+from cmdloom.registry.plugins import PluginProblem
 from cmdloom.spec import schema
 from support import REPOSITORY
 

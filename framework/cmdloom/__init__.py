@@ -7,18 +7,18 @@ __all__ = ["App", "Attachment", "CommandError", "Context", "Run", "SpecError", "
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cmdloom.app import App
-    from cmdloom.model.attachments import Attachment
     from cmdloom.model.errors import CommandError, SpecError, UsageError
-    from cmdloom.runtime.context import Context
-    from cmdloom.runtime.run import Run
+    from cmdloom.running.context import Context
+    from cmdloom.running.run import Run
     from cmdloom.start import main
+    from cmdloom.types.attachments import Attachment
 else:
     _HOMES = {
         "App": "app",
-        "Attachment": "model.attachments",
+        "Attachment": "types.attachments",
         "CommandError": "model.errors",
-        "Context": "runtime.context",
-        "Run": "runtime.run",
+        "Context": "running.context",
+        "Run": "running.run",
         "SpecError": "model.errors",
         "UsageError": "model.errors",
         "main": "start",

@@ -1,5 +1,5 @@
 """`python -m cmdloom` is the `cmdloom` executable."""
 
-from cmdloom.tool.main import main
+from cmdloom.executable.main import main
 
 main()

@@ -6,16 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
+from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.translator import Languages
 from cmdloom.loading import load_engine, register_suite
 from cmdloom.model.records import Command, Manifest, Suite
-from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.dispatch import Arguments
-from cmdloom.runtime.engine import Engine, confirm_with
-from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.plugins import PluginProblem
-from cmdloom.runtime.registry import Commands
-from cmdloom.runtime.run import Run
+from cmdloom.parsing.matching import Arguments
+from cmdloom.registry.plugins import PluginProblem
+from cmdloom.registry.registry import Commands
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine, confirm_with
+from cmdloom.running.run import Run
 
 if TYPE_CHECKING:
     import click
@@ -42,7 +42,7 @@ class App:
     def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:
         """Validate and bind every suite of the project in `path`, or raise `SpecError`."""
         engine, problems = load_engine(Path(path), plugins, bind_plugins=True)
-        engine.refuse([*problems, *engine.bind_all()])
+        engine.raise_problems([*problems, *engine.bind_all()])
         engine.plugins.warn(None)
         app = cls.__new__(cls)
         app._engine = engine
@@ -61,7 +61,7 @@ class App:
     @cached_property
     def cli(self) -> "click.Group":
         """The command line as a click group, which another click application can mount."""
-        from cmdloom.cli.adapter import LoomGroup
+        from cmdloom.cli.click_adapter import LoomGroup
 
         return LoomGroup(self._engine)
 

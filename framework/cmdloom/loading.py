@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from cmdloom.binding.functions import Functions
+from cmdloom.binding.handlers import Binder, Binding
+from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
-from cmdloom.runtime.binding import Binder, Binding
-from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.functions import Functions
-from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.options import MEMORY_OPTIONS
-from cmdloom.runtime.registry import BUILTIN, REGISTERED, Member
+from cmdloom.registry.registry import BUILTIN, REGISTERED, LoadedSuite
+from cmdloom.running.engine import Engine
+from cmdloom.running.options import MEMORY_OPTIONS
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, project_settings, suite_files
 
@@ -26,8 +26,8 @@ def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) ->
     files, more = suite_files(root, languages.catalogs)
     modules, binder = ProjectModules(root), _binder(root)
     engine = Engine(manifest, languages, modules)
-    members = [Member(file, modules, binder) for file in files]
-    problems = engine.registry.add([*_builtins(manifest), *members], [*problems, *more], anyway=True, slot=str(root))
+    suites = [LoadedSuite(file, modules, binder) for file in files]
+    problems = engine.registry.add([*_builtins(manifest), *suites], [*problems, *more], anyway=True, slot=str(root))
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
         engine.plugins.load(manifest.plugins, bind_plugins, partial(_binder, root))
@@ -37,36 +37,36 @@ def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) ->
 
 def reload_engine(old: Engine, language: str | None) -> Engine:
     """The project as it now is on disk, bound and with the suites that were registered; or `SpecError`."""
-    members = old.registry.directory.members.values()
-    has_plugin = any(member.origin not in ("", BUILTIN, REGISTERED) for member in members)
+    suites = old.registry.index.suites.values()
+    has_plugin = any(loaded.origin not in ("", BUILTIN, REGISTERED) for loaded in suites)
     met_plugins = has_plugin or bool(old.plugins.problems(old.languages.choose(language)))
     # An application that was loaded without its plugins stays so.
     fresh, problems = load_engine(old.modules.root, plugins=met_plugins or not old.manifest.plugins)
-    registered = [member for member in members if member.origin == REGISTERED]
-    fresh.refuse(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
-    for member in registered:
-        fresh.languages.offer_languages_of(member.catalogs)
+    registered = [loaded for loaded in suites if loaded.origin == REGISTERED]
+    fresh.raise_problems(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
+    for loaded in registered:
+        fresh.languages.offer_languages_of(loaded.catalogs)
     _offer_memory_options(fresh)
     fresh.watchers = old.watchers
     fresh.plugins.warn(language)
     return fresh
 
 
-def _builtins(manifest: Manifest) -> list[Member]:
+def _builtins(manifest: Manifest) -> list[LoadedSuite]:
     """Each is one of the executable's own suites, which has the command of the same name."""
     if not manifest.builtins:
         return []
     catalogs, modules = Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
     files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs) for name in manifest.builtins)
-    return [Member(file, modules, _binder(), origin=BUILTIN) for file in files]
+    return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
-    manifest, directory = engine.manifest, engine.registry.directory
-    if not (manifest.main and manifest.path) or directory.resolve(manifest.main) or directory.may_lack_names(problems):
+    manifest, index = engine.manifest, engine.registry.index
+    if not (manifest.main and manifest.path) or index.resolve(manifest.main) or index.may_lack_names(problems):
         return []
     what = Message("rule.unknown_main", name=quoted(manifest.main))
-    return [problem_at(manifest.path, place_of(manifest, "main"), what, did_you_mean(manifest.main, directory))]
+    return [problem_at(manifest.path, place_of(manifest, "main"), what, did_you_mean(manifest.main, index))]
 
 
 def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None, templates: Path | None) -> Suite:
@@ -77,15 +77,15 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
     binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
-    member = Member(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
-    engine.refuse(engine.registry.add([member], member.bind()))
+    loaded = LoadedSuite(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
+    engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
     _offer_memory_options(engine)
-    return member.suite
+    return loaded.suite
 
 
 def _offer_memory_options(engine: Engine) -> None:
-    if engine.registry.directory.names.with_memory:
+    if engine.registry.index.names.with_memory:
         engine.options.offer(MEMORY_OPTIONS)
 
 

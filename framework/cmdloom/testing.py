@@ -6,7 +6,7 @@ from os import PathLike
 from typing import NamedTuple, Self
 
 from cmdloom.app import App
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 __all__ = ["Answers", "CliResult", "ScriptedModel", "StatusLog", "run_cli"]
 

@@ -5,7 +5,7 @@ from harness import CALLS, LANGUAGES, check_inert, fuzz, loaded_app
 
 with atheris.instrument_imports(include=["cmdloom"]):
     import cmdloom
-    from cmdloom.runtime.lines import quote_word, scan_line, split_line
+    from cmdloom.parsing.lines import quote_word, scan_line, split_line
 
     APP = loaded_app()
 

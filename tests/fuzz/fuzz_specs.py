@@ -10,8 +10,8 @@ from harness import HANDLERS, LANGUAGES, SCRATCH, SUITE, check_inert, fuzz
 with atheris.instrument_imports(include=["cmdloom"]):
     import cmdloom
     import cmdloom.app
-    import cmdloom.spec.across
-    import cmdloom.spec.claims
+    import cmdloom.spec.memory_rules
+    import cmdloom.spec.name_rules
     import cmdloom.spec.reader
 
 (SCRATCH / "command_specs").mkdir()

@@ -7,9 +7,9 @@ import atheris
 from harness import CALLS, check_inert, fuzz, loaded_app
 
 with atheris.instrument_imports(include=["cmdloom"]):
-    import cmdloom.cli.help  # noqa: F401
+    import cmdloom.help.terminal  # noqa: F401
     from cmdloom.cli.commandline import CommandLine
-    from cmdloom.runtime.lines import split_line
+    from cmdloom.parsing.lines import split_line
 
     ENGINE = loaded_app()._engine
 

@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from cmdloom.cli.shell.actions import run_line
-from cmdloom.cli.shell.advice import Adviser
-from cmdloom.cli.shell.panel import Panel
-from cmdloom.cli.shell.secrets import for_history, secret_spans
-from cmdloom.cli.shell.session import Session
 from cmdloom.loading import load_engine
+from cmdloom.shell.actions import run_line
+from cmdloom.shell.advice import Adviser
+from cmdloom.shell.panel import Panel
+from cmdloom.shell.secrets import for_history, secret_spans
+from cmdloom.shell.session import Session
 from support import cells
 
 STARTS = ["", "/", "／", "//", "roll ", "order ", "login ", "room ", "echo ", "help ", "/help /", "lang ", "exit "]

@@ -1,9 +1,9 @@
 """Commands as tools for language models."""
 
-from cmdloom.agents.client import ModelClient
-from cmdloom.agents.offer import complete_links, resolve_links
-from cmdloom.agents.results import ToolResult
-from cmdloom.agents.runner import run_agent
-from cmdloom.agents.toolbox import Toolbox
+from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.loop import run_agent
+from cmdloom.agents.toolbox.box import Toolbox
+from cmdloom.agents.toolbox.offer import complete_links, resolve_links
+from cmdloom.agents.toolbox.results import ToolResult
 
 __all__ = ["ModelClient", "ToolResult", "Toolbox", "complete_links", "resolve_links", "run_agent"]

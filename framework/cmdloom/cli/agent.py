@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from cmdloom.runtime.engine import Engine
+from cmdloom.running.engine import Engine
 
 
 def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
     """None where there is no memory command or flow. Neither the file nor the model is touched before its first use."""
-    if not engine.registry.directory.names.with_memory:
+    if not engine.registry.index.names.with_memory:
         return None
     from cmdloom.memory import Agent, Memory
 
     model = None
     if settings.get("model"):
-        from cmdloom.agents.client import ModelClient
+        from cmdloom.agents.runner.client import ModelClient
 
         model = ModelClient(settings["model"], settings.get("base_url"))
     agent = Agent(llm=model)

@@ -6,23 +6,23 @@ from contextlib import ExitStack, suppress
 from threading import RLock
 from typing import Any
 
-from cmdloom.agents.approval import for_reading
-from cmdloom.agents.chat import ChatMessage, calls_of
-from cmdloom.agents.results import ToolResult
-from cmdloom.agents.runner import Audience, Runner
+from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.runner.loop import AgentObserver, Runner
+from cmdloom.agents.toolbox.approval import for_reading
+from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
-from cmdloom.runtime.context import Context
-from cmdloom.runtime.state import RunState, cancelled_error
+from cmdloom.running.context import Context
+from cmdloom.running.state import RunState, cancelled_error
 
 _MOST_LINES = 8
 _MOST_CHARACTERS = 600
 
 
-class AgentDisplay(Audience):
+class AgentDisplay(AgentObserver):
     """Writes to standard error. Every line from a model or a command has a margin, so none can pass for a question."""
 
     def __init__(self, ctx: Context, max_rounds: int) -> None:

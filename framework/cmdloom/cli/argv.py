@@ -6,10 +6,10 @@ from typing import Any
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, long_option
-from cmdloom.runtime.dispatch import sentence
-from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.plans import Options, Plan, is_switch
-from cmdloom.runtime.words import END_OF_OPTIONS, Token, looks_like_option, record_option, take_tokens
+from cmdloom.parsing.matching import sentence
+from cmdloom.parsing.signatures import Options, SignatureIndex, is_switch
+from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, looks_like_option, record_option, take_tokens
+from cmdloom.running.engine import Engine
 
 
 class Argv:
@@ -26,9 +26,9 @@ class Argv:
         """The first one; reading goes on past it, since `--lang` may follow."""
         self.awaited: Parameter | None = None
         """The application's option that the words end with, if it still lacks its value."""
-        self._directory = engine.registry.directory
-        self._shared = engine.options.plan.options
-        if start and start == engine.main and words and self._directory.is_builtin(words[0]):
+        self._index = engine.registry.index
+        self._shared = engine.options.signature.options
+        if start and start == engine.main and words and self._index.is_builtin(words[0]):
             self.name = ""
         pending = list(reversed(words))
         self._find_command(pending)
@@ -41,16 +41,16 @@ class Argv:
 
     def _find_command(self, pending: list[str]) -> None:
         tokens = take_tokens(pending, self._shared)
-        while self.name not in self._directory and self.unknown is None and (token := next(tokens, None)):
+        while self.name not in self._index and self.unknown is None and (token := next(tokens, None)):
             if token.option == END_OF_OPTIONS:
-                self.name, rest = self._directory.route(pending[::-1], self.name)
-                self.unknown = rest[0] if rest and self.name not in self._directory else None
+                self.name, rest = self._index.route(pending[::-1], self.name)
+                self.unknown = rest[0] if rest and self.name not in self._index else None
                 pending[:] = [*reversed(rest), END_OF_OPTIONS]
                 return
             if token.option:
                 self._record(token)
             else:
-                self.name, rest = self._directory.route(token.words, self.name)
+                self.name, rest = self._index.route(token.words, self.name)
                 self.unknown = rest[0] if rest else None
 
     def _take_shared_options(self, pending: list[str]) -> None:
@@ -67,9 +67,9 @@ class Argv:
 
     def _own_options(self) -> Options:
         own: Options = {}
-        if self.name in self._directory:
-            for form in self._directory[self.name].forms:
-                own |= Plan(form.signature).options
+        if self.name in self._index:
+            for form in self._index[self.name].forms:
+                own |= SignatureIndex(form.signature).options
         return own
 
     def _record(self, token: Token) -> None:

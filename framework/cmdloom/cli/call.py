@@ -10,10 +10,10 @@ from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
 from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, CallError, SpecError, describe_exception
-from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.dispatch import Arguments
-from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.state import RunState
+from cmdloom.parsing.matching import Arguments
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine
+from cmdloom.running.state import RunState
 
 if TYPE_CHECKING:
     from cmdloom.cli.progress import Progress
@@ -32,7 +32,7 @@ class TerminalCall:
         self._output = Output(settings.get("output"))
         self._terminal = Terminal(caller, settings.get("yes", False), has_stdin)
         self._interrupts = Interrupts(self._terminal.tell, lambda: engine.is_busy_with(caller))
-        caller.person, caller.confirm = self._terminal, self._terminal.confirm
+        caller.user, caller.confirm = self._terminal, self._terminal.confirm
         caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._watch, True
         caller.agent = caller.agent or agent_for(engine, settings)
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")

@@ -4,7 +4,7 @@ import click
 
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import CallError, CommandError
-from cmdloom.runtime.secrets import Secrets
+from cmdloom.parsing.secrets import Secrets
 
 
 def as_click_means(error: CallError, say: Translator, secrets: Secrets) -> CallError:

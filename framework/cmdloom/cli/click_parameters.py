@@ -7,13 +7,13 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from cmdloom.docs.parameters import explanation
+from cmdloom.help.parameters import explanation
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Command, Parameter, choices_of, is_sequence, long_option
-from cmdloom.model.values import as_text
-from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.plans import is_switch
-from cmdloom.runtime.usage import metavar
+from cmdloom.parsing.signatures import is_switch
+from cmdloom.parsing.usage import metavar
+from cmdloom.running.engine import Engine
+from cmdloom.types.values import as_text
 
 Complete = Callable[[Command | None, Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
 _TYPES: "dict[str, click.ParamType[Any]]" = {

@@ -12,12 +12,12 @@ from cmdloom.cli.streams import tell, write
 from cmdloom.model.errors import EXIT_USAGE, SpecError, UsageError, error_text
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
-from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.dispatch import Arguments
-from cmdloom.runtime.engine import Engine
+from cmdloom.parsing.matching import Arguments
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine
 
 if TYPE_CHECKING:
-    from cmdloom.docs.blocks import Line
+    from cmdloom.help.blocks import Line
 
 
 class CommandLine(Frozen):
@@ -39,7 +39,7 @@ class CommandLine(Frozen):
         argv = Argv(engine, words, self.root or engine.main, self.verbatim)
         caller = self.caller({**(inherited or {}), **argv.options})
         try:
-            engine.refuse(list(self.problems), caller.language)
+            engine.raise_problems(list(self.problems), caller.language)
             engine.plugins.warn(caller.language)
             return self._act(argv, caller)
         except SpecError as error:
@@ -54,21 +54,21 @@ class CommandLine(Frozen):
         engine = self.engine
         caller = Caller(engine.languages, engine.options.settings(options).get("lang"), options, self.scope)
         caller.program, caller.root = self.program, self.root or engine.main
-        caller.other_options = [name for name in engine.options.plan.options if not name.startswith("--no-")]
+        caller.other_options = [name for name in engine.options.signature.options if not name.startswith("--no-")]
         return caller
 
     def help(self, name: str, caller: Caller, stream: TextIO | None) -> str:
-        from cmdloom.cli.help import render_help
-        from cmdloom.docs.pages import Pages
+        from cmdloom.help.pages import Pages
+        from cmdloom.help.terminal import render_help
 
         page = Pages(self.engine, caller).help(name, (self.extra_rows or {}).get(name, ()))
         return render_help(page, caller.say, stream)
 
     def _act(self, argv: Argv, caller: Caller) -> int:
-        engine, directory = self.engine, self.engine.registry.directory
+        engine, index = self.engine, self.engine.registry.index
         settings = engine.options.settings(argv.options)
         if argv.unknown is not None:
-            raise argv.mistake or directory.no_command(argv.name, argv.unknown)
+            raise argv.mistake or index.no_command(argv.name, argv.unknown)
         if settings.get("help"):
             write(sys.stdout, self.help(argv.name, caller, sys.stdout))
             return 0
@@ -77,10 +77,10 @@ class CommandLine(Frozen):
         if settings.get("version"):
             write(sys.stdout, f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n")
             return 0
-        if argv.name not in directory:
+        if argv.name not in index:
             write(sys.stderr, self.help(argv.name, caller, sys.stderr))
             return EXIT_USAGE
-        if argv.name == "serve" and directory.is_builtin(argv.name):
+        if argv.name == "serve" and index.is_builtin(argv.name):
             from cmdloom.cli.wire import reserved_output
 
             with reserved_output():  # The scope's module is imported before the handler can do this.
@@ -91,7 +91,9 @@ class CommandLine(Frozen):
         from cmdloom.cli.call import TerminalCall
 
         engine = self.engine
-        engine.refuse([*engine.options.bind(), *engine.registry.directory.member_of(argv.name).bind()], caller.language)
+        engine.raise_problems(
+            [*engine.options.bind(), *engine.registry.index.suite_of(argv.name).bind()], caller.language
+        )
         return TerminalCall(engine, caller).run(argv.name, Arguments(words=argv.words))
 
 

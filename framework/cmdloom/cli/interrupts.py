@@ -6,7 +6,7 @@ from threading import Thread, current_thread, main_thread
 from typing import Any, Self
 
 from cmdloom.i18n.messages import Message
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 _PATIENCE_SECONDS = 1.0
 _LOCK_SECONDS = 0.1
@@ -51,13 +51,13 @@ class Interrupts:
             raise KeyboardInterrupt
         else:
             self._helpers.append(self._aside(state.cancel))
-            self._aside(self._explain_waiting, patience=0)
+            self._aside(self._explain_waiting, timeout=0)
 
-    def _aside(self, action: Callable[[], object], patience: float = _LOCK_SECONDS) -> Thread:
+    def _aside(self, action: Callable[[], object], timeout: float = _LOCK_SECONDS) -> Thread:
         """Act on another thread, since the code that the signal interrupted may hold the lock that is needed."""
         thread = Thread(target=action, name="cmdloom-interrupt", daemon=True)
         thread.start()
-        thread.join(patience)
+        thread.join(timeout)
         return thread
 
     def _explain_waiting(self) -> None:

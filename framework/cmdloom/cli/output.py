@@ -19,7 +19,7 @@ class Output:
         self._columns: list[Any] | None = None
 
     def item(self, value: Any) -> None:
-        from cmdloom.model.data import as_mapping
+        from cmdloom.types.data import as_mapping
 
         self._items += 1
         if self._style == "json":
@@ -52,7 +52,7 @@ class Output:
 
 
 def _write_collection(value: Any) -> None:
-    from cmdloom.model.data import as_items, as_mapping
+    from cmdloom.types.data import as_items, as_mapping
 
     if (mapping := as_mapping(value)) is not None:
         lines = (f"{_cell(key)}: {_cell(item)}".rstrip(" ") + "\n" for key, item in mapping.items())
@@ -96,7 +96,7 @@ def _text(value: Any) -> str:
         return "" if value is None else str(value)
     if isinstance(value, date):
         return value.isoformat()
-    from cmdloom.model.data import plain_data
+    from cmdloom.types.data import plain_data
 
     data = plain_data(value)
     if isinstance(data, str):
@@ -141,7 +141,7 @@ def _json(value: Any, indent: int | None) -> str:
     """Escaped to ASCII wherever that is needed to lose nothing, or to keep a terminal from being driven."""
     import json
 
-    from cmdloom.model.data import plain_data
+    from cmdloom.types.data import plain_data
 
     data = plain_data(value)
     text = json.dumps(data, ensure_ascii=False, indent=indent)
@@ -153,7 +153,7 @@ def _json(value: Any, indent: int | None) -> str:
 def _yaml(value: Any) -> str:
     import yaml
 
-    from cmdloom.model.data import plain_data
+    from cmdloom.types.data import plain_data
 
     text = yaml.safe_dump(plain_data(value), allow_unicode=is_utf8(sys.stdout), sort_keys=False)
     return text.removesuffix("\n...\n").removesuffix("\n") + "\n"

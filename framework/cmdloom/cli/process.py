@@ -10,17 +10,17 @@ from cmdloom.cli.commandline import CommandLine
 from cmdloom.cli.streams import discard_output, is_utf8, reader_has_left
 from cmdloom.model.errors import EXIT_STOPPED
 from cmdloom.model.problems import Problem
-from cmdloom.runtime.engine import Engine
+from cmdloom.running.engine import Engine
 
 if TYPE_CHECKING:
-    from cmdloom.cli.completion.candidates import Delegates
+    from cmdloom.completion.candidates import Delegates
 
 
 def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "Delegates | None" = None) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
     # Taken out of the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
-        from cmdloom.cli.completion.answer import answer
+        from cmdloom.completion.answer import answer
 
         answer(shell, load, delegates or {})
         return 0

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from cmdloom.cli.streams import is_terminal
 from cmdloom.i18n.translator import Translator
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 if TYPE_CHECKING:
     from rich.live import Live

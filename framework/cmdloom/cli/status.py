@@ -9,7 +9,7 @@ from rich.text import Text
 
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 _MOST_LINES = 4
 _WIDEST_BAR = 30

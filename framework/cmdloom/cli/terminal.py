@@ -10,9 +10,9 @@ from cmdloom.cli.streams import is_terminal, tell, write
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, choices_of
-from cmdloom.model.values import as_text
-from cmdloom.runtime.caller import Caller
-from cmdloom.runtime.state import RunState
+from cmdloom.running.calls import Caller
+from cmdloom.running.state import RunState
+from cmdloom.types.values import as_text
 
 _POLL_SECONDS = 0.05
 _YES = ("y", "yes", "ｙ", "ｙｅｓ")

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.memory.operations import Operations
 from cmdloom.memory.store import Memory
 from cmdloom.model.errors import UsageError
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 Messages = list[dict[str, str]]
 

@@ -5,18 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cmdloom.binding.functions import Functions
+from cmdloom.binding.handlers import Binding, bind_form, bind_helpers
+from cmdloom.binding.inspection import VAR_KEYWORD, function_parameters
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.memory.agent import Agent, required_agent
 from cmdloom.memory.contract import Contract, DeclaredAgent
 from cmdloom.memory.draft import Draft
-from cmdloom.memory.flows import Walk
+from cmdloom.memory.flows import FlowRun
 from cmdloom.memory.templates import Templates
 from cmdloom.model.records import Command, Form, Parameter, place_of
-from cmdloom.runtime.binding import Binding, bind_form, bind_helpers
-from cmdloom.runtime.context import Context
-from cmdloom.runtime.execution import Execution
-from cmdloom.runtime.functions import Functions
-from cmdloom.runtime.signatures import VAR_KEYWORD, slots_of
+from cmdloom.running.context import Context
+from cmdloom.running.execution import Execution
 
 
 def bind(command: Command, form: Form, functions: Functions, folders: Sequence[Path]) -> Binding | None:
@@ -24,12 +24,12 @@ def bind(command: Command, form: Form, functions: Functions, folders: Sequence[P
     if command.flow:
 
         def run_flow(ctx: Context) -> Any:
-            return Walk(command, ctx, templates).run()
+            return FlowRun(command, ctx, templates).run()
 
         return Binding(form, run_flow, bind_helpers(form.signature or (), functions))
     _check_templates(command, templates, functions)
     function = functions.find(form.handler, place_of(form, "handler"))
-    slots = slots_of(function).values() if function else ()
+    slots = function_parameters(function).values() if function else ()
     wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in slots)
     names = [*["agent"] * wants_agent, *_names_given(command)]
     supplied = [Parameter(name=name, _places={"": place_of(command, f"argument {name}")}) for name in names]

@@ -11,7 +11,7 @@ from cmdloom.memory.entries import Entry, Keys, Weights, as_keys, as_weights
 from cmdloom.memory.templates import Templates
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import Command
-from cmdloom.runtime.execution import Execution
+from cmdloom.running.execution import Execution
 
 
 class Contract:

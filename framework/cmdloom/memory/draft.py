@@ -9,7 +9,7 @@ from threading import RLock
 
 from cmdloom.i18n.messages import Message
 from cmdloom.memory.entries import StoreError
-from cmdloom.memory.operations import Moves, Operations, Stored, Wish
+from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored
 
 
 class Draft(Operations):
@@ -36,9 +36,11 @@ class Draft(Operations):
                 self._beneath._apply(self._moves, self._added)
             self.close()
 
-    def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
+    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         with self._lock:
-            best, found = self._beneath._best([Wish(self._origins(keys), weight) for keys, weight in wishes], every)
+            best, found = self._beneath._best(
+                [KeyWeight(self._origins(keys), weight) for keys, weight in wishes], every
+            )
             for text, own in self._added:
                 score = math.fsum(weight for keys, weight in wishes if not own.isdisjoint(keys))
                 if score > best:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
-from cmdloom.model.values import MAX_DEPTH, echo
-from cmdloom.runtime.dispatch import sentence
+from cmdloom.parsing.matching import sentence
+from cmdloom.types.values import MAX_DEPTH, echo
 
 Keys = str | Iterable[str]
 Weights = Keys | Mapping[str, float]

@@ -8,21 +8,21 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.memory.agent import Agent, Messages, Model, required_agent, required_model
 from cmdloom.memory.choosing import choose
 from cmdloom.memory.templates import Templates
-from cmdloom.model.data import plain_data
 from cmdloom.model.errors import CallError, CommandError, UsageError
 from cmdloom.model.flows import asks_model, reached
 from cmdloom.model.records import Command, Flow
-from cmdloom.model.values import as_text
-from cmdloom.runtime.context import Context
-from cmdloom.runtime.dispatch import sentence
-from cmdloom.runtime.state import cancelled_error
+from cmdloom.parsing.matching import sentence
+from cmdloom.running.context import Context
+from cmdloom.running.state import cancelled_error
+from cmdloom.types.data import plain_data
+from cmdloom.types.values import as_text
 
 _MOST_SHOWN = 20
 _LONGEST_SHOWN = 2000
 _WALK = "(walk)"
 
 
-class Walk:
+class FlowRun:
     """One run of a flow. Flows that are steps of it add to the same history."""
 
     def __init__(self, command: Command, ctx: Context, templates: Templates) -> None:
@@ -46,10 +46,10 @@ class Walk:
     def _check_needs(self, flow: Flow) -> None:
         """Each step commits by itself, so what is sure to fail a later one must fail the flow before the first."""
         engine = self._execution.engine
-        directory = engine.registry.directory
-        steps = [self._find(name) for name in reached(flow, directory.find)]
+        index = engine.registry.index
+        steps = [self._find(name) for name in reached(flow, index.find)]
         for step in steps:
-            engine.refuse(directory.member_of(step.name).bind(), self._say.language)
+            engine.raise_problems(index.suite_of(step.name).bind(), self._say.language)
         if any(step.uses_memory for step in steps):
             _ = self._agent
         if asks_model(flow) or any(step.flow and asks_model(step.flow) for step in steps):
@@ -128,7 +128,7 @@ class Walk:
         return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
 
     def _find(self, name: str) -> Command:
-        command = self._execution.engine.registry.directory.find(name)
+        command = self._execution.engine.registry.index.find(name)
         if command is None:
             raise UsageError(sentence(Message("rule.unknown_step", name=quoted(name))))
         return command

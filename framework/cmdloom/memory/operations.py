@@ -18,7 +18,7 @@ class Stored(NamedTuple):
     keys: frozenset[str]
 
 
-class Wish(NamedTuple):
+class KeyWeight(NamedTuple):
     """An entry scores `weight` once if it has any of these keys."""
 
     keys: frozenset[str]
@@ -57,7 +57,7 @@ class Operations(ABC):
 
     def __contains__(self, key: object) -> bool:
         try:
-            wishes = [Wish(frozenset([as_key(key)]), 1)]
+            wishes = [KeyWeight(frozenset([as_key(key)]), 1)]
         except StoreError:
             return False
         return bool(self._best(wishes, every=False)[1])
@@ -72,7 +72,7 @@ class Operations(ABC):
             raise damaged(self._path) from error
 
     @abstractmethod
-    def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
+    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         """The best positive score, or 0, and the entries that have it, oldest first: at least the newest."""
 
     @abstractmethod
@@ -84,5 +84,5 @@ class Operations(ABC):
         """Move the keys of what is there, and then add: all of it or none."""
 
 
-def _wishes(keys: Weights) -> list[Wish]:
-    return [Wish(frozenset([key]), weight) for key, weight in as_weights(keys).items() if weight]
+def _wishes(keys: Weights) -> list[KeyWeight]:
+    return [KeyWeight(frozenset([key]), weight) for key, weight in as_weights(keys).items() if weight]

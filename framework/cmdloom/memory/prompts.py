@@ -26,10 +26,10 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.memory.agent import Messages
 from cmdloom.memory.templates import Templates
-from cmdloom.model.data import plain_data
 from cmdloom.model.errors import CommandError, describe_exception
 from cmdloom.model.problems import shown_path
-from cmdloom.spec.source import Unreadable, read_text
+from cmdloom.spec.source import UnreadableSpec, read_text
+from cmdloom.types.data import plain_data
 
 _ROLES = ("system", "user", "assistant")
 
@@ -51,7 +51,7 @@ def syntax_fault(path: Path) -> tuple[int, Message | str] | None:
     """The line and the cause, if the file is no template."""
     try:
         _environment(BaseLoader(), "").compile(read_text(path))
-    except (TemplateSyntaxError, Unreadable) as error:
+    except (TemplateSyntaxError, UnreadableSpec) as error:
         return error.lineno if isinstance(error, TemplateSyntaxError) else error.place[0], _why(error)
     return None
 
@@ -84,7 +84,7 @@ def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
 
 
 def _why(error: Exception) -> Message | str:
-    if isinstance(error, Unreadable):
+    if isinstance(error, UnreadableSpec):
         return error.what
     if isinstance(error, TemplateNotFound):
         return Message("template.missing", name=quoted(str(error.name)))
@@ -133,6 +133,6 @@ class _Loader(BaseLoader):
     def place_of(self, error: Exception, name: str) -> str:
         """Jinja writes a template's own file and line into the traceback."""
         frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename in self._read]
-        if frames and not isinstance(error, Unreadable):
+        if frames and not isinstance(error, UnreadableSpec):
             return f"{shown_path(Path(frames[-1].filename))}:{frames[-1].lineno}"
         return shown_path(Path(self._read[-1])) if self._read else name

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from cmdloom.memory.database import connect, explained, transaction
 from cmdloom.memory.entries import damaged
-from cmdloom.memory.operations import Moves, Operations, Stored, Wish
+from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored
 
 
 class Memory(Operations):
@@ -34,7 +34,7 @@ class Memory(Operations):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _best(self, wishes: Sequence[Wish], every: bool) -> tuple[float, list[str]]:
+    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         with self._transaction(writes=False):
             weights: dict[int, list[float]] = {}
             # With one wish, every entry that has it scores the same, so the newest with each key is enough.

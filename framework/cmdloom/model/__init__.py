@@ -1,1 +1,1 @@
-"""Private: frozen records, value types and their conversion."""
+"""Private: the frozen records that a spec becomes, and the errors."""

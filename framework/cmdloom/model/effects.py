@@ -14,7 +14,7 @@ class Need(NamedTuple):
     place: Place
 
 
-class Fate(NamedTuple):
+class KeyState(NamedTuple):
     """A key is `there`; may be `gone`, by the command `name`; or is `as` the key `name` was at the start."""
 
     kind: str
@@ -27,18 +27,18 @@ class Loss(NamedTuple):
     remover: str
 
 
-_THERE = Fate("there")
+_THERE = KeyState("there")
 
 
 class Effect(NamedTuple):
     needs: dict[str, Need]
     """The keys that must be in memory at the start."""
-    fates: dict[str, Fate]
+    states: dict[str, KeyState]
     losses: tuple[Loss, ...] = ()
     """The keys that a step needs after an earlier one may have taken them away."""
 
-    def fate(self, key: str) -> Fate:
-        return self.fates.get(key, Fate("as", key))
+    def state(self, key: str) -> KeyState:
+        return self.states.get(key, KeyState("as", key))
 
 
 class Effects:
@@ -57,8 +57,8 @@ class Effects:
     def _of_flow(self, flow: Flow) -> Effect:
         if flow.kind == "command":
             command = self._find(flow.command)
-            needs, fates, _ = self.of(command) if command else Effect({}, {})
-            return Effect({key: need._replace(place=place_of(flow)) for key, need in needs.items()}, fates)
+            needs, states, _ = self.of(command) if command else Effect({}, {})
+            return Effect({key: need._replace(place=place_of(flow)) for key, need in needs.items()}, states)
         steps = [self._of_flow(step) for step in flow.steps]
         if flow.kind == "decision":
             return _either(steps)
@@ -68,31 +68,33 @@ class Effects:
 def _declared(command: Command) -> Effect:
     needs = dict.fromkeys(command.input_keys.values(), Need(command.name, place_of(command)))
     ran = Effect(needs, dict.fromkeys([*needs, *command.output_keys.values()], _THERE))
-    gone, renames = Fate("gone", command.name), command.renamed_keys
-    renamed = Effect({}, dict.fromkeys(renames, gone) | {new: Fate("as", old) for old, new in renames.items()})
+    gone, renames = KeyState("gone", command.name), command.renamed_keys
+    renamed = Effect({}, dict.fromkeys(renames, gone) | {new: KeyState("as", old) for old, new in renames.items()})
     return reduce(_then, [ran, renamed, Effect({}, dict.fromkeys(command.deleted_keys, gone))])
 
 
 def _then(first: Effect, second: Effect) -> Effect:
-    needs, fates, losses = dict(first.needs), dict(first.fates), [*first.losses, *second.losses]
+    needs, states, losses = dict(first.needs), dict(first.states), [*first.losses, *second.losses]
     for key, need in second.needs.items():
-        fate = first.fate(key)
-        if fate.kind == "gone":
-            losses.append(Loss(key, need, fate.name))
-        elif fate.kind == "as":
-            needs.setdefault(fate.name, need)
-    for key, fate in second.fates.items():
-        if fate.kind != "as":
-            fates[key] = fate
-        elif first.fate(key) != _THERE and (source := first.fate(fate.name)).kind != "gone":
-            fates[key] = source  # A rename takes nothing from the entries that had the new key already.
-    return Effect(needs, fates, tuple(dict.fromkeys(losses)))
+        state = first.state(key)
+        if state.kind == "gone":
+            losses.append(Loss(key, need, state.name))
+        elif state.kind == "as":
+            needs.setdefault(state.name, need)
+    for key, state in second.states.items():
+        if state.kind != "as":
+            states[key] = state
+        elif first.state(key) != _THERE and (source := first.state(state.name)).kind != "gone":
+            states[key] = source  # A rename takes nothing from the entries that had the new key already.
+    return Effect(needs, states, tuple(dict.fromkeys(losses)))
 
 
 def _either(branches: list[Effect]) -> Effect:
     """The model may choose any branch, so the worst of them counts."""
     needs = {key: need for branch in branches for key, need in branch.needs.items()}
-    fates = {}
-    for key in dict.fromkeys(key for branch in branches for key in branch.fates):
-        fates[key] = min((branch.fate(key) for branch in branches), key=lambda f: ("gone", "as", "there").index(f.kind))
-    return Effect(needs, fates, tuple(loss for branch in branches for loss in branch.losses))
+    states = {}
+    for key in dict.fromkeys(key for branch in branches for key in branch.states):
+        states[key] = min(
+            (branch.state(key) for branch in branches), key=lambda f: ("gone", "as", "there").index(f.kind)
+        )
+    return Effect(needs, states, tuple(loss for branch in branches for loss in branch.losses))

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls
 from cmdloom.i18n.translator import Languages, Translator
-from cmdloom.model.cells import cell_width
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.records import Place
 
@@ -72,7 +72,7 @@ def problem_at(
     return Problem(path=path, line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code)
 
 
-class Guesses:
+class HintBudget:
     """Hints for one report. They run out, since comparing every mistake with every name would take quadratic time."""
 
     def __init__(self) -> None:

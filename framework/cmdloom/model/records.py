@@ -16,7 +16,7 @@ Place = tuple[int, int]
 Places = Mapping[str, Place]
 """Where each field's value was written; the key `""` holds the record's own place."""
 
-UNSURE = "unsure"
+INCOMPLETE = "unsure"
 """The mark among a record's places that `is_unsure` looks for."""
 
 DESTRUCTIVE = "destructive"
@@ -34,9 +34,9 @@ def place_of(record: _Record, *fields: str) -> Place:
     return next((places[name] for name in (*fields, "") if name in places), (1, 1))
 
 
-def is_unsure(record: _Record) -> bool:
+def is_incomplete(record: _Record) -> bool:
     """Whether a mistake has left a part of it unread, so that nothing may be held to it."""
-    return UNSURE in record._places
+    return INCOMPLETE in record._places
 
 
 class Text(_Record):

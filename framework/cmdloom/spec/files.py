@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
-from cmdloom.model.outlines import Outline, outline_of
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
-from cmdloom.model.serial import from_json, to_json
+from cmdloom.spec.outlines import Outline, outline_of
+from cmdloom.spec.serialization import from_json, to_json
 from cmdloom.storage import cache
 
 MAX_SPEC_MB = 16

@@ -4,7 +4,6 @@ import re
 from string import ascii_letters
 
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
-from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.schema import (
     COMMAND_NAME,
@@ -20,6 +19,7 @@ from cmdloom.spec.schema import (
     String,
 )
 from cmdloom.spec.syntax import lacks_space_after_dash, lookalike
+from cmdloom.types.values import MAX_DEPTH
 
 _OTHER_FRAMEWORKS = {
     **dict.fromkeys(("help", "doc", "summary"), "description"),

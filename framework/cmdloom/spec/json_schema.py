@@ -3,8 +3,8 @@
 from typing import Any
 
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.scalars import BOOLEAN_WORDS, SHORTHANDS, TYPES
 from cmdloom.spec.schema import Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String
+from cmdloom.types.scalars import BOOLEAN_WORDS, SHORTHANDS, TYPES
 
 Schema = dict[str, Any]
 

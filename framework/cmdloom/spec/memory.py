@@ -9,7 +9,7 @@ from cmdloom.model.records import Flow, Form, Parameter, Place, parameter_name, 
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.parameters import typed_value
 from cmdloom.spec.schema import FLOW, MEMORY_FIELDS
-from cmdloom.spec.source import Findings
+from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
 
 _GIVE_ARGUMENTS = ("input_keys", "output_keys", "required_prompt_templates")
@@ -20,9 +20,9 @@ def has_memory_fields(entry: Entry) -> bool:
     return any(entry.mentions(field) or field in entry.node.value for field in MEMORY_FIELDS)
 
 
-def read_memory_fields(entry: Entry, forms: tuple[Form, ...], findings: Findings) -> dict[str, Any]:
+def read_memory_fields(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> dict[str, Any]:
     """The fields of a memory command."""
-    _check_argument_names(entry, forms, findings)
+    _check_argument_names(entry, forms, collector)
     fields: dict[str, Any] = {"uses_memory": True, "deleted_keys": tuple(dict.fromkeys(entry.get("deleted_keys", ())))}
     for field in _GIVE_ARGUMENTS:
         fields[field] = MappingProxyType({parameter_name(name): key for name, key in entry.get(field, {}).items()})
@@ -39,51 +39,51 @@ def memory_places(entry: Entry) -> dict[str, Place]:
     return places
 
 
-def _check_argument_names(entry: Entry, forms: tuple[Form, ...], findings: Findings) -> None:
+def _check_argument_names(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> None:
     owners = {}
     for parameter in (parameter for form in forms for parameter in form.signature or ()):
         owners[parameter.name] = "signature"
         if parameter.name == "agent":
-            findings.error(place_of(parameter, "name"), Message("rule.agent_reserved"))
+            collector.error(place_of(parameter, "name"), Message("rule.agent_reserved"))
     for field in _GIVE_ARGUMENTS:
         for written in entry.get(field, ()):
             name, place = parameter_name(written), entry[field].at(written)
             if name in ("agent", "ctx"):
-                findings.error(
+                collector.error(
                     place,
                     Message("rule.reserved", name=quoted(name)) if name == "ctx" else Message("rule.agent_reserved"),
                 )
             elif name in owners:
-                findings.error(place, Message("rule.argument_taken", name=quoted(name), field=owners[name]))
+                collector.error(place, Message("rule.argument_taken", name=quoted(name), field=owners[name]))
             owners.setdefault(name, field)
 
 
-def read_flow_of(command: Entry, findings: Findings) -> Flow:
+def read_flow_of(command: Entry, collector: ProblemCollector) -> Flow:
     for field in ("handler", "forms", *MEMORY_FIELDS):
         if field in command:
-            findings.error(command.at_key(field), Message("rule.beside_flow", name=field))
-    return _flow(command["flow"], findings) if "flow" in command else Flow(kind="sequence")
+            collector.error(command.at_key(field), Message("rule.beside_flow", name=field))
+    return _flow(command["flow"], collector) if "flow" in command else Flow(kind="sequence")
 
 
-def _flow(entry: Entry, findings: Findings) -> Flow:
+def _flow(entry: Entry, collector: ProblemCollector) -> Flow:
     """A flow with a mistake has the steps that could be understood."""
     kinds = [kind for kind in FLOW.fields if kind in entry]
     if len(kinds) > 1 or not (kinds or entry.broken):
-        findings.error(entry.at(""), Message("rule.flow_kind", names=list(FLOW.fields)))
+        collector.error(entry.at(""), Message("rule.flow_kind", names=list(FLOW.fields)))
     kind, places = next(iter(kinds), "sequence"), {"": entry.at("")}
     if kind == "loop":
         loop = entry[kind]
         return Flow(
             kind=kind,
-            steps=(_step(loop["step"], loop.at("step"), findings),) if "step" in loop else (),
-            times=("times" in loop and typed_value(loop["times"], _TIMES, "times", findings)) or 1,
+            steps=(_step(loop["step"], loop.at("step"), collector),) if "step" in loop else (),
+            times=("times" in loop and typed_value(loop["times"], _TIMES, "times", collector)) or 1,
             early_break=loop.get("early_break", False),
             _places=places,
         )
     if entry.get(kind) == [] and kind not in entry.broken:
-        findings.error(entry.at(kind), Message("rule.empty", name=kind))
+        collector.error(entry.at(kind), Message("rule.empty", name=kind))
     nodes = iter(entry.node.value[kind].value if kind in entry else ())
-    steps = (_step(step, _take_place(step, nodes), findings) for step in entry.get(kind, ()))
+    steps = (_step(step, _take_place(step, nodes), collector) for step in entry.get(kind, ()))
     return Flow(kind=kind, steps=tuple(steps), _places=places)
 
 
@@ -92,5 +92,7 @@ def _take_place(step: Entry | str, nodes: Iterator[Node]) -> Place:
     return next(node.place for node in nodes if (step.node is node if isinstance(step, Entry) else step == node.value))
 
 
-def _step(step: Entry | str, place: Place, findings: Findings) -> Flow:
-    return _flow(step, findings) if isinstance(step, Entry) else Flow(kind="command", command=step, _places={"": place})
+def _step(step: Entry | str, place: Place, collector: ProblemCollector) -> Flow:
+    return (
+        _flow(step, collector) if isinstance(step, Entry) else Flow(kind="command", command=step, _places={"": place})
+    )

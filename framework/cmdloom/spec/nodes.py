@@ -8,10 +8,10 @@ import yaml
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.records import Place
-from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.files import MAX_SPEC_MB
-from cmdloom.spec.source import Findings, Unreadable, place_after
+from cmdloom.spec.source import ProblemCollector, UnreadableSpec, place_after
 from cmdloom.spec.syntax import explain
+from cmdloom.types.values import MAX_DEPTH
 
 MAX_NODES = 2_000_000
 _NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
@@ -73,19 +73,19 @@ def _core_scalar(text: str) -> Any:
     return float(text.replace(".", "") if number["special"] else text)
 
 
-def compose(text: str, findings: Findings) -> Node | None:
+def compose(text: str, collector: ProblemCollector) -> Node | None:
     """The file's one document, or None if it has none."""
     text = _tidied(text)
     try:
         if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
             _count_nodes(text)
-        return _Composer(yaml.parse(text, _LOADER), findings).document()
+        return _Composer(yaml.parse(text, _LOADER), collector).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
     except UnicodeDecodeError as error:  # PyYAML lets this out for a tag such as `!%ed%a0%80`.
         tag = re.search(r"(?<!\S)!\S*%\S*", text)
         place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
-        raise Unreadable(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
+        raise UnreadableSpec(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
 
 
 def _count_nodes(text: str) -> None:
@@ -103,8 +103,8 @@ def _count_nodes(text: str) -> None:
             depth -= isinstance(event, yaml.CollectionEndEvent)
 
 
-def _too_many_nodes(place: Place) -> Unreadable:
-    return Unreadable(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
+def _too_many_nodes(place: Place) -> UnreadableSpec:
+    return UnreadableSpec(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
 
 
 def _tidied(text: str) -> str:
@@ -119,9 +119,9 @@ def _tidied(text: str) -> str:
 class _Composer:
     """Builds from events, since PyYAML's own composer has no limit on depth and accepts cycles."""
 
-    def __init__(self, events: Iterator[Any], findings: Findings) -> None:
+    def __init__(self, events: Iterator[Any], collector: ProblemCollector) -> None:
         self._events = events
-        self._findings = findings
+        self._collector = collector
         self._anchors: dict[str, Node | None] = {}
         self._count = 0
         self._length = 0
@@ -132,7 +132,7 @@ class _Composer:
             if isinstance(event, yaml.NodeEvent):
                 node = self._node(event, 0)
                 if found and not node.is_null:
-                    raise Unreadable(node.place, Message("syntax.second_document"))
+                    raise UnreadableSpec(node.place, Message("syntax.second_document"))
                 found = found if node.is_null else node
         return found
 
@@ -143,7 +143,7 @@ class _Composer:
             return self._alias(event.anchor, place, depth)
         if event.tag not in _HARMLESS_TAGS and event.tag not in _TEXT_TAGS:
             tag = quoted(event.tag.replace(_STANDARD, "!!"))
-            raise Unreadable(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
+            raise UnreadableSpec(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
         if kind is yaml.ScalarEvent:
             node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
             self._spend(1, node.length, place)
@@ -156,10 +156,10 @@ class _Composer:
     def _alias(self, anchor: str, place: Place, depth: int) -> Node:
         if anchor not in self._anchors:
             hint = did_you_mean(anchor, self._anchors) or Message("hint.quote")
-            raise Unreadable(place, Message("syntax.unknown_anchor", name=quoted(anchor)), hint)
+            raise UnreadableSpec(place, Message("syntax.unknown_anchor", name=quoted(anchor)), hint)
         node = self._anchors[anchor]
         if node is None:
-            raise Unreadable(place, Message("syntax.alias_cycle", name=quoted(anchor)))
+            raise UnreadableSpec(place, Message("syntax.alias_cycle", name=quoted(anchor)))
         _hold_depth(depth + node.height, place)
         self._spend(node.size, node.length, place)
         return node
@@ -168,7 +168,7 @@ class _Composer:
         self._count += nodes
         self._length += length
         if self._length > MAX_SPEC_MB << 20:
-            raise Unreadable(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
+            raise UnreadableSpec(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
         if self._count > MAX_NODES:
             raise _too_many_nodes(place)
 
@@ -196,7 +196,7 @@ class _Composer:
         merged: list[Node] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key.value, str):
-                raise Unreadable(key.place, Message("syntax.complex_key"), Message("hint.quote"))
+                raise UnreadableSpec(key.place, Message("syntax.complex_key"), Message("hint.quote"))
             if key.value == "<<" and key.bare:
                 merged += value.value if isinstance(value.value, list) else [value]
             elif key.value not in node.value:
@@ -212,12 +212,12 @@ class _Composer:
         lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "signature", "line")
         lost_dash = lost_dash and not node.bare and node.place[1] > 1
         what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
-        self._findings.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
+        self._collector.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
         return lost_dash
 
     def _merge(self, node: Node, source: Node) -> None:
         if not isinstance(source.value, dict):
-            raise Unreadable(source.place, Message("syntax.merge"))
+            raise UnreadableSpec(source.place, Message("syntax.merge"))
         for key, value in source.value.items():
             if key not in node.value:
                 node.value[key], node.keys[key] = value, source.keys[key]
@@ -225,4 +225,4 @@ class _Composer:
 
 def _hold_depth(depth: int, place: Place) -> None:
     if depth > MAX_DEPTH:
-        raise Unreadable(place, Message("file.too_deep", limit=MAX_DEPTH))
+        raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))

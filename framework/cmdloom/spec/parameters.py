@@ -10,15 +10,15 @@ from typing import Any
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.frozen import replace
-from cmdloom.model.limits import check_limits_throughout, is_less, range_unit
 from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
-from cmdloom.model.scalars import IMAGE, SHORTHANDS, TYPES
-from cmdloom.model.values import Refusal, as_text, convert, listed
 from cmdloom.spec.hints import write_so
 from cmdloom.spec.nodes import Node
-from cmdloom.spec.source import Findings
+from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
+from cmdloom.types.limits import check_limits_throughout, is_less, range_unit
+from cmdloom.types.scalars import IMAGE, SHORTHANDS, TYPES
+from cmdloom.types.values import InvalidValue, as_text, convert, listed
 
 _COPIED = ("metavar", "optional", "convert", "complete", "option", "short", "env", "stdin", "secret")
 _ORDERED = ("integer", "number", "date", "datetime", "string", "list", "attachments")
@@ -37,10 +37,10 @@ _COUNT = Parameter(type="integer", min=0)
 
 
 @dataclass(frozen=True)
-class Reading:
+class SpecContext:
     """What is known while one file's entries become records."""
 
-    findings: Findings
+    collector: ProblemCollector
     catalogs: Catalogs
     enums: Mapping[str, tuple[str, ...] | None]
     """An enum that is itself wrong has None, so that its uses are not reported as well."""
@@ -60,13 +60,13 @@ class Reading:
         return None if value is None else Text(plain=value, _places=places)
 
 
-def read_signature(entries: list[Entry], reading: Reading) -> tuple[Parameter, ...]:
+def read_signature(entries: list[Entry], context: SpecContext) -> tuple[Parameter, ...]:
     """The parameters of a form, an object or the application."""
     by_name: dict[str, Parameter] = {}
     shorts: dict[str, str] = {}
-    error = reading.findings.error
+    error = context.collector.error
     for entry in entries:
-        parameter = read_parameter(entry, reading)
+        parameter = read_parameter(entry, context)
         name, short = parameter.name, parameter.short
         if name in by_name:
             error(entry.at("name"), Message("rule.repeated_parameter", name=quoted(name)))
@@ -82,21 +82,21 @@ def read_signature(entries: list[Entry], reading: Reading) -> tuple[Parameter, .
     return tuple(by_name.values())
 
 
-def read_parameter(entry: Entry, reading: Reading) -> Parameter:
+def read_parameter(entry: Entry, context: SpecContext) -> Parameter:
     """One parameter. When its type is wrong, the fields that depend on the type are not judged."""
-    known = reading.findings.count
+    known = context.collector.count
     parameter = Parameter(
         name=parameter_name(entry.get("name", "")),
-        description=reading.text(entry, "description"),
-        prompt=reading.text(entry, "prompt"),
+        description=context.text(entry, "description"),
+        prompt=context.text(entry, "prompt"),
         _places=entry.places,
         **{name: entry[name] for name in _COPIED if name in entry},
-        **_type_fields(entry, reading),
+        **_type_fields(entry, context),
     )
-    if entry.broken & {"type", "items", "fields"} or reading.findings.count > known:
+    if entry.broken & {"type", "items", "fields"} or context.collector.count > known:
         return parameter
-    parameter = _with_limits(parameter, entry, reading.findings)
-    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, reading.findings)
+    parameter = _with_limits(parameter, entry, context.collector)
+    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context.collector)
 
 
 def _secret_throughout(parameter: Parameter) -> Parameter:
@@ -106,26 +106,26 @@ def _secret_throughout(parameter: Parameter) -> Parameter:
     return replace(parameter, secret=True, items=items, fields=fields)
 
 
-def _type_fields(entry: Entry, reading: Reading) -> dict[str, Any]:
-    fields = _named_type(entry.get("type", "string"), entry, "type", reading)
+def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
+    fields = _named_type(entry.get("type", "string"), entry, "type", context)
     if fields.get("option") and "option" in entry:
         del fields["option"]
         if not entry["option"]:
-            reading.findings.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
+            context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
     for name in ("items", "fields"):
         if name in entry and "type" not in entry.broken:
-            _applies(name, fields["type"], entry, reading.findings)
+            _applies(name, fields["type"], entry, context.collector)
     items = entry.get("items")
     if fields["type"] == "list" and isinstance(items, Entry):
-        fields["items"] = read_parameter(items, reading)
+        fields["items"] = read_parameter(items, context)
     elif fields["type"] == "list" and items is not None:
-        fields["items"] = Parameter(**_named_type(items, entry, "items", reading))
+        fields["items"] = Parameter(**_named_type(items, entry, "items", context))
     if fields["type"] == "object" and "fields" in entry:
-        fields["fields"] = read_signature(entry["fields"], reading)
+        fields["fields"] = read_signature(entry["fields"], context)
     return fields
 
 
-def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dict[str, Any]:
+def _named_type(written: str, entry: Entry, field: str, context: SpecContext) -> dict[str, Any]:
     word = fixed_word(written)
     if word == "flag":
         return {"type": "boolean", "option": True, "default": False}
@@ -135,19 +135,19 @@ def _named_type(written: str, entry: Entry, field: str, reading: Reading) -> dic
         return {"type": word, "items": Parameter(type="string" if word == "list" else IMAGE)}
     if word in TYPES:
         return {"type": word}
-    if members := reading.enums.get(written):
+    if members := context.enums.get(written):
         return {"type": written, "enum": members}
     entry.broken.add(field)
-    if written not in reading.enums and not reading.enums_unread:
-        guess = reading.findings.guesses.did_you_mean(_OTHER_LANGUAGES.get(word, written), reading.type_names)
+    if written not in context.enums and not context.enums_unread:
+        guess = context.collector.hints.did_you_mean(_OTHER_LANGUAGES.get(word, written), context.type_names)
         if generic := re.fullmatch(r"list[\[<( ](?:of )?(\w+)[\]>)]?", word):
             guess = write_so(f"type: list, items: {_OTHER_LANGUAGES.get(generic[1], generic[1])}")
-        hint = lookalike(written) or guess or Message("hint.types", names=listed(reading.type_names))
-        reading.findings.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
+        hint = lookalike(written) or guess or Message("hint.types", names=listed(context.type_names))
+        context.collector.error(entry.at(field), Message("rule.unknown_type", name=quoted(written)), hint)
     return {"type": "any"}
 
 
-def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Parameter:
+def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
     """On a list, `allowed`, `pattern` and `exists` are limits of each item."""
     item = parameter.items if parameter.type == "list" else None
     own: dict[str, Any] = {}
@@ -156,17 +156,17 @@ def _with_limits(parameter: Parameter, entry: Entry, findings: Findings) -> Para
         if name not in entry:
             continue
         target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
-        if _applies(name, target.type, entry, findings):
-            limits[name] = _limit(name, target, entry, findings)
+        if _applies(name, target.type, entry, collector):
+            limits[name] = _limit(name, target, entry, collector)
     if own.get("min") is not None and own.get("max") is not None and is_less(own["max"], own["min"]):
         low, high = as_text(own.pop("min")), as_text(own.pop("max"))
-        findings.error(entry.at("max"), Message("rule.min_above_max", min=low, max=high))
+        collector.error(entry.at("max"), Message("rule.min_above_max", min=low, max=high))
     if item and each:
         own["items"] = replace(item, **each)
     return replace(parameter, **own) if own else parameter
 
 
-def _applies(name: str, kind: str, entry: Entry, findings: Findings) -> bool:
+def _applies(name: str, kind: str, entry: Entry, collector: ProblemCollector) -> bool:
     """Whether a field suits the type; reports it if not."""
     kinds = _APPLIES_TO.get(name, (kind,))
     if kind not in kinds:
@@ -174,20 +174,20 @@ def _applies(name: str, kind: str, entry: Entry, findings: Findings) -> bool:
         hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=[*kinds])
         if (name, kind) == ("fields", "list"):
             hint = write_so("items: {type: object, fields: [...]}")
-        findings.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=kind), hint)
+        collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=kind), hint)
     return kind in kinds
 
 
-def _limit(name: str, parameter: Parameter, entry: Entry, findings: Findings) -> Any:
+def _limit(name: str, parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Any:
     if name in ("min", "max"):
-        return typed_value(entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, findings)
+        return typed_value(entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, collector)
     if name == "allowed":
         if not entry[name]:
-            findings.error(entry.at(name), Message("rule.empty", name=name))
-        values = [typed_value(node, parameter, name, findings) for node in entry[name]]
+            collector.error(entry.at(name), Message("rule.empty", name=name))
+        values = [typed_value(node, parameter, name, collector) for node in entry[name]]
         return tuple(values) if values and (None not in values or parameter.type == "any") else None
     if name == "pattern" and (fault := _pattern_fault(entry[name])):
-        findings.error(entry.at(name), fault)
+        collector.error(entry.at(name), fault)
         return None
     return entry[name]
 
@@ -203,23 +203,23 @@ def _pattern_fault(pattern: str) -> Message | None:
     return None
 
 
-def _with_default(parameter: Parameter, entry: Entry, findings: Findings) -> Parameter:
+def _with_default(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
     if "default" not in entry:
         return parameter
     if holds_secret(parameter):
-        findings.error(entry.at_key("default"), Message("rule.secret_default"), Message("hint.secret_env"))
+        collector.error(entry.at_key("default"), Message("rule.secret_default"), Message("hint.secret_env"))
         return parameter
-    return replace(parameter, default=typed_value(entry["default"], parameter, "default", findings))
+    return replace(parameter, default=typed_value(entry["default"], parameter, "default", collector))
 
 
-def typed_value(node: Node, parameter: Parameter, name: str, findings: Findings) -> Any:
+def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemCollector) -> Any:
     """A value in a spec, converted and held to the parameter's limits; None if it is wrong."""
     try:
         value = convert(written_value(node, parameter), parameter, name)[0]
         check_limits_throughout(value, parameter, name)
-    except Refusal as refusal:
-        hint = findings.guesses.did_you_mean(*refusal.near) if refusal.near else refusal.hint
-        findings.error(node.place, Message("rule.refused", reason=refusal.reason), hint)
+    except InvalidValue as invalid:
+        hint = collector.hints.did_you_mean(*invalid.near) if invalid.near else invalid.hint
+        collector.error(node.place, Message("rule.refused", reason=invalid.reason), hint)
         return None
     return value
 

@@ -9,62 +9,64 @@ from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import UNSURE, Group, Manifest, Suite
-from cmdloom.model.scalars import SHORTHANDS, TYPES
+from cmdloom.model.records import INCOMPLETE, Group, Manifest, Suite
 from cmdloom.spec.commands import read_command
 from cmdloom.spec.nodes import Node, compose
-from cmdloom.spec.parameters import Reading, read_signature
+from cmdloom.spec.parameters import SpecContext, read_signature
 from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
-from cmdloom.spec.source import Findings, Unreadable, decoded
+from cmdloom.spec.source import ProblemCollector, UnreadableSpec, decoded
 from cmdloom.spec.structure import Entry, Structure, fixed_word
+from cmdloom.types.scalars import SHORTHANDS, TYPES
 
 
 def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
-    findings = Findings(path)
-    entry = _entry(SUITE, data, findings)
+    collector = ProblemCollector(path)
+    entry = _entry(SUITE, data, collector)
     groups, commands = entry.get("groups", {}), entry.get("commands", {})
     enums_unread = "enums" in entry.broken and "enums" not in entry
-    reading = Reading(findings, catalogs, _enums(entry, findings), enums_unread, commands.broken if commands else ())
+    context = SpecContext(
+        collector, catalogs, _enums(entry, collector), enums_unread, commands.broken if commands else ()
+    )
     suite = Suite(
         path=path,
         handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
-        commands=tuple(read_command(name, command, reading) for name, command in commands.items()),
+        commands=tuple(read_command(name, command, context) for name, command in commands.items()),
         groups=tuple(
-            Group(name=name, description=reading.text(group, "description"), _places=group.places)
+            Group(name=name, description=context.text(group, "description"), _places=group.places)
             for name, group in groups.items()
         ),
         memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
-        _places=entry.places | ({UNSURE: entry.at("")} if "memory_keys" in entry.broken else {}),
+        _places=entry.places | ({INCOMPLETE: entry.at("")} if "memory_keys" in entry.broken else {}),
     )
-    return suite, findings.problems
+    return suite, collector.problems
 
 
 def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
-    findings = Findings(path)
-    entry = _entry(MANIFEST, data, findings)
-    reading = Reading(findings, catalogs, {})
-    options = read_signature(entry.get("options", []), reading)
+    collector = ProblemCollector(path)
+    entry = _entry(MANIFEST, data, collector)
+    context = SpecContext(collector, catalogs, {})
+    options = read_signature(entry.get("options", []), context)
     manifest = Manifest(
         path=path,
-        description=reading.text(entry, "description"),
+        description=context.text(entry, "description"),
         options=tuple(replace(option, option=True) for option in options),
-        _places=entry.places | ({UNSURE: entry.at("")} if findings.problems else {}),
+        _places=entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {}),
         **{name: entry[name] for name in ("name", "version", "language", "main", "scope", "plugins") if name in entry},
         disabled_checks=tuple(entry.get("disabled_checks", ())),
         builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
     )
-    return manifest, findings.problems
+    return manifest, collector.problems
 
 
-def _entry(record: Record, data: bytes | Message, findings: Findings) -> Entry:
+def _entry(record: Record, data: bytes | Message, collector: ProblemCollector) -> Entry:
     entry: Entry | None = None
     try:
-        if node := compose(decoded(data), findings):
+        if node := compose(decoded(data), collector):
             if record is SUITE:
                 _check_version(node)
-            entry = Structure(findings).element(node, record, Message("shape.file"))
-    except Unreadable as error:
-        findings.error(error.place, error.what, error.hint)
+            entry = Structure(collector).element(node, record, Message("shape.file"))
+    except UnreadableSpec as error:
+        collector.error(error.place, error.what, error.hint)
     return Entry(Node({}, (1, 1)), (1, 1)) if entry is None else entry
 
 
@@ -72,10 +74,10 @@ def _check_version(root: Node) -> None:
     """A suite in another format is refused whole, since its fields may mean other things."""
     node = root.value.get("version") if isinstance(root.value, dict) else None
     if node and isinstance(node.value, str) and not node.is_null and node.value != str(FORMAT_VERSION):
-        raise Unreadable(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))
+        raise UnreadableSpec(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))
 
 
-def _enums(entry: Entry, findings: Findings) -> dict[str, tuple[str, ...] | None]:
+def _enums(entry: Entry, collector: ProblemCollector) -> dict[str, tuple[str, ...] | None]:
     declared: Entry | None = entry.get("enums")
     if declared is None:
         return {}
@@ -83,7 +85,7 @@ def _enums(entry: Entry, findings: Findings) -> dict[str, tuple[str, ...] | None
     for name, members in declared.items():
         enums[name] = tuple(dict.fromkeys(members)) or None
         if fixed_word(name) in TYPES + SHORTHANDS:
-            findings.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
+            collector.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
         elif not declared.node.value[name].value:
-            findings.error(declared.at(name), Message("rule.empty", name=quoted(name)))
+            collector.error(declared.at(name), Message("rule.empty", name=quoted(name)))
     return enums

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
-from cmdloom.model.values import MAX_DEPTH
+from cmdloom.types.values import MAX_DEPTH
 
 FORMAT_VERSION = 1
 CHECK_CODES = (

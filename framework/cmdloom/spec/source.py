@@ -9,12 +9,12 @@ from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.frozen import replace
-from cmdloom.model.problems import Guesses, Problem, problem_at, worded
+from cmdloom.model.problems import HintBudget, Problem, problem_at, worded
 from cmdloom.model.records import Place
 from cmdloom.spec.files import read_bytes
 
 
-class Unreadable(Exception):
+class UnreadableSpec(Exception):
     """A mistake after which the rest of a file can't be understood."""
 
     def __init__(self, place: Place, what: Message, hint: Message | None = None) -> None:
@@ -23,12 +23,12 @@ class Unreadable(Exception):
         self.hint = hint
 
 
-class Findings:
+class ProblemCollector:
     """Collects the mistakes in one file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.guesses = Guesses()
+        self.hints = HintBudget()
         self._by_place: dict[Place, list[Problem]] = {}
         self.count = 0  # Never falls, so it tells whether a step found anything.
 
@@ -52,13 +52,13 @@ def read_text(path: Path) -> str:
 def decoded(data: bytes | Message) -> str:
     """A file's text with plain line ends, from what `read_bytes` gave."""
     if isinstance(data, Message):
-        raise Unreadable((1, 1), data)
+        raise UnreadableSpec((1, 1), data)
     encoding = evident_encoding(data) or "utf-8"
     try:
         return with_plain_line_ends(data.decode(encoding))
     except UnicodeDecodeError as error:
         before = with_plain_line_ends(data[: error.start].decode(encoding, "replace"))
-        raise Unreadable(place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")) from error
+        raise UnreadableSpec(place_after(before), Message("file.encoding"), Message("hint.save_as_utf8")) from error
 
 
 def lines_of(text: str) -> list[str]:
@@ -79,7 +79,7 @@ def ready_to_show(problems: Iterable[Problem], say: Translator) -> list[Problem]
     def lines(path: Path) -> list[str]:
         try:
             return lines_of(read_text(path))
-        except Unreadable:
+        except UnreadableSpec:
             return []
 
     return [

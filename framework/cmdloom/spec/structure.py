@@ -10,14 +10,14 @@ from cerberus import errors as cerberus_errors
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
-from cmdloom.model.scalars import BOOLEAN_WORDS
-from cmdloom.model.values import MAX_DEPTH
 from cmdloom.spec.hints import for_unknown_field, for_wrong_name, for_wrong_value, write_so
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.schema import OWNERS, TEXT, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, Value
-from cmdloom.spec.source import Findings
+from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.syntax import lookalike
 from cmdloom.spec.validators import VALIDATORS
+from cmdloom.types.scalars import BOOLEAN_WORDS
+from cmdloom.types.values import MAX_DEPTH
 
 _MISTYPED_KEY = re.compile(r"key(：\s?|:[\xa0\u3000])[!-~]+")
 
@@ -67,8 +67,8 @@ def _shallow(node: Node, shape: Shape | None) -> Any:
 class Structure:
     """Turns a file's nodes into entries, lists and scalars."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, collector: ProblemCollector) -> None:
+        self._collector = collector
 
     def element(self, node: Node, shape: Shape, label: Message | str, place: Place | None = None) -> Any:
         """A list's item, a mapping's value or the whole document; None if it is wrong."""
@@ -86,7 +86,7 @@ class Structure:
             case Value():
                 return node
             case Either() if shape is TEXT and _is_mistyped_key(node):
-                self._findings.error(node.place, Message("syntax.no_colon"), lookalike(node.value))
+                self._collector.error(node.place, Message("syntax.no_colon"), lookalike(node.value))
             case Either():
                 return self._descend(node, shape.short if isinstance(node.value, str) else shape.long, label)
             case Record():
@@ -107,7 +107,7 @@ class Structure:
         what = Message(
             "structure.wrong_value", name=each, expected=Message("shape.list"), found=found_in(node.value[0])
         )
-        self._findings.error(node.place, what, write_so(f"[[{', '.join(item.value for item in node.value)}]]"))
+        self._collector.error(node.place, what, write_so(f"[[{', '.join(item.value for item in node.value)}]]"))
         return []
 
     def _unindented(self, node: Node, record: Record) -> set[str]:
@@ -120,7 +120,7 @@ class Structure:
                 continue
             if owner not in found:
                 what = Message("structure.not_indented", name=quoted(key), owner=quoted(owner))
-                self._findings.error(node.keys[key], what, Message("hint.indent_further"))
+                self._collector.error(node.keys[key], what, Message("hint.indent_further"))
             found |= {owner, key}
         return found
 
@@ -134,7 +134,7 @@ class Structure:
             if misnamed := VALIDATORS.of_value(shape.key, key):
                 rule = Message(f"shape.{shape.key.kind}")
                 what = Message("structure.bad_name", name=quoted(key), expected=rule)
-                self._findings.error(place, what, for_wrong_name(key, shape.key))
+                self._collector.error(place, what, for_wrong_name(key, shape.key))
             value = self.element(child, shape.value, quoted(key), place)
             if value is None or misnamed:
                 entry.broken.add(key)
@@ -157,10 +157,10 @@ class Structure:
             self._report(error, entry, record)
             given.pop(error.field, None)
         for name, child in given.items():
-            known = self._findings.count
+            known = self._collector.count
             entry[name] = self._descend(child, record.fields[name], name)
             entry.places[name] = child.place
-            if self._findings.count > known:
+            if self._collector.count > known:
                 entry.broken.add(name)
         return entry
 
@@ -171,10 +171,10 @@ class Structure:
         elif error.code != cerberus_errors.REQUIRED_FIELD.code:
             self._wrong_value(entry.node.value[name], record.fields[name], name)
         elif name in entry.node.value:
-            self._findings.error(entry.at_key(name), Message("rule.empty", name=name))
+            self._collector.error(entry.at_key(name), Message("rule.empty", name=name))
         elif name not in entry.broken:
             owner = Message(f"record.{record.name}")
-            self._findings.error(entry.at(""), Message("structure.missing", record=owner, name=quoted(name)))
+            self._collector.error(entry.at(""), Message("structure.missing", record=owner, name=quoted(name)))
         entry.broken.add(name)
 
     def _unknown_field(self, name: str, entry: Entry, record: Record) -> None:
@@ -182,21 +182,21 @@ class Structure:
         owner = OWNERS.get(record)
         if owner and name in owner.fields:
             here, there = Message(f"record.{record.name}"), Message(f"record.{owner.name}")
-            self._findings.error(place, Message("structure.misplaced", name=quoted(name), here=here, there=there))
+            self._collector.error(place, Message("structure.misplaced", name=quoted(name), here=here, there=there))
             return
         meant, hint = for_unknown_field(name, entry.node, record)
         if meant:
             entry.broken.add(meant)
-        self._findings.error(place, Message("structure.unknown_field", name=quoted(name)), hint)
+        self._collector.error(place, Message("structure.unknown_field", name=quoted(name)), hint)
 
     def _wrong_value(self, node: Node, shape: Shape, label: Message | str) -> None:
         wanted = Message(f"shape.{shape.kind}")
         if isinstance(shape, Choice):
             wanted = Message("expected.one_of", values=list(shape.words))
         elif isinstance(shape, ListOf) and node.lost_dash:
-            self._findings.withdraw(node.lost_dash)  # A list with no dashes at all is one mistake.
+            self._collector.withdraw(node.lost_dash)  # A list with no dashes at all is one mistake.
         what = Message("structure.wrong_value", name=label, expected=wanted, found=found_in(node))
-        self._findings.error(node.place, what, for_wrong_value(node, shape))
+        self._collector.error(node.place, what, for_wrong_value(node, shape))
 
 
 def _is_mistyped_key(node: Node) -> bool:

@@ -7,14 +7,14 @@ import yaml
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Place
-from cmdloom.model.values import MAX_DEPTH
-from cmdloom.spec.source import Unreadable, lines_of, place_after
+from cmdloom.spec.source import UnreadableSpec, lines_of, place_after
+from cmdloom.types.values import MAX_DEPTH
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 _LOOKALIKES = {"–": "-", "—": "-", "−": "-", "、": ","}
 
 
-def explain(error: yaml.YAMLError, text: str) -> Unreadable:
+def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
     """The place and cause of a syntax error, from either of PyYAML's parsers."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         found = re.search(_NOT_PRINTABLE, text)
@@ -22,7 +22,7 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
         character = found[0] if found else ""
         # Zero bytes come of UTF-16 added to a file with `>>`, and escapes of ISO-2022-JP.
         mend = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
-        return Unreadable(place, Message("syntax.character", character=ascii(character)), mend)
+        return UnreadableSpec(place, Message("syntax.character", character=ascii(character)), mend)
     lines = [*lines_of(text), ""]
     place = _place(error.problem_mark)
     opened = _place(error.context_mark) if error.context_mark else place
@@ -30,39 +30,39 @@ def explain(error: yaml.YAMLError, text: str) -> Unreadable:
     character = line[place[1] - 1 : place[1]]
     said = f"{error.context} {error.problem}"
     if "nesting" in said:  # libyaml reads ahead, and may meet its own limit first.
-        return Unreadable(place, Message("file.too_deep", limit=MAX_DEPTH))
+        return UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
     if character == "\t" or "tab character" in said:
-        return Unreadable((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
+        return UnreadableSpec((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
     if slip := _evident_slip(lines, opened if "simple key" in said else place):
         return slip
     if "escape" in said or "hexdecimal" in said:
-        return Unreadable(place, Message("syntax.escape"), Message("hint.single_quotes"))
+        return UnreadableSpec(place, Message("syntax.escape"), Message("hint.single_quotes"))
     if "quoted scalar" in said:
-        return Unreadable(opened, Message("syntax.open_quote"))
+        return UnreadableSpec(opened, Message("syntax.open_quote"))
     if "flow" in said:
         if comma := re.search(r"[，、]\s?\w+$", line[: place[1] - 1][-80:]):
-            return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), lookalike(comma[0]))
+            return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), lookalike(comma[0]))
         return _in_brackets(place, opened, character, "]" if "sequence" in said else "}")
     if "simple key" in said:
         mend = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
-        return Unreadable(opened, Message("syntax.no_colon"), mend)
+        return UnreadableSpec(opened, Message("syntax.no_colon"), mend)
     if "mapping values" in said:
         return _stray_colon(lines, place)
     if "cannot start any token" in said or "alias" in said or "anchor" in said:
         start = opened if "cannot start" not in said else place
         first = lines[start[0] - 1][start[1] - 1 : start[1]]
-        return Unreadable(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
+        return UnreadableSpec(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
     if start_of_value := re.match(r"[ -]*\w+: +([\[{])", line[: place[1] - 1]):
         what = Message("syntax.bad_start", character=quoted(start_of_value[1]))
-        return Unreadable((place[0], start_of_value.end()), what, Message("hint.quote"))
+        return UnreadableSpec((place[0], start_of_value.end()), what, Message("hint.quote"))
     if line[: place[1] - 1].strip():
-        return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
+        return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
     if "block collection" in said and place[1] == opened[1]:
-        return Unreadable(place, Message("syntax.no_dash"), Message("hint.dash_or_indent"))
+        return UnreadableSpec(place, Message("syntax.no_dash"), Message("hint.dash_or_indent"))
     if "block" in said:
         mend = Message("hint.list_dash") if _follows_item(lines, place) else Message("hint.line_up")
-        return Unreadable(place, Message("syntax.indentation"), mend)
-    return Unreadable(place, Message("syntax.other"))
+        return UnreadableSpec(place, Message("syntax.indentation"), mend)
+    return UnreadableSpec(place, Message("syntax.other"))
 
 
 def lookalike(key: str) -> Message | None:
@@ -78,19 +78,19 @@ def lacks_space_after_dash(text: str) -> bool:
     return bool(re.match(r" *-[A-Za-z{]", text))
 
 
-def _evident_slip(lines: list[str], place: Place) -> Unreadable | None:
+def _evident_slip(lines: list[str], place: Place) -> UnreadableSpec | None:
     """A slip that shows at the start of the line that PyYAML stopped in, or of the one above."""
     own = min(place[0], len(lines))
     for number in filter(None, (own, _line_above(lines, own))):
         line = lines[number - 1]
         start = (number, _indent(line) + 1)
         if line.startswith("```"):
-            return Unreadable(start, Message("syntax.fence"), Message("hint.remove_fence"))
+            return UnreadableSpec(start, Message("syntax.fence"), Message("hint.remove_fence"))
         if lacks_space_after_dash(line):
-            return Unreadable(start, Message("syntax.no_colon"), Message("hint.dash_space"))
+            return UnreadableSpec(start, Message("syntax.no_colon"), Message("hint.dash_space"))
         key = re.match(r"[\s–—−－-]*[A-Za-z0-9_.-]*([:：]\s?)?", line)
         if key and (hint := lookalike(key[0])):
-            return Unreadable(start, Message("syntax.no_colon"), hint)
+            return UnreadableSpec(start, Message("syntax.no_colon"), hint)
     return None
 
 
@@ -98,21 +98,23 @@ def _place(mark: yaml.Mark) -> Place:
     return mark.line + 1, mark.column + 1
 
 
-def _in_brackets(place: Place, opened: Place, character: str, closer: str) -> Unreadable:
+def _in_brackets(place: Place, opened: Place, character: str, closer: str) -> UnreadableSpec:
     if place[0] == opened[0] and character:
-        return Unreadable(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
-    return Unreadable(opened, Message("syntax.open_bracket"), Message("hint.close_bracket", closer=closer))
+        return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
+    return UnreadableSpec(opened, Message("syntax.open_bracket"), Message("hint.close_bracket", closer=closer))
 
 
-def _stray_colon(lines: list[str], place: Place) -> Unreadable:
+def _stray_colon(lines: list[str], place: Place) -> UnreadableSpec:
     """A colon inside a value: one in a sentence, or a key that was read as the rest of the line above."""
     line = lines[place[0] - 1]
     if ": " in line[: place[1] - 1]:
-        return Unreadable(place, Message("syntax.colon_in_value"), Message("hint.quote"))
+        return UnreadableSpec(place, Message("syntax.colon_in_value"), Message("hint.quote"))
     above = _line_above(lines, place[0])
     if above and not re.search(r":(\s|$)", lines[above - 1]):
-        return Unreadable((above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon"))
-    return Unreadable((place[0], _indent(line) + 1), Message("syntax.indentation"), Message("hint.line_up"))
+        return UnreadableSpec(
+            (above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon")
+        )
+    return UnreadableSpec((place[0], _indent(line) + 1), Message("syntax.indentation"), Message("hint.line_up"))
 
 
 def _follows_item(lines: list[str], place: Place) -> bool:

@@ -49,7 +49,7 @@ def load(slot: str, stamp: str) -> Any:
 
 
 def save(slot: str, stamp: str, data: object) -> None:
-    from cmdloom.storage.room import make_room
+    from cmdloom.storage.eviction import make_room
     from cmdloom.storage.saving import replace_file
 
     with suppress(OSError, ValueError, RecursionError):

@@ -9,15 +9,15 @@ from typing import Any
 
 from mcp.types import CallToolResult
 
-from cmdloom.agents.rounds import Round
 from cmdloom.agents.server.progress import Meter, Status
 from cmdloom.agents.server.replies import question, structured_reply, text_reply
-from cmdloom.agents.terms import Terms
-from cmdloom.agents.tools import declared_returns, result_key
+from cmdloom.agents.toolbox.rounds import Round
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.tools import declared_returns, result_key
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
-from cmdloom.runtime.state import RunState
+from cmdloom.running.state import RunState
 
 _KEPT_STATUSES = 100
 """A handler that reports faster than the client reads loses its oldest reports, and is not slowed."""
@@ -41,12 +41,14 @@ class Question:
 class Call:
     """Made on the event loop. It may outlive its request: while a question is open, or a handler is ending."""
 
-    def __init__(self, terms: Terms, name: str, arguments: Mapping[str, Any] | None, can_ask: bool) -> None:
+    def __init__(
+        self, settings: ToolboxSettings, name: str, arguments: Mapping[str, Any] | None, can_ask: bool
+    ) -> None:
         self.meter = Meter()
-        self._terms = terms
+        self._settings = settings
         self._name = name
         self._arguments = arguments
-        self._round = Round(terms, self._approve if can_ask else None, self._watch)
+        self._round = Round(settings, self._approve if can_ask else None, self._watch)
         self._loop = asyncio.get_running_loop()
         self._news = asyncio.Event()
         self._statuses: deque[Status] = deque(maxlen=_KEPT_STATUSES)
@@ -99,25 +101,25 @@ class Call:
         try:
             self._reply = self._replied()
         except BaseException as error:  # On this thread, even a KeyboardInterrupt is only the handler's.
-            self._reply = text_reply(self._terms.say("serve.broke", reason=type(error).__name__), is_error=True)
+            self._reply = text_reply(self._settings.say("serve.broke", reason=type(error).__name__), is_error=True)
         self._wake()
         self._end_questions()
         if self._round.caller:
-            self._terms.engine.wait_until_idle(self._round.caller)
+            self._settings.engine.wait_until_idle(self._round.caller)
         if self._round.cancelled:
             self._stopped.wait()
         on_end(self)
 
     def _replied(self) -> CallToolResult:
         (result,) = self._round.results([(self._name, self._arguments)])
-        command, state, say = self._round.command, self._round.state, self._terms.say
+        command, state, say = self._round.command, self._round.state, self._settings.say
         shape = state.form.returns if state and state.form else None
         if result.is_error or not (command and shape and declared_returns(command)):
             return text_reply(result.text, result.is_error)
         return structured_reply(result, shape, result_key(command), say)
 
     def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
-        asked, name = Question(question(command, arguments, self._terms.say)), quoted(tool_name(command.name))
+        asked, name = Question(question(command, arguments, self._settings.say)), quoted(tool_name(command.name))
         self._questions.append(asked)
         if self._is_over:
             return False
@@ -126,7 +128,7 @@ class Call:
         asked.answered.wait()
         if asked.approved is None:
             raise UsageError(Message("tool.nobody_to_ask", name=name))
-        if self._terms.directory.get(command.name) is not command:
+        if self._settings.index.get(command.name) is not command:
             raise UsageError(Message("serve.withdrawn", name=name))
         return asked.approved
 
@@ -152,7 +154,7 @@ class Call:
         state.add_listener(changed)
 
     def _at_work(self) -> list[RunState]:
-        return self._terms.engine.runs_of(self._round.caller) if self._round.caller else []
+        return self._settings.engine.runs_of(self._round.caller) if self._round.caller else []
 
     def _wake(self) -> None:
         if not self._is_woken:

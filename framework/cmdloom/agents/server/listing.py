@@ -10,14 +10,14 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from cmdloom.agents.sending import sendable_data
-from cmdloom.agents.terms import Terms
+from cmdloom.agents.toolbox.sending import sendable_data
+from cmdloom.agents.toolbox.settings import ToolboxSettings
 
 
 class Listing:
-    def __init__(self, terms: Terms) -> None:
-        self._terms = terms
-        self._registry = terms.engine.registry
+    def __init__(self, settings: ToolboxSettings) -> None:
+        self._settings = settings
+        self._registry = settings.engine.registry
         self._bus = InMemorySubscriptionBus()
         self._listed: tuple[object, list[types.Tool]] = (None, [])
         self.listen = ListenHandler(self._bus)
@@ -62,12 +62,12 @@ class Listing:
 
     def _offer(self) -> dict[str, int]:
         """Each offered command, with the number of its suite, which a suite that replaces it does not share."""
-        directory = self._registry.directory
-        return {name: directory.names.commands[name] for name in self._terms.tools(directory).values()}
+        index = self._registry.index
+        return {name: index.names.commands[name] for name in self._settings.tools(index).values()}
 
     def _tools(self) -> list[types.Tool]:
-        directory, (listed_for, tools) = self._registry.directory, self._listed
-        if listed_for is not directory:
-            tools = [types.Tool.model_validate(sendable_data(schema)) for schema in self._terms.schemas("mcp")]
-            self._listed = directory, tools
+        index, (listed_for, tools) = self._registry.index, self._listed
+        if listed_for is not index:
+            tools = [types.Tool.model_validate(sendable_data(schema)) for schema in self._settings.schemas("mcp")]
+            self._listed = index, tools
         return tools

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from cmdloom.agents.sending import sendable
-from cmdloom.runtime.state import RunState
+from cmdloom.agents.toolbox.sending import sendable
+from cmdloom.running.state import RunState
 
 _NUDGE = 0.001
 

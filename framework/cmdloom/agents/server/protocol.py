@@ -14,25 +14,25 @@ from cmdloom.agents.server.calls import Call, Question
 from cmdloom.agents.server.listing import Listing
 from cmdloom.agents.server.progress import Status
 from cmdloom.agents.server.replies import text_reply
-from cmdloom.agents.terms import Terms
+from cmdloom.agents.toolbox.settings import ToolboxSettings
 
 _Reply = types.CallToolResult | types.InputRequiredResult
 
 
 class ToolServer(Server[None]):
-    def __init__(self, terms: Terms) -> None:
-        engine = terms.engine
+    def __init__(self, settings: ToolboxSettings) -> None:
+        engine = settings.engine
         about = engine.manifest.description
-        self.listing = Listing(terms)
+        self.listing = Listing(settings)
         self.calls: set[Call] = set()
         """Those with a handler still at work, or a question still open."""
-        self._terms = terms
+        self._settings = settings
         self._questions = OpenQuestions()
         self._is_closing = False
         super().__init__(
             engine.name,
             version=engine.manifest.version or "",
-            instructions=about.get(terms.say.language).strip() if about else None,
+            instructions=about.get(settings.say.language).strip() if about else None,
             lifespan=self.listing.watched,
             # No argument travels in a header. Without this, the SDK lists every tool at each HTTP call to find out.
             get_tool_input_schema=lambda name: None,
@@ -57,7 +57,7 @@ class ToolServer(Server[None]):
     async def _call_tool(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> _Reply:
         call = self._started(ctx, params) if params.request_state is None else self._questions.resume(params)
         if call is None:
-            return text_reply(self._terms.say("serve.question_closed"), is_error=True)
+            return text_reply(self._settings.say("serve.question_closed"), is_error=True)
         try:
             return await self._followed(ctx, call)
         except BaseException:  # The client has cancelled the request, or has left.
@@ -65,7 +65,7 @@ class ToolServer(Server[None]):
             raise
 
     def _started(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> Call:
-        call = Call(self._terms, params.name, params.arguments, can_ask(ctx))
+        call = Call(self._settings, params.name, params.arguments, can_ask(ctx))
         self.calls.add(call)
         try:
             if self._is_closing:

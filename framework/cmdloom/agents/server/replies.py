@@ -5,14 +5,14 @@ from typing import Any
 
 from mcp.types import CallToolResult, TextContent
 
-from cmdloom.agents.approval import for_reading
-from cmdloom.agents.results import ToolResult
-from cmdloom.agents.sending import sendable, sendable_data
+from cmdloom.agents.toolbox.approval import for_reading
+from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.agents.toolbox.sending import sendable, sendable_data
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Command, Parameter
-from cmdloom.model.results import misfit_of_result
-from cmdloom.model.values import Refusal, check_depth
+from cmdloom.types.results import result_mismatch
+from cmdloom.types.values import InvalidValue, check_depth
 
 
 def text_reply(text: str, is_error: bool = False) -> CallToolResult:
@@ -21,8 +21,8 @@ def text_reply(text: str, is_error: bool = False) -> CallToolResult:
 
 def structured_reply(result: ToolResult, shape: Parameter, key: str | None, say: Translator) -> CallToolResult:
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
-    if misfit := _too_deep(result._data) or misfit_of_result(result._data, shape):
-        return text_reply(sendable(say("serve.misfit", reason=misfit, result=result.text)), is_error=True)
+    if mismatch := _too_deep(result._data) or result_mismatch(result._data, shape):
+        return text_reply(sendable(say("serve.misfit", reason=mismatch, result=result.text)), is_error=True)
     data = sendable_data(_respelled(result._data, shape))
     return CallToolResult(content=[TextContent(text=result.text)], structured_content={key: data} if key else data)
 
@@ -39,7 +39,7 @@ def question(command: Command, arguments: Mapping[str, Any], say: Translator) ->
 def _too_deep(data: Any) -> Message | None:
     try:
         check_depth(data, "result")
-    except Refusal as refusal:
+    except InvalidValue as refusal:
         return refusal.reason
     return None
 

@@ -1,0 +1,1 @@
+"""The agent: a model client and a tool-calling loop."""

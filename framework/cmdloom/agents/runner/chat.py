@@ -1,0 +1,86 @@
+"""The messages of a conversation, in the form of the Chat Completions API."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from cmdloom.agents.toolbox.inputs import read_arguments
+from cmdloom.agents.toolbox.sending import sendable
+from cmdloom.model.errors import UsageError
+
+ChatMessage = dict[str, Any]
+
+
+class Reply(NamedTuple):
+    message: ChatMessage
+    is_cut: bool
+    """The server's limit on length ended it."""
+
+
+def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return message.get("tool_calls") or []
+
+
+def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
+    """A completion's message in one shape, whichever server wrote it; raises `ValueError` if there is none."""
+    try:
+        choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
+        sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
+        message = {"role": "assistant", "content": _text(sent.get("content") or sent.get("refusal"))}
+        taken = {call.get("id") for each in earlier for call in calls_of(each)}
+        calls = [_call(call, taken) for call in calls_of(sent)]
+    except (LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError from error
+    if not calls:
+        return Reply(message, is_cut)
+    if is_cut and not calls[-1]["function"]["arguments"].strip():
+        calls[-1]["function"]["arguments"] = "{"  # Cut off before its arguments, it must not run as if it had none.
+    return Reply(message | {"tool_calls": calls} | _echoed(sent, "reasoning_content"), is_cut)
+
+
+def for_request(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """What strict servers accept: one system message, at the start, and never two user messages in a row."""
+    request = [message for message in messages if message["role"] == "system"][-1:]
+    for message in messages:
+        if message["role"] == "user" and request and request[-1]["role"] == "user":
+            request[-1] = {"role": "user", "content": f"{request[-1]['content']}\n\n{message['content']}"}
+        elif calls := calls_of(message):
+            request.append(message | {"content": message["content"] or None, "tool_calls": list(map(_parsable, calls))})
+        elif message["role"] != "system":
+            request.append(message)
+    return request
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    if not isinstance(content, str | None):
+        raise TypeError
+    return content or ""
+
+
+def _call(sent: Mapping[str, Any], taken: set[object]) -> dict[str, Any]:
+    """Some servers send arguments as an object, and some give calls no id, or all the same one."""
+    function, identity, number = sent.get("function") or {}, sent.get("id"), len(taken)
+    while not isinstance(identity, str) or not identity or identity in taken:
+        identity = f"call{(number := number + 1):05}"
+    taken.add(identity)
+    arguments = function.get("arguments")
+    if not isinstance(arguments, str):
+        arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    function = {"name": str(function.get("name") or "?"), "arguments": arguments}
+    return {"id": identity, "type": "function", "function": function} | _echoed(sent, "extra_content")
+
+
+def _echoed(sent: Mapping[str, Any], field: str) -> dict[str, Any]:
+    """A reasoning model's server wants its own notes on a call back with the result."""
+    return {field: sent[field]} if sent.get(field) else {}
+
+
+def _parsable(call: dict[str, Any]) -> dict[str, Any]:
+    """A server that parses the history refuses every request while broken arguments are in it."""
+    try:
+        arguments = read_arguments(call["function"]["arguments"])
+    except UsageError:
+        arguments = {}
+    return call | {"function": call["function"] | {"arguments": sendable(json.dumps(arguments, ensure_ascii=False))}}

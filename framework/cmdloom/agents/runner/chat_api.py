@@ -1,0 +1,144 @@
+"""Requests to a server that speaks the Chat Completions API: their retries, and what is said when they fail."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from cmdloom.agents.extras import require
+from cmdloom.agents.runner.chat import Reply, read_reply
+from cmdloom.agents.runner.endpoint import Endpoint
+from cmdloom.agents.runner.waiting import Waiter
+from cmdloom.agents.toolbox.sending import sendable
+from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.model.errors import CommandError, describe_exception
+from cmdloom.parsing.secrets import Secrets
+
+_RETRY_SECONDS = (1.0, 4.0)
+_LONGEST_PAUSE = 60
+_GRACE_SECONDS = 5
+_LONGEST_REASON = 400
+
+
+class _Passing(CommandError):
+    """A failure that another try may not meet."""
+
+    def __init__(self, message: Message, pause: float | None = None) -> None:
+        super().__init__(message)
+        self.pause = pause
+
+
+class ChatApi:
+    """Nothing is imported, checked or contacted before `prepare` or the first request."""
+
+    def __init__(self, base_url: str | None, timeout: float) -> None:
+        self._base_url = base_url
+        self._timeout = timeout
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(self._base_url)
+
+    def prepare(self, waiter: Waiter) -> Any:
+        """Check the endpoint, and give the `openai` module, whose import is long enough to want stopping."""
+        _ = self.endpoint
+        return waiter.call(lambda: require("openai", "agent"))
+
+    def reply(
+        self,
+        model: str,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[Mapping[str, Any]],
+        waiter: Waiter,
+        on_retry: Callable[[Message], None] | None = None,
+    ) -> Reply:
+        """Retries here and not in the library, whose pauses can be neither shown nor stopped."""
+        openai = self.prepare(waiter)
+        request = {"model": model, "messages": list(messages)} | ({"tools": list(tools)} if tools else {})
+        request = json.loads(sendable(json.dumps(request, ensure_ascii=False)))
+        tries = 0
+        while True:
+            tries += 1
+            try:
+                return self._match(openai, request, waiter)
+            except _Passing as failure:
+                if tries > len(_RETRY_SECONDS) or (failure.pause or 0) > _LONGEST_PAUSE:
+                    raise CommandError(Message("model.gave_up", reason=failure.args[0], n=tries)) from None
+                pause = _RETRY_SECONDS[tries - 1] if failure.pause is None else failure.pause
+                if on_retry:
+                    on_retry(Message("model.retrying", reason=failure.args[0], seconds=f"{pause:g}"))
+                waiter.sleep(pause)
+
+    def _match(self, openai: Any, request: dict[str, Any], waiter: Waiter) -> Reply:
+        url = str(self.endpoint)
+        try:
+            # The library's time-out starts anew with each byte, so a server that trickles would never meet it.
+            text = waiter.call(lambda: self._post(openai, request), self._timeout + _GRACE_SECONDS)
+        except (openai.APITimeoutError, TimeoutError):
+            raise _Passing(Message("model.timed_out", url=url, seconds=f"{self._timeout:g}")) from None
+        except openai.APIConnectionError as error:
+            raise _Passing(
+                Message("model.unreachable", url=url, reason=self._shown(error.__cause__ or error))
+            ) from None
+        except openai.APIStatusError as error:
+            raise self._refusal(error.response) from None
+        except Exception as error:  # Such as a host name, a proxy or a certificate file that the library can't use.
+            waiter.check()
+            reason = self._shown(describe_exception(error))
+            raise CommandError(Message("model.unreachable", url=url, reason=reason)) from None
+        try:
+            return read_reply(json.loads(text), request["messages"])
+        except (ValueError, RecursionError):
+            raise CommandError(Message("model.not_a_reply", url=url, reason=self._shown(_explanation(text)))) from None
+
+    def _post(self, openai: Any, request: dict[str, Any]) -> str:
+        """Each request has its own connection, so that one which is given up on leaves nothing to close."""
+        endpoint = self.endpoint
+        # A proxy is no way to this machine; with TLS, the environment still has to supply the certificates.
+        is_direct = endpoint.is_local and endpoint.url.startswith("http:")
+        with openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_direct) as http:
+            client = openai.OpenAI(
+                base_url=endpoint.url,
+                api_key=endpoint.key or "none",
+                timeout=self._timeout,
+                max_retries=0,
+                http_client=http,
+            )
+            return str(client.chat.completions.with_raw_response.create(**request).http_response.text)
+
+    def _refusal(self, response: Any) -> CommandError:
+        url, status = str(self.endpoint), response.status_code
+        if response.is_redirect:
+            target = response.headers.get("location", "").partition("?")[0]
+            return CommandError(Message("model.redirected", url=url, target=self._shown(target)))
+        reason = self._shown(_explanation(response.text) or response.reason_phrase)
+        if status == 401:
+            key = Message("model.wrong_key") if self.endpoint.key else Message("model.needs_key")
+            return CommandError(Message("model.unauthorized", url=url, key=key, reason=reason))
+        if status == 404:
+            return CommandError(Message("model.not_found", url=url, reason=reason))
+        answered = Message("model.status", url=url, status=status, reason=reason)
+        if status in (408, 409, 429) or status >= 500:
+            return _Passing(answered, _pause(response.headers.get("retry-after", "")))
+        return CommandError(answered)
+
+    def _shown(self, reason: object) -> str:
+        """A server's words, which may repeat the key: masked, inert and on one short line."""
+        secrets = Secrets()
+        secrets.add(self.endpoint.secrets)
+        line = " ".join(secrets.mask(sendable(str(reason))).split())
+        return escape_controls(line[:_LONGEST_REASON]) + "..." * (len(line) > _LONGEST_REASON)
+
+
+def _explanation(body: str) -> str:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        error = json.loads(body)["error"]
+        return str(error if isinstance(error, str) else error["message"])
+    return body.strip()
+
+
+def _pause(retry_after: str) -> float | None:
+    with suppress(ValueError):
+        return seconds if (seconds := float(retry_after)) >= 0 else None
+    return None

@@ -1,0 +1,34 @@
+"""Asking a model, on any server that speaks the Chat Completions API."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
+
+from cmdloom.agents.runner.chat_api import ChatApi
+from cmdloom.agents.runner.waiting import Waiter
+from cmdloom.running.state import RunState
+
+
+class ModelClient:
+    """A model on the server at `base_url`, or on the one that `OPENAI_BASE_URL` or `OPENAI_API_KEY` names.
+
+    Nothing is imported, checked or contacted before the first question. Any thread may use it.
+    """
+
+    def __init__(self, model: str, base_url: str | None = None, *, timeout: float = 300) -> None:
+        if not timeout > 0:
+            raise ValueError(f"timeout must be above 0, not {timeout!r}")
+        self.model = model
+        self._api = ChatApi(base_url, timeout)
+        self._waiter = Waiter()
+
+    def chat_completion(self, messages: Sequence[Mapping[str, Any]]) -> str:
+        """The text of the model's reply, which may be empty; raises `UsageError` or `CommandError`."""
+        return str(self._api.reply(self.model, messages, [], self._waiter).message["content"])
+
+    def _stopped_with(self, run: RunState) -> Self:
+        """The same client, for a memory command or a flow: its questions end when that run is cancelled."""
+        client = copy(self)
+        client._waiter = Waiter()
+        run.on_cancel(client._waiter.cancel)
+        return client

@@ -1,0 +1,66 @@
+"""Keeping an application's secrets, and the server's key, out of a conversation's record."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Parameter, parameter_name, tool_name
+from cmdloom.parsing.matching import from_environment
+from cmdloom.parsing.secrets import Secrets
+from cmdloom.types.values import MASK, as_text
+
+
+class Redaction(Secrets):
+    """A run masks only its own secrets; but any command may come upon another's, in a file or the environment."""
+
+    def __init__(self, settings: ToolboxSettings, keys: Iterable[str]) -> None:
+        self._names: dict[str, set[str]] = {}
+        """The names of each tool's secret parameters and fields."""
+        given = {parameter_name(name): value for name, value in (settings.options or {}).items()}
+        found = list(_secret_parameters(settings.engine.options.own))
+        values = [*keys, *(text for option in found for text in _texts(given.get(option.name)))]
+        for name, command in settings.index.items():
+            if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
+                self._names[tool_name(name)] = {parameter.name for parameter in own}
+                found += own
+        self.add([*values, *(from_environment(parameter) or "" for parameter in found)])
+
+    def message(self, message: ChatMessage) -> ChatMessage:
+        """A masked copy. Roles and ids stay, or a short secret could make the record unreadable."""
+        masked = message | {
+            key: self.mask_data(message[key]) for key in ("content", "reasoning_content") if key in message
+        }
+        calls = [call | {"function": self._function(**call["function"])} for call in calls_of(message)]
+        return masked | ({"tool_calls": calls} if calls else {})
+
+    def _function(self, name: str, arguments: str) -> dict[str, str]:
+        """A secret that a model passes is refused, and is a secret all the same."""
+        names = self._names.get(tool_name(name), set())
+        if any(secret in arguments.replace("-", "_") for secret in names):
+            try:
+                arguments = json.dumps(_without(read_arguments(arguments), names), ensure_ascii=False)
+            except UsageError:
+                arguments = MASK
+        return {"name": name, "arguments": self.mask(arguments)}
+
+
+def _secret_parameters(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
+    for parameter in parameters:
+        if is_secret(parameter):
+            yield parameter
+        else:
+            yield from _secret_parameters([parameter.items] if parameter.items else parameter.fields or ())
+
+
+def _texts(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def _without(data: Any, names: set[str]) -> Any:
+    if isinstance(data, dict):
+        return {key: MASK if parameter_name(key) in names else _without(item, names) for key, item in data.items()}
+    return [_without(item, names) for item in data] if isinstance(data, list) else data

@@ -1,0 +1,149 @@
+"""A conversation on disk: JSON Lines, one message a line, each line with the format's name and version."""
+
+import errno
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.toolbox.sending import sendable
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.model.errors import CommandError, UsageError
+
+FORMAT, VERSION = "cmdloom.transcript", 1
+_OPENING = json.dumps({"format": FORMAT, "version": VERSION}).encode()[:-1] + b","
+_LOCKED_BYTE = 2**31 - 2
+# Some readers of JSON Lines end a line at these too, and a terminal obeys the controls.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+
+
+class Transcript:
+    """An open file that this process alone may add to. One that is refused is left as it was."""
+
+    def __init__(self, path: Path, file: FileIO) -> None:
+        self.messages: list[ChatMessage] = []
+        self.unanswered: list[str] = []
+        """The ids of the last calls, as far as they have no result."""
+        self.was_torn = False
+        self._path = str(path)
+        self._file = file
+
+    def append(self, message: ChatMessage) -> None:
+        """On the disk when this returns, so that no call is made which a crash could hide."""
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        record = {"format": FORMAT, "version": VERSION, "time": time, "message": message}
+        data = sendable(json.dumps(record, ensure_ascii=False)).translate(_LINE_BREAKS).encode() + b"\n"
+        with _explained(self._path):
+            while data:
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
+
+    def load(self) -> None:
+        """Read the messages, and take off a last line that a crash left torn."""
+        self._file.seek(0)
+        content = self._file.readall()
+        # After a power cut, some file systems have zeros where the last bytes should be.
+        kept = content.rstrip(b"\0") if b"{" in content else content
+        if _is_torn(rest := kept.rpartition(b"\n")[2]):
+            kept = kept.removesuffix(rest)
+        for number, line in enumerate(kept.split(b"\n"), 1):
+            if line.strip():
+                self._take(_parsed(line), number)
+        self.was_torn = len(kept) < len(content)
+        if self.was_torn:
+            self._file.truncate(len(kept))
+        if kept and not kept.endswith(b"\n"):
+            self._file.write(b"\n")
+
+    def _take(self, record: Any, number: int) -> None:
+        is_ours = isinstance(record, dict) and record.get("format") == FORMAT
+        if not (is_ours or self.messages):
+            raise UsageError(Message("transcript.foreign", path=self._path))
+        version = record.get("version") if is_ours else None
+        if type(version) is int and version > VERSION:
+            raise UsageError(Message("transcript.newer", path=self._path, version=version, known=VERSION))
+        if version != VERSION or not _is_message(message := record.get("message")) or not self._is_due(message):
+            raise UsageError(Message("transcript.damaged", path=self._path, line=number))
+        self.messages.append(message)
+        self.unanswered = [*self.unanswered[1:], *(call["id"] for call in calls_of(message))]
+
+    def _is_due(self, message: ChatMessage) -> bool:
+        """Calls are answered in their order, before anything else is said."""
+        return self.unanswered[:1] == ([message["tool_call_id"]] if message["role"] == "tool" else [])
+
+
+@contextmanager
+def open_transcript(path: Path) -> Iterator[Transcript]:
+    """Read the file, or make one that only the user can read."""
+    with _explained(str(path)):
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise UsageError(Message("transcript.foreign", path=str(path)))
+        file = FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600))
+    with file:
+        if not _lock(file):
+            raise CommandError(Message("transcript.in_use", path=str(path)))
+        transcript = Transcript(path, file)
+        with _explained(str(path)):
+            transcript.load()
+        yield transcript
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CommandError(Message("transcript.unusable", path=path, reason=os_reason(error))) from None
+
+
+def _lock(file: FileIO) -> bool:
+    """False if another run holds the file. The lock ends with the process; some file systems have none."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(_LOCKED_BYTE)  # There a lock keeps readers out, so it lies beyond the text.
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return error.errno not in (errno.EAGAIN, errno.EACCES)
+    return True
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_torn(rest: bytes) -> bool:
+    """Whether what follows the last line break is the start of a line that this module was writing."""
+    return bool(rest) and _OPENING.startswith(rest[: len(_OPENING)]) and _parsed(rest) is None
+
+
+def _is_message(message: Any) -> bool:
+    match message:
+        case {"role": "assistant", "content": str(), "tool_calls": list(calls)}:
+            return all(map(_is_call, calls))
+        case {"role": "tool", "content": str(), "tool_call_id": str()}:
+            return "tool_calls" not in message
+        case {"role": "system" | "user" | "assistant", "content": str()}:
+            return "tool_calls" not in message
+    return False
+
+
+def _is_call(call: Any) -> bool:
+    match call:
+        case {"id": str(), "function": {"name": str(), "arguments": str(), **others}}:
+            return not others
+    return False

@@ -1,0 +1,93 @@
+"""A server from its start to its end. The loop has a thread of its own, so that a signal breaks into nothing."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from threading import Thread, current_thread, main_thread
+from time import monotonic, sleep
+
+from cmdloom.agents.server.protocol import ToolServer
+from cmdloom.i18n.messages import Message
+
+Transport = Callable[[ToolServer, asyncio.Event], Awaitable[None]]
+"""Serves until the event is set, or its client leaves."""
+
+_POLL_SECONDS = 0.05
+_PATIENCE_SECONDS = 0.5
+_FAREWELL_SECONDS = 2.0
+
+
+class ServerLifecycle:
+    """`tell` is given a line for the person when the end has to wait."""
+
+    def __init__(self, server: ToolServer, transport: Transport, tell: Callable[[Message], object]) -> None:
+        self._server = server
+        self._transport = transport
+        self._tell = tell
+        self._signals = 0
+        self._was_interrupted = False
+        self._error: BaseException | None = None
+        self._loop = asyncio.new_event_loop()
+        self._ended = asyncio.Event()
+        self._thread = Thread(target=self._serve, name="cmdloom-serve", daemon=True)
+
+    def run(self, is_stopped: Callable[[], bool]) -> None:
+        """Serve until the client leaves, a signal comes or `is_stopped()`; then see the handlers out."""
+        with self._counting_signals():
+            self._thread.start()
+            while self._thread.is_alive() and not (self._signals or is_stopped()):
+                sleep(_POLL_SECONDS)
+            self._server.stop_calls()
+            self._wait_for_handlers(signals_spent=min(self._signals, 1))
+        self._close()
+        if self._error:
+            raise self._error
+        if self._was_interrupted:
+            raise KeyboardInterrupt
+
+    def _serve(self) -> None:
+        async def serve() -> None:
+            await self._transport(self._server, self._ended)
+
+        try:
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(serve())
+        except BaseException as error:
+            self._error = error
+
+    def _close(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed if the client left.
+            # The delay lets the replies to the stopped calls go out.
+            self._loop.call_soon_threadsafe(self._loop.call_later, _POLL_SECONDS, self._ended.set)
+        self._thread.join(_FAREWELL_SECONDS)
+
+    def _wait_for_handlers(self, signals_spent: int) -> None:
+        """A further signal gives up on them, but never on an uninterruptible section."""
+        quiet_until, told = monotonic() + _PATIENCE_SECONDS, None
+        while calls := self._server.calls.copy():
+            is_guarded = any(call.uninterruptible for call in calls)
+            if self._signals > signals_spent and not is_guarded:
+                return
+            if told != is_guarded and monotonic() > quiet_until:
+                told = is_guarded
+                self._tell(Message("serve.finishing") if is_guarded else Message("run.waiting"))
+            sleep(_POLL_SECONDS)
+
+    @contextmanager
+    def _counting_signals(self) -> Iterator[None]:
+        """A client ends its server with SIGTERM, which by default would cut an uninterruptible section short."""
+
+        def count(number: int, frame: object) -> None:
+            self._signals += 1
+            self._was_interrupted |= number == signal.SIGINT
+
+        names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if current_thread() is main_thread() else ()
+        numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+        heeded = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+        previous = {number: signal.signal(number, count) for number in heeded}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

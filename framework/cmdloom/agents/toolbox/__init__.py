@@ -1,0 +1,1 @@
+"""Commands as tools, and the policy for a model's calls."""

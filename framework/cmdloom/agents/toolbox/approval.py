@@ -1,0 +1,45 @@
+"""A call's arguments as whoever approves it sees them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret
+from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.parsing.secrets import Secrets
+from cmdloom.running.execution import Execution
+from cmdloom.types.attachments import Attachment
+from cmdloom.types.data import plain_data
+from cmdloom.types.values import MASK
+
+
+def for_approval(execution: Execution) -> dict[str, Any]:
+    """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
+    signature, secrets = execution.binding.signature, execution.state.secrets
+    if signature.is_free:
+        return {FREE_ARGUMENTS.name: _masked(list(execution.rest), None, secrets)}
+    return {name: _masked(value, signature.by_name[name], secrets) for name, value in execution.arguments.items()}
+
+
+def for_reading(value: Any) -> str:
+    """As JSON on one line, where an image is known by its name and not by its bytes."""
+    return json.dumps(plain_data(_with_image_names(value)), ensure_ascii=False)
+
+
+def _masked(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
+    if parameter and value is not None and (is_secret(parameter) or (parameter.convert and holds_secret(parameter))):
+        return MASK
+    if type(value) in (list, tuple):
+        return type(value)(_masked(item, parameter and parameter.items, secrets) for item in value)
+    if type(value) is dict:
+        fields: Mapping[str, Parameter] = {field.name: field for field in (parameter and parameter.fields) or ()}
+        return {_masked(key, None, secrets): _masked(item, fields.get(key), secrets) for key, item in value.items()}
+    return secrets.mask_data(value)  # A handler may pass its secret on to a nested run's plain parameter.
+
+
+def _with_image_names(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_image_names(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_image_names(item) for key, item in value.items()}
+    return value.name if isinstance(value, Attachment) else value

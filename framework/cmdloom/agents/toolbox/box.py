@@ -1,0 +1,75 @@
+"""An application's commands as tools."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+from cmdloom.agents.toolbox.offer import Application, as_patterns, as_policy
+from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.agents.toolbox.rounds import Round
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.tools import DIALECTS
+from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.model.records import Command, tool_name
+
+_Arguments = Mapping[str, Any] | str | None
+
+
+class Toolbox:
+    """Offers commands to a model, and holds each of its calls to the policy. Any thread may use it."""
+
+    def __init__(
+        self,
+        app: Application,
+        allow: Iterable[str] | None = None,
+        *,
+        destructive: str = "ask",
+        approve: Approve | None = None,
+        scope: object = None,
+        workspace: str | PathLike[str] | None = None,
+        language: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        agent: object = None,
+        ignore_batch: bool = False,
+    ) -> None:
+        self._approve = approve
+        self._settings = ToolboxSettings(
+            engine=app._engine,
+            say=app._engine.languages.choose(language),
+            allow=None if allow is None else as_patterns(allow),
+            destructive=as_policy(destructive),
+            workspace=Workspace(workspace),
+            options=options,
+            agent=agent,
+            scope=scope,
+            ignore_batch=ignore_batch,
+        )
+
+    @property
+    def commands(self) -> list[str]:
+        """The names of the commands that are offered now."""
+        return list(self._settings.tools(self._settings.index).values())
+
+    @staticmethod
+    def tool_name(command: str | Command) -> str:
+        return tool_name(command if isinstance(command, str) else command.name)
+
+    def schemas(self, dialect: str) -> list[dict[str, Any]]:
+        """The tools as a provider's API takes them: openai, openai-responses, anthropic, gemini or mcp."""
+        if dialect not in DIALECTS:
+            raise ValueError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}")
+        return self._settings.schemas(dialect)
+
+    def call(self, name: str, arguments: _Arguments = None) -> ToolResult:
+        """Make one call. Whatever goes wrong comes back as a result."""
+        return self.run_round([(name, arguments)])[0]
+
+    def run_round(self, calls: Iterable[tuple[str, _Arguments]]) -> list[ToolResult]:
+        """Make the calls one after another, and give a result for each."""
+        return list(Round(self._settings, self._approve).results(list(calls)))
+
+    def cancel(self) -> None:
+        """Stop the rounds and the agents under way. Later ones run as usual."""
+        for each in self._settings.under_way.copy():
+            each.cancel()

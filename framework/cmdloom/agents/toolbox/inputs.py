@@ -1,0 +1,128 @@
+"""A command's forms as one flat set of inputs, and the way from such inputs back to a form."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import replace
+from cmdloom.model.records import Parameter, holds_secret, parameter_name
+from cmdloom.parsing.matching import Arguments, FormMatch, best_fit, explain_mismatch, invalid_value_sentence, sentence
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.values import InvalidValue, check_depth, read_json
+
+FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
+_WHOLE = "arguments"
+_SECRET_FIELD = Parameter(secret=True)
+
+
+def is_secret(parameter: Parameter) -> bool:
+    """An object with a secret field is not itself one: it only lacks that field."""
+    return parameter.secret or (parameter.items is not None and is_secret(parameter.items))
+
+
+def read_arguments(arguments: object) -> Mapping[str, Any]:
+    """What a model sent, as a mapping; raises `UsageError`."""
+    try:
+        for _ in range(2):  # Some models encode their JSON twice.
+            if isinstance(arguments, str):
+                arguments = read_json(arguments, _WHOLE) if arguments.strip() else None
+        check_depth(arguments, _WHOLE)
+    except ValueError as error:
+        raise UsageError(Message("tool.not_json", position=getattr(error, "pos", 0) + 1)) from None
+    except InvalidValue as invalid:
+        raise UsageError(invalid_value_sentence(invalid)) from None
+    if not isinstance(arguments, Mapping | None):
+        raise UsageError(Message("tool.not_an_object"))
+    return arguments or {}
+
+
+class Inputs:
+    """`forms` has what a model may pass to each form; `variants`, each name's parameters in all of them."""
+
+    def __init__(self, signatures: Sequence[SignatureIndex]) -> None:
+        self._signatures = signatures
+        self.forms = [
+            (FREE_ARGUMENTS,) if signature.is_free else _public(signature.parameters) for signature in signatures
+        ]
+        self.variants: dict[str, list[Parameter]] = {}
+        for parameter in (parameter for form in self.forms for parameter in form):
+            self.variants.setdefault(parameter.name, []).append(parameter)
+        self.required = [
+            name for name, found in self.variants.items() if sum(p.required for p in found) == len(self.forms)
+        ]
+
+    def choose(self, arguments: Mapping[str, Any]) -> FormMatch:
+        """The form that dispatch picks, or else the shortest that takes all that was passed; or `UsageError`."""
+        named = self._named(arguments)
+        matches = [
+            _match(signature, form, named)
+            for signature, form in zip(self._signatures, self.forms, strict=True)
+            if named.keys() <= {p.name for p in form}
+        ]
+        if not matches:
+            sets = [f"({', '.join(p.name for p in form)})" for form in self.forms]
+            raise UsageError(Message("tool.not_together", names=list(named), sets=sets))
+        usable = [match for match in matches if not match.errors]
+        if best := best_fit(matches):
+            return best
+        complete = [match for match in usable if not any(map(self._is_needed, match.missing))]
+        if complete:
+            return min(complete, key=lambda match: len(match.signature.parameters))
+        for match in usable:
+            if all(map(is_secret, filter(self._is_needed, match.missing))):
+                raise UsageError(_secret_missing(next(filter(is_secret, match.missing))))
+            match.missing = tuple(parameter for parameter in match.missing if parameter.name in self.required)
+        raise UsageError(explain_mismatch(usable or matches))
+
+    def _is_needed(self, parameter: Parameter) -> bool:
+        return is_secret(parameter) or parameter.name in self.required
+
+    def _named(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        named = {}
+        for key, value in arguments.items():
+            name = key if key in self.variants else parameter_name(str(key))
+            if name not in self.variants:
+                raise UsageError(self._unknown(str(key)))
+            if name in named:
+                raise UsageError(Message("call.given_twice", name=name))
+            if value is not None or name in self.required:
+                named[name] = value
+        return named
+
+    def _unknown(self, key: str) -> Message:
+        unknown = sentence(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
+        known = Message("tool.arguments", names=list(self.variants)) if self.variants else Message("tool.no_arguments")
+        return hinted(unknown, known)
+
+
+def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
+    """The parameters as a model knows them: without secrets, at any depth."""
+    return tuple(_without_secret_fields(p) if holds_secret(p) else p for p in parameters if not is_secret(p))
+
+
+def _without_secret_fields(parameter: Parameter) -> Parameter:
+    """Also without its default, which may hold a value for one."""
+    bare = replace(parameter, default=None, optional=not parameter.required)
+    if parameter.items:
+        return replace(bare, items=_without_secret_fields(parameter.items))
+    return replace(bare, fields=_public(parameter.fields or ()))
+
+
+def _match(signature: SignatureIndex, form: tuple[Parameter, ...], named: Mapping[str, Any]) -> FormMatch:
+    if signature.is_free:
+        match, public = FormMatch(signature, Arguments()), FormMatch(SignatureIndex(form), Arguments(named=named))
+        match.rest, match.errors = public.values.get(FREE_ARGUMENTS.name, ()), public.errors
+        return match
+    match = FormMatch(signature, Arguments(named=named))
+    if any(holds_secret(signature.by_name[name]) for name in named):
+        # To a model, a secret field is as unknown as a misspelled one, and no message may hint at it.
+        errors = FormMatch(SignatureIndex(form), Arguments(named=named)).errors
+        if match.errors and not errors:
+            match.missing += (_SECRET_FIELD,)
+        match.errors = errors
+    return match
+
+
+def _secret_missing(parameter: Parameter) -> Message:
+    return Message("tool.secret_unset", env=parameter.env) if parameter.env else Message("tool.secret_needed")

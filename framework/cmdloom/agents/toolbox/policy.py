@@ -1,0 +1,106 @@
+"""The rules that the runs of one round are held to, the nested ones too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from inspect import isawaitable
+from threading import Lock
+from typing import Any
+
+from cmdloom.agents.toolbox.approval import for_approval
+from cmdloom.agents.toolbox.inputs import Inputs
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
+from cmdloom.parsing.matching import Arguments, FormMatch, sentence
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.registry.registry import CommandIndex
+from cmdloom.running.execution import Execution
+from cmdloom.running.scope import Scope
+from cmdloom.running.state import RunState
+
+Approve = Callable[[Command, dict[str, Any]], object]
+"""Decides on a destructive call. It may raise a `CallError` to word the refusal itself."""
+
+
+class RoundPolicy:
+    """The `CallPolicy` of one round."""
+
+    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
+        self._settings = settings
+        self._approve = approve
+        self._approved: set[RunState] = set()
+        self._scope: Scope | None = None
+        self._closed = False
+        self._error: BaseException | None = None
+        self._checkpoint: Message | bool = False
+        """Whether it has been taken, or why it could not be."""
+        self._lock = Lock()
+
+    def paths(self, nested: bool) -> Workspace:
+        return self._settings.workspace.for_handlers() if nested else self._settings.workspace
+
+    def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
+        """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""
+        if not nested and self._settings.tools(index).get(tool_name(name)) != name:
+            raise UsageError(sentence(Message("tool.missing", name=quoted(tool_name(name)))))
+        if not index[name].available_for_agent:
+            raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
+
+    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments) -> FormMatch:
+        return Inputs(signatures).choose(arguments.named)
+
+    def share(self, scope: Scope) -> Scope:
+        if self._scope is None:
+            self._scope = Scope(lambda: self._opened(scope))
+            self._scope.hold()
+        return self._scope
+
+    def admit(self, command: Command, execution: Execution) -> None:
+        if command.severity == DESTRUCTIVE and not execution.state.cancelled:
+            self._decide(command, execution)
+        if not (command.read_only or execution.state.cancelled):
+            self._take_checkpoint(execution)
+
+    def close(self, error: BaseException | None) -> None:
+        """Leave the round's scope, once the runs that still hold it are through."""
+        if self._scope and not self._closed:
+            self._closed, self._error = True, error
+            self._scope.release(error)
+
+    @contextmanager
+    def _opened(self, scope: Scope) -> Iterator[Any]:
+        """The scope sees how the round ended, even when a stopped handler is the last to let go of it."""
+        scope.hold()
+        try:
+            yield scope.get()
+        finally:
+            scope.release(self._error)
+
+    def _decide(self, command: Command, execution: Execution) -> None:
+        policy, name = self._settings.destructive, quoted(tool_name(command.name))
+        if policy == "auto" or not self._approved.isdisjoint(execution.state.lineage()):
+            return
+        if policy == "deny":
+            raise UsageError(Message("tool.denied", name=name))
+        if self._approve is None:
+            raise UsageError(Message("tool.nobody_to_ask", name=name))
+        answer = self._approve(command, for_approval(execution))
+        if isawaitable(answer):  # It would pass for a yes.
+            raise TypeError("approve must return its answer, not an awaitable")
+        if not answer:
+            raise UsageError(Message("tool.declined", name=name))
+        self._approved.add(execution.state)
+
+    def _take_checkpoint(self, execution: Execution) -> None:
+        with self._lock:
+            if self._checkpoint is False:
+                try:
+                    if checkpoint := getattr(execution.opened_scope(), "checkpoint", None):
+                        checkpoint()
+                    self._checkpoint = True
+                except (Exception, SystemExit) as error:
+                    self._checkpoint = Message("tool.no_checkpoint", reason=str(execution.as_call_error(error)))
+        if isinstance(self._checkpoint, Message):
+            raise CommandError(self._checkpoint)

@@ -1,0 +1,93 @@
+"""One command as a tool, and that tool in each provider's dialect."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from cmdloom.agents.toolbox.inputs import Inputs
+from cmdloom.agents.toolbox.schemas import Schema, distinct, input_schema, result_schema
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, tool_name
+from cmdloom.parsing.signatures import SignatureIndex
+
+
+def declared_returns(command: Command) -> list[Parameter]:
+    """Nothing, unless every form says what it returns."""
+    declared = [form.returns for form in command.forms if form.returns]
+    return declared if len(declared) == len(command.forms) else []
+
+
+def result_key(command: Command) -> str | None:
+    """The property of a tool's `output` that holds the result; None if the result is that object itself."""
+    first, *others = declared_returns(command) or [Parameter()]
+    is_root = first.type == "object" and all(other == first for other in others)
+    return None if is_root else first.name or "result"
+
+
+class Tool:
+    def __init__(self, command: Command, signatures: Sequence[SignatureIndex], say: Translator) -> None:
+        self.command = command
+        self.name = tool_name(command.name)
+        self.title = command.human_name.get(say.language)
+        self._inputs = Inputs(signatures)
+        self._say = say
+
+    @property
+    def description(self) -> str:
+        return "\n".join(filter(None, self._sentences()))
+
+    @property
+    def parameters(self) -> Schema:
+        return input_schema(self._inputs, self._say)
+
+    @property
+    def output(self) -> Schema | None:
+        """With an object at the root, as MCP wants it."""
+        shapes = distinct(result_schema(returns, self._say) for returns in declared_returns(self.command))
+        if not shapes:
+            return None
+        schema = shapes[0] if len(shapes) == 1 else {"anyOf": shapes}
+        key = result_key(self.command)
+        return {"type": "object", "properties": {key: schema}, "required": [key]} if key else schema
+
+    def _text(self, *texts: Text | None) -> str:
+        return next((text.get(self._say.language).strip() for text in texts if text), "")
+
+    def _sentences(self) -> Iterator[str]:
+        command, say, inputs = self.command, self._say, self._inputs
+        yield self._text(command.llm_description, command.description, command.human_name)
+        if len(command.forms) > 1:
+            yield say("tool.forms")
+        for form, parameters in zip(command.forms, inputs.forms, strict=True):
+            about = self._text(form.llm_description, form.description)
+            call = f"({', '.join(parameter.name for parameter in parameters)})"
+            yield about if len(command.forms) == 1 else f"- {call} {about}".rstrip()
+        for names in command.exclusive:
+            if len(visible := [name for name in names if name in inputs.variants]) > 1:
+                yield say("labelled", label=say("help.exclusive"), text=visible)
+        for about in dict.fromkeys(self._text(returns.description) for returns in declared_returns(command)):
+            yield about and say("labelled", label=say("help.returns"), text=about)
+        if command.batch == "single":
+            yield say("tool.single")
+        if command.deprecated:
+            yield say("labelled", label=say("help.deprecated"), text=self._text(command.deprecated))
+
+
+def _plain(tool: Tool, key: str) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, key: tool.parameters}
+
+
+def _mcp(tool: Tool) -> dict[str, Any]:
+    # A client takes a missing `destructiveHint` for true.
+    hints = {"readOnlyHint": tool.command.read_only, "destructiveHint": tool.command.severity == DESTRUCTIVE}
+    described = _plain(tool, "inputSchema") | {"title": tool.title, "annotations": {"title": tool.title, **hints}}
+    return described | ({"outputSchema": output} if (output := tool.output) else {})
+
+
+DIALECTS: dict[str, Callable[[Tool], dict[str, Any]]] = {
+    "openai": lambda tool: {"type": "function", "function": _plain(tool, "parameters")},
+    # Without `strict`, the Responses API tries strict mode, where models fill optional parameters with "" and 0.
+    "openai-responses": lambda tool: {"type": "function", **_plain(tool, "parameters"), "strict": False},
+    "anthropic": lambda tool: _plain(tool, "input_schema"),
+    "gemini": lambda tool: _plain(tool, "parameters_json_schema"),
+    "mcp": _mcp,
+}

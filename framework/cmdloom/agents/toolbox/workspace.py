@@ -1,0 +1,61 @@
+"""The folder that a model's paths must stay in."""
+
+import os
+import re
+from pathlib import Path
+
+from cmdloom.i18n.messages import Message
+from cmdloom.types.values import InvalidValue, echo
+
+# Windows reads these as a stream within a file, as a wildcard, or as the name without its last dot or space.
+_ODD_ON_WINDOWS = re.compile(r'[:*?"<>|]|[. ]$')
+_DEVICE = re.compile(r"(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[1-9¹²³]) *(\.|$)", re.IGNORECASE)
+
+
+class Workspace:
+    """With no folder, every path from a model is refused."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        self._folder = None if folder is None else Path(os.path.realpath(folder))
+
+    def given(self, path: Path, name: str) -> Path:
+        if self._folder is None:
+            raise InvalidValue(Message("tool.no_workspace", name=name))
+        if (real := self._resolved(self._folder, path)) is None:
+            raise InvalidValue(Message("tool.outside", name=name, value=echo(path)))
+        return real
+
+    def default(self, path: Path) -> Path:
+        """The author's own path may lead anywhere, but `.` means the workspace here too."""
+        return self._folder / path if self._folder else path
+
+    def for_handlers(self) -> "Workspace":
+        return _ForHandlers(self._folder)
+
+    @staticmethod
+    def _resolved(folder: Path, path: Path) -> Path | None:
+        joined = folder / path
+        if os.name == "nt" and not _is_ordinary(joined, folder):
+            return None
+        try:
+            # Windows keeps this prefix if a folder on the way is made meanwhile.
+            real = Path(os.path.realpath(joined).removeprefix("\\\\?\\"))
+            # At a loop of links `realpath` gives up, and leaves the links after it as they are.
+            is_plain = not any(os.path.islink(part) for part in (real, *real.parents))
+        except (OSError, ValueError):
+            return None
+        return real if is_plain and real.is_relative_to(folder) else None
+
+
+class _ForHandlers(Workspace):
+    """For a nested run, whose paths are passed by the author's code."""
+
+    def given(self, path: Path, name: str) -> Path:
+        return path
+
+
+def _is_ordinary(path: Path, folder: Path) -> bool:
+    """Judged by its spelling, since even resolving a path on another host's share would contact that host."""
+    names = (name for name in path.parts[1:] if name != "..")
+    is_odd = any(_ODD_ON_WINDOWS.search(name) or _DEVICE.match(name) for name in names)
+    return path.drive.lower() == folder.drive.lower() and not is_odd

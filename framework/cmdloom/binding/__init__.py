@@ -1,0 +1,1 @@
+"""Private: finding modules and functions, and binding forms to them."""

@@ -1,0 +1,67 @@
+"""What a handler's annotations say."""
+
+from collections.abc import Mapping
+from enum import Enum
+from functools import partial
+from typing import Any, get_args, get_origin
+
+from cmdloom.binding.functions import Function
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import UsageError
+from cmdloom.parsing.matching import sentence
+from cmdloom.types.values import as_text, echo
+
+
+def evaluated(annotation: Any, function: Function) -> Any:
+    """An annotation as an object; `Any` if it names what only a type checker sees."""
+    if not isinstance(annotation, str):
+        return annotation
+    try:
+        return eval(annotation, _globals_of(function))
+    except Exception:
+        return Any
+
+
+def _globals_of(function: Any) -> dict[str, Any]:
+    if hasattr(function, "__wrapped__"):
+        from inspect import unwrap
+
+        function = unwrap(function)
+    if isinstance(function, partial):
+        return _globals_of(function.func)
+    code = function.__init__ if isinstance(function, type) else function.__call__  # type: ignore[misc]
+    return getattr(function, "__globals__", None) or getattr(code, "__globals__", {})
+
+
+def enum_in(annotation: Any) -> type[Enum] | None:
+    """The `Enum` in `Color`, `Color | None` or `list[Color]`."""
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return annotation
+    if type(annotation) is type:
+        return None
+    origin = get_origin(annotation)
+    if isinstance(origin, type) and issubclass(origin, Mapping):
+        return None
+    return next(filter(None, map(enum_in, get_args(annotation))), None)
+
+
+def find_member(enum: type[Enum], value: object) -> Enum | None:
+    """The member with this value, or else with this name in any letter case."""
+    text = as_text(value)
+    by_value = (member for member in enum if as_text(member.value) == text)
+    by_name = (member for member in enum if member.name.lower() == text.lower().replace("-", "_"))
+    return next(by_value, next(by_name, None))
+
+
+def as_member(value: Any, enum: type[Enum], name: str) -> Any:
+    """An argument as the handler's annotation wants it."""
+    if value is None or isinstance(value, enum):
+        return value
+    if isinstance(value, list):
+        return [as_member(item, enum, name) for item in value]
+    member = find_member(enum, value)
+    if member is None:
+        wanted = Message("expected.one_of", values=[as_text(member.value) for member in enum])
+        reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value))
+        raise UsageError(sentence(reason))
+    return member

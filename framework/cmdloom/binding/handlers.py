@@ -1,0 +1,157 @@
+"""Binding forms to the functions that implement them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.binding.annotations import as_member, enum_in, evaluated
+from cmdloom.binding.functions import Function, Functions
+from cmdloom.binding.inspection import (
+    KEYWORD_ONLY,
+    POSITIONAL_ONLY,
+    POSITIONAL_OR_KEYWORD,
+    VAR_KEYWORD,
+    VAR_POSITIONAL,
+    function_parameters,
+    is_async,
+)
+from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
+from cmdloom.model.records import Command, Form, Parameter, Suite, is_incomplete, place_of, python_name, with_parts
+from cmdloom.parsing.signatures import SignatureIndex
+
+if TYPE_CHECKING:
+    from cmdloom.running.execution import Execution
+
+_BY_NAME = (POSITIONAL_OR_KEYWORD, KEYWORD_ONLY)
+
+
+class Binding:
+    """A form, its handler, and how arguments are handed to it."""
+
+    begin: "Callable[[Execution], None] | None" = None
+    """Is called just before the handler, to fill `execution.supplied`."""
+
+    def __init__(
+        self, form: Form, function: Function, converters: Mapping[str, Function], supplied: Sequence[Parameter] = ()
+    ) -> None:
+        """`supplied` are arguments that come from `begin`, and not from the call."""
+        self.form = form
+        self.parameters = (*(form.signature or ()), *supplied)
+        self.function = function
+        self.converters = converters
+        self.slots = function_parameters(function)
+        kinds = {slot.kind for slot in self.slots.values()}
+        self.takes_ctx = "ctx" in self.slots
+        self.takes_rest = VAR_POSITIONAL in kinds
+        self._takes_any_name = VAR_KEYWORD in kinds
+        self.ctx_leads = self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < VAR_POSITIONAL
+        refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
+        self.signature = SignatureIndex(() if refuses_arguments else form.signature)
+        names = (parameter.name for parameter in self.parameters)
+        self._passed = {name: python_name(name) for name in names if self.accepts(name)}
+        self._enums: dict[str, type[Enum]] = {
+            name: enum for name in self._passed if (enum := enum_in(self.annotation(name)))
+        }
+
+    def accepts(self, name: str) -> bool:
+        slot = self.slots.get(python_name(name))
+        return self._takes_any_name or (slot is not None and slot.kind in _BY_NAME)
+
+    def annotation(self, name: str) -> Any:
+        slot = self.slots.get(python_name(name))
+        return evaluated(slot.annotation, self.function) if slot else Any
+
+    def result_annotation(self) -> Any:
+        import inspect
+
+        try:
+            annotation = inspect.signature(self.function).return_annotation
+        except (TypeError, ValueError):
+            return Any
+        return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)
+
+    def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
+        keywords = {}
+        for name, keyword in self._passed.items():
+            keywords[keyword] = arguments[name]
+        for name, enum in self._enums.items():
+            keywords[self._passed[name]] = as_member(arguments[name], enum, name)
+        rest = positional if self.takes_rest else ()
+        if self.ctx_leads:
+            return self.function(ctx, *rest, **keywords)
+        if self.takes_ctx:
+            keywords["ctx"] = ctx
+        return self.function(*rest, **keywords)
+
+
+Binder = Callable[[Command, Form, Functions], Binding | None]
+"""Binds a form of a memory command or a flow, which the runtime knows nothing of."""
+
+
+def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, tuple[Binding, ...]]:
+    """Each command's bindings. They are complete only if `functions.problems` is empty afterwards."""
+    bound = {}
+    for command in suite.commands:
+        is_plain = not (command.uses_memory or command.flow)
+        bindings = (bind_form(f, functions) if is_plain else binder(command, f, functions) for f in command.forms)
+        bound[command.name] = tuple(binding for binding in bindings if binding)
+    return bound
+
+
+def bind_form(
+    form: Form, functions: Functions, may_omit: bool = False, supplied: Sequence[Parameter] = ()
+) -> Binding | None:
+    """With `may_omit`, the function may leave out parameters that it has no use for."""
+    converters = bind_helpers(form.signature or (), functions)
+    function = functions.find(form.handler, place_of(form, "handler"))
+    if function is None:
+        return None
+    binding = Binding(form, function, converters, supplied)
+    if not is_incomplete(form):
+        _check_arguments(binding, functions, may_omit)
+        if is_async(function) and not form.is_async:
+            what = Message("bind.async_def", name=quoted(form.handler))
+            functions.error(place_of(form, "handler"), what, Message("hint.async"))
+    return binding
+
+
+def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[str, Function]:
+    """The `convert` and `complete` functions of a signature, by the names that it calls them."""
+    found = {}
+    for part in (part for parameter in signature for part in with_parts(parameter)):
+        for field, reference in (("convert", part.convert), ("complete", part.complete)):
+            if reference and (function := functions.find(reference, place_of(part, field))):
+                found[reference] = function
+                if not _takes_one_value(function, may_take_ctx=field == "complete"):
+                    functions.error(place_of(part, field), Message("bind.one_argument", name=quoted(reference)))
+    return found
+
+
+def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
+    slots = [slot for slot in function_parameters(function).values() if not (may_take_ctx and slot.name == "ctx")]
+    return bool(slots) and slots[0].kind <= VAR_POSITIONAL and not any(slot.required for slot in slots[1:])
+
+
+def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> None:
+    form, handler = binding.form, quoted(binding.form.handler)
+    declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
+    needed = [name for name, slot in binding.slots.items() if slot.required and name != "ctx" and name not in declared]
+    if binding.takes_ctx and not binding.ctx_leads and binding.slots["ctx"].kind == POSITIONAL_ONLY:
+        what = Message("bind.positional_only", handler=handler, name=quoted("ctx"))
+        functions.error(place_of(form, "handler"), what)
+    for name, parameter in declared.items():
+        slot = binding.slots.get(name)
+        if slot and slot.kind == POSITIONAL_ONLY:
+            functions.error(
+                place_of(parameter, "name"),
+                Message("bind.positional_only", handler=handler, name=quoted(name)),
+            )
+        elif not (binding.accepts(parameter.name) or binding.takes_ctx or may_omit):
+            # One misnamed parameter is one mistake, not a missing argument and a surplus one.
+            twin = nearest(name, needed) or next(iter(needed), None)
+            hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None
+            what = Message("bind.cannot_accept", handler=handler, name=quoted(name))
+            functions.error(place_of(parameter, "name"), what, hint)
+    for name in needed:
+        hint = Message("hint.declare_signature") if form.signature is None else did_you_mean(name, declared)
+        functions.error(place_of(form, "handler"), Message("bind.needs", handler=handler, name=quoted(name)), hint)

@@ -1,0 +1,179 @@
+"""The command line as click objects, for mounting, `CliRunner`, and click's documentation and completion tools.
+
+click finds and describes the commands. The words go to `CommandLine` unread, so that they mean here
+what they mean everywhere else.
+"""
+
+from collections.abc import MutableMapping, Sequence
+from functools import partial
+from typing import Any
+
+import click
+from click.core import ParameterSource
+from click.shell_completion import CompletionItem, get_completion_class
+
+from cmdloom.cli.argv import Argv
+from cmdloom.cli.click_parameters import command_parameters, shared_options
+from cmdloom.cli.commandline import CommandLine
+from cmdloom.completion.suggestions import Suggester
+from cmdloom.help.blocks import Code, Line
+from cmdloom.model.records import Command, Parameter
+from cmdloom.running.engine import Engine
+
+_WORDS = "cmdloom.words"
+_UNFINISHED = "cmdloom.unfinished"
+_Plain = dict[str, MutableMapping[str, click.Command]]
+"""The plain click commands that were added to each group."""
+
+
+class _Node(click.Command):
+    """The command or group `path` of an engine."""
+
+    _engine: Engine
+    _path: str
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            ctx.meta.setdefault(f"{_UNFINISHED}.{id(self._engine)}", (self, list(args)))
+        if ctx.resilient_parsing or self._is_for_click(args):
+            return super().parse_args(ctx, args)
+        ctx.meta[f"{_WORDS}.{id(ctx)}"] = list(args)
+        return []
+
+    def invoke(self, ctx: click.Context) -> Any:
+        words = ctx.meta.pop(f"{_WORDS}.{id(ctx)}", None)
+        if words is None:
+            return super().invoke(ctx)
+        if code := self._command_line(ctx).run(words, _host_options(self._engine, ctx)):
+            ctx.exit(code)
+        return None
+
+    def get_help(self, ctx: click.Context) -> str:
+        line = self._command_line(ctx)
+        return line.help(self._path or self._engine.main, line.caller({}), None).rstrip("\n")
+
+    def _is_for_click(self, args: Sequence[str]) -> bool:
+        return False
+
+    def _extra_rows(self) -> dict[str, list[list[Line]]]:
+        return {}
+
+    def _command_line(self, ctx: click.Context) -> CommandLine:
+        engine, rows = self._engine, self._extra_rows()
+        scope = None if engine.manifest.scope else ctx.obj
+        return CommandLine(engine=engine, program=ctx.command_path, root=self._path, extra_rows=rows, scope=scope)
+
+
+class LoomCommand(_Node):
+    def __init__(self, engine: Engine, command: Command) -> None:
+        say = engine.languages.choose()
+        super().__init__(
+            command.name.rpartition(".")[2],
+            params=command_parameters(command, say, partial(_complete, engine)),
+            help=(command.description or command.human_name).get(say.language),
+            short_help=command.human_name.get(say.language),
+            hidden=command.hidden,
+            deprecated=bool(command.deprecated),
+        )
+        self._engine, self._path = engine, command.name
+
+
+class LoomGroup(_Node, click.Group):
+    """Follows the engine as suites come and go. `add_command` puts a plain click command beside its own."""
+
+    group_class = click.Group
+
+    def __init__(self, engine: Engine, path: str = "", plain: _Plain | None = None) -> None:
+        say, index = engine.languages.choose(), engine.registry.index
+        about = index.group_description(path) if path else engine.manifest.description
+        params = [] if path else shared_options(engine, say, partial(_complete, engine))
+        if engine.main and not path:
+            params += command_parameters(index[engine.main], say, partial(_complete, engine))
+        self._engine, self._path = engine, path
+        # A subgroup is made anew at each look-up, so the whole tree keeps its plain commands in one place.
+        self._all_plain = {} if plain is None else plain
+        name = path.rpartition(".")[2] or engine.name
+        super().__init__(name, self._plain, params=params, help=about.get(say.language) if about else None)
+
+    @property
+    def _plain(self) -> MutableMapping[str, click.Command]:
+        return self._all_plain.setdefault(self._path, {})
+
+    @property
+    def commands(self) -> MutableMapping[str, click.Command]:
+        found = {word: self._child(word) for word in self._own_words()}
+        return {word: command for word, command in found.items() if command} | dict(self._plain)
+
+    @commands.setter
+    def commands(self, commands: MutableMapping[str, click.Command]) -> None:
+        self._all_plain[self._path] = commands
+
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        name = name or cmd.name
+        if name is None or self._child(name):
+            raise ValueError(f"A command needs a name that no spec has taken, not {name!r}")
+        self._plain[name] = cmd
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self._own_words(), *self._plain})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self._child(cmd_name) or self._plain.get(cmd_name)
+
+    def _own_words(self) -> list[str]:
+        return [] if self._engine.main else list(self._engine.registry.index.children(self._path))
+
+    def _child(self, word: str) -> click.Command | None:
+        index = self._engine.registry.index
+        name, rest = index.route([word], self._path)
+        if rest:
+            return None
+        if name in index:
+            return LoomCommand(self._engine, index[name])
+        return LoomGroup(self._engine, name, self._all_plain)
+
+    def _is_for_click(self, args: Sequence[str]) -> bool:
+        if not any(self._all_plain.values()):
+            return False
+        argv = Argv(self._engine, args, self._path)
+        return argv.unknown in self._all_plain.get(argv.name, ())
+
+    def _extra_rows(self) -> dict[str, list[list[Line]]]:
+        return {path: _rows(commands) for path, commands in self._all_plain.items()}
+
+
+def _rows(commands: MutableMapping[str, click.Command]) -> list[list[Line]]:
+    visible = ((name, command) for name, command in sorted(commands.items()) if not command.hidden)
+    return [[[Code(name)], [command.get_short_help_str(60)], []] for name, command in visible]
+
+
+def _host_options(engine: Engine, ctx: click.Context) -> dict[str, Any]:
+    """The application's own options that the click groups above it were given."""
+    host = ctx.parent
+    if host is None:
+        return {}
+    names = [] if isinstance(host.command, _Node) else [o.name for o in engine.options.own if o.name in host.params]
+    given = {name: host.params[name] for name in names if host.get_parameter_source(name) != ParameterSource.DEFAULT}
+    return _host_options(engine, host) | given
+
+
+def completion_script(shell: str) -> str | None:
+    """click's script for the program that click is running; None if it is running none."""
+    ctx, kind = click.get_current_context(silent=True), get_completion_class(shell)
+    if ctx is None or kind is None:
+        return None
+    root = ctx.find_root()
+    program = root.info_name or ""
+    variable = f"_{program}_COMPLETE".replace("-", "_").replace(".", "_").upper()
+    return kind(root.command, {}, program, variable).source()
+
+
+def _complete(
+    engine: Engine, command: Command | None, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
+) -> list[CompletionItem]:
+    outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
+    argv = Argv(engine, words, outermost._path or engine.main)
+    options = _host_options(engine, ctx) | argv.options
+    suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(options))
+    found = suggester.values(parameter, prefix, command, argv.words)
+    return [CompletionItem(each.text, help=each.description or None) for each in found]

@@ -1,1 +1,0 @@
-"""Private: one page model, and its renderers."""

@@ -1,0 +1,46 @@
+"""`cmdloom completion`, and the builtin of that name."""
+
+import os
+import shutil
+import sys
+
+from cmdloom.completion.scripts import script
+from cmdloom.executable.invocation import is_builtin, own_engine, program_name
+from cmdloom.executable.projects import load_project
+from cmdloom.model.errors import UsageError
+from cmdloom.running.context import Context
+
+
+def completion(ctx: Context, shell: str) -> str:
+    if not is_builtin(ctx):
+        programs = [own_engine(ctx).name, *_project_program(ctx)]
+    elif from_click := _clicks_script(shell):
+        return from_click
+    else:
+        programs = [program_name(ctx), *_console_script()]
+    return script(shell, list(dict.fromkeys(programs))).rstrip("\n")
+
+
+def _project_program(ctx: Context) -> list[str]:
+    """A shell's start-up file may ask from any folder, so neither a missing project nor a broken one is an error."""
+    try:
+        return [load_project(ctx)[0].name]
+    except UsageError:
+        if ctx.options.get("project"):
+            raise
+        return []
+
+
+def _console_script() -> list[str]:
+    """It need not have the application's name."""
+    name = os.path.basename(sys.argv[0])
+    return [name] if name != "cmdloom" and shutil.which(name) else []
+
+
+def _clicks_script(shell: str) -> str | None:
+    """A program that click runs answers only click's own questions."""
+    if "click" not in sys.modules:
+        return None
+    from cmdloom.cli.click_adapter import completion_script
+
+    return completion_script(shell)

@@ -1,0 +1,113 @@
+"""Comparing two projects: `app.yaml`, the names of the commands, and the catalogs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cmdloom.executable.diff.changes import Change, Location, Wording
+from cmdloom.executable.diff.commands import Version, compare_commands
+from cmdloom.executable.diff.parameters import compare_parameters, compare_spellings
+from cmdloom.executable.keys import spec_key_uses
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.languages import match_language
+from cmdloom.model.records import Command, full_aliases
+from cmdloom.running.engine import Engine
+
+
+def compare_applications(old: Engine, new: Engine) -> Iterator[Change]:
+    counterparts = {name: match_language(name, old.languages.of_project) for name in new.languages.of_project}
+    shared = {name: was for name, was in counterparts.items() if was}
+    shared = shared or {new.languages.default: old.languages.default}
+    location = Location(Wording(old.languages.catalogs, new.languages.catalogs, shared))
+    yield from _manifests(location, old, new)
+    yield from _builtins(location, old, new)
+    yield from _commands(location, old, new)
+    yield from _groups(location, old, new)
+    yield from _languages(location, old, new)
+
+
+def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
+    before, after = old.manifest, new.manifest
+    for field in ("name", "version", "scope"):
+        yield from location.value(field, getattr(before, field), getattr(after, field))
+    yield from location.value("disabled_checks", set(before.disabled_checks), set(after.disabled_checks))
+    yield from location.text("description", before.description, after.description)
+    if not match_language(before.language, [after.language]):
+        yield location.change("default-changed", "language", before.language, after.language)
+    if (new.registry.index.resolve(old.main) or old.main) != new.main:
+        yield location.change("behavior-changed", "main", before.main, after.main)
+    code = "behavior-changed" if before.plugins else "field-changed"
+    yield from location.value("plugins", before.plugins, after.plugins, code)
+    keys = ({key for loaded in e.registry.index.own for key in loaded.suite.memory_keys} for e in (old, new))
+    yield from location.value("memory_keys", next(keys), next(keys))
+    yield from compare_parameters(location, before.options, after.options)
+    gone = {option.name for option in before.options} - {option.name for option in after.options}
+    yield from compare_spellings(location, old.options.signature, new.options.signature, gone)
+    for name in sorted(old.options.globals.keys() & {option.name for option in after.options}):
+        yield location.inside(name).change("option-shadowed", "name", f"--{name}", name)
+
+
+def _builtins(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
+    before, after = old.manifest.builtins, new.manifest.builtins
+    for name in before:
+        if name not in after:
+            yield replace(location, command=name).change("command-removed", "builtins")
+    for name in after:
+        if name not in before:
+            yield replace(location, command=name).change("command-added", "builtins")
+    if old.main and set(after) - set(before):  # Its name was a possible first argument.
+        yield location.change("behavior-changed", "builtins", before, after)
+
+
+def _own_commands(engine: Engine) -> dict[str, Command]:
+    index = engine.registry.index
+    return {name: index[name] for loaded in index.own for name in loaded.commands}
+
+
+def _commands(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
+    before, after = _own_commands(old), _own_commands(new)
+    versions, resolve = (Version(old), Version(new)), new.registry.index.resolve
+    successors = {name: resolve(name) for name in before}
+    for name in sorted(before.keys() | after.keys()):
+        here, successor = replace(location, command=name), after.get(successors.get(name) or "")
+        if name not in before:
+            if name not in successors.values():
+                yield here.change("command-added")
+        elif successor is None:
+            yield here.change("command-removed")
+        else:
+            yield from here.value("name", name, successor.name, "command-renamed")
+            yield from _aliases(here, before[name], successor)
+            yield from compare_commands(here, before[name], successor, *versions)
+
+
+def _aliases(location: Location, old: Command, new: Command) -> Iterator[Change]:
+    before, after = full_aliases(old), full_aliases(new)
+    yield from (location.change("alias-removed", "aliases", old=a) for a in before if a not in (new.name, *after))
+    yield from (location.change("alias-added", "aliases", new=a) for a in after if a not in (old.name, *before))
+
+
+def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
+    before, after = old.registry.index, new.registry.index
+    for name in sorted(before.names.groups.keys() & after.names.groups.keys()):
+        texts = before.group_description(name), after.group_description(name)
+        yield from replace(location, command=name).text("description", *texts)
+
+
+def _languages(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
+    before, after = old.languages.of_project, new.languages.of_project
+    yield from (location.change("language-removed", old=name) for name in before if not match_language(name, after))
+    yield from (location.change("language-added", new=name) for name in after if not match_language(name, before))
+    in_specs = {use.key for engine in (old, new) for use in spec_key_uses(engine)}
+    yield from _messages(location, old.languages.catalogs, new.languages.catalogs, in_specs)
+    yield from _messages(location, old.languages.additions, new.languages.additions, set())
+
+
+def _messages(location: Location, old: Catalogs, new: Catalogs, reported: set[str]) -> Iterator[Change]:
+    """The entries that no spec names, such as those of `ctx.text`, with all their plural forms."""
+    tables = {
+        name: (old.table(was).entries, new.table(name).entries) for name, was in location.wording.languages.items()
+    }
+    for key in sorted({key for pair in tables.values() for entries in pair for key in entries} - reported):
+        changed = {name: pair for name, pair in tables.items() if pair[0].get(key) != pair[1].get(key)}
+        before, after = ({name: pair[side].get(key) for name, pair in changed.items()} for side in (0, 1))
+        yield from location.value(key, before, after, "text-changed")

@@ -1,0 +1,133 @@
+"""One call of each sort that the forms of a command could tell apart."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from cmdloom.model.records import Parameter, long_option, with_parts
+from cmdloom.parsing.matching import Arguments
+from cmdloom.parsing.signatures import SignatureIndex, is_switch
+from cmdloom.types.values import InvalidValue, as_text, convert
+
+_SCALARS: tuple[Any, ...] = (
+    "text",
+    7,
+    7.5,
+    7.0,
+    True,
+    date(2001, 2, 3),
+    datetime(2001, 2, 3, 4, 5),
+    Path("file"),
+    "",
+    {},
+    [],
+)
+
+
+class Calls:
+    """Makes calls from one value for each way in which the parameters, old and new, convert it."""
+
+    def __init__(self, old: Sequence[SignatureIndex], new: Sequence[SignatureIndex]) -> None:
+        self._old, self._new = old, new
+        parameters = (parameter for signature in (*old, *new) for parameter in signature.parameters)
+        self._parts = list(dict.fromkeys(part for parameter in parameters for part in with_parts(parameter)))
+        values = [*_SCALARS, *(value for part in self._parts for value in _samples(part))]
+        texts = [as_text(value) for value in values]
+        self._words = self._distinct(texts)
+        self._values = self._distinct([*values, *texts])
+
+    def of(self, signature: SignatureIndex, successor: SignatureIndex) -> Iterator[Arguments]:
+        """Calls for an old form that a new one other than its `successor` might take: as words, then from Python."""
+        rivals = [other for other in self._new if other is not successor]
+        given = [p for p in signature.parameters if p.required or not p.option or not self._is_neutral(p)]
+        most = 1 + max(len(other.positional) for other in (signature, *rivals))
+        yield from self._as_words(signature, given, rivals, most)
+        yield from self._as_values(signature, given, rivals, most)
+
+    def _as_words(
+        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
+    ) -> Iterator[Arguments]:
+        for chosen in product(*(self._spelled(parameter, rivals) for parameter in given)):
+            slots = [p for p, words in zip(given, chosen, strict=True) if not (words or p.option)]
+            pools = [_fitting(self._words, slot.items or slot) for slot in slots]
+            if signature.is_free or any(slot.items for slot in slots):
+                pools = [
+                    [word for word in self._words if signature.is_free or any(word in pool for pool in pools)]
+                ] * most
+            options = [word for words in chosen for word in words]
+            for words in _prefixes(pools):
+                yield Arguments(words=[*words, *options])
+                if words and options:  # What is a switch to one form may take the next word in another.
+                    yield Arguments(words=[*options, *words])
+
+    def _as_values(
+        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
+    ) -> Iterator[Arguments]:
+        known = {name for rival in rivals for name in rival.by_name}
+        named = [[*([None] * (not p.required)), *_fitting(self._values, p) * (p.name in known)] for p in given]
+        for chosen in product(*named):
+            yield Arguments(named={p.name: value for p, value in zip(given, chosen, strict=True) if value is not None})
+        pools = (
+            [self._values] * most if signature.is_free else [_fitting(self._values, p) for p in signature.positional]
+        )
+        yield from (Arguments(positional=values) for values in _prefixes(pools))
+
+    def _spelled(self, parameter: Parameter, rivals: list[SignatureIndex]) -> list[list[str]]:
+        """The ways to give a parameter as an option that a rival knows too, and to give it as none."""
+        ways: list[list[str]] = [] if parameter.option and parameter.required else [[]]
+        long = long_option(parameter)
+        for spelling in (long, f"-{parameter.short}", f"--no-{long[2:]}"):
+            owners = {rival.options[spelling][0].name for rival in rivals if spelling in rival.options}
+            if owners if spelling == long else owners - {parameter.name}:
+                ways += [[spelling]] * (is_switch(parameter) or parameter.type == "boolean")
+                words = _fitting(self._words, parameter.items or parameter)
+                ways += [[f"{spelling}={word}"] if spelling == long else [spelling, word] for word in words]
+                ways += [[spelling, word] for word in words if spelling == long and _may_be_switch(spelling, rivals)]
+        return ways
+
+    def _is_neutral(self, option: Parameter) -> bool:
+        """An option that every form has, and has alike, favours none."""
+        return all(signature.by_name.get(option.name) == option for signature in (*self._old, *self._new))
+
+    def _distinct(self, values: list[Any]) -> list[Any]:
+        by_costs: dict[tuple[int | None, ...], Any] = {}
+        for value in values:
+            by_costs.setdefault(tuple(_cost(value, part) for part in self._parts), value)
+        return list(by_costs.values())
+
+
+def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
+    return any(is_switch(signature.options[spelling][0]) for signature in signatures if spelling in signature.options)
+
+
+def _samples(parameter: Parameter) -> list[Any]:
+    """Values that fit, beyond the scalars: an enum's members, lists of each item, objects with each field."""
+    if parameter.enum:
+        return [*parameter.enum, *(int(word) for word in parameter.enum if word.isdecimal() and len(word) < 100)]
+    if parameter.items:
+        return [[value] for value in _examples(parameter.items)]
+    fields = parameter.fields or ()
+    least = {field.name: _examples(field)[0] for field in fields if field.required}
+    return [least, *({**least, field.name: value} for field in fields for value in _examples(field))]
+
+
+def _examples(parameter: Parameter) -> list[Any]:
+    return _fitting([*_SCALARS, *_samples(parameter)], parameter)
+
+
+def _fitting(values: list[Any], parameter: Parameter) -> list[Any]:
+    return [value for value in values if _cost(value, parameter) is not None]
+
+
+def _cost(value: object, parameter: Parameter) -> int | None:
+    try:
+        return convert(value, parameter, "")[1]
+    except InvalidValue:
+        return None
+
+
+def _prefixes(pools: Sequence[list[Any]]) -> Iterator[tuple[Any, ...]]:
+    for count in range(len(pools) + 1):
+        yield from product(*pools[:count])

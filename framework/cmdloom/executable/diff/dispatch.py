@@ -1,0 +1,74 @@
+"""Finding a call that goes to another form than it did, by asking the dispatcher itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from cmdloom.executable.diff.calls import Calls
+from cmdloom.executable.diff.changes import Change, Location
+from cmdloom.executable.diff.forms import form_location
+from cmdloom.model.records import Command, Parameter, parameters_of
+from cmdloom.parsing.matching import Arguments, winning_signature
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.values import as_text
+
+_MOST_CALLS = 20_000
+
+
+def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
+    """Forms are tried with none of their `env` variables set and with all, whatever this process has."""
+    found: dict[str | None, Change] = {}
+    for filled in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
+        for change in _compare(location, old, new, pairs, filled):
+            found.setdefault(change.location.form, change)
+    yield from found.values()
+
+
+def _compare(
+    location: Location, old: Command, new: Command, pairs: Mapping[int, int], filled: bool
+) -> Iterator[Change]:
+    before, after = _signatures(old, filled), _signatures(new, filled)
+    if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
+        return
+    calls = Calls(before, after)
+    for index, successor in sorted(pairs.items()):
+        here, pending = form_location(location, old.forms[index]), calls.of(before[index], after[successor])
+        for call in islice(pending, _MOST_CALLS):
+            winner = winning_signature(after, call)
+            if winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
+                taker = form_location(location, new.forms[after.index(winner)]).form
+                yield here.change("dispatch-changed", "forms", _shown(old.name, call), taker)
+                break
+        else:
+            if next(pending, None) is not None:
+                yield here.change("dispatch-unproven", "forms")
+
+
+def _signatures(command: Command, filled: bool) -> list[SignatureIndex]:
+    return [
+        SignatureIndex(form.signature and tuple(_shape(p, filled) for p in form.signature)) for form in command.forms
+    ]
+
+
+def _shapes(signatures: Sequence[SignatureIndex]) -> list[object]:
+    return [(signature.is_free, signature.parameters) for signature in signatures]
+
+
+def _shape(parameter: Parameter, filled: bool = False) -> Parameter:
+    """What dispatch goes by. Limits are checked on the winner, so they are no part of it."""
+    return Parameter(
+        name=parameter.name,
+        type=parameter.type,
+        enum=parameter.enum,
+        items=parameter.items and _shape(parameter.items),
+        fields=parameter.fields and tuple(map(_shape, parameter.fields)),
+        optional=not parameter.required or (filled and bool(parameter.env)),
+        option=parameter.option,
+        counted=parameter.counted,
+        short=parameter.short,
+    )
+
+
+def _shown(name: str, call: Arguments) -> str:
+    if call.words is not None:
+        return " ".join([f"/{name}", *call.words])
+    return f"{name} {as_text(call.named or call.positional)}"

@@ -1,0 +1,70 @@
+"""Telling which new form continues which old one, and comparing the two."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+from cmdloom.executable.diff.changes import Change, Location
+from cmdloom.executable.diff.parameters import compare_parameters, compare_spellings
+from cmdloom.executable.diff.results import compare_results
+from cmdloom.model.records import Form, Parameter, is_sequence
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.usage import usage_part
+
+
+def form_location(location: Location, form: Form) -> Location:
+    """A form has no name, so it goes by its parameters."""
+    names = "..." if form.signature is None else ", ".join(parameter.name for parameter in form.signature)
+    return replace(location, form=f"({names})")
+
+
+def pair_forms(old: Sequence[Form], new: Sequence[Form]) -> dict[int, int]:
+    """For the index of each old form that lives on, the index of its successor. The most alike are paired first."""
+    likeness = {(i, j): _likeness(old[i], new[j]) for i, j in product(range(len(old)), range(len(new)))}
+    pairs: dict[int, int] = {}
+    for i, j in sorted(likeness, key=likeness.__getitem__, reverse=True):
+        is_related = any(likeness[i, j][:-1]) or len(old) == len(new) == 1
+        stays_free = old[i].signature is not None or new[j].signature is None
+        if is_related and stays_free and i not in pairs and j not in pairs.values():
+            pairs[i] = j
+    return pairs
+
+
+def _likeness(old: Form, new: Form) -> tuple[int, ...]:
+    before, after = ([(p.name, p.type, p.items and p.items.type) for p in form.signature or ()] for form in (old, new))
+    names, new_names = ({name for name, _, _ in shape} for shape in (before, after))
+    is_same = before == after and (old.signature is None) == (new.signature is None)
+    carries_on = names <= new_names and not any(p.required and p.name not in names for p in new.signature or ())
+    shared = len(names & new_names), len(set(before) & set(after))
+    return is_same, old.handler == new.handler, carries_on, *shared, -len(new_names - names)
+
+
+def compare_forms(location: Location, old: Form, new: Form) -> Iterator[Change]:
+    before, after = SignatureIndex(old.signature), SignatureIndex(new.signature)
+    if after.is_free and not before.is_free:
+        yield form_location(location, new).change("form-added")
+    yield from compare_parameters(location, before.parameters, after.parameters)
+    yield from compare_spellings(location, before, after, before.by_name.keys() - after.by_name.keys())
+    if _words_move(before, after):
+        usages = (" ".join(map(usage_part, signature.positional)) for signature in (before, after))
+        yield location.change("positions-changed", "signature", *usages)
+    yield from compare_results(location.inside("returns"), old.returns, new.returns)
+    yield from location.value("async", old.is_async, new.is_async)
+    yield from location.texts(old, new, ("description", "llm_description"))
+
+
+def _words_move(old: SignatureIndex, new: SignatureIndex) -> bool:
+    """Whether a positional argument may land in another parameter. One that is gone is reported as such."""
+    before = [parameter.name for parameter in old.positional if parameter.name in new.by_name]
+    after = [parameter.name for parameter in new.positional]
+    if after[: len(before)] != before:
+        return True
+    lists = [parameter for parameter in old.positional if is_sequence(parameter) and parameter.name in before]
+    # A list leaves a word for each parameter after it, but takes the first word anyway if it is required.
+    relaxed = (p for p in lists if p.required and not new.by_name[p.name].required)
+    has_spare = any(not later.required or later.env for p in relaxed for later in _after(p.name, old))
+    return bool(lists) and (len(after) > len(before) or has_spare)
+
+
+def _after(name: str, signature: SignatureIndex) -> Sequence[Parameter]:
+    return signature.positional[signature.positional.index(signature.by_name[name]) + 1 :]

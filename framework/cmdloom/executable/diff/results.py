@@ -1,0 +1,38 @@
+"""Comparing `returns`, where it is the wider type that breaks a caller."""
+
+from collections.abc import Iterator
+
+from cmdloom.executable.diff.changes import Change, Location
+from cmdloom.executable.diff.values import shown_type
+from cmdloom.model.records import Parameter
+
+# An item or a field of a result may have these, but nothing holds the result to them.
+_ONLY_SHOWN = ("default", "allowed", "min", "max", "pattern", "exists", "convert", "complete", "metavar", "secret")
+
+
+def compare_results(location: Location, old: Parameter | None, new: Parameter | None) -> Iterator[Change]:
+    if old is None or new is None:
+        code = "result-changed" if old else "field-changed"
+        yield from location.value("type", old and shown_type(old), new and shown_type(new), code)
+        return
+    code = "field-changed" if _is_within(new, old) else "result-changed"
+    yield from location.value("type", shown_type(old), shown_type(new), code)
+    code = "result-changed" if old.required else "field-changed"
+    yield from location.value("optional", not old.required, not new.required, code)
+    for field in _ONLY_SHOWN:
+        yield from location.value(field, getattr(old, field), getattr(new, field))
+    yield from location.label("name", old.name, new.name)
+    yield from location.text("description", old.description, new.description)
+    if old.items and new.items:
+        yield from compare_results(location.inside("[]"), old.items, new.items)
+    if old.fields is not None and new.fields is not None:
+        before, after = ({field.name: field for field in fields} for fields in (old.fields, new.fields))
+        for name in before | after:
+            yield from compare_results(location.inside(name), before.get(name), after.get(name))
+
+
+def _is_within(new: Parameter, old: Parameter) -> bool:
+    if new.enum is not None and old.type != "any":
+        return old.type == "string" or set(new.enum) <= set(old.enum or ())
+    has_gained_fields = old.type == new.type == "object" and old.fields is None
+    return old.type == "any" or (old.type, new.type) == ("number", "integer") or has_gained_fields

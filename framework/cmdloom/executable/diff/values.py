@@ -1,0 +1,90 @@
+"""Whether a new type or limit takes every value that the old one took."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cmdloom.executable.diff.changes import Change, Location, same
+from cmdloom.model.records import Parameter, is_sequence
+from cmdloom.types.limits import check_limits, is_less
+from cmdloom.types.scalars import IMAGE
+from cmdloom.types.values import InvalidValue, convert
+
+_WIDENINGS = (("integer", "number"), ("date", "datetime"))
+
+
+def takes(parameter: Parameter, value: object) -> bool:
+    try:
+        check_limits(convert(value, parameter, "")[0], parameter, "")
+    except InvalidValue:
+        return False
+    return True
+
+
+def shown_type(parameter: Parameter) -> object:
+    """An enum's name is its suite's own affair; callers know its values."""
+    if parameter.enum is not None:
+        return sorted(parameter.enum)
+    if parameter.type == "object" and parameter.fields is not None:
+        return "object(fields)"
+    return "image" if parameter.type == IMAGE else parameter.type
+
+
+def compare_types(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
+    before, after = shown_type(old), shown_type(new)
+    if before != after:
+        yield location.change("type-widened" if _is_wider(old, new) else "type-narrowed", "type", before, after)
+
+
+def _is_wider(old: Parameter, new: Parameter) -> bool:
+    if new.type == "any":  # Except that it takes one word, and never stands alone as `--name`.
+        return not is_sequence(old) and old.type != "boolean"
+    if _is_text(old) and _is_text(new):
+        bare, choices = Parameter(type=new.type, enum=new.enum), _choices(old)
+        return choices is not None and all(takes(bare, value) for value in choices)
+    return (old.type, new.type) in _WIDENINGS or (old.type == new.type == "object" and new.fields is None)
+
+
+def _is_text(parameter: Parameter) -> bool:
+    return parameter.type == "string" or parameter.enum is not None
+
+
+def _choices(parameter: Parameter) -> list[Any] | None:
+    """Every value that is taken, if they can be listed. An enum takes `1` as well as `"1"`."""
+    listed = parameter.enum if parameter.allowed is None else parameter.allowed
+    if listed is None:
+        return None
+    numbers = [int(word) for word in parameter.enum or () if word.removeprefix("-").isdecimal() and len(word) < 100]
+    return [value for value in (*listed, *numbers) if takes(parameter, value)]
+
+
+def compare_limits(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
+    """For a type that stayed or widened."""
+    for field in ("allowed", "min", "max", "pattern", "exists"):
+        before, after = getattr(old, field), getattr(new, field)
+        holds = after is None or _holds(field, old, new)
+        if not holds or not _same_limit(before, after):
+            yield location.change("limit-widened" if holds else "limit-narrowed", field, before, after)
+
+
+def _same_limit(old: Any, new: Any) -> bool:
+    if isinstance(old, tuple) and isinstance(new, tuple):
+        return all(any(same(a, b) for b in others) for own, others in ((old, new), (new, old)) for a in own)
+    return same(old, new)
+
+
+def _holds(field: str, old: Parameter, new: Parameter) -> bool:
+    before, after = getattr(old, field), getattr(new, field)
+    if field == "exists":
+        return before == after or (before is not None and after == "any")
+    if new.type == "any" != old.type and not _is_text(old):
+        return False  # The word `5` is no longer converted before it is looked for in `allowed`.
+    if (choices := _choices(old)) is not None:
+        alone = Parameter(type=new.type, enum=new.enum, items=new.items, fields=new.fields, **{field: after})
+        return all(takes(alone, value) for value in choices)
+    if field in ("allowed", "pattern"):
+        return bool(before == after)  # Whether one pattern covers another is not worked out.
+    if before is None:
+        return field == "min" and after == 0 and (old.type == "string" or is_sequence(old))
+    if old.type == "date":
+        before = convert(before, new, "")[0]
+    return not (is_less(before, after) if field == "min" else is_less(after, before))

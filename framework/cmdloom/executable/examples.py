@@ -1,0 +1,147 @@
+"""`cmdloom test`."""
+
+import math
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, closing, contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from cmdloom.cli.agent import agent_for
+from cmdloom.executable.hosting import read_settings
+from cmdloom.executable.invocation import asked_language, report, translator
+from cmdloom.executable.projects import load_project
+from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.model.errors import EXIT_FAILED, UsageError
+from cmdloom.model.problems import shown_path
+from cmdloom.model.records import DESTRUCTIVE, Example, place_of
+from cmdloom.parsing.lines import split_line
+from cmdloom.parsing.matching import from_environment
+from cmdloom.running.calls import Caller
+from cmdloom.running.context import Context
+from cmdloom.running.engine import Engine
+from cmdloom.running.state import RunState
+from cmdloom.types.data import plain_data
+from cmdloom.types.results import result_mismatch
+from cmdloom.types.values import echo
+
+_HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+
+
+class _Verdict(NamedTuple):
+    outcome: str
+    reason: Message | None = None
+
+
+def test(ctx: Context, settings: list[str] | None) -> object:
+    say = translator(ctx)
+    with redirect_stdout(sys.stderr):  # What a handler prints is no part of the report.
+        engine, problems = load_project(ctx)
+        engine.raise_problems([*problems, *engine.bind_all()], asked_language(ctx))
+        options = _anchored(read_settings(settings or (), engine), engine)
+        with _away_from_home(), closing(engine):
+            verdicts = [
+                (path, example, _try(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
+            ]
+    rows = [
+        {
+            "path": shown_path(path),
+            "line": place_of(example, "line")[0],
+            "example": example.line,
+            "outcome": outcome,
+            "message": reason and say.render(reason),
+        }
+        for path, example, (outcome, reason) in verdicts
+    ]
+    counted = Counter(verdict.outcome for _, _, verdict in verdicts)
+    counts = {outcome: counted[outcome] for outcome in ("passed", "failed", "skipped")}
+    ctx.set_exit_code(EXIT_FAILED if counts["failed"] else 0)
+    lines = ["{path}:{line}: {example}: {message}".format(**row) for row in rows if row["message"]]
+    summary = say("test.summary", **counts) if rows else say("test.none")
+    return report(ctx, {**counts, "examples": rows}, [*(escape_controls(line, keep="\n") for line in lines), summary])
+
+
+def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
+    for loaded in engine.registry.index.own:
+        for example in (example for command in loaded.suite.commands for example in command.examples):
+            if not ctx.terminated and (example.result is not None or example.error is not None):
+                yield loaded.suite.path, example
+
+
+def _anchored(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
+    """A path that the person typed starts from their folder, which the examples do not run in."""
+    paths = (name for name in options if engine.options.signature.by_name[name].type == "path")
+    return options | {name: os.path.abspath(options[name]) for name in paths}
+
+
+@contextmanager
+def _away_from_home() -> Iterator[None]:
+    """A temporary folder as the current one and as the home, where an application keeps a person's real data."""
+    before = dict(os.environ)
+    with TemporaryDirectory(prefix="cmdloom-test-", ignore_cleanup_errors=True) as folder, chdir(folder):
+        os.environ.update(dict.fromkeys(_HOMES, folder))
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
+    """Why the example should run only with `--yes`."""
+    index = engine.registry.index
+    with suppress(UsageError):
+        command = index.get(index.route(split_line(example.line))[0])
+        if command and command.severity == DESTRUCTIVE:
+            return Message("test.skipped")
+        for option in engine.options.own if command and not command.read_only else ():
+            if option.type == "path" and option.name not in options and from_environment(option):
+                return Message("test.skipped_for_variable", name=option.env)
+    return None
+
+
+def _try(ctx: Context, engine: Engine, example: Example, options: Mapping[str, Any]) -> _Verdict:
+    """Examples are written in the project's default language, so they run in it."""
+    says_yes = bool(ctx.options.get("yes"))
+    if not says_yes and (risk := _risk(engine, example, options)):
+        return _Verdict("skipped", risk)
+    caller = Caller(engine.languages, engine.languages.default, options, confirm=lambda question, state: says_yes)
+    caller.agent = agent_for(engine, engine.options.settings(options))
+    caller.watch = lambda state: ctx.on_cancel(state.cancel)
+    state = engine.execute(None, example.line, caller)._state
+    state.wait()
+    engine.wait_until_idle(caller)
+    reason = _failure(example, state)
+    return _Verdict("failed", Message("test.failed", reason=reason)) if reason else _Verdict("passed")
+
+
+def _failure(example: Example, state: RunState) -> Message | None:
+    if state.cancelled:
+        return Message("run.stopped")
+    if state.error is not None:
+        if example.error is None:
+            return Message("test.unexpected_error", error=str(state.error))
+        wrong = Message("test.other_error", expected=quoted(example.error), error=str(state.error))
+        return None if example.error in str(state.error) else wrong
+    result = plain_data(state.value)
+    if example.error is not None:
+        return Message("test.no_error", expected=quoted(example.error), result=echo(result))
+    if state.form and state.form.returns and (mismatch := result_mismatch(result, state.form.returns)):
+        return Message("test.against_returns", reason=mismatch)
+    if not _same(result, expected := plain_data(example.result)):
+        return Message("test.other_result", expected=echo(expected), result=echo(result))
+    return None
+
+
+def _same(left: Any, right: Any) -> bool:
+    """Equal as JSON, where `true` is not 1 and numbers may differ by a rounding error."""
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(map(_same, left, right))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
+    if {type(left), type(right)} in ({float}, {int, float}):
+        return math.isclose(left, right)
+    return type(left) is type(right) and bool(left == right)

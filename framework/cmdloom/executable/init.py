@@ -1,0 +1,62 @@
+"""`cmdloom init`."""
+
+import json
+import keyword
+import os
+import sys
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from string import Template
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.schema import ROOTS, schema_text
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.running.context import Context
+
+_STARTER = Path(__file__).parent / "starter"
+_NEEDED_MODULES = ("babel", "cerberus", "click", "cmdloom", "jinja2", "pytest", "rich", "tests", "yaml")
+
+
+def init(ctx: Context, name: str) -> object:
+    package = name.lower().replace("-", "_")
+    if package in (*sys.stdlib_module_names, *_NEEDED_MODULES) or keyword.iskeyword(package):
+        raise UsageError(Message("init.name_taken", name=quoted(package), other=quoted(f"{name}-cli")))
+    folder = Path(ctx.options.get("project") or "", name)
+    if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
+        raise CommandError(Message("init.exists", path=quoted(str(folder))))
+    files = dict(_starter_files(name=name, package=package, requirement=json.dumps(_requirement())))
+    files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / path).open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    steps = [f"cd {folder}", "cmdloom run roll 20", "cmdloom run --lang ja roll --help", "pip install ."]
+    lines = [translator(ctx)("init.done", path=str(folder)), *(f"  {step}" for step in steps)]
+    return report(ctx, {"path": str(folder), "files": [path.as_posix() for path in files]}, lines)
+
+
+def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
+    """The starter's files end in `.in`, so that no tool takes them for part of this package."""
+    for source in sorted(_STARTER.rglob("*.in")):
+        parts = source.relative_to(_STARTER).with_suffix("").parts
+        path = Path(*({"package": f"src/{values['package']}", "gitignore": ".gitignore"}.get(p, p) for p in parts))
+        yield path, Template(source.read_text(encoding="utf-8")).substitute(values)
+
+
+def _requirement() -> str:
+    """cmdloom by where this copy came from: it is on no index, where its bare name could find a stranger's."""
+    try:
+        origin = json.loads(distribution("cmdloom").read_text("direct_url.json") or "")
+    except (PackageNotFoundError, ValueError):
+        return "cmdloom"
+    url = urlsplit(origin["url"])
+    if url.scheme == "file" and not os.path.exists(url2pathname(url.path)):
+        return "cmdloom"
+    if vcs := origin.get("vcs_info"):
+        address = origin["url"].replace("file:///", "file://localhost/", 1)  # Older pips want a host here.
+        return f"cmdloom @ {vcs['vcs']}+{address}@{vcs['commit_id']}"
+    return f"cmdloom @ {origin['url']}"

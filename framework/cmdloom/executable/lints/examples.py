@@ -1,0 +1,49 @@
+"""Warnings about examples that could not run."""
+
+from collections.abc import Iterator
+
+from cmdloom.executable.lints.target import LintTarget
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Example, place_of
+from cmdloom.parsing.lines import split_line
+from cmdloom.parsing.matching import Arguments, FormMatch, best_fit, explain_mismatch, invalid_value_sentence
+from cmdloom.types.limits import check_limits_throughout
+from cmdloom.types.values import InvalidValue
+
+
+def check_examples(target: LintTarget) -> Iterator[Problem]:
+    for example in target.command.examples if target.is_whole else ():
+        if reason := _mismatch(example, target):
+            what = Message("lint.bad_example", reason=reason)
+            yield target.warning("bad-example", place_of(example, "line"), what)
+
+
+def _mismatch(example: Example, target: LintTarget) -> object:
+    """An example with an `error` may be wrong on purpose, but must still be of its own command."""
+    index = target.index
+    try:
+        name, words = index.route(split_line(example.line))
+        if name not in index:
+            raise index.no_command(name, words[0] if words else None)
+    except UsageError as error:
+        return error.args[0] if example.error is None else None
+    if name != target.command.name:
+        return Message("lint.other_command", name=quoted(name))
+    signatures = [binding.signature for binding in target.bindings]
+    if example.error is not None or len(signatures) < len(target.command.forms):
+        return None
+    matches = [FormMatch(signature, Arguments(words=words)) for signature in signatures]
+    for match in matches:
+        match.missing = tuple(p for p in match.missing if not (p.env or p.prompt or p.secret))
+    winner = best_fit(matches)
+    if winner is None:
+        return explain_mismatch(matches)
+    try:
+        for key, value in winner.values.items():
+            if not (value == "-" and winner.signature.by_name[key].stdin):
+                check_limits_throughout(value, winner.signature.by_name[key], key)
+    except InvalidValue as invalid:
+        return invalid_value_sentence(invalid)
+    return None

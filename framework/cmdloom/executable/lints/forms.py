@@ -1,0 +1,71 @@
+"""Warnings about forms that calls don't reach."""
+
+from collections.abc import Iterator
+
+from cmdloom.executable.lints.target import LintTarget
+from cmdloom.i18n.messages import Message
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Parameter, is_incomplete, place_of
+from cmdloom.parsing.matching import Arguments, winning_signature
+from cmdloom.parsing.signatures import SignatureIndex, is_switch
+from cmdloom.parsing.usage import usage_part
+from cmdloom.types.scalars import IMAGE
+
+# For each type, a word that it takes and that as few other types as possible do.
+_TELLING_WORDS = {
+    "integer": "7",
+    "number": "7.5",
+    "boolean": "true",
+    "date": "2001-02-03",
+    "datetime": "2001-02-03T04:05",
+    "object": "{}",
+}
+_PLAIN_WORD = "x\u00b7y"
+_MOST_EXTRA_ITEMS = 3
+
+
+def check_reach(target: LintTarget) -> Iterator[Problem]:
+    """Try the calls that each form is meant for, and warn if another form wins all of them."""
+    forms = target.command.forms
+    if len(forms) < 2 or not target.is_whole or any(is_incomplete(form) for form in forms):
+        return
+    signatures = [SignatureIndex(form.signature) for form in forms]
+    for form, signature in zip(forms, signatures, strict=True):
+        winners = [winning_signature(signatures, Arguments(words=words)) for words in _calls(signature)]
+        if winners and signature not in winners and winners[-1]:
+            shown = " ".join(map(usage_part, signature.parameters))
+            line = place_of(forms[signatures.index(winners[-1])])[0]
+            what = Message("lint.unreachable_form", form=shown, line=line)
+            yield target.warning("unreachable-form", place_of(form), what, Message("hint.reach_by_name"))
+
+
+def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
+    """Each number of positional words, with no option that may be left out and with all of them."""
+    if signature.is_free:
+        return
+    options = [parameter for parameter in signature.parameters if parameter.option]
+    needed = [word for parameter in options if parameter.required for word in _option(parameter)]
+    everything = [word for parameter in options for word in _option(parameter)]
+    for variant in range(max([1, *(len(p.enum or ()) for p in signature.positional)])):
+        for repeats in range(1, 2 + _MOST_EXTRA_ITEMS * signature.takes_list):
+            words = [w for p in signature.positional for w in [_word(p, variant)] * (repeats if p.items else 1)]
+            for end in range(len(words) + 1):
+                yield [*needed, *words[:end]]
+            yield [*everything, *words]
+
+
+def _option(parameter: Parameter) -> list[str]:
+    spelling = "--" + parameter.name
+    return [spelling] if is_switch(parameter) else [spelling, _word(parameter, 0)]
+
+
+def _word(parameter: Parameter, variant: int) -> str:
+    if parameter.items and parameter.items.type != IMAGE:
+        return _word(parameter.items, variant)
+    if parameter.enum:
+        return parameter.enum[variant % len(parameter.enum)]
+    if parameter.fields:
+        import json
+
+        return json.dumps({field.name: _word(field, 0) for field in parameter.fields if field.required})
+    return _TELLING_WORDS.get(parameter.type, _PLAIN_WORD)

@@ -1,0 +1,128 @@
+"""Warnings about handlers that contradict their specs."""
+
+import collections.abc
+import inspect
+from collections.abc import Iterator
+from datetime import date, datetime
+from enum import Enum
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
+
+from cmdloom.binding.annotations import enum_in, find_member
+from cmdloom.binding.handlers import Binding
+from cmdloom.executable.lints.target import LintTarget
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Parameter, choices_of, is_incomplete, place_of
+from cmdloom.types.attachments import Attachment
+from cmdloom.types.scalars import IMAGE
+from cmdloom.types.values import as_text
+
+_CLASSES: dict[str, type] = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "path": type(Path()),
+    "date": date,
+    "datetime": datetime,
+    "list": list,
+    "attachments": list,
+    "object": dict,
+    IMAGE: Attachment,
+}
+_SCALARS = (str, int, float, bool, NoneType)
+
+
+def check_handlers(target: LintTarget) -> Iterator[Problem]:
+    for binding in target.bindings:
+        if not is_incomplete(binding.form):
+            for parameter in binding.form.signature or ():
+                yield from _check_parameter(target, binding, parameter)
+            yield from _check_result(target, binding)
+            if binding.form.signature is None and not binding.signature.is_free and target.is_whole:
+                what = Message("lint.free_form", handler=quoted(binding.form.handler))
+                yield target.warning("free-form", place_of(binding.form), what, Message("hint.empty_signature"))
+
+
+def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter) -> Iterator[Problem]:
+    annotation, handler = binding.annotation(parameter.name), quoted(binding.form.handler)
+    place, name = place_of(parameter, "type"), quoted(parameter.name)
+    if enum := enum_in(annotation):
+        if not parameter.convert and (differences := _enum_differences(enum, parameter)):
+            what = Message("lint.enum", name=name, enum=enum.__name__, values=differences)
+            yield target.warning("enum-mismatch", place, what)
+    elif not _admits(annotation, parameter):
+        what = Message(
+            "lint.annotation", handler=handler, name=name, annotation=_shown(annotation), type=parameter.type
+        )
+        yield target.warning("annotation-mismatch", place, what)
+    elif parameter.optional and parameter.default is None and not _admits_class(annotation, NoneType):
+        what = Message("lint.annotation_none", handler=handler, name=name, annotation=_shown(annotation))
+        yield target.warning("annotation-mismatch", place_of(parameter, "optional"), what)
+
+
+def _check_result(target: LintTarget, binding: Binding) -> Iterator[Problem]:
+    """Only a plain annotation is judged: any class might be written as an object, a list or text."""
+    returns = binding.form.returns
+    if returns is None or returns.type == "any" or binding.takes_ctx:
+        return
+    annotation = binding.result_annotation()
+    given = get_origin(annotation) or (NoneType if annotation is None else annotation)
+    declared = _CLASSES.get(returns.type, str)
+    widened = (given, declared) == (int, float) or (given is str and returns.type in ("path", "date", "datetime"))
+    if given in (*_SCALARS, list, dict) and given is not declared and not widened:
+        handler = quoted(binding.form.handler)
+        what = Message("lint.annotation_result", handler=handler, annotation=_shown(annotation), type=returns.type)
+        yield target.warning("annotation-mismatch", place_of(returns, "type"), what)
+
+
+def _enum_differences(enum: type[Enum], parameter: Parameter) -> list[str]:
+    """The values that only the spec or only the `Enum` has."""
+    found = {as_text(value): find_member(enum, value) for value in choices_of(parameter) or ()}
+    unmatched = [as_text(member.value) for member in enum if member not in found.values()]
+    return [value for value, member in found.items() if member is None] + unmatched
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    origin = get_origin(annotation)
+    if origin in (Union, UnionType):
+        yield from (part for member in get_args(annotation) for part in _alternatives(member))
+    elif origin is Annotated:
+        yield from _alternatives(get_args(annotation)[0])
+    else:
+        yield NoneType if annotation is None else annotation
+
+
+def _admits(annotation: Any, parameter: Parameter) -> bool:
+    if parameter.convert or parameter.type == "any":
+        return True
+    for option in _alternatives(annotation):
+        if get_origin(option) is Literal:
+            choices = choices_of(parameter)
+            if choices and set(map(as_text, choices)) <= set(map(as_text, get_args(option))):
+                return True
+        elif _admits_class(option, _CLASSES.get(parameter.type, str)):
+            item = get_args(option)[:1]
+            if not (parameter.items and item) or _admits(item[0], parameter.items):
+                return True
+    return False
+
+
+def _admits_class(annotation: Any, given: type) -> bool:
+    """An annotation that is no class, such as a type variable, admits everything."""
+    for option in _alternatives(annotation):
+        if get_origin(option) is Literal:
+            continue
+        wanted = collections.abc.Mapping if is_typeddict(option) else get_origin(option) or option
+        try:
+            if wanted is Any or issubclass(given, wanted) or (given, wanted) == (int, float):
+                return True
+        except TypeError:
+            return True
+    return False
+
+
+def _shown(annotation: Any) -> str:
+    return inspect.formatannotation(annotation)

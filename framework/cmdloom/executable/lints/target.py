@@ -1,0 +1,30 @@
+"""A command under inspection."""
+
+from dataclasses import dataclass
+
+from cmdloom.binding.handlers import Binding
+from cmdloom.i18n.messages import Message
+from cmdloom.model.effects import Effects
+from cmdloom.model.problems import HintBudget, Problem, problem_at
+from cmdloom.model.records import Command, Place
+from cmdloom.registry.registry import CommandIndex, LoadedSuite
+
+
+@dataclass(frozen=True)
+class LintTarget:
+    command: Command
+    loaded: LoadedSuite
+    index: CommandIndex
+    all_names_known: bool
+    """No suite was too broken to be read."""
+    is_whole: bool
+    """The command's suite has no error, so a field that is missing was not written."""
+    hints: HintBudget
+    effects: Effects
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        return (self.loaded.bindings or {}).get(self.command.name, ())
+
+    def warning(self, code: str, place: Place, what: Message, hint: Message | None = None) -> Problem:
+        return problem_at(self.loaded.suite.path, place, what, hint, "warning", code)

@@ -1,0 +1,46 @@
+"""Findings about what a project says, and fails to say."""
+
+from collections.abc import Iterator
+
+from cmdloom.executable.keys import key_uses
+from cmdloom.executable.lints.target import LintTarget
+from cmdloom.i18n.messages import PLACEHOLDER, Message, quoted
+from cmdloom.model.problems import HintBudget, Problem, problem_at
+from cmdloom.model.records import Form, place_of
+from cmdloom.running.engine import Engine
+
+
+def check_keys(engine: Engine) -> Iterator[Problem]:
+    default = engine.languages.default
+    known = engine.languages.catalogs.table(default).entries
+    uses = list(key_uses(engine))
+    unused = known.keys() - {use.key for use in uses}
+    hints = HintBudget()
+    for use in (use for use in uses if use.key not in known):
+        what = Message("lint.missing_key", key=quoted(use.key), language=default)
+        hint = hints.did_you_mean(use.key, unused)
+        yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+    for use in (use for use in uses if use.key in known and use.values and None not in use.values):
+        if lacking := sorted(set(PLACEHOLDER.findall("".join(known[use.key]))) - use.values):
+            what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
+            yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
+
+
+def check_described(target: LintTarget) -> Iterator[Problem]:
+    command = target.command
+    if not target.is_whole:
+        return
+    name, place = quoted(command.name), place_of(command)
+    if not (command.description or all(form.description for form in command.forms)):
+        yield target.warning("no-description", place, Message("lint.no_description", name=name))
+    told = command.llm_description or command.description
+    if command.available_for_agent and not (told or all(f.llm_description or f.description for f in command.forms)):
+        what = Message("lint.nothing_for_model", name=name)
+        yield target.warning("nothing-for-model", place, what, Message("hint.tell_model"))
+    if not all(form.returns or _gives_nothing(target, form) for form in command.forms):
+        yield target.warning("no-returns", place, Message("lint.no_returns", name=name), Message("hint.no_returns"))
+
+
+def _gives_nothing(target: LintTarget, form: Form) -> bool:
+    bindings = (binding for binding in target.bindings if binding.form is form)
+    return any(binding.result_annotation() is None for binding in bindings)

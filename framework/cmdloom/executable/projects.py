@@ -1,0 +1,72 @@
+"""Finding and loading the project that a command of the executable works on."""
+
+from pathlib import Path
+
+from cmdloom.executable.invocation import asked_language, is_builtin, own_engine
+from cmdloom.i18n.messages import Message, os_reason, quoted
+from cmdloom.loading import load_engine
+from cmdloom.model.errors import UsageError
+from cmdloom.model.problems import Problem, shown_path
+from cmdloom.running.context import Context
+from cmdloom.running.engine import Engine
+from cmdloom.spec.project import SPECS_FOLDER
+
+
+def project_root(ctx: Context) -> Path:
+    """The folder that `-C` names, else the one that `pyproject.toml` does, else the nearest with specs."""
+    if chosen := ctx.options.get("project"):
+        return project_in(chosen)
+    here = Path.cwd()
+    folders = [here, *here.parents]
+    nearest = next((folder for folder in folders if (folder / "pyproject.toml").is_file()), None)
+    found = (_named_in(nearest) if nearest else None) or next(filter(_has_specs, folders), None)
+    if found is None:
+        raise UsageError(Message("project.not_found"))
+    return found
+
+
+def project_in(folder: Path) -> Path:
+    """The folder itself, or the one that its `pyproject.toml` names."""
+    found = folder if _has_specs(folder) else _named_in(folder)
+    if found is None:
+        raise UsageError(Message("project.no_specs", path=quoted(str(folder))))
+    return found
+
+
+def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
+    return load_engine(project_root(ctx))
+
+
+def valid_project(ctx: Context, plugins: bool = True) -> Engine:
+    """The application that offers this command as a builtin; or the executable's project, if it is valid."""
+    if is_builtin(ctx) and plugins:
+        return own_engine(ctx)
+    engine, problems = load_engine(own_engine(ctx).modules.root if is_builtin(ctx) else project_root(ctx), plugins)
+    engine.raise_problems(problems, asked_language(ctx))
+    engine.plugins.warn(asked_language(ctx))
+    return engine
+
+
+def _has_specs(folder: Path) -> bool:
+    return (folder / SPECS_FOLDER).is_dir()
+
+
+def _named_in(folder: Path) -> Path | None:
+    import tomllib
+
+    file = folder / "pyproject.toml"
+    if not file.is_file():
+        return None
+    try:
+        settings = tomllib.loads(file.read_bytes().decode("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        reason = os_reason(error) if isinstance(error, OSError) else str(error)
+        raise UsageError(Message("project.bad_pyproject", path=shown_path(file), reason=reason)) from error
+    named: object = settings
+    for key in ("tool", "cmdloom", "project"):
+        named = named.get(key) if isinstance(named, dict) else None
+    if named is None:
+        return None
+    if not isinstance(named, str) or not _has_specs(folder / named):
+        raise UsageError(Message("project.wrongly_named", path=shown_path(file), name=quoted(str(named))))
+    return folder / named

@@ -1,0 +1,14 @@
+"""`cmdloom run`."""
+
+from cmdloom.cli.commandline import CommandLine
+from cmdloom.executable.invocation import inherited_options, report_nothing
+from cmdloom.executable.projects import load_project
+from cmdloom.running.context import Context
+
+
+def run(ctx: Context, *words: str) -> None:
+    """Global options that came before `run` hold for the project too."""
+    engine, problems = load_project(ctx)
+    inherited = inherited_options(ctx, engine)
+    ctx.set_exit_code(CommandLine(engine=engine, program=engine.name, problems=problems).run(words, inherited))
+    report_nothing(ctx)

@@ -1,0 +1,44 @@
+"""`cmdloom tools`, and the terms that it shares with `serve` and `agent`."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+
+from cmdloom.agents.toolbox.offer import matching
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.cli.agent import agent_for
+from cmdloom.executable.hosting import host
+from cmdloom.executable.invocation import report
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.parsing.matching import sentence
+from cmdloom.running.context import Context
+
+
+def tools(ctx: Context, dialect: str) -> object:
+    schemas = toolbox_settings(ctx, will_call=False).schemas(dialect)
+    return report(ctx, schemas, [json.dumps(schemas, ensure_ascii=False, indent=2)])
+
+
+def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
+    """The terms that a command's `allow`, `destructive`, `workspace` and `settings` describe."""
+    with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the output.
+        engine, options, language = host(ctx, ctx.get("settings"), will_call)
+    index = engine.registry.index
+    for pattern in ctx.get("allow") or ():
+        if not matching(index, [pattern]):
+            unmatched = Message("tool.unmatched", pattern=quoted(pattern))
+            raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
+    model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # `agent` shares its own with the commands.
+    allow = ctx.get("allow")
+    return ToolboxSettings(
+        engine=engine,
+        say=engine.languages.choose(language),
+        allow=None if allow is None else tuple(allow),
+        destructive=ctx.get("destructive"),
+        workspace=Workspace(ctx.get("workspace")),
+        options=options,
+        agent=agent_for(engine, model | engine.options.settings(options)),
+        may_abandon=True,
+    )

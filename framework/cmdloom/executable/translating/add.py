@@ -1,0 +1,52 @@
+"""`cmdloom i18n add`."""
+
+import re
+
+from babel.core import get_locale_identifier, parse_locale
+
+from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.translating.merging import merged
+from cmdloom.executable.translating.saving import save
+from cmdloom.executable.translating.sheets import new_sheet
+from cmdloom.executable.translating.survey import DOMAIN, has_own_messages, survey
+from cmdloom.i18n.files import babel_locale
+from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
+from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.problems import shown_path
+from cmdloom.running.context import Context
+
+_TAG = re.compile(r"[a-z]{2,3}([_-][a-z]{4})?([_-]([a-z]{2}|\d{3}))?", re.IGNORECASE | re.ASCII)
+_CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW": "zh_Hant", "zh_Hant_TW": "zh_Hant"}
+
+
+def add(ctx: Context, language: str) -> object:
+    name = _spelled(language)
+    if name is None:
+        raise UsageError(Message("i18n.unknown_language", name=quoted(language)))
+    say, project = translator(ctx), survey(ctx)
+    kin = [sheet for sheet in project.sheets if _identity(sheet.language) == _identity(name)]
+    name = kin[0].language if kin else name
+    domains = [DOMAIN] if has_own_messages(name) else [DOMAIN, FRAMEWORK_DOMAIN]
+    blank = {domain: new_sheet(project.locales, name, domain) for domain in domains}
+    blank |= {sheet.domain: sheet for sheet in kin}
+    sheets = [merged(project.task(sheet)) for sheet in blank.values() if not sheet.path.exists()]
+    if not sheets:
+        raise CommandError(Message("i18n.exists", name=name, path=shown_path(kin[0].path)))
+    written = [shown_path(path) for path in save(sheets, project.name)]
+    lines = [say("i18n.started", path=shown_path(sheet.path), n=len(sheet.entries)) for sheet in sheets]
+    data = {"language": name, "plural_forms": sheets[0].rule, "written": written}
+    return report(ctx, data, [escape_controls(line) for line in lines])
+
+
+def _spelled(tag: str) -> str | None:
+    """The tag as a folder is named, `pt_BR` for `pt-br`; None if there is no such language."""
+    tag = re.sub(r"\.[\w-]+$", "", tag)
+    if not (_TAG.fullmatch(tag) and babel_locale(tag)) or tag.lower().startswith("und"):
+        return None
+    return get_locale_identifier(parse_locale(tag.replace("-", "_")))
+
+
+def _identity(tag: str) -> str:
+    name = _spelled(tag) or tag
+    return _CHINESE.get(name, name)

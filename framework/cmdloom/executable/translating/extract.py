@@ -1,0 +1,63 @@
+"""`cmdloom i18n extract`."""
+
+from collections.abc import Iterator
+
+from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.translating.merging import merged
+from cmdloom.executable.translating.saving import save
+from cmdloom.executable.translating.sheets import Sheet
+from cmdloom.executable.translating.survey import survey
+from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.problems import shown_path
+from cmdloom.running.context import Context
+
+
+def extract(ctx: Context) -> object:
+    say, project = translator(ctx), survey(ctx)
+    pairs = [(task.sheet, merged(task)) for task in project.tasks() if not task.sheet.is_compiled]
+    template = merged(project.template())
+    written = save([template, *(after for _, after in pairs)], project.name)
+    for warning in _warnings(project.sheets):
+        say.warn(warning)
+    changes = {after.path: _changes(before, after) for before, after in pairs}
+    catalogs = [
+        {"language": sheet.language, "domain": sheet.domain, "path": shown_path(sheet.path), **changes[sheet.path]}
+        for _, sheet in pairs
+    ]
+    lines = [_line(shown_path(path), changes.get(path, {}), say) for path in written]
+    lines.append(say("i18n.extracted" if written else "i18n.current", n=len(project.wanted)))
+    data = {"keys": len(project.wanted), "written": [shown_path(path) for path in written], "catalogs": catalogs}
+    return report(ctx, data, lines)
+
+
+def _changes(before: Sheet, after: Sheet) -> dict[str, list[str]]:
+    old, was_live, live = before.by_key, before.live, after.live
+    return {
+        "added": [key for key in live if key not in old],
+        "restored": [key for key in live if key in old and old[key].obsolete],
+        "fuzzy": [key for key, entry in live.items() if entry.fuzzy and not old[key].fuzzy],
+        "obsolete": [key for key in was_live if key not in live],
+    }
+
+
+def _line(path: str, changes: dict[str, list[str]], say: Translator) -> str:
+    count = {kind: len(keys) for kind, keys in changes.items()}.get
+    parts = [
+        Message("i18n.count.added", n=count("added")),
+        Message("i18n.count.restored", n=count("restored")),
+        Message("i18n.count.fuzzy", n=count("fuzzy")),
+        Message("i18n.count.obsolete", n=count("obsolete")),
+    ]
+    counts = [part for part in parts if part.values["n"]] or Message("i18n.updated")
+    return escape_controls(say("i18n.file", path=path, what=counts))
+
+
+def _warnings(sheets: list[Sheet]) -> Iterator[Message]:
+    for sheet in sheets:
+        if sheet.is_compiled:
+            yield Message("i18n.compiled", path=shown_path(sheet.path))
+            continue
+        for key, entry in sheet.live.items():
+            if any(form != form.strip("\n") for form in entry.forms):
+                yield Message("i18n.line_break", path=shown_path(sheet.path), key=quoted(key))

@@ -1,0 +1,98 @@
+"""A catalog opened for editing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from cmdloom.executable.translating.entries import Entry, parse_entries
+from cmdloom.executable.translating.headers import completed, count_of_forms, plural_forms
+from cmdloom.i18n.files import CatalogError, catalog_text, plural_rule, read_catalog
+from cmdloom.i18n.messages import Message, quoted
+
+_NO_HEADER = Entry("")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    language: str
+    rule: str
+    """The value of `Plural-Forms`."""
+    header: Entry = _NO_HEADER
+    entries: tuple[Entry, ...] = ()
+    footer: tuple[str, ...] = ()
+    saved: bytes | None = None
+    """What the file held when it was read."""
+
+    @property
+    def domain(self) -> str:
+        return self.path.stem.lower()
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.path.suffix.lower() == ".mo"
+
+    @property
+    def count_of_forms(self) -> int:
+        return count_of_forms(self.rule)
+
+    @cached_property
+    def by_key(self) -> dict[str, Entry]:
+        """The entries that a key can reach, obsolete ones too; one with a `msgctxt` is some other tool's."""
+        return {entry.key: entry for entry in self.entries if entry.context is None}
+
+    @property
+    def live(self) -> dict[str, Entry]:
+        return {key: entry for key, entry in self.by_key.items() if not entry.obsolete}
+
+    def data(self, project: str) -> bytes:
+        """The file in UTF-8, with the line ends that it had."""
+        header = completed(self.header, project, self.language, self.rule)
+        blocks = [*(entry.lines() for entry in (header, *self.entries)), list(self.footer)]
+        text = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+        return text.replace("\n", "\r\n" if b"\r\n" in (self.saved or b"") else "\n").encode()
+
+
+def new_sheet(locales: Path, language: str, domain: str) -> Sheet:
+    return Sheet(locales / language / "LC_MESSAGES" / f"{domain}.po", language, plural_forms(language))
+
+
+def read_sheet(path: Path, language: str) -> Sheet:
+    """The catalog, or a `CatalogError` if any of it can't be understood."""
+    catalog = read_catalog(path, language)
+    sheet = Sheet(path, language, f"nplurals={catalog.num_plurals}; plural={plural_rule(catalog)};")
+    if sheet.is_compiled:
+        found = (
+            Entry(m.id, (str(m.string),)) if isinstance(m.id, str) else Entry(m.id[0], tuple(m.string or ""), True)
+            for m in catalog
+            if m.id and not m.context
+        )
+        return replace(sheet, entries=tuple(found))
+    saved = path.read_bytes()
+    entries, footer = parse_entries(catalog_text(saved))
+    unique = _each_once(entries)
+    header = replace(unique.pop((None, ""), sheet.header), obsolete=False)
+    return replace(sheet, header=header, entries=tuple(unique.values()), footer=tuple(footer), saved=saved)
+
+
+def _each_once(entries: Iterable[Entry]) -> dict[tuple[str | None, str], Entry]:
+    unique: dict[tuple[str | None, str], Entry] = {}
+    for entry in entries:
+        first = unique.setdefault((entry.context, entry.key), entry)
+        if first is entry:
+            continue
+        if not (first.obsolete or entry.obsolete):
+            raise CatalogError(Message("i18n.twice", key=quoted(entry.key), line=first.line), entry.line)
+        unique[entry.context, entry.key] = _joined(entry, first) if first.obsolete else _joined(first, entry)
+    return unique
+
+
+def _joined(entry: Entry, old: Entry) -> Entry:
+    """One entry for a key that was written again beside its obsolete self; the old text stays as a comment."""
+    comments = (*entry.comments, *(line for line in old.comments if line not in entry.comments))
+    if not any(entry.forms):
+        return replace(old, obsolete=entry.obsolete, comments=comments, line=entry.line)
+    if any(old.forms) and old.forms != entry.forms:
+        comments += tuple(f"# {line}" for line in old.statements())
+    return replace(entry, comments=comments)

@@ -1,0 +1,101 @@
+"""The keys that a project needs, those that no `ctx.text("...")` spells out included.
+
+A key wrongly made obsolete breaks a command, and one wrongly kept costs nothing, so any sign of a key keeps it.
+"""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from glob import escape
+from importlib.util import decode_source
+from pathlib import Path
+
+from cmdloom.executable.keys import KeyUse, key_uses, python_files, source_files
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.model.problems import Problem, problem_at
+from cmdloom.running.engine import Engine
+from cmdloom.spec.source import UnreadableSpec, read_text
+
+_KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
+_KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
+_UNFIT_FOR_A_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
+
+
+def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
+    """Each key with its uses. `known` is what the catalogs hold; what can't be read is added to `problems`."""
+    needed: dict[str, list[KeyUse]] = {}
+    for use in key_uses(engine):
+        needed.setdefault(use.key, []).append(use)
+    plain = set(needed)
+    for use in (*_in_python(engine, known, problems), *_in_yaml(engine, known)):
+        if use.key not in plain:
+            needed.setdefault(use.key, []).append(use)
+    return {key: uses for key, uses in needed.items() if not _UNFIT_FOR_A_KEY.search(key)}
+
+
+def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) -> Iterator[KeyUse]:
+    folders: list[Path] = []
+    for path in python_files(engine, folders):
+        try:
+            data = path.read_bytes()
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(data)
+        except OSError as error:
+            problems.append(problem_at(path, (1, 1), Message("file.unreadable", reason=os_reason(error))))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            place = (getattr(error, "lineno", 0) or 1, max(getattr(error, "offset", 0) or 1, 1))
+            problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
+        else:
+            yield from _in_tree(tree, path, known)
+            with suppress(UnicodeError):  # Older Pythons let a comment hold any bytes.
+                yield from _kept(decode_source(data), path, known)
+    problems += [problem_at(folder, (1, 1), Message("i18n.bad_folder")) for folder in folders]
+
+
+def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Constant(str(key)) if key in known:
+                yield KeyUse(key, path, (node.lineno, 1))
+            case ast.Call(ast.Attribute(attr="text"), [ast.JoinedStr() | ast.BinOp() as built, *_]):
+                pattern = _pattern(built)
+                keys = _matching(pattern, known) if pattern.strip("*") else []
+                yield from (KeyUse(key, path, (built.lineno, 1)) for key in keys)
+
+
+def _pattern(node: ast.expr) -> str:
+    """What an f-string or a sum of strings can give."""
+    match node:
+        case ast.Constant(str(text)):
+            return escape(text)
+        case ast.JoinedStr(parts):
+            return "".join(map(_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _pattern(left) + _pattern(right)
+    return "*"
+
+
+def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
+    """Besides the specs there may be suites that the program registers, which share the project's catalogs."""
+    specs = [engine.manifest.path, *(loaded.suite.path for loaded in engine.registry.index.own)]
+    for path in filter(None, dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))])):
+        with suppress(UnreadableSpec):
+            text = read_text(path)
+            yield from _kept(text, path, known)
+            for number, line in enumerate([] if path in specs else text.split("\n"), 1):
+                yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
+
+
+def _kept(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+    for number, line in enumerate(text.split("\n"), 1):
+        found = _KEEP.search(line)
+        for word in found[1].replace(",", " ").split() if found else ():
+            keys = _matching(word, known) if "*" in word else [word]
+            yield from (KeyUse(key, path, (number, 1)) for key in keys)
+
+
+def _matching(pattern: str, known: Collection[str]) -> list[str]:
+    return [key for key in known if fnmatchcase(key, pattern)]

@@ -1,0 +1,140 @@
+"""Pages in the man(7) macros, for groff and mandoc alike."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from cmdloom.help.blocks import (
+    Block,
+    Code,
+    Facts,
+    Heading,
+    Line,
+    Link,
+    Page,
+    Paragraph,
+    Sample,
+    Step,
+    Table,
+    Usage,
+    joined,
+    plain_text,
+)
+from cmdloom.help.manual import Manual, distinct_stems
+from cmdloom.help.roff import DEFINE_BREAK, argument, filled, literal
+from cmdloom.i18n.translator import Translator
+
+# A real date would change the bytes. groff, which alone sets `.x`, does without; mandoc wants one, and fills this in.
+_PROLOGUE = [r".\" -*- coding: UTF-8 -*-", ".ds Dt $Mdocdate$", r".if \n(.x .ds Dt"]
+# The macros of groff 1.23 justify and hyphenate again at each paragraph, unless these say not to.
+_RAGGED = [".ds AD l", ".nr HY 0"]
+_INDENT = 4
+
+
+def files(manual: Manual) -> Iterator[tuple[str, str]]:
+    program = manual.pages[0].title
+    pages = _with_main_first(manual.pages)
+    stems = distinct_stems({page.name: re.sub(r"[^\w.+]+", "-", page.title).strip("-.") or "index" for page in pages})
+    writer = _Writer(manual.say, stems, f"{program} {manual.version or ''}".strip())
+    for page in pages:
+        yield f"{stems[page.name]}.1", "\n".join(writer.page(page)) + "\n"
+
+
+def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
+    """When one command is the whole program, `man program` must show that command."""
+    index, *commands = pages
+    main = next((page for page in commands if page.title == index.title), None)
+    if main is None:
+        return pages
+    about = [block for block in _split(index.blocks)[0] if isinstance(block, Paragraph) and block not in main.blocks]
+    merged = Page("", index.title, main.summary, [*about, *main.blocks, *_split(index.blocks)[1]])
+    return [merged, *(page for page in commands if page is not main)]
+
+
+def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
+    """What comes before the first heading, and the rest."""
+    end = next((position for position, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
+    return blocks[:end], blocks[end:]
+
+
+class _Writer:
+    def __init__(self, say: Translator, stems: Mapping[str, str], source: str) -> None:
+        self._say = say
+        self._stems = stems
+        self._source = source
+
+    def page(self, page: Page) -> Iterator[str]:
+        say, stem = self._say, self._stems[page.name]
+        yield from (*_PROLOGUE, *_RAGGED)
+        yield rf'.TH {argument(stem.upper())} 1 "\*(Dt" {argument(self._source)} {argument(say("man.manual"))}'
+        yield from (".nh", ".ad l", DEFINE_BREAK)
+        yield from self._section(say("man.name"), [Paragraph([f"{stem} - {self._summary(page)}"])])
+        yield from self._section(say("man.synopsis"), [block for block in page.blocks if isinstance(block, Usage)])
+        opening, rest = _split([block for block in page.blocks if not isinstance(block, Usage)])
+        yield from self._section(say("man.description"), opening)
+        yield from self._blocks(rest)
+        yield from self._section(say("man.see_also"), self._see_also(page))
+
+    def _summary(self, page: Page) -> str:
+        """One line, as `whatis` reads it."""
+        first = page.blocks[0]
+        about = plain_text(first.line) if isinstance(first, Paragraph) else self._say("help.all_commands")
+        return " ".join((page.summary or about).split())
+
+    def _see_also(self, page: Page) -> list[Block]:
+        lines = (line for block in page.blocks if isinstance(block, Facts) for _, line in block.rows)
+        linked = ["", *(part.target for line in lines for part in line if isinstance(part, Link))]
+        names = dict.fromkeys(linked if page.name else self._stems)
+        pages = [Code(f"{self._stems[name]}(1)") for name in names if name in self._stems and name != page.name]
+        return [Paragraph(joined(pages, ", "))] if pages else []
+
+    def _section(self, title: str, blocks: Sequence[Block]) -> Iterable[str]:
+        return self._blocks([Heading([title]), *blocks]) if blocks else ()
+
+    def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
+        """A heading starts a paragraph itself, and a second start after it is a lint warning."""
+        before = ""
+        for line in (line for block in blocks for line in self._block(block)):
+            if line != ".PP" or not before.startswith((".SH", ".SS")):
+                yield line
+            before = line
+
+    def _block(self, block: Block) -> Iterable[str]:
+        match block:
+            case Heading([Code(text)]):
+                return [f".SS {argument(text)}"]
+            case Heading(line):
+                return [f".SH {argument(plain_text(line).upper())}"]
+            case Paragraph(line):
+                return [".PP", *filled(line)]
+            case Usage(_, calls):
+                return [line for call in calls for line in _call(call)]
+            case Facts(rows):
+                return [line for label, text in rows for line in _entry([Code(label)], text)]
+            case Table(_, rows, flexible):
+                return [line for row in rows for line in _entry(self._tag(row, flexible), row[flexible])]
+            case Sample(call, outcome):
+                shown = [*literal(f"$ {call}", bold=True), *literal(outcome or "")]
+                return [".PP", f".RS {_INDENT}", ".nf", *shown, ".fi", ".RE"]
+            case Step():
+                return self._step(block)
+
+    def _step(self, step: Step) -> Iterator[str]:
+        yield from (".PP", *filled(step.title))
+        for label, line in step.notes:
+            yield from (".br", *filled([self._say("labelled", label=label, text=""), *line]))
+        if step.inner:
+            yield from (f".RS {_INDENT}", *(line for inner in step.inner for line in self._step(inner)), ".RE")
+
+    def _tag(self, row: Sequence[Line], flexible: int) -> Line:
+        """A row's name, and its other short cells in brackets: a table would not fit a narrow terminal."""
+        asides = (plain_text(cell) for column, cell in enumerate(row) if column not in (0, flexible))
+        return [*row[0], *(self._say("help.aside", text=text) for text in asides if text)]
+
+
+def _call(parts: Sequence[str]) -> list[str]:
+    name, *rest = parts
+    return [f".HP {_INDENT}", *filled([Code(name), *(f" {part}" for part in rest)])]
+
+
+def _entry(tag: Line, text: Line) -> list[str]:
+    return [f".TP {_INDENT}", *filled(tag), *filled(text)]

@@ -1,0 +1,254 @@
+"""Help pages, made from the model: the same for the terminal, the shell and every published format."""
+
+from collections.abc import Iterator, Sequence
+
+from cmdloom.help.blocks import (
+    Badge,
+    Block,
+    Code,
+    Facts,
+    Heading,
+    Line,
+    Link,
+    Page,
+    Paragraph,
+    Sample,
+    Table,
+    Usage,
+    joined,
+)
+from cmdloom.help.parameters import explanation, field_rows, parameter_table, table_of, type_label
+from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import replace
+from cmdloom.model.records import (
+    DESTRUCTIVE,
+    NON_DESTRUCTIVE,
+    Command,
+    Example,
+    Form,
+    Text,
+    full_aliases,
+    long_option,
+    parameters_of,
+)
+from cmdloom.parsing.lines import split_line
+from cmdloom.parsing.usage import usage_parts
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine
+from cmdloom.types.values import as_text
+
+
+class Pages:
+    """One application's help, in one caller's language and with commands as that caller types them."""
+
+    def __init__(self, engine: Engine, caller: Caller) -> None:
+        self._engine = engine
+        self._index = engine.registry.index
+        self._caller = caller
+        self._say = caller.say
+
+    def help(self, name: str, extra_rows: Sequence[Sequence[Line]] = ()) -> Page:
+        """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
+        if name in self._index:
+            command = self._index[name]
+            return self._command_page(command, [*self._beside_main(name), *self._options(command)])
+        rows = [self._child_row(name, word, below) for word, below in self._index.children(name).items()]
+        listing: list[Block] = [Heading([self._say("help.commands")]), self._listing([*rows, *extra_rows])]
+        more = Paragraph([self._say("help.more", call=self._help_call(name))])
+        return self._group_page(name, [*listing, *self._options(), more])
+
+    def published(self) -> list[Page]:
+        """The index, and then a page for each command that is not hidden."""
+        main = self._caller.root
+        beside = (self._index[name] for name in (main, *self._engine.manifest.builtins))
+        commands = list(beside) if main else self._index.below("")
+        pages = [self._command_page(command, list(self._for_models(command))) for command in commands]
+        return [self._group_page("", [*self._overview(commands), *self._options()]), *pages]
+
+    def _beside_main(self, name: str) -> list[Block]:
+        builtins = self._engine.manifest.builtins if name == self._engine.main and self._caller.program else ()
+        rows = [self._row(builtin, self._index[builtin]) for builtin in builtins]
+        return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
+
+    def _text(self, text: Text | None) -> str:
+        return text.get(self._say.language).strip() if text else ""
+
+    def _paragraph(self, text: Text | None) -> Iterator[Block]:
+        if text and (words := self._text(text)):
+            yield from (Paragraph([part]) for part in words.split("\n\n") if part.strip())
+
+    def _badge(self, severity: str) -> Badge:
+        return Badge(self._say(f"severity.{severity}"), severity)
+
+    def _link(self, name: str) -> Link:
+        return Link(name.replace(".", " "), name)
+
+    def _help_call(self, group: str) -> str:
+        command = self._say("usage.command")
+        if self._caller.program is None:
+            return f"/help {command}"
+        return f"{self._caller.invocation(group)} {command} --help"
+
+    def _group_page(self, name: str, body: Sequence[Block]) -> Page:
+        say, caller = self._say, self._caller
+        description = self._index.group_description(name) if name else self._engine.manifest.description
+        command, arguments = say("usage.command"), f"[{say('usage.argument')}]..."
+        if caller.program is None:
+            title = caller.invocation(name) if name else self._engine.name
+            calls = [[title, command, arguments] if name else [f"/{command}", arguments]]
+        elif caller.root in self._index:
+            title, calls = caller.program, self._calls(self._index[caller.root])
+        else:
+            title = caller.invocation(name)
+            calls = [[title, f"[{say('usage.options')}]", command, arguments]]
+        return Page(name, title, "", [*self._paragraph(description), Usage(say("usage.label"), calls), *body])
+
+    def _listing(self, rows: Sequence[Sequence[Line]]) -> Table:
+        say = self._say
+        return Table([say("help.command"), say("help.description"), say("help.severity")], rows, flexible=1)
+
+    def _row(self, word: str, command: Command) -> list[Line]:
+        title = self._text(command.human_name)
+        if command.deprecated:
+            title = self._say("help.with_notes", text=title, notes=self._say("help.deprecated"))
+        return [[Link(word, command.name)], [title], [self._badge(command.severity)]]
+
+    def _child_row(self, group: str, word: str, below: list[Command]) -> list[Line]:
+        name = f"{group}.{word}" if group else word
+        if name in self._index:
+            return self._row(word, below[0])
+        about = self._text(self._index.group_description(name)).partition("\n")[0]
+        return [[Code(f"{word} ...")], [about or self._say.render(list(self._index.children(name)))], []]
+
+    def _overview(self, commands: Sequence[Command]) -> Iterator[Block]:
+        groups: dict[str, list[Command]] = {}
+        for command in commands:
+            groups.setdefault(command.name.rpartition(".")[0], []).append(command)
+        for group, members in sorted(groups.items()):
+            yield Heading([Code(group.replace(".", " "))] if group else [self._say("help.commands")])
+            yield from self._paragraph(self._index.group_description(group))
+            yield self._listing([self._row(member.name.replace(".", " "), member) for member in members])
+        yield Heading([self._say("help.severity")])
+        for severity in (NON_DESTRUCTIVE, DESTRUCTIVE):
+            yield Paragraph(self._severity(severity))
+
+    def _options(self, command: Command | None = None) -> list[Block]:
+        """The options of every call, without those that the command's own take the place of."""
+        say, options = self._say, self._engine.options
+        if self._caller.program is None:
+            return []
+        own = list(parameters_of(command)) if command else []
+        names, shorts = {p.name for p in own}, {p.short for p in own}
+        described = [
+            replace(option, description=Text(plain=say(f"option.{name}"))) for name, option in options.globals.items()
+        ]
+        shown = []
+        for option in (*options.own, *described):
+            if option.name not in names:
+                shown.append(replace(option, short=None) if option.short in shorts else option)
+                shorts.add(option.short)
+        return [Heading([say("help.global_options")]), parameter_table(shown, say)]
+
+    def _calls(self, command: Command) -> list[list[str]]:
+        invocation = self._caller.invocation(command.name)
+        return [[invocation, *usage_parts(form.signature, self._say)] for form in command.forms]
+
+    def _command_page(self, command: Command, closing: Sequence[Block]) -> Page:
+        calls = self._calls(command)
+        on_memory, steps = self._memory(command)
+        blocks = [
+            *self._paragraph(command.description),
+            Usage(self._say("usage.label"), calls),
+            Facts([*self._facts(command), *on_memory]),
+            *steps,
+        ]
+        for form, call in zip(command.forms, calls, strict=True):
+            blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
+        if command.examples:
+            blocks.append(Heading([self._say("help.examples")]))
+            blocks += (block for example in command.examples for block in self._example(example))
+        title = self._caller.invocation(command.name)
+        return Page(command.name, title, self._text(command.human_name), [*blocks, *closing])
+
+    def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
+        if not (command.uses_memory or command.flow):
+            return [], []
+        from cmdloom.help.memory import MemoryHelp
+
+        memory = MemoryHelp(self._index, self._say)
+        steps: list[Block] = [Heading([self._say("help.steps")]), memory.step(command.flow)] if command.flow else []
+        return list(memory.facts(command)), steps
+
+    def _severity(self, severity: str) -> Line:
+        return [
+            self._badge(severity),
+            self._say("help.aside", text=self._say(f"severity.{severity}.meaning")),
+        ]
+
+    def _facts(self, command: Command) -> Iterator[tuple[str, Line]]:
+        say = self._say
+        comma = say("list.separator")
+        if command.deprecated:
+            yield say("help.deprecated"), [self._text(command.deprecated)]
+        yield say("help.severity"), self._severity(command.severity)
+        yield say("help.read_only"), [say("help.read_only.yes") if command.read_only else say("help.no")]
+        yield say("help.batch"), [say(f"batch.{command.batch}")]
+        if not command.available_for_agent:
+            yield say("help.agents"), [say("help.agents.no")]
+        if command.links:
+            links = [self._link(self._index.resolve(name) or name) for name in command.links]
+            yield say("help.links"), joined(links, comma)
+        if command.aliases:
+            aliases = [Code(alias.replace(".", " ")) for alias in full_aliases(command)]
+            yield say("help.aliases"), joined(aliases, comma)
+        spellings = {p.name: long_option(p) for p in parameters_of(command)}
+        for names in command.exclusive:
+            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+
+    def _form(self, form: Form, call: str | None) -> Iterator[Block]:
+        say = self._say
+        if call:
+            yield Heading([Code(call)])
+        elif form.signature != () or form.returns or form.description:
+            yield Heading([say("help.parameters")])
+        else:
+            return
+        yield from self._paragraph(form.description)
+        if form.signature:
+            yield parameter_table(form.signature, say)
+        else:
+            yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
+        if returns := form.returns:
+            kind = type_label(returns, say)
+            line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
+            about = explanation(returns, say)
+            yield Facts([(say("help.returns"), [*line, *([say("help.then", text=about)] if about else [])])])
+            if rows := list(field_rows(returns, returns.name, say)):
+                yield table_of(rows, say)
+
+    def _example(self, example: Example) -> Iterator[Block]:
+        yield from self._paragraph(example.description)
+        outcome = None if example.result is None else as_text(example.result)
+        if example.error is not None:
+            outcome = self._say("error", message=example.error)
+        yield Sample(self._as_typed(example.line), outcome)
+
+    def _as_typed(self, line: str) -> str:
+        """An example's line as this caller would type it: on a command line, quoted for a shell."""
+        from shlex import quote
+
+        if self._caller.program is None:
+            return line
+        try:
+            name, words = self._index.route(split_line(line))
+        except UsageError:
+            return line
+        quoted = (word if word.isalnum() else quote(word) for word in words)
+        return " ".join([self._caller.invocation(name), *quoted])
+
+    def _for_models(self, command: Command) -> Iterator[Block]:
+        told = [command.llm_description or command.description]
+        told += [form.llm_description or form.description for form in command.forms]
+        if command.available_for_agent and any(told):
+            yield Heading([self._say("help.for_models")])
+            yield from (block for text in told for block in self._paragraph(text))

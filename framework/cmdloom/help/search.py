@@ -1,0 +1,46 @@
+"""What the site's search looks through."""
+
+import json
+from collections.abc import Container, Iterator
+
+from cmdloom.help.blocks import Badge, Block, Facts, Page, Paragraph, Sample, Table, plain_text
+from cmdloom.help.manual import Manual
+from cmdloom.i18n.messages import escape_controls
+
+
+def search_index(manual: Manual) -> str:
+    """A script and not JSON, since a page that is opened as a file may load only that."""
+    say = manual.say
+    # These read alike on most pages, so "delete" would find every destructive command.
+    stock = {say("help.severity"), say("help.read_only"), say("help.batch"), say("help.agents")}
+    entries = (_entry(page, manual.stems[page.name], stock) for page in manual.pages[1:])
+    return f"window.commandIndex = [\n{''.join(entries)}];\n"
+
+
+def _entry(page: Page, stem: str, stock: Container[str]) -> str:
+    texts = dict.fromkeys(text for block in page.blocks for text in _texts(block, stock) if text)
+    facts = (line for block in page.blocks if isinstance(block, Facts) for _, line in block.rows)
+    entry = {
+        "url": f"{stem}.html",
+        "name": page.name.replace(".", " "),
+        "summary": _one_line(page.summary),
+        "badge": next(part for line in facts for part in line if isinstance(part, Badge)),
+        "texts": [_one_line(text) for text in texts],
+    }
+    return json.dumps(entry, ensure_ascii=False, separators=(",", ":")) + ",\n"
+
+
+def _one_line(text: str) -> str:
+    return escape_controls(" ".join(text.split()))
+
+
+def _texts(block: Block, stock: Container[str]) -> Iterator[str]:
+    match block:
+        case Paragraph(line):
+            yield plain_text(line)
+        case Facts(rows):
+            yield from (plain_text(line) for label, line in rows if label not in stock)
+        case Table(_, rows, flexible):
+            yield from (f"{plain_text(row[0])} {plain_text(row[flexible])}" for row in rows)
+        case Sample(call):
+            yield call

@@ -1,0 +1,65 @@
+"""Breaking text into lines by terminal cells, where English, Japanese and Chinese allow it."""
+
+from collections.abc import Iterable, Iterator
+
+from cmdloom.i18n.cells import cell_width
+
+_CLOSING = frozenset(
+    "、。，．・：；？！）〕］｝〉》」』】〙〗”’…‥ー〜～々ゝゞヽヾぁぃぅぇぉっゃゅょゎァィゥェォッャュョヮヵヶ％"
+)
+_ASCII_CLOSING = frozenset(",.;:!?)]}")
+_OPENING = frozenset("（〔［｛〈《「『【〘〖“‘([{")
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Lines of at most `width` cells; the text's own line breaks and indents are kept."""
+    if "\n" not in text and cell_width(text) <= width:
+        return [text.rstrip(" ")]
+    return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width)]
+
+
+def fill(pieces: Iterable[str], width: int) -> list[str]:
+    """Lines made of whole pieces, as far as the pieces fit; each piece brings its own trailing space."""
+    lines, used = [""], 0
+    for piece in (part for whole in pieces for part in _cut(whole, width)):
+        if used and used + cell_width(piece.rstrip(" ")) > width:
+            lines.append("")
+            used = 0
+        lines[-1] += piece
+        used += cell_width(piece)
+    return [line.rstrip(" ") for line in lines]
+
+
+def _cut(piece: str, width: int) -> Iterator[str]:
+    """A piece that is wider than a line, in parts that are not."""
+    start = used = 0
+    if cell_width(piece.rstrip(" ")) > width:
+        for index, char in enumerate(piece.rstrip(" ")):
+            used += cell_width(char)
+            if used > width and index > start:
+                end = index
+                while end > start + 1 and (piece[end] in _CLOSING or piece[end] in _ASCII_CLOSING):
+                    end -= 1
+                yield piece[start:end]
+                start, used = end, cell_width(piece[end : index + 1])
+    yield piece[start:]
+
+
+def split_at_breaks(text: str) -> Iterator[str]:
+    """The pieces that stay whole, each with the spaces that follow it."""
+    start = 0
+    for index in range(1, len(text)):
+        if _may_break(text[index - 1], text[index], text[index + 1 : index + 2]):
+            yield text[start:index]
+            start = index
+    yield text[start:]
+
+
+def _may_break(before: str, char: str, after: str) -> bool:
+    if char == " " or char in _CLOSING or before in _OPENING:
+        return False
+    if before == " ":
+        return char not in _ASCII_CLOSING or after.isalnum()  # `.gitignore` may start a line.
+    if char in _ASCII_CLOSING or (before.isascii() and char.isascii()):
+        return False
+    return cell_width(char) == 2 or (cell_width(before) == 2 and cell_width(char) == 1)

@@ -1,0 +1,1 @@
+"""Private: from words or values to the arguments of one form."""

@@ -1,0 +1,1 @@
+"""Private: an application's suites, names, groups and plugins."""

@@ -1,0 +1,1 @@
+"""Private: preparing a call, running its handler and ending the run."""

@@ -1,0 +1,161 @@
+"""What a handler with a `ctx` parameter can see and do."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from threading import Event, current_thread, main_thread
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import CommandError
+from cmdloom.model.records import parameter_name
+from cmdloom.parsing.matching import Arguments
+from cmdloom.running.run import Run
+from cmdloom.running.state import RunState
+
+if TYPE_CHECKING:
+    from cmdloom.running.execution import Execution
+
+
+class Context:
+    """One run, from the inside. Every member may be used from any thread."""
+
+    __slots__ = ("_execution", "_state")
+
+    def __init__(self, execution: "Execution") -> None:
+        self._execution = execution
+        self._state = execution.state
+
+    def get(self, name: str) -> Any:
+        """An argument by its name; None if the form has no such parameter."""
+        name, execution = parameter_name(name), self._execution
+        return execution.arguments.get(name, execution.supplied.get(name))
+
+    @property
+    def arguments(self) -> Mapping[str, Any]:
+        """Every parameter of the form, left out or not."""
+        return MappingProxyType(self._execution.arguments)
+
+    @property
+    def positional(self) -> list[Any]:
+        """A free form's arguments; for another form, the values of the parameters that are not options."""
+        execution = self._execution
+        return [*execution.rest, *(execution.arguments[p.name] for p in execution.binding.signature.positional)]
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """The application's and the global options."""
+        return self._execution.options
+
+    @property
+    def scope(self) -> Any:
+        """What the call works on; None without one."""
+        return self._execution.opened_scope()
+
+    @property
+    def agent(self) -> Any:
+        """The caller's agent, or None. In a memory command, the one that is held to its declaration."""
+        return self._execution.supplied.get("agent", self._execution.agent)
+
+    @property
+    def language(self) -> str:
+        return self._execution.caller.say.language
+
+    def text(self, key: str, /, **values: object) -> str:
+        """A catalog text in the caller's language; `n=` picks the plural."""
+        return self._execution.catalogs.text(key, self.language, values)
+
+    def set_exit_code(self, code: int) -> None:
+        """Print the result as usual, and exit with `code`."""
+        if not self._state.done:
+            self._state.exit_code = code
+
+    def confirm(self, question: str) -> bool:
+        """Ask whoever called. With nobody to ask, or once the run is stopped, the answer is no."""
+        ask, state = self._execution.caller.confirm, self._state
+        if ask is None or state.cancelled:
+            return False
+        return ask(state.secrets.mask(str(question)), state) and not state.cancelled
+
+    def set_status(self, text: str | None) -> None:
+        self._state.show("status", self._masked(text))
+
+    def set_sub_status(self, text: str | None) -> None:
+        self._state.show("sub_status", self._masked(text))
+
+    def set_progress(self, done: float | None, total: float | None = None) -> None:
+        """Move the bar; None clears it."""
+        self._state.show("progress", None if done is None else (done, total))
+
+    @property
+    def terminated(self) -> bool:
+        """Whether the run has been cancelled."""
+        return self._state.cancelled
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, but return at once when the run is cancelled."""
+        self._state.wait_for(Event(), seconds)
+
+    def on_cancel(self, callback: Callable[[], object]) -> None:
+        """Call `callback()` when the run is cancelled, or now if it has been."""
+        self._state.on_cancel(callback)
+
+    @contextmanager
+    def uninterruptible(self) -> Iterator[None]:
+        """A section that no cancellation breaks into. Entering it after one raises `CancelledError`."""
+        with ctrl_c_postponed(), self._state.guarded():
+            yield
+
+    def set_return(self, value: Any) -> None:
+        """Answer now. The first answer counts."""
+        self._execution.answer(value)
+
+    def fail(self, error: BaseException | str) -> None:
+        """Fail now. The first answer counts."""
+        self._execution.answer(error=CommandError(error) if isinstance(error, str) else error)
+
+    def defer(self) -> None:
+        """Keep the run open after the handler returns, until `set_return`, `fail` or a cancellation."""
+        if not self._execution.binding.form.is_async:
+            raise CommandError(Message("run.defer_needs_async"))
+        self._execution.deferred = True
+
+    def execute(self, name: str, arguments: Mapping[str, Any] | None = None) -> Run:
+        """Run another command within this one."""
+        execution = self._execution
+        run = execution.engine.execute(name, Arguments(named=arguments or {}), execution.caller, execution)
+        run._state.on_done(lambda: self._follow(name, run._state))
+        return run
+
+    def _follow(self, name: str, ended: RunState) -> None:
+        """Once this run has ended too, warn of a nested failure that would otherwise pass in silence."""
+
+        def warn() -> None:
+            if not (ended.was_read or self._state.failure()):
+                self._execution.caller.say.warn(
+                    Message("run.unread_failure", name=quoted(name), reason=str(ended.error))
+                )
+
+        if ended.error:
+            self._state.on_done(warn)
+
+    def _masked(self, text: str | None) -> str | None:
+        return None if text is None else self._state.secrets.mask(str(text))
+
+
+@contextmanager
+def ctrl_c_postponed() -> Iterator[None]:
+    """In a program that leaves Ctrl-C to Python, raise its KeyboardInterrupt only at the end."""
+    import signal
+
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    pressed = []
+    signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt

@@ -1,0 +1,214 @@
+"""The life of one run: its answer, its cancellation, and who is told of them.
+
+A run and the runs nested in it share one lock. Nothing that a user supplied is called while it is held.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import Event, Lock, current_thread, main_thread
+from time import monotonic
+from typing import Any
+
+from cmdloom.model.errors import CallError
+from cmdloom.model.records import Form
+from cmdloom.parsing.secrets import Secrets
+
+Callback = Callable[[], object]
+
+
+def cancelled_error() -> Exception:
+    from concurrent.futures import CancelledError
+
+    return CancelledError()
+
+
+def call_logged(callback: Callback) -> None:
+    """Call a user's callback, whose failure must not reach the run."""
+    try:
+        callback()
+    except (Exception, SystemExit):
+        import logging
+
+        logging.getLogger("cmdloom").exception("A callback of a run failed")
+
+
+class RunState:
+    # Class attributes are the starting values: most runs set few of them, and making one must be quick.
+    done = False
+    cancelled = False
+    value: Any = None
+    error: CallError | None = None
+    exit_code = 0
+    status: str | None = None
+    sub_status: str | None = None
+    progress: tuple[float, float | None] | None = None
+    form: Form | None = None
+    """The form that won, once one has."""
+    was_read = False
+    """The caller has asked for the outcome."""
+    streamed = False
+    """The output went out while the run lasted, as a generator's does, so no result is left to print."""
+    off_thread = False
+    """The handler is not on the thread of the top-level caller."""
+    notices_cancel = True
+    """False for a handler without `ctx`, which only an exception can stop."""
+    _guards = 0
+    _ended: Event | None = None
+    _listeners: tuple[Callback, ...] = ()
+    _on_done: tuple[Callback, ...] = ()
+    _on_cancel: tuple[Callback, ...] = ()
+    _cleanup: Callback | None = None
+
+    def __init__(self, parent: "RunState | None" = None, uninterruptible: bool = False) -> None:
+        self.parent = parent
+        self._guards = int(uninterruptible)
+        if parent is None:
+            self._lock, self.secrets = Lock(), Secrets()
+            self._nested: list[RunState] = []
+            return
+        self._lock, self.secrets, self._nested = parent._lock, parent.secrets, parent._nested
+        self.off_thread = parent.off_thread
+        with self._lock:
+            self.done = self.cancelled = parent.cancelled
+            self._nested.append(self)
+
+    @property
+    def uninterruptible(self) -> bool:
+        """Takes no lock, so that a signal handler may ask."""
+        return any(run._guards for run in (*self.lineage(), *self._descendants()))
+
+    def failure(self) -> Exception | None:
+        """What the run ended in, if not a result."""
+        return self.error or (cancelled_error() if self.cancelled else None)
+
+    def answer(self, value: Any = None, error: CallError | None = None) -> None:
+        """End the run, unless it has ended."""
+        with self._lock:
+            if self.done:
+                return
+            self.value, self.error, self.done = value, error, True
+        self._announce_end()
+
+    def cancel(self, force: bool = False) -> bool:
+        """`force` is for a handler that an exception has already stopped."""
+        with self._lock:
+            if self.done or (self.uninterruptible and not force):
+                return self.cancelled
+            runs = [self, *(run for run in self._descendants() if not run.done and not run.uninterruptible)]
+            for run in runs:
+                run.cancelled = True
+                run.done = True
+        for run in reversed(runs):
+            callbacks, run._on_cancel = run._on_cancel, ()
+            for callback in callbacks:
+                call_logged(callback)
+            run._announce_end()
+        return True
+
+    def retire(self) -> None:
+        """The run has ended and its handler has returned: it no longer guards the runs above it."""
+        if self.parent:
+            with self._lock, suppress(ValueError):
+                self._nested.remove(self)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        with self._lock:
+            if self.done:
+                return True
+            ended = self._ended = self._ended or Event()
+        return _wait(ended, timeout) or self.done
+
+    def show(self, field: str, value: object) -> None:
+        """Change a status line or the progress, while the run lasts."""
+        with self._lock:
+            if self.done:
+                return
+            setattr(self, field, value)
+        self._notify([self])
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        with self._lock:
+            if self.cancelled:
+                raise cancelled_error()
+            self._guards += 1
+        try:
+            self._notify([*self.lineage(), *self._descendants()])
+            yield
+        finally:
+            with self._lock:
+                self._guards -= 1
+            self._notify([*self.lineage(), *self._descendants()])
+
+    def add_listener(self, listener: Callback) -> None:
+        with self._lock:
+            if not self.done:
+                self._listeners += (listener,)
+
+    def on_done(self, callback: Callback) -> None:
+        with self._lock:
+            if not self.done:
+                self._on_done += (callback,)
+                return
+        call_logged(callback)
+
+    def clean_up_when_done(self, cleanup: Callback) -> None:
+        """Like `on_done`, but before anyone who waits for the run is woken."""
+        with self._lock:
+            if not self.done:
+                self._cleanup = cleanup
+                return
+        cleanup()
+
+    def on_cancel(self, callback: Callback) -> None:
+        with self._lock:
+            if not self.cancelled:
+                self._on_cancel += () if self.done else (callback,)
+                return
+        call_logged(callback)
+
+    def wait_for(self, event: Event, timeout: float | None = None) -> None:
+        """Wait for `event`, which a cancellation also sets."""
+        wake = event.set
+        self.on_cancel(wake)
+        try:
+            _wait(event, timeout)
+        finally:
+            with self._lock:
+                self._on_cancel = tuple(other for other in self._on_cancel if other is not wake)
+
+    def lineage(self) -> Iterator["RunState"]:
+        """This run, and then those that it is nested in."""
+        run: RunState | None = self
+        while run:
+            yield run
+            run = run.parent
+
+    def _descendants(self) -> list["RunState"]:
+        return [run for run in tuple(self._nested) if run is not self and self in run.lineage()]
+
+    def _notify(self, runs: Sequence["RunState"]) -> None:
+        for run in runs:
+            for listener in run._listeners:
+                call_logged(listener)
+
+    def _announce_end(self) -> None:
+        """Called once, by the thread that ended the run; nothing is added to these lists after that."""
+        cleanup, callbacks = self._cleanup, self._listeners + self._on_done
+        self._cleanup, self._listeners, self._on_done, self._on_cancel = None, (), (), ()
+        if cleanup:
+            cleanup()
+        if self._ended:
+            self._ended.set()
+        for callback in callbacks:
+            call_logged(callback)
+
+
+def _wait(event: Event, timeout: float | None) -> bool:
+    """On Windows a wait is deaf to Ctrl-C, so the main thread's is made of short ones."""
+    if current_thread() is not main_thread():
+        return event.wait(timeout)
+    deadline = monotonic() + (float("inf") if timeout is None else timeout)
+    while (left := deadline - monotonic()) > 0 and not event.wait(min(left, 0.1)):
+        pass
+    return event.is_set()

@@ -1,1 +1,0 @@
-"""Private: binding, the registry, dispatch and runs."""

@@ -1,0 +1,153 @@
+"""Carrying out one line: a command of the application, or one of the shell's own words."""
+
+import sys
+from collections.abc import Sequence
+
+from cmdloom.cli.call import TerminalCall
+from cmdloom.cli.streams import tell, write
+from cmdloom.help.blocks import Block, Code, Heading, Page, Paragraph, Table, Usage, plain_text
+from cmdloom.help.pages import Pages
+from cmdloom.help.parameters import parameter_table
+from cmdloom.help.terminal import render_help
+from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted
+from cmdloom.model.errors import SpecError, UsageError, error_text
+from cmdloom.model.records import Command
+from cmdloom.parsing.lines import SLASHES, SPACES, split_line
+from cmdloom.parsing.matching import Arguments, FormMatch, explain_mismatch, sentence
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.tokens import scan_words
+from cmdloom.parsing.usage import usage_parts
+from cmdloom.running.options import required_language
+from cmdloom.shell.session import Session, Target, is_blank
+
+
+def run_line(session: Session, line: str, has_stdin: bool) -> int:
+    """Gives the line's exit code. Whatever went wrong has been reported."""
+    if is_blank(line):
+        return 0
+    try:
+        target = session.route(split_line(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}"))
+        if _asks_for_help(target):
+            _show(session, _page(session, target._replace(rest=())))
+        elif target.command is None:
+            raise _no_command(session, target)
+        elif target.is_own:
+            _run_own(session, target.command, target.rest)
+        else:
+            call = TerminalCall(session.engine, session.caller(), has_stdin)
+            return call.run(target.name, Arguments(words=target.rest))
+    except SpecError as error:
+        tell(f"{error}\n{session.say('shell.reload.kept')}")
+        return error.exit_code
+    except UsageError as error:
+        tell(session.say("error", message=error_text(error, session.say)))
+        return error.exit_code
+    return 0
+
+
+def language_name(tag: str) -> str:
+    """What a language calls itself."""
+    from cmdloom.i18n.files import babel_locale
+
+    locale = babel_locale(tag)
+    return (locale and locale.get_display_name()) or tag
+
+
+def _asks_for_help(target: Target) -> bool:
+    """A slash alone does; and so do `--help` and `-h`, unless the command has a use for them."""
+    if target.command is None:
+        return list(target.rest) in (["--help"], ["-h"]) or not (target.name or target.rest)
+    options = {
+        name: option for form in target.command.forms for name, option in SignatureIndex(form.signature).options.items()
+    }
+    return any(
+        not token.parameter and token.words in (("--help",), ("-h",)) and token.option
+        for token in scan_words(target.rest, options)
+    )
+
+
+def _no_command(session: Session, target: Target) -> UsageError:
+    typed = target.rest[0] if target.rest else None
+    index = session.engine.registry.index
+    if typed and not target.name:
+        own = [session.spelling(name) for name in session.own_commands()]
+        hint = did_you_mean(typed, [*index, *own])
+        if hint and hint.values["name"] in [quoted(name) for name in own]:
+            return UsageError(sentence(Message("call.unknown_command", name=quoted(typed)), hint))
+    return index.no_command(target.name, typed)
+
+
+def _run_own(session: Session, command: Command, words: Sequence[str]) -> None:
+    match = FormMatch(SignatureIndex(command.signature), Arguments(words=words))
+    if not match.fits:
+        raise UsageError(explain_mismatch([match]))
+    match command.name:
+        case "help":
+            topic = match.values.get("command") or ()
+            first = [name[1:] if name.startswith(SLASHES) else name for name in topic[:1]]
+            _show(session, _page(session, session.route([*first, *topic[1:]])))
+        case "lang" if "language" in match.values:
+            _change_language(session, match.values["language"])
+        case "lang":
+            _list_languages(session)
+        case "reload":
+            session.reload()
+            count = sum(map(session.is_offered, session.engine.registry.index))
+            _note(session, session.say("shell.reload.done", n=count))
+        case "exit":
+            session.ended = True
+
+
+def _note(session: Session, text: str) -> None:
+    if not session.options.get("quiet"):
+        tell(text)
+
+
+def _change_language(session: Session, tag: str) -> None:
+    found = session.language = required_language(tag, session.engine.languages)
+    _note(session, session.say("shell.lang.changed", name=language_name(found)))
+
+
+def _list_languages(session: Session) -> None:
+    tags, current = session.engine.languages.available, session.say.language
+    for tag in tags:
+        row = f"{'*' if tag == current else ' '} {tag:{max(map(len, tags))}}  {language_name(tag)}"
+        write(sys.stdout, escape_controls(row) + "\n")
+
+
+def _show(session: Session, page: Page) -> None:
+    write(sys.stdout, render_help(page, session.say, sys.stdout))
+
+
+def _page(session: Session, target: Target) -> Page:
+    if target.command is None and target.rest:
+        raise _no_command(session, target)
+    if target.command and target.is_own:
+        return _own_page(session, target.command)
+    page = Pages(session.engine, session.caller()).help(target.name)
+    if target.command:
+        return page
+    say = session.say
+    *opening, listing, _ = page.blocks
+    if not target.name and isinstance(listing, Table):
+        offered = [row for row in listing.rows if session.is_offered(plain_text(row[0]))]
+        own: list[list[list[str | Code]]] = [
+            [[Code("/" + session.spelling(name))], [str(command.description)]]
+            for name, command in session.own_commands().items()
+        ]
+        opening += [listing._replace(rows=offered), Heading([say("shell.own_words")])]
+        listing = Table([say("help.command"), say("help.description")], own, flexible=1)
+    more = say(
+        "help.more",
+        call=" ".join([f"/{session.spelling('help')}", *filter(None, target.name.split(".")), say("usage.command")]),
+    )
+    return page._replace(blocks=[*opening, listing, Paragraph([more])])
+
+
+def _own_page(session: Session, command: Command) -> Page:
+    say, call = session.say, "/" + session.spelling(command.name)
+    usage = Usage(say("usage.label"), [[call, *usage_parts(command.signature, say)]])
+    blocks: list[Block] = [Paragraph([str(command.description)]), usage]
+    if command.signature:
+        blocks += [Heading([say("help.parameters")]), parameter_table(command.signature, say)]
+    return Page(command.name, call, str(command.human_name), blocks)

@@ -1,0 +1,114 @@
+"""What the bar has to say about the text before the cursor: the choices, and the forms that still fit."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from time import monotonic
+from typing import NamedTuple
+
+from cmdloom.completion.suggestions import Suggester, Suggestion, names_in
+from cmdloom.model.records import Command
+from cmdloom.parsing.lines import Word, quote_word
+from cmdloom.parsing.partial import CallPreview, preview
+from cmdloom.shell.actions import language_name
+from cmdloom.shell.search import Choice, Index
+from cmdloom.shell.session import Session, Target, is_blank, words_of
+
+_SLOW_SECONDS = 0.25
+_LONGEST_LINE = 10_000
+
+
+class Advice(NamedTuple):
+    choices: Sequence[Choice] = ()
+    call: str = ""
+    """The command as usage lines begin, once the line names one."""
+    preview: CallPreview | None = None
+    nothing_found: bool = False
+
+
+class Adviser:
+    """Good for one line: the next may find other commands, or another language."""
+
+    def __init__(self, session: Session, slow: set[str]) -> None:
+        self._session = session
+        self._slow = slow
+        """Commands whose suggestions held up the typing, and now wait for Tab."""
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._session)
+
+    def advise(self, line: str, asked: bool) -> Advice:
+        """`asked` says that Tab was pressed."""
+        if is_blank(line) or "\n" in line or len(line) > _LONGEST_LINE:
+            return Advice()
+        words = words_of(line)
+        if not words or words[-1].end < len(line):
+            words.append(Word("", len(line), len(line), False))
+        *finished, last = words
+        target = self._session.route([word.text for word in finished])
+        if target.command is None:
+            found = self._commands(target, words)
+            return Advice(found, nothing_found=not found)
+        name = self._session.spelling(target.name) if target.is_own else target.name.replace(".", " ")
+        if target.is_own:
+            choices = self._own_values(target, words)
+        else:
+            choices = self._values(target.command, target.rest, last, asked)
+        return Advice(choices, f"/{name}", preview(target.command, target.rest, last.text))
+
+    def _commands(self, group: Target, words: Sequence[Word]) -> list[Choice]:
+        found = self._index.find(group.name, [*group.rest, words[-1].text])
+        return [choice._replace(start=words[0].start) for choice in found]
+
+    def _own_values(self, target: Target, words: Sequence[Word]) -> list[Choice]:
+        session, last = self._session, words[-1]
+        if target.name == "help":
+            topic = session.route(target.rest)
+            return [] if topic.command else self._commands(topic, words[1:])
+        if target.name != "lang" or target.rest:
+            return []
+        named = ((tag, language_name(tag)) for tag in session.engine.languages.available)
+        found = (pair for pair in named if any(each.casefold().startswith(last.text.casefold()) for each in pair))
+        return [Choice(tag, f"{tag} ", last.start, name) for tag, name in found]
+
+    def _values(self, command: Command, words: Sequence[str], last: Word, asked: bool) -> list[Choice]:
+        if command.name in self._slow and not asked:
+            return []
+        began = monotonic()
+        found = self._suggestions(command, words, last.text)
+        if asked and not (found or last.text):
+            found = self._suggestions(command, words, "--")
+        choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
+        if monotonic() - began > _SLOW_SECONDS:
+            self._slow.add(command.name)
+        return choices
+
+    def _suggestions(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
+        """This thread is in the bar's event loop, where a `complete` function could not start its own."""
+        suggester = Suggester(self._session.engine, self._session.caller())
+        with ThreadPoolExecutor(1) as aside:
+            return aside.submit(suggester.arguments, command, words, prefix).result()
+
+
+def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
+    if suggestion.kind == "word":
+        if _can_be_typed(suggestion.text):
+            yield Choice(suggestion.text, quote_word(suggestion.text) + " ", last.start, "", "", suggestion.description)
+        return
+    option = suggestion.text[: suggestion.text.find("=") + 1] if suggestion.text.startswith("--") else ""
+    for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):
+        yield Choice(name, quote_word(option + path) + ("" if name.endswith("/") else " "), last.start)
+
+
+def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
+    """The name and the path of each entry that starts so; a folder's end in a slash."""
+    start = os.path.basename(prefix)
+    # Nothing expands `~` when the line runs, so it is spelled out here.
+    folder = os.path.expanduser(prefix.removesuffix(start))
+    return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
+
+
+def _can_be_typed(text: str) -> bool:
+    return text.replace("\u3000", " ").isprintable()

@@ -1,0 +1,92 @@
+"""Taking lines from a person or from a script, until they end."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Lock
+
+from cmdloom.cli.interrupts import may_handle_ctrl_c
+from cmdloom.cli.streams import is_terminal, tell
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import EXIT_USAGE, UsageError
+from cmdloom.shell.actions import run_line
+from cmdloom.shell.secrets import for_history, has_masked_value
+from cmdloom.shell.session import Session
+from cmdloom.types.values import MASK
+
+_open = Lock()
+"""A process has one standard input, so it has one shell at a time."""
+
+
+def run_shell(session: Session) -> int:
+    if not _open.acquire(blocking=False):
+        raise UsageError(Message("shell.nested"))
+    try:
+        with _plain_interrupts():
+            return _converse(session) if is_terminal(sys.stdin) else _run_script(session)
+    finally:
+        _open.release()
+
+
+@contextmanager
+def _plain_interrupts() -> Iterator[None]:
+    """The shell is itself a run, which a Ctrl-C between two lines must not cancel."""
+    if not may_handle_ctrl_c():
+        yield
+        return
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _run_script(session: Session) -> int:
+    # Decoding each line by itself lets those before a bad one run, and gives that one's number.
+    lines = getattr(sys.stdin, "buffer", sys.stdin) or ()
+    for number, raw in enumerate(lines, 1):
+        try:
+            line = raw.decode(sys.stdin.encoding) if isinstance(raw, bytes) else raw
+        except UnicodeDecodeError as error:
+            tell(session.say("error", message=Message("stdin.encoding", encoding=error.encoding)))
+            code = EXIT_USAGE
+        else:
+            code = run_line(session, line.removeprefix("\ufeff").rstrip("\r\n"), has_stdin=False)
+        if code:
+            tell(session.say("shell.stopped_at", number=number))
+        if code or session.ended:
+            return code
+    return 0
+
+
+def _converse(session: Session) -> int:
+    from cmdloom.shell.bar import Bar
+
+    bar = Bar(session)
+    if not session.options.get("quiet"):
+        tell(session.say("shell.welcome", help="/" + session.spelling("help")))
+    while not session.ended:
+        try:
+            text = bar.read()
+            # Several lines come at once when they are pasted.
+            for line in text.split("\n") if text is not None else ():
+                bar.history.remember(for_history(session, line))
+                if _run_typed(session, line) or session.ended:
+                    break
+            session.ended |= text is None
+        except KeyboardInterrupt:
+            continue
+    return 0
+
+
+def _run_typed(session: Session, line: str) -> int:
+    if has_masked_value(session, line):
+        tell(session.say("error", message=Message("shell.masked", mask=MASK)))
+        return EXIT_USAGE
+    descriptor, encoding, errors = sys.stdin.fileno(), sys.stdin.encoding, sys.stdin.errors
+    try:
+        return run_line(session, line, has_stdin=True)
+    finally:
+        if sys.stdin.closed:  # A handler's `exit()` or `with sys.stdin` closes it, but not its descriptor.
+            sys.stdin = open(descriptor, encoding=encoding, errors=errors, closefd=False)  # noqa: SIM115

@@ -1,0 +1,137 @@
+"""Laying out the rows under the prompt. Text is only ever paired with a style, never read as markup."""
+
+from collections.abc import Iterator, Sequence
+
+from cmdloom.help.parameters import explanation, type_label
+from cmdloom.help.wrapping import wrap
+from cmdloom.i18n.cells import cell_width
+from cmdloom.i18n.messages import escape_controls
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.records import Form, Parameter, long_option
+from cmdloom.parsing.partial import CallPreview
+from cmdloom.parsing.usage import metavar, usage_part, usage_parts
+from cmdloom.shell.advice import Advice
+from cmdloom.shell.search import Choice
+
+Row = list[tuple[str, str]]
+
+STYLES = {
+    "prompt": "bold ansicyan",
+    "label": "ansicyan",
+    "marked": "bold reverse",
+    "current": "bold underline ansicyan",
+    "faint": "dim",
+    "problem": "ansired",
+    "destructive": "ansired",
+    "non-destructive": "ansigreen",
+}
+_MOST_CHOICES, _MOST_FORMS, _MOST_LINES = 10, 5, 2
+_WIDEST_TITLE, _NARROWEST_DESCRIPTION = 28, 20
+_MARGIN = _GAP = "  "
+
+
+class Panel:
+    def __init__(self, say: Translator, width: int, height: int) -> None:
+        self._say = say
+        self._width = max(width - len(_MARGIN) - 1, 1)
+        self._height = height
+
+    def rows(self, advice: Advice, marked: int) -> list[Row]:
+        rows = list(self._hints(advice.call, advice.preview)) if advice.preview else []
+        if advice.nothing_found:
+            rows += self._wrapped("faint", self._say("shell.no_match"))
+        if advice.choices:
+            rows += self._menu(advice.choices, marked, self._height - len(rows))
+        return [[("", _MARGIN), *_clipped_row(row, self._width)] for row in rows[: self._height]]
+
+    def _hints(self, call: str, preview: CallPreview) -> Iterator[Row]:
+        say = self._say
+        for form, current in preview.forms[:_MOST_FORMS]:
+            yield from self._usage(call, form, current)
+        if len(preview.forms) > _MOST_FORMS:
+            yield [("faint", "...")]
+        if preview.problem:
+            yield from self._wrapped("problem", say.render(preview.problem))
+        currents = (current for _, current in preview.forms[:_MOST_FORMS] if current)
+        for text in dict.fromkeys(map(self._about, currents)):
+            yield from self._wrapped("", text)
+
+    def _usage(self, call: str, form: Form, current: Parameter | None) -> list[Row]:
+        parts = usage_parts(form.signature, self._say)
+        lit = usage_part(current) if current else None
+        if lit and lit not in parts:
+            parts.insert(1, lit)  # It is one of those that `[OPTIONS]` stands for.
+        rows: list[Row] = [[("faint", call)]]
+        for part in parts:
+            if sum(cell_width(text) for _, text in rows[-1]) + 1 + cell_width(part) > self._width:
+                rows.append([("", " ")])
+            rows[-1] += [("", " "), ("current" if part == lit else "faint", _inert(part))]
+        return rows
+
+    def _about(self, parameter: Parameter) -> str:
+        say = self._say
+        name = long_option(parameter) if parameter.option else metavar(parameter)
+        label, text = name + say("help.aside", text=type_label(parameter, say)), explanation(parameter, say)
+        return say("labelled", label=label, text=text) if text else label
+
+    def _wrapped(self, style: str, text: str) -> list[Row]:
+        lines = wrap(_inert(text), self._width)
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 1 :] = [_clipped(lines[_MOST_LINES - 1] + "...", self._width)]
+        return [[(style, line)] for line in lines]
+
+    def _menu(self, choices: Sequence[Choice], marked: int, room: int) -> list[Row]:
+        size = max(1, min(_MOST_CHOICES, room - _MOST_LINES - 1))
+        first = marked - marked % size
+        page = choices[first : first + size]
+        widths = self._widths(page)
+        rows = [self._row(choice, widths, index == marked) for index, choice in enumerate(page, first)]
+        description = _inert(choices[marked].description)
+        if cell_width(description) > widths[-1]:
+            rows += self._wrapped("", description)
+        return [*rows, [("faint", f"{marked + 1}/{len(choices)}{_GAP}{self._say('shell.keys')}")]]
+
+    def _cells(self, choice: Choice) -> list[str]:
+        severity = self._say(f"severity.{choice.severity}") if choice.severity else ""
+        return [_inert(text) for text in (choice.label, choice.title, severity, choice.description)]
+
+    def _widths(self, page: Sequence[Choice]) -> list[int]:
+        """The description gives way first, then the human name, then the name; the severity stays."""
+        label, title, severity, _ = (
+            max(map(cell_width, column)) for column in zip(*map(self._cells, page), strict=True)
+        )
+        room = self._width - (severity and severity + len(_GAP))
+        label = max(1, min(label, room))
+        title = max(0, min(title, _WIDEST_TITLE, room - label - len(_GAP)))
+        left = room - label - (title and title + len(_GAP)) - len(_GAP)
+        return [label, title, severity, left if left >= _NARROWEST_DESCRIPTION else 0]
+
+    def _row(self, choice: Choice, widths: Sequence[int], is_marked: bool) -> Row:
+        styles = ("label,marked" if is_marked else "label", "", choice.severity, "faint")
+        row: Row = []
+        for style, text, width in zip(styles, self._cells(choice), widths, strict=True):
+            if width:
+                shown = _clipped(text, width)
+                row += [(style, shown + " " * (width - cell_width(shown))), ("", _GAP)]
+        return row[:-1]
+
+
+def _inert(text: str) -> str:
+    return escape_controls(" ".join(text.split())).encode(errors="replace").decode()
+
+
+def _clipped(text: str, width: int) -> str:
+    if cell_width(text) <= width:
+        return text
+    ending = "..." if width > 5 else ""
+    kept = text[: max(width, 0)]
+    while kept and cell_width(kept + ending) > width:
+        kept = kept[:-1]
+    return kept + ending
+
+
+def _clipped_row(row: Row, width: int) -> Iterator[tuple[str, str]]:
+    for style, text in row:
+        shown = _clipped(text, width)
+        width -= cell_width(shown)
+        yield style, shown

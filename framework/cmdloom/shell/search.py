@@ -1,0 +1,86 @@
+"""Finding commands by the start of a name, and then by a word of what is said about them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from cmdloom.i18n.cells import cell_width
+from cmdloom.model.records import Command, full_aliases
+from cmdloom.shell.session import Session
+
+
+class Choice(NamedTuple):
+    """A row of the menu. Taking it writes `text` over the line from `start` to the cursor."""
+
+    label: str
+    text: str
+    start: int = 0
+    title: str = ""
+    severity: str = ""
+    description: str = ""
+
+
+class _Entry(NamedTuple):
+    choice: Choice
+    names: list[str]
+    """The name and its aliases, with spaces for dots."""
+    texts: tuple[str, str, str]
+    """The name, the human name and the description, as they are searched."""
+
+
+class Index:
+    """The commands on offer, in the session's language."""
+
+    def __init__(self, session: Session) -> None:
+        language = session.say.language
+        commands = (each for each in session.engine.registry.index.below("") if session.is_offered(each.name))
+        self._entries = [_entry(each.name, each, each.severity, language) for each in commands]
+        for name, command in session.own_commands().items():
+            self._entries.append(_entry(session.spelling(name), command, "", language))
+
+    def find(self, group: str, words: Sequence[str]) -> list[Choice]:
+        """The commands below `group` that the words could mean, the likeliest first."""
+        inside = _folded(f"{group}.").replace(".", " ") if group else ""
+        start = inside + _folded(" ".join(words)).replace(".", " ")
+        terms = [_term(word) for word in map(_folded, words) if word]
+        ranked = [(_rank(entry, start, terms), entry) for entry in self._entries]
+        found = [
+            (rank, entry)
+            for rank, entry in ranked
+            if rank < 3 or (rank < _NO_MATCH and entry.names[0].startswith(inside))
+        ]
+        return [entry.choice for _, entry in sorted(found, key=lambda pair: pair[0])]
+
+
+_NO_MATCH = 6
+
+
+def _rank(entry: _Entry, start: str, terms: Sequence[re.Pattern[str]]) -> int:
+    if start in entry.names:
+        return 0
+    for index, name in enumerate(entry.names):
+        if name.startswith(start):
+            return 2 if index else 1
+    for rank, text in enumerate(entry.texts, 3):
+        if all(term.search(text) for term in terms):
+            return rank
+    return _NO_MATCH
+
+
+def _entry(name: str, command: Command, severity: str, language: str) -> _Entry:
+    label, title = name.replace(".", " "), command.human_name.get(language)
+    description = command.description.get(language).strip() if command.description else ""
+    choice = Choice(f"/{label}", f"{label} ", 0, title, severity, description.partition("\n\n")[0])
+    names = [_folded(each).replace(".", " ") for each in (name, *full_aliases(command))]
+    return _Entry(choice, names, (names[0], _folded(f"{name} {title}"), _folded(f"{name} {title} {description}")))
+
+
+def _folded(text: str) -> str:
+    """Without the differences of case and of width."""
+    return normalize("NFKC", text).casefold()
+
+
+def _term(word: str) -> re.Pattern[str]:
+    """Matches at the start of a word; Japanese and Chinese mark no such thing, so there it matches anywhere."""
+    return re.compile(("" if cell_width(word[0]) == 2 else "(?<![a-z0-9\u00c0-\u052f])") + re.escape(word))

@@ -1,0 +1,96 @@
+"""What lasts from one line of the shell to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from cmdloom.cli.agent import agent_for
+from cmdloom.i18n.translator import Translator
+from cmdloom.loading import reload_engine
+from cmdloom.model.records import Command, Form, Parameter, Text
+from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine
+
+_OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
+
+
+class Target(NamedTuple):
+    """Where a line's words lead: to a command, or else to the group `name`."""
+
+    name: str
+    command: Command | None
+    rest: Sequence[str]
+    is_own: bool = False
+
+
+def words_of(line: str) -> list[Word]:
+    """The words after the slash, if there is one, with their places in the whole line."""
+    body = line.lstrip(SPACES)
+    start = len(line) - len(body) + body.startswith(SLASHES)
+    return list(scan_line(" " * start + line[start:]))
+
+
+def is_blank(line: str) -> bool:
+    """Whether the line is empty or a comment."""
+    return line.lstrip(SPACES)[:1] in ("", "#")
+
+
+@dataclass
+class Session:
+    engine: Engine
+    options: dict[str, Any]
+    language: str | None
+    ended: bool = False
+    agent: object = None
+    """One for all lines, so that they share a memory even without a file."""
+
+    def caller(self) -> Caller:
+        chosen = {"lang": self.language} if self.language and "lang" in self.engine.options.globals else {}
+        self.agent = self.agent or agent_for(self.engine, self.engine.options.settings(self.options))
+        return Caller(self.engine.languages, self.language, self.options | chosen, agent=self.agent)
+
+    @property
+    def say(self) -> Translator:
+        return self.engine.languages.choose(self.language)
+
+    def route(self, words: Sequence[str]) -> Target:
+        """The application's names come first; a second slash always means the shell's own word."""
+        index = self.engine.registry.index
+        name, rest = index.route(words)
+        if rest and not name:
+            own = _OWN_WORDS.get(rest[0][1:] if rest[0].startswith(SLASHES) else rest[0])
+            if own:
+                return Target(own, self.own_commands()[own], rest[1:], is_own=True)
+        return Target(name, index.get(name), rest)
+
+    def spelling(self, own: str) -> str:
+        """One of the shell's own words, as it must be typed after the slash."""
+        return own if self.route([own]).is_own else f"/{own}"
+
+    def is_offered(self, name: str) -> bool:
+        return not (name == "shell" and self.engine.registry.index.is_builtin(name))
+
+    def own_commands(self) -> dict[str, Command]:
+        """The shell's own words, described like commands so that the menu, the hints and help can show them."""
+        say = self.say
+        about = Text(plain=say("shell.help.command"))
+        topic = Parameter(name="command", type="list", items=Parameter(), optional=True, description=about)
+        tag = Parameter(name="language", optional=True, description=Text(plain=say("shell.lang.language")))
+        commands = (
+            _own("help", say("shell.help.name"), say("shell.help.description"), topic),
+            _own("lang", say("shell.lang.name"), say("shell.lang.description"), tag),
+            _own("reload", say("shell.reload.name"), say("shell.reload.description")),
+            _own("exit", say("shell.exit.name"), say("shell.exit.description")),
+        )
+        return {command.name: command for command in commands}
+
+    def reload(self) -> None:
+        """Take the project as it now is on disk, or raise `SpecError` and keep the old commands."""
+        fresh = self.engine = reload_engine(self.engine, self.language)
+        self.options = {name: value for name, value in self.options.items() if name in fresh.options.signature.by_name}
+
+
+def _own(name: str, title: str, description: str, *signature: Parameter) -> Command:
+    forms = (Form(handler="", signature=signature),)
+    return Command(name=name, human_name=Text(plain=title), description=Text(plain=description), forms=forms)

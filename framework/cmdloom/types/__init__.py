@@ -1,0 +1,1 @@
+"""Private: the types of parameters, one class for each."""

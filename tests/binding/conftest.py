@@ -1,0 +1,1 @@
+from spec_fixtures import command, parameter, problems, suite  # noqa: F401

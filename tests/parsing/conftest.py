@@ -1,0 +1,1 @@
+from call_fixtures import command, refusal  # noqa: F401

@@ -1,0 +1,73 @@
+"""What a start may import. Each module costs every call of every application, so add to these lists with care."""
+
+import json
+import sys
+
+import pytest
+
+from support import catalog, process, write_files
+
+STANDARD = (
+    "contextvars datetime gc importlib.machinery importlib.util json math pathlib signal threading typing weakref"
+)
+OWN = {
+    "": "binding cli i18n loading model parsing registry running spec start storage types",
+    "binding": "annotations functions handlers inspection modules",
+    "cli": "argv commandline process streams",
+    "i18n": "catalogs cells languages messages translator",
+    "model": "errors frozen problems records",
+    "parsing": "lines matching resolver secrets signatures tokens usage",
+    "registry": "entry_points plugins registry",
+    "running": "calls context engine execution options run scope state",
+    "spec": "files names outlines project serialization",
+    "storage": "cache",
+    "types": "attachments limits scalars values",
+}
+FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
+FOR_HELP = "help help.blocks help.pages help.parameters help.terminal help.wrapping"
+FOR_TAB = (
+    "completion completion.answer completion.candidates completion.replies completion.shell_lexer "
+    "completion.suggestions parsing.partial"
+)
+SUITE = """
+handlers: handlers
+commands:
+  greet:
+    human_name: {key: greet}
+    signature: [{name: who}, {name: times, type: integer, option: true, default: 1, min: 1}]
+"""
+
+
+def imported_by(names):
+    code = f"import sys, {', '.join(names)}, json; print(json.dumps(list(sys.modules)))"
+    return set(json.loads(process([sys.executable, "-c", code]).stdout))
+
+
+@pytest.fixture
+def root(project):
+    files = {f"locales/{name}/LC_MESSAGES/messages.po": catalog({"greet": "挨拶"}) for name in ("en", "ja")}
+    root = project(SUITE, "def greet(who: str, times: int): return who * times", "plugins: none.such", files)
+    return write_files(root, {"command_specs/other.yaml": "{handlers: absent, commands: {other: {human_name: O}}}"})
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "expected", "more"),
+    [
+        (["greet", "a", "--times", "2"], {}, "aa", FOR_RUN),
+        (["greet", "--lang", "ja", "--help"], {}, "挨拶", FOR_HELP),
+        ([], {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": "app gr"}, "greet", FOR_TAB),
+    ],
+    ids=["run", "help", "tab"],
+)
+def test_a_warm_start_imports_only_these(root, start, words, env, expected, more):
+    assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
+    shown, modules = start(root, *words, env=env)
+    own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
+    allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata"]) | {"cmdloom", *(f"cmdloom.{n}" for n in own)}
+    assert expected in shown
+    assert {name for name in modules - allowed if not name.startswith("_cmdloom_project")} == set()
+    assert any(name.endswith(".handlers") for name in modules) == (more == FOR_RUN)
+
+
+def test_importing_the_package_imports_nothing_else():
+    assert imported_by(["cmdloom"]) - imported_by(["sys"]) == {"cmdloom"}
