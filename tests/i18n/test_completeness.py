@@ -12,9 +12,11 @@ from babel.messages.pofile import read_po
 from cmdloom.executable.diff.changes import KIND_OF, KINDS
 from cmdloom.running.options import GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
-from cmdloom.types.scalars import SHORTHANDS, TYPES
+from cmdloom.types.base import all_types
+from cmdloom.types.scalars import SHORTHANDS
 from support import REPOSITORY
 
+TYPES = all_types()
 LANGUAGES = ("en", "ja", "zh_Hans")
 SPEAKERS = {"Message", "say", "_say", "self", "translator"}
 SIDES, UNITS = ("min", "max"), ("value", "items", "characters")

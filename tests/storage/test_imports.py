@@ -21,7 +21,7 @@ OWN = {
     "running": "calls context engine execution options run scope state",
     "spec": "files names outlines project serialization",
     "storage": "cache",
-    "types": "attachments limits scalars values",
+    "types": "attachments base containers dates limits paths scalars values",
 }
 FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
 FOR_HELP = "help help.blocks help.pages help.parameters help.terminal help.wrapping"

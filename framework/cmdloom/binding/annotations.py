@@ -9,7 +9,8 @@ from cmdloom.binding.functions import Function
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 from cmdloom.parsing.matching import sentence
-from cmdloom.types.values import as_text, echo
+from cmdloom.types.base import echo, wrong_type
+from cmdloom.types.values import as_text
 
 
 def evaluated(annotation: Any, function: Function) -> Any:
@@ -62,6 +63,6 @@ def as_member(value: Any, enum: type[Enum], name: str) -> Any:
     member = find_member(enum, value)
     if member is None:
         wanted = Message("expected.one_of", values=[as_text(member.value) for member in enum])
-        reason = Message("value.wrong_type", name=name, expected=wanted, value=echo(value))
+        reason = wrong_type(name, wanted, echo(value))
         raise UsageError(sentence(reason))
     return member

@@ -7,9 +7,10 @@ from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, long_option
 from cmdloom.parsing.matching import sentence
-from cmdloom.parsing.signatures import Options, SignatureIndex, is_switch
+from cmdloom.parsing.signatures import Options, SignatureIndex
 from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, looks_like_option, record_option, take_tokens
 from cmdloom.running.engine import Engine
+from cmdloom.types.base import is_flag
 
 
 class Argv:
@@ -59,7 +60,7 @@ class Argv:
             parameter = token.parameter
             if parameter and token.option not in own and token.option.replace("_", "-") not in own:
                 self._record(token)
-            elif parameter and token.value is True and not is_switch(parameter):
+            elif parameter and token.value is True and not is_flag(parameter):
                 # With the option that followed it taken out, it would swallow the next word.
                 self.words.append(f"{long_option(parameter)}=true")
             else:

@@ -9,19 +9,18 @@ from click.shell_completion import CompletionItem
 
 from cmdloom.help.parameters import explanation
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Command, Parameter, choices_of, is_sequence, long_option
-from cmdloom.parsing.signatures import is_switch
+from cmdloom.model.records import Command, Parameter, long_option
 from cmdloom.parsing.usage import metavar
 from cmdloom.running.engine import Engine
-from cmdloom.types.values import as_text
+from cmdloom.types.base import is_flag, is_sequence, type_of
+from cmdloom.types.limits import choice_words
 
 Complete = Callable[[Command | None, Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
-_TYPES: "dict[str, click.ParamType[Any]]" = {
-    "integer": click.INT,
-    "number": click.FLOAT,
-    "boolean": click.BOOL,
-    "path": click.Path(),
-    "attachments": click.Path(),
+_TYPES: "dict[type, click.ParamType[Any]]" = {
+    int: click.INT,
+    float: click.FLOAT,
+    bool: click.BOOL,
+    object: click.UNPROCESSED,
 }
 
 
@@ -60,7 +59,7 @@ def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) 
     details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
     if parameter.counted:
         details = {"count": True}
-    elif is_switch(parameter):
+    elif is_flag(parameter):
         details = {"is_flag": True}
         if parameter.default is not False:
             spellings[0] += f"/--no-{spellings[0][2:]}"
@@ -73,10 +72,10 @@ def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) 
 
 
 def _type(parameter: Parameter) -> "click.ParamType[Any]":
-    if choices := choices_of(parameter):
-        return click.Choice([as_text(choice) for choice in choices])
-    item = parameter.items if parameter.type == "list" and parameter.items else parameter
-    return _TYPES.get(item.type, click.UNPROCESSED if item.type == "any" else click.STRING)
+    if choices := choice_words(parameter):
+        return click.Choice(choices)
+    value_type = type_of(parameter.items or parameter)
+    return click.Path() if value_type.is_path else _TYPES.get(value_type.python_type, click.STRING)
 
 
 def _completer(complete: Complete, command: Command | None, parameter: Parameter) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from threading import Lock
 from cmdloom.cli.streams import is_terminal, tell, write
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, choices_of
+from cmdloom.model.records import Parameter
 from cmdloom.running.calls import Caller
 from cmdloom.running.state import RunState
-from cmdloom.types.values import as_text
+from cmdloom.types.base import format_value, type_of
+from cmdloom.types.limits import choice_words
 
 _POLL_SECONDS = 0.05
 _YES = ("y", "yes", "ｙ", "ｙｅｓ")
@@ -77,12 +78,12 @@ class Terminal:
 
     def _prompt(self, question: str, parameter: Parameter) -> str:
         question = question.rstrip().rstrip(":：")
-        if not parameter.secret and (choices := choices_of(parameter)):
-            question += f" ({'/'.join(map(as_text, choices))})"
-        elif parameter.type == "boolean":
-            question += " (y/n)"
+        if not parameter.secret and (choices := choice_words(parameter)):
+            question += f" ({'/'.join(choices)})"
+        elif hint := type_of(parameter).prompt_hint:
+            question += f" ({hint})"
         if parameter.default is not None:
-            question += f" [{as_text(parameter.default)}]"
+            question += f" [{format_value(parameter.default, parameter)}]"
         if question.endswith(("?", "？")):
             return question + " "
         return self._caller.say("labelled", label=question, text="")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from cmdloom.model.records import Command, Parameter, Text, choices_of, is_sequence
+from cmdloom.model.records import Command, Parameter, Text
 from cmdloom.parsing.partial import PartialMatch, partial_matches
 from cmdloom.parsing.signatures import Options
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.types.values import as_text
+from cmdloom.types.base import is_sequence, type_of
+from cmdloom.types.limits import choice_words
 
 
 class Suggestion(NamedTuple):
@@ -90,7 +91,7 @@ class Suggester:
     def values(
         self, parameter: Parameter, prefix: str, command: Command | None = None, words: Sequence[str] = ()
     ) -> list[Suggestion]:
-        item = parameter.items if parameter.type == "list" and parameter.items else parameter
+        item = parameter.items or parameter
         if parameter.secret or item.secret:
             return []
         if reference := parameter.complete or item.complete:
@@ -98,12 +99,12 @@ class Suggester:
 
             found = call_completer(self._engine, self._caller, command, words, reference, prefix)
             return [Suggestion(text, description) for text, description in found]
-        choices = choices_of(parameter) or ((True, False) if item.type == "boolean" else ())
+        choices = choice_words(parameter) or type_of(item).suggestions
         if parameter is self._engine.options.globals.get("lang"):
             choices = tuple(self._engine.languages.available)
-        if not choices and item.type in ("path", "attachments"):
+        if not choices and type_of(item).is_path:
             return [Suggestion(prefix, kind="directory" if item.exists == "directory" else "file")]
-        return [Suggestion(text) for text in map(as_text, choices) if text.startswith(prefix)]
+        return [Suggestion(text) for text in choices if text.startswith(prefix)]
 
     def _in_form(
         self, partial_match: PartialMatch, command: Command, words: Sequence[str], prefix: str

@@ -24,9 +24,9 @@ from cmdloom.running.calls import Caller
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
 from cmdloom.running.state import RunState
+from cmdloom.types.base import echo, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.results import result_mismatch
-from cmdloom.types.values import echo
 
 _HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -73,7 +73,7 @@ def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
 
 def _anchored(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
     """A path that the person typed starts from their folder, which the examples do not run in."""
-    paths = (name for name in options if engine.options.signature.by_name[name].type == "path")
+    paths = (name for name in options if type_of(engine.options.signature.by_name[name]).is_path)
     return options | {name: os.path.abspath(options[name]) for name in paths}
 
 
@@ -98,7 +98,7 @@ def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Messa
         if command and command.severity == DESTRUCTIVE:
             return Message("test.skipped")
         for option in engine.options.own if command and not command.read_only else ():
-            if option.type == "path" and option.name not in options and from_environment(option):
+            if type_of(option).is_path and option.name not in options and from_environment(option):
                 return Message("test.skipped_for_variable", name=option.env)
     return None
 

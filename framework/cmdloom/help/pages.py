@@ -1,6 +1,8 @@
 """Help pages, made from the model: the same for the terminal, the shell and every published format."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
 from cmdloom.help.blocks import (
     Badge,
@@ -17,7 +19,7 @@ from cmdloom.help.blocks import (
     Usage,
     joined,
 )
-from cmdloom.help.parameters import explanation, field_rows, parameter_table, table_of, type_label
+from cmdloom.help.parameters import explanation, field_rows, parameter_table, table_of
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import (
@@ -35,7 +37,8 @@ from cmdloom.parsing.lines import split_line
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.types.values import as_text
+from cmdloom.types.base import convert, json_value, type_label
+from cmdloom.types.values import InvalidValue, as_text
 
 
 class Pages:
@@ -166,7 +169,7 @@ class Pages:
             blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
         if command.examples:
             blocks.append(Heading([self._say("help.examples")]))
-            blocks += (block for example in command.examples for block in self._example(example))
+            blocks += (block for example in command.examples for block in self._example(example, command))
         title = self._caller.invocation(command.name)
         return Page(command.name, title, self._text(command.human_name), [*blocks, *closing])
 
@@ -219,16 +222,16 @@ class Pages:
         else:
             yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
         if returns := form.returns:
-            kind = type_label(returns, say)
+            kind = say.render(type_label(returns))
             line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
             about = explanation(returns, say)
             yield Facts([(say("help.returns"), [*line, *([say("help.then", text=about)] if about else [])])])
             if rows := list(field_rows(returns, returns.name, say)):
                 yield table_of(rows, say)
 
-    def _example(self, example: Example) -> Iterator[Block]:
+    def _example(self, example: Example, command: Command) -> Iterator[Block]:
         yield from self._paragraph(example.description)
-        outcome = None if example.result is None else as_text(example.result)
+        outcome = None if example.result is None else as_text(_shown_result(example, command))
         if example.error is not None:
             outcome = self._say("error", message=example.error)
         yield Sample(self._as_typed(example.line), outcome)
@@ -252,3 +255,12 @@ class Pages:
         if command.available_for_agent and any(told):
             yield Heading([self._say("help.for_models")])
             yield from (block for text in told for block in self._paragraph(text))
+
+
+def _shown_result(example: Example, command: Command) -> Any:
+    """A result is read as the type that the forms return, if it fits that."""
+    returns = command.forms[0].returns
+    with suppress(InvalidValue):
+        if returns and (result := convert(example.result, returns, "")[0]) == example.result:
+            return json_value(result, returns)
+    return example.result

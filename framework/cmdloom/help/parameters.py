@@ -1,16 +1,13 @@
 """Parameters and results, described for a reader."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 
 from cmdloom.help.blocks import Code, Line, Table, joined
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, is_sequence, long_option
-from cmdloom.parsing.signatures import is_switch
+from cmdloom.model.records import Parameter, long_option
 from cmdloom.parsing.usage import metavar
-from cmdloom.types.limits import range_unit
-from cmdloom.types.scalars import IMAGE
-from cmdloom.types.values import as_text
+from cmdloom.types.base import format_value, is_flag, is_sequence, type_label, type_of
+from cmdloom.types.limits import format_bound
 
 
 def parameter_table(parameters: Iterable[Parameter], say: Translator) -> Table:
@@ -35,18 +32,6 @@ def field_rows(parameter: Parameter, name: str, say: Translator) -> Iterator[lis
         yield from field_rows(field, path, say)
 
 
-def type_label(parameter: Parameter, say: Translator) -> str:
-    if parameter.counted:
-        return say("type.count")
-    if is_switch(parameter):
-        return say("type.flag")
-    if parameter.enum is not None:
-        return say("type.choice")
-    if parameter.type == "list" and parameter.items:
-        return say("type.list", item=type_label(parameter.items, say))
-    return say(f"type.{'attachments' if parameter.type == IMAGE else parameter.type}")
-
-
 def explanation(parameter: Parameter, say: Translator) -> str:
     """The author's description, and then the default and the limits in brackets."""
     description = parameter.description.get(say.language).strip() if parameter.description else ""
@@ -55,16 +40,16 @@ def explanation(parameter: Parameter, say: Translator) -> str:
 
 
 def _row(name: Line, parameter: Parameter, say: Translator) -> list[Line]:
-    return [name, [type_label(parameter, say)], [explanation(parameter, say)]]
+    return [name, [say.render(type_label(parameter))], [explanation(parameter, say)]]
 
 
 def _spellings(parameter: Parameter) -> Line:
     names = [f"-{parameter.short}"] if parameter.short else []
     if not parameter.option:
         names.append(metavar(parameter))
-    elif not is_switch(parameter):
+    elif not is_flag(parameter):
         names.append(f"{long_option(parameter)} {metavar(parameter)}")
-    elif parameter.type == "boolean" and parameter.default is not False:
+    elif type_of(parameter).is_boolean and parameter.default is not False:
         names += [long_option(parameter), f"--no-{long_option(parameter)[2:]}"]
     else:
         names.append(long_option(parameter))
@@ -76,10 +61,8 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("note.required")
     elif parameter.default is None and parameter.optional and not parameter.option:
         yield say("note.optional")
-    elif parameter.default is not None and (parameter.default or not is_switch(parameter)):
-        # A page reads the same whichever system wrote it.
-        default = parameter.default.as_posix() if isinstance(parameter.default, PurePath) else parameter.default
-        yield say("note.default", value=as_text(default) or '""')
+    elif parameter.default is not None and (parameter.default or not is_flag(parameter)):
+        yield say("note.default", value=format_value(parameter.default, parameter) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
         yield say("note.each", limits=each)
@@ -97,11 +80,11 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
 
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if choices := parameter.allowed or parameter.enum:
-        yield say("note.one_of", values=[as_text(choice) for choice in choices])
+        yield say("note.one_of", values=[format_value(choice, parameter) for choice in choices])
     for side, limit in (("min", parameter.min), ("max", parameter.max)):
         if limit is not None:
-            unit = range_unit(parameter)
-            yield say(f"note.{side}.{unit}", n=as_text(limit) if unit == "value" else limit)
+            unit = type_of(parameter).range_unit
+            yield say(f"note.{side}.{unit}", n=format_bound(limit, parameter) if unit == "value" else limit)
     if parameter.pattern is not None:
         yield say("note.pattern", pattern=parameter.pattern)
     if parameter.exists:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.parsing.matching import sentence
-from cmdloom.types.values import MAX_DEPTH, echo
+from cmdloom.types.base import echo
+from cmdloom.types.values import MAX_DEPTH
 
 Keys = str | Iterable[str]
 Weights = Keys | Mapping[str, float]

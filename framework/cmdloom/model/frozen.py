@@ -10,11 +10,19 @@ class Frozen:
     """A subclass's annotations are its fields. Those that start with `_` are not compared or shown."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _known: ClassVar[frozenset[str]] = frozenset()
+    _required: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *(name for name in cls.__annotations__ if name[0] != "_"))
+        cls._known = cls._known.union(cls.__annotations__)
+        cls._required = frozenset(name for name in cls._known if not hasattr(cls, name))
 
     def __init__(self, **fields: Any) -> None:
+        if not (self._known.issuperset(fields) and self._required <= fields.keys()):
+            unknown, missing = sorted(fields.keys() - self._known), sorted(self._required - fields.keys())
+            problem = f"has no field {unknown[0]!r}" if unknown else f"needs the field {missing[0]!r}"
+            raise TypeError(f"{type(self).__name__} {problem}")
         object.__setattr__(self, "__dict__", fields)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -40,6 +48,6 @@ def fields_of(record: Frozen) -> dict[str, Any]:
 
 
 def replace(record: _F, /, **changes: Any) -> _F:
-    copy = object.__new__(type(record))
-    copy.__dict__.update(record.__dict__, **changes)
-    return copy
+    """A copy with some fields changed, and without what a `cached_property` has stored."""
+    kept = {name: value for name, value in vars(record).items() if name in record._known}
+    return type(record)(**kept | changes)

@@ -207,10 +207,6 @@ def long_option(parameter: Parameter) -> str:
     return "--" + parameter.name.replace("_", "-")
 
 
-def is_sequence(parameter: Parameter) -> bool:
-    return parameter.type in ("list", "attachments")
-
-
 def choices_of(parameter: Parameter) -> tuple[Any, ...] | None:
     """The only values that a parameter, or each of its items, may have."""
     if parameter.items:

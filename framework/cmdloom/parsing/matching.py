@@ -6,11 +6,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted
-from cmdloom.model.records import Parameter, holds_secret, is_sequence, long_option
+from cmdloom.model.records import Parameter, holds_secret, long_option
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.tokens import END_OF_OPTIONS, record_option, spread, take_plain_words, take_tokens
 from cmdloom.running.calls import User
-from cmdloom.types.values import MASK, InvalidValue, convert, echo
+from cmdloom.types.base import convert, echo, is_sequence, type_of
+from cmdloom.types.values import MASK, InvalidValue
 
 STDIN_WORD = "-"
 NO_NAMES: Mapping[str, Any] = MappingProxyType({})
@@ -46,7 +47,9 @@ class FormMatch:
         self.rest = self._place(positional, as_words)
         """A free form's arguments; for any other form, the surplus."""
         for name, value in self.given.items():
-            if name in signature.scalars and (converted := signature.scalars[name](value)):
+            if name in signature.scalars and (
+                converted := signature.scalars[name](value, signature.by_name[name], name)
+            ):
                 self.values[name] = converted[0]
                 self.cost += converted[1]
             else:
@@ -73,7 +76,7 @@ class FormMatch:
                 self._misplace("name", str(key))
             elif parameter.name in self.given:
                 self._misplace("twice", parameter.name)
-            elif value is not None or parameter.type == "any":
+            elif value is not None or type_of(parameter).is_untyped:
                 self.given[parameter.name] = value
         return arguments.positional
 
@@ -105,7 +108,7 @@ class FormMatch:
         used = 0
         for parameter in signature.positional:
             if used < len(positional) and parameter.name not in given:
-                if positional[used] is not None or parameter.type == "any":
+                if positional[used] is not None or type_of(parameter).is_untyped:
                     given[parameter.name] = positional[used]
                 used += 1
         return positional[used:]

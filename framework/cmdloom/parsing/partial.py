@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.records import Command, Form, Parameter, is_sequence
+from cmdloom.model.records import Command, Form, Parameter
 from cmdloom.parsing.matching import Arguments, FormMatch, explain_mismatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.tokens import END_OF_OPTIONS, looks_like_option, scan_words
+from cmdloom.types.base import is_sequence
 
 
 class PartialMatch(NamedTuple):

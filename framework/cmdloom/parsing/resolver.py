@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cmdloom.binding.functions import Function
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, holds_secret, is_sequence
+from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import STDIN_WORD, FormMatch, from_environment, invalid_value_sentence, spelled
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.running.calls import Caller, User
-from cmdloom.types.attachments import Attachment, load_attachment
-from cmdloom.types.limits import check_exists, check_limits
-from cmdloom.types.scalars import IMAGE
-from cmdloom.types.values import InvalidValue, as_text, convert, echo
+from cmdloom.types.base import convert, echo, is_sequence, type_of
+from cmdloom.types.limits import check_limits
+from cmdloom.types.values import InvalidValue, as_text
 
 if TYPE_CHECKING:
     from cmdloom.running.oversight import Paths
@@ -90,30 +89,27 @@ class ArgumentResolver:
         if parameter.secret:
             self._secrets.add(_leaves(value))
         check_limits(value, parameter, name)
-        if parameter.items:
-            return [self._held(item, parameter.items, name, given) for item in value]
-        if parameter.fields is not None:
-            return {field.name: self._field(value, field, f"{name}.{field.name}", given) for field in parameter.fields}
-        if parameter.type not in ("path", IMAGE) or isinstance(value, Attachment):
-            return value
-        path = value
-        if self._paths:
-            path = self._paths.given(value, name) if given else self._paths.default(value)
-        check_exists(path, value, parameter, name)
-        return _image(path, value, parameter, name) if parameter.type == IMAGE else path
-
-    def _field(self, mapping: Mapping[str, Any], field: Parameter, name: str, given: bool) -> Any:
-        if field.name in mapping:
-            return self._held(mapping[field.name], field, name, given)
-        return self._held(_fresh(field.default), field, name)
+        value_type = type_of(parameter)
+        if value_type.is_path:
+            paths = self._paths
+            return value_type.resolve(
+                value,
+                parameter,
+                name,
+                lambda path: path if not paths else paths.given(path, name) if given else paths.default(path),
+            )
+        return value_type.map_parts(
+            value,
+            parameter,
+            name,
+            partial(self._held, given=given),
+            lambda field, label: self._held(_fresh(field.default), field, label),
+        )
 
     def _converted(self, value: Any, parameter: Parameter, name: str) -> Any:
         if value is None:
             return None
-        if parameter.items:
-            value = [self._converted(item, parameter.items, name) for item in value]
-        for field in parameter.fields or ():
-            value[field.name] = self._converted(value[field.name], field, f"{name}.{field.name}")
+        value = type_of(parameter).map_parts(value, parameter, name, self._converted)
         if not parameter.convert:
             return value
         try:
@@ -156,16 +152,20 @@ def _read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]
     if is_sequence(parameter):
         lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
         return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
-    whole = parameter.type in ("string", "any") and parameter.allowed is None and not holds_secret(parameter)
+    whole = (
+        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
+        and parameter.allowed is None
+        and not holds_secret(parameter)
+    )
     return text if whole else text.removesuffix("\n").removesuffix("\r")
 
 
 def _as_typed(answer: str, parameter: Parameter) -> str | list[str]:
     from cmdloom.parsing.lines import scan_line
 
-    if parameter.type == "boolean":
-        return {"y": "yes", "n": "no"}.get(answer.lower(), answer)
-    return [word.text for word in scan_line(answer)] if is_sequence(parameter) else answer
+    return (
+        [word.text for word in scan_line(answer)] if is_sequence(parameter) else type_of(parameter).from_answer(answer)
+    )
 
 
 def _fresh(default: Any) -> Any:
@@ -181,10 +181,3 @@ def _leaves(value: Any) -> Iterator[str]:
             yield from _leaves(item)
     elif value is not None:
         yield as_text(value)
-
-
-def _image(path: Path, written: Path, parameter: Parameter, name: str) -> Attachment:
-    image = load_attachment(path)
-    if not isinstance(image, Attachment):
-        raise InvalidValue(Message("attachment.refused", name=name, value=echo(written, parameter), reason=image))
-    return image

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from cmdloom.model.records import Parameter, is_sequence
-from cmdloom.parsing.signatures import Options, SignatureIndex, is_switch
+from cmdloom.model.records import Parameter
+from cmdloom.parsing.signatures import Options, SignatureIndex
+from cmdloom.types.base import is_flag, is_sequence, type_of
 
 END_OF_OPTIONS = "--"
 
@@ -79,7 +80,7 @@ def _short_options(word: str, pending: list[str], options: Options) -> Iterator[
     for index in range(1, len(word)):
         option = word if word[index] == "-" else "-" + word[index]  # A dash in a cluster must not pass for `--`.
         parameter = options[option][0] if option in options else None
-        if parameter and (is_switch(parameter) or index + 1 == len(word)):
+        if parameter and (is_flag(parameter) or index + 1 == len(word)):
             yield _with_next_word(option, parameter, pending)
         else:
             # An unknown letter keeps its whole word, so that `-v5` is not respelled as `-v` and a value, `-5`.
@@ -89,8 +90,8 @@ def _short_options(word: str, pending: list[str], options: Options) -> Iterator[
 
 
 def _with_next_word(option: str, parameter: Parameter, pending: list[str]) -> Token:
-    bare_boolean = parameter.type == "boolean" and (not pending or looks_like_option(pending[-1]))
-    if is_switch(parameter) or bare_boolean:
+    bare_boolean = type_of(parameter).is_boolean and (not pending or looks_like_option(pending[-1]))
+    if is_flag(parameter) or bare_boolean:
         return Token(option, parameter, True, (option,))
     if not pending:
         return Token(option, parameter, None, (option,))

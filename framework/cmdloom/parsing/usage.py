@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, is_sequence, long_option
-from cmdloom.parsing.signatures import is_switch
+from cmdloom.model.records import Parameter, long_option
+from cmdloom.types.base import is_flag, is_sequence
 
 _MOST_OPTIONS_SPELLED = 3
 
@@ -18,7 +18,7 @@ def usage_part(parameter: Parameter) -> str:
     """A parameter as a usage line shows it."""
     text = metavar(parameter)
     if parameter.option:
-        text = long_option(parameter) if is_switch(parameter) else f"{long_option(parameter)} {text}"
+        text = long_option(parameter) if is_flag(parameter) else f"{long_option(parameter)} {text}"
     repeats = "..." if is_sequence(parameter) or parameter.counted else ""
     return f"{text}{repeats}" if parameter.required else f"[{text}]{repeats}"
 

@@ -22,7 +22,8 @@ from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.running.calls import Caller
 from cmdloom.running.scope import Scope
-from cmdloom.types.values import InvalidValue, convert
+from cmdloom.types.base import convert
+from cmdloom.types.values import InvalidValue
 
 
 def _switch(name: str, short: str | None = None) -> Parameter:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cmdloom.help.parameters import explanation, type_label
+from cmdloom.help.parameters import explanation
 from cmdloom.help.wrapping import wrap
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import escape_controls
@@ -12,6 +12,7 @@ from cmdloom.parsing.partial import CallPreview
 from cmdloom.parsing.usage import metavar, usage_part, usage_parts
 from cmdloom.shell.advice import Advice
 from cmdloom.shell.search import Choice
+from cmdloom.types.base import type_label
 
 Row = list[tuple[str, str]]
 
@@ -71,7 +72,7 @@ class Panel:
     def _about(self, parameter: Parameter) -> str:
         say = self._say
         name = long_option(parameter) if parameter.option else metavar(parameter)
-        label, text = name + say("help.aside", text=type_label(parameter, say)), explanation(parameter, say)
+        label, text = name + say("help.aside", text=say.render(type_label(parameter))), explanation(parameter, say)
         return say("labelled", label=label, text=text) if text else label
 
     def _wrapped(self, style: str, text: str) -> list[Row]:

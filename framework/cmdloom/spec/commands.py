@@ -24,7 +24,8 @@ from cmdloom.spec.parameters import SpecContext, read_parameter, read_signature,
 from cmdloom.spec.schema import MEMORY_FIELDS
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
-from cmdloom.types.values import InvalidValue, convert
+from cmdloom.types.base import convert
+from cmdloom.types.values import InvalidValue
 
 _COPIED = ("read_only", "batch", "available_for_agent", "hidden")
 

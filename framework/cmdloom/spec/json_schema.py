@@ -4,7 +4,8 @@ from typing import Any
 
 from cmdloom.i18n.translator import Translator
 from cmdloom.spec.schema import Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String
-from cmdloom.types.scalars import BOOLEAN_WORDS, SHORTHANDS, TYPES
+from cmdloom.types.base import all_types
+from cmdloom.types.scalars import BOOLEAN_WORDS, SHORTHANDS
 
 Schema = dict[str, Any]
 
@@ -42,7 +43,7 @@ class _Builder:
     def _field(self, record: Record, name: str) -> Schema:
         options = self._options(record.fields[name])
         if name in ("type", "items"):
-            options.insert(0, {"enum": [*TYPES, *SHORTHANDS]})
+            options.insert(0, {"enum": [*all_types(), *SHORTHANDS]})
         if name not in record.required:
             options.append({"type": "null"})
         return {"description": self._say(f"field.{name}"), "anyOf": options}

@@ -10,26 +10,18 @@ from typing import Any
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.frozen import replace
-from cmdloom.model.records import Parameter, Text, holds_secret, is_sequence, parameter_name
+from cmdloom.model.records import Parameter, Text, holds_secret, parameter_name
 from cmdloom.spec.hints import write_so
 from cmdloom.spec.nodes import Node
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
-from cmdloom.types.limits import check_limits_throughout, is_less, range_unit
-from cmdloom.types.scalars import IMAGE, SHORTHANDS, TYPES
-from cmdloom.types.values import InvalidValue, as_text, convert, listed
+from cmdloom.types.base import RESERVED_NAMES, all_types, convert, is_sequence, type_of
+from cmdloom.types.limits import check_limits_throughout, format_bound
+from cmdloom.types.scalars import SHORTHANDS
+from cmdloom.types.values import InvalidValue, listed
 
 _COPIED = ("metavar", "optional", "convert", "complete", "option", "short", "env", "stdin", "secret")
-_ORDERED = ("integer", "number", "date", "datetime", "string", "list", "attachments")
-_APPLIES_TO = {
-    "items": ("list",),
-    "fields": ("object",),
-    "min": _ORDERED,
-    "max": _ORDERED,
-    "pattern": ("string", "path"),
-    "exists": ("path",),
-}
 _OF_EACH_ITEM = ("allowed", "pattern", "exists")
 _OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "object", "file": "path", "directory": "path"}
@@ -42,16 +34,16 @@ class SpecContext:
 
     collector: ProblemCollector
     catalogs: Catalogs
-    enums: Mapping[str, tuple[str, ...] | None]
-    """An enum that is itself wrong has None, so that its uses are not reported as well."""
-    enums_unread: bool = False
-    """All of `enums` is wrong, so any unknown type may be one of them."""
+    own_types: Mapping[str, Mapping[str, Any] | None]
+    """The parameter fields that each of the project's type names stands for; None if its definition is wrong."""
+    types_unread: bool = False
+    """The definitions could not be read at all, so any unknown type may be one of them."""
     misnamed: Container[str] = ()
     """Commands whose names are wrong, and so give no handler's name."""
 
     @cached_property
     def type_names(self) -> list[str]:
-        return [*TYPES, *SHORTHANDS, *self.enums]
+        return list(dict.fromkeys([*all_types(), *SHORTHANDS, *self.own_types]))
 
     def text(self, entry: Entry, name: str) -> Text | None:
         value, places = entry.get(name), {"": entry.at(name)}
@@ -113,32 +105,29 @@ def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
         if not entry["option"]:
             context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
     for name in ("items", "fields"):
-        if name in entry and "type" not in entry.broken:
-            _applies(name, fields["type"], entry, context.collector)
-    items = entry.get("items")
-    if fields["type"] == "list" and isinstance(items, Entry):
-        fields["items"] = read_parameter(items, context)
-    elif fields["type"] == "list" and items is not None:
-        fields["items"] = Parameter(**_named_type(items, entry, "items", context))
-    if fields["type"] == "object" and "fields" in entry:
-        fields["fields"] = read_signature(entry["fields"], context)
+        if (
+            name not in entry
+            or "type" in entry.broken
+            or not _applies(name, Parameter(**fields), entry, context.collector)
+        ):
+            continue
+        if name == "fields":
+            fields[name] = read_signature(entry[name], context)
+        elif isinstance(entry[name], Entry):
+            fields[name] = read_parameter(entry[name], context)
+        else:
+            fields[name] = Parameter(**_named_type(entry[name], entry, name, context))
     return fields
 
 
 def _named_type(written: str, entry: Entry, field: str, context: SpecContext) -> dict[str, Any]:
     word = fixed_word(written)
-    if word == "flag":
-        return {"type": "boolean", "option": True, "default": False}
-    if word == "count":
-        return {"type": "integer", "option": True, "default": 0, "counted": True}
-    if word in ("list", "attachments"):
-        return {"type": word, "items": Parameter(type="string" if word == "list" else IMAGE)}
-    if word in TYPES:
-        return {"type": word}
-    if members := context.enums.get(written):
-        return {"type": written, "enum": members}
+    if fields := (word not in RESERVED_NAMES and context.own_types.get(written)) or SHORTHANDS.get(word):
+        return dict(fields)
+    if value_type := all_types().get(word):
+        return {"type": word} | ({"items": value_type.default_items} if value_type.default_items else {})
     entry.broken.add(field)
-    if written not in context.enums and not context.enums_unread:
+    if written not in context.own_types and not context.types_unread:
         guess = context.collector.hints.did_you_mean(_OTHER_LANGUAGES.get(word, written), context.type_names)
         if generic := re.fullmatch(r"list[\[<( ](?:of )?(\w+)[\]>)]?", word):
             guess = write_so(f"type: list, items: {_OTHER_LANGUAGES.get(generic[1], generic[1])}")
@@ -149,43 +138,46 @@ def _named_type(written: str, entry: Entry, field: str, context: SpecContext) ->
 
 def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
     """On a list, `allowed`, `pattern` and `exists` are limits of each item."""
-    item = parameter.items if parameter.type == "list" else None
+    item = parameter.items if "items" in type_of(parameter).spec_fields else None
     own: dict[str, Any] = {}
     each: dict[str, Any] = {}
     for name in ("min", "max", *_OF_EACH_ITEM):
         if name not in entry:
             continue
         target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
-        if _applies(name, target.type, entry, collector):
+        if _applies(name, target, entry, collector):
             limits[name] = _limit(name, target, entry, collector)
-    if own.get("min") is not None and own.get("max") is not None and is_less(own["max"], own["min"]):
-        low, high = as_text(own.pop("min")), as_text(own.pop("max"))
+    if None not in (own.get("min"), own.get("max")) and type_of(parameter).is_less(own["max"], own["min"]):
+        low, high = format_bound(own.pop("min"), parameter), format_bound(own.pop("max"), parameter)
         collector.error(entry.at("max"), Message("rule.min_above_max", min=low, max=high))
     if item and each:
         own["items"] = replace(item, **each)
     return replace(parameter, **own) if own else parameter
 
 
-def _applies(name: str, kind: str, entry: Entry, collector: ProblemCollector) -> bool:
-    """Whether a field suits the type; reports it if not."""
-    kinds = _APPLIES_TO.get(name, (kind,))
-    if kind not in kinds:
-        type_forgotten = "type" not in entry and len(kinds) == 1
-        hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=[*kinds])
-        if (name, kind) == ("fields", "list"):
-            hint = write_so("items: {type: object, fields: [...]}")
-        collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=kind), hint)
-    return kind in kinds
+def _applies(name: str, parameter: Parameter, entry: Entry, collector: ProblemCollector) -> bool:
+    """Whether the parameter's type can have a field; reports it if not."""
+    if name == "allowed" or name in type_of(parameter).spec_fields:
+        return True
+    kinds = [kind for kind, value_type in all_types().items() if name in value_type.spec_fields]
+    type_forgotten = "type" not in entry and len(kinds) == 1
+    hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=kinds)
+    if name == "fields" and "items" in type_of(parameter).spec_fields:
+        hint = write_so("items: {type: object, fields: [...]}")
+    collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=parameter.type), hint)
+    return False
 
 
 def _limit(name: str, parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Any:
     if name in ("min", "max"):
-        return typed_value(entry[name], parameter if range_unit(parameter) == "value" else _COUNT, name, collector)
+        return typed_value(
+            entry[name], parameter if type_of(parameter).range_unit == "value" else _COUNT, name, collector
+        )
     if name == "allowed":
         if not entry[name]:
             collector.error(entry.at(name), Message("rule.empty", name=name))
         values = [typed_value(node, parameter, name, collector) for node in entry[name]]
-        return tuple(values) if values and (None not in values or parameter.type == "any") else None
+        return tuple(values) if values and (None not in values or type_of(parameter).is_untyped) else None
     if name == "pattern" and (fault := _pattern_fault(entry[name])):
         collector.error(entry.at(name), fault)
         return None
@@ -226,7 +218,7 @@ def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemC
 
 def written_value(node: Node, parameter: Parameter | None) -> Any:
     """A node as data in which each scalar that has a declared type is still the text that was written."""
-    if parameter is None or parameter.type == "any" or node.is_null:
+    if parameter is None or type_of(parameter).is_untyped or node.is_null:
         return node.untyped()
     if isinstance(node.value, str):
         return node.value

@@ -4,6 +4,7 @@ With problems, a record holds what could be understood.
 """
 
 from pathlib import Path
+from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
@@ -16,7 +17,7 @@ from cmdloom.spec.parameters import SpecContext, read_signature
 from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
 from cmdloom.spec.source import ProblemCollector, UnreadableSpec, decoded
 from cmdloom.spec.structure import Entry, Structure, fixed_word
-from cmdloom.types.scalars import SHORTHANDS, TYPES
+from cmdloom.types.base import RESERVED_NAMES
 
 
 def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
@@ -77,14 +78,14 @@ def _check_version(root: Node) -> None:
         raise UnreadableSpec(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))
 
 
-def _enums(entry: Entry, collector: ProblemCollector) -> dict[str, tuple[str, ...] | None]:
+def _enums(entry: Entry, collector: ProblemCollector) -> dict[str, dict[str, Any] | None]:
     declared: Entry | None = entry.get("enums")
     if declared is None:
         return {}
-    enums: dict[str, tuple[str, ...] | None] = dict.fromkeys(declared.broken)
+    enums: dict[str, dict[str, Any] | None] = dict.fromkeys(declared.broken)
     for name, members in declared.items():
-        enums[name] = tuple(dict.fromkeys(members)) or None
-        if fixed_word(name) in TYPES + SHORTHANDS:
+        enums[name] = {"type": name, "enum": tuple(dict.fromkeys(members))} if members else None
+        if fixed_word(name) in RESERVED_NAMES:
             collector.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
         elif not declared.node.value[name].value:
             collector.error(declared.at(name), Message("rule.empty", name=quoted(name)))

@@ -1,22 +1,16 @@
 """The model as JSON data, and back."""
 
 from collections.abc import Callable
-from datetime import date, datetime
-from pathlib import Path, PurePath
 from types import MappingProxyType
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text
+from cmdloom.types.base import all_types, convert
 
 _RECORDS: dict[str, Callable[..., object]] = {
     kind.__name__: kind for kind in (Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text)
-}
-_FROM_TEXT: dict[str, Callable[[str], object]] = {
-    "path": Path,
-    "date": date.fromisoformat,
-    "datetime": datetime.fromisoformat,
 }
 
 
@@ -39,9 +33,10 @@ def _encoded(value: Any, enums: set[str]) -> Any:
         return [kind.__name__, [_encoded(item, enums) for item in value]]
     if kind in (dict, MappingProxyType):
         return [kind.__name__, {key: _encoded(item, enums) for key, item in value.items()}]
-    if isinstance(value, PurePath):
-        return ["path", str(value)]
-    return [kind.__name__, value.isoformat()] if isinstance(value, date) else value
+    if kind in (str, int, float, bool, type(None)):
+        return value
+    value_type = next(each for base in kind.__mro__ for each in all_types().values() if each.python_type is base)
+    return ["typed", value_type.format(value), value_type.name]
 
 
 def from_json(data: Any, catalogs: Catalogs) -> Any:
@@ -53,8 +48,8 @@ def _decoded(data: Any, catalogs: Catalogs, enums: dict[str, tuple[str, ...]]) -
     if type(data) is not list:
         return data
     kind, content = data[0], data[1]
-    if kind in _FROM_TEXT:
-        return _FROM_TEXT[kind](content)
+    if kind == "typed":
+        return convert(content, Parameter(type=data[2]), "")[0]
     if kind in ("list", "tuple"):
         items = [_decoded(item, catalogs, enums) for item in content]
         return items if kind == "list" else tuple(items)

@@ -1,9 +1,15 @@
-"""Images that a call brings along."""
+"""`attachments`: the images that a call brings along."""
 
 from pathlib import Path
+from typing import Any
 
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.frozen import Frozen
+from cmdloom.model.records import Parameter
+from cmdloom.types.base import EXACT, Converted, Locate, convert, echo
+from cmdloom.types.containers import ListType
+from cmdloom.types.paths import PathType
+from cmdloom.types.values import InvalidValue
 
 MAX_ATTACHMENT_MB = 20
 _SIGNATURES = {
@@ -28,7 +34,50 @@ class Attachment(Frozen):
         return f"Attachment(media_type={self.media_type!r}, name={self.name!r})"
 
 
-def load_attachment(path: Path) -> Attachment | Message | str:
+class ImageType(PathType):
+    """One item of `attachments`."""
+
+    name = "(image)"
+    python_type = Attachment
+    tool_note = Message("tool.image")
+
+    def format(self, value: Any) -> str:
+        return value.name if isinstance(value, Attachment) else super().format(value)
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        return (value, EXACT) if isinstance(value, Attachment) else super().convert(value, parameter, name)
+
+    def label(self, parameter: Parameter) -> Message:
+        return Message("type.attachments")
+
+    def expected(self, parameter: Parameter) -> Message:
+        return Message("expected.path")
+
+    def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
+        image = value if isinstance(value, Attachment) else _load(locate(value))
+        if not isinstance(image, Attachment):
+            raise InvalidValue(Message("attachment.refused", name=name, value=echo(value, parameter), reason=image))
+        return image
+
+
+class AttachmentsType(ListType):
+    name = "attachments"
+    spec_fields = ("min", "max")
+    default_items = Parameter(type=ImageType.name)
+    validates_results = False
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        """One image alone is a list of one."""
+        if converted := super().convert(value, parameter, name):
+            return converted
+        image, cost = convert(value, parameter.items or self.default_items, name)
+        return [image], cost
+
+    def label(self, parameter: Parameter) -> Message:
+        return Message("type.attachments")
+
+
+def _load(path: Path) -> Attachment | Message | str:
     """The image in a file, or the reason why there is none."""
     limit = MAX_ATTACHMENT_MB * 1024 * 1024
     try:

@@ -4,26 +4,24 @@ from typing import Any
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
-from cmdloom.types.scalars import EXACT
-from cmdloom.types.values import InvalidValue, convert, echo, expected
-
-_WRITTEN_AS_TEXT = ("path", "date", "datetime")
+from cmdloom.types.base import EXACT, convert, echo, type_of, wrong_type
+from cmdloom.types.values import InvalidValue
 
 
 def result_mismatch(data: Any, shape: Parameter, name: str = "") -> Message | None:
     """Why `plain_data` of a result is not of this shape, or None. Unlike an argument, `"5"` is no integer."""
     name = name or shape.name or "result"
-    if shape.type in ("any", "attachments") or (data is None and not shape.required):
+    if not type_of(shape).validates_results or (data is None and not shape.required):
         return None
     if shape.items and isinstance(data, list):
         mismatches = (result_mismatch(item, shape.items, f"{name}[{index}]") for index, item in enumerate(data))
-    elif shape.type == "object" and isinstance(data, dict):
+    elif type_of(shape).json_schema["type"] == "object" and isinstance(data, dict):
         spelled = {key.replace("-", "_"): value for key, value in data.items()}
         mismatches = (_of_field(spelled, field, f"{name}.{field.name}") for field in shape.fields or ())
     elif _is_scalar_of(data, shape):
         return None
     else:
-        return Message("value.wrong_type", name=name, expected=expected(shape), value=echo(data))
+        return wrong_type(name, type_of(shape).expected(shape), echo(data))
     return next(filter(None, mismatches), None)
 
 
@@ -38,4 +36,5 @@ def _is_scalar_of(data: Any, shape: Parameter) -> bool:
         cost = convert(data, shape, "")[1]
     except InvalidValue:
         return False
-    return cost == EXACT or shape.type in _WRITTEN_AS_TEXT or (shape.type == "number" and isinstance(data, int))
+    json_type = type_of(shape).json_schema["type"]
+    return cost == EXACT or (json_type, type(data)) in (("string", str), ("number", int))

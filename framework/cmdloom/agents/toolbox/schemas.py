@@ -2,53 +2,35 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, choices_of, is_sequence
+from cmdloom.model.records import Parameter, choices_of
+from cmdloom.types.base import Schema, json_value, type_of
 from cmdloom.types.data import plain_data
-from cmdloom.types.scalars import IMAGE
-from cmdloom.types.values import as_text
+from cmdloom.types.limits import format_bound
 
-Schema = dict[str, Any]
-
-_SCALARS: dict[str, Schema] = {
-    "integer": {"type": "integer"},
-    "number": {"type": "number"},
-    "boolean": {"type": "boolean"},
-    "date": {"type": "string", "format": "date"},
-    "datetime": {"type": "string", "format": "date-time"},
-    "any": {},
-}
-_BOUNDS = {
-    "integer": ("minimum", "maximum"),
-    "number": ("minimum", "maximum"),
-    "string": ("minLength", "maxLength"),
-    "list": ("minItems", "maxItems"),
-    "attachments": ("minItems", "maxItems"),
-}
+_BOUNDS = {"characters": ("minLength", "maxLength"), "items": ("minItems", "maxItems")}
 # Inline flags, named groups, possessive repeats and these escapes are not in JSON Schema's regular expressions.
 _PYTHON_ONLY = re.compile(r"\(\?(?![:=!])|[*+?}]\+|\\[AZNUa]|\{,")
 
 
 def input_schema(inputs: Inputs, say: Translator) -> Schema:
     properties = {name: _merged(variants, say) for name, variants in inputs.variants.items()}
-    return _object(properties, inputs.required) | {"additionalProperties": False}
+    required = {"required": inputs.required} if inputs.required else {}
+    return {"type": "object", "properties": properties, **required, "additionalProperties": False}
 
 
 def result_schema(shape: Parameter, say: Translator) -> Schema:
     """Types and descriptions alone, since a result is held to nothing else."""
-    if shape.type == "attachments":
-        schema: Schema = {}
-    elif shape.items:
-        schema = {"type": "array", "items": result_schema(shape.items, say)}
-    elif shape.type == "object":
-        fields = shape.fields or ()
-        schema = _object({f.name: result_schema(f, say) for f in fields}, [f.name for f in fields if f.required])
-    else:
-        schema = _scalar(shape) | ({"enum": list(shape.enum)} if shape.enum else {})
-        schema.pop("format", None)
+    value_type = type_of(shape)
+    schema = value_type.schema(shape, lambda part: result_schema(part, say)) if value_type.validates_results else {}
+    schema = {key: value for key, value in schema.items() if key not in ("format", "minLength")}
+    if schema.get("type") == "object" and not schema.get("additionalProperties"):
+        schema = {"type": "object", "properties": {}} | schema
+        schema.pop("additionalProperties", None)
+    if shape.enum:
+        schema["enum"] = list(shape.enum)
     if schema and not shape.required:
         schema = {"anyOf": [schema, {"type": "null"}]}
     return schema | ({"description": shape.description.get(say.language).strip()} if shape.description else {})
@@ -62,45 +44,37 @@ def distinct(schemas: Iterable[Schema]) -> list[Schema]:
     return found
 
 
-def _scalar(parameter: Parameter) -> Schema:
-    return dict(_SCALARS.get(parameter.type, {"type": "string"}))
-
-
-def _object(properties: dict[str, Schema], required: Sequence[str]) -> Schema:
-    return {"type": "object", "properties": properties} | ({"required": list(required)} if required else {})
-
-
 def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
     """One name's parameters in several forms: any of their types, and a default only if they agree on it."""
     shapes = distinct(_shape(parameter, say) for parameter in variants)
     schema: Schema = shapes[0] if len(shapes) == 1 else {} if {} in shapes else {"anyOf": shapes}
     if words := dict.fromkeys(text for parameter in variants for text in _notes(parameter, say) if text):
         schema["description"] = "\n".join(words)
-    defaults = [plain_data(parameter.default) for parameter in variants if not parameter.required]
+    defaults = [
+        plain_data(json_value(parameter.default, parameter)) for parameter in variants if not parameter.required
+    ]
     if defaults and defaults[0] is not None and all(default == defaults[0] for default in defaults):
         schema["default"] = defaults[0]
     return schema
 
 
 def _shape(parameter: Parameter, say: Translator) -> Schema:
-    if is_sequence(parameter) and parameter.items:
-        schema: Schema = {"type": "array", "items": _merged([parameter.items], say)}
-    elif parameter.fields is not None:
-        fields = parameter.fields
-        schema = _object({f.name: _merged([f], say) for f in fields}, [f.name for f in fields if f.required])
-        schema["additionalProperties"] = False
-    else:
-        schema = {"type": "object"} if parameter.type == "object" else _scalar(parameter)
+    schema = type_of(parameter).schema(parameter, lambda part: _merged([part], say))
     if not parameter.items and (choices := choices_of(parameter)):
-        schema["enum"] = plain_data(choices)
-    for keyword, bound in zip(_BOUNDS.get(parameter.type, ()), (parameter.min, parameter.max), strict=False):
+        schema["enum"] = plain_data([json_value(choice, parameter) for choice in choices])
+    for keyword, bound in zip(_bound_keywords(parameter), (parameter.min, parameter.max), strict=False):
         if bound is not None:
             schema[keyword] = bound
-    if parameter.type in ("path", IMAGE):
-        schema["minLength"] = 1
     if parameter.pattern is not None and not _PYTHON_ONLY.search(parameter.pattern):
         schema["pattern"] = f"^(?:{parameter.pattern})$"
     return schema
+
+
+def _bound_keywords(parameter: Parameter) -> tuple[str, ...]:
+    """JSON Schema's names for `min` and `max`; none for a value that is sent as text, such as a date."""
+    if type_of(parameter).json_schema.get("type") in ("integer", "number"):
+        return "minimum", "maximum"
+    return _BOUNDS.get(type_of(parameter).range_unit, ())
 
 
 def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
@@ -109,12 +83,12 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield parameter.description.get(say.language).strip()
     if parameter is FREE_ARGUMENTS:
         yield say("tool.free_arguments")
-    if parameter.type in ("path", IMAGE):
-        yield say("tool.path") if parameter.type == "path" else say("tool.image")
+    if note := type_of(parameter).tool_note:
+        yield say.render(note)
     if parameter.exists:
         yield say(f"note.exists.{parameter.exists}")
     if parameter.pattern is not None and _PYTHON_ONLY.search(parameter.pattern):
         yield say("note.pattern", pattern=parameter.pattern)
     for side, bound in (("min", parameter.min), ("max", parameter.max)):
-        if bound is not None and parameter.type not in _BOUNDS:
-            yield say(f"note.{side}.value", n=as_text(bound))
+        if bound is not None and not _bound_keywords(parameter):
+            yield say(f"note.{side}.value", n=format_bound(bound, parameter))

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from cmdloom.agents.toolbox.inputs import Inputs
-from cmdloom.agents.toolbox.schemas import Schema, distinct, input_schema, result_schema
+from cmdloom.agents.toolbox.schemas import distinct, input_schema, result_schema
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, tool_name
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.base import Schema, type_of
 
 
 def declared_returns(command: Command) -> list[Parameter]:
@@ -19,7 +20,7 @@ def declared_returns(command: Command) -> list[Parameter]:
 def result_key(command: Command) -> str | None:
     """The property of a tool's `output` that holds the result; None if the result is that object itself."""
     first, *others = declared_returns(command) or [Parameter()]
-    is_root = first.type == "object" and all(other == first for other in others)
+    is_root = type_of(first).json_schema.get("type") == "object" and all(other == first for other in others)
     return None if is_root else first.name or "result"
 
 

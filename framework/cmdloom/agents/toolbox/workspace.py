@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from cmdloom.i18n.messages import Message
-from cmdloom.types.values import InvalidValue, echo
+from cmdloom.types.base import echo
+from cmdloom.types.values import InvalidValue
 
 # Windows reads these as a stream within a file, as a wildcard, or as the name without its last dot or space.
 _ODD_ON_WINDOWS = re.compile(r'[:*?"<>|]|[. ]$')

@@ -1,29 +1,18 @@
 """One call of each sort that the forms of a command could tell apart."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from cmdloom.model.records import Parameter, long_option, with_parts
 from cmdloom.parsing.matching import Arguments
-from cmdloom.parsing.signatures import SignatureIndex, is_switch
-from cmdloom.types.values import InvalidValue, as_text, convert
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.base import all_types, convert, is_flag, type_of
+from cmdloom.types.values import InvalidValue, as_text
 
-_SCALARS: tuple[Any, ...] = (
-    "text",
-    7,
-    7.5,
-    7.0,
-    True,
-    date(2001, 2, 3),
-    datetime(2001, 2, 3, 4, 5),
-    Path("file"),
-    "",
-    {},
-    [],
-)
+_TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in all_types().items() if kind.sample]
+_SCALARS: tuple[Any, ...] = ("text", *_TYPED, 7.0, Path("file"), "", [])
 
 
 class Calls:
@@ -34,7 +23,7 @@ class Calls:
         parameters = (parameter for signature in (*old, *new) for parameter in signature.parameters)
         self._parts = list(dict.fromkeys(part for parameter in parameters for part in with_parts(parameter)))
         values = [*_SCALARS, *(value for part in self._parts for value in _samples(part))]
-        texts = [as_text(value) for value in values]
+        texts = [*map(as_text, values), *(kind.sample for kind in all_types().values())]
         self._words = self._distinct(texts)
         self._values = self._distinct([*values, *texts])
 
@@ -81,7 +70,7 @@ class Calls:
         for spelling in (long, f"-{parameter.short}", f"--no-{long[2:]}"):
             owners = {rival.options[spelling][0].name for rival in rivals if spelling in rival.options}
             if owners if spelling == long else owners - {parameter.name}:
-                ways += [[spelling]] * (is_switch(parameter) or parameter.type == "boolean")
+                ways += [[spelling]] * (is_flag(parameter) or type_of(parameter).is_boolean)
                 words = _fitting(self._words, parameter.items or parameter)
                 ways += [[f"{spelling}={word}"] if spelling == long else [spelling, word] for word in words]
                 ways += [[spelling, word] for word in words if spelling == long and _may_be_switch(spelling, rivals)]
@@ -99,7 +88,7 @@ class Calls:
 
 
 def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
-    return any(is_switch(signature.options[spelling][0]) for signature in signatures if spelling in signature.options)
+    return any(is_flag(signature.options[spelling][0]) for signature in signatures if spelling in signature.options)
 
 
 def _samples(parameter: Parameter) -> list[Any]:

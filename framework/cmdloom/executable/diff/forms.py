@@ -7,9 +7,10 @@ from itertools import product
 from cmdloom.executable.diff.changes import Change, Location
 from cmdloom.executable.diff.parameters import compare_parameters, compare_spellings
 from cmdloom.executable.diff.results import compare_results
-from cmdloom.model.records import Form, Parameter, is_sequence
+from cmdloom.model.records import Form, Parameter
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.usage import usage_part
+from cmdloom.types.base import is_sequence
 
 
 def form_location(location: Location, form: Form) -> Location:

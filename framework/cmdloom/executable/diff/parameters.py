@@ -7,8 +7,9 @@ from cmdloom.executable.diff.changes import Change, Location, same
 from cmdloom.executable.diff.values import compare_limits, compare_types, takes
 from cmdloom.model.records import Parameter, long_option, with_parts
 from cmdloom.parsing.matching import STDIN_WORD
-from cmdloom.parsing.signatures import SignatureIndex, is_switch
-from cmdloom.types.values import InvalidValue, convert
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.base import convert, is_flag
+from cmdloom.types.values import InvalidValue
 
 
 def compare_parameters(location: Location, old: Sequence[Parameter], new: Sequence[Parameter]) -> Iterator[Change]:
@@ -60,7 +61,7 @@ def _same_default(old: Parameter, new: Parameter) -> bool:
 
 def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
     """The ways in which a value can be given. Lost spellings and positions are judged for the whole form."""
-    if (is_switch(old), old.counted) != (is_switch(new), new.counted):
+    if (is_flag(old), old.counted) != (is_flag(new), new.counted):
         yield location.change("switch-changed", "option", _usage(old), _usage(new))
     elif old.option and not new.option:
         yield location.change("field-changed", "option", True, False)
@@ -77,7 +78,7 @@ def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Cha
 
 
 def _usage(parameter: Parameter) -> str:
-    value = "..." * parameter.counted if is_switch(parameter) else " " + parameter.name.upper()
+    value = "..." * parameter.counted if is_flag(parameter) else " " + parameter.name.upper()
     return long_option(parameter) + value
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cmdloom.executable.diff.changes import Change, Location
 from cmdloom.executable.diff.values import shown_type
 from cmdloom.model.records import Parameter
+from cmdloom.types.base import type_of
 
 # An item or a field of a result may have these, but nothing holds the result to them.
 _ONLY_SHOWN = ("default", "allowed", "min", "max", "pattern", "exists", "convert", "complete", "metavar", "secret")
@@ -32,7 +33,9 @@ def compare_results(location: Location, old: Parameter | None, new: Parameter | 
 
 
 def _is_within(new: Parameter, old: Parameter) -> bool:
-    if new.enum is not None and old.type != "any":
-        return old.type == "string" or set(new.enum) <= set(old.enum or ())
-    has_gained_fields = old.type == new.type == "object" and old.fields is None
-    return old.type == "any" or (old.type, new.type) == ("number", "integer") or has_gained_fields
+    before, after = type_of(old), type_of(new)
+    if new.enum is not None and not before.is_untyped:
+        return before.is_text and (old.enum is None or set(new.enum) <= set(old.enum))
+    has_gained_fields = before is after and old.fields is None
+    is_narrower_number = after.name in before.includes and before.json_schema["type"] == "number"
+    return before.is_untyped or is_narrower_number or has_gained_fields

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from cmdloom.executable.diff.changes import Change, Location, same
-from cmdloom.model.records import Parameter, is_sequence
-from cmdloom.types.limits import check_limits, is_less
-from cmdloom.types.scalars import IMAGE
-from cmdloom.types.values import InvalidValue, convert
-
-_WIDENINGS = (("integer", "number"), ("date", "datetime"))
+from cmdloom.model.records import Parameter
+from cmdloom.types.base import convert, is_sequence, type_of
+from cmdloom.types.limits import check_limits
+from cmdloom.types.values import InvalidValue
 
 
 def takes(parameter: Parameter, value: object) -> bool:
@@ -24,9 +22,7 @@ def shown_type(parameter: Parameter) -> object:
     """An enum's name is its suite's own affair; callers know its values."""
     if parameter.enum is not None:
         return sorted(parameter.enum)
-    if parameter.type == "object" and parameter.fields is not None:
-        return "object(fields)"
-    return "image" if parameter.type == IMAGE else parameter.type
+    return parameter.type.strip("()") if parameter.fields is None else f"{parameter.type}(fields)"
 
 
 def compare_types(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
@@ -36,16 +32,12 @@ def compare_types(location: Location, old: Parameter, new: Parameter) -> Iterato
 
 
 def _is_wider(old: Parameter, new: Parameter) -> bool:
-    if new.type == "any":  # Except that it takes one word, and never stands alone as `--name`.
-        return not is_sequence(old) and old.type != "boolean"
-    if _is_text(old) and _is_text(new):
+    if type_of(new).is_untyped:  # Except that it takes one word, and never stands alone as `--name`.
+        return not is_sequence(old) and not type_of(old).is_boolean
+    if type_of(old).is_text and type_of(new).is_text:
         bare, choices = Parameter(type=new.type, enum=new.enum), _choices(old)
         return choices is not None and all(takes(bare, value) for value in choices)
-    return (old.type, new.type) in _WIDENINGS or (old.type == new.type == "object" and new.fields is None)
-
-
-def _is_text(parameter: Parameter) -> bool:
-    return parameter.type == "string" or parameter.enum is not None
+    return type_of(old).name in type_of(new).includes or (old.type == new.type and new.fields is None)
 
 
 def _choices(parameter: Parameter) -> list[Any] | None:
@@ -76,7 +68,7 @@ def _holds(field: str, old: Parameter, new: Parameter) -> bool:
     before, after = getattr(old, field), getattr(new, field)
     if field == "exists":
         return before == after or (before is not None and after == "any")
-    if new.type == "any" != old.type and not _is_text(old):
+    if type_of(new).is_untyped and not (type_of(old).is_untyped or type_of(old).is_text):
         return False  # The word `5` is no longer converted before it is looked for in `allowed`.
     if (choices := _choices(old)) is not None:
         alone = Parameter(type=new.type, enum=new.enum, items=new.items, fields=new.fields, **{field: after})
@@ -84,7 +76,8 @@ def _holds(field: str, old: Parameter, new: Parameter) -> bool:
     if field in ("allowed", "pattern"):
         return bool(before == after)  # Whether one pattern covers another is not worked out.
     if before is None:
-        return field == "min" and after == 0 and (old.type == "string" or is_sequence(old))
-    if old.type == "date":
+        return field == "min" and after == 0 and type_of(old).range_unit != "value"
+    if type_of(old).name in type_of(new).includes:
         before = convert(before, new, "")[0]
+    is_less = type_of(new).is_less
     return not (is_less(before, after) if field == "min" else is_less(after, before))

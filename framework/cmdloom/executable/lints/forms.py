@@ -7,19 +7,10 @@ from cmdloom.i18n.messages import Message
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter, is_incomplete, place_of
 from cmdloom.parsing.matching import Arguments, winning_signature
-from cmdloom.parsing.signatures import SignatureIndex, is_switch
+from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.usage import usage_part
-from cmdloom.types.scalars import IMAGE
+from cmdloom.types.base import is_flag, type_of
 
-# For each type, a word that it takes and that as few other types as possible do.
-_TELLING_WORDS = {
-    "integer": "7",
-    "number": "7.5",
-    "boolean": "true",
-    "date": "2001-02-03",
-    "datetime": "2001-02-03T04:05",
-    "object": "{}",
-}
 _PLAIN_WORD = "x\u00b7y"
 _MOST_EXTRA_ITEMS = 3
 
@@ -56,11 +47,11 @@ def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
 
 def _option(parameter: Parameter) -> list[str]:
     spelling = "--" + parameter.name
-    return [spelling] if is_switch(parameter) else [spelling, _word(parameter, 0)]
+    return [spelling] if is_flag(parameter) else [spelling, _word(parameter, 0)]
 
 
 def _word(parameter: Parameter, variant: int) -> str:
-    if parameter.items and parameter.items.type != IMAGE:
+    if parameter.items:
         return _word(parameter.items, variant)
     if parameter.enum:
         return parameter.enum[variant % len(parameter.enum)]
@@ -68,4 +59,4 @@ def _word(parameter: Parameter, variant: int) -> str:
         import json
 
         return json.dumps({field.name: _word(field, 0) for field in parameter.fields if field.required})
-    return _TELLING_WORDS.get(parameter.type, _PLAIN_WORD)
+    return type_of(parameter).sample or _PLAIN_WORD

@@ -3,9 +3,7 @@
 import collections.abc
 import inspect
 from collections.abc import Iterator
-from datetime import date, datetime
 from enum import Enum
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
@@ -15,23 +13,9 @@ from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter, choices_of, is_incomplete, place_of
-from cmdloom.types.attachments import Attachment
-from cmdloom.types.scalars import IMAGE
+from cmdloom.types.base import type_of
 from cmdloom.types.values import as_text
 
-_CLASSES: dict[str, type] = {
-    "string": str,
-    "integer": int,
-    "number": float,
-    "boolean": bool,
-    "path": type(Path()),
-    "date": date,
-    "datetime": datetime,
-    "list": list,
-    "attachments": list,
-    "object": dict,
-    IMAGE: Attachment,
-}
 _SCALARS = (str, int, float, bool, NoneType)
 
 
@@ -66,12 +50,12 @@ def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter)
 def _check_result(target: LintTarget, binding: Binding) -> Iterator[Problem]:
     """Only a plain annotation is judged: any class might be written as an object, a list or text."""
     returns = binding.form.returns
-    if returns is None or returns.type == "any" or binding.takes_ctx:
+    if returns is None or type_of(returns).is_untyped or binding.takes_ctx:
         return
     annotation = binding.result_annotation()
     given = get_origin(annotation) or (NoneType if annotation is None else annotation)
-    declared = _CLASSES.get(returns.type, str)
-    widened = (given, declared) == (int, float) or (given is str and returns.type in ("path", "date", "datetime"))
+    declared = type_of(returns).python_type
+    widened = (given, declared) == (int, float) or (given is str and type_of(returns).json_schema["type"] == "string")
     if given in (*_SCALARS, list, dict) and given is not declared and not widened:
         handler = quoted(binding.form.handler)
         what = Message("lint.annotation_result", handler=handler, annotation=_shown(annotation), type=returns.type)
@@ -96,14 +80,14 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
 
 
 def _admits(annotation: Any, parameter: Parameter) -> bool:
-    if parameter.convert or parameter.type == "any":
+    if parameter.convert or type_of(parameter).is_untyped:
         return True
     for option in _alternatives(annotation):
         if get_origin(option) is Literal:
             choices = choices_of(parameter)
             if choices and set(map(as_text, choices)) <= set(map(as_text, get_args(option))):
                 return True
-        elif _admits_class(option, _CLASSES.get(parameter.type, str)):
+        elif _admits_class(option, type_of(parameter).python_type):
             item = get_args(option)[:1]
             if not (parameter.items and item) or _admits(item[0], parameter.items):
                 return True

@@ -1,0 +1,118 @@
+"""`list` and `object`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.records import Parameter, parameter_name
+from cmdloom.types.base import (
+    CONVERTED,
+    EXACT,
+    Converted,
+    Fill,
+    Schema,
+    ValueType,
+    Visit,
+    convert,
+    json_value,
+    type_label,
+    type_of,
+)
+from cmdloom.types.values import MASK, InvalidValue, read_json
+
+
+class ListType(ValueType):
+    name = "list"
+    python_type = list
+    json_schema: ClassVar[Schema] = {"type": "array"}
+    spec_fields: tuple[str, ...] = ("min", "max", "items")
+    range_unit = "items"
+    default_items = Parameter()
+    is_sequence = True
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        items, cost = decoded_json(value, name)
+        if not isinstance(items, list | tuple):
+            return None
+        converted = [convert(item, parameter.items or self.default_items, name) for item in items]
+        costs = (min(item_cost, CONVERTED) for _, item_cost in converted)
+        return [item for item, _ in converted], max([cost, *costs])
+
+    def to_json(self, value: Any, parameter: Parameter) -> Any:
+        return self.map_parts(value, parameter, "", json_value)
+
+    def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
+        return {**self.json_schema, "items": describe(parameter.items or self.default_items)}
+
+    def label(self, parameter: Parameter) -> Message:
+        return Message("type.list", item=type_label(parameter.items or self.default_items))
+
+    def map_parts(self, value: Any, parameter: Parameter, name: str, visit: Visit, fill: Fill | None = None) -> Any:
+        return [visit(item, parameter.items or self.default_items, name) for item in value]
+
+
+class ObjectType(ValueType):
+    name = "object"
+    python_type = dict
+    sample = "{}"
+    json_schema: ClassVar[Schema] = {"type": "object"}
+    spec_fields = ("fields",)
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        mapping, cost = decoded_json(value, name)
+        if not isinstance(mapping, Mapping):
+            return None
+        if parameter.fields is None:
+            return dict(mapping), cost
+        fields = {field.name: field for field in parameter.fields}
+        given: dict[str, Any] = {}
+        for key, item in mapping.items():
+            field = fields.get(parameter_name(str(key)))
+            if field is None:
+                unknown = Message(
+                    "value.unknown_field", name=name, field=MASK if parameter.secret else quoted(str(key))
+                )
+                raise InvalidValue(unknown, near=None if parameter.secret else (str(key), fields))
+            if field.name in given:
+                raise InvalidValue(Message("value.given_twice", name=f"{name}.{field.name}"))
+            if item is not None or type_of(field).is_untyped:
+                given[field.name], item_cost = convert(item, field, f"{name}.{field.name}")
+                cost = max(cost, min(item_cost, CONVERTED))
+        for field in parameter.fields:
+            if field.required and field.name not in given:
+                raise InvalidValue(Message("value.missing", name=f"{name}.{field.name}"))
+        return given, cost
+
+    def to_json(self, value: Any, parameter: Parameter) -> Any:
+        return self.map_parts(value, parameter, "", json_value)
+
+    def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
+        if parameter.fields is None:
+            return dict(self.json_schema)
+        return object_schema(parameter.fields, describe) | {"additionalProperties": False}
+
+    def map_parts(self, value: Any, parameter: Parameter, name: str, visit: Visit, fill: Fill | None = None) -> Any:
+        if parameter.fields is None:
+            return value
+        fields = {field.name: field for field in parameter.fields}
+        mapped = {}
+        for key in fields if fill else value:
+            field, label = fields[key], f"{name}.{key}"
+            mapped[key] = fill(field, label) if fill and key not in value else visit(value[key], field, label)
+        return mapped
+
+
+def object_schema(fields: Sequence[Parameter], describe: Callable[[Parameter], Schema]) -> Schema:
+    required = [field.name for field in fields if field.required]
+    schema: Schema = {"type": "object", "properties": {field.name: describe(field) for field in fields}}
+    return schema | ({"required": required} if required else {})
+
+
+def decoded_json(value: object, name: str) -> Converted:
+    """The data in JSON text, or None if it has none; any other value as it is."""
+    if not isinstance(value, str):
+        return value, EXACT
+    try:
+        return read_json(value, name), CONVERTED
+    except ValueError:
+        return None, CONVERTED
