@@ -15,6 +15,7 @@ from cmdloom.registry.plugins import PluginProblem
 from cmdloom.registry.registry import Commands
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine, confirm_with
+from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
 
 if TYPE_CHECKING:
@@ -89,17 +90,17 @@ class App:
         """Run a command with arguments by name."""
         if not isinstance(arguments, Mapping | None):
             raise TypeError("execute() takes a mapping of arguments; execute_positional() takes a list")
-        return self._execute(name, Arguments(named=arguments or {}), **keywords)
+        return self._execute((name, Arguments(named=arguments or {})), **keywords)
 
     def execute_positional(self, name: str, arguments: Sequence[Any] = (), **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a command with arguments by position."""
         if isinstance(arguments, str | bytes | Mapping):
             raise TypeError("execute_positional() takes a list of arguments")
-        return self._execute(name, Arguments(positional=tuple(arguments)), **keywords)
+        return self._execute((name, Arguments(positional=tuple(arguments))), **keywords)
 
     def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a line such as `/roll 20`."""
-        return self._execute(None, line, **keywords)
+        return self._execute(line, **keywords)
 
     def close(self) -> None:
         """Cancel the runs that allow it, and wait for every handler."""
@@ -113,8 +114,7 @@ class App:
 
     def _execute(
         self,
-        name: str | None,
-        arguments: Arguments | str,
+        request: Request,
         /,
         *,
         language: str | None = None,
@@ -131,5 +131,7 @@ class App:
             raise TypeError("confirm takes a function, such as lambda question: True")
         engine = self._engine
         ask = confirm_with(confirm) if confirm else None
-        caller = Caller(engine.languages, language, options, scope, ask, agent)
-        return engine.execute(name, arguments, caller, None, uninterruptible)
+        caller = Caller(
+            languages=engine.languages, language=language, options=options, scope=scope, confirm=ask, agent=agent
+        )
+        return Run(engine.execute(request, caller, None, uninterruptible))

@@ -4,40 +4,41 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from cmdloom.binding.forms import Binder, Binding
 from cmdloom.binding.functions import Functions
-from cmdloom.binding.handlers import Binder, Binding
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.i18n.translator import OWN_PROJECT
+from cmdloom.i18n.translator import OWN_PROJECT, open_catalogs
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
-from cmdloom.registry.registry import BUILTIN, REGISTERED, LoadedSuite
+from cmdloom.registry.suites import BUILTIN, REGISTERED, LoadedSuite
+from cmdloom.registry.tree import Delegates
 from cmdloom.running.engine import Engine
-from cmdloom.running.options import MEMORY_OPTIONS
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, project_settings, suite_files
 
 
-def load_engine(root: Path, plugins: bool = True, bind_plugins: bool = False) -> tuple[Engine, list[Problem]]:
+def load_engine(
+    root: Path, plugins: bool = True, bind_plugins: bool = False, delegates: Delegates | None = None
+) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
     root = root.resolve()
     manifest, languages, problems = project_settings(root)
     files, more = suite_files(root, languages.catalogs)
     modules, binder = ProjectModules(root), _binder(root)
-    engine = Engine(manifest, languages, modules)
+    engine = Engine(manifest, languages, modules, delegates)
     suites = [LoadedSuite(file, modules, binder) for file in files]
     problems = engine.registry.add([*_builtins(manifest), *suites], [*problems, *more], anyway=True, slot=str(root))
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
         engine.plugins.load(manifest.plugins, bind_plugins, partial(_binder, root))
-    _offer_memory_options(engine)
     return engine, problems
 
 
 def reload_engine(old: Engine, language: str | None) -> Engine:
     """The project as it now is on disk, bound and with the suites that were registered; or `SpecError`."""
-    suites = old.registry.index.suites.values()
+    suites = old.index.suites.values()
     has_plugin = any(loaded.origin not in ("", BUILTIN, REGISTERED) for loaded in suites)
     met_plugins = has_plugin or bool(old.plugins.problems(old.languages.choose(language)))
     # An application that was loaded without its plugins stays so.
@@ -46,7 +47,6 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     fresh.raise_problems(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
     for loaded in registered:
         fresh.languages.offer_languages_of(loaded.catalogs)
-    _offer_memory_options(fresh)
     fresh.watchers = old.watchers
     fresh.plugins.warn(language)
     return fresh
@@ -56,13 +56,13 @@ def _builtins(manifest: Manifest) -> list[LoadedSuite]:
     """Each is one of the executable's own suites, which has the command of the same name."""
     if not manifest.builtins:
         return []
-    catalogs, modules = Catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
+    catalogs, modules = open_catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
     files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs) for name in manifest.builtins)
     return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
-    manifest, index = engine.manifest, engine.registry.index
+    manifest, index = engine.manifest, engine.index
     if not (manifest.main and manifest.path) or index.resolve(manifest.main) or index.may_lack_names(problems):
         return []
     what = Message("rule.unknown_main", name=quoted(manifest.main))
@@ -80,13 +80,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     loaded = LoadedSuite(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
-    _offer_memory_options(engine)
     return loaded.suite
-
-
-def _offer_memory_options(engine: Engine) -> None:
-    if engine.registry.index.names.with_memory:
-        engine.options.offer(MEMORY_OPTIONS)
 
 
 def _binder(*projects: Path) -> Binder:

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import NamedTuple, Self
 
 from cmdloom.app import App
+from cmdloom.running.engine import engine_of
 from cmdloom.running.state import RunState
 
 __all__ = ["Answers", "CliResult", "ScriptedModel", "StatusLog", "run_cli"]
@@ -46,7 +47,7 @@ class StatusLog:
         self.status: list[str | None] = []
         self.sub_status: list[str | None] = []
         self.progress: list[tuple[float, float | None] | None] = []
-        self._engine = app._engine
+        self._engine = engine_of(app)
 
     def __enter__(self) -> Self:
         self._engine.watchers += (self._watch,)

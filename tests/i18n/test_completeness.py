@@ -10,7 +10,7 @@ import yaml
 from babel.messages.pofile import read_po
 
 from cmdloom.executable.diff.changes import KIND_OF, KINDS
-from cmdloom.running.options import GLOBAL_OPTIONS, MEMORY_OPTIONS
+from cmdloom.model.global_options import GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
 from cmdloom.types.base import all_types
 from cmdloom.types.scalars import SHORTHANDS

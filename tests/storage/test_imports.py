@@ -12,21 +12,21 @@ STANDARD = (
 )
 OWN = {
     "": "binding cli i18n loading model parsing registry running spec start storage types",
-    "binding": "annotations functions handlers inspection modules",
-    "cli": "argv commandline process streams",
+    "binding": "annotations forms functions groups inspection modules",
+    "cli": "commandline process streams",
     "i18n": "catalogs cells languages messages translator",
-    "model": "errors frozen problems records",
-    "parsing": "lines matching resolver secrets signatures tokens usage",
-    "registry": "entry_points plugins registry",
-    "running": "calls context engine execution options run scope state",
-    "spec": "files names outlines project serialization",
+    "model": "errors frozen global_options problems records",
+    "parsing": "lines matching parser resolver secrets signatures sources tokens",
+    "registry": "application entry_points index plugins registry suites tree",
+    "running": "active calls context engine execution failures preparing run scope signals state",
+    "spec": "files names outlines project reading serialization",
     "storage": "cache",
-    "types": "attachments base containers dates limits paths scalars values",
+    "types": "attachments base containers dates limits options paths scalars values",
 }
 FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
-FOR_HELP = "help help.blocks help.pages help.parameters help.terminal help.wrapping"
+FOR_HELP = "help help.blocks help.pages help.parameters help.terminal help.wrapping parsing.usage"
 FOR_TAB = (
-    "completion completion.answer completion.candidates completion.replies completion.shell_lexer "
+    "completion completion.answer completion.fish completion.shell_lexer completion.shells "
     "completion.suggestions parsing.partial"
 )
 SUITE = """

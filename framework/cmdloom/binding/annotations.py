@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, get_args, get_origin
 
 from cmdloom.binding.functions import Function
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, sentence
 from cmdloom.model.errors import UsageError
-from cmdloom.parsing.matching import sentence
 from cmdloom.types.base import echo, wrong_type
 from cmdloom.types.values import as_text
 

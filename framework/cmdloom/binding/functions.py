@@ -131,7 +131,7 @@ def _cause(error: BaseException) -> str:
 
     if isinstance(error, SyntaxError) and error.filename:
         return f"{type(error).__name__}: {error.msg} ({shown_path(Path(error.filename))}:{error.lineno})"
-    framework = str(Path(__file__).parent)
+    framework = str(Path(__file__).parent.parent)
     frames = extract_tb(error.__traceback__)
     own = [
         frame for frame in frames if not frame.filename.startswith((framework, "<")) and frame.name != "import_module"

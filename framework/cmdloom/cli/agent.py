@@ -1,7 +1,6 @@
 """The agent that a command line's `--memory`, `--model` and `--base-url` describe."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from cmdloom.running.engine import Engine
@@ -9,15 +8,13 @@ from cmdloom.running.engine import Engine
 
 def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
     """None where there is no memory command or flow. Neither the file nor the model is touched before its first use."""
-    if not engine.registry.index.names.with_memory:
+    if not engine.index.names.with_memory:
         return None
-    from cmdloom.memory import Agent, Memory
+    from cmdloom.memory.agent import agent_with_file
 
     model = None
     if settings.get("model"):
         from cmdloom.agents.runner.client import ModelClient
 
         model = ModelClient(settings["model"], settings.get("base_url"))
-    agent = Agent(llm=model)
-    agent._open = partial(Memory, settings.get("memory"))
-    return agent
+    return agent_with_file(settings.get("memory"), model)

@@ -15,7 +15,8 @@ from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
-from cmdloom.running.context import Context
+from cmdloom.running.context import Context, execution_of
+from cmdloom.running.engine import engine_of
 from cmdloom.running.state import RunState, cancelled_error
 
 _MOST_LINES = 8
@@ -30,7 +31,7 @@ class AgentDisplay(AgentObserver):
         self.run: RunState | None = None
         """The run of the call being made, or of the last one."""
         self._ctx = ctx
-        self._say = ctx._execution.caller.say
+        self._say = execution_of(ctx).caller.say
         self._max_rounds = max_rounds
         self._is_quiet = _is_set(ctx, "quiet")
         self._name = ""
@@ -83,7 +84,7 @@ class AgentDisplay(AgentObserver):
             if is_guarded and not self._guard:
                 self._guard = ExitStack()
                 with suppress(type(cancelled_error())):
-                    self._guard.enter_context(self._ctx._state.guarded())
+                    self._guard.enter_context(execution_of(self._ctx).state.guarded())
             elif self._guard and not is_guarded:
                 guard, self._guard = self._guard, None
                 guard.close()
@@ -109,8 +110,8 @@ class AgentInterrupts(Interrupts):
     """Ctrl-C always ends the agent; the call being made meets it as it would if a person had made the call."""
 
     def __init__(self, ctx: Context, runner: Runner, current: Callable[[], RunState | None]) -> None:
-        super().__init__(lambda message: tell(ctx._execution.caller.say.render(message)), runner.is_calling)
-        self._own = ctx._state
+        super().__init__(lambda message: tell(execution_of(ctx).caller.say.render(message)), runner.is_calling)
+        self._own = execution_of(ctx).state
         self._runner = runner
         self._current = current
         self._was_pressed = False
@@ -125,7 +126,7 @@ class AgentInterrupts(Interrupts):
 
 
 def _is_set(ctx: Context, flag: str) -> bool:
-    return flag in ctx._execution.engine.options.globals and bool(ctx.options[flag])
+    return flag in engine_of(ctx).tree.globals and bool(ctx.options[flag])
 
 
 def _discard_typed_keys() -> None:

@@ -10,7 +10,9 @@ from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
 from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, CallError, SpecError, describe_exception
-from cmdloom.parsing.matching import Arguments
+from cmdloom.model.frozen import replace
+from cmdloom.parsing.parser import ParsedCall
+from cmdloom.parsing.sources import sources_for
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.running.state import RunState
@@ -22,35 +24,40 @@ _LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError
 
 
 class TerminalCall:
-    """Completes `caller` with the terminal's prompts and output."""
+    """Makes one call for `caller`, with the terminal's prompts and output."""
 
     def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True) -> None:
-        settings = engine.options.settings(caller.options or {})
+        settings = engine.tree.global_values(caller.options or {})
         self._engine = engine
-        self._caller = caller
         self._debug = settings.get("debug", False)
         self._output = Output(settings.get("output"))
-        self._terminal = Terminal(caller, settings.get("yes", False), has_stdin)
-        self._interrupts = Interrupts(self._terminal.tell, lambda: engine.is_busy_with(caller))
-        caller.user, caller.confirm = self._terminal, self._terminal.confirm
-        caller.on_item, caller.watch, caller.may_abandon = self._output.item, self._watch, True
-        caller.agent = caller.agent or agent_for(engine, settings)
+        self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin)
+        self._caller = replace(
+            caller,
+            sources=sources_for(self._terminal),
+            confirm=self._terminal.confirm,
+            on_item=self._output.item,
+            watch=self._watch,
+            may_abandon=True,
+            agent=caller.agent or agent_for(engine, settings),
+        )
+        self._interrupts = Interrupts(self._terminal.tell, lambda: bool(engine.runs.of(self._caller)))
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
 
-    def run(self, name: str | None, arguments: Arguments | str) -> int:
+    def run(self, parsed: ParsedCall) -> int:
         try:
             with self._interrupts:
-                state = self._answered(name, arguments)
+                state = self._answered(parsed)
                 code = self._conclude(state)
-                self._engine.wait_until_idle(self._caller)
+                self._engine.runs.wait_until_idle(self._caller)
                 return code
         except KeyboardInterrupt:
             return self._stopped()
 
-    def _answered(self, name: str | None, arguments: Arguments | str) -> RunState:
+    def _answered(self, parsed: ParsedCall) -> RunState:
         try:
-            state = self._engine.execute(name, arguments, self._caller)._state
+            state = self._engine.execute(parsed, self._caller)
             state.wait()
             return state
         finally:
@@ -69,7 +76,7 @@ class TerminalCall:
 
     def _conclude(self, state: RunState) -> int:
         if state.cancelled:
-            self._engine.wait_until_idle(self._caller)
+            self._engine.runs.wait_until_idle(self._caller)
             return self._stopped()
         if state.error:
             return self._failed(state.error, state)

@@ -12,12 +12,13 @@ import click
 from click.core import ParameterSource
 from click.shell_completion import CompletionItem, get_completion_class
 
-from cmdloom.cli.argv import Argv
 from cmdloom.cli.click_parameters import command_parameters, shared_options
 from cmdloom.cli.commandline import CommandLine
 from cmdloom.completion.suggestions import Suggester
 from cmdloom.help.blocks import Code, Line
 from cmdloom.model.records import Command, Parameter
+from cmdloom.parsing.parser import parse
+from cmdloom.running.calls import program_caller
 from cmdloom.running.engine import Engine
 
 _WORDS = "cmdloom.words"
@@ -50,7 +51,7 @@ class _Node(click.Command):
 
     def get_help(self, ctx: click.Context) -> str:
         line = self._command_line(ctx)
-        return line.help(self._path or self._engine.main, line.caller({}), None).rstrip("\n")
+        return line.help(self._path or self._engine.tree.main, line.caller({}), None).rstrip("\n")
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
         return False
@@ -84,11 +85,11 @@ class LoomGroup(_Node, click.Group):
     group_class = click.Group
 
     def __init__(self, engine: Engine, path: str = "", plain: _Plain | None = None) -> None:
-        say, index = engine.languages.choose(), engine.registry.index
+        say, index = engine.languages.choose(), engine.index
         about = index.group_description(path) if path else engine.manifest.description
         params = [] if path else shared_options(engine, say, partial(_complete, engine))
-        if engine.main and not path:
-            params += command_parameters(index[engine.main], say, partial(_complete, engine))
+        if engine.tree.main and not path:
+            params += command_parameters(index[engine.tree.main], say, partial(_complete, engine))
         self._engine, self._path = engine, path
         # A subgroup is made anew at each look-up, so the whole tree keeps its plain commands in one place.
         self._all_plain = {} if plain is None else plain
@@ -121,22 +122,24 @@ class LoomGroup(_Node, click.Group):
         return self._child(cmd_name) or self._plain.get(cmd_name)
 
     def _own_words(self) -> list[str]:
-        return [] if self._engine.main else list(self._engine.registry.index.children(self._path))
+        return [] if self._engine.tree.main else list(self._engine.index.children(self._path))
 
     def _child(self, word: str) -> click.Command | None:
-        index = self._engine.registry.index
-        name, rest = index.route([word], self._path)
-        if rest:
+        node = self._engine.tree.find(f"{self._path}.{word}" if self._path else word)
+        if node is None:
             return None
-        if name in index:
-            return LoomCommand(self._engine, index[name])
-        return LoomGroup(self._engine, name, self._all_plain)
+        return (
+            LoomCommand(self._engine, node.command)
+            if node.command
+            else LoomGroup(self._engine, node.name, self._all_plain)
+        )
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
         if not any(self._all_plain.values()):
             return False
-        argv = Argv(self._engine, args, self._path)
-        return argv.unknown in self._all_plain.get(argv.name, ())
+        tree = self._engine.tree
+        parsed = parse(tree.find(self._path) or tree.root, args)
+        return parsed.unknown in self._all_plain.get(parsed.node.name, ())
 
     def _extra_rows(self) -> dict[str, list[list[Line]]]:
         return {path: _rows(commands) for path, commands in self._all_plain.items()}
@@ -152,7 +155,9 @@ def _host_options(engine: Engine, ctx: click.Context) -> dict[str, Any]:
     host = ctx.parent
     if host is None:
         return {}
-    names = [] if isinstance(host.command, _Node) else [o.name for o in engine.options.own if o.name in host.params]
+    names = (
+        [] if isinstance(host.command, _Node) else [o.name for o in engine.manifest.options if o.name in host.params]
+    )
     given = {name: host.params[name] for name in names if host.get_parameter_source(name) != ParameterSource.DEFAULT}
     return _host_options(engine, host) | given
 
@@ -169,11 +174,10 @@ def completion_script(shell: str) -> str | None:
 
 
 def _complete(
-    engine: Engine, command: Command | None, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
+    engine: Engine, parameter: Parameter, ctx: click.Context, _: click.Parameter, prefix: str
 ) -> list[CompletionItem]:
     outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
-    argv = Argv(engine, words, outermost._path or engine.main)
-    options = _host_options(engine, ctx) | argv.options
-    suggester = Suggester(engine, CommandLine(engine=engine, program=ctx.command_path).caller(options))
-    found = suggester.values(parameter, prefix, command, argv.words)
+    parsed = parse(engine.tree.entry(outermost._path), words)
+    caller = program_caller(engine, ctx.command_path, _host_options(engine, ctx) | parsed.options)
+    found = Suggester(engine, caller, parsed).values(parameter, prefix)
     return [CompletionItem(each.text, help=each.description or None) for each in found]

@@ -9,13 +9,14 @@ from click.shell_completion import CompletionItem
 
 from cmdloom.help.parameters import explanation
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Command, Parameter, long_option
+from cmdloom.model.records import Command, Parameter
 from cmdloom.parsing.usage import metavar
 from cmdloom.running.engine import Engine
-from cmdloom.types.base import is_flag, is_sequence, type_of
+from cmdloom.types.base import is_sequence, type_of
 from cmdloom.types.limits import choice_words
+from cmdloom.types.options import is_flag, option_of, shown_switches
 
-Complete = Callable[[Command | None, Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
+Complete = Callable[[Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
 _TYPES: "dict[type, click.ParamType[Any]]" = {
     int: click.INT,
     float: click.FLOAT,
@@ -25,8 +26,8 @@ _TYPES: "dict[type, click.ParamType[Any]]" = {
 
 
 def shared_options(engine: Engine, say: Translator, complete: Complete) -> list[click.Parameter]:
-    options = [_option(option, say, False, **_completer(complete, None, option)) for option in engine.options.own]
-    for name, parameter in engine.options.globals.items():
+    options = [_option(option, say, False, **_completer(complete, option)) for option in engine.manifest.options]
+    for name, parameter in engine.tree.globals.items():
         if name != "help":
             options.append(_option(parameter, say, required=False))
             options[-1].help = say(f"option.{name}")
@@ -44,25 +45,25 @@ def command_parameters(command: Command, say: Translator, complete: Complete) ->
     for parameter in arguments:
         del others[parameter.name]
         count, required = -1 if parameter is greedy else 1, parameter.name in always
-        completer = _completer(complete, command, parameter)
+        completer = _completer(complete, parameter)
         described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
     if greedy is None and any(form.signature is None for form in command.forms):
         described.append(click.Argument(["args"], nargs=-1))
     return [
         *described,
-        *(_option(p, say, p.name in always, **_completer(complete, command, p)) for p in others.values()),
+        *(_option(p, say, p.name in always, **_completer(complete, p)) for p in others.values()),
     ]
 
 
 def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) -> click.Option:
-    spellings = [long_option(parameter), *([f"-{parameter.short}"] if parameter.short else [])]
+    option = option_of(parameter)
+    spellings = list(option.flags)
     details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
     if parameter.counted:
         details = {"count": True}
     elif is_flag(parameter):
         details = {"is_flag": True}
-        if parameter.default is not False:
-            spellings[0] += f"/--no-{spellings[0][2:]}"
+        spellings[0] = "/".join([spellings[0], *shown_switches(option)])
     elif is_sequence(parameter):
         details["multiple"] = True
     if parameter.default is not None:
@@ -78,7 +79,7 @@ def _type(parameter: Parameter) -> "click.ParamType[Any]":
     return click.Path() if value_type.is_path else _TYPES.get(value_type.python_type, click.STRING)
 
 
-def _completer(complete: Complete, command: Command | None, parameter: Parameter) -> dict[str, Any]:
+def _completer(complete: Complete, parameter: Parameter) -> dict[str, Any]:
     """The keyword that gives click a parameter's `complete` function, if it has one."""
     has_one = parameter.complete or (parameter.items and parameter.items.complete)
-    return {"shell_complete": partial(complete, command, parameter)} if has_one else {}
+    return {"shell_complete": partial(complete, parameter)} if has_one else {}

@@ -4,33 +4,29 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
 from cmdloom.cli.commandline import CommandLine
-from cmdloom.cli.streams import discard_output, is_utf8, reader_has_left
+from cmdloom.cli.streams import discard_output, is_utf8, reader_has_left, write_bytes
 from cmdloom.model.errors import EXIT_STOPPED
 from cmdloom.model.problems import Problem
 from cmdloom.running.engine import Engine
 
-if TYPE_CHECKING:
-    from cmdloom.completion.candidates import Delegates
 
-
-def run_process(load: Callable[[], tuple[Engine, list[Problem]]], delegates: "Delegates | None" = None) -> int:
+def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
-    # Taken out of the environment, so that a program which a `complete` function starts runs as usual.
+    # Removed from the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
         from cmdloom.completion.answer import answer
 
-        answer(shell, load, delegates or {})
+        with suppress(OSError):
+            write_bytes(sys.stdout, answer(shell, load))
         return 0
     if isinstance(sys.stdout, io.TextIOWrapper) and not is_utf8(sys.stdout):
         sys.stdout.reconfigure(errors="replace")  # For a handler's own `print`.
     try:
         engine, problems = load()
-        code = CommandLine(engine=engine, program=_program(engine), problems=problems, verbatim=delegates or ()).run(
-            sys.argv[1:]
-        )
+        code = CommandLine(engine=engine, program=_program(engine), problems=problems).run(sys.argv[1:])
         if sys.stdout:
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -8,9 +8,9 @@ from threading import Lock
 
 from cmdloom.cli.streams import is_terminal, tell, write
 from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter
-from cmdloom.running.calls import Caller
 from cmdloom.running.state import RunState
 from cmdloom.types.base import format_value, type_of
 from cmdloom.types.limits import choice_words
@@ -22,10 +22,10 @@ _YES = ("y", "yes", "ｙ", "ｙｅｓ")
 class Terminal:
     """Asks on standard error, so that standard output holds the result alone."""
 
-    def __init__(self, caller: Caller, says_yes: bool, has_stdin: bool = True) -> None:
+    def __init__(self, say: Translator, says_yes: bool, has_stdin: bool = True) -> None:
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
         """Takes whatever is being redrawn off the screen for a while."""
-        self._caller = caller
+        self._say = say
         self._says_yes = says_yes
         self._has_stdin = has_stdin
         self._stdin_was_read = False
@@ -35,9 +35,10 @@ class Terminal:
         return is_terminal(sys.stdin)
 
     def tell(self, message: Message) -> None:
-        tell(self._caller.say.render(message))
+        tell(self._say.render(message))
 
-    def ask(self, question: str, parameter: Parameter) -> str | None:
+    def ask(self, parameter: Parameter) -> str | None:
+        question = parameter.prompt.get(self._say.language) if parameter.prompt else parameter.name
         prompt = escape_controls(self._prompt(question, parameter), keep="\n")
         if parameter.secret:
             from getpass import getpass
@@ -53,7 +54,7 @@ class Terminal:
     def confirm(self, question: str, state: RunState) -> bool:
         if self._says_yes:
             return True
-        say = self._caller.say
+        say = self._say
         with self._asking, self.uncovered():
             if state.cancelled:
                 return False
@@ -86,7 +87,7 @@ class Terminal:
             question += f" [{format_value(parameter.default, parameter)}]"
         if question.endswith(("?", "？")):
             return question + " "
-        return self._caller.say("labelled", label=question, text="")
+        return self._say("labelled", label=question, text="")
 
 
 def _read_line() -> str | None:

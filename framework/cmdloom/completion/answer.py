@@ -4,26 +4,31 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from itertools import dropwhile
+from typing import Any
 
-from cmdloom.cli.streams import write_bytes
-from cmdloom.completion.candidates import Delegates, Loaded, candidates
-from cmdloom.completion.replies import for_bash, for_fish, for_zsh
-from cmdloom.completion.shell_lexer import read_words
-from cmdloom.completion.suggestions import Suggestion
+from cmdloom.completion.shells import Shell, shell_named, take_variable
+from cmdloom.completion.suggestions import Suggester, Suggestion
+from cmdloom.model.problems import Problem
+from cmdloom.parsing.parser import parse
+from cmdloom.running.calls import program_caller
+from cmdloom.running.engine import Engine
 
 _MARK = "cmdloom:"
 """Starts each line of the answer. The scripts pass over whatever else the program prints."""
 
 
-def answer(shell: str, load: Callable[[], Loaded], delegates: Delegates) -> None:
-    """Whatever goes wrong, the answer is just empty: the person is in the middle of a line."""
-    with suppress(Exception, SystemExit):
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            text = "".join(f"\n{_MARK}{line}" for line in _reply(shell, load, delegates))
-        write_bytes(sys.stdout, f"{text}\n".encode(sys.getfilesystemencoding(), _errors(text)))
+Loaded = tuple[Engine, list[Problem]]
+
+
+def answer(shell: str, load: Callable[[], Loaded]) -> bytes:
+    """Whatever goes wrong, the answer is just empty: the user is in the middle of a line."""
+    with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        text = "".join(f"\n{_MARK}{line}" for line in _reply(shell_named(shell), load))
+        return f"{text}\n".encode(sys.getfilesystemencoding(), _errors(text))
+    return b""
 
 
 def _errors(text: str) -> str:
@@ -35,19 +40,34 @@ def _errors(text: str) -> str:
     return "surrogateescape"
 
 
-def _reply(shell: str, load: Callable[[], Loaded], delegates: Delegates) -> Iterable[str]:
-    line = _take("LINE")
-    replaced, action, columns = _take("WORD"), _take("ACTION"), _take("COLUMNS")
-    *finished, word = read_words(line, shell)
+def _reply(shell: Shell, load: Callable[[], Loaded]) -> Iterable[str]:
+    line = take_variable("LINE")
+    *finished, word = shell.read(line)
     texts = (each.text for each in finished if not each.is_redirected)
     words = list(dropwhile(re.compile(r"\w+=").match, texts))[1:]
-    found = [Suggestion(word.text, kind="file")]
-    if not word.is_redirected:
-        found = list(candidates(load(), words, word.text, delegates, {}))
-    if shell == "bash":
-        return for_bash(found, line, replaced, action, int(columns or 80))
-    return for_zsh(found) if shell == "zsh" else for_fish(found, word)
+    found = [Suggestion(word.text, kind="file")] if word.is_redirected else _candidates(load(), words, word.text, {})
+    return shell.reply(list(found), line, word)
 
 
-def _take(name: str) -> str:
-    return os.environ.pop(f"CMDLOOM_COMPLETE_{name}", "")
+def _candidates(
+    loaded: Loaded, words: Sequence[str], prefix: str, inherited: Mapping[str, Any]
+) -> Iterator[Suggestion]:
+    """`words` are the finished ones after the program's name. An application that can't run offers nothing."""
+    engine, problems = loaded
+    if problems or (parsed := parse(engine.tree.entry(), words)).unknown is not None:
+        return
+    caller, node = program_caller(engine, engine.name, {**inherited, **parsed.options}), parsed.node
+    if load := engine.tree.delegates.get(node.name):
+        from cmdloom.completion.functions import unfinished_call
+
+        with engine.context_for(unfinished_call(engine, caller, parsed)) as ctx:
+            inner = load(ctx)
+        language = {"lang": caller.language} if caller.language and "lang" in inner[0].tree.globals else {}
+        yield from _candidates(inner, parsed.rest, prefix, language)
+        return
+    suggester = Suggester(engine, caller, parsed)
+    if node.command is None and parsed.awaited is None:
+        yield from suggester.commands(node.name, prefix)
+    yield from suggester.arguments(prefix)
+    if node.command and prefix and not words:  # Beside a `main` command, a builtin is the first word.
+        yield from (each for each in suggester.commands("", prefix) if engine.index.is_builtin(each.text))

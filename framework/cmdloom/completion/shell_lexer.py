@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _HOME = re.compile(r"~[\w.-]*(?=/|\s)")
@@ -9,7 +10,7 @@ _REDIRECTION = re.compile(r"(?:\d*|&)[<>][<>&|]*")
 _SUBSTITUTION = re.compile(r"[$<>]?\([^()]*\)|`[^`]*`")
 
 
-class Word:
+class ShellWord:
     text: str = ""
     """What the program would get."""
     literal: str = ""
@@ -25,19 +26,19 @@ class Word:
         self.text += literal if text is None else text
 
 
-def read_words(line: str, shell: str) -> list[Word]:
+def read_words(line: str, escaped: Mapping[str, str]) -> list[ShellWord]:
     """The last word is the one being typed, and is empty after a space."""
     words, at = [], 0
     while True:
         at = _after_spaces(line, at)
-        word = Word()
+        word = ShellWord()
         if not _SUBSTITUTION.match(line, at) and (redirection := _REDIRECTION.match(line, at)):
             word.is_redirected, at = True, _after_spaces(line, redirection.end())
         if home := _HOME.match(line, at):
             word.add(home[0], os.path.expanduser(home[0]))
             at = home.end()
         while at < len(line) and (word.quote or line[at] not in " \t\n"):
-            at = _read_part(line, at, word, shell)
+            at = _read_part(line, at, word, escaped)
         words.append(word)
         if at >= len(line):
             return words
@@ -49,9 +50,9 @@ def _after_spaces(line: str, at: int) -> int:
     return at
 
 
-def _read_part(line: str, at: int, word: Word, shell: str) -> int:
+def _read_part(line: str, at: int, word: ShellWord, escaped: Mapping[str, str]) -> int:
     char, following = line[at], line[at + 1 : at + 2]
-    if char == "\\" and _escapes(following, word.quote, shell):
+    if char == "\\" and (not word.quote or (word.quote in escaped and following in escaped[word.quote])):
         word.add(following.strip("\n"))
         word.ends_in_escape = not following
         return at + 2
@@ -66,9 +67,3 @@ def _read_part(line: str, at: int, word: Word, shell: str) -> int:
     else:
         word.add(char)
     return at + 1
-
-
-def _escapes(following: str, quote: str, shell: str) -> bool:
-    if quote == "'":
-        return shell == "fish" and following in "\\'"
-    return not quote or following in {"bash": '\\"$`\n', "zsh": '\\"$`!\n'}.get(shell, '\\"$\n')

@@ -1,17 +1,19 @@
 """What may be typed next, for the command bar and for a shell's Tab alike."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from cmdloom.model.records import Command, Parameter, Text
-from cmdloom.parsing.partial import PartialMatch, partial_matches
-from cmdloom.parsing.signatures import Options
+from cmdloom.model.records import Parameter, Text
+from cmdloom.parsing.parser import ParsedCall
+from cmdloom.parsing.partial import partial_matches
+from cmdloom.parsing.tokens import END_OF_OPTIONS, tokenize
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.types.base import is_sequence, type_of
+from cmdloom.types.base import type_of
 from cmdloom.types.limits import choice_words
+from cmdloom.types.options import OptionTable, shown_switches
 
 
 class Suggestion(NamedTuple):
@@ -36,15 +38,16 @@ def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
 
 
 class Suggester:
-    """Suggests in the caller's language. It imports no module but that of a `complete` function."""
+    """Suggests what follows the parsed words. It imports no module of the project but that of a `complete` function."""
 
-    def __init__(self, engine: Engine, caller: Caller) -> None:
+    def __init__(self, engine: Engine, caller: Caller, parsed: ParsedCall) -> None:
+        self._parsed = parsed
         self._engine = engine
         self._caller = caller
 
     def commands(self, group: str, prefix: str) -> Iterator[Suggestion]:
         """The visible commands, aliases and groups that can follow `group`. Reads only the suites that have them."""
-        index, above = self._engine.registry.index, f"{group}." if group else ""
+        index, above = self._engine.index, f"{group}." if group else ""
         start, seen, language = above + prefix, set(), self._caller.say.language
         names = chain(index.names.commands, index.names.aliases)
         for name in sorted([name for name in names if name.startswith(start)]):
@@ -54,70 +57,67 @@ class Suggester:
                 about = title if reached == name else self._translated(index.group_description(reached))
                 yield Suggestion(reached[len(above) :], _first_line(about))
 
-    def arguments(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
-        """What can finish `prefix`, after the command's own finished `words`."""
-        found: dict[tuple[str, str], Suggestion] = {}
-        every = partial_matches(command, words)
-        for partial_match in [each for each in every if each.fits] or every:
-            for suggestion in self._in_form(partial_match, command, words, prefix):
-                found.setdefault((suggestion.text, suggestion.kind), suggestion)
-        return list(found.values())
+    def arguments(self, prefix: str) -> list[Suggestion]:
+        """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
+        parsed = self._parsed
+        found: list[Suggestion] = []
+        if parsed.awaited:
+            return self.values(parsed.awaited.parameter, prefix)
+        forms = partial_matches(parsed)
+        for form in [each for each in forms if each.fits] or forms:
+            may_be_option = form.accepts_option(prefix)
+            if may_be_option:
+                found += self._options(form.match.signature.options, prefix, form.given)
+            if form.next and not (may_be_option and prefix.startswith("--")):
+                found += (each for each in self.values(form.next, prefix) if each.kind == "word" or not may_be_option)
+        has_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
+        if prefix.startswith("-") and not has_ended and all(form.accepts_option(prefix) for form in forms):
+            node = parsed.node
+            shared = node.in_lines if self._caller.program is None else node.shared.options
+            visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
+            found += self._options(visible, prefix, frozenset(parsed.options))
+        unique: dict[tuple[str, str], Suggestion] = {}
+        for each in found:
+            unique.setdefault((each.text, each.kind), each)
+        return list(unique.values())
 
-    def options(
-        self,
-        options: Options,
-        prefix: str,
-        given: frozenset[str] = frozenset(),
-        command: Command | None = None,
-        words: Sequence[str] = (),
-    ) -> Iterator[Suggestion]:
-        """Option names, or after `--name=` its values. Without `command` they are the application's options."""
-        name, equals, value = prefix.partition("=")
-        if equals:
-            parameter, negated = options.get(name.replace("_", "-")) or (None, False)
-            if parameter and not negated and name.startswith("--"):
-                values = self.values(parameter, value, command, words)
-                yield from (each._replace(text=f"{name}={each.text}", lead=f"{name}=") for each in values)
+    def _options(self, options: OptionTable, prefix: str, given: frozenset[str]) -> Iterator[Suggestion]:
+        """Option names, or after `--name=` its values."""
+        if "=" in prefix:
+            token = tokenize([prefix], options)[0]
+            if token.option and token.spelling.startswith("--"):
+                lead = prefix[: token.offset]
+                values = self.values(token.option.parameter, token.value)
+                yield from (each._replace(text=lead + each.text, lead=lead) for each in values)
             return
-        rivals = (names for names in (command.exclusive if command else ()) if given.intersection(names))
-        spent = given.union(*rivals)
-        for spelling, (parameter, negated) in options.items():
-            repeats = parameter.name in given and (parameter.counted or is_sequence(parameter))
-            is_usual = parameter.option and not (negated and parameter.default is False)
-            is_wanted = is_usual or len(prefix) > len("--no" if negated else "--")
-            if spelling.startswith(prefix) and is_wanted and (repeats or parameter.name not in spent):
+        command = self._parsed.node.command
+        spent = given.union(*(names for names in (command.exclusive if command else ()) if given.intersection(names)))
+        for spelling, option in options.items():
+            parameter, is_switch = option.parameter, spelling in option.switches
+            is_usual = spelling in shown_switches(option) if is_switch else parameter.option
+            is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
+            is_free = parameter.name not in spent or (option.repeats and parameter.name in given)
+            if spelling.startswith(prefix) and is_wanted and is_free:
                 yield Suggestion(spelling, self._description(parameter))
 
-    def values(
-        self, parameter: Parameter, prefix: str, command: Command | None = None, words: Sequence[str] = ()
-    ) -> list[Suggestion]:
+    def values(self, parameter: Parameter, prefix: str) -> list[Suggestion]:
         item = parameter.items or parameter
         if parameter.secret or item.secret:
             return []
-        if reference := parameter.complete or item.complete:
+        if parameter.complete or item.complete:
             from cmdloom.completion.functions import call_completer
 
-            found = call_completer(self._engine, self._caller, command, words, reference, prefix)
+            found = call_completer(self._engine, self._caller, self._parsed, parameter, prefix)
             return [Suggestion(text, description) for text, description in found]
         choices = choice_words(parameter) or type_of(item).suggestions
-        if parameter is self._engine.options.globals.get("lang"):
+        if parameter is self._engine.tree.globals.get("lang"):
             choices = tuple(self._engine.languages.available)
         if not choices and type_of(item).is_path:
             return [Suggestion(prefix, kind="directory" if item.exists == "directory" else "file")]
         return [Suggestion(text) for text in choices if text.startswith(prefix)]
 
-    def _in_form(
-        self, partial_match: PartialMatch, command: Command, words: Sequence[str], prefix: str
-    ) -> Iterator[Suggestion]:
-        may_be_option = prefix.startswith("-") and not (partial_match.awaits_value or partial_match.options_ended)
-        if may_be_option:
-            yield from self.options(partial_match.signature.options, prefix, partial_match.given, command, words)
-        if partial_match.next and not (may_be_option and prefix.startswith("--")):
-            values = self.values(partial_match.next, prefix, command, words)
-            yield from (each for each in values if each.kind == "word" or not may_be_option)
-
     def _description(self, parameter: Parameter) -> str:
-        if self._engine.options.globals.get(parameter.name) is parameter:
+        if self._engine.tree.globals.get(parameter.name) is parameter:
             return self._caller.say(f"option.{parameter.name}")
         return _first_line(self._translated(parameter.description))
 

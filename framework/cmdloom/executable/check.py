@@ -21,7 +21,7 @@ def check(ctx: Context, strict: bool) -> object:
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)
-    commands = sum(len(loaded.commands) for loaded in engine.registry.index.own)
+    commands = sum(len(loaded.commands) for loaded in engine.index.own)
     counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
     summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
     data = {"errors": errors, "warnings": warnings, "problems": [as_data(problem) for problem in problems]}

@@ -4,21 +4,22 @@ import os
 import shutil
 import sys
 
-from cmdloom.completion.scripts import script
-from cmdloom.executable.invocation import is_builtin, own_engine, program_name
+from cmdloom.completion.shells import shell_named
+from cmdloom.executable.invocation import is_builtin, program_name
 from cmdloom.executable.projects import load_project
 from cmdloom.model.errors import UsageError
 from cmdloom.running.context import Context
+from cmdloom.running.engine import engine_of
 
 
 def completion(ctx: Context, shell: str) -> str:
     if not is_builtin(ctx):
-        programs = [own_engine(ctx).name, *_project_program(ctx)]
+        programs = [engine_of(ctx).name, *_project_program(ctx)]
     elif from_click := _clicks_script(shell):
         return from_click
     else:
         programs = [program_name(ctx), *_console_script()]
-    return script(shell, list(dict.fromkeys(programs))).rstrip("\n")
+    return shell_named(shell).script(list(dict.fromkeys(programs))).rstrip("\n")
 
 
 def _project_program(ctx: Context) -> list[str]:

@@ -11,12 +11,11 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import EXIT_FAILED, CommandError
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
-from cmdloom.running.options import required_language
 
 
 def docs(ctx: Context, format: str, dir: Path, check: bool, plugins: bool) -> object:
     engine, say, asked = valid_project(ctx, plugins), translator(ctx), asked_language(ctx)
-    languages = [required_language(asked, engine.languages)] if asked else engine.languages.of_project
+    languages = [engine.required_language(asked)] if asked else engine.languages.of_project
     in_site = _in_site(engine, languages, dir)
     files = {
         dir / language / name: text

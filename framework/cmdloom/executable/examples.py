@@ -19,7 +19,8 @@ from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
 from cmdloom.model.records import DESTRUCTIVE, Example, place_of
 from cmdloom.parsing.lines import split_line
-from cmdloom.parsing.matching import from_environment
+from cmdloom.parsing.parser import parse
+from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.running.calls import Caller
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
@@ -65,7 +66,7 @@ def test(ctx: Context, settings: list[str] | None) -> object:
 
 
 def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
-    for loaded in engine.registry.index.own:
+    for loaded in engine.index.own:
         for example in (example for command in loaded.suite.commands for example in command.examples):
             if not ctx.terminated and (example.result is not None or example.error is not None):
                 yield loaded.suite.path, example
@@ -73,7 +74,7 @@ def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
 
 def _anchored(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
     """A path that the person typed starts from their folder, which the examples do not run in."""
-    paths = (name for name in options if type_of(engine.options.signature.by_name[name]).is_path)
+    paths = (name for name in options if type_of(engine.tree.root.shared.by_name[name]).is_path)
     return options | {name: os.path.abspath(options[name]) for name in paths}
 
 
@@ -92,13 +93,12 @@ def _away_from_home() -> Iterator[None]:
 
 def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
     """Why the example should run only with `--yes`."""
-    index = engine.registry.index
     with suppress(UsageError):
-        command = index.get(index.route(split_line(example.line))[0])
+        command = parse(engine.tree.root, split_line(example.line), is_line=True).node.command
         if command and command.severity == DESTRUCTIVE:
             return Message("test.skipped")
-        for option in engine.options.own if command and not command.read_only else ():
-            if type_of(option).is_path and option.name not in options and from_environment(option):
+        for option in engine.manifest.options if command and not command.read_only else ():
+            if type_of(option).is_path and option.name not in options and ENVIRONMENT.has(option):
                 return Message("test.skipped_for_variable", name=option.env)
     return None
 
@@ -108,12 +108,17 @@ def _try(ctx: Context, engine: Engine, example: Example, options: Mapping[str, A
     says_yes = bool(ctx.options.get("yes"))
     if not says_yes and (risk := _risk(engine, example, options)):
         return _Verdict("skipped", risk)
-    caller = Caller(engine.languages, engine.languages.default, options, confirm=lambda question, state: says_yes)
-    caller.agent = agent_for(engine, engine.options.settings(options))
-    caller.watch = lambda state: ctx.on_cancel(state.cancel)
-    state = engine.execute(None, example.line, caller)._state
+    caller = Caller(
+        languages=engine.languages,
+        language=engine.languages.default,
+        options=options,
+        confirm=lambda question, state: says_yes,
+        agent=agent_for(engine, engine.tree.global_values(options)),
+        watch=lambda state: ctx.on_cancel(state.cancel),
+    )
+    state = engine.execute(example.line, caller)
     state.wait()
-    engine.wait_until_idle(caller)
+    engine.runs.wait_until_idle(caller)
     reason = _failure(example, state)
     return _Verdict("failed", Message("test.failed", reason=reason)) if reason else _Verdict("passed")
 

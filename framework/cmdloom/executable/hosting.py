@@ -7,11 +7,14 @@ from cmdloom.cli.terminal import Terminal
 from cmdloom.executable.invocation import asked_language, inherited_options, is_builtin
 from cmdloom.executable.projects import valid_project
 from cmdloom.model.errors import UsageError
-from cmdloom.parsing.matching import Arguments, FormMatch, explain_mismatch
+from cmdloom.parsing.matching import match_words
+from cmdloom.parsing.mismatch import explain_mismatch
 from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.sources import sources_for
 from cmdloom.running.calls import Caller
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
+from cmdloom.running.preparing import resolve_options
 
 
 class HostedApp(NamedTuple):
@@ -26,7 +29,7 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
     """`settings` are the application's options, as words. A wrong one is refused now, since no call could mend it."""
     engine = valid_project(ctx)
     options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
-    language = engine.options.settings(options).get("lang") or asked_language(ctx)
+    language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
     engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
     if will_call:
@@ -35,19 +38,19 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
 
 
 def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
-    match = FormMatch(engine.options.signature, Arguments(words=words))
+    match = match_words(engine.tree.root.shared, words)
     if match.misplaced or match.errors or match.surplus:
         raise UsageError(explain_mismatch([match]))
     return match.given
 
 
 def _checked(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
-    caller = Caller(engine.languages, language, options)
-    caller.user = Terminal(caller, says_yes=False, has_stdin=False)
-    return engine.options.read(caller, Secrets())
+    sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
+    caller = Caller(languages=engine.languages, language=language, options=options, sources=sources)
+    return resolve_options(engine.tree, engine.tree.root, caller, Secrets())[0]
 
 
 def _answers(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:
     """What a person may have been asked for, so that no call asks again. A converted value can't be given back."""
-    asked = (option for option in engine.options.own if (option.prompt or option.secret) and not option.convert)
+    asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
     return {option.name: values[option.name] for option in asked}

@@ -42,7 +42,7 @@ def key_uses(engine: Engine) -> Iterator[KeyUse]:
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
-    records: list[Manifest | Suite] = [engine.manifest, *(loaded.suite for loaded in engine.registry.index.own)]
+    records: list[Manifest | Suite] = [engine.manifest, *(loaded.suite for loaded in engine.index.own)]
     for record in records:
         for text in _texts(record):
             if text.key is not None and record.path:
@@ -81,7 +81,7 @@ def _is_source(folder: Path) -> bool:
 
 def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
     """Each module that a suite names, and its file if it can be found."""
-    for loaded in engine.registry.index.own:
+    for loaded in engine.index.own:
         references = [form.handler for command in loaded.suite.commands for form in command.forms]
         names = [loaded.suite.handlers or "", *(reference for reference in references if ":" in reference)]
         for module in sorted({name.partition(":")[0] for name in names if name}):

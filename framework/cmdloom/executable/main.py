@@ -14,11 +14,11 @@ from cmdloom.running.engine import Engine
 
 
 def main() -> NoReturn:
-    sys.exit(run_process(_load, delegates={"run": _load_project}))
+    sys.exit(run_process(_load))
 
 
 def _load() -> tuple[Engine, list[Problem]]:
-    engine, problems = load_engine(OWN_PROJECT)
+    engine, problems = load_engine(OWN_PROJECT, delegates={"run": _load_project})
     engine.manifest = replace(engine.manifest, version=__version__)
     return engine, problems
 

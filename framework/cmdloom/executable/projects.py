@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from cmdloom.executable.invocation import asked_language, is_builtin, own_engine
+from cmdloom.executable.invocation import asked_language, is_builtin
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem, shown_path
 from cmdloom.running.context import Context
-from cmdloom.running.engine import Engine
+from cmdloom.running.engine import Engine, engine_of
 from cmdloom.spec.project import SPECS_FOLDER
 
 
@@ -40,8 +40,8 @@ def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
 def valid_project(ctx: Context, plugins: bool = True) -> Engine:
     """The application that offers this command as a builtin; or the executable's project, if it is valid."""
     if is_builtin(ctx) and plugins:
-        return own_engine(ctx)
-    engine, problems = load_engine(own_engine(ctx).modules.root if is_builtin(ctx) else project_root(ctx), plugins)
+        return engine_of(ctx)
+    engine, problems = load_engine(engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx), plugins)
     engine.raise_problems(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine

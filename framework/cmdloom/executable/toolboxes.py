@@ -10,9 +10,8 @@ from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.cli.agent import agent_for
 from cmdloom.executable.hosting import host
 from cmdloom.executable.invocation import report
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
-from cmdloom.parsing.matching import sentence
 from cmdloom.running.context import Context
 
 
@@ -25,7 +24,7 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     """The terms that a command's `allow`, `destructive`, `workspace` and `settings` describe."""
     with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the output.
         engine, options, language = host(ctx, ctx.get("settings"), will_call)
-    index = engine.registry.index
+    index = engine.index
     for pattern in ctx.get("allow") or ():
         if not matching(index, [pattern]):
             unmatched = Message("tool.unmatched", pattern=quoted(pattern))
@@ -39,6 +38,6 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         destructive=ctx.get("destructive"),
         workspace=Workspace(ctx.get("workspace")),
         options=options,
-        agent=agent_for(engine, model | engine.options.settings(options)),
+        agent=agent_for(engine, model | engine.tree.global_values(options)),
         may_abandon=True,
     )

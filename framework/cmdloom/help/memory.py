@@ -7,7 +7,7 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.effects import Effects
 from cmdloom.model.flows import reached
 from cmdloom.model.records import Command, Flow
-from cmdloom.registry.registry import CommandIndex
+from cmdloom.registry.index import CommandIndex
 
 
 class MemoryHelp:

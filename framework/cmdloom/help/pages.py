@@ -30,14 +30,15 @@ from cmdloom.model.records import (
     Form,
     Text,
     full_aliases,
-    long_option,
     parameters_of,
 )
 from cmdloom.parsing.lines import split_line
+from cmdloom.parsing.parser import parse
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.types.base import convert, json_value, type_label
+from cmdloom.types.options import long_option
 from cmdloom.types.values import InvalidValue, as_text
 
 
@@ -46,7 +47,7 @@ class Pages:
 
     def __init__(self, engine: Engine, caller: Caller) -> None:
         self._engine = engine
-        self._index = engine.registry.index
+        self._index = engine.index
         self._caller = caller
         self._say = caller.say
 
@@ -69,7 +70,7 @@ class Pages:
         return [self._group_page("", [*self._overview(commands), *self._options()]), *pages]
 
     def _beside_main(self, name: str) -> list[Block]:
-        builtins = self._engine.manifest.builtins if name == self._engine.main and self._caller.program else ()
+        builtins = self._engine.manifest.builtins if name == self._engine.tree.main and self._caller.program else ()
         rows = [self._row(builtin, self._index[builtin]) for builtin in builtins]
         return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
 
@@ -137,16 +138,17 @@ class Pages:
 
     def _options(self, command: Command | None = None) -> list[Block]:
         """The options of every call, without those that the command's own take the place of."""
-        say, options = self._say, self._engine.options
+        say, engine = self._say, self._engine
         if self._caller.program is None:
             return []
         own = list(parameters_of(command)) if command else []
         names, shorts = {p.name for p in own}, {p.short for p in own}
         described = [
-            replace(option, description=Text(plain=say(f"option.{name}"))) for name, option in options.globals.items()
+            replace(option, description=Text(plain=say(f"option.{name}")))
+            for name, option in engine.tree.globals.items()
         ]
         shown = []
-        for option in (*options.own, *described):
+        for option in (*engine.manifest.options, *described):
             if option.name not in names:
                 shown.append(replace(option, short=None) if option.short in shorts else option)
                 shorts.add(option.short)
@@ -243,11 +245,11 @@ class Pages:
         if self._caller.program is None:
             return line
         try:
-            name, words = self._index.route(split_line(line))
+            parsed = parse(self._engine.tree.root, split_line(line), is_line=True)
         except UsageError:
             return line
-        quoted = (word if word.isalnum() else quote(word) for word in words)
-        return " ".join([self._caller.invocation(name), *quoted])
+        quoted = (word if word.isalnum() else quote(word) for word in parsed.rest)
+        return " ".join([self._caller.invocation(parsed.node.name), *quoted])
 
     def _for_models(self, command: Command) -> Iterator[Block]:
         told = [command.llm_description or command.description]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from cmdloom.help.blocks import Code, Line, Table, joined
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, long_option
+from cmdloom.model.records import Parameter
 from cmdloom.parsing.usage import metavar
-from cmdloom.types.base import format_value, is_flag, is_sequence, type_label, type_of
+from cmdloom.types.base import format_value, is_sequence, type_label, type_of
 from cmdloom.types.limits import format_bound
+from cmdloom.types.options import NO_WORD, is_flag, option_of, shown_switches
 
 
 def parameter_table(parameters: Iterable[Parameter], say: Translator) -> Table:
@@ -44,16 +45,13 @@ def _row(name: Line, parameter: Parameter, say: Translator) -> list[Line]:
 
 
 def _spellings(parameter: Parameter) -> Line:
-    names = [f"-{parameter.short}"] if parameter.short else []
+    option = option_of(parameter)
+    long, *others = option.flags
     if not parameter.option:
-        names.append(metavar(parameter))
-    elif not is_flag(parameter):
-        names.append(f"{long_option(parameter)} {metavar(parameter)}")
-    elif type_of(parameter).is_boolean and parameter.default is not False:
-        names += [long_option(parameter), f"--no-{long_option(parameter)[2:]}"]
-    else:
-        names.append(long_option(parameter))
-    return joined([Code(name) for name in names], ", ")
+        long = metavar(parameter)
+    elif option.arity != NO_WORD:
+        long += f" {metavar(parameter)}"
+    return joined([Code(name) for name in (*others, long, *shown_switches(option))], ", ")
 
 
 def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:

@@ -18,8 +18,7 @@ class Format(NamedTuple):
 
 
 def manual(engine: Engine, language: str, languages: Sequence[str]) -> Manual:
-    caller = Caller(engine.languages, language)
-    caller.program, caller.root = engine.name, engine.main
+    caller = Caller(languages=engine.languages, language=language, program=engine.name, root=engine.tree.main)
     pages = Pages(engine, caller).published()
     stems = distinct_stems({page.name: page.name or "index" for page in pages})
     return Manual(pages, caller.say, stems, languages, engine.manifest.version)

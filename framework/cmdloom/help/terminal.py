@@ -1,9 +1,7 @@
 """A help page as a terminal shows it."""
 
 from collections.abc import Iterator, Sequence
-from typing import TextIO
 
-from cmdloom.cli.streams import has_colour, terminal_width
 from cmdloom.help.blocks import (
     Badge,
     Block,
@@ -31,10 +29,9 @@ _INDENT = _GAP = "  "
 _BOLD, _RED, _GREEN = "1", "31", "32"
 
 
-def render_help(page: Page, say: Translator, stream: TextIO | None) -> str:
-    """The page, as wide and as colourful as `stream` allows."""
-    width = max(_NARROWEST, min(terminal_width(stream), _WIDEST))
-    return "\n".join(line.rstrip() for line in _Layout(say, width, has_colour(stream)).page(page)) + "\n"
+def render_help(page: Page, say: Translator, columns: int, colour: bool) -> str:
+    width = max(_NARROWEST, min(columns, _WIDEST))
+    return "\n".join(line.rstrip() for line in _Layout(say, width, colour).page(page)) + "\n"
 
 
 def _inert(line: Line) -> str:

@@ -60,7 +60,11 @@ def fill(text: str, values: Mapping[str, object]) -> str:
 class Catalogs:
     """Looks keys up, falling back to the default language."""
 
-    def __init__(self, folder: Path | None, domain: str = "messages", default: str = "en") -> None:
+    def __init__(
+        self, folder: Path | None, warn: Callable[[Message, str], object], domain: str = "messages", default: str = "en"
+    ) -> None:
+        """`warn` reports a broken catalog, in the language given."""
+        self._warn = warn
         self.folder = folder
         self.domain = domain
         self.default = default
@@ -131,7 +135,7 @@ class Catalogs:
         except CatalogError as error:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"
-            _report(Message("catalog.broken", where=where, reason=error.reason), reader)
+            self._warn(Message("catalog.broken", where=where, reason=error.reason), reader)
 
 
 def _listing(folder: Path | None) -> list[str]:
@@ -139,9 +143,3 @@ def _listing(folder: Path | None) -> list[str]:
         return sorted(name for name in os.listdir(folder) if not name.startswith(".")) if folder else []
     except OSError:
         return []
-
-
-def _report(message: Message, language: str) -> None:
-    from cmdloom.i18n.translator import Languages
-
-    Languages().choose(language).warn(message)

@@ -72,3 +72,8 @@ def os_reason(error: OSError) -> Message | str:
         FileExistsError: Message("os.exists"),
     }
     return reasons.get(type(error)) or error.strerror or str(error)
+
+
+def sentence(reason: Message, hint: Message | None = None) -> Message:
+    """A reason and its hint, which are worded as clauses, as whole sentences."""
+    return hinted(Message("sentence", text=reason), Message("sentence.hint", text=hint) if hint else None)

@@ -20,7 +20,13 @@ def _own_project() -> Path:
 OWN_PROJECT = _own_project()
 """The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
 
-FRAMEWORK_CATALOGS = Catalogs(OWN_PROJECT / "locales", FRAMEWORK_DOMAIN)
+
+def open_catalogs(folder: Path | None, domain: str = "messages", default: str = "en") -> Catalogs:
+    """Catalogs that report a broken file on standard error."""
+    return Catalogs(folder, lambda message, language: Languages().choose(language).warn(message), domain, default)
+
+
+FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_PROJECT / "locales", FRAMEWORK_DOMAIN)
 
 
 class Languages:
@@ -28,16 +34,16 @@ class Languages:
 
     def __init__(self, locales: Path | None = None, default: str = "en") -> None:
         self.default = default
-        self.catalogs = Catalogs(locales, default=default)
+        self.catalogs = open_catalogs(locales, default=default)
         own = locales == FRAMEWORK_CATALOGS.folder
-        self.additions = FRAMEWORK_CATALOGS if own else Catalogs(locales, FRAMEWORK_DOMAIN)
+        self.additions = FRAMEWORK_CATALOGS if own else open_catalogs(locales, FRAMEWORK_DOMAIN)
         self._of_others: dict[str, None] = {}
 
     def catalogs_of(self, folder: Path) -> Catalogs:
         """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
-        files = Catalogs(folder).files
+        files = open_catalogs(folder).files
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
-        return Catalogs(folder, default=next(fallbacks, self.default))
+        return open_catalogs(folder, default=next(fallbacks, self.default))
 
     def offer_languages_of(self, catalogs: Catalogs) -> None:
         """Let callers choose the languages of a plugin or a registered suite too."""

@@ -1,6 +1,8 @@
 """What a caller supplies to memory commands and flows."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
@@ -40,6 +42,13 @@ class Agent:
     @property
     def llm(self) -> Model | None:
         return self._llm
+
+
+def agent_with_file(path: Path | None, llm: Model | None) -> Agent:
+    """An agent that opens its memory file on first use."""
+    agent = Agent(llm=llm)
+    agent._open = partial(Memory, path)
+    return agent
 
 
 def required_agent(agent: object, command: str) -> Agent:

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cmdloom.binding.forms import Binding, bind_form, bind_helpers
 from cmdloom.binding.functions import Functions
-from cmdloom.binding.handlers import Binding, bind_form, bind_helpers
 from cmdloom.binding.inspection import VAR_KEYWORD, function_parameters
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.memory.agent import Agent, required_agent

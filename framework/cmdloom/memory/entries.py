@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import Message, quoted, sentence
 from cmdloom.model.errors import CommandError
-from cmdloom.parsing.matching import sentence
 from cmdloom.types.base import echo
 from cmdloom.types.values import MAX_DEPTH
 

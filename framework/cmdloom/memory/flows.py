@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import Message, quoted, sentence
 from cmdloom.memory.agent import Agent, Messages, Model, required_agent, required_model
 from cmdloom.memory.choosing import choose
 from cmdloom.memory.templates import Templates
 from cmdloom.model.errors import CallError, CommandError, UsageError
 from cmdloom.model.flows import asks_model, reached
 from cmdloom.model.records import Command, Flow
-from cmdloom.parsing.matching import sentence
-from cmdloom.running.context import Context
+from cmdloom.running.context import Context, execution_of
 from cmdloom.running.state import cancelled_error
 from cmdloom.types.data import plain_data
 from cmdloom.types.values import as_text
@@ -29,7 +28,7 @@ class FlowRun:
         self._command = command
         self._ctx = ctx
         self._templates = templates
-        self._execution = execution = ctx._execution
+        self._execution = execution = execution_of(ctx)
         self._say = execution.caller.say
         outer = execution.parent.supplied.get(_WALK) if execution.parent else None
         self._history: list[dict[str, str]] = outer._history if outer else []
@@ -45,8 +44,8 @@ class FlowRun:
 
     def _check_needs(self, flow: Flow) -> None:
         """Each step commits by itself, so what is sure to fail a later one must fail the flow before the first."""
-        engine = self._execution.engine
-        index = engine.registry.index
+        engine = self._execution.app
+        index = engine.index
         steps = [self._find(name) for name in reached(flow, index.find)]
         for step in steps:
             engine.raise_problems(index.suite_of(step.name).bind(), self._say.language)
@@ -88,7 +87,6 @@ class FlowRun:
     def _call(self, step: Command) -> Any:
         self._show(step.human_name.get(self._say.language))
         run = self._ctx.execute(step.name)
-        run._state.wait()
         if (error := run.exception()) is not None:
             raise error if step.flow else _of_step(step, error)
         result = run.result()
@@ -113,7 +111,7 @@ class FlowRun:
         newest = self._agent.memory._entries(_MOST_SHOWN)
         variables = {
             "goal": self._about(self._command),
-            "arguments": self._execution.state.secrets.mask_data(plain_data(self._execution.arguments)),
+            "arguments": self._execution.state.secrets.mask_data(plain_data(self._execution.call.arguments)),
             "history": self._history[-_MOST_SHOWN:],
             "memory": [
                 {"labels": sorted(map(self._shown, keys)), "content": self._shown(content)} for content, keys in newest
@@ -128,7 +126,7 @@ class FlowRun:
         return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
 
     def _find(self, name: str) -> Command:
-        command = self._execution.engine.registry.index.find(name)
+        command = self._execution.app.index.find(name)
         if command is None:
             raise UsageError(sentence(Message("rule.unknown_step", name=quoted(name))))
         return command

@@ -8,6 +8,7 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.languages import wanted_languages
+from cmdloom.i18n.translator import open_catalogs
 from cmdloom.model.frozen import Frozen
 
 Place = tuple[int, int]
@@ -44,7 +45,7 @@ class Text(_Record):
 
     plain: str | None = None
     key: str | None = None
-    _catalogs: Catalogs = Catalogs(None)
+    _catalogs: Catalogs = open_catalogs(None)
 
     def get(self, language: str | None = None) -> str:
         """The text in `language`, or in the environment's language."""
@@ -201,10 +202,6 @@ def parameter_name(spelling: str) -> str:
     """A parameter's name in the model, from any of its spellings: `dry-run`, `dry_run`, `from_`."""
     name = spelling.replace("-", "_")
     return name[:-1] if name.endswith("_") and iskeyword(name[:-1]) else name
-
-
-def long_option(parameter: Parameter) -> str:
-    return "--" + parameter.name.replace("_", "-")
 
 
 def choices_of(parameter: Parameter) -> tuple[Any, ...] | None:

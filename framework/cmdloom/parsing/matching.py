@@ -1,17 +1,17 @@
-"""Choosing the form that a call fits best."""
+"""Matching a call's arguments to forms, and choosing the form that fits best."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted
-from cmdloom.model.records import Parameter, holds_secret, long_option
+from cmdloom.i18n.messages import Message
+from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.tokens import END_OF_OPTIONS, record_option, spread, take_plain_words, take_tokens
-from cmdloom.running.calls import User
-from cmdloom.types.base import convert, echo, is_sequence, type_of
-from cmdloom.types.values import MASK, InvalidValue
+from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, User, Validate, ValueSource, from_text
+from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, record_option, tokenize
+from cmdloom.types.base import Converted, convert, is_sequence, type_of
+from cmdloom.types.options import long_option
+from cmdloom.types.values import InvalidValue
 
 STDIN_WORD = "-"
 NO_NAMES: Mapping[str, Any] = MappingProxyType({})
@@ -19,47 +19,45 @@ _MOST_NOTED = 100
 
 
 class Arguments(NamedTuple):
-    """What a call passes: values by position or by name, or else words."""
+    """What a call passes: values by position or by name, or else tokens."""
 
     positional: Sequence[Any] = ()
     named: Mapping[str, Any] = NO_NAMES
-    words: Sequence[str] | None = None
+    tokens: Sequence[Token] | None = None
 
 
-class FormMatch:
-    """What comes of trying a call's arguments on one form."""
+class FormMatch(ValueSource):
+    """A call's arguments tried on one form. For the form that wins, it is the first source of values."""
 
+    origin = "call"
+    yields_to_rivals = False
     # Class attributes are the starting values: a call that fits sets none of them, and making one must be quick.
     misplaced: tuple[tuple[str, str], ...] = ()
-    """Options and names that found no parameter: the kind of slip, and how it was spelled."""
+    """Options and names that found no parameter: the kind of mistake, and the spelling."""
     errors: tuple[InvalidValue, ...] = ()
     missing: tuple[Parameter, ...] = ()
-    from_stdin = NO_NAMES
-    to_ask = False
+    needs_prompt = False
+    _from_stdin = NO_NAMES
 
-    def __init__(self, signature: SignatureIndex, arguments: Arguments, user: User | None = None) -> None:
+    def __init__(self, signature: SignatureIndex, arguments: Arguments, sources: Sources = UNATTENDED) -> None:
         self.signature = signature
+        self.sources = sources
         self.given: dict[str, Any] = {}
         self.values: dict[str, Any] = {}
+        """Those of the given values that could be converted."""
         self.cost = 0
-        as_words = arguments.words is not None
-        positional = self._read_named(arguments) if arguments.words is None else self._read_words(arguments.words)
-        self.rest = self._place(positional, as_words)
-        """A free form's arguments; for any other form, the surplus."""
-        for name, value in self.given.items():
-            if name in signature.scalars and (
-                converted := signature.scalars[name](value, signature.by_name[name], name)
-            ):
-                self.values[name] = converted[0]
-                self.cost += converted[1]
-            else:
-                self._convert(signature.by_name[name], value, as_words, user)
+        given, tokens = self.given, arguments.tokens
+        positional = self._read_named(arguments) if tokens is None else self._read_tokens(tokens)
+        placed, self.rest = signature.place(positional, given, tokens is not None)
+        """`rest` is a free form's arguments; for any other form, the surplus."""
+        given.update(placed)
+        for name, value in given.items():
+            self._convert(signature.by_name[name], value, tokens is not None)
         for parameter in signature.required:
-            if parameter.name not in self.given and not from_environment(parameter):
-                if user and (parameter.prompt or parameter.secret) and user.is_present():
-                    self.to_ask = True
-                else:
-                    self.missing += (parameter,)
+            if parameter.name not in given:
+                source = next((source for source in sources.ordered if source.has(parameter)), None)
+                self.missing += () if source else (parameter,)
+                self.needs_prompt |= bool(source and source.is_interactive)
 
     @property
     def surplus(self) -> Sequence[Any]:
@@ -68,6 +66,19 @@ class FormMatch:
     @property
     def fits(self) -> bool:
         return not (self.misplaced or self.errors or self.missing or (self.rest and self.surplus))
+
+    def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
+        name = parameter.name
+        return (long_option(parameter) if parameter.option else name, self.given[name]) if name in self.given else None
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        name, user = parameter.name, self.sources.user
+        if name in self.values:
+            value = self.values[name]
+            return value if name in self.signature.unlimited else validate(value, parameter, name, True)
+        if user and name in self._from_stdin:
+            return from_text(_read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
+        return ABSENT
 
     def _read_named(self, arguments: Arguments) -> Sequence[Any]:
         for key, value in arguments.named.items():
@@ -80,59 +91,45 @@ class FormMatch:
                 self.given[parameter.name] = value
         return arguments.positional
 
-    def _read_words(self, words: Sequence[str]) -> Sequence[Any]:
-        pending = [*words][::-1]
-        positional: list[Any] = take_plain_words(pending, self.signature, self.given)
-        for option, parameter, value, _ in take_tokens(pending, self.signature.options) if pending else ():
-            if not option:
+    def _read_tokens(self, tokens: Sequence[Token]) -> Sequence[Any]:
+        positional = []
+        for spelling, option, value, _, _ in tokens:
+            if not spelling:
                 positional.append(value)
-            elif parameter is None:
-                if option != END_OF_OPTIONS:
-                    self._misplace("option", option)
+            elif option is None:
+                if spelling != END_OF_OPTIONS:
+                    self._misplace("option", spelling)
             elif value is None:
-                self.errors += (InvalidValue(Message("call.needs_value", option=option)),)
+                self.errors += (InvalidValue(Message("call.needs_value", option=spelling)),)
             else:
-                record_option(self.given, parameter, value)
+                record_option(self.given, option, value)
         return positional
 
     def _misplace(self, kind: str, spelling: str) -> None:
         if len(self.misplaced) < _MOST_NOTED:
             self.misplaced += ((kind, spelling),)
 
-    def _place(self, positional: Sequence[Any], as_words: bool) -> Sequence[Any]:
-        given, signature = self.given, self.signature
-        if as_words and signature.takes_list:
-            placed, rest = spread(positional, [slot for slot in signature.positional if slot.name not in given])
-            given.update(placed)
-            return rest
-        used = 0
-        for parameter in signature.positional:
-            if used < len(positional) and parameter.name not in given:
-                if positional[used] is not None or type_of(parameter).is_untyped:
-                    given[parameter.name] = positional[used]
-                used += 1
-        return positional[used:]
-
-    def _convert(self, parameter: Parameter, value: Any, as_words: bool, user: User | None) -> None:
+    def _convert(self, parameter: Parameter, value: Any, as_words: bool) -> None:
         name = parameter.name
-        word_list = as_words and is_sequence(parameter)
         try:
-            if parameter.stdin and user and STDIN_WORD in (value if word_list else [value]):
-                self.from_stdin = {**self.from_stdin, name: value}  # Read only once this form has won.
-            elif word_list and parameter.items:
-                items = [convert(word, parameter.items, name) for word in value]
-                self.values[name] = [item for item, _ in items]
-                self.cost += sum(cost for _, cost in items)
-            else:
-                self.values[name], cost = convert(value, parameter, name)
-                self.cost += cost
+            scalar = self.signature.scalars.get(name)
+            converted = scalar and scalar.convert(value, parameter, name)
+            if not converted:
+                word_list = as_words and is_sequence(parameter)
+                if parameter.stdin and self.sources.user and STDIN_WORD in (value if word_list else [value]):
+                    self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
+                    return
+                converted = _convert_words(value, parameter) if word_list else convert(value, parameter, name)
         except InvalidValue as invalid:
             self.errors += (invalid,)
+        else:
+            self.values[name] = converted[0]
+            self.cost += converted[1]
 
 
-def from_environment(parameter: Parameter) -> str | None:
-    """An empty variable counts as unset."""
-    return (os.environ.get(parameter.env) or None) if parameter.env else None
+def match_words(signature: SignatureIndex, words: Sequence[str]) -> FormMatch:
+    """For words that belong to this signature alone."""
+    return FormMatch(signature, Arguments(tokens=tokenize(words, signature.options)))
 
 
 def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
@@ -140,94 +137,31 @@ def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
     fitting = [match for match in matches if match.fits]
     if len(fitting) < 2:
         return fitting[0] if fitting else None
-    return min(fitting, key=lambda fit: (fit.signature.is_free, fit.to_ask, fit.cost, len(fit.signature.parameters)))
+    return min(
+        fitting, key=lambda fit: (fit.signature.is_free, fit.needs_prompt, fit.cost, len(fit.signature.parameters))
+    )
 
 
-def winning_signature(signatures: Sequence[SignatureIndex], arguments: Arguments) -> SignatureIndex | None:
-    """For asking what a call would do, without making it."""
-    match = best_fit([FormMatch(signature, arguments) for signature in signatures])
-    return match.signature if match else None
+def winning_signature(signatures: Sequence[SignatureIndex], call: Arguments | Sequence[str]) -> SignatureIndex | None:
+    """The form that arguments, or a list of words, would go to."""
+    matches = [FormMatch(each, call) if isinstance(call, Arguments) else match_words(each, call) for each in signatures]
+    return match.signature if (match := best_fit(matches)) else None
 
 
-def closest(matches: Sequence[FormMatch]) -> FormMatch:
-    """The form that the caller most likely meant, when none fits."""
-
-    def distance(match: FormMatch) -> tuple[int, int, bool, int]:
-        shape = len(match.surplus) + len(match.missing)
-        return len(match.misplaced), shape, bool(match.surplus), len(match.errors)
-
-    return min(matches, key=distance)
+def _convert_words(words: Sequence[Any], parameter: Parameter) -> Converted:
+    items = [convert(word, parameter.items or parameter, parameter.name) for word in words]
+    return [item for item, _ in items], sum(cost for _, cost in items)
 
 
-def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
-    """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
-    match = closest(matches)
-    signatures = [match.signature for match in matches]
-    has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
-    if match.misplaced and _may_be_secret(match, matches, other_options):
-        unknown = Message("call.unknown_option", name=MASK)
-        return sentence(unknown, Message("hint.value_after_dashes"))
-    if match.misplaced:
-        return _misplaced(*match.misplaced[0], signatures, other_options)
-    if match.errors:
-        invalid = match.errors[0]
-        if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
-            # Another form may have taken this very argument as its secret.
-            invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
-        return invalid_value_sentence(invalid)
-    if match.surplus:
-        shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
-        too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
-        lists = (long_option(p) for p in match.signature.parameters if p.option and p.items and p.name in match.given)
-        hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
-        return hinted(too_many, next(hints, None))
-    return _missing_sentence(match.missing)
-
-
-def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
-    """Whether a word that resembles no option could be a secret, meant by position, that starts with a dash."""
-    kind, spelling = match.misplaced[0]
-    lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given)
-    if kind != "option" or not any(map(holds_secret, lacking)):
-        return False
-    known = [*_spellings([other.signature for other in matches], as_option=True), *other_options]
-    return spelling not in known and not (len(spelling) > 2 and nearest(spelling, known))
-
-
-def sentence(reason: Message, hint: Message | None = None) -> Message:
-    """A reason and its hint, which are worded as clauses, as whole sentences."""
-    return hinted(Message("sentence", text=reason), Message("sentence.hint", text=hint) if hint else None)
-
-
-def invalid_value_sentence(invalid: InvalidValue) -> Message:
-    return sentence(invalid.reason, invalid.hint)
-
-
-def _missing_sentence(missing: Sequence[Parameter]) -> Message:
-    variables = [parameter.env for parameter in missing if parameter.env]
-    lacking = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
-    return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
-
-
-def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], other_options: Sequence[str]) -> Message:
-    if kind == "twice":
-        return Message("call.given_twice", name=spelling)
-    known = list(_spellings(signatures, as_option=kind == "option"))
-    option, equals, _ = spelling.partition("=")
-    if kind == "option" and equals and option.startswith("--"):
-        return sentence(Message("call.takes_no_value", option=option))
-    if spelling in known:
-        return Message("call.not_together", name=quoted(spelling))
-    if kind == "name":
-        return sentence(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
-    hint = did_you_mean(spelling, [*known, *other_options]) if len(spelling) > 2 else None
-    return sentence(Message("call.unknown_option", name=quoted(spelling)), hint)
-
-
-def _spellings(signatures: Sequence[SignatureIndex], as_option: bool) -> Iterator[str]:
-    for signature in signatures:
-        yield from signature.options if as_option else (parameter.name for parameter in signature.parameters)
-
-
-def spelled(parameter: Parameter) -> str:
-    return long_option(parameter) if parameter.option else parameter.name
+def _read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
+    """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
+    text = user.read_stdin()
+    if is_sequence(parameter):
+        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
+    whole = (
+        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
+        and parameter.allowed is None
+        and not holds_secret(parameter)
+    )
+    return text if whole else text.removesuffix("\n").removesuffix("\r")

@@ -1,89 +1,67 @@
-"""Finishing the winning form's arguments: what was left out, the limits, and `convert`."""
+"""Completing the winning form's arguments: values from each source in turn, then the limits, then `convert`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, Protocol
 
-from cmdloom.binding.functions import Function
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
-from cmdloom.parsing.matching import STDIN_WORD, FormMatch, from_environment, invalid_value_sentence, spelled
+from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.running.calls import Caller, User
-from cmdloom.types.base import convert, echo, is_sequence, type_of
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import ABSENT, ValueSource, fresh_copy
+from cmdloom.types.base import convert, echo, type_of
 from cmdloom.types.limits import check_limits
-from cmdloom.types.values import InvalidValue, as_text
+from cmdloom.types.values import MASK, InvalidValue, as_text
 
-if TYPE_CHECKING:
-    from cmdloom.running.oversight import Paths
+
+class PathRules(Protocol):
+    """Where the paths in a call's arguments lead."""
+
+    def given(self, path: Path, name: str) -> Path:
+        """A path that the caller passed; raises `InvalidValue` for one that is out of bounds."""
+
+    def default(self, path: Path) -> Path: ...
 
 
 class ArgumentResolver:
-    """Makes a handler's arguments from an attempt that fits, noting each secret that passes."""
+    """Makes a handler's arguments from a match that fits, and records each secret among them."""
 
-    __slots__ = ("_caller", "_converters", "_paths", "_secrets")
+    __slots__ = ("_converters", "_paths", "_secrets")
 
     def __init__(
-        self, caller: Caller, converters: Mapping[str, Function], secrets: Secrets, paths: "Paths | None" = None
+        self, converters: Mapping[str, Callable[..., Any]], secrets: Secrets, paths: PathRules | None = None
     ) -> None:
-        self._paths = paths
-        self._caller = caller
         self._converters = converters
         self._secrets = secrets
+        self._paths = paths
 
-    def arguments(self, match: FormMatch, exclusive: Sequence[Sequence[str]] = ()) -> dict[str, Any]:
-        """A value for every parameter. No `convert` function runs unless all limits hold."""
+    def resolve(
+        self, match: FormMatch, exclusive: Sequence[Sequence[str]] = ()
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """Each parameter's value, and its origin. No `convert` function runs unless all values are valid."""
+        values, origins = {}, {}
+        sources, validate = (match, *match.sources.ordered), self._validate
         try:
-            passed_over = _hold_exclusive(match, exclusive) if exclusive else ()
-            values = {}
+            silenced = _check_exclusive(match.signature, sources, exclusive) if exclusive else ()
             for parameter in match.signature.parameters:
                 name = parameter.name
-                if name not in match.values:
-                    values[name] = self._left_out(parameter, match, name in passed_over)
-                elif name in match.signature.unlimited:
-                    values[name] = match.values[name]
-                else:
-                    values[name] = self._held(match.values[name], parameter, name, given=True)
-            if self._converters:
-                for parameter in match.signature.parameters:
-                    values[parameter.name] = self._converted(values[parameter.name], parameter, parameter.name)
+                for source in sources:
+                    if name in silenced and source.yields_to_rivals:
+                        continue
+                    if (value := source.supply(parameter, validate)) is not ABSENT:
+                        values[name], origins[name] = value, source.origin
+                        break
+            for parameter in match.signature.parameters if self._converters else ():
+                values[parameter.name] = self._convert(values[parameter.name], parameter, parameter.name)
         except InvalidValue as invalid:
-            raise UsageError(invalid_value_sentence(invalid)) from None
-        return values
+            raise UsageError(invalid.sentence) from None
+        return values, origins
 
-    def _left_out(self, parameter: Parameter, match: FormMatch, passed_over: bool) -> Any:
-        name, user = parameter.name, self._caller.user
-        if user and name in match.from_stdin:
-            return self._from_text(_read_stdin(match.from_stdin[name], parameter, user), parameter, name)
-        if not passed_over:
-            if text := from_environment(parameter):
-                return self._from_text(text, parameter, f"{name} (${parameter.env})")
-            if user and (parameter.prompt or (parameter.secret and parameter.required)) and user.is_present():
-                return self._asked(parameter, user)
-        return self._held(_fresh(parameter.default), parameter, name)
-
-    def _from_text(self, text: str | list[str], parameter: Parameter, name: str) -> Any:
-        return self._held(convert(text, parameter, name)[0], parameter, name)
-
-    def _asked(self, parameter: Parameter, user: User) -> Any:
-        """Ask until the answer is usable. An empty one takes the default."""
-        question = parameter.prompt.get(self._caller.say.language) if parameter.prompt else parameter.name
-        while True:
-            answer = user.ask(question, parameter)
-            if not answer and not parameter.required:
-                return self._held(_fresh(parameter.default), parameter, parameter.name)
-            if answer is None:
-                raise InvalidValue(Message("value.missing", name=parameter.name))
-            try:
-                if answer:
-                    return self._from_text(_as_typed(answer, parameter), parameter, parameter.name)
-            except InvalidValue as invalid:
-                user.tell(invalid_value_sentence(invalid))
-
-    def _held(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
-        """The value with its fields' defaults and its images loaded, once it has kept every limit."""
+    def _validate(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
         if value is None:
             return None
         if parameter.secret:
@@ -91,88 +69,55 @@ class ArgumentResolver:
         check_limits(value, parameter, name)
         value_type = type_of(parameter)
         if value_type.is_path:
-            paths = self._paths
-            return value_type.resolve(
-                value,
-                parameter,
-                name,
-                lambda path: path if not paths else paths.given(path, name) if given else paths.default(path),
-            )
-        return value_type.map_parts(
-            value,
-            parameter,
-            name,
-            partial(self._held, given=given),
-            lambda field, label: self._held(_fresh(field.default), field, label),
-        )
+            return value_type.resolve(value, parameter, name, partial(self._locate, name, given))
+        return value_type.map_parts(value, parameter, name, partial(self._validate, given=given), self._default)
 
-    def _converted(self, value: Any, parameter: Parameter, name: str) -> Any:
+    def _default(self, field: Parameter, name: str) -> Any:
+        return self._validate(fresh_copy(field.default), field, name)
+
+    def _locate(self, name: str, given: bool, path: Path) -> Path:
+        if self._paths is None:
+            return path
+        return self._paths.given(path, name) if given else self._paths.default(path)
+
+    def _convert(self, value: Any, parameter: Parameter, name: str) -> Any:
         if value is None:
             return None
-        value = type_of(parameter).map_parts(value, parameter, name, self._converted)
+        value = type_of(parameter).map_parts(value, parameter, name, self._convert)
         if not parameter.convert:
             return value
         try:
             return self._converters[parameter.convert](value)
         except ValueError as error:
             reason = escape_controls(self._secrets.mask(str(error)), keep="\n\t") or type(error).__name__
-            raise UsageError(
-                Message("value.rejected", name=name, value=echo(value, parameter), reason=reason)
-            ) from error
+            shown = MASK if holds_secret(parameter) else echo(value)
+            raise UsageError(Message("value.rejected", name=name, value=shown, reason=reason)) from error
 
 
-def _hold_exclusive(match: FormMatch, groups: Sequence[Sequence[str]]) -> set[str]:
-    """Refuse two of one group. Gives the names that neither the environment nor a prompt may then fill."""
-    passed_over: set[str] = set()
-    for names in groups:
-        group = [match.signature.by_name[name] for name in names if name in match.signature.by_name]
-        given = [p for p in group if p.name in match.given and not _is_off(match.values.get(p.name), p)]
-        chosen = given or [p for p in group if p.name not in match.given and _is_on_in_environment(p)]
-        if len(chosen) > 1:
-            raise InvalidValue(Message("call.exclusive", names=[spelled(p) if given else f"${p.env}" for p in chosen]))
-        passed_over.update(p.name for p in group if chosen and p is not chosen[0] and not p.required)
-    return passed_over
+def _check_exclusive(
+    signature: SignatureIndex, sources: Sequence[ValueSource], lists: Sequence[Sequence[str]]
+) -> set[str]:
+    """Reject two of one list from the same source. Gives the names that lower sources may no longer fill."""
+    silenced: set[str] = set()
+    for names in lists:
+        rivals = undecided = [signature.by_name[name] for name in names if name in signature.by_name]
+        for source in sources:
+            found = {p.name: setting for p in undecided if (setting := source.peek(p))}
+            chosen = {name: at for name, (at, value) in found.items() if _is_on(value, signature.by_name[name])}
+            if len(chosen) > 1:
+                raise InvalidValue(Message("call.exclusive", names=list(chosen.values())))
+            if chosen:
+                silenced.update(p.name for p in rivals if p.name not in chosen and not p.required)
+                break
+            undecided = [p for p in undecided if p.name not in found]
+    return silenced
 
 
-def _is_off(value: object, parameter: Parameter) -> bool:
+def _is_on(value: object, parameter: Parameter) -> bool:
     """`--no-squash` does not choose `squash`."""
-    return value is False or (parameter.counted and value == 0)
-
-
-def _is_on_in_environment(parameter: Parameter) -> bool:
-    text = from_environment(parameter)
     with suppress(InvalidValue):
-        return text is not None and not _is_off(convert(text, parameter, "")[0], parameter)
-    return True
-
-
-def _read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
-    """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
-    text = user.read_stdin()
-    if is_sequence(parameter):
-        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
-        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
-    whole = (
-        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
-        and parameter.allowed is None
-        and not holds_secret(parameter)
-    )
-    return text if whole else text.removesuffix("\n").removesuffix("\r")
-
-
-def _as_typed(answer: str, parameter: Parameter) -> str | list[str]:
-    from cmdloom.parsing.lines import scan_line
-
-    return (
-        [word.text for word in scan_line(answer)] if is_sequence(parameter) else type_of(parameter).from_answer(answer)
-    )
-
-
-def _fresh(default: Any) -> Any:
-    """A default that the handler may change without changing the next call's."""
-    if isinstance(default, list):
-        return [_fresh(item) for item in default]
-    return {key: _fresh(item) for key, item in default.items()} if isinstance(default, dict) else default
+        value = convert(value, parameter, "")[0]
+    return not (value is False or (parameter.counted and value == 0))
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -1,45 +1,52 @@
 """A signature, indexed for reading calls."""
 
-from cmdloom.model.records import Parameter, long_option, python_name
-from cmdloom.types.base import is_flag, is_sequence, type_of
+from collections.abc import Container, Sequence
+from typing import Any
 
-Options = dict[str, tuple[Parameter, bool]]
-"""Each spelling of an option: its parameter, and whether it is the `--no-` spelling."""
+from cmdloom.model.records import Parameter, python_name
+from cmdloom.types.base import is_sequence, type_of
+from cmdloom.types.options import option_table
 
 
 class SignatureIndex:
     """A `signature` of None is a free form."""
 
-    def __init__(self, signature: tuple[Parameter, ...] | None) -> None:
+    def __init__(self, signature: Sequence[Parameter] | None) -> None:
         self.is_free = signature is None
-        self.parameters = signature or ()
+        self.parameters = tuple(signature or ())
+        self.options = option_table(self.parameters)
         self.positional = [parameter for parameter in self.parameters if not parameter.option]
         self.takes_list = any(map(is_sequence, self.positional))
         self.required = [parameter for parameter in self.parameters if parameter.required]
         self.by_name = {python_name(parameter.name): parameter for parameter in self.parameters}
         self.by_name |= {parameter.name: parameter for parameter in self.parameters}
-        self.options: Options = {}
-        for parameter in self.parameters:
-            if type_of(parameter).is_boolean:
-                self.options["--no-" + long_option(parameter)[2:]] = (parameter, True)
-        for parameter in self.parameters:
-            self.options[long_option(parameter)] = (parameter, False)
-            if parameter.short:
-                self.options[f"-{parameter.short}"] = (parameter, False)
-        self.scalars = {
-            p.name: type_of(p).convert
-            for p in self.parameters
-            if not (p.items or p.stdin or type_of(p).python_type is dict)
-        }
-        """The converter of each parameter that takes one value as it is given."""
+        self.scalars = {p.name: type_of(p) for p in self.parameters if not (p.items or p.fields or p.stdin)}
+        """The type of each parameter whose value is converted in one step."""
         self.unlimited = {p.name for p in self.parameters if _is_unlimited(p)}
-        self.plain_options = {
-            spelling: (parameter.name, not negated if is_flag(parameter) or negated else None)
-            for spelling, (parameter, negated) in self.options.items()
-            if not (is_sequence(parameter) or parameter.counted)
-            and (parameter.option or negated or not type_of(parameter).is_boolean)
-        }
-        """The spellings that just set a parameter: its name, and the value, or None for the next word."""
+
+    def place(
+        self, values: Sequence[Any], given: Container[str], as_words: bool
+    ) -> tuple[dict[str, Any], Sequence[Any]]:
+        """Assign positional values to the parameters that were not `given` by name; also gives those left over.
+
+        Of words, the first list takes all that the other parameters leave.
+        """
+        placed: dict[str, Any] = {}
+        slots = [parameter for parameter in self.positional if parameter.name not in given]
+        used, greedy = 0, True
+        for number, parameter in enumerate(slots, 1):
+            left = len(values) - used
+            if as_words and self.takes_list and is_sequence(parameter):
+                share = left - (len(slots) - number) if greedy else 1
+                share, greedy = min(left, max(share, int(parameter.required))), False
+                if share > 0:
+                    placed[parameter.name] = list(values[used : used + share])
+                    used += share
+            elif left:
+                if values[used] is not None or type_of(parameter).is_untyped:
+                    placed[parameter.name] = values[used]
+                used += 1
+        return placed, values[used:]
 
 
 def _is_unlimited(parameter: Parameter) -> bool:

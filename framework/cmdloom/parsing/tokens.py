@@ -1,24 +1,30 @@
-"""Reading words as options and values, for the command line and for lines alike."""
+"""Reading words as options and values. No other module looks inside a word."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from cmdloom.model.records import Parameter
-from cmdloom.parsing.signatures import Options, SignatureIndex
-from cmdloom.types.base import is_flag, is_sequence, type_of
+from cmdloom.types.options import NO_WORD, OPTIONAL_WORD, Option, OptionTable
 
 END_OF_OPTIONS = "--"
 
 
 class Token(NamedTuple):
-    """A value (`option` is empty), `--`, or an option: unknown if it has no `parameter`."""
+    """A positional value, `--`, or an option."""
 
-    option: str
-    parameter: Parameter | None
-    value: str | bool | None
-    """A switch has True or False; an option whose value is missing has None."""
-    words: tuple[str, ...]
-    """Words that spell this token alone."""
+    spelling: str
+    """Empty for a positional value."""
+    option: Option | None
+    """None also for an unknown option."""
+    value: Any
+    """None if it is missing."""
+    word: int
+    """The number of the last word that the token uses."""
+    offset: int
+    """Where in that word the value starts."""
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.option is None and self.spelling not in ("", END_OF_OPTIONS)
 
 
 def looks_like_option(word: str) -> bool:
@@ -26,104 +32,83 @@ def looks_like_option(word: str) -> bool:
     return word[:1] == "-" and len(word) > 1 and not word[1:].removeprefix(".")[:1].isdecimal()
 
 
-def scan_words(words: Sequence[str], options: Options) -> Iterator[Token]:
-    return take_tokens(list(reversed(words)), options)
-
-
-def take_tokens(pending: list[str], options: Options) -> Iterator[Token]:
-    """Read from the end of `pending`, so that a caller who stops early is left with the unread words."""
-    while pending:
-        word = pending.pop()
-        if not looks_like_option(word):
-            yield Token("", None, word, (word,))
-        elif word == END_OF_OPTIONS:
-            yield Token(word, None, None, (word,))
-            yield from (Token("", None, value, (value,)) for value in reversed(pending))
-            return
-        elif word[1] == "-":
-            yield _long_option(word, pending, options)
+def tokenize(words: Sequence[str], options: OptionTable, at: int = 0) -> list[Token]:
+    """The tokens of the words from number `at` on."""
+    tokens: list[Token] = []
+    while at < len(words):
+        word = words[at]
+        if word == END_OF_OPTIONS:
+            return tokens + as_values(words, at + 1)
+        if word in options or looks_like_option(word):
+            at = read_option(words, at, options, tokens)
         else:
-            yield from _short_options(word, pending, options)
+            tokens.append(Token("", None, word, at, 0))
+        at += 1
+    return tokens
 
 
-def take_plain_words(pending: list[str], signature: SignatureIndex, named: dict[str, Any]) -> list[str]:
-    """A short cut for the usual words, up to the first that needs `take_tokens`. Gives those that are values."""
-    values = []
-    while pending:
-        word = pending[-1]
-        if word in signature.plain_options:
-            name, switched = signature.plain_options[word]
-            if switched is None and len(pending) < 2:
-                break
-            pending.pop()
-            named[name] = pending.pop() if switched is None else switched
-        elif word[:1] != "-":
-            values.append(pending.pop())
-        else:
-            break
-    return values
+def as_values(words: Sequence[str], at: int) -> list[Token]:
+    """The tokens for `--` followed by the words from number `at` on."""
+    values = (Token("", None, words[number], number, 0) for number in range(at, len(words)))
+    return [Token(END_OF_OPTIONS, None, None, at - 1, 0), *values]
 
 
-def _long_option(word: str, pending: list[str], options: Options) -> Token:
-    option, equals, value = word.partition("=")
-    parameter, negated = options.get(option) or options.get(option.replace("_", "-")) or (None, False)
-    if parameter is None:
-        return Token(option, None, None, (word,))
-    if negated:
-        return Token(word, None, None, (word,)) if equals else Token(option, parameter, False, (word,))
-    if equals:
-        return Token(option, parameter, value, (word,))
-    return _with_next_word(option, parameter, pending)
-
-
-def _short_options(word: str, pending: list[str], options: Options) -> Iterator[Token]:
-    for index in range(1, len(word)):
-        option = word if word[index] == "-" else "-" + word[index]  # A dash in a cluster must not pass for `--`.
-        parameter = options[option][0] if option in options else None
-        if parameter and (is_flag(parameter) or index + 1 == len(word)):
-            yield _with_next_word(option, parameter, pending)
-        else:
-            # An unknown letter keeps its whole word, so that `-v5` is not respelled as `-v` and a value, `-5`.
-            spelling = "-" + word[index:] if parameter else word
-            yield Token(option, parameter, word[index + 1 :] if parameter else None, (spelling,))
-            return
-
-
-def _with_next_word(option: str, parameter: Parameter, pending: list[str]) -> Token:
-    bare_boolean = type_of(parameter).is_boolean and (not pending or looks_like_option(pending[-1]))
-    if is_flag(parameter) or bare_boolean:
-        return Token(option, parameter, True, (option,))
-    if not pending:
-        return Token(option, parameter, None, (option,))
-    value = pending.pop()
-    return Token(option, parameter, value, (option, value))
-
-
-def record_option(named: dict[str, Any], parameter: Parameter, value: object) -> None:
-    """Note one use of an option: a list grows, a count rises, and otherwise the last use counts."""
-    if is_sequence(parameter):
-        named.setdefault(parameter.name, []).append(value)
-    elif parameter.counted and value is True:
-        before = str(named.get(parameter.name, 0))
-        named[parameter.name] = int(before) + 1 if before.isdecimal() and len(before) < 20 else before
+def read_option(words: Sequence[str], at: int, options: OptionTable, tokens: list[Token]) -> int:
+    """Add the tokens of a word that starts with a dash, and give the number of the last word that they use."""
+    word = words[at]
+    if word in options:
+        tokens.append(_with_next_word(word, options[word], words, at))
+    elif word[1] == "-":
+        tokens.append(_long_option(words, at, options))
     else:
-        named[parameter.name] = value
+        tokens += _cluster(words, at, options)
+    return tokens[-1].word
 
 
-def spread(words: Sequence[Any], slots: Sequence[Parameter]) -> tuple[dict[str, Any], Sequence[Any]]:
-    """Give words to parameters in order, the first list taking what the others leave; also the surplus."""
-    given: dict[str, Any] = {}
-    used, greedy = 0, True
-    for index, parameter in enumerate(slots):
-        left = len(words) - used
-        if not is_sequence(parameter):
-            if left:
-                given[parameter.name] = words[used]
-                used += 1
-            continue
-        share = left - (len(slots) - index - 1) if greedy else 1
-        share, greedy = min(left, max(share, int(parameter.required))), False
-        if share > 0:
-            given[parameter.name] = list(words[used : used + share])
-            used += share
-    return given, words[used:]
+def _long_option(words: Sequence[str], at: int, options: OptionTable) -> Token:
+    typed, equals, value = words[at].partition("=")
+    spelling = typed if typed in options else typed.replace("_", "-")
+    option = options.get(spelling)
+    if option is None or (equals and spelling in option.switches):
+        return Token(words[at] if option else typed, None, None, at, 0)
+    return (
+        Token(spelling, option, value, at, len(typed) + 1) if equals else _with_next_word(spelling, option, words, at)
+    )
+
+
+def _cluster(words: Sequence[str], at: int, options: OptionTable) -> Iterator[Token]:
+    word = words[at]
+    for end in range(2, len(word) + 1):
+        spelling = word if word[end - 1] == "-" else "-" + word[end - 1]  # A dash must not pass for `--`.
+        option = options.get(spelling)
+        if option and (option.arity == NO_WORD or end == len(word)):
+            yield _with_next_word(spelling, option, words, at)
+        else:
+            yield Token(spelling, option, word[end:] if option else None, at, end)
+            return
+
+
+def _with_next_word(spelling: str, option: Option, words: Sequence[str], at: int) -> Token:
+    if spelling in option.switches:
+        value = option.switches[spelling]
+    elif option.arity == NO_WORD:
+        value = option.bare
+    elif at + 1 == len(words):
+        value = option.bare if option.arity == OPTIONAL_WORD else None
+    elif option.arity == OPTIONAL_WORD and looks_like_option(words[at + 1]):
+        value = option.bare
+    else:
+        return Token(spelling, option, words[at + 1], at + 1, 0)
+    return Token(spelling, option, value, at, len(words[at]))
+
+
+def record_option(named: dict[str, Any], option: Option, value: object) -> None:
+    """Note one use of an option: a list grows, a count rises, and otherwise the last use counts."""
+    name = option.parameter.name
+    if option.repeats and not option.parameter.counted:
+        named.setdefault(name, []).append(value)
+    elif option.repeats and value is True:
+        before = str(named.get(name, 0))
+        named[name] = int(before) + 1 if before.isdecimal() and len(before) < 20 else before
+    else:
+        named[name] = value

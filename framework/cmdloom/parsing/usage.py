@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, long_option
-from cmdloom.types.base import is_flag, is_sequence
+from cmdloom.model.records import Parameter
+from cmdloom.types.base import is_sequence
+from cmdloom.types.options import is_flag, long_option
 
 _MOST_OPTIONS_SPELLED = 3
 

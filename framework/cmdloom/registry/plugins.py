@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from cmdloom.binding.handlers import Binder
+from cmdloom.binding.forms import Binder
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
-from cmdloom.registry.registry import LoadedSuite, Registry
+from cmdloom.registry.registry import Registry
+from cmdloom.registry.suites import LoadedSuite
 from cmdloom.spec.project import SPECS_FOLDER, suite_files
 
 

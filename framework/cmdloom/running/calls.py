@@ -1,70 +1,72 @@
-"""What a front end brings to a call."""
+"""The records of a call: who makes it, and what it is once it has been prepared."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
-from cmdloom.i18n.messages import Message
+from cmdloom.binding.forms import Binding
+from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.translator import Languages, Translator
-from cmdloom.model.records import Parameter
-
-if TYPE_CHECKING:
-    from cmdloom.running.oversight import CallPolicy
-    from cmdloom.running.state import RunState
-
-
-class User(Protocol):
-    """Someone at a command line, who can be asked for values and has a standard input."""
-
-    def is_present(self) -> bool: ...
-
-    def ask(self, question: str, parameter: Parameter) -> str | None:
-        """The answer, or None at the end of input."""
-
-    def tell(self, message: Message) -> None: ...
-
-    def read_stdin(self) -> str: ...
+from cmdloom.model.frozen import Frozen
+from cmdloom.model.records import Command
+from cmdloom.parsing.matching import Arguments, FormMatch
+from cmdloom.parsing.resolver import PathRules
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import UNATTENDED, Sources
+from cmdloom.registry.application import Application
+from cmdloom.registry.index import CommandIndex
+from cmdloom.running.scope import Scope
+from cmdloom.running.state import RunState
 
 
-class Caller:
-    """A run and all the runs nested in it share one caller. A front end sets the attributes that it has a use for."""
+class CallPolicy(Protocol):
+    """The rules for a caller that is not trusted, such as a model.
 
-    user: User | None = None
+    They are called in this order. Each may raise a `CallError`, and the handler then never starts.
+    """
+
+    def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
+        """The command `name` is about to be called."""
+
+    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments) -> FormMatch:
+        """Takes the place of dispatch for a top-level call."""
+
+    def paths(self, nested: bool) -> PathRules: ...
+
+    def share(self, scope: Scope) -> Scope:
+        """The scope for a top-level call, given the one that it would have alone."""
+
+    def admit(self, command: Command, call: "PreparedCall", state: RunState) -> None:
+        """The arguments are final."""
+
+
+class Caller(Frozen):
+    """What a front end brings to a call. A run and all the runs nested in it share one."""
+
+    languages: Languages
+    language: str | None = None
+    """The language asked for; `say` has the one that was found."""
+    options: Mapping[str, Any] | None = None
+    """Values for the options of the application and its groups."""
+    scope: object = None
+    agent: object = None
+    sources: Sources = UNATTENDED
+    confirm: Callable[[str, RunState], bool] | None = None
     program: str | None = None
     """What usage lines start with; None for a slash."""
     root: str = ""
     """The command or group that the program's name alone stands for."""
-    other_options: Sequence[str] = ()
     on_item: Callable[[Any], None] | None = None
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
-    watch: "Callable[[RunState], None] | None" = None
+    watch: Callable[[RunState], None] | None = None
     """Is given each run, nested ones too, before it starts."""
-    may_abandon = False
+    may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
-    policy: "CallPolicy | None" = None
-    _say: Translator | None = None
+    policy: CallPolicy | None = None
 
-    def __init__(
-        self,
-        languages: Languages,
-        language: str | None = None,
-        options: Mapping[str, Any] | None = None,
-        scope: object = None,
-        confirm: "Callable[[str, RunState], bool] | None" = None,
-        agent: object = None,
-    ) -> None:
-        self.languages = languages
-        self.language = language
-        """The language asked for; `say` has the one that was found."""
-        self.options = options
-        self.scope = scope
-        self.confirm = confirm
-        self.agent = agent
-
-    @property
+    @cached_property
     def say(self) -> Translator:
-        if self._say is None:
-            self._say = self.languages.choose(self.language)
-        return self._say
+        return self.languages.choose(self.language)
 
     def invocation(self, name: str) -> str:
         """A command or group as this caller types it."""
@@ -72,3 +74,32 @@ class Caller:
             return "/" + name.replace(".", " ")
         inner = "" if name == self.root else name.removeprefix(f"{self.root}.")
         return f"{self.program} {inner.replace('.', ' ')}" if inner else self.program
+
+
+class PreparedCall(NamedTuple):
+    """A call whose form has been chosen and whose arguments are final."""
+
+    caller: Caller
+    binding: Binding | None
+    """None for a call that is still being typed."""
+    signature: SignatureIndex
+    arguments: dict[str, Any]
+    rest: Sequence[Any]
+    """A free form's arguments."""
+    origins: Mapping[str, str]
+    """The source of each argument."""
+    options: Mapping[str, Any]
+    option_origins: Mapping[str, str]
+    scope: Scope | None
+    catalogs: Catalogs
+
+    def opened_scope(self) -> Any:
+        return self.scope.get() if self.scope else self.caller.scope
+
+
+def program_caller(
+    app: Application, program: str, options: Mapping[str, Any], root: str = "", scope: object = None
+) -> Caller:
+    """The caller of a command line, whose language is among its options."""
+    language, root = app.tree.global_values(options).get("lang"), root or app.tree.main
+    return Caller(languages=app.languages, language=language, options=options, scope=scope, program=program, root=root)

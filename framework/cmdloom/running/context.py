@@ -2,55 +2,57 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from threading import Event, current_thread, main_thread
+from threading import Event
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import parameter_name
 from cmdloom.parsing.matching import Arguments
+from cmdloom.running.calls import Caller
+from cmdloom.running.execution import Execution
+from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
+from cmdloom.running.signals import ctrl_c_postponed
 from cmdloom.running.state import RunState
-
-if TYPE_CHECKING:
-    from cmdloom.running.execution import Execution
 
 
 class Context:
     """One run, from the inside. Every member may be used from any thread."""
 
-    __slots__ = ("_execution", "_state")
+    __slots__ = ("_execute", "_execution", "_state")
 
-    def __init__(self, execution: "Execution") -> None:
+    def __init__(self, execution: Execution, execute: Callable[[Request, Caller, Execution], RunState]) -> None:
+        self._execute = execute
         self._execution = execution
         self._state = execution.state
 
     def get(self, name: str) -> Any:
         """An argument by its name; None if the form has no such parameter."""
         name, execution = parameter_name(name), self._execution
-        return execution.arguments.get(name, execution.supplied.get(name))
+        return execution.call.arguments.get(name, execution.supplied.get(name))
 
     @property
     def arguments(self) -> Mapping[str, Any]:
         """Every parameter of the form, left out or not."""
-        return MappingProxyType(self._execution.arguments)
+        return MappingProxyType(self._execution.call.arguments)
 
     @property
     def positional(self) -> list[Any]:
         """A free form's arguments; for another form, the values of the parameters that are not options."""
         execution = self._execution
-        return [*execution.rest, *(execution.arguments[p.name] for p in execution.binding.signature.positional)]
+        return [*execution.call.rest, *(execution.call.arguments[p.name] for p in execution.call.signature.positional)]
 
     @property
     def options(self) -> Mapping[str, Any]:
         """The application's and the global options."""
-        return self._execution.options
+        return self._execution.call.options
 
     @property
     def scope(self) -> Any:
         """What the call works on; None without one."""
-        return self._execution.opened_scope()
+        return self._execution.call.opened_scope()
 
     @property
     def agent(self) -> Any:
@@ -63,7 +65,7 @@ class Context:
 
     def text(self, key: str, /, **values: object) -> str:
         """A catalog text in the caller's language; `n=` picks the plural."""
-        return self._execution.catalogs.text(key, self.language, values)
+        return self._execution.call.catalogs.text(key, self.language, values)
 
     def set_exit_code(self, code: int) -> None:
         """Print the result as usual, and exit with `code`."""
@@ -116,16 +118,15 @@ class Context:
 
     def defer(self) -> None:
         """Keep the run open after the handler returns, until `set_return`, `fail` or a cancellation."""
-        if not self._execution.binding.form.is_async:
+        if not self._state.is_async:
             raise CommandError(Message("run.defer_needs_async"))
         self._execution.deferred = True
 
     def execute(self, name: str, arguments: Mapping[str, Any] | None = None) -> Run:
         """Run another command within this one."""
-        execution = self._execution
-        run = execution.engine.execute(name, Arguments(named=arguments or {}), execution.caller, execution)
-        run._state.on_done(lambda: self._follow(name, run._state))
-        return run
+        state = self._execute((name, Arguments(named=arguments or {})), self._execution.caller, self._execution)
+        state.on_done(lambda: self._follow(name, state))
+        return Run(state)
 
     def _follow(self, name: str, ended: RunState) -> None:
         """Once this run has ended too, warn of a nested failure that would otherwise pass in silence."""
@@ -143,19 +144,6 @@ class Context:
         return None if text is None else self._state.secrets.mask(str(text))
 
 
-@contextmanager
-def ctrl_c_postponed() -> Iterator[None]:
-    """In a program that leaves Ctrl-C to Python, raise its KeyboardInterrupt only at the end."""
-    import signal
-
-    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    pressed = []
-    signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if pressed:
-        raise KeyboardInterrupt
+def execution_of(ctx: Context) -> Execution:
+    """For the framework's own handlers, which need more than `ctx` shows to an application's."""
+    return ctx._execution

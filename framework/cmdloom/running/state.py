@@ -61,7 +61,7 @@ class RunState:
 
     def __init__(self, parent: "RunState | None" = None, uninterruptible: bool = False) -> None:
         self.parent = parent
-        self._guards = int(uninterruptible)
+        self._guards = self.started_uninterruptible = int(uninterruptible)
         if parent is None:
             self._lock, self.secrets = Lock(), Secrets()
             self._nested: list[RunState] = []
@@ -76,6 +76,10 @@ class RunState:
     def uninterruptible(self) -> bool:
         """Takes no lock, so that a signal handler may ask."""
         return any(run._guards for run in (*self.lineage(), *self._descendants()))
+
+    @property
+    def is_async(self) -> bool:
+        return self.form is not None and self.form.is_async
 
     def failure(self) -> Exception | None:
         """What the run ended in, if not a result."""

@@ -1,24 +1,21 @@
 """Carrying out one line: a command of the application, or one of the shell's own words."""
 
 import sys
-from collections.abc import Sequence
 
 from cmdloom.cli.call import TerminalCall
-from cmdloom.cli.streams import tell, write
+from cmdloom.cli.streams import has_colour, tell, terminal_width, write
 from cmdloom.help.blocks import Block, Code, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.help.pages import Pages
 from cmdloom.help.parameters import parameter_table
 from cmdloom.help.terminal import render_help
-from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.model.errors import SpecError, UsageError, error_text
 from cmdloom.model.records import Command
 from cmdloom.parsing.lines import SLASHES, SPACES, split_line
-from cmdloom.parsing.matching import Arguments, FormMatch, explain_mismatch, sentence
-from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.tokens import scan_words
+from cmdloom.parsing.mismatch import explain_mismatch
+from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.usage import usage_parts
-from cmdloom.running.options import required_language
-from cmdloom.shell.session import Session, Target, is_blank
+from cmdloom.shell.session import Session, is_blank, is_own
 
 
 def run_line(session: Session, line: str, has_stdin: bool) -> int:
@@ -26,16 +23,16 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
     if is_blank(line):
         return 0
     try:
-        target = session.route(split_line(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}"))
-        if _asks_for_help(target):
-            _show(session, _page(session, target._replace(rest=())))
-        elif target.command is None:
-            raise _no_command(session, target)
-        elif target.is_own:
-            _run_own(session, target.command, target.rest)
+        parsed = session.parse(split_line(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}"))
+        if _asks_for_help(parsed):
+            _show(session, _page(session, parsed._replace(start=len(parsed.words))))
+        elif parsed.node.command is None:
+            raise _no_command(session, parsed)
+        elif is_own(parsed):
+            _run_own(session, parsed)
         else:
             call = TerminalCall(session.engine, session.caller(), has_stdin)
-            return call.run(target.name, Arguments(words=target.rest))
+            return call.run(parsed)
     except SpecError as error:
         tell(f"{error}\n{session.say('shell.reload.kept')}")
         return error.exit_code
@@ -53,46 +50,41 @@ def language_name(tag: str) -> str:
     return (locale and locale.get_display_name()) or tag
 
 
-def _asks_for_help(target: Target) -> bool:
+def _asks_for_help(parsed: ParsedCall) -> bool:
     """A slash alone does; and so do `--help` and `-h`, unless the command has a use for them."""
-    if target.command is None:
-        return list(target.rest) in (["--help"], ["-h"]) or not (target.name or target.rest)
-    options = {
-        name: option for form in target.command.forms for name, option in SignatureIndex(form.signature).options.items()
-    }
-    return any(
-        not token.parameter and token.words in (("--help",), ("-h",)) and token.option
-        for token in scan_words(target.rest, options)
-    )
+    if parsed.node.command is None:
+        return list(parsed.rest) in (["--help"], ["-h"]) or not (parsed.node.name or parsed.rest)
+    unknown = (parsed.words[token.word] for tokens in parsed.forms for token in tokens if token.is_unknown)
+    return any(word in ("--help", "-h") and not parsed.node.owns(word) for word in unknown)
 
 
-def _no_command(session: Session, target: Target) -> UsageError:
-    typed = target.rest[0] if target.rest else None
-    index = session.engine.registry.index
-    if typed and not target.name:
+def _no_command(session: Session, parsed: ParsedCall) -> UsageError:
+    typed = parsed.unknown
+    index = session.engine.index
+    if typed and not parsed.node.name:
         own = [session.spelling(name) for name in session.own_commands()]
         hint = did_you_mean(typed, [*index, *own])
         if hint and hint.values["name"] in [quoted(name) for name in own]:
             return UsageError(sentence(Message("call.unknown_command", name=quoted(typed)), hint))
-    return index.no_command(target.name, typed)
+    return index.no_command(parsed.node.name, typed)
 
 
-def _run_own(session: Session, command: Command, words: Sequence[str]) -> None:
-    match = FormMatch(SignatureIndex(command.signature), Arguments(words=words))
+def _run_own(session: Session, parsed: ParsedCall) -> None:
+    (match,) = parsed.matches()
     if not match.fits:
         raise UsageError(explain_mismatch([match]))
-    match command.name:
+    match parsed.node.name:
         case "help":
             topic = match.values.get("command") or ()
             first = [name[1:] if name.startswith(SLASHES) else name for name in topic[:1]]
-            _show(session, _page(session, session.route([*first, *topic[1:]])))
+            _show(session, _page(session, session.parse([*first, *topic[1:]])))
         case "lang" if "language" in match.values:
             _change_language(session, match.values["language"])
         case "lang":
             _list_languages(session)
         case "reload":
             session.reload()
-            count = sum(map(session.is_offered, session.engine.registry.index))
+            count = sum(map(session.is_offered, session.engine.index))
             _note(session, session.say("shell.reload.done", n=count))
         case "exit":
             session.ended = True
@@ -104,7 +96,7 @@ def _note(session: Session, text: str) -> None:
 
 
 def _change_language(session: Session, tag: str) -> None:
-    found = session.language = required_language(tag, session.engine.languages)
+    found = session.language = session.engine.required_language(tag)
     _note(session, session.say("shell.lang.changed", name=language_name(found)))
 
 
@@ -116,20 +108,20 @@ def _list_languages(session: Session) -> None:
 
 
 def _show(session: Session, page: Page) -> None:
-    write(sys.stdout, render_help(page, session.say, sys.stdout))
+    write(sys.stdout, render_help(page, session.say, terminal_width(sys.stdout), has_colour(sys.stdout)))
 
 
-def _page(session: Session, target: Target) -> Page:
-    if target.command is None and target.rest:
-        raise _no_command(session, target)
-    if target.command and target.is_own:
-        return _own_page(session, target.command)
-    page = Pages(session.engine, session.caller()).help(target.name)
-    if target.command:
+def _page(session: Session, parsed: ParsedCall) -> Page:
+    if parsed.node.command is None and parsed.rest:
+        raise _no_command(session, parsed)
+    if parsed.node.command and is_own(parsed):
+        return _own_page(session, parsed.node.command)
+    page = Pages(session.engine, session.caller()).help(parsed.node.name)
+    if parsed.node.command:
         return page
     say = session.say
     *opening, listing, _ = page.blocks
-    if not target.name and isinstance(listing, Table):
+    if not parsed.node.name and isinstance(listing, Table):
         offered = [row for row in listing.rows if session.is_offered(plain_text(row[0]))]
         own: list[list[list[str | Code]]] = [
             [[Code("/" + session.spelling(name))], [str(command.description)]]
@@ -139,7 +131,9 @@ def _page(session: Session, target: Target) -> Page:
         listing = Table([say("help.command"), say("help.description")], own, flexible=1)
     more = say(
         "help.more",
-        call=" ".join([f"/{session.spelling('help')}", *filter(None, target.name.split(".")), say("usage.command")]),
+        call=" ".join(
+            [f"/{session.spelling('help')}", *filter(None, parsed.node.name.split(".")), say("usage.command")]
+        ),
     )
     return page._replace(blocks=[*opening, listing, Paragraph([more])])
 

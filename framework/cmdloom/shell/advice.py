@@ -8,12 +8,12 @@ from time import monotonic
 from typing import NamedTuple
 
 from cmdloom.completion.suggestions import Suggester, Suggestion, names_in
-from cmdloom.model.records import Command
 from cmdloom.parsing.lines import Word, quote_word
+from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.partial import CallPreview, preview
 from cmdloom.shell.actions import language_name
 from cmdloom.shell.search import Choice, Index
-from cmdloom.shell.session import Session, Target, is_blank, words_of
+from cmdloom.shell.session import Session, is_blank, is_own, words_of
 
 _SLOW_SECONDS = 0.25
 _LONGEST_LINE = 10_000
@@ -47,49 +47,46 @@ class Adviser:
         if not words or words[-1].end < len(line):
             words.append(Word("", len(line), len(line), False))
         *finished, last = words
-        target = self._session.route([word.text for word in finished])
-        if target.command is None:
-            found = self._commands(target, words)
+        parsed = self._session.parse([word.text for word in finished])
+        if parsed.node.command is None:
+            found = self._commands(parsed, words)
             return Advice(found, nothing_found=not found)
-        name = self._session.spelling(target.name) if target.is_own else target.name.replace(".", " ")
-        if target.is_own:
-            choices = self._own_values(target, words)
-        else:
-            choices = self._values(target.command, target.rest, last, asked)
-        return Advice(choices, f"/{name}", preview(target.command, target.rest, last.text))
+        name = self._session.spelling(parsed.node.name) if is_own(parsed) else parsed.node.name.replace(".", " ")
+        choices = self._own_values(parsed, words) if is_own(parsed) else self._values(parsed, last, asked)
+        return Advice(choices, f"/{name}", preview(parsed, last.text))
 
-    def _commands(self, group: Target, words: Sequence[Word]) -> list[Choice]:
-        found = self._index.find(group.name, [*group.rest, words[-1].text])
+    def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
+        found = self._index.find(group.node.name, [*group.rest, words[-1].text])
         return [choice._replace(start=words[0].start) for choice in found]
 
-    def _own_values(self, target: Target, words: Sequence[Word]) -> list[Choice]:
+    def _own_values(self, parsed: ParsedCall, words: Sequence[Word]) -> list[Choice]:
         session, last = self._session, words[-1]
-        if target.name == "help":
-            topic = session.route(target.rest)
-            return [] if topic.command else self._commands(topic, words[1:])
-        if target.name != "lang" or target.rest:
+        if parsed.node.name == "help":
+            topic = session.parse(parsed.rest)
+            return [] if topic.node.command else self._commands(topic, words[1:])
+        if parsed.node.name != "lang" or parsed.rest:
             return []
         named = ((tag, language_name(tag)) for tag in session.engine.languages.available)
         found = (pair for pair in named if any(each.casefold().startswith(last.text.casefold()) for each in pair))
         return [Choice(tag, f"{tag} ", last.start, name) for tag, name in found]
 
-    def _values(self, command: Command, words: Sequence[str], last: Word, asked: bool) -> list[Choice]:
-        if command.name in self._slow and not asked:
+    def _values(self, parsed: ParsedCall, last: Word, asked: bool) -> list[Choice]:
+        if parsed.node.name in self._slow and not asked:
             return []
         began = monotonic()
-        found = self._suggestions(command, words, last.text)
+        found = self._suggestions(parsed, last.text)
         if asked and not (found or last.text):
-            found = self._suggestions(command, words, "--")
+            found = self._suggestions(parsed, "--")
         choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
         if monotonic() - began > _SLOW_SECONDS:
-            self._slow.add(command.name)
+            self._slow.add(parsed.node.name)
         return choices
 
-    def _suggestions(self, command: Command, words: Sequence[str], prefix: str) -> list[Suggestion]:
+    def _suggestions(self, parsed: ParsedCall, prefix: str) -> list[Suggestion]:
         """This thread is in the bar's event loop, where a `complete` function could not start its own."""
-        suggester = Suggester(self._session.engine, self._session.caller())
+        suggester = Suggester(self._session.engine, self._session.caller(), parsed)
         with ThreadPoolExecutor(1) as aside:
-            return aside.submit(suggester.arguments, command, words, prefix).result()
+            return aside.submit(suggester.arguments, prefix).result()
 
 
 def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:

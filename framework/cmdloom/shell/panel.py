@@ -7,12 +7,13 @@ from cmdloom.help.wrapping import wrap
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Form, Parameter, long_option
+from cmdloom.model.records import Form, Parameter
 from cmdloom.parsing.partial import CallPreview
 from cmdloom.parsing.usage import metavar, usage_part, usage_parts
 from cmdloom.shell.advice import Advice
 from cmdloom.shell.search import Choice
 from cmdloom.types.base import type_label
+from cmdloom.types.options import long_option
 
 Row = list[tuple[str, str]]
 

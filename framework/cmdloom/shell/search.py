@@ -34,7 +34,7 @@ class Index:
 
     def __init__(self, session: Session) -> None:
         language = session.say.language
-        commands = (each for each in session.engine.registry.index.below("") if session.is_offered(each.name))
+        commands = (each for each in session.engine.index.below("") if session.is_offered(each.name))
         self._entries = [_entry(each.name, each, each.severity, language) for each in commands]
         for name, command in session.own_commands().items():
             self._entries.append(_entry(session.spelling(name), command, "", language))

@@ -2,26 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from cmdloom.cli.agent import agent_for
 from cmdloom.i18n.translator import Translator
 from cmdloom.loading import reload_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
 from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line
+from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 
 _OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
-
-
-class Target(NamedTuple):
-    """Where a line's words lead: to a command, or else to the group `name`."""
-
-    name: str
-    command: Command | None
-    rest: Sequence[str]
-    is_own: bool = False
 
 
 def words_of(line: str) -> list[Word]:
@@ -29,6 +21,11 @@ def words_of(line: str) -> list[Word]:
     body = line.lstrip(SPACES)
     start = len(line) - len(body) + body.startswith(SLASHES)
     return list(scan_line(" " * start + line[start:]))
+
+
+def is_own(parsed: ParsedCall) -> bool:
+    """Whether a line names one of the shell's own words, which are outside the application's tree."""
+    return parsed.node.command is not None and parsed.node.parent is None
 
 
 def is_blank(line: str) -> bool:
@@ -46,30 +43,34 @@ class Session:
     """One for all lines, so that they share a memory even without a file."""
 
     def caller(self) -> Caller:
-        chosen = {"lang": self.language} if self.language and "lang" in self.engine.options.globals else {}
-        self.agent = self.agent or agent_for(self.engine, self.engine.options.settings(self.options))
-        return Caller(self.engine.languages, self.language, self.options | chosen, agent=self.agent)
+        engine = self.engine
+        chosen = {"lang": self.language} if self.language and "lang" in engine.tree.globals else {}
+        self.agent = self.agent or agent_for(engine, engine.tree.global_values(self.options))
+        return Caller(
+            languages=engine.languages, language=self.language, options=self.options | chosen, agent=self.agent
+        )
 
     @property
     def say(self) -> Translator:
         return self.engine.languages.choose(self.language)
 
-    def route(self, words: Sequence[str]) -> Target:
+    def parse(self, words: Sequence[str]) -> ParsedCall:
         """The application's names come first; a second slash always means the shell's own word."""
-        index = self.engine.registry.index
-        name, rest = index.route(words)
-        if rest and not name:
-            own = _OWN_WORDS.get(rest[0][1:] if rest[0].startswith(SLASHES) else rest[0])
+        parsed = parse(self.engine.tree.root, words, is_line=True)
+        if parsed.unknown and not parsed.node.name:
+            own = _OWN_WORDS.get(parsed.unknown[1:] if parsed.unknown.startswith(SLASHES) else parsed.unknown)
             if own:
-                return Target(own, self.own_commands()[own], rest[1:], is_own=True)
-        return Target(name, index.get(name), rest)
+                return parse(
+                    TreeNode("", find=lambda _: TreeNode(own, command=self.own_commands()[own])), words, is_line=True
+                )
+        return parsed
 
     def spelling(self, own: str) -> str:
         """One of the shell's own words, as it must be typed after the slash."""
-        return own if self.route([own]).is_own else f"/{own}"
+        return own if is_own(self.parse([own])) else f"/{own}"
 
     def is_offered(self, name: str) -> bool:
-        return not (name == "shell" and self.engine.registry.index.is_builtin(name))
+        return not (name == "shell" and self.engine.index.is_builtin(name))
 
     def own_commands(self) -> dict[str, Command]:
         """The shell's own words, described like commands so that the menu, the hints and help can show them."""
@@ -88,7 +89,7 @@ class Session:
     def reload(self) -> None:
         """Take the project as it now is on disk, or raise `SpecError` and keep the old commands."""
         fresh = self.engine = reload_engine(self.engine, self.language)
-        self.options = {name: value for name, value in self.options.items() if name in fresh.options.signature.by_name}
+        self.options = {name: value for name, value in self.options.items() if name in fresh.tree.root.shared.by_name}
 
 
 def _own(name: str, title: str, description: str, *signature: Parameter) -> Command:

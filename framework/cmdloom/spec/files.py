@@ -1,48 +1,21 @@
 """Spec files, which are validated only when the cache does not know their content."""
 
 import os
-import stat
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.messages import Message
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
 from cmdloom.spec.outlines import Outline, outline_of
+from cmdloom.spec.reading import read_bytes
 from cmdloom.spec.serialization import from_json, to_json
 from cmdloom.storage import cache
 
-MAX_SPEC_MB = 16
-_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _Read = TypeVar("_Read", Manifest, Suite)
-
-
-def read_bytes(path: Path | str) -> bytes | Message:
-    """A file's content, or why there is none."""
-    try:
-        status = os.stat(path)
-        if status.st_size > MAX_SPEC_MB << 20:
-            return Message("file.too_large", limit=MAX_SPEC_MB)
-        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-            return Message("file.unreadable", reason=Message("file.special"))  # A pipe or a device may have no end.
-        return _content(path, status.st_size)
-    except OSError as error:
-        return Message("file.unreadable", reason=os_reason(error))
-
-
-def _content(path: Path | str, size: int) -> bytes:
-    """Every start reads every suite, and `open` would make twice the system calls."""
-    descriptor = os.open(path, _READING)
-    try:
-        data = os.read(descriptor, size + 1)
-        while len(data) != size and (more := os.read(descriptor, 1 << 20)):  # It has changed, or came in parts.
-            data += more
-        return data
-    finally:
-        os.close(descriptor)
 
 
 class SpecFile:

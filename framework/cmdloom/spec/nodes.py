@@ -8,7 +8,7 @@ import yaml
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.records import Place
-from cmdloom.spec.files import MAX_SPEC_MB
+from cmdloom.spec.reading import MAX_SPEC_MB
 from cmdloom.spec.source import ProblemCollector, UnreadableSpec, place_after
 from cmdloom.spec.syntax import explain
 from cmdloom.types.values import MAX_DEPTH

@@ -11,7 +11,7 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import HintBudget, Problem, problem_at, worded
 from cmdloom.model.records import Place
-from cmdloom.spec.files import read_bytes
+from cmdloom.spec.reading import read_bytes
 
 
 class UnreadableSpec(Exception):

@@ -190,12 +190,7 @@ def echo(value: object, parameter: Parameter | None = None) -> str:
     return text if isinstance(value, str | PurePath) else escape_controls(text[1:-1])
 
 
-def is_flag(parameter: Parameter) -> bool:
-    """Whether it is an option that takes no word."""
-    return parameter.counted or (parameter.option and type_of(parameter).is_boolean)
-
-
 def type_label(parameter: Parameter) -> Message:
-    if is_flag(parameter):
+    if parameter.counted or (parameter.option and type_of(parameter).is_boolean):
         return Message("type.count" if parameter.counted else "type.flag")
     return type_of(parameter).label(parameter)

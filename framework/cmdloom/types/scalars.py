@@ -3,7 +3,7 @@
 import math
 import re
 from enum import Enum
-from typing import Any, ClassVar, SupportsInt, cast
+from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import PurePath
 from typing import Any
 
-from cmdloom.i18n.messages import Message, did_you_mean
+from cmdloom.i18n.messages import Message, did_you_mean, sentence
 
 MASK = "***"
 MAX_TEXT_MB = 1
@@ -30,6 +30,10 @@ class InvalidValue(Exception):
     @property
     def hint(self) -> Message | None:
         return did_you_mean(*self.near) if self.near else self._hint
+
+    @property
+    def sentence(self) -> Message:
+        return sentence(self.reason, self.hint)
 
 
 def listed(values: Sequence[object]) -> list[str]:

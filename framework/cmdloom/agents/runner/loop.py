@@ -119,7 +119,7 @@ class Runner:
     def is_calling(self) -> bool:
         """Whether a handler is at work on a call."""
         run = self._run
-        return run is not None and self._settings.engine.is_busy_within(run)
+        return run is not None and self._settings.engine.runs.is_busy_within(run)
 
     @contextmanager
     def _as_the_toolbox(self) -> Iterator[None]:
@@ -201,7 +201,7 @@ class Runner:
         self._answer(text)
         self._observer.called(ToolResult(text, is_error=result.is_error))
         while self.is_calling():  # An `async` handler that has answered, or been cancelled, may still be at work.
-            self._settings.engine.wait_while(self.is_calling, 0.05)
+            self._settings.engine.runs.wait_while(self.is_calling, 0.05)
         self._run = None
 
     def _answer_as_interrupted(self) -> None:

@@ -105,7 +105,7 @@ class Call:
         self._wake()
         self._end_questions()
         if self._round.caller:
-            self._settings.engine.wait_until_idle(self._round.caller)
+            self._settings.engine.runs.wait_until_idle(self._round.caller)
         if self._round.cancelled:
             self._stopped.wait()
         on_end(self)
@@ -154,7 +154,7 @@ class Call:
         state.add_listener(changed)
 
     def _at_work(self) -> list[RunState]:
-        return self._settings.engine.runs_of(self._round.caller) if self._round.caller else []
+        return self._settings.engine.runs.of(self._round.caller) if self._round.caller else []
 
     def _wake(self) -> None:
         if not self._is_woken:

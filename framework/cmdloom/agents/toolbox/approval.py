@@ -7,18 +7,17 @@ from typing import Any
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.running.execution import Execution
+from cmdloom.running.calls import PreparedCall
 from cmdloom.types.attachments import Attachment
 from cmdloom.types.data import plain_data
 from cmdloom.types.values import MASK
 
 
-def for_approval(execution: Execution) -> dict[str, Any]:
+def for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
     """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
-    signature, secrets = execution.binding.signature, execution.state.secrets
-    if signature.is_free:
-        return {FREE_ARGUMENTS.name: _masked(list(execution.rest), None, secrets)}
-    return {name: _masked(value, signature.by_name[name], secrets) for name, value in execution.arguments.items()}
+    if call.signature.is_free:
+        return {FREE_ARGUMENTS.name: _masked(list(call.rest), None, secrets)}
+    return {name: _masked(value, call.signature.by_name[name], secrets) for name, value in call.arguments.items()}
 
 
 def for_reading(value: Any) -> str:

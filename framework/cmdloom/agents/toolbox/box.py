@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-from cmdloom.agents.toolbox.offer import Application, as_patterns, as_policy
+from cmdloom.agents.toolbox.offer import as_patterns, as_policy
 from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.agents.toolbox.rounds import Round
@@ -12,6 +12,7 @@ from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.tools import DIALECTS
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.model.records import Command, tool_name
+from cmdloom.running.engine import HasEngine, engine_of
 
 _Arguments = Mapping[str, Any] | str | None
 
@@ -21,7 +22,7 @@ class Toolbox:
 
     def __init__(
         self,
-        app: Application,
+        app: HasEngine,
         allow: Iterable[str] | None = None,
         *,
         destructive: str = "ask",
@@ -35,8 +36,8 @@ class Toolbox:
     ) -> None:
         self._approve = approve
         self._settings = ToolboxSettings(
-            engine=app._engine,
-            say=app._engine.languages.choose(language),
+            engine=engine_of(app),
+            say=engine_of(app).languages.choose(language),
             allow=None if allow is None else as_patterns(allow),
             destructive=as_policy(destructive),
             workspace=Workspace(workspace),

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted, sentence
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name
-from cmdloom.parsing.matching import Arguments, FormMatch, best_fit, explain_mismatch, invalid_value_sentence, sentence
+from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
+from cmdloom.parsing.mismatch import explain_mismatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.values import InvalidValue, check_depth, read_json
 
@@ -31,7 +32,7 @@ def read_arguments(arguments: object) -> Mapping[str, Any]:
     except ValueError as error:
         raise UsageError(Message("tool.not_json", position=getattr(error, "pos", 0) + 1)) from None
     except InvalidValue as invalid:
-        raise UsageError(invalid_value_sentence(invalid)) from None
+        raise UsageError(invalid.sentence) from None
     if not isinstance(arguments, Mapping | None):
         raise UsageError(Message("tool.not_an_object"))
     return arguments or {}

@@ -2,30 +2,23 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Protocol
 
 from cmdloom.model.records import DESTRUCTIVE
-from cmdloom.registry.registry import CommandIndex
-from cmdloom.running.engine import Engine
+from cmdloom.registry.index import CommandIndex
+from cmdloom.running.engine import HasEngine, engine_of
 
 POLICIES = ("deny", "ask", "auto")
 
 
-class Application(Protocol):
-    """An `App`, which this part can't import."""
-
-    _engine: Engine
-
-
-def complete_links(app: Application, allow: Iterable[str]) -> list[str]:
+def complete_links(app: HasEngine, allow: Iterable[str]) -> list[str]:
     """The commands that the patterns match, and all that those link to, directly or not."""
-    index = app._engine.registry.index
+    index = engine_of(app).index
     return sorted(_with_links(index, matching(index, as_patterns(allow))))
 
 
-def resolve_links(app: Application, names: Iterable[str], destructive: str = "ask") -> list[str]:
+def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask") -> list[str]:
     """Those of the commands that may be offered together: each is fit for a model, and so is all it links to."""
-    index = app._engine.registry.index
+    index = engine_of(app).index
     found = {name for name in map(index.resolve, as_patterns(names)) if name}
     return _resolved(index, found, as_policy(destructive))
 

@@ -10,13 +10,14 @@ from cmdloom.agents.toolbox.approval import for_approval
 from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.workspace import Workspace
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import Message, quoted, sentence
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
-from cmdloom.parsing.matching import Arguments, FormMatch, sentence
+from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.registry.registry import CommandIndex
-from cmdloom.running.execution import Execution
+from cmdloom.registry.index import CommandIndex
+from cmdloom.running.calls import PreparedCall
+from cmdloom.running.failures import as_call_error
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import RunState
 
@@ -57,11 +58,11 @@ class RoundPolicy:
             self._scope.hold()
         return self._scope
 
-    def admit(self, command: Command, execution: Execution) -> None:
-        if command.severity == DESTRUCTIVE and not execution.state.cancelled:
-            self._decide(command, execution)
-        if not (command.read_only or execution.state.cancelled):
-            self._take_checkpoint(execution)
+    def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
+        if command.severity == DESTRUCTIVE and not state.cancelled:
+            self._decide(command, call, state)
+        if not (command.read_only or state.cancelled):
+            self._take_checkpoint(call, state)
 
     def close(self, error: BaseException | None) -> None:
         """Leave the round's scope, once the runs that still hold it are through."""
@@ -78,29 +79,31 @@ class RoundPolicy:
         finally:
             scope.release(self._error)
 
-    def _decide(self, command: Command, execution: Execution) -> None:
+    def _decide(self, command: Command, call: PreparedCall, state: RunState) -> None:
         policy, name = self._settings.destructive, quoted(tool_name(command.name))
-        if policy == "auto" or not self._approved.isdisjoint(execution.state.lineage()):
+        if policy == "auto" or not self._approved.isdisjoint(state.lineage()):
             return
         if policy == "deny":
             raise UsageError(Message("tool.denied", name=name))
         if self._approve is None:
             raise UsageError(Message("tool.nobody_to_ask", name=name))
-        answer = self._approve(command, for_approval(execution))
+        answer = self._approve(command, for_approval(call, state.secrets))
         if isawaitable(answer):  # It would pass for a yes.
             raise TypeError("approve must return its answer, not an awaitable")
         if not answer:
             raise UsageError(Message("tool.declined", name=name))
-        self._approved.add(execution.state)
+        self._approved.add(state)
 
-    def _take_checkpoint(self, execution: Execution) -> None:
+    def _take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
         with self._lock:
             if self._checkpoint is False:
                 try:
-                    if checkpoint := getattr(execution.opened_scope(), "checkpoint", None):
+                    if checkpoint := getattr(call.opened_scope(), "checkpoint", None):
                         checkpoint()
                     self._checkpoint = True
                 except (Exception, SystemExit) as error:
-                    self._checkpoint = Message("tool.no_checkpoint", reason=str(execution.as_call_error(error)))
+                    self._checkpoint = Message(
+                        "tool.no_checkpoint", reason=str(as_call_error(error, call.caller.say, state.secrets))
+                    )
         if isinstance(self._checkpoint, Message):
             raise CommandError(self._checkpoint)

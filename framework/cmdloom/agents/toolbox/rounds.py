@@ -6,10 +6,10 @@ from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.policy import Approve, RoundPolicy
 from cmdloom.agents.toolbox.results import ToolResult, failure, result_of
 from cmdloom.agents.toolbox.settings import ToolboxSettings
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError, describe_exception, error_text
 from cmdloom.model.records import Command, tool_name
-from cmdloom.parsing.matching import Arguments, sentence
+from cmdloom.parsing.matching import Arguments
 from cmdloom.running.calls import Caller
 from cmdloom.running.state import RunState
 from cmdloom.types.values import as_text
@@ -87,15 +87,17 @@ class Round:
         settings = self._settings
         self.command = command
         caller = self.caller = Caller(
-            settings.engine.languages,
-            settings.say.language,
-            settings.options,
-            settings.scope,
-            confirm=lambda question, state: True,
+            languages=settings.engine.languages,
+            language=settings.say.language,
+            options=settings.options,
+            scope=settings.scope,
             agent=settings.agent,
+            confirm=lambda question, state: True,
+            watch=self._begin,
+            may_abandon=settings.may_abandon,
+            policy=self._policy,
         )
-        caller.watch, caller.may_abandon, caller.policy = self._begin, settings.may_abandon, self._policy
-        state = self.state = settings.engine.execute(command.name, arguments, caller)._state
+        state = self.state = settings.engine.execute((command.name, arguments), caller)
         state.wait()
         return state
 

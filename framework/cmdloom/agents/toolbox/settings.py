@@ -9,7 +9,7 @@ from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import tool_name
-from cmdloom.registry.registry import CommandIndex
+from cmdloom.registry.index import CommandIndex
 from cmdloom.running.engine import Engine
 
 
@@ -36,7 +36,7 @@ class ToolboxSettings:
 
     @property
     def index(self) -> CommandIndex:
-        return self.engine.registry.index
+        return self.engine.index
 
     def tools(self, index: CommandIndex) -> dict[str, str]:
         """The command behind each offered tool. A directory's names never change, so nor does its offer."""

@@ -33,16 +33,16 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
     yield from location.text("description", before.description, after.description)
     if not match_language(before.language, [after.language]):
         yield location.change("default-changed", "language", before.language, after.language)
-    if (new.registry.index.resolve(old.main) or old.main) != new.main:
+    if (new.index.resolve(old.tree.main) or old.tree.main) != new.tree.main:
         yield location.change("behavior-changed", "main", before.main, after.main)
     code = "behavior-changed" if before.plugins else "field-changed"
     yield from location.value("plugins", before.plugins, after.plugins, code)
-    keys = ({key for loaded in e.registry.index.own for key in loaded.suite.memory_keys} for e in (old, new))
+    keys = ({key for loaded in e.index.own for key in loaded.suite.memory_keys} for e in (old, new))
     yield from location.value("memory_keys", next(keys), next(keys))
     yield from compare_parameters(location, before.options, after.options)
     gone = {option.name for option in before.options} - {option.name for option in after.options}
-    yield from compare_spellings(location, old.options.signature, new.options.signature, gone)
-    for name in sorted(old.options.globals.keys() & {option.name for option in after.options}):
+    yield from compare_spellings(location, old.tree.root.shared, new.tree.root.shared, gone)
+    for name in sorted(old.tree.globals.keys() & {option.name for option in after.options}):
         yield location.inside(name).change("option-shadowed", "name", f"--{name}", name)
 
 
@@ -54,18 +54,18 @@ def _builtins(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     for name in after:
         if name not in before:
             yield replace(location, command=name).change("command-added", "builtins")
-    if old.main and set(after) - set(before):  # Its name was a possible first argument.
+    if old.tree.main and set(after) - set(before):  # Its name was a possible first argument.
         yield location.change("behavior-changed", "builtins", before, after)
 
 
 def _own_commands(engine: Engine) -> dict[str, Command]:
-    index = engine.registry.index
+    index = engine.index
     return {name: index[name] for loaded in index.own for name in loaded.commands}
 
 
 def _commands(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     before, after = _own_commands(old), _own_commands(new)
-    versions, resolve = (Version(old), Version(new)), new.registry.index.resolve
+    versions, resolve = (Version(old), Version(new)), new.index.resolve
     successors = {name: resolve(name) for name in before}
     for name in sorted(before.keys() | after.keys()):
         here, successor = replace(location, command=name), after.get(successors.get(name) or "")
@@ -87,7 +87,7 @@ def _aliases(location: Location, old: Command, new: Command) -> Iterator[Change]
 
 
 def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
-    before, after = old.registry.index, new.registry.index
+    before, after = old.index, new.index
     for name in sorted(before.names.groups.keys() & after.names.groups.keys()):
         texts = before.group_description(name), after.group_description(name)
         yield from replace(location, command=name).text("description", *texts)

@@ -5,10 +5,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from cmdloom.model.records import Parameter, long_option, with_parts
+from cmdloom.model.records import Parameter, with_parts
 from cmdloom.parsing.matching import Arguments
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import all_types, convert, is_flag, type_of
+from cmdloom.types.base import all_types, convert, type_of
+from cmdloom.types.options import is_flag, option_of
 from cmdloom.types.values import InvalidValue, as_text
 
 _TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in all_types().items() if kind.sample]
@@ -27,7 +28,7 @@ class Calls:
         self._words = self._distinct(texts)
         self._values = self._distinct([*values, *texts])
 
-    def of(self, signature: SignatureIndex, successor: SignatureIndex) -> Iterator[Arguments]:
+    def of(self, signature: SignatureIndex, successor: SignatureIndex) -> Iterator[Arguments | list[str]]:
         """Calls for an old form that a new one other than its `successor` might take: as words, then from Python."""
         rivals = [other for other in self._new if other is not successor]
         given = [p for p in signature.parameters if p.required or not p.option or not self._is_neutral(p)]
@@ -37,7 +38,7 @@ class Calls:
 
     def _as_words(
         self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
-    ) -> Iterator[Arguments]:
+    ) -> Iterator[Arguments | list[str]]:
         for chosen in product(*(self._spelled(parameter, rivals) for parameter in given)):
             slots = [p for p, words in zip(given, chosen, strict=True) if not (words or p.option)]
             pools = [_fitting(self._words, slot.items or slot) for slot in slots]
@@ -47,13 +48,13 @@ class Calls:
                 ] * most
             options = [word for words in chosen for word in words]
             for words in _prefixes(pools):
-                yield Arguments(words=[*words, *options])
+                yield [*words, *options]
                 if words and options:  # What is a switch to one form may take the next word in another.
-                    yield Arguments(words=[*options, *words])
+                    yield [*options, *words]
 
     def _as_values(
         self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
-    ) -> Iterator[Arguments]:
+    ) -> Iterator[Arguments | list[str]]:
         known = {name for rival in rivals for name in rival.by_name}
         named = [[*([None] * (not p.required)), *_fitting(self._values, p) * (p.name in known)] for p in given]
         for chosen in product(*named):
@@ -66,9 +67,10 @@ class Calls:
     def _spelled(self, parameter: Parameter, rivals: list[SignatureIndex]) -> list[list[str]]:
         """The ways to give a parameter as an option that a rival knows too, and to give it as none."""
         ways: list[list[str]] = [] if parameter.option and parameter.required else [[]]
-        long = long_option(parameter)
-        for spelling in (long, f"-{parameter.short}", f"--no-{long[2:]}"):
-            owners = {rival.options[spelling][0].name for rival in rivals if spelling in rival.options}
+        option = option_of(parameter)
+        long = option.flags[0]
+        for spelling in (*option.flags, *option.switches):
+            owners = {rival.options[spelling].parameter.name for rival in rivals if spelling in rival.options}
             if owners if spelling == long else owners - {parameter.name}:
                 ways += [[spelling]] * (is_flag(parameter) or type_of(parameter).is_boolean)
                 words = _fitting(self._words, parameter.items or parameter)
@@ -88,7 +90,9 @@ class Calls:
 
 
 def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
-    return any(is_flag(signature.options[spelling][0]) for signature in signatures if spelling in signature.options)
+    return any(
+        is_flag(signature.options[spelling].parameter) for signature in signatures if spelling in signature.options
+    )
 
 
 def _samples(parameter: Parameter) -> list[Any]:

@@ -9,8 +9,9 @@ from cmdloom.executable.diff.dispatch import compare_dispatch
 from cmdloom.executable.diff.forms import compare_forms, form_location, pair_forms
 from cmdloom.executable.diff.memory import compare_memory
 from cmdloom.model.records import DESTRUCTIVE, Command, Form, parameters_of
-from cmdloom.parsing.signatures import Options, SignatureIndex
+from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.running.engine import Engine
+from cmdloom.types.options import OptionTable
 
 
 class Version:
@@ -18,9 +19,9 @@ class Version:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._index = engine.registry.index
+        self._index = engine.index
         self.find = self._index.find
-        self.shared_options = engine.options.signature.options
+        self.shared_options = engine.tree.root.shared.options
 
     @cached_property
     def for_agents(self) -> set[str]:
@@ -102,9 +103,11 @@ def _exclusive(location: Location, old: Command, new: Command) -> Iterator[Chang
         yield location.change("field-changed", "exclusive", old.exclusive, new.exclusive)
 
 
-def _shadowing(location: Location, old: Command, new: Command, shared: Options) -> Iterator[Change]:
+def _shadowing(location: Location, old: Command, new: Command, shared: OptionTable) -> Iterator[Change]:
     """After a command, its own option wins over the application's of the same spelling."""
     before, after = (SignatureIndex(tuple(parameters_of(command))).options for command in (old, new))
-    taken = {after[spelling][0].name: spelling for spelling in after if spelling in shared and spelling not in before}
+    taken = {
+        after[spelling].parameter.name: spelling for spelling in after if spelling in shared and spelling not in before
+    }
     for name, spelling in taken.items():
         yield location.inside(name).change("option-shadowed", "name", spelling, name)

@@ -68,7 +68,7 @@ def _shape(parameter: Parameter, filled: bool = False) -> Parameter:
     )
 
 
-def _shown(name: str, call: Arguments) -> str:
-    if call.words is not None:
-        return " ".join([f"/{name}", *call.words])
+def _shown(name: str, call: Arguments | list[str]) -> str:
+    if isinstance(call, list):
+        return " ".join([f"/{name}", *call])
     return f"{name} {as_text(call.named or call.positional)}"

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from cmdloom.executable.diff.changes import Change, Location, same
 from cmdloom.executable.diff.values import compare_limits, compare_types, takes
-from cmdloom.model.records import Parameter, long_option, with_parts
+from cmdloom.model.records import Parameter, with_parts
 from cmdloom.parsing.matching import STDIN_WORD
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import convert, is_flag
+from cmdloom.types.base import convert
+from cmdloom.types.options import is_flag, long_option
 from cmdloom.types.values import InvalidValue
 
 
@@ -30,8 +31,8 @@ def compare_spellings(
     location: Location, old: SignatureIndex, new: SignatureIndex, gone: Container[str]
 ) -> Iterator[Change]:
     """Each `-s`, `--name` and `--no-name` must still lead to its parameter, unless that is `gone`."""
-    for spelling, (parameter, _) in old.options.items():
-        owner = new.options[spelling][0].name if spelling in new.options else None
+    for spelling, (parameter, *_) in old.options.items():
+        owner = new.options[spelling].parameter.name if spelling in new.options else None
         if parameter.name in gone or owner == parameter.name:
             continue
         if owner:

@@ -27,12 +27,14 @@ def lint(engine: Engine, errors: Sequence[Problem], say: Translator) -> list[Pro
 
 def _of_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
     """A suite that has `errors` is judged only on what they can't be the cause of."""
-    index = engine.registry.index
+    index = engine.index
     troubled = {error.path for error in errors}
     suites, hints, effects = index.own, HintBudget(), Effects(index.find)
     all_known = not index.may_lack_names(errors)
     for loaded in suites:
         for command in loaded.suite.commands:
-            target = LintTarget(command, loaded, index, all_known, loaded.suite.path not in troubled, hints, effects)
+            target = LintTarget(
+                command, loaded, engine.tree, all_known, loaded.suite.path not in troubled, hints, effects
+            )
             for rule in _OF_EACH_COMMAND:
                 yield from rule(target)

@@ -8,7 +8,9 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Example, place_of
 from cmdloom.parsing.lines import split_line
-from cmdloom.parsing.matching import Arguments, FormMatch, best_fit, explain_mismatch, invalid_value_sentence
+from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
+from cmdloom.parsing.mismatch import explain_mismatch
+from cmdloom.parsing.parser import parse
 from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.values import InvalidValue
 
@@ -24,9 +26,10 @@ def _mismatch(example: Example, target: LintTarget) -> object:
     """An example with an `error` may be wrong on purpose, but must still be of its own command."""
     index = target.index
     try:
-        name, words = index.route(split_line(example.line))
+        parsed = parse(target.tree.root, split_line(example.line), is_line=True)
+        name = parsed.node.name
         if name not in index:
-            raise index.no_command(name, words[0] if words else None)
+            raise index.no_command(name, parsed.unknown)
     except UsageError as error:
         return error.args[0] if example.error is None else None
     if name != target.command.name:
@@ -34,7 +37,9 @@ def _mismatch(example: Example, target: LintTarget) -> object:
     signatures = [binding.signature for binding in target.bindings]
     if example.error is not None or len(signatures) < len(target.command.forms):
         return None
-    matches = [FormMatch(signature, Arguments(words=words)) for signature in signatures]
+    matches = [
+        FormMatch(each, Arguments(tokens=tokens)) for each, tokens in zip(signatures, parsed.forms, strict=False)
+    ]
     for match in matches:
         match.missing = tuple(p for p in match.missing if not (p.env or p.prompt or p.secret))
     winner = best_fit(matches)
@@ -45,5 +50,5 @@ def _mismatch(example: Example, target: LintTarget) -> object:
             if not (value == "-" and winner.signature.by_name[key].stdin):
                 check_limits_throughout(value, winner.signature.by_name[key], key)
     except InvalidValue as invalid:
-        return invalid_value_sentence(invalid)
+        return invalid.sentence
     return None

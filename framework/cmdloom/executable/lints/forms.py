@@ -6,10 +6,11 @@ from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter, is_incomplete, place_of
-from cmdloom.parsing.matching import Arguments, winning_signature
+from cmdloom.parsing.matching import winning_signature
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.usage import usage_part
-from cmdloom.types.base import is_flag, type_of
+from cmdloom.types.base import type_of
+from cmdloom.types.options import is_flag, long_option
 
 _PLAIN_WORD = "x\u00b7y"
 _MOST_EXTRA_ITEMS = 3
@@ -22,7 +23,7 @@ def check_reach(target: LintTarget) -> Iterator[Problem]:
         return
     signatures = [SignatureIndex(form.signature) for form in forms]
     for form, signature in zip(forms, signatures, strict=True):
-        winners = [winning_signature(signatures, Arguments(words=words)) for words in _calls(signature)]
+        winners = [winning_signature(signatures, words) for words in _calls(signature)]
         if winners and signature not in winners and winners[-1]:
             shown = " ".join(map(usage_part, signature.parameters))
             line = place_of(forms[signatures.index(winners[-1])])[0]
@@ -46,7 +47,7 @@ def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
 
 
 def _option(parameter: Parameter) -> list[str]:
-    spelling = "--" + parameter.name
+    spelling = long_option(parameter)
     return [spelling] if is_flag(parameter) else [spelling, _word(parameter, 0)]
 
 

@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
 from cmdloom.binding.annotations import enum_in, find_member
-from cmdloom.binding.handlers import Binding
+from cmdloom.binding.forms import Binding
 from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.problems import Problem

@@ -18,7 +18,7 @@ def check_flow(target: LintTarget) -> Iterator[Problem]:
 
 def check_templates(engine: Engine) -> Iterator[Problem]:
     """The declared templates and the replacements of the flows' own, in every language."""
-    index = engine.registry.index
+    index = engine.index
     if not index.names.with_memory:
         return
     from cmdloom.memory.prompts import syntax_fault

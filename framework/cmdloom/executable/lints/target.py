@@ -2,25 +2,31 @@
 
 from dataclasses import dataclass
 
-from cmdloom.binding.handlers import Binding
+from cmdloom.binding.forms import Binding
 from cmdloom.i18n.messages import Message
 from cmdloom.model.effects import Effects
 from cmdloom.model.problems import HintBudget, Problem, problem_at
 from cmdloom.model.records import Command, Place
-from cmdloom.registry.registry import CommandIndex, LoadedSuite
+from cmdloom.registry.index import CommandIndex
+from cmdloom.registry.suites import LoadedSuite
+from cmdloom.registry.tree import CommandTree
 
 
 @dataclass(frozen=True)
 class LintTarget:
     command: Command
     loaded: LoadedSuite
-    index: CommandIndex
+    tree: CommandTree
     all_names_known: bool
     """No suite was too broken to be read."""
     is_whole: bool
     """The command's suite has no error, so a field that is missing was not written."""
     hints: HintBudget
     effects: Effects
+
+    @property
+    def index(self) -> CommandIndex:
+        return self.tree.index
 
     @property
     def bindings(self) -> tuple[Binding, ...]:

@@ -13,11 +13,10 @@ from cmdloom.executable.translating.headers import plural_forms
 from cmdloom.executable.translating.merging import Task
 from cmdloom.executable.translating.sheets import Sheet, new_sheet, read_sheet
 from cmdloom.executable.translating.uses import needed_keys
-from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.files import CatalogError
 from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, escape_controls, quoted
-from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN
+from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
 from cmdloom.loading import load_engine
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.running.context import Context
@@ -83,7 +82,7 @@ def survey(ctx: Context) -> Survey:
 
 def _sheets(engine: Engine, problems: list[Problem]) -> Iterator[Sheet]:
     locales, languages = engine.modules.root / "locales", engine.languages
-    own, additions = languages.catalogs.files, Catalogs(locales, FRAMEWORK_DOMAIN).files
+    own, additions = languages.catalogs.files, open_catalogs(locales, FRAMEWORK_DOMAIN).files
     if (default := languages.of_project[0]) not in own:
         yield new_sheet(locales, default, DOMAIN)
     for language in dict.fromkeys([*languages.of_project, *additions]):

@@ -80,7 +80,7 @@ def _pattern(node: ast.expr) -> str:
 
 def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
     """Besides the specs there may be suites that the program registers, which share the project's catalogs."""
-    specs = [engine.manifest.path, *(loaded.suite.path for loaded in engine.registry.index.own)]
+    specs = [engine.manifest.path, *(loaded.suite.path for loaded in engine.index.own)]
     for path in filter(None, dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))])):
         with suppress(UnreadableSpec):
             text = read_text(path)

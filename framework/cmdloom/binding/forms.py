@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cmdloom.binding.annotations import as_member, enum_in, evaluated
 from cmdloom.binding.functions import Function, Functions
@@ -19,17 +19,14 @@ from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.model.records import Command, Form, Parameter, Suite, is_incomplete, place_of, python_name, with_parts
 from cmdloom.parsing.signatures import SignatureIndex
 
-if TYPE_CHECKING:
-    from cmdloom.running.execution import Execution
-
 _BY_NAME = (POSITIONAL_OR_KEYWORD, KEYWORD_ONLY)
 
 
 class Binding:
     """A form, its handler, and how arguments are handed to it."""
 
-    begin: "Callable[[Execution], None] | None" = None
-    """Is called just before the handler, to fill `execution.supplied`."""
+    begin: Callable[[Any], None] | None = None
+    """Is called with the run's `Execution` just before the handler, to fill its `supplied`."""
 
     def __init__(
         self, form: Form, function: Function, converters: Mapping[str, Function], supplied: Sequence[Parameter] = ()

@@ -1,0 +1,23 @@
+"""Tab in fish, which quotes the words, and compares them with one in which `~` is not expanded."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from cmdloom.completion.shell_lexer import ShellWord
+from cmdloom.completion.shells import Shell, printable, with_paths
+from cmdloom.completion.suggestions import Suggestion
+
+
+class Fish(Shell):
+    name = "fish"
+    escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$\n', "'": "\\'"}
+
+    def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> Iterator[str]:
+        for each in printable(with_paths(found)):
+            yield f"word {word.literal}{each.text.removeprefix(word.text)}\t{each.description}"
+
+    def quote(self, text: str) -> str:
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+SHELL = Fish()

@@ -1,0 +1,82 @@
+"""Explaining why a call fits none of the forms."""
+
+from collections.abc import Iterator, Sequence
+
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted, sentence
+from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.parsing.matching import FormMatch
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.base import echo
+from cmdloom.types.options import long_option
+from cmdloom.types.values import MASK, InvalidValue
+
+
+def closest(matches: Sequence[FormMatch]) -> FormMatch:
+    """The form that the caller most likely meant, when none fits."""
+
+    def distance(match: FormMatch) -> tuple[int, int, bool, int]:
+        shape = len(match.surplus) + len(match.missing)
+        return len(match.misplaced), shape, bool(match.surplus), len(match.errors)
+
+    return min(matches, key=distance)
+
+
+def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
+    """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
+    match = closest(matches)
+    signatures = [match.signature for match in matches]
+    has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
+    if match.misplaced and _may_be_secret(match, matches, other_options):
+        unknown = Message("call.unknown_option", name=MASK)
+        return sentence(unknown, Message("hint.value_after_dashes"))
+    if match.misplaced:
+        return _misplaced(*match.misplaced[0], signatures, other_options)
+    if match.errors:
+        invalid = match.errors[0]
+        if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
+            # Another form may have taken this very argument as its secret.
+            invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
+        return invalid.sentence
+    if match.surplus:
+        shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
+        too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
+        lists = (long_option(p) for p in match.signature.parameters if p.option and p.items and p.name in match.given)
+        hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
+        return hinted(too_many, next(hints, None))
+    return _missing_sentence(match.missing)
+
+
+def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
+    """Whether a word that resembles no option could be a secret, meant by position, that starts with a dash."""
+    kind, spelling = match.misplaced[0]
+    lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given)
+    if kind != "option" or not any(map(holds_secret, lacking)):
+        return False
+    known = [*_spellings([other.signature for other in matches], as_option=True), *other_options]
+    return spelling not in known and not (len(spelling) > 2 and nearest(spelling, known))
+
+
+def _missing_sentence(missing: Sequence[Parameter]) -> Message:
+    variables = [parameter.env for parameter in missing if parameter.env]
+    lacking = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
+    return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
+
+
+def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], other_options: Sequence[str]) -> Message:
+    if kind == "twice":
+        return Message("call.given_twice", name=spelling)
+    known = list(_spellings(signatures, as_option=kind == "option"))
+    option, equals, _ = spelling.partition("=")
+    if kind == "option" and equals and option.startswith("--"):
+        return sentence(Message("call.takes_no_value", option=option))
+    if spelling in known:
+        return Message("call.not_together", name=quoted(spelling))
+    if kind == "name":
+        return sentence(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
+    hint = did_you_mean(spelling, [*known, *other_options]) if len(spelling) > 2 else None
+    return sentence(Message("call.unknown_option", name=quoted(spelling)), hint)
+
+
+def _spellings(signatures: Sequence[SignatureIndex], as_option: bool) -> Iterator[str]:
+    for signature in signatures:
+        yield from signature.options if as_option else (parameter.name for parameter in signature.parameters)

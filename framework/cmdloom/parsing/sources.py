@@ -1,0 +1,136 @@
+"""Where a parameter's value comes from: the call, the environment, a prompt or the default."""
+
+import os
+from typing import Any, NamedTuple, Protocol
+
+from cmdloom.i18n.messages import Message
+from cmdloom.model.records import Parameter
+from cmdloom.parsing.lines import scan_line
+from cmdloom.types.base import convert, is_sequence, type_of
+from cmdloom.types.values import InvalidValue
+
+ABSENT: Any = object()
+"""What a source gives when it has no value."""
+
+
+class Validate(Protocol):
+    def __call__(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
+        """A converted value as the handler gets it; raises `InvalidValue`. `given` marks the caller's own."""
+
+
+class User(Protocol):
+    """Someone at a command line, who can be asked for values and has a standard input."""
+
+    def is_present(self) -> bool: ...
+
+    def ask(self, parameter: Parameter) -> str | None:
+        """The answer, or None at the end of input."""
+
+    def tell(self, message: Message) -> None: ...
+
+    def read_stdin(self) -> str: ...
+
+
+class ValueSource:
+    origin = ""
+    is_interactive = False
+    yields_to_rivals = True
+    """It is skipped once a higher source has chosen another parameter of the same `exclusive` list."""
+
+    def has(self, parameter: Parameter) -> bool:
+        """Whether it can supply a value. Asking has no side effect."""
+        return False
+
+    def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
+        """How messages name the place where the parameter is set, and the value there, perhaps unconverted."""
+        return None
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        """The validated value, or `ABSENT`."""
+        raise NotImplementedError
+
+
+class EnvironmentSource(ValueSource):
+    origin = "env"
+
+    def has(self, parameter: Parameter) -> bool:
+        return self.peek(parameter) is not None
+
+    def peek(self, parameter: Parameter) -> tuple[str, str] | None:
+        """An empty variable counts as unset."""
+        text = parameter.env and os.environ.get(parameter.env)
+        return (f"${parameter.env}", text) if text else None
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        if found := self.peek(parameter):
+            return from_text(found[1], parameter, f"{parameter.name} ({found[0]})", validate)
+        return ABSENT
+
+
+class PromptSource(ValueSource):
+    origin = "prompt"
+    is_interactive = True
+
+    def __init__(self, user: User) -> None:
+        self._user = user
+
+    def has(self, parameter: Parameter) -> bool:
+        return bool(parameter.prompt or (parameter.secret and parameter.required)) and self._user.is_present()
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        """Ask until the answer is valid. An empty one leaves the parameter to its default."""
+        while self.has(parameter):
+            answer = self._user.ask(parameter)
+            if not answer and not parameter.required:
+                break
+            if answer is None:
+                raise InvalidValue(Message("value.missing", name=parameter.name))
+            try:
+                if answer:
+                    return from_text(_as_words(answer, parameter), parameter, parameter.name, validate)
+            except InvalidValue as invalid:
+                self._user.tell(invalid.sentence)
+        return ABSENT
+
+
+class DefaultSource(ValueSource):
+    origin = "default"
+    yields_to_rivals = False
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        return validate(fresh_copy(parameter.default), parameter, parameter.name)
+
+
+ENVIRONMENT, DEFAULT = EnvironmentSource(), DefaultSource()
+
+
+class Sources(NamedTuple):
+    """What one caller has beyond the call's own arguments."""
+
+    ordered: tuple[ValueSource, ...] = (ENVIRONMENT, DEFAULT)
+    """The first that has a value wins."""
+    user: User | None = None
+
+
+UNATTENDED = Sources()
+
+
+def sources_for(user: User) -> Sources:
+    return Sources((ENVIRONMENT, PromptSource(user), DEFAULT), user)
+
+
+def from_text(text: str | list[str], parameter: Parameter, name: str, validate: Validate) -> Any:
+    return validate(convert(text, parameter, name)[0], parameter, name)
+
+
+def fresh_copy(default: Any) -> Any:
+    """A default that the handler may change without changing the next call's."""
+    if isinstance(default, list):
+        return [fresh_copy(item) for item in default]
+    return {key: fresh_copy(item) for key, item in default.items()} if isinstance(default, dict) else default
+
+
+def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
+    if is_sequence(parameter):
+        return [word.text for word in scan_line(answer)]
+    return type_of(parameter).from_answer(answer)

@@ -1,0 +1,66 @@
+"""A loaded application: its settings, suites, plugins and tree."""
+
+from cmdloom.binding.functions import Functions
+from cmdloom.binding.groups import GroupBinding
+from cmdloom.binding.modules import ProjectModules
+from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import Languages
+from cmdloom.model.errors import SpecError, UsageError
+from cmdloom.model.global_options import GLOBAL_OPTIONS, MEMORY_OPTIONS
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Manifest
+from cmdloom.registry.index import CommandIndex
+from cmdloom.registry.plugins import Plugins
+from cmdloom.registry.registry import Registry
+from cmdloom.registry.tree import CommandTree, Delegates
+
+
+class Application:
+    def __init__(
+        self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
+    ) -> None:
+        self.manifest = manifest
+        self.languages = languages
+        self.modules = modules
+        self.name = manifest.name or modules.root.name
+        self.registry = Registry()
+        self.plugins = Plugins(self.registry, languages)
+        self._root = GroupBinding(manifest, Functions(manifest.path or modules.root, modules))
+        self._delegates = delegates or {}
+        self._has_had_memory = False
+
+    @property
+    def index(self) -> CommandIndex:
+        return self.registry.index
+
+    @property
+    def tree(self) -> CommandTree:
+        """The tree of the suites that the registry has now."""
+        index = self.registry.index
+        if index.tree is None:
+            self._has_had_memory |= bool(index.names.with_memory)
+            options = GLOBAL_OPTIONS + MEMORY_OPTIONS * self._has_had_memory
+            index.tree = CommandTree(index, self._root, options, self._delegates)
+        tree: CommandTree = index.tree
+        return tree
+
+    def raise_problems(self, problems: list[Problem], language: str | None = None) -> None:
+        """Raise `SpecError` if there are problems."""
+        if problems:
+            from cmdloom.spec.source import ready_to_show
+
+            raise SpecError(ready_to_show(problems, self.languages.choose(language)))
+
+    def bind_all(self) -> list[Problem]:
+        """A plugin that can't be bound is taken out, and is no problem of the application's."""
+        self.plugins.bind()
+        suites = self.registry.index.suites.values()
+        return [*self._root.bind(), *(problem for loaded in suites for problem in loaded.bind())]
+
+    def required_language(self, tag: str) -> str:
+        """The language that serves `tag`, for where falling back to the default would be a surprise."""
+        found = match_language(tag, self.languages.of_project) or match_language(tag, self.languages.available)
+        if found is None:
+            raise UsageError(Message("docs.no_language", name=quoted(tag), names=self.languages.available))
+        return found

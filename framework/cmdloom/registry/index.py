@@ -1,0 +1,125 @@
+"""Looking up commands by name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
+from cmdloom.model.errors import UsageError
+from cmdloom.model.problems import Problem
+from cmdloom.model.records import Command, Text
+from cmdloom.registry.suites import BUILTIN, LoadedSuite
+from cmdloom.spec.names import Names
+from cmdloom.spec.outlines import text_of
+
+if TYPE_CHECKING:
+    from cmdloom.model.flow_graph import FlowGraph
+
+
+class CommandIndex(Mapping[str, Command]):
+    """The commands at one moment. It never changes, so a call sees a suite whole or not at all."""
+
+    tree: Any = None
+    """Its `CommandTree`, once made. It is kept here so that it is freed with the suites that it refers to."""
+
+    def __init__(self, names: Names, suites: Mapping[int, LoadedSuite]) -> None:
+        self.names = names
+        self.suites = suites
+        self._flows: dict[str, Command] = {}
+
+    def __getitem__(self, name: str) -> Command:
+        command = self.suite_of(name).commands[name]
+        if command.flow is None:
+            return command
+        if name not in self._flows:
+            self._flows[name] = self._flow_graph.with_risks_of_steps(command)
+        return self._flows[name]
+
+    @cached_property
+    def _flow_graph(self) -> "FlowGraph":
+        from cmdloom.model.flow_graph import FlowGraph
+
+        return FlowGraph(self.as_declared)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names.commands
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names.commands)
+
+    def __len__(self) -> int:
+        return len(self.names.commands)
+
+    def listed_as(self, name: str, language: str) -> str | None:
+        """The human name for a command or an alias, without its whole suite being read; None if it is hidden."""
+        name = self.names.aliases.get(name, name)
+        file = self.suites[self.names.commands[name]].file
+        if name in file.outline.hidden:
+            return None
+        plain, key = file.outline.commands[name]
+        return file.catalogs.text(key, language, {}) if key else plain or ""
+
+    def suite_of(self, name: str) -> LoadedSuite:
+        return self.suites[self.names.commands[name]]
+
+    @property
+    def own(self) -> list[LoadedSuite]:
+        """The suites in the project's own folder."""
+        return [loaded for loaded in self.suites.values() if not loaded.origin]
+
+    def is_builtin(self, name: str) -> bool:
+        return name in self and self.suite_of(name).origin == BUILTIN
+
+    def resolve(self, name: str) -> str | None:
+        """The name of the command that a name or an alias stands for."""
+        return name if name in self.names.commands else self.names.aliases.get(name)
+
+    def find(self, name: str) -> Command | None:
+        """The command for a name or an alias."""
+        return self[found] if (found := self.resolve(name)) else None
+
+    def as_declared(self, name: str) -> Command | None:
+        """Like `find`, but a flow is without what it takes from its steps."""
+        return self.suite_of(found).commands[found] if (found := self.resolve(name)) else None
+
+    def may_lack_names(self, problems: Sequence[Problem]) -> bool:
+        """Whether a suite was too broken to be read, so that a name which seems unknown may be one of its own."""
+        troubled = {problem.path for problem in problems}
+        return any(loaded.suite.path in troubled and not loaded.commands for loaded in self.suites.values())
+
+    def below(self, group: str) -> list[Command]:
+        """The commands that are not hidden, at any depth below a group, by name."""
+        prefix = f"{group}." if group else ""
+        found = (self[name] for name in sorted(self.names.commands) if name.startswith(prefix))
+        return [command for command in found if not command.hidden]
+
+    def children(self, group: str) -> dict[str, list[Command]]:
+        """Each word that can follow a group, with the visible commands that it leads to."""
+        found: dict[str, list[Command]] = {}
+        for command in self.below(group):
+            found.setdefault(command.name[len(group) + bool(group) :].partition(".")[0], []).append(command)
+        return found
+
+    def group_description(self, name: str) -> Text | None:
+        files = (self.suites[number].file for number in self.names.groups.get(name, ()))
+        return next((text_of(about, f.catalogs) for f in files if (about := f.outline.groups.get(name))), None)
+
+    def no_command(self, group: str, word: str | None) -> UsageError:
+        """The error for a call that stopped at `group`, before `word` or for lack of one."""
+        children = self.children(group)
+        if word is None and not group:
+            return UsageError(Message("call.no_command"))
+        if word is None:
+            return UsageError(Message("call.is_group", name=quoted(group), names=list(children)))
+        start = len(group) + bool(group)
+        deeper = [command.name[start:] for commands in children.values() for command in commands]
+        prefix = f"{group}." if group else ""
+        aliases = [
+            alias[start:]
+            for alias, name in self.names.aliases.items()
+            if alias.startswith(prefix) and not self[name].hidden
+        ]
+        same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
+        hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
+        unknown = Message("call.unknown_command", name=quoted(prefix.replace(".", " ") + word))
+        return UsageError(sentence(unknown, hint))

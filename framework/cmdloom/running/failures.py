@@ -1,0 +1,39 @@
+"""Turning a handler's exception into the error that its caller gets."""
+
+import sys
+from contextlib import suppress
+
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, error_text
+from cmdloom.parsing.secrets import Secrets
+
+
+def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> CallError:
+    """The error in the caller's language, and without secrets."""
+    if isinstance(error, CallError):
+        failure = error
+    else:
+        failure = CommandError(_message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1)
+        failure.__cause__ = error
+    text = error_text(failure, say)
+    by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
+    failure.args = (text if by_framework else secrets.mask(text),)
+    return failure
+
+
+def is_cancellation(error: BaseException) -> bool:
+    modules = (sys.modules.get(name) for name in ("asyncio", "concurrent.futures"))
+    return any(isinstance(error, getattr(module, "CancelledError", ())) for module in modules)
+
+
+def _message_of(error: BaseException) -> Message | str:
+    if isinstance(error, SystemExit) and not isinstance(error.code, str):
+        return Message("run.exited", code=error.code or 0)
+    if isinstance(error, OSError) and error.filename is not None and error.filename2 is None:
+        return Message("run.os_error", path=str(error.filename), reason=os_reason(error))
+    if isinstance(error, KeyError):  # Its text is the bare key, which explains nothing.
+        return f"KeyError: {error}"
+    with suppress(Exception):  # Its `__str__` is the author's code too.
+        return str(error) or type(error).__name__
+    return type(error).__name__
