@@ -1,4 +1,4 @@
-"""Private: home of `cmdloom.App`, where the parts are wired together."""
+"""Private: defines `cmdloom.App`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -76,14 +76,14 @@ class App:
     ) -> Suite:
         """Add all of a suite, or raise `SpecError` and add none of it.
 
-        `handlers` is an object, a module or a mapping that stands in for the suite's field of that name.
+        `handlers` is an object, a module or a mapping that replaces the suite's `handlers` field.
         """
         return register_suite(
             self._engine, Path(path), handlers, *(Path(f) if f else None for f in (locales, templates))
         )
 
     def unregister(self, suite: Suite) -> None:
-        """Free the names of a suite that `register` gave. Runs under way finish."""
+        """Remove a suite that `register` returned. Runs in progress finish."""
         self._engine.registry.remove(suite)
 
     def execute(self, name: str, arguments: Mapping[str, Any] | None = None, **keywords: Unpack[_CallKeywords]) -> Run:

@@ -22,7 +22,7 @@ from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, project_setting
 def load_engine(
     root: Path, plugins: bool = True, bind_plugins: bool = False, delegates: Delegates | None = None
 ) -> tuple[Engine, list[Problem]]:
-    """Validate every suite, and import nothing. With problems, the engine is fit only for reporting them."""
+    """Validate every suite, and import nothing. With problems, the engine can only report them."""
     root = root.resolve()
     manifest, languages, problems = project_settings(root)
     files, more = suite_files(root, languages.catalogs)
@@ -37,7 +37,7 @@ def load_engine(
 
 
 def reload_engine(old: Engine, language: str | None) -> Engine:
-    """The project as it now is on disk, bound and with the suites that were registered; or `SpecError`."""
+    """Reload and bind the project, keeping the registered suites; or raise `SpecError`."""
     suites = old.index.suites.values()
     has_plugin = any(loaded.origin not in ("", BUILTIN, REGISTERED) for loaded in suites)
     met_plugins = has_plugin or bool(old.plugins.problems(old.languages.choose(language)))
@@ -53,7 +53,7 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
 
 
 def _builtins(manifest: Manifest) -> list[LoadedSuite]:
-    """Each is one of the executable's own suites, which has the command of the same name."""
+    """Each built-in is the executable's own suite of the same name."""
     if not manifest.builtins:
         return []
     catalogs, modules = open_catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)

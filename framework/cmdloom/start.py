@@ -1,4 +1,4 @@
-"""Private: home of `cmdloom.main`, apart from `App` so that it can set up the process before anything is imported."""
+"""Private: `cmdloom.main`, separate from `App` so it can set up the process before any import."""
 
 import gc
 import sys
@@ -7,9 +7,9 @@ from typing import NoReturn
 
 
 def main(path: str | PathLike[str]) -> NoReturn:
-    """Be the command line of the project in `path`, and exit: a console script's whole body."""
+    """Run the command line of the project in `path`, and exit. A console script needs nothing else."""
     was_collecting = gc.isenabled()
-    gc.disable()  # Modules stay until the end, so searching them for garbage, now or later, would only cost time.
+    gc.disable()  # Modules live until exit, so scanning them for garbage only costs time.
     try:
         from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What a handler's annotations say."""
+"""Reading a handler's annotations."""
 
 from collections.abc import Mapping
 from enum import Enum
@@ -54,7 +54,7 @@ def find_member(enum: type[Enum], value: object) -> Enum | None:
 
 
 def as_member(value: Any, enum: type[Enum], name: str) -> Any:
-    """An argument as the handler's annotation wants it."""
+    """Convert an argument to the annotated enum."""
     if value is None or isinstance(value, enum):
         return value
     if isinstance(value, list):

@@ -26,7 +26,7 @@ class Binding:
     """A form, its handler, and how arguments are handed to it."""
 
     begin: Callable[[Any], None] | None = None
-    """Is called with the run's `Execution` just before the handler, to fill its `supplied`."""
+    """Called with the run's `Execution` just before the handler, to fill its `supplied`."""
 
     def __init__(
         self, form: Form, function: Function, converters: Mapping[str, Function], supplied: Sequence[Parameter] = ()
@@ -82,7 +82,7 @@ class Binding:
 
 
 Binder = Callable[[Command, Form, Functions], Binding | None]
-"""Binds a form of a memory command or a flow, which the runtime knows nothing of."""
+"""Binds a form of a memory command or a flow, which the engine knows nothing about."""
 
 
 def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, tuple[Binding, ...]]:
@@ -98,7 +98,7 @@ def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, 
 def bind_form(
     form: Form, functions: Functions, may_omit: bool = False, supplied: Sequence[Parameter] = ()
 ) -> Binding | None:
-    """With `may_omit`, the function may leave out parameters that it has no use for."""
+    """With `may_omit`, the function may leave out unused parameters."""
     converters = bind_helpers(form.signature or (), functions)
     function = functions.find(form.handler, place_of(form, "handler"))
     if function is None:
@@ -113,7 +113,7 @@ def bind_form(
 
 
 def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[str, Function]:
-    """The `convert` and `complete` functions of a signature, by the names that it calls them."""
+    """The `convert` and `complete` functions of a signature, by their names in the spec."""
     found = {}
     for part in (part for parameter in signature for part in with_parts(parameter)):
         for field, reference in (("convert", part.convert), ("complete", part.complete)):

@@ -19,7 +19,7 @@ class Functions:
     """The functions that one spec file can name. A failure that many names share is reported once."""
 
     def __init__(self, path: Path, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)) -> None:
-        """`handlers` is what the suite's field of that name says, or the object that stands in for it."""
+        """`handlers` is the suite's `handlers` field, or an object that replaces it."""
         self.problems: list[Problem] = []
         self._hints = HintBudget()
         self._path = path
@@ -117,7 +117,7 @@ class Functions:
 
 
 def _look_up(holder: Any, name: str) -> Any:
-    """No function can be called `import`, so `import_` serves for it."""
+    """A keyword such as `import` is also looked up as `import_`."""
     for spelling in (name, python_name(name)):
         found = holder.get(spelling, _FAILED) if isinstance(holder, Mapping) else getattr(holder, spelling, _FAILED)
         if found is not _FAILED:

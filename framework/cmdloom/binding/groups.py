@@ -11,7 +11,7 @@ from cmdloom.model.problems import Problem
 from cmdloom.model.records import Form, Manifest, Parameter, place_of, with_parts
 
 _FOR_AGENT = Parameter(name="for_agent")
-"""What a scope function may ask for by name, beside the options."""
+"""An argument that a scope function may take besides the options."""
 
 
 class GroupBinding:

@@ -1,6 +1,6 @@
-"""What a function takes.
+"""A function's parameters.
 
-A plain function is read from its code object, since importing `inspect` would take a seventh of a start.
+A plain function is read from its code object, since importing `inspect` costs a seventh of the start-up time.
 """
 
 from collections.abc import Callable, Iterator
@@ -34,7 +34,7 @@ def is_async(function: Callable[..., Any]) -> bool:
 
 
 def _plain(function: object) -> FunctionType | None:
-    """A function, or the one behind a method, that no decorator has left an attribute on."""
+    """The function, or a method's function, unless a decorator set attributes on it."""
     inner = function.__func__ if isinstance(function, MethodType) else function
     if isinstance(inner, FunctionType) and not vars(inner) and (inner is function or inner.__code__.co_argcount):
         return inner
@@ -65,7 +65,7 @@ def _inspected(function: Callable[..., Any]) -> list[FunctionParameter]:
 
     try:
         found = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):  # Some built-in functions don't say what they take.
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
         return [FunctionParameter("args", VAR_POSITIONAL, False), FunctionParameter("kwargs", VAR_KEYWORD, False)]
     return [
         FunctionParameter(p.name, p.kind, False)

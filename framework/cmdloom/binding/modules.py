@@ -1,8 +1,8 @@
-"""Importing a project's own modules without letting two projects' `handlers.py` meet.
+"""Importing a project's own modules so that two projects' `handlers.py` don't conflict.
 
 A module that Python would find under its own name anyway is imported as usual. Any other becomes part of a
-private package, and its plain imports of its siblings are pointed into that package. `sys.path` is not touched,
-so a project's `random.py` hides the standard module from nobody else.
+private package, and its plain imports of its siblings are redirected to that package. `sys.path` is not touched,
+so a project's `random.py` does not hide the standard one from other code.
 """
 
 import sys

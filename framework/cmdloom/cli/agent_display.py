@@ -1,4 +1,4 @@
-"""An agent as a terminal sees it: its calls and results, the question before a destructive one, and Ctrl-C."""
+"""An agent in a terminal: its calls, results, confirmations and Ctrl-C."""
 
 import sys
 from collections.abc import Callable
@@ -24,7 +24,7 @@ _MOST_CHARACTERS = 600
 
 
 class AgentDisplay(AgentObserver):
-    """Writes to standard error. Every line from a model or a command has a margin, so none can pass for a question."""
+    """Writes to standard error. Every line from a model or a command has a margin, so none looks like a prompt."""
 
     def __init__(self, ctx: Context, max_rounds: int) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class AgentDisplay(AgentObserver):
         state.add_listener(lambda: self._mirror(state))
 
     def _mirror(self, state: RunState) -> None:
-        """A call is no nested run of the agent's, so its status and its guard are passed on by hand."""
+        """A tool call is not a nested run, so copy its status and uninterruptible state."""
         with self._lock:
             if not state.done:
                 self._set_status(state.status or self._name, state.sub_status, state.progress)
@@ -107,7 +107,7 @@ class AgentDisplay(AgentObserver):
 
 
 class AgentInterrupts(Interrupts):
-    """Ctrl-C always ends the agent; the call being made meets it as it would if a person had made the call."""
+    """Ctrl-C always ends the agent. The current call handles it like a call made by a person."""
 
     def __init__(self, ctx: Context, runner: Runner, current: Callable[[], RunState | None]) -> None:
         super().__init__(lambda message: tell(execution_of(ctx).caller.say.render(message)), runner.is_calling)
@@ -130,7 +130,7 @@ def _is_set(ctx: Context, flag: str) -> bool:
 
 
 def _discard_typed_keys() -> None:
-    """Nobody can know what a model will call next, so what was typed ahead is no answer to it."""
+    """Keys typed before the question appeared must not count as its answer."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -1,4 +1,4 @@
-"""One run as a terminal sees it: from the start, through Ctrl-C, to the output and the exit code."""
+"""One run in a terminal: start, Ctrl-C, output and exit code."""
 
 import sys
 from json import JSONDecodeError

@@ -1,6 +1,6 @@
 """The command line as click objects, for mounting, `CliRunner`, and click's documentation and completion tools.
 
-click finds and describes the commands. The words go to `CommandLine` unread, so that they mean here
+click finds and describes the commands. The words go to `CommandLine` unparsed, so that they mean here
 what they mean everywhere else.
 """
 
@@ -91,7 +91,7 @@ class LoomGroup(_Node, click.Group):
         if engine.tree.main and not path:
             params += command_parameters(index[engine.tree.main], say, partial(_complete, engine))
         self._engine, self._path = engine, path
-        # A subgroup is made anew at each look-up, so the whole tree keeps its plain commands in one place.
+        # A subgroup is rebuilt at each look-up, so the whole tree keeps its plain commands in one place.
         self._all_plain = {} if plain is None else plain
         name = path.rpartition(".")[2] or engine.name
         super().__init__(name, self._plain, params=params, help=about.get(say.language) if about else None)

@@ -10,7 +10,7 @@ from cmdloom.parsing.secrets import Secrets
 def as_click_means(error: CallError, say: Translator, secrets: Secrets) -> CallError:
     """The failure with the message and exit code that click would give it, if one of click's exceptions caused it."""
     cause = error.__cause__
-    if error.__traceback__:  # The handler raised this one itself, whatever it raised it from.
+    if error.__traceback__:  # The handler raised it explicitly, so ignore its cause.
         return error
     if isinstance(cause, click.ClickException):
         return CommandError(secrets.mask(cause.format_message()), cause.exit_code)

@@ -1,4 +1,4 @@
-"""Parameters described as click's, for its documentation and completion tools. They never read a call."""
+"""Parameters described as click's, for its documentation and completion tools. Never used to parse."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,6 +1,6 @@
 """An application's command line, from its words to its exit code.
 
-It needs nothing from click, whose import alone would take most of the time that a start may.
+It does not import click, which would use most of the start-up time budget.
 """
 
 import sys
@@ -32,7 +32,7 @@ class CommandLine(Frozen):
     """What a click group above has set up."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
-        """`inherited` are options that hold unless the words set them."""
+        """`inherited` options apply unless the words override them."""
         engine = self.engine
         parsed = parse(engine.tree.entry(self.root), words)
         caller = self.caller({**(inherited or {}), **parsed.options})

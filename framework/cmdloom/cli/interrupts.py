@@ -1,4 +1,4 @@
-"""Ctrl-C while a command runs: the first cancels, the second stops waiting, and neither breaks a guard."""
+"""Ctrl-C during a run: the first cancels, the second stops waiting. Neither stops an uninterruptible run."""
 
 import signal
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def may_handle_ctrl_c() -> bool:
 
 
 class Interrupts:
-    """Takes over SIGINT within a `with` block, where it may."""
+    """Handles SIGINT within a `with` block, if possible."""
 
     def __init__(self, notify: Callable[[Message], None], is_busy: Callable[[], bool]) -> None:
         self._notify = notify

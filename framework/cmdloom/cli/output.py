@@ -80,7 +80,7 @@ def _write_item(value: Any) -> None:
 
 
 def _line(value: Any) -> str:
-    """A pipe gets text as it is; a terminal gets nothing that could drive it."""
+    """A pipe gets the text unchanged; for a terminal, control characters are escaped."""
     text = _text(value)
     if not text.isprintable() and is_terminal(sys.stdout):
         text = escape_controls(text.replace("\r\n", "\n"), keep="\n\t")
@@ -138,7 +138,7 @@ def _write_table(rows: Sequence[Mapping[Any, Any]]) -> None:
 
 
 def _json(value: Any, indent: int | None) -> str:
-    """Escaped to ASCII wherever that is needed to lose nothing, or to keep a terminal from being driven."""
+    """Escaped to ASCII if the stream is not UTF-8 or the text has unprintable characters."""
     import json
 
     from cmdloom.types.data import plain_data

@@ -1,4 +1,4 @@
-"""Standard streams that may be closed, narrow in their encoding, or read by someone who has left."""
+"""Standard streams, which may be closed, broken or limited in encoding."""
 
 import io
 import os
@@ -19,7 +19,7 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def _is_windows_device(stream: TextIO) -> bool:
-    """There `isatty` is true of NUL too, but Python opens a console with a class of its own."""
+    """On Windows `isatty` is also true for NUL, but a real console has its own class."""
     buffer = getattr(stream, "buffer", None)
     return sys.platform == "win32" and isinstance(getattr(buffer, "raw", buffer), io.FileIO)
 
@@ -53,7 +53,7 @@ def write(stream: TextIO | None, text: str) -> None:
         stream.write(text)
     except UnicodeEncodeError:
         try:
-            # The bytes of a file's name that were not text on the way in go out as they came.
+            # Undecodable bytes in a file name are written back unchanged.
             write_bytes(stream, text.encode(stream.encoding, "surrogateescape"))
         except UnicodeEncodeError:
             stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
@@ -70,13 +70,13 @@ def write_bytes(stream: TextIO | None, data: bytes) -> None:
 
 
 def tell(text: str) -> None:
-    """A line for the person, on standard error. Nothing in it can drive the terminal."""
+    """Write a line to standard error, with control characters escaped."""
     with suppress(OSError):
         write(sys.stderr, escape_controls(text, keep="\n\t") + "\n")
 
 
 def reader_has_left(error: BaseException | None) -> bool:
-    """Whether `error` came of writing to standard output after its reader closed it, as `head` does."""
+    """Whether `error` came from writing to standard output after its reader closed it, as `head` does."""
     if not isinstance(error, OSError):
         return False
     from errno import EINVAL, EPIPE
@@ -104,6 +104,6 @@ def _is_broken(descriptor: int) -> bool:
 
 
 def discard_output() -> None:
-    """Keep Python from complaining, when it exits, of what it could not write."""
+    """Stop Python from reporting unwritten output at exit."""
     with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())

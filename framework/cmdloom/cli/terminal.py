@@ -24,7 +24,7 @@ class Terminal:
 
     def __init__(self, say: Translator, says_yes: bool, has_stdin: bool = True) -> None:
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
-        """Takes whatever is being redrawn off the screen for a while."""
+        """Hides the progress display temporarily."""
         self._say = say
         self._says_yes = says_yes
         self._has_stdin = has_stdin
@@ -61,7 +61,7 @@ class Terminal:
             if not self.is_present():
                 tell(say("confirm.no_terminal", question=question))
                 return False
-            # The prompt shows a word from the list that is accepted, so no translation can set the two apart.
+            # The prompt shows one of the accepted words, so a translation can't make them disagree.
             words = say("confirm.yes_words").lower().split() or _YES
             prompt = say("confirm.prompt", question=question, yes=words[0])
             write(sys.stderr, escape_controls(prompt, keep="\n") + " ")

@@ -1,4 +1,4 @@
-"""Standard input and output, set aside for a protocol where no author's code or child process can touch them."""
+"""Reserving standard input and output for a protocol, away from handlers and child processes."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 STDIN, STDOUT, STDERR = 0, 1, 2
 
 _copies: dict[int, int] = {}
-"""For each descriptor that is set aside, the private one that leads where it did."""
+"""The private copy of each reserved descriptor."""
 
 
 @contextmanager
@@ -27,11 +27,11 @@ def reserved_output() -> Iterator[int]:
             yield copy
         finally:
             with suppress(OSError, ValueError, AttributeError):
-                original.flush()  # What is in its buffer must not wait for the descriptor's return.
+                original.flush()  # Flush before the descriptor is restored.
 
 
 def keep_output_reserved() -> None:
-    """Never give standard output back, since threads and exit hooks can print until the process ends."""
+    """Never restore standard output, since threads and exit hooks can print until the process ends."""
     if not os.isatty(_copies[STDOUT]):
         del _copies[STDOUT]
 

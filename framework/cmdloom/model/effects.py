@@ -1,4 +1,4 @@
-"""Which memory keys a command or a flow needs, and what it leaves of them, worked out from the specs alone."""
+"""The memory keys that a command or flow needs and changes, computed from the specs."""
 
 from functools import reduce
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class Need(NamedTuple):
 
 
 class KeyState(NamedTuple):
-    """A key is `there`; may be `gone`, by the command `name`; or is `as` the key `name` was at the start."""
+    """A key's `kind`: `there`, possibly `gone` (removed by command `name`), or `as` key `name` was at the start."""
 
     kind: str
     name: str = ""
@@ -35,14 +35,14 @@ class Effect(NamedTuple):
     """The keys that must be in memory at the start."""
     states: dict[str, KeyState]
     losses: tuple[Loss, ...] = ()
-    """The keys that a step needs after an earlier one may have taken them away."""
+    """Keys that a step needs but an earlier step may have removed."""
 
     def state(self, key: str) -> KeyState:
         return self.states.get(key, KeyState("as", key))
 
 
 class Effects:
-    """Works out each named flow once."""
+    """Computes each named flow's effect once."""
 
     def __init__(self, find: Find) -> None:
         self._find = find
@@ -50,7 +50,7 @@ class Effects:
 
     def of(self, command: Command) -> Effect:
         if command.name not in self._known:
-            self._known[command.name] = Effect({}, {})  # What a flow that contains itself meets.
+            self._known[command.name] = Effect({}, {})  # Stops recursion in a cyclic flow.
             self._known[command.name] = self._of_flow(command.flow) if command.flow else _declared(command)
         return self._known[command.name]
 
@@ -85,7 +85,7 @@ def _then(first: Effect, second: Effect) -> Effect:
         if state.kind != "as":
             states[key] = state
         elif first.state(key) != _THERE and (source := first.state(state.name)).kind != "gone":
-            states[key] = source  # A rename takes nothing from the entries that had the new key already.
+            states[key] = source  # A rename keeps the entries that already had the new key.
     return Effect(needs, states, tuple(dict.fromkeys(losses)))
 
 

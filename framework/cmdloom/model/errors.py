@@ -13,7 +13,7 @@ EXIT_STOPPED = 130
 
 
 class CallError(Exception):
-    """A failed call. The framework's own messages are worded when the caller's language is known."""
+    """A failed call. Framework messages are translated once the caller's language is known."""
 
     exit_code = EXIT_FAILED
 
@@ -39,7 +39,6 @@ class CommandError(CallError):
 
 
 def error_text(error: CallError, say: Translator) -> str:
-    """The error's message in the translator's language."""
     return say.render(error.args[0])
 
 

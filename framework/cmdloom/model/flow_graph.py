@@ -1,4 +1,4 @@
-"""What each flow leads to through other flows, worked out once for all and without recursion."""
+"""What each flow reaches through other flows, computed once and without recursion."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,9 +12,9 @@ class Reach(NamedTuple):
     ring: str
     """The same for flows that contain each other."""
     depth: int
-    """How many flows, named or inline, can be running inside one another."""
+    """The deepest nesting of flows, named or inline."""
     culprits: dict[str, str]
-    """For each of `RISKS` that a step has, at any depth, such a step."""
+    """For each of `RISKS`, a step at any depth that has it."""
     is_whole: bool
     """Every step names a command."""
 
@@ -31,7 +31,7 @@ class FlowGraph:
         return self._known[command.name]
 
     def with_risks_of_steps(self, command: Command) -> Command:
-        """A step that has gone has every risk."""
+        """A missing step counts as having every risk."""
         reach = self.reach(command)
         destructive, changes, withheld = (
             has_risk(command, field) or field in reach.culprits or not reach.is_whole for field in RISKS

@@ -1,4 +1,4 @@
-"""What a flow is, given the commands that are its steps."""
+"""A flow's steps and risks."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,7 +8,7 @@ Find = Callable[[str], Command | None]
 """Gives the command for a name or an alias."""
 
 RISKS: dict[str, object] = {"severity": DESTRUCTIVE, "read_only": False, "available_for_agent": False}
-"""The fields that a flow takes from its steps, each with the value that one step is enough to give it."""
+"""The fields that a flow inherits, each with its risky value. One step with that value is enough."""
 
 
 def named_steps(flow: Flow) -> Iterator[Flow]:
@@ -39,7 +39,7 @@ def reached(flow: Flow, find: Find) -> dict[str, Command | None]:
 
 
 def has_risk(command: Command, field: str) -> bool:
-    """A flow has a risk of its own only where its author says so."""
+    """A flow has its own risk only if its spec declares it."""
     if command.flow and field not in command._places:
         return field == "read_only" and has_risk(command, "severity")
     return bool(getattr(command, field) == RISKS[field])

@@ -1,4 +1,4 @@
-"""Frozen records. Defining them as dataclasses would take a quarter of a start."""
+"""Frozen records. Dataclasses would cost a quarter of the start-up time."""
 
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 

@@ -1,4 +1,4 @@
-"""Mistakes in a project's files, each with its place."""
+"""Errors in a project's files, with their locations."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -14,7 +14,7 @@ _MOST_COMPARED = 20_000
 
 
 class Problem(Frozen):
-    """One mistake in a project's files."""
+    """One error or warning in a project's files."""
 
     path: Path
     line: int
@@ -28,7 +28,7 @@ class Problem(Frozen):
 
     @property
     def message(self) -> str:
-        """What is wrong, and a hint at the mend where there is one."""
+        """What is wrong, with a hint if there is one."""
         say = self._say or Languages().choose()
         if self._hint:
             return say("hint.after_problem", message=self._what, hint=self._hint)
@@ -73,7 +73,7 @@ def problem_at(
 
 
 class HintBudget:
-    """Hints for one report. They run out, since comparing every mistake with every name would take quadratic time."""
+    """Limits the hints in one report: comparing every error with every name takes quadratic time."""
 
     def __init__(self) -> None:
         self._left = _MOST_COMPARED
@@ -90,14 +90,14 @@ class HintBudget:
 
 
 def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:
-    """The problems in one language, each once, in the order of their files and lines."""
+    """The problems translated, without duplicates, sorted by file and line."""
     said = (replace(problem, _say=say) for problem in problems)
     unique = {(problem.path, problem.line, problem.column, problem.message): problem for problem in said}
     return sorted(unique.values(), key=lambda problem: (problem.path, problem.line, problem.column))
 
 
 def shown_path(path: Path) -> str:
-    """A path from the current folder if it lies below it, so that an editor can follow it."""
+    """The path relative to the current folder if it is inside it, so an editor can open it."""
     try:
         return str(path.relative_to(Path.cwd()))
     except (ValueError, OSError):

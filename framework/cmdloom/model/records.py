@@ -18,7 +18,7 @@ Places = Mapping[str, Place]
 """Where each field's value was written; the key `""` holds the record's own place."""
 
 INCOMPLETE = "unsure"
-"""The mark among a record's places that `is_unsure` looks for."""
+"""The key in a record's places that `is_incomplete` looks for."""
 
 DESTRUCTIVE = "destructive"
 NON_DESTRUCTIVE = "non-destructive"
@@ -30,13 +30,13 @@ class _Record(Frozen):
 
 
 def place_of(record: _Record, *fields: str) -> Place:
-    """Where the first of these fields that the author wrote is, or else where the record is."""
+    """The place of the first of these fields that is in the spec, or else of the record."""
     places = record._places
     return next((places[name] for name in (*fields, "") if name in places), (1, 1))
 
 
 def is_incomplete(record: _Record) -> bool:
-    """Whether a mistake has left a part of it unread, so that nothing may be held to it."""
+    """Whether an error left part of it unread, so that nothing can be validated against it."""
     return INCOMPLETE in record._places
 
 
@@ -178,7 +178,7 @@ class Suite(_Record):
 
 
 class Manifest(_Record):
-    """What `app.yaml` says."""
+    """The contents of `app.yaml`."""
 
     path: Path | None = None
     name: str | None = None

@@ -13,7 +13,7 @@ _ESCAPABLE = SPACES + '"\\'
 
 
 class Word(NamedTuple):
-    """A word, and the part of the line that spells it."""
+    """A word and its position in the line."""
 
     text: str
     start: int
@@ -61,7 +61,7 @@ def split_line(line: str) -> list[str]:
 
 
 def quote_word(word: str) -> str:
-    """The spelling that a line reads back as `word`."""
+    """Quote `word` so that a line reads it back unchanged."""
     if word and not any(char in _ESCAPABLE for char in word):
         return word
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -31,7 +31,7 @@ class FormMatch(ValueSource):
 
     origin = "call"
     yields_to_rivals = False
-    # Class attributes are the starting values: a call that fits sets none of them, and making one must be quick.
+    # Class-level defaults keep construction fast: a call that fits sets none of them.
     misplaced: tuple[tuple[str, str], ...] = ()
     """Options and names that found no parameter: the kind of mistake, and the spelling."""
     errors: tuple[InvalidValue, ...] = ()
@@ -44,7 +44,7 @@ class FormMatch(ValueSource):
         self.sources = sources
         self.given: dict[str, Any] = {}
         self.values: dict[str, Any] = {}
-        """Those of the given values that could be converted."""
+        """The given values that could be converted."""
         self.cost = 0
         given, tokens = self.given, arguments.tokens
         positional = self._read_named(arguments) if tokens is None else self._read_tokens(tokens)

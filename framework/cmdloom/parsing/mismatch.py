@@ -22,7 +22,7 @@ def closest(matches: Sequence[FormMatch]) -> FormMatch:
 
 
 def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
-    """What is wrong with the call, by the closest form. `other_options` are also offered as mends."""
+    """The error for the closest form. Hints may also suggest `other_options`."""
     match = closest(matches)
     signatures = [match.signature for match in matches]
     has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
@@ -47,7 +47,7 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
 
 
 def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
-    """Whether a word that resembles no option could be a secret, meant by position, that starts with a dash."""
+    """Whether an unknown option could be a positional secret that starts with a dash."""
     kind, spelling = match.misplaced[0]
     lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given)
     if kind != "option" or not any(map(holds_secret, lacking)):

@@ -1,4 +1,4 @@
-"""Parsing a call's words, once, for a run, Tab, the command bar and masking alike."""
+"""The parser shared by runs, completion, the command bar and masking."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ class TreeNode:
         self.shared: SignatureIndex = SignatureIndex((*inherited.parameters, *options)) if options else inherited
         """The options of this group and of those above it."""
         self.in_lines: OptionTable = parent.in_lines if parent else {}
-        """Those that a line accepts: all but the root's."""
+        """The shared options that a line accepts: all but the root's."""
         if parent and options:
             self.in_lines = {**self.in_lines, **option_table(options)}
 
@@ -65,7 +65,7 @@ class ParsedCall(NamedTuple):
     """The command, or the group at which the words stopped."""
     words: Sequence[str]
     start: int
-    """The number of the first word after the node's name."""
+    """The index of the first word after the node's name."""
     shared: Sequence[Token]
     """The options of the groups, `--`, and any unknown option, before the command's name or after it."""
     forms: Sequence[Sequence[Token]]
@@ -96,7 +96,7 @@ class ParsedCall(NamedTuple):
 
     @property
     def mistake(self) -> UsageError | None:
-        """The first one among the groups' options. Parsing goes on past it, since `--lang` may follow."""
+        """The first error in the groups' options. Parsing continues, since `--lang` may follow."""
         for token in self.shared:
             if token.is_unknown:
                 hint = did_you_mean(token.spelling, self.node.shared.options) if len(token.spelling) > 2 else None
@@ -152,7 +152,7 @@ def _read_with_shared(
         others.append([token for token in tokens if token.spelling in visible])
     chosen = others[0]
     if any(tokens != chosen for tokens in others):
-        # One form takes as a value what another reads as a group's option. The better reading holds for all.
+        # One form takes as a value what another reads as a group's option. The best reading is used for all.
         matches = ParsedCall(node, words, at, (), forms).matches()
         ranks = [
             (not match.fits, len(match.misplaced), -len(other)) for match, other in zip(matches, others, strict=True)

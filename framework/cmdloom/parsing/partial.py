@@ -32,7 +32,7 @@ class PartialMatch(NamedTuple):
 
 
 class CallPreview(NamedTuple):
-    """A call as it stands, the word under the cursor included."""
+    """A call so far, including the word under the cursor."""
 
     forms: list[tuple[Form, Parameter | None]]
     """The forms that still fit, each with the parameter being typed; with a problem, every form."""

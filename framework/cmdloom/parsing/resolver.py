@@ -19,7 +19,7 @@ from cmdloom.types.values import MASK, InvalidValue, as_text
 
 
 class PathRules(Protocol):
-    """Where the paths in a call's arguments lead."""
+    """Resolves the paths in a call's arguments."""
 
     def given(self, path: Path, name: str) -> Path:
         """A path that the caller passed; raises `InvalidValue` for one that is out of bounds."""
@@ -97,7 +97,7 @@ class ArgumentResolver:
 def _check_exclusive(
     signature: SignatureIndex, sources: Sequence[ValueSource], lists: Sequence[Sequence[str]]
 ) -> set[str]:
-    """Reject two of one list from the same source. Gives the names that lower sources may no longer fill."""
+    """Reject two names of one list from the same source. Returns those that later sources must not fill."""
     silenced: set[str] = set()
     for names in lists:
         rivals = undecided = [signature.by_name[name] for name in names if name in signature.by_name]

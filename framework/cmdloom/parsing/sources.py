@@ -15,7 +15,7 @@ ABSENT: Any = object()
 
 class Validate(Protocol):
     def __call__(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
-        """A converted value as the handler gets it; raises `InvalidValue`. `given` marks the caller's own."""
+        """A converted value as the handler gets it; raises `InvalidValue`. `given`: the caller passed it."""
 
 
 class User(Protocol):
@@ -35,14 +35,14 @@ class ValueSource:
     origin = ""
     is_interactive = False
     yields_to_rivals = True
-    """It is skipped once a higher source has chosen another parameter of the same `exclusive` list."""
+    """Skipped if an earlier source set another parameter of the same `exclusive` list."""
 
     def has(self, parameter: Parameter) -> bool:
         """Whether it can supply a value. Asking has no side effect."""
         return False
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
-        """How messages name the place where the parameter is set, and the value there, perhaps unconverted."""
+        """Where the parameter is set (for messages), and its value, perhaps unconverted."""
         return None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
@@ -105,7 +105,7 @@ ENVIRONMENT, DEFAULT = EnvironmentSource(), DefaultSource()
 
 
 class Sources(NamedTuple):
-    """What one caller has beyond the call's own arguments."""
+    """A caller's sources of values, besides the call's arguments."""
 
     ordered: tuple[ValueSource, ...] = (ENVIRONMENT, DEFAULT)
     """The first that has a value wins."""

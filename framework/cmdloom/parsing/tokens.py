@@ -18,7 +18,7 @@ class Token(NamedTuple):
     value: Any
     """None if it is missing."""
     word: int
-    """The number of the last word that the token uses."""
+    """The index of the last word that the token uses."""
     offset: int
     """Where in that word the value starts."""
 
@@ -33,7 +33,7 @@ def looks_like_option(word: str) -> bool:
 
 
 def tokenize(words: Sequence[str], options: OptionTable, at: int = 0) -> list[Token]:
-    """The tokens of the words from number `at` on."""
+    """The tokens of `words[at:]`."""
     tokens: list[Token] = []
     while at < len(words):
         word = words[at]
@@ -48,13 +48,13 @@ def tokenize(words: Sequence[str], options: OptionTable, at: int = 0) -> list[To
 
 
 def as_values(words: Sequence[str], at: int) -> list[Token]:
-    """The tokens for `--` followed by the words from number `at` on."""
+    """The tokens for `--` followed by `words[at:]`."""
     values = (Token("", None, words[number], number, 0) for number in range(at, len(words)))
     return [Token(END_OF_OPTIONS, None, None, at - 1, 0), *values]
 
 
 def read_option(words: Sequence[str], at: int, options: OptionTable, tokens: list[Token]) -> int:
-    """Add the tokens of a word that starts with a dash, and give the number of the last word that they use."""
+    """Add the tokens of a word that starts with a dash. Returns the index of the last word used."""
     word = words[at]
     if word in options:
         tokens.append(_with_next_word(word, options[word], words, at))
@@ -79,7 +79,7 @@ def _long_option(words: Sequence[str], at: int, options: OptionTable) -> Token:
 def _cluster(words: Sequence[str], at: int, options: OptionTable) -> Iterator[Token]:
     word = words[at]
     for end in range(2, len(word) + 1):
-        spelling = word if word[end - 1] == "-" else "-" + word[end - 1]  # A dash must not pass for `--`.
+        spelling = word if word[end - 1] == "-" else "-" + word[end - 1]  # A dash must not be read as `--`.
         option = options.get(spelling)
         if option and (option.arity == NO_WORD or end == len(word)):
             yield _with_next_word(spelling, option, words, at)
@@ -103,7 +103,7 @@ def _with_next_word(spelling: str, option: Option, words: Sequence[str], at: int
 
 
 def record_option(named: dict[str, Any], option: Option, value: object) -> None:
-    """Note one use of an option: a list grows, a count rises, and otherwise the last use counts."""
+    """Record one use of an option: append to a list, increment a count, or else overwrite."""
     name = option.parameter.name
     if option.repeats and not option.parameter.counted:
         named.setdefault(name, []).append(value)

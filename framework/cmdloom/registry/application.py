@@ -46,20 +46,19 @@ class Application:
         return tree
 
     def raise_problems(self, problems: list[Problem], language: str | None = None) -> None:
-        """Raise `SpecError` if there are problems."""
         if problems:
             from cmdloom.spec.source import ready_to_show
 
             raise SpecError(ready_to_show(problems, self.languages.choose(language)))
 
     def bind_all(self) -> list[Problem]:
-        """A plugin that can't be bound is taken out, and is no problem of the application's."""
+        """A plugin that fails to bind is removed, and its errors are not returned."""
         self.plugins.bind()
         suites = self.registry.index.suites.values()
         return [*self._root.bind(), *(problem for loaded in suites for problem in loaded.bind())]
 
     def required_language(self, tag: str) -> str:
-        """The language that serves `tag`, for where falling back to the default would be a surprise."""
+        """The language matching `tag`; raises instead of falling back to the default."""
         found = match_language(tag, self.languages.of_project) or match_language(tag, self.languages.available)
         if found is None:
             raise UsageError(Message("docs.no_language", name=quoted(tag), names=self.languages.available))

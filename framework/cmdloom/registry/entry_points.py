@@ -1,4 +1,4 @@
-"""The installed entry points of a group, without importing `importlib.metadata`, which takes as long as a start."""
+"""A group's entry points, cached because importing `importlib.metadata` doubles the start-up time."""
 
 import os
 import sys
@@ -9,7 +9,7 @@ from cmdloom.storage import cache
 
 
 def entry_points(group: str) -> list[list[str]]:
-    """Each one's name and value, in the order of the names."""
+    """Name and value pairs, sorted by name."""
     slot, stamp = f"entry points {group} {sys.prefix}", _stamp()
     found: list[list[str]] | None = cache.load(slot, stamp) if stamp else None
     if found is None:
@@ -23,7 +23,7 @@ def entry_points(group: str) -> list[list[str]]:
 
 
 def _stamp() -> str | None:
-    """Stands for every `entry_points.txt`; None where packages may also come from an archive or a special finder."""
+    """A digest of every `entry_points.txt`; None if packages may come from an archive or a custom finder."""
     special = any(finder is not PathFinder and hasattr(finder, "find_distributions") for finder in sys.meta_path)
     if special or any(os.path.isfile(folder) or folder.endswith(".egg") for folder in map(str, sys.path)):
         return None

@@ -51,7 +51,7 @@ class CommandIndex(Mapping[str, Command]):
         return len(self.names.commands)
 
     def listed_as(self, name: str, language: str) -> str | None:
-        """The human name for a command or an alias, without its whole suite being read; None if it is hidden."""
+        """The human name of a command or alias, read from the outline; None if it is hidden."""
         name = self.names.aliases.get(name, name)
         file = self.suites[self.names.commands[name]].file
         if name in file.outline.hidden:
@@ -79,11 +79,11 @@ class CommandIndex(Mapping[str, Command]):
         return self[found] if (found := self.resolve(name)) else None
 
     def as_declared(self, name: str) -> Command | None:
-        """Like `find`, but a flow is without what it takes from its steps."""
+        """Like `find`, but a flow lacks the risks inherited from its steps."""
         return self.suite_of(found).commands[found] if (found := self.resolve(name)) else None
 
     def may_lack_names(self, problems: Sequence[Problem]) -> bool:
-        """Whether a suite was too broken to be read, so that a name which seems unknown may be one of its own."""
+        """Whether a suite was unreadable, so that an unknown name may belong to it."""
         troubled = {problem.path for problem in problems}
         return any(loaded.suite.path in troubled and not loaded.commands for loaded in self.suites.values())
 

@@ -39,7 +39,7 @@ class Plugins:
         self._warned = 0
 
     def load(self, group: str, bind: bool, binder_for: Callable[[Path], Binder]) -> None:
-        """Add the plugins of an entry-point group in the order of their names; the earlier keeps a contested name."""
+        """Add the plugins of an entry-point group, sorted by name. In a name conflict the earlier one wins."""
         for name, root in _installed(group):
             if isinstance(root, Message):
                 self._skipped.append((name, root))
@@ -56,7 +56,7 @@ class Plugins:
                 self._unbound.append(suites)
 
     def bind(self) -> None:
-        """Bind what `load` did not, and take out each plugin that fails."""
+        """Bind what `load` did not, and remove each plugin that fails."""
         unbound, self._unbound = self._unbound, []
         for suites in unbound:
             if problems := [problem for loaded in suites for problem in loaded.bind()]:
@@ -68,7 +68,7 @@ class Plugins:
         return [_explained(name, cause, say) for name, cause in self._skipped]
 
     def warn(self, language: str | None) -> None:
-        """One warning for each skipped plugin that has not had its own."""
+        """Warn once about each skipped plugin."""
         if self._warned < len(self._skipped):
             say = self._languages.choose(language)
             news, self._warned = self.problems(say)[self._warned :], len(self._skipped)

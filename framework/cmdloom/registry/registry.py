@@ -12,24 +12,24 @@ from cmdloom.storage import cache
 
 
 class Registry:
-    """Holds the current directory, and replaces it when suites come and go."""
+    """Holds the current `CommandIndex`, and replaces it when suites change."""
 
     def __init__(self) -> None:
         self.index = CommandIndex(Names(), {})
         self.listeners: list[Callable[[], object]] = []
-        """Each is called after a change, with the lock held, so it may only pass the news on."""
+        """Called after a change with the lock held, so they must only send a notification."""
         self._lock = RLock()
         self._next_number = 1
         self._stamp: str | None = ""
-        """Stands for the content of all the suites, as long as each came in through the cache."""
+        """A digest of all the suites; None unless all were added through the cache."""
 
     def add(
         self, suites: Sequence[LoadedSuite], problems: Sequence[Problem] = (), anyway: bool = False, slot: str = ""
     ) -> list[Problem]:
         """Add all of the suites; or none, if there are `problems` already, one has a mistake or a name is taken.
 
-        With `anyway`, what can be added is: for a project that will be reported on, and never run.
-        With a `slot` of the cache, suites that were added in the same way before are not looked into at all.
+        With `anyway`, the valid parts are added, for a project that is only reported on and never run.
+        With a cache `slot`, suites that were added in the same way before are not validated again.
         """
         with self._lock:
             new = dict(enumerate(suites, self._next_number))

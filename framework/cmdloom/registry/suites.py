@@ -14,7 +14,7 @@ BUILTIN, REGISTERED = "(builtin)", "(registered)"
 
 
 class LoadedSuite:
-    """A suite within an application, with its catalogs and the way to its handlers."""
+    """A suite with its catalogs and handlers."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class LoadedSuite:
         return Functions(suite.path, self.modules, handlers, place_of(suite, "handlers"))
 
     def bind(self) -> list[Problem]:
-        """Import and bind the handlers, once; gives what is wrong with them."""
+        """Import and bind the handlers, once. Returns the errors."""
         with self._lock:
             if self.bindings is None:
                 self.bindings = bind_suite(self.suite, self.functions, self._binder)

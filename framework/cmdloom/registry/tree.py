@@ -60,7 +60,7 @@ class CommandTree:
         return TreeNode("", self.root, find=self._find_builtin, main=self.find(self.main))
 
     def groups_above(self, node: TreeNode) -> list[GroupBinding]:
-        """Those that have options or a scope, from the root down."""
+        """The groups that have options or a scope, from the root down."""
         return [self._root] if self._root.group.options or self._root.group.scope else []
 
     def bind(self, node: TreeNode) -> list[Problem]:

@@ -1,4 +1,4 @@
-"""The runs whose handlers are still at work: starting their threads, and waiting for them."""
+"""Tracking running handlers: starting their threads and waiting for them."""
 
 from collections.abc import Callable
 from contextvars import copy_context
@@ -48,7 +48,7 @@ class ActiveRuns:
         return [state for state, (owner, _) in self._active.copy().items() if owner is caller]
 
     def is_busy_within(self, run: RunState) -> bool:
-        """Whether the handler of this run, or of one nested in it, is still at work."""
+        """Whether the handler of this run, or of one nested in it, is still running."""
         return any(run in state.lineage() for state in self._active.copy())
 
     def wait_while(self, is_busy: Callable[[], bool], seconds: float) -> None:

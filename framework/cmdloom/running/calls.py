@@ -1,4 +1,4 @@
-"""The records of a call: who makes it, and what it is once it has been prepared."""
+"""The records of a call: its caller, its policy and its prepared arguments."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -29,19 +29,19 @@ class CallPolicy(Protocol):
         """The command `name` is about to be called."""
 
     def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments) -> FormMatch:
-        """Takes the place of dispatch for a top-level call."""
+        """Replaces dispatch for a top-level call."""
 
     def paths(self, nested: bool) -> PathRules: ...
 
     def share(self, scope: Scope) -> Scope:
-        """The scope for a top-level call, given the one that it would have alone."""
+        """The scope to use for a top-level call in place of `scope`."""
 
     def admit(self, command: Command, call: "PreparedCall", state: RunState) -> None:
         """The arguments are final."""
 
 
 class Caller(Frozen):
-    """What a front end brings to a call. A run and all the runs nested in it share one."""
+    """A front end's settings for a call, shared by a run and its nested runs."""
 
     languages: Languages
     language: str | None = None
@@ -59,7 +59,7 @@ class Caller(Frozen):
     on_item: Callable[[Any], None] | None = None
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
     watch: Callable[[RunState], None] | None = None
-    """Is given each run, nested ones too, before it starts."""
+    """Called with each run, nested ones too, before it starts."""
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
     policy: CallPolicy | None = None

@@ -19,7 +19,7 @@ from cmdloom.running.state import RunState
 
 
 class Context:
-    """One run, from the inside. Every member may be used from any thread."""
+    """A handler's view of its run. Every member may be used from any thread."""
 
     __slots__ = ("_execute", "_execution", "_state")
 
@@ -35,7 +35,7 @@ class Context:
 
     @property
     def arguments(self) -> Mapping[str, Any]:
-        """Every parameter of the form, left out or not."""
+        """Every parameter's value, including omitted ones."""
         return MappingProxyType(self._execution.call.arguments)
 
     @property
@@ -56,7 +56,7 @@ class Context:
 
     @property
     def agent(self) -> Any:
-        """The caller's agent, or None. In a memory command, the one that is held to its declaration."""
+        """The caller's agent, or None. In a memory command, it is limited to what the spec declares."""
         return self._execution.supplied.get("agent", self._execution.agent)
 
     @property
@@ -73,7 +73,7 @@ class Context:
             self._state.exit_code = code
 
     def confirm(self, question: str) -> bool:
-        """Ask whoever called. With nobody to ask, or once the run is stopped, the answer is no."""
+        """Ask the caller. Returns False if nobody can answer or the run is cancelled."""
         ask, state = self._execution.caller.confirm, self._state
         if ask is None or state.cancelled:
             return False
@@ -104,7 +104,7 @@ class Context:
 
     @contextmanager
     def uninterruptible(self) -> Iterator[None]:
-        """A section that no cancellation breaks into. Entering it after one raises `CancelledError`."""
+        """A section that can't be cancelled. Raises `CancelledError` if the run already was."""
         with ctrl_c_postponed(), self._state.guarded():
             yield
 
@@ -129,7 +129,7 @@ class Context:
         return Run(state)
 
     def _follow(self, name: str, ended: RunState) -> None:
-        """Once this run has ended too, warn of a nested failure that would otherwise pass in silence."""
+        """When this run ends, warn if nobody read the nested run's failure."""
 
         def warn() -> None:
             if not (ended.was_read or self._state.failure()):
@@ -145,5 +145,5 @@ class Context:
 
 
 def execution_of(ctx: Context) -> Execution:
-    """For the framework's own handlers, which need more than `ctx` shows to an application's."""
+    """For the framework's own handlers, which need more than `ctx` exposes."""
     return ctx._execution

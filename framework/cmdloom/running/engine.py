@@ -26,7 +26,7 @@ class Engine(Application):
     """An application that can run its commands."""
 
     watchers: tuple[Callable[[RunState], None], ...] = ()
-    """Each is given every run of every caller, before it starts."""
+    """Called with every run of every caller, before it starts."""
     _is_closed = False
 
     def __init__(
@@ -96,7 +96,7 @@ def engine_of(holder: HasEngine | Context) -> Engine:
 
 
 def confirm_with(answer: Callable[[str], object]) -> Callable[[str, RunState], bool]:
-    """A program's `confirm=` callable, made to give way to a cancellation where one can reach it."""
+    """Wrap a `confirm=` callable so that cancelling an off-thread run stops the wait."""
 
     def confirm(question: str, state: RunState) -> bool:
         if not state.off_thread:

@@ -29,7 +29,7 @@ class Transaction(Protocol):
 
 
 class Execution:
-    """All that one run needs while it lasts. A `Run` does not refer to it, and so keeps no handler alive."""
+    """A run's working data. `Run` does not refer to it, and so keeps no handler alive."""
 
     call: PreparedCall
     """Set by `begin`. A run that fails before that has none."""
@@ -51,7 +51,7 @@ class Execution:
         self._runs = runs
 
     def begin(self, call: PreparedCall) -> None:
-        """Take on a call, and keep its scope open until the run ends."""
+        """Set the call, and keep its scope open until the run ends."""
         self.call = call
         if call.scope:
             call.scope.hold()
@@ -70,7 +70,7 @@ class Execution:
                 self._finish(value, None)
 
     def abort(self, error: BaseException) -> None:
-        """End the run for an exception. Ctrl-C cancels it, and goes on to the caller's own code."""
+        """End the run after an exception. Ctrl-C cancels it and propagates to the caller."""
         if not isinstance(error, KeyboardInterrupt) and not is_cancellation(error):
             self._finish(None, error)
             return
@@ -83,7 +83,7 @@ class Execution:
         self._transaction = transaction, Lock()
 
     def answer(self, value: Any = None, error: BaseException | None = None) -> None:
-        """End the run, unless it has ended. A transaction is committed if, and only if, it ends well."""
+        """End the run, unless it has ended. A transaction is committed exactly when it succeeds."""
         state = self.state
         if self._transaction is None or state.done:
             state.answer(value, self._as_call_error(error) if error and not state.done else None)
@@ -156,9 +156,9 @@ class Execution:
         return asyncio.run(supervised())
 
     def _finish(self, value: Any, error: BaseException | None) -> None:
-        """Leave the scope first, so that a caller who has the result also has what the scope saved."""
+        """Close the scope first, so that its changes are saved before the caller gets the result."""
         state = self.state
-        if not (error or self._scope or self._transaction or state.parent):  # As most runs end.
+        if not (error or self._scope or self._transaction or state.parent):  # The common case.
             try:
                 return state.answer(value)
             finally:
@@ -174,7 +174,7 @@ class Execution:
             error = failure
         finally:
             try:
-                if self._transaction is None:  # One that commits must guard the runs above it until it has.
+                if self._transaction is None:  # Otherwise it protects its parent runs until the commit.
                     state.retire()
                 self.answer(value, error)
             finally:

@@ -1,4 +1,4 @@
-"""What a call works on, opened when first needed and closed when the last run is through with it."""
+"""What a call works on, opened on first use and closed when its last run ends."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -19,7 +19,7 @@ class Scope:
         with self._lock:
             if self._opener:
                 value = self._opener()
-                # Before Python 3.13 a path passes for a context manager.
+                # Before Python 3.13 a path is also a context manager.
                 if isinstance(value, AbstractContextManager) and not isinstance(value, PurePath):
                     self._value, self._manager = value.__enter__(), value
                 else:
@@ -32,7 +32,7 @@ class Scope:
             self._holders += 1
 
     def release(self, error: BaseException | None = None) -> None:
-        """The last holder leaves the context manager, which sees `error` but can't swallow it."""
+        """The last holder exits the context manager, which sees `error` but can't suppress it."""
         with self._lock:
             self._holders -= 1
             if self._holders or self._manager is None:

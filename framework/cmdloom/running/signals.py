@@ -7,7 +7,7 @@ from threading import current_thread, main_thread
 
 @contextmanager
 def ctrl_c_postponed() -> Iterator[None]:
-    """In a program that leaves Ctrl-C to Python, raise its KeyboardInterrupt only at the end."""
+    """Delay KeyboardInterrupt until the block ends, if Python's default handler is active."""
     import signal
 
     if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:

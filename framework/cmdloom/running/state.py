@@ -1,6 +1,6 @@
-"""The life of one run: its answer, its cancellation, and who is told of them.
+"""The state of one run: its result, cancellation and listeners.
 
-A run and the runs nested in it share one lock. Nothing that a user supplied is called while it is held.
+A run and the runs nested in it share one lock. No user code is called while it is held.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +33,7 @@ def call_logged(callback: Callback) -> None:
 
 
 class RunState:
-    # Class attributes are the starting values: most runs set few of them, and making one must be quick.
+    # Class-level defaults keep construction fast: most runs set few of them.
     done = False
     cancelled = False
     value: Any = None
@@ -47,7 +47,7 @@ class RunState:
     was_read = False
     """The caller has asked for the outcome."""
     streamed = False
-    """The output went out while the run lasted, as a generator's does, so no result is left to print."""
+    """The output was written during the run, as a generator's is, so no result is left to print."""
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True
@@ -82,7 +82,7 @@ class RunState:
         return self.form is not None and self.form.is_async
 
     def failure(self) -> Exception | None:
-        """What the run ended in, if not a result."""
+        """The run's error or cancellation, if any."""
         return self.error or (cancelled_error() if self.cancelled else None)
 
     def answer(self, value: Any = None, error: CallError | None = None) -> None:
@@ -110,7 +110,7 @@ class RunState:
         return True
 
     def retire(self) -> None:
-        """The run has ended and its handler has returned: it no longer guards the runs above it."""
+        """Call when the handler has returned: the run stops making its parents uninterruptible."""
         if self.parent:
             with self._lock, suppress(ValueError):
                 self._nested.remove(self)
@@ -209,7 +209,7 @@ class RunState:
 
 
 def _wait(event: Event, timeout: float | None) -> bool:
-    """On Windows a wait is deaf to Ctrl-C, so the main thread's is made of short ones."""
+    """On Windows Ctrl-C can't interrupt a wait, so the main thread waits in short steps."""
     if current_thread() is not main_thread():
         return event.wait(timeout)
     deadline = monotonic() + (float("inf") if timeout is None else timeout)

@@ -1,4 +1,4 @@
-"""Spec files, which are validated only when the cache does not know their content."""
+"""Spec files, validated only on a cache miss."""
 
 import os
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _Read = TypeVar("_Read", Manifest, Suite)
 
 
 class SpecFile:
-    """A file as it was at one moment. All that is said of it later comes from these bytes, never from the disk."""
+    """A snapshot of a file. Everything later uses these bytes, never the disk."""
 
     def __init__(self, path: Path | str, catalogs: Catalogs) -> None:
         self._location = os.fspath(path)
@@ -39,7 +39,7 @@ class SpecFile:
         return self.stamp and cache.load(f"{kind} {self._location}", self.stamp)
 
     def _save(self, kind: str, data: Callable[[], object]) -> None:
-        """Only what has no mistake is saved, so that a hit also proves that there is none."""
+        """Only valid files are saved, so a cache hit also proves validity."""
         if self.stamp and not self._problems:
             cache.save(f"{kind} {self._location}", self.stamp, data())
 
@@ -63,7 +63,7 @@ class SuiteFile(SpecFile):
         return outline
 
     def validate(self) -> list[Problem]:
-        """The mistakes within the file."""
+        """The errors within this file alone."""
         _ = self.outline
         return self._problems
 

@@ -88,7 +88,7 @@ def for_wrong_name(name: str, shape: Shape) -> Message | None:
 
 
 def _at_start(text: str) -> Message | None:
-    """A hint at what kept `name：x` or `［a］` from being read as a mapping or a list."""
+    """A hint on why `name：x` or `［a］` was not read as a mapping or a list."""
     return lookalike(text.lstrip(ascii_letters + "_")[:2])
 
 

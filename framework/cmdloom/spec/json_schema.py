@@ -14,7 +14,7 @@ _SCALAR = ["string", "number", "boolean"]
 
 
 def json_schema(root: Record, say: Translator) -> Schema:
-    """Draft 7, which editors know best. It holds the structure; the rules between fields are left to `check`."""
+    """Draft 7, which editors support best. Structure only; `check` validates the rules between fields."""
     builder = _Builder(say)
     schema = builder.record(root)
     return {

@@ -21,7 +21,6 @@ def has_memory_fields(entry: Entry) -> bool:
 
 
 def read_memory_fields(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> dict[str, Any]:
-    """The fields of a memory command."""
     _check_argument_names(entry, forms, collector)
     fields: dict[str, Any] = {"uses_memory": True, "deleted_keys": tuple(dict.fromkeys(entry.get("deleted_keys", ())))}
     for field in _GIVE_ARGUMENTS:
@@ -66,7 +65,7 @@ def read_flow_of(command: Entry, collector: ProblemCollector) -> Flow:
 
 
 def _flow(entry: Entry, collector: ProblemCollector) -> Flow:
-    """A flow with a mistake has the steps that could be understood."""
+    """An invalid flow keeps its valid steps."""
     kinds = [kind for kind in FLOW.fields if kind in entry]
     if len(kinds) > 1 or not (kinds or entry.broken):
         collector.error(entry.at(""), Message("rule.flow_kind", names=list(FLOW.fields)))
@@ -88,7 +87,7 @@ def _flow(entry: Entry, collector: ProblemCollector) -> Flow:
 
 
 def _take_place(step: Entry | str, nodes: Iterator[Node]) -> Place:
-    """Items that were wrong have been left out, and one command may be several steps."""
+    """Search in order: invalid items were dropped, and a command may appear twice."""
     return next(node.place for node in nodes if (step.node is node if isinstance(step, Entry) else step == node.value))
 
 

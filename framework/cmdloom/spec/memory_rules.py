@@ -1,4 +1,4 @@
-"""The rules for memory keys and flows, which reach across suites."""
+"""The rules for memory keys and flows, which span suites."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -15,7 +15,7 @@ _Fault = tuple[Place, Message, Message | None]
 def check_across(
     new: Sequence[Suite], every: Sequence[Suite], find: Find, names: Collection[str] | None
 ) -> Iterator[Problem]:
-    """`names` are all the commands; None if a suite could not be read, so that any name may be one of its own."""
+    """`names` lists all commands; None if an unreadable suite makes the list incomplete."""
     keys = {key for suite in every for key in suite.memory_keys}
     all_keys_known = names is not None and not any(is_incomplete(suite) for suite in every)
     graph, hints = FlowGraph(find), HintBudget()

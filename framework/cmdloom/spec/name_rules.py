@@ -1,4 +1,4 @@
-"""Adding a suite's names to those of an application, and the rules between them."""
+"""Adding a suite's names to an application, and detecting conflicts."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,11 +11,11 @@ from cmdloom.spec.names import Names
 MAX_TOOL_NAME = 64
 
 _Holder = tuple[str, str]
-"""What asks for a name: a command and `""`, a command and one of its aliases, or `""` and a group."""
+"""A name's owner: `(command, "")`, `(command, alias)` or `("", group)`."""
 
 
 def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
-    """Add the names of the suite `number`. Only a clash makes it read more of a suite than its outline."""
+    """Add the names of suite `number`. Reads only outlines unless names conflict."""
     outline, claiming = files(number).outline, _Claim(names, number, files)
     for name in outline.commands:
         claiming.command(name, is_tool=name not in outline.not_for_agents)

@@ -1,4 +1,4 @@
-"""The names that an application's suites hold."""
+"""The names defined by an application's suites."""
 
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
@@ -8,7 +8,7 @@ _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 class Names:
-    """Which suite, known by its number, holds each name. Plain data, so that it can be saved."""
+    """The number of the suite that owns each name. Plain data, so it can be cached."""
 
     def __init__(
         self,
@@ -23,7 +23,7 @@ class Names:
         self.groups = dict(groups)
         """The suites that describe a group or have a name below it."""
         self.tools = dict(tools)
-        """The command behind each tool name that another command's name could also give."""
+        """The command for each tool name that could collide with another."""
         self.with_memory = list(with_memory)
         """The suites that have a memory command or a flow."""
 

@@ -82,14 +82,14 @@ def compose(text: str, collector: ProblemCollector) -> Node | None:
         return _Composer(yaml.parse(text, _LOADER), collector).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
-    except UnicodeDecodeError as error:  # PyYAML lets this out for a tag such as `!%ed%a0%80`.
+    except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.
         tag = re.search(r"(?<!\S)!\S*%\S*", text)
         place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
         raise UnreadableSpec(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
 
 
 def _count_nodes(text: str) -> None:
-    """Refuse a file of too many nodes before any is built, which is several times quicker and takes no memory."""
+    """Reject a file with too many nodes before building any: several times faster, and needs no memory."""
     count = depth = 0
     event: Any
     for event in yaml.parse(text, _LOADER):
@@ -108,7 +108,7 @@ def _too_many_nodes(place: Place) -> UnreadableSpec:
 
 
 def _tidied(text: str) -> str:
-    """What an editor does not show must not count, though in a block of text YAML would keep it."""
+    """Remove invisible trailing characters, which YAML would keep in a block of text."""
     text = text.removesuffix("\x1a")
     text += "" if text.endswith("\n") else "\n"
     if any(space + "\n" in text for space in _SPACES):

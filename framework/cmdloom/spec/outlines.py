@@ -1,4 +1,4 @@
-"""The little of a suite that claiming its names and listing them need, which is quick to load for many suites."""
+"""A suite's command names and titles, without the rest of its model. Fast to load."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ class Outline(NamedTuple):
     """JSON data, so that loading it builds nothing."""
 
     commands: dict[str, Wording]
-    """Each one's human name."""
+    """Each command's human name."""
     aliases: dict[str, list[str]]
     """As whole names, for the commands that have any."""
     hidden: dict[str, None]

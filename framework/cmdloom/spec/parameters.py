@@ -30,7 +30,7 @@ _COUNT = Parameter(type="integer", min=0)
 
 @dataclass(frozen=True)
 class SpecContext:
-    """What is known while one file's entries become records."""
+    """The state shared while one file's entries become records."""
 
     collector: ProblemCollector
     catalogs: Catalogs
@@ -39,7 +39,7 @@ class SpecContext:
     types_unread: bool = False
     """The definitions could not be read at all, so any unknown type may be one of them."""
     misnamed: Container[str] = ()
-    """Commands whose names are wrong, and so give no handler's name."""
+    """Commands with invalid names, which have no default handler name."""
 
     @cached_property
     def type_names(self) -> list[str]:
@@ -75,7 +75,7 @@ def read_signature(entries: list[Entry], context: SpecContext) -> tuple[Paramete
 
 
 def read_parameter(entry: Entry, context: SpecContext) -> Parameter:
-    """One parameter. When its type is wrong, the fields that depend on the type are not judged."""
+    """One parameter. When its type is wrong, the fields that depend on the type are skipped."""
     known = context.collector.count
     parameter = Parameter(
         name=parameter_name(entry.get("name", "")),
@@ -92,7 +92,7 @@ def read_parameter(entry: Entry, context: SpecContext) -> Parameter:
 
 
 def _secret_throughout(parameter: Parameter) -> Parameter:
-    """A message about an item or a field must not show it either."""
+    """Mark items and fields as secret too, so no message shows them."""
     items = _secret_throughout(parameter.items) if parameter.items else None
     fields = parameter.fields and tuple(map(_secret_throughout, parameter.fields))
     return replace(parameter, secret=True, items=items, fields=fields)
@@ -205,7 +205,7 @@ def _with_default(parameter: Parameter, entry: Entry, collector: ProblemCollecto
 
 
 def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemCollector) -> Any:
-    """A value in a spec, converted and held to the parameter's limits; None if it is wrong."""
+    """A spec value, converted and validated against the limits; None if invalid."""
     try:
         value = convert(written_value(node, parameter), parameter, name)[0]
         check_limits_throughout(value, parameter, name)
@@ -217,7 +217,7 @@ def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemC
 
 
 def written_value(node: Node, parameter: Parameter | None) -> Any:
-    """A node as data in which each scalar that has a declared type is still the text that was written."""
+    """A node as data. Scalars with a declared type keep their original text."""
     if parameter is None or type_of(parameter).is_untyped or node.is_null:
         return node.untyped()
     if isinstance(node.value, str):

@@ -27,7 +27,7 @@ def project_settings(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
 
 
 def suite_files(root: Path, catalogs: Catalogs) -> tuple[list[SuiteFile], list[Problem]]:
-    """The problems are those of the folders; each file has its own."""
+    """Returns only folder errors; each file reports its own."""
     problems: list[Problem] = []
     return [SuiteFile(path, catalogs) for path in suite_paths(root, problems)], problems
 
@@ -40,7 +40,7 @@ def manifest_path(root: Path) -> Path | None:
 
 
 def suite_paths(root: Path, problems: list[Problem]) -> Iterator[str]:
-    """Every suite of a project, in a fixed order; hidden files and those that editors leave are passed over."""
+    """Every suite's path, in a fixed order. Hidden files and editor backups are ignored."""
 
     def report(error: OSError) -> None:
         what = Message("file.folder_unreadable", reason=os_reason(error))

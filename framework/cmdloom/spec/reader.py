@@ -1,6 +1,6 @@
-"""Reading a suite or `app.yaml` into records, with every mistake in it.
+"""Reading a suite or `app.yaml` into records, collecting all errors.
 
-With problems, a record holds what could be understood.
+After errors, a record has only the valid parts.
 """
 
 from pathlib import Path
@@ -72,7 +72,7 @@ def _entry(record: Record, data: bytes | Message, collector: ProblemCollector) -
 
 
 def _check_version(root: Node) -> None:
-    """A suite in another format is refused whole, since its fields may mean other things."""
+    """Reject a suite with another format version, since its fields may mean other things."""
     node = root.value.get("version") if isinstance(root.value, dict) else None
     if node and isinstance(node.value, str) and not node.is_null and node.value != str(FORMAT_VERSION):
         raise UnreadableSpec(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))

@@ -28,7 +28,7 @@ def _content(path: Path | str, size: int) -> bytes:
     descriptor = os.open(path, _READING)
     try:
         data = os.read(descriptor, size + 1)
-        while len(data) != size and (more := os.read(descriptor, 1 << 20)):  # It has changed, or came in parts.
+        while len(data) != size and (more := os.read(descriptor, 1 << 20)):  # File changed, or a short read.
             data += more
         return data
     finally:

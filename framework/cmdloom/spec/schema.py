@@ -1,4 +1,4 @@
-"""The one definition of what a suite and `app.yaml` may hold."""
+"""The schema of a suite and of `app.yaml`."""
 
 from dataclasses import dataclass, field
 
@@ -207,4 +207,4 @@ MANIFEST = Record(
 )
 
 OWNERS: dict[Record, Record] = {FORM: COMMAND, FIELD: PARAMETER, ITEMS: PARAMETER, SUITE: MANIFEST}
-"""For a record, the one whose fields are most often written in it by mistake."""
+"""For each record, the record whose fields are often put in it by mistake."""

@@ -15,7 +15,7 @@ _RECORDS: dict[str, Callable[..., object]] = {
 
 
 def to_json(value: Any) -> Any:
-    """JSON data for a record. What JSON lacks, and a mapping too, is a list that starts with its kind."""
+    """A record as JSON data. Mappings and non-JSON types become lists that start with their kind."""
     return _encoded(value, set())
 
 

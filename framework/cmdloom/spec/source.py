@@ -1,4 +1,4 @@
-"""One spec file: its text, and the mistakes found in it."""
+"""A spec file's text and errors."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from cmdloom.spec.reading import read_bytes
 
 
 class UnreadableSpec(Exception):
-    """A mistake after which the rest of a file can't be understood."""
+    """An error that stops the reading of a file."""
 
     def __init__(self, place: Place, what: Message, hint: Message | None = None) -> None:
         self.place = place
@@ -24,13 +24,11 @@ class UnreadableSpec(Exception):
 
 
 class ProblemCollector:
-    """Collects the mistakes in one file."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
         self.hints = HintBudget()
         self._by_place: dict[Place, list[Problem]] = {}
-        self.count = 0  # Never falls, so it tells whether a step found anything.
+        self.count = 0  # Never decreases, so it shows whether a step found errors.
 
     @property
     def problems(self) -> list[Problem]:
@@ -41,7 +39,7 @@ class ProblemCollector:
         self._by_place.setdefault(place, []).append(problem_at(self.path, place, what, hint))
 
     def withdraw(self, place: Place) -> None:
-        """Forget what was said about a place, once a better explanation is known."""
+        """Drop the errors at a place, when a better explanation is known."""
         self._by_place.pop(place, None)
 
 
@@ -73,7 +71,7 @@ def place_after(text: str) -> Place:
 
 
 def ready_to_show(problems: Iterable[Problem], say: Translator) -> list[Problem]:
-    """The problems in one language and in order, each once and with its source line."""
+    """The problems translated, sorted, without duplicates, and with source lines."""
 
     @cache
     def lines(path: Path) -> list[str]:

@@ -1,6 +1,6 @@
 """Validating nodes against the schema with Cerberus, one mapping at a time.
 
-What is wrong is reported and left out, so that the rules between fields can still look at the rest.
+Invalid parts are reported and dropped, so that the rules between fields can still check the rest.
 """
 
 import re
@@ -23,7 +23,7 @@ _MISTYPED_KEY = re.compile(r"key(：\s?|:[\xa0\u3000])[!-~]+")
 
 
 class Entry(dict[str, Any]):
-    """The valid fields of one mapping. `broken` names those that were meant, but are wrong in some part."""
+    """The valid fields of one mapping. `broken` names those that are misspelled or partly invalid."""
 
     def __init__(self, node: Node, place: Place) -> None:
         self.node = node
@@ -55,7 +55,7 @@ def fixed_word(text: str) -> str:
 
 
 def _shallow(node: Node, shape: Shape | None) -> Any:
-    """What Cerberus judges: a scalar as the field's type reads it, or a collection."""
+    """What Cerberus gets: a scalar as the field's type reads it, or a collection."""
     if isinstance(node.value, str):
         if isinstance(shape, Boolean):
             return BOOLEAN_WORDS.get(fixed_word(node.value), node.value)
@@ -111,7 +111,7 @@ class Structure:
         return []
 
     def _unindented(self, node: Node, record: Record) -> set[str]:
-        """Report fields that are level with the name that they belong under; gives them and that name."""
+        """Report fields that are not indented under their owner. Returns them and the owner."""
         found: set[str] = set()
         owner = None
         for key, child in node.value.items():
@@ -200,7 +200,7 @@ class Structure:
 
 
 def _is_mistyped_key(node: Node) -> bool:
-    """`key：a.b` with a full-width colon would pass for a plain text."""
+    """`key：a.b` with a full-width colon would be read as plain text."""
     return node.bare and isinstance(node.value, str) and bool(_MISTYPED_KEY.fullmatch(node.value))
 
 
@@ -209,7 +209,7 @@ def _holds_fields(node: Node, record: Record) -> bool:
 
 
 def found_in(node: Node) -> Message | str:
-    """What a node is, for a message that says what it should have been."""
+    """Describe a node for an error message."""
     if isinstance(node.value, str):
         return Message("shape.nothing") if node.is_null else quoted(node.value)
     return Message("shape.list") if isinstance(node.value, list) else Message("shape.mapping")

@@ -1,4 +1,4 @@
-"""PyYAML's complaints, as messages that can be translated and that name the likely slip."""
+"""PyYAML's errors as translatable messages that name the likely cause."""
 
 import re
 from unicodedata import normalize
@@ -20,7 +20,7 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
         found = re.search(_NOT_PRINTABLE, text)
         place = place_after(text[: found.start()]) if found else (1, 1)
         character = found[0] if found else ""
-        # Zero bytes come of UTF-16 added to a file with `>>`, and escapes of ISO-2022-JP.
+        # NUL comes from UTF-16 appended with `>>`, and ESC from ISO-2022-JP.
         mend = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
         return UnreadableSpec(place, Message("syntax.character", character=ascii(character)), mend)
     lines = [*lines_of(text), ""]
@@ -66,7 +66,7 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
 
 
 def lookalike(key: str) -> Message | None:
-    """A hint at a character in `key` that an input method or a web page put for the ASCII one."""
+    """A hint about a character in `key` that only looks like ASCII, as from an input method."""
     for character in key:
         meant = _LOOKALIKES.get(character) or normalize("NFKC", character)
         if meant != character and len(meant) == 1 and meant.isascii():
@@ -79,7 +79,7 @@ def lacks_space_after_dash(text: str) -> bool:
 
 
 def _evident_slip(lines: list[str], place: Place) -> UnreadableSpec | None:
-    """A slip that shows at the start of the line that PyYAML stopped in, or of the one above."""
+    """An obvious typo at the start of the line where PyYAML stopped, or of the line above."""
     own = min(place[0], len(lines))
     for number in filter(None, (own, _line_above(lines, own))):
         line = lines[number - 1]

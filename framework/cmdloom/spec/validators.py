@@ -30,14 +30,14 @@ def _cerberus_rules(shape: Shape) -> dict[str, Any]:
 
 
 class Validators(local):
-    """Each thread has its own, since a Cerberus validator that threads share lets mistakes through."""
+    """One per thread: a Cerberus validator shared between threads misses errors."""
 
     def __init__(self) -> None:
         self._made: dict[tuple[Shape, bool], Validator] = {}
         self._passed: set[object] = set()
 
     def of_fields(self, record: Record, document: dict[str, Any]) -> list[Any]:
-        """Cerberus is slow and specs repeat themselves, so a field that has passed is not shown to it again."""
+        """Cerberus is slow and specs are repetitive, so fields that passed before are skipped."""
         marks = {name: (record, name, _essence(value, record.fields.get(name))) for name, value in document.items()}
         new = {name: document[name] for name, mark in marks.items() if mark not in self._passed}
         is_whole = all(name in document for name in record.required)
@@ -75,7 +75,7 @@ class Validators(local):
 
 
 def _essence(value: object, shape: Shape | None) -> object:
-    """All of a value that the shape's rules look at: its type, or its text if that has a pattern or a choice."""
+    """The part of a value that the rules check: its type, or its text for a pattern or a choice."""
     has_text_rule = isinstance(shape, Choice) or (isinstance(shape, String) and shape.pattern is not None)
     return value if has_text_rule and isinstance(value, str) else type(value)
 

@@ -1,7 +1,7 @@
-"""A disposable cache of JSON data. Whatever goes wrong with it costs only time.
+"""A disposable cache of JSON data. A cache failure costs only time.
 
-Each slot is one file. The file starts with a check on its own data, on the content that the data was made from, and on
-cmdloom's code, so a stale file and a damaged one are alike just a miss. No file's time or size is trusted for that.
+Each slot is one file. It starts with a checksum of its data, of the content that the data was made from, and of
+cmdloom's code, so a stale or damaged file is just a miss. No file's time or size is trusted for that.
 """
 
 import json
@@ -24,7 +24,7 @@ _PARTS_THAT_MAKE_DATA = ("i18n", "model", "spec", "types")
 
 
 def digest(data: bytes) -> str:
-    """SipHash, as for `.pyc` files. It is built in, where `hashlib` would take a twentieth of a start to import."""
+    """SipHash, as for `.pyc` files. It is built in; importing `hashlib` costs 5% of the start-up time."""
     return source_hash(data).hex()
 
 
@@ -81,17 +81,17 @@ def _marks(folder: str) -> Iterator[str]:
 
 
 def _is_ours(status: os.stat_result) -> bool:
-    """A cached spec says which module to import, so another user's is not believed."""
+    """A cached spec says which module to import, so another user's is not trusted."""
     return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
 
 
 def _file(slot: str) -> str:
-    """Two installs of cmdloom keep apart, so that neither keeps overwriting the other's files."""
+    """Each install of cmdloom has its own files, so they don't overwrite each other."""
     return os.path.join(_folder(), f"cmdloom-{digest_of(__file__, slot)}.json")
 
 
 def _folder() -> str:
-    """Where platformdirs would say; importing it would add a fifth to every start."""
+    """The same folder as platformdirs, whose import would add 20% to the start-up time."""
     environ = os.environ
     if chosen := environ.get("CMDLOOM_CACHE_DIR"):
         return os.path.expanduser(chosen)

@@ -1,17 +1,17 @@
-"""Keeping the cache's folder within its bounds, without touching a file that is not the cache's."""
+"""Keeping the cache within its size limits, without touching other files."""
 
 import os
 import re
 from contextlib import suppress
 from threading import Lock
 
-# The second kind is a draft that a killed process left behind.
+# The second pattern is a temporary file left by a killed process.
 _OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.json|\.cmdloom-[0-9a-f]{16}\.tmp")
 _KEPT_SHARE = 0.75
 
 _lock = Lock()
 _left: dict[str, tuple[float, float]] = {}
-"""For each folder, the bytes and the files that this process may write before it looks again."""
+"""For each folder, the bytes and the files that this process may write before it rescans."""
 
 
 def make_room(folder: str, size: int, most_bytes: int, most_files: int) -> bool:

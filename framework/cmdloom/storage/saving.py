@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees all of the old one or all of the new."""
+"""Writing a file atomically."""
 
 import os
 import time

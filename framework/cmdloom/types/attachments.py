@@ -1,4 +1,4 @@
-"""`attachments`: the images that a call brings along."""
+"""`attachments`: images passed to a call."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""`ValueType`, which holds all that the framework knows about a type, and the table of types."""
+"""`ValueType`, the base class of all types, and the table of types."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ RESERVED_NAMES = (
     *("string", "integer", "number", "boolean", "path", "date", "datetime", "any", "list", "object", "attachments"),
     *("flag", "count"),
 )
-"""A project can't name its own type so. It may use the name of any other built-in type, and its own then wins."""
+"""A project's own type can't have these names. It may override any other built-in type."""
 
 Converted = tuple[Any, int]
 """A value and its cost."""
@@ -45,7 +45,7 @@ class ValueType:
     suggestions: Sequence[str] = ()
     """The words that Tab offers."""
     spec_fields: tuple[str, ...] = ()
-    """Those of `min`, `max`, `pattern`, `exists`, `items` and `fields` that it can have."""
+    """Which of `min`, `max`, `pattern`, `exists`, `items` and `fields` it supports."""
     range_unit = "value"
     """What `min` and `max` measure: the `value`, its `characters` or its `items`."""
     includes: tuple[str, ...] = ()
@@ -69,7 +69,7 @@ class ValueType:
             _TYPES[cls.name] = cls()
 
     def parse(self, text: str) -> Any:
-        """The value that `text` spells; raises ValueError if there is none."""
+        """Raises ValueError if `text` is invalid."""
         raise ValueError(text)
 
     def format(self, value: Any) -> str:
@@ -109,7 +109,7 @@ class ValueType:
         return bool(left < right)
 
     def from_answer(self, answer: str) -> str:
-        """The word for what was typed at a prompt."""
+        """Normalize an answer typed at a prompt."""
         return answer
 
     def map_parts(self, value: Any, parameter: Parameter, name: str, visit: Visit, fill: Fill | None = None) -> Any:

@@ -12,7 +12,7 @@ from cmdloom.model.frozen import Frozen, fields_of
 def plain_data(value: Any, keep_iterators: bool = False) -> Any:
     """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text.
 
-    An iterator is used up, unless `keep_iterators` has its type's name stand for it.
+    An iterator is consumed; with `keep_iterators` it is replaced by its type's name.
     """
     if keep_iterators and isinstance(value, Iterator):
         return type(value).__name__

@@ -36,7 +36,6 @@ def check_limits_throughout(value: Any, parameter: Parameter, name: str) -> None
 
 
 def format_bound(bound: Any, parameter: Parameter) -> str:
-    """A `min` or `max` as text."""
     return format_value(bound, parameter) if type_of(parameter).range_unit == "value" else str(bound)
 
 

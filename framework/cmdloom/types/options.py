@@ -19,13 +19,13 @@ class Option(NamedTuple):
     """The spellings that take no word, each with the value that it sets."""
     arity: str
     bare: Any
-    """The value when a flag stands without a word."""
+    """The value of a flag given without a word."""
     repeats: bool
     """Each use adds to the earlier ones."""
 
 
 OptionTable = Mapping[str, Option]
-"""The option behind each spelling."""
+"""The option for each spelling."""
 
 
 def option_of(parameter: Parameter) -> Option:
@@ -49,7 +49,7 @@ def option_table(parameters: Iterable[Parameter]) -> dict[str, Option]:
 
 
 def long_option(parameter: Parameter) -> str:
-    """The spelling by which messages and usage lines name an option."""
+    """The spelling used in messages and usage lines."""
     return option_of(parameter).flags[0]
 
 

@@ -1,4 +1,4 @@
-"""Holding a result to what `returns` says."""
+"""Validating a result against `returns`."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from cmdloom.types.values import InvalidValue
 
 
 def result_mismatch(data: Any, shape: Parameter, name: str = "") -> Message | None:
-    """Why `plain_data` of a result is not of this shape, or None. Unlike an argument, `"5"` is no integer."""
+    """Why a result's `plain_data` doesn't match `shape`, or None. Unlike in arguments, `"5"` is not an integer."""
     name = name or shape.name or "result"
     if not type_of(shape).validates_results or (data is None and not shape.required):
         return None

@@ -98,7 +98,7 @@ class BooleanType(JsonType):
 
 
 class EnumType(JsonType):
-    """Serves every enum: the values are on the parameter."""
+    """Shared by all enums: the values are on the parameter."""
 
     name = ENUM
     is_text = True
@@ -131,7 +131,7 @@ class AnyType(JsonType):
 
 
 def _is_real(value: object) -> bool:
-    """Also true of a `Decimal`, a `Fraction` and NumPy's numbers, which a Python caller may hold."""
+    """Also true of a `Decimal`, a `Fraction` and NumPy's numbers, which a Python caller may pass."""
     if isinstance(value, int | float):
         return not isinstance(value, bool)
     from decimal import Decimal

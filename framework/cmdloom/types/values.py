@@ -18,7 +18,7 @@ _indexes: dict[int, tuple[object, frozenset[object]]] = {}
 
 
 class InvalidValue(Exception):
-    """A value that its parameter does not take. `near` is a word, and those that it may be a slip for."""
+    """A rejected value. `near` is the word and the candidates for a "did you mean" hint."""
 
     def __init__(
         self, reason: Message, hint: Message | None = None, near: tuple[str, Collection[str]] | None = None
@@ -42,7 +42,7 @@ def listed(values: Sequence[object]) -> list[str]:
 
 
 def is_among(value: object, choices: tuple[Any, ...]) -> bool:
-    """To Python `True` is 1; here a boolean is never a number."""
+    """Like `in`, but a boolean never equals a number."""
     if len(choices) > _MOST_LISTED and isinstance(value, str | int | float | date | PurePath):
         return (isinstance(value, bool), value) in _index(choices)
     if isinstance(value, str):
@@ -51,7 +51,7 @@ def is_among(value: object, choices: tuple[Any, ...]) -> bool:
 
 
 def _index(choices: tuple[Any, ...]) -> frozenset[object]:
-    """Found by identity, since hashing a tuple takes as long as searching it. Holding it keeps its `id` its own."""
+    """Cached by `id`, since hashing a tuple is as slow as searching it. Storing the tuple prevents `id` reuse."""
     if not (known := _indexes.get(id(choices))):
         if len(_indexes) >= _MOST_INDEXED:
             _indexes.clear()
@@ -94,7 +94,7 @@ def is_too_long(text: str) -> bool:
 
 
 def read_json(text: str, name: str) -> Any:
-    """The JSON value in `text`; raises ValueError if there is none, and Refusal if it is past the limits."""
+    """Parse JSON. Raises ValueError if it is malformed, and `InvalidValue` if too long or too deep."""
     import json
 
     def finite(word: str) -> float:
