@@ -1,4 +1,4 @@
-"""Libraries that come only with one of the package's extras."""
+"""Importing optional dependencies."""
 
 from importlib import import_module
 from types import ModuleType

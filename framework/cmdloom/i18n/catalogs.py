@@ -45,13 +45,13 @@ def placeholders_agree(entry: Entry, source: Entry) -> bool:
         return True
     sources = [source] if isinstance(source, str) else source
     expected = set().union(*map(placeholders, sources))
-    free = set() if isinstance(source, str) and isinstance(entry, str) else {"n"}
+    optional = set() if isinstance(source, str) and isinstance(entry, str) else {"n"}
     forms = [entry] if isinstance(entry, str) else entry
-    return all(placeholders(form) - free == expected - free for form in forms)
+    return all(placeholders(form) - optional == expected - optional for form in forms)
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:
-    """Put values in place of their placeholders; all else in `text` and in the values stays as it is."""
+    """Replace the placeholders in `text`; the values are inserted literally."""
     if not values:
         return text
     return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
@@ -72,7 +72,7 @@ class Catalogs:
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        """Each language's catalog: its `.po` file, or its `.mo` file where that is all there is."""
+        """Each language's `.po` file, or else its `.mo` file."""
         found = {}
         for language in _listing(self.folder):
             folder = Path(self.folder or "", language, "LC_MESSAGES")
@@ -82,7 +82,7 @@ class Catalogs:
         return found
 
     def table(self, language: str) -> Table:
-        """The entries of the catalog that serves `language`; none if there is no such catalog."""
+        """The entries of the catalog that serves `language`; none if there is no catalog."""
         if language in self._tables:
             return self._tables[language]
         name = self.serving(language)
@@ -113,7 +113,7 @@ class Catalogs:
                 return fill(text, values)
         return key
 
-    def _load(self, name: str, reader: str) -> None:
+    def _load(self, name: str, language: str) -> None:
         if not name:
             self._tables[name] = Table({})
             return
@@ -121,7 +121,7 @@ class Catalogs:
         try:
             data: bytes | None = path.read_bytes()
         except OSError:
-            data = None  # The reader tries again, and says why not.
+            data = None  # `read_entries` retries and reports the error.
         slot, stamp = f"catalog {path}", cache.digest(data or b"")
         if data is not None and (cached := cache.load(slot, stamp)):
             self._tables[name] = Table(**cached)
@@ -135,7 +135,7 @@ class Catalogs:
         except CatalogError as error:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"
-            self._warn(Message("catalog.broken", where=where, reason=error.reason), reader)
+            self._warn(Message("catalog.broken", where=where, reason=error.reason), language)
 
 
 def _listing(folder: Path | None) -> list[str]:

@@ -13,7 +13,7 @@ _BYTE_ORDER_MARKS = (
 
 
 def evident_encoding(data: bytes) -> str | None:
-    """The encoding that the first bytes prove: a byte-order mark, or the zero bytes of UTF-16."""
+    """The encoding shown by a byte-order mark or by UTF-16's zero bytes."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding

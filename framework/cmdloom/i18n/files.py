@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 _DECLARED_CHARSET = re.compile(r"charset *= *([\w.:-]+)", re.IGNORECASE | re.ASCII)
 # Files that declare these are in practice saved in the wider Windows encoding of the same name.
 _SUPERSETS = dict.fromkeys(("shift_jis", "shift-jis", "sjis", "x-sjis", "windows-31j"), "cp932") | {"gb2312": "gbk"}
-# A template's placeholder, and charsets that a header which can be read as ASCII is not true to.
+# A template's placeholder, ASCII, and charsets that an ASCII-readable header rules out.
 _AS_UTF8 = ("charset", "ascii", "us-ascii", "utf-16", "utf-16le", "utf-16be")
 _TEXT_LINE = re.compile(r'(?:msg\S+ \s*|(?="))(.*)')
-# Babel wants just a space after a keyword, where gettext takes a tab or nothing too.
+# Babel requires a space after a keyword; gettext also accepts a tab or nothing.
 _KEYWORD = re.compile(r'^( *msg[\w\[\]]+)[\t\u3000]*(?=")', re.MULTILINE)
-_MOST_FORMS = 20
+_MAX_FORMS = 20
 _IN_QUOTES = re.compile(r'"(?:[^"\\]|\\.)*+"')
 # Babel refuses two of gettext's comments: a rule of dashes, and the previous text of an obsolete entry.
 _REFUSED_COMMENT = re.compile(r"^#(?:-(?!#-)|~\|)", re.MULTILINE)
@@ -59,7 +59,7 @@ def read_catalog(path: Path, language: str | None, data: bytes | None = None) ->
         raise CatalogError(reason, error.lineno + 1) from error
     except CatalogError:
         raise
-    except Exception as error:  # Babel lets many kinds out for a damaged header or entry.
+    except Exception as error:  # Babel raises many types for a damaged header or entry.
         raise CatalogError(Message("catalog.syntax")) from error
 
 
@@ -100,7 +100,7 @@ def babel_locale(language: str | None) -> "Locale | None":
 
 
 def _check_quotes(text: str) -> None:
-    """Babel takes any first and last character for a quote, and so would drop a letter in silence."""
+    """Babel treats any first and last character as quotes, silently dropping them."""
     for number, line in enumerate(text.split("\n"), 1):
         found = _TEXT_LINE.fullmatch(line.strip())
         if found and not _IN_QUOTES.fullmatch(found[1]):
@@ -108,15 +108,15 @@ def _check_quotes(text: str) -> None:
 
 
 def _if_readable(field: re.Match[str]) -> str:
-    """A field of the header, or nothing for one that a look-up can do without and Babel would fail on."""
+    """Keep a header field, unless Babel would fail on it and look-ups don't need it."""
     from babel.messages.catalog import Catalog
 
     name, value = field[1].lower(), field[2]
     if name == "plural-forms":
         forms = re.search(r"nplurals *= *([0-9]+)", value)
-        if forms and int(forms[1]) > _MOST_FORMS:  # Babel would make that many for each entry.
+        if forms and int(forms[1]) > _MAX_FORMS:  # Babel would make that many for each entry.
             raise CatalogError(Message("catalog.plural_rule"))
-        return "" if "INTEGER" in value else field[0]  # As `xgettext` leaves it; the language's own rule serves.
+        return "" if "INTEGER" in value else field[0]  # `xgettext`'s placeholder: use the language's rule.
     try:
         Catalog().mime_headers = [(name, value)]
     except ValueError:

@@ -72,7 +72,7 @@ def wanted_languages(explicit: str | None) -> list[str]:
 
 @cache
 def _display_language() -> str:
-    """Windows keeps the user's language in its settings, and sets no variable."""
+    """Windows stores the user's language in its settings, not in a variable."""
     if sys.platform == "win32":
         import ctypes
         from locale import windows_locale

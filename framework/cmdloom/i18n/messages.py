@@ -1,4 +1,4 @@
-"""Framework messages that are put into a language only when they are shown."""
+"""Framework messages, translated only when shown."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 _ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
-_LONGEST_QUOTE = 80
+_MAX_QUOTE = 80
 
 
 class Message:
@@ -28,23 +28,23 @@ def placeholders(text: str) -> set[str]:
 
 
 def escape_controls(text: str, keep: str = "") -> str:
-    """Spell out the characters that could drive a terminal, except those in `keep`."""
+    """Escape terminal control characters, except those in `keep`."""
     if text.isprintable():
         return text
     return re.sub(_CONTROL, lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def quoted(text: str) -> str:
-    """A user's text as a message echoes it: short, inert and in quotes."""
-    shortened = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+    """User input for a message: shortened, escaped and quoted."""
+    shortened = text if len(text) <= _MAX_QUOTE else text[:_MAX_QUOTE] + "..."
     return f'"{escape_controls(shortened)}"'
 
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that `word` is most likely a slip for."""
+    """The candidate that `word` is most likely a typo of."""
     from difflib import get_close_matches
 
-    word = word[:_LONGEST_QUOTE].lower()
+    word = word[:_MAX_QUOTE].lower()
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
     close = get_close_matches(word.lstrip("-"), [name.lstrip("-") for name in by_lower_case], 1, 0.65)
     close = close or [name.lstrip("-") for name in by_lower_case if len(word) > 2 and name.startswith(word)]
@@ -58,12 +58,11 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> Message | None:
 
 
 def hinted(message: Message, hint: Message | None) -> Message:
-    """The message, followed by the hint if there is one."""
     return Message("hint.after_sentence", message=message, hint=hint) if hint else message
 
 
 def os_reason(error: OSError) -> Message | str:
-    """Why the system refused, translated for the causes that users meet."""
+    """The error's reason, translated for common causes."""
     reasons: dict[type, Message] = {
         FileNotFoundError: Message("os.not_found"),
         PermissionError: Message("os.no_permission"),
@@ -75,5 +74,5 @@ def os_reason(error: OSError) -> Message | str:
 
 
 def sentence(reason: Message, hint: Message | None = None) -> Message:
-    """A reason and its hint, which are worded as clauses, as whole sentences."""
+    """Turn a reason and its hint from clauses into sentences."""
     return hinted(Message("sentence", text=reason), Message("sentence.hint", text=hint) if hint else None)

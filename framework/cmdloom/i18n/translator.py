@@ -1,4 +1,4 @@
-"""The languages of one application, and the translator that one call speaks through."""
+"""An application's languages, and the translator of one call."""
 
 import sys
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class Languages:
         self.catalogs = open_catalogs(locales, default=default)
         own = locales == FRAMEWORK_CATALOGS.folder
         self.additions = FRAMEWORK_CATALOGS if own else open_catalogs(locales, FRAMEWORK_DOMAIN)
-        self._of_others: dict[str, None] = {}
+        self._suite_languages: dict[str, None] = {}
 
     def catalogs_of(self, folder: Path) -> Catalogs:
         """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
@@ -47,7 +47,7 @@ class Languages:
 
     def offer_languages_of(self, catalogs: Catalogs) -> None:
         """Let callers choose the languages of a plugin or a registered suite too."""
-        self._of_others = self._of_others | dict.fromkeys(catalogs.files)
+        self._suite_languages = self._suite_languages | dict.fromkeys(catalogs.files)
 
     @property
     def of_project(self) -> list[str]:
@@ -59,7 +59,7 @@ class Languages:
     def available(self) -> list[str]:
         """Every language that some catalog has, the project's own first."""
         found = self.of_project
-        for name in (*self.additions.files, *self._of_others, *FRAMEWORK_CATALOGS.files):
+        for name in (*self.additions.files, *self._suite_languages, *FRAMEWORK_CATALOGS.files):
             if not match_language(name, found):
                 found.append(name)
         return found
@@ -73,7 +73,7 @@ class Languages:
 
 
 class Translator:
-    """Words the framework's messages in one language."""
+    """Renders the framework's messages in one language."""
 
     __slots__ = ("language", "languages")
 
@@ -115,7 +115,7 @@ class Translator:
 
 
 def _spaced(text: str, placeholder: str, words: str) -> str:
-    """A translator can't know whether a nested message starts or ends in Latin letters, which need a space."""
+    """A translator can't know whether a nested message starts or ends in Latin letters, which need a space in CJK."""
     before, found, after = text.partition(placeholder)
 
     def gap(outer: str, inner: str) -> str:

@@ -58,7 +58,7 @@ def required_agent(agent: object, command: str) -> Agent:
 
 
 def required_model(agent: Agent, command: str, state: RunState) -> Model:
-    """The framework's own client stops waiting when the run is cancelled; any other is given as it is."""
+    """A `ModelClient` is tied to the run's cancellation; other models are returned unchanged."""
     if agent.llm is None:
         raise UsageError(Message("memory.no_model", name=quoted(command)))
     stoppable: Callable[[Model, RunState], Model] | None = getattr(type(agent.llm), "_stopped_with", None)

@@ -1,4 +1,4 @@
-"""Binding memory commands and flows: wrappers that the runtime calls like any handler."""
+"""Binding memory commands and flows as ordinary handlers."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -29,8 +29,8 @@ def bind(command: Command, form: Form, functions: Functions, folders: Sequence[P
         return Binding(form, run_flow, bind_helpers(form.signature or (), functions))
     _check_templates(command, templates, functions)
     function = functions.find(form.handler, place_of(form, "handler"))
-    slots = function_parameters(function).values() if function else ()
-    wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in slots)
+    parameters = function_parameters(function).values() if function else ()
+    wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in parameters)
     names = [*["agent"] * wants_agent, *_names_given(command)]
     supplied = [Parameter(name=name, _places={"": place_of(command, f"argument {name}")}) for name in names]
     binding = bind_form(form, functions, supplied=supplied)

@@ -8,7 +8,7 @@ from cmdloom.memory.agent import Messages, Model
 from cmdloom.model.errors import CommandError
 
 _TRIES = 3
-# Models dress their answer in Markdown, quotes and the punctuation of the prompt's language.
+# Models wrap their answer in Markdown, quotes and local punctuation.
 _ANSWER = re.compile(
     r"(?<![A-Za-z])command[*_`\s]*[:：][*`\"'<\[「“\s/]*(?=([A-Za-z0-9_][A-Za-z0-9_.-]*))", re.IGNORECASE
 )
@@ -20,12 +20,12 @@ def choose(
     messages: Messages,
     names: Collection[str],
     correction: Callable[[], Messages],
-    go_on: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> str:
-    """`correction` is said after an unusable answer; `go_on` raises if the run has been stopped."""
+    """`correction` is sent after an unusable answer."""
     for tries_left in reversed(range(_TRIES)):
         answer = str(llm.chat_completion(messages))
-        go_on()
+        check_cancelled()
         if name := _named_in(answer, names):
             return name
         if tries_left:

@@ -1,4 +1,4 @@
-"""Holding one run of a memory command to what its spec declares."""
+"""Enforcing a memory command's spec during one run."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -64,7 +64,7 @@ class DeclaredMemory:
         self._draft.delete(keys)
 
     def entries(self) -> list[Entry]:
-        """Those that have a key which the command may read, with only such keys."""
+        """The entries with a key that the command may read; other keys are hidden."""
         seen = (Entry(content, keys & self._readable) for content, keys in self._draft.entries())
         return [entry for entry in seen if entry.keys]
 
@@ -95,7 +95,7 @@ class DeclaredAgent:
         return required_model(self._agent, self._command.name, self._state)
 
     def prompt_builder(self, template: str, variables: Mapping[str, Any] | None = None) -> Messages:
-        """The messages that one of the command's templates writes, in the caller's language."""
+        """Render one of the command's templates in the caller's language."""
         from cmdloom.memory.prompts import render
 
         if template not in self._command.required_prompt_templates.values():

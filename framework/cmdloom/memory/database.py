@@ -24,11 +24,11 @@ _SCHEMA = (
 def connect(path: Path | None) -> sqlite3.Connection:
     """A connection to the memory in `path`, which is made if the file is missing or empty."""
     if path:
-        _look_before_opening(path)
+        _check_file(path)
     with explained(path):
-        address = _address(path) if path else ":memory:"
+        uri = _uri(path) if path else ":memory:"
         connection = sqlite3.connect(
-            address, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             _prepare(connection, path)
@@ -51,12 +51,12 @@ def transaction(connection: sqlite3.Connection, writes: bool) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path | None) -> Iterator[None]:
-    """SQLite's errors, as one that names the file."""
+    """Convert SQLite errors to a `StoreError` that names the file."""
     try:
         yield
     except sqlite3.Error as error:
         name = quoted(str(path or ":memory:"))
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The rest tells one kind of it from another.
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The primary result code.
         if code == sqlite3.SQLITE_CORRUPT:
             raise damaged(path) from error
         if code == sqlite3.SQLITE_NOTADB:
@@ -64,14 +64,14 @@ def explained(path: Path | None) -> Iterator[None]:
         raise StoreError(Message("memory.unusable", path=name, reason=str(error))) from error
 
 
-def _address(path: Path) -> str:
-    """SQLite refuses a host in a URI, so that of a Windows share goes into the path."""
+def _uri(path: Path) -> str:
+    """SQLite rejects a host in a URI, so a Windows share's host goes in the path."""
     rest = path.absolute().as_uri().removeprefix("file://")
     return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
 
 
-def _look_before_opening(path: Path) -> None:
-    """Opened as usual, another program's database could have its journal played back, which changes it."""
+def _check_file(path: Path) -> None:
+    """A normal open could replay the journal of another program's database, changing it."""
     name = quoted(str(path))
     if not os.path.exists(path):
         if not path.absolute().parent.is_dir():
@@ -79,12 +79,12 @@ def _look_before_opening(path: Path) -> None:
     elif not path.is_file():
         raise StoreError(Message("memory.foreign_file", path=name))
     elif path.stat().st_size:
-        # An error decides nothing here: a writer may be at work, or may have been killed.
+        # Ignore errors: a writer may be active, or may have been killed.
         with (
             suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{_address(path)}?immutable=1", uri=True)) as peek,
+            closing(sqlite3.connect(f"{_uri(path)}?immutable=1", uri=True)) as peek,
         ):
-            _check_marks(peek, path)
+            _check_format(peek, path)
 
 
 def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
@@ -92,14 +92,14 @@ def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
         with transaction(connection, writes=True):
             for statement in _SCHEMA if _is_blank(connection) else ():  # Another process may have been quicker.
                 connection.execute(statement)
-    _check_marks(connection, path)
+    _check_format(connection, path)
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:
     return not connection.execute("PRAGMA schema_version").fetchone()[0]
 
 
-def _check_marks(connection: sqlite3.Connection, path: Path | None) -> None:
+def _check_format(connection: sqlite3.Connection, path: Path | None) -> None:
     name = quoted(str(path))
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise StoreError(Message("memory.foreign_file", path=name))

@@ -1,6 +1,6 @@
-"""A command's changes, kept aside until it succeeds.
+"""A command's changes, buffered until it succeeds.
 
-They are held here and not in an open transaction, which would lock the file for as long as a model takes to answer.
+An open transaction would lock the file while a model answers.
 """
 
 import math
@@ -13,18 +13,18 @@ from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored
 
 
 class Draft(Operations):
-    """A memory as it would be with the changes. Beneath it may be another draft."""
+    """A view of `base`, which may be another draft, with the changes applied."""
 
-    def __init__(self, beneath: Operations) -> None:
-        self._beneath = beneath
-        self._path = beneath._path
+    def __init__(self, base: Operations) -> None:
+        self._base = base
+        self._path = base._path
         self._moves: dict[str, str | None] = {}
         self._added: list[Stored] = []
         self._lock = RLock()
         self._is_open = True
 
     def close(self) -> None:
-        """Drop the changes, and refuse further ones: they would be lost in silence."""
+        """Drop the changes and reject further ones, which would be lost silently."""
         with self._lock:
             self._moves, self._added, self._is_open = {}, [], False
 
@@ -33,16 +33,14 @@ class Draft(Operations):
             for moves in last_moves:
                 self._apply(moves, [])
             if self._moves or self._added:
-                self._beneath._apply(self._moves, self._added)
+                self._base._apply(self._moves, self._added)
             self.close()
 
-    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         with self._lock:
-            best, found = self._beneath._best(
-                [KeyWeight(self._origins(keys), weight) for keys, weight in wishes], every
-            )
+            best, found = self._base._best([KeyWeight(self._origins(keys), weight) for keys, weight in query], every)
             for text, own in self._added:
-                score = math.fsum(weight for keys, weight in wishes if not own.isdisjoint(keys))
+                score = math.fsum(weight for keys, weight in query if not own.isdisjoint(keys))
                 if score > best:
                     best, found = score, []
                 if score == best > 0:
@@ -50,13 +48,13 @@ class Draft(Operations):
             return best, found
 
     def _origins(self, keys: frozenset[str]) -> frozenset[str]:
-        """The keys beneath that have become any of these."""
+        """The base's keys that now map to any of `keys`."""
         return keys.difference(self._moves).union(old for old, new in self._moves.items() if new in keys)
 
     def _stored(self, newest: int | None) -> list[Stored]:
         with self._lock:
             drops_some = None in self._moves.values()
-            stored = [*_moved(self._beneath._stored(None if drops_some else newest), self._moves), *self._added]
+            stored = [*_moved(self._base._stored(None if drops_some else newest), self._moves), *self._added]
         return stored if newest is None else stored[-newest:]
 
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:

@@ -1,4 +1,4 @@
-"""What a memory holds, and the checks on what is put in it."""
+"""Memory entries and their validation."""
 
 import json
 import math
@@ -16,7 +16,7 @@ Weights = Keys | Mapping[str, float]
 
 
 class StoreError(CommandError, ValueError):
-    """A memory refused a file, some content or a key."""
+    """A memory rejected a file, content or a key."""
 
 
 def damaged(path: Path | None) -> StoreError:
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 
 def as_json(content: object) -> str:
-    """Only what comes back the same is taken, but that a tuple comes back as a list."""
+    """Accepts only values that round-trip, and tuples, which come back as lists."""
     _check_json(content, "content", 0)
     try:
         return json.dumps(content)

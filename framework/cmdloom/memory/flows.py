@@ -16,13 +16,13 @@ from cmdloom.running.state import cancelled_error
 from cmdloom.types.data import plain_data
 from cmdloom.types.values import as_text
 
-_MOST_SHOWN = 20
-_LONGEST_SHOWN = 2000
-_WALK = "(walk)"
+_MAX_ITEMS = 20
+_MAX_LENGTH = 2000
+_FLOW_KEY = "(flow)"
 
 
 class FlowRun:
-    """One run of a flow. Flows that are steps of it add to the same history."""
+    """One run of a flow. Nested flows share its history."""
 
     def __init__(self, command: Command, ctx: Context, templates: Templates) -> None:
         self._command = command
@@ -30,20 +30,19 @@ class FlowRun:
         self._templates = templates
         self._execution = execution = execution_of(ctx)
         self._say = execution.caller.say
-        outer = execution.parent.supplied.get(_WALK) if execution.parent else None
+        outer = execution.parent.supplied.get(_FLOW_KEY) if execution.parent else None
         self._history: list[dict[str, str]] = outer._history if outer else []
-        self._is_watched: bool = bool(outer and outer._is_watched)
-        """A model may be shown the history."""
+        self._keeps_history: bool = bool(outer and outer._keeps_history)  # Only if a model may see it.
         self._passes: list[str] = []
-        execution.supplied = {_WALK: self}
+        execution.supplied = {_FLOW_KEY: self}
 
     def run(self) -> Any:
         assert self._command.flow is not None
         self._check_needs(self._command.flow)
-        return self._take(self._command.flow, is_whole=True)
+        return self._run_node(self._command.flow, is_root=True)
 
     def _check_needs(self, flow: Flow) -> None:
-        """Each step commits by itself, so what is sure to fail a later one must fail the flow before the first."""
+        """Each step commits separately, so predictable failures must come before the first."""
         engine = self._execution.app
         index = engine.index
         steps = [self._find(name) for name in reached(flow, index.find)]
@@ -52,7 +51,7 @@ class FlowRun:
         if any(step.uses_memory for step in steps):
             _ = self._agent
         if asks_model(flow) or any(step.flow and asks_model(step.flow) for step in steps):
-            _, self._is_watched = self._llm, True
+            _, self._keeps_history = self._llm, True
 
     @property
     def _agent(self) -> Agent:
@@ -62,59 +61,60 @@ class FlowRun:
     def _llm(self) -> Model:
         return required_model(self._agent, self._command.name, self._execution.state)
 
-    def _take(self, flow: Flow, is_whole: bool = False) -> Any:
-        self._go_on()
+    def _run_node(self, flow: Flow, is_root: bool = False) -> Any:
+        self._check_cancelled()
         if flow.kind == "command":
             return self._call(self._find(flow.command))
         if flow.kind == "decision":
             return self._call(self._decide([self._find(step.command) for step in flow.steps]))
         result, total = None, flow.times * len(flow.steps)
         for done in range(total):
-            if is_whole:
+            if is_root:
                 self._ctx.set_progress(done, total)
-            result = self._take(flow.steps[done]) if flow.kind == "sequence" else self._pass(flow, done + 1)
-            if flow.early_break and done + 1 < total and self._is_enough(flow, done + 1):
+            result = self._run_node(flow.steps[done]) if flow.kind == "sequence" else self._run_pass(flow, done + 1)
+            if flow.early_break and done + 1 < total and self._should_stop(flow, done + 1):
                 break
         return result
 
-    def _pass(self, loop: Flow, number: int) -> Any:
+    def _run_pass(self, loop: Flow, number: int) -> Any:
         self._passes.append(self._say("flow.pass", number=number, times=loop.times))
         try:
-            return self._take(loop.steps[0])
+            return self._run_node(loop.steps[0])
         finally:
             self._passes.pop()
 
     def _call(self, step: Command) -> Any:
-        self._show(step.human_name.get(self._say.language))
+        self._set_status(step.human_name.get(self._say.language))
         run = self._ctx.execute(step.name)
         if (error := run.exception()) is not None:
-            raise error if step.flow else _of_step(step, error)
+            raise error if step.flow else _step_error(step, error)
         result = run.result()
         self._ctx.set_exit_code(run.exit_code or 0)
-        if self._is_watched and not step.flow:
-            self._history.append({"command": step.name, "result": self._shown(result)})
+        if self._keeps_history and not step.flow:
+            self._history.append({"command": step.name, "result": self._for_prompt(result)})
         return result
 
     def _decide(self, options: list[Command]) -> Command:
         by_name = {option.name: option for option in options}
         return by_name[self._ask("decision", {name: self._about(option) for name, option in by_name.items()})]
 
-    def _is_enough(self, loop: Flow, passes: int) -> bool:
+    def _should_stop(self, loop: Flow, passes: int) -> bool:
         options = {"continue": self._say("flow.continue"), "stop": self._say("flow.stop")}
         return self._ask("early_break", options, passes=passes, times=loop.times) == "stop"
 
     def _ask(self, template: str, options: Mapping[str, str], **more: object) -> str:
         from cmdloom.memory.prompts import render
 
-        self._go_on()
-        self._show(self._say("flow.asking"))
-        newest = self._agent.memory._entries(_MOST_SHOWN)
+        self._check_cancelled()
+        self._set_status(self._say("flow.asking"))
+        newest = self._agent.memory._entries(_MAX_ITEMS)
         variables = {
             "goal": self._about(self._command),
             "arguments": self._execution.state.secrets.mask_data(plain_data(self._execution.call.arguments)),
-            "history": self._history[-_MOST_SHOWN:],
+            "history": self._history[-_MAX_ITEMS:],
             "memory": [
-                {"labels": sorted(map(self._shown, keys)), "content": self._shown(content)} for content, keys in newest
+                {"labels": sorted(map(self._for_prompt, keys)), "content": self._for_prompt(content)}
+                for content, keys in newest
             ],
             "options": [{"name": name, "description": about} for name, about in options.items()],
             **more,
@@ -123,7 +123,7 @@ class FlowRun:
         def prompt(name: str) -> Messages:
             return render(self._templates, f"cmdloom/{name}.jinja", self._say, variables)
 
-        return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._go_on)
+        return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._check_cancelled)
 
     def _find(self, name: str) -> Command:
         command = self._execution.app.index.find(name)
@@ -135,25 +135,25 @@ class FlowRun:
         text = command.llm_description or command.description or command.human_name
         return " ".join(text.get(self._say.language).split())
 
-    def _shown(self, value: object) -> str:
-        """On one line, so that it can't pass for a line of the prompt's own."""
+    def _for_prompt(self, value: object) -> str:
+        """On one line, so that it can't imitate a line of the prompt."""
         try:
             text = "" if value is None else as_text(plain_data(value, keep_iterators=True))
         except Exception:  # A result may contain itself, or fail to print.
             text = type(value).__name__
         text = self._execution.state.secrets.mask(text)
-        return " ".join(text[:_LONGEST_SHOWN].split()) + "..." * (len(text) > _LONGEST_SHOWN)
+        return " ".join(text[:_MAX_LENGTH].split()) + "..." * (len(text) > _MAX_LENGTH)
 
-    def _show(self, status: str) -> None:
+    def _set_status(self, status: str) -> None:
         self._ctx.set_status(status)
         self._ctx.set_sub_status(self._say.render(self._passes) or None)
 
-    def _go_on(self) -> None:
+    def _check_cancelled(self) -> None:
         if self._ctx.terminated:
             raise cancelled_error()
 
 
-def _of_step(step: Command, error: Exception) -> CallError:
+def _step_error(step: Command, error: Exception) -> CallError:
     message = Message("flow.step_failed", name=quoted(step.name), reason=str(error))
     failure = (
         UsageError(message) if isinstance(error, UsageError) else CommandError(message, getattr(error, "exit_code", 1))

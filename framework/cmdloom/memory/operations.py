@@ -1,4 +1,4 @@
-"""The operations of a memory, written once over the three that a file and a draft each have."""
+"""Memory operations, built on three methods that `Memory` and `Draft` implement."""
 
 import json
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from cmdloom.i18n.messages import Message
 from cmdloom.memory.entries import Entry, Keys, StoreError, Weights, as_json, as_key, as_keys, as_weights, damaged
 
 Moves = Mapping[str, str | None]
-"""What each key becomes, all at once; None takes it off."""
+"""Simultaneous key renames; None removes the key."""
 
 
 class Stored(NamedTuple):
@@ -37,18 +37,18 @@ class Operations(ABC):
 
     def retrieve(self, keys: Weights) -> Any:
         """The content whose keys have the highest positive sum of weights, the newest on a tie; or None."""
-        found = self._best(_wishes(keys), every=False)[1]
+        found = self._best(_query(keys), every=False)[1]
         return self._content(found[-1]) if found else None
 
     def retrieve_all(self, keys: Weights) -> list[Any]:
         """Every content with that best score, oldest first."""
-        return [self._content(text) for text in self._best(_wishes(keys), every=True)[1]]
+        return [self._content(text) for text in self._best(_query(keys), every=True)[1]]
 
     def rename(self, old: str, new: str) -> None:
         self._apply({as_key(old): as_key(new)}, [])
 
     def delete(self, keys: Keys) -> None:
-        """Take the keys off every entry, and drop the entries that are left with none."""
+        """Remove the keys from every entry, and drop entries left with none."""
         self._apply(dict.fromkeys(as_keys(keys)), [])
 
     def entries(self) -> list[Entry]:
@@ -57,10 +57,10 @@ class Operations(ABC):
 
     def __contains__(self, key: object) -> bool:
         try:
-            wishes = [KeyWeight(frozenset([as_key(key)]), 1)]
+            query = [KeyWeight(frozenset([as_key(key)]), 1)]
         except StoreError:
             return False
-        return bool(self._best(wishes, every=False)[1])
+        return bool(self._best(query, every=False)[1])
 
     def _entries(self, newest: int | None) -> list[Entry]:
         return [Entry(self._content(text), keys) for text, keys in self._stored(newest)]
@@ -72,17 +72,17 @@ class Operations(ABC):
             raise damaged(self._path) from error
 
     @abstractmethod
-    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         """The best positive score, or 0, and the entries that have it, oldest first: at least the newest."""
 
     @abstractmethod
     def _stored(self, newest: int | None) -> list[Stored]:
-        """That many entries or all, oldest first, as they were at one moment."""
+        """A snapshot of the newest entries, or of all, oldest first."""
 
     @abstractmethod
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
-        """Move the keys of what is there, and then add: all of it or none."""
+        """Atomically rename existing keys, then add entries."""
 
 
-def _wishes(keys: Weights) -> list[KeyWeight]:
+def _query(keys: Weights) -> list[KeyWeight]:
     return [KeyWeight(frozenset([key]), weight) for key, weight in as_weights(keys).items() if weight]

@@ -35,24 +35,24 @@ _ROLES = ("system", "user", "assistant")
 
 
 def render(templates: Templates, name: str, say: Translator, variables: Mapping[str, Any]) -> Messages:
-    # Messages are told apart by a mark that is new each time, so no text that is put in can hold it.
+    # A random mark separates messages, so inserted text can't forge one.
     mark = os.urandom(16).hex()
     loader = _Loader(templates, say)
     try:
         text = _environment(loader, mark).get_template(name).render(variables)
     except Exception as error:
         raise CommandError(
-            Message("template.failed", where=loader.place_of(error, name), reason=_why(error))
+            Message("template.failed", where=loader.place_of(error, name), reason=_reason(error))
         ) from error
     return list(_messages(text, mark))
 
 
 def syntax_fault(path: Path) -> tuple[int, Message | str] | None:
-    """The line and the cause, if the file is no template."""
+    """The line and cause of a syntax error, if any."""
     try:
         _environment(BaseLoader(), "").compile(read_text(path))
     except (TemplateSyntaxError, UnreadableSpec) as error:
-        return error.lineno if isinstance(error, TemplateSyntaxError) else error.place[0], _why(error)
+        return error.lineno if isinstance(error, TemplateSyntaxError) else error.place[0], _reason(error)
     return None
 
 
@@ -71,7 +71,7 @@ def _to_json(value: object, indent: int | None = None) -> str:
 
 
 def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
-    """Text that is in no block is the user's."""
+    """Text outside any block has the user role."""
     roles = ["user"]
     first, *rest = re.split(f"{mark}(\\w+):", text)
     for role, content in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
@@ -83,7 +83,7 @@ def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
             yield {"role": roles[-1], "content": content.strip()}
 
 
-def _why(error: Exception) -> Message | str:
+def _reason(error: Exception) -> Message | str:
     if isinstance(error, UnreadableSpec):
         return error.what
     if isinstance(error, TemplateNotFound):
@@ -98,7 +98,7 @@ def _why(error: Exception) -> Message | str:
 
 
 class _Undefined(StrictUndefined):
-    """Is an error inside a list or a mapping too, where Jinja would print the word `Undefined`."""
+    """Also fails inside a list or mapping, where Jinja would print `Undefined`."""
 
     __slots__ = ()
     __repr__ = StrictUndefined._fail_with_undefined_error

@@ -22,7 +22,7 @@ class Memory(Operations):
         self._connection = connect(self._path)
         self._lock = RLock()
         self._close = weakref.finalize(self, self._connection.close)
-        self._close.atexit = False  # A thread that was abandoned may still be using it.
+        self._close.atexit = False  # An abandoned thread may still be using it.
 
     def close(self) -> None:
         with self._lock:
@@ -34,13 +34,13 @@ class Memory(Operations):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _best(self, wishes: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         with self._transaction(writes=False):
             weights: dict[int, list[float]] = {}
-            # With one wish, every entry that has it scores the same, so the newest with each key is enough.
-            limit = 1 if len(wishes) == 1 and not every else -1
-            for keys, weight in wishes:
-                for entry in {entry for key in keys for entry in self._having(key, limit)}:
+            # With one weight, all matches score the same, so each key's newest entry is enough.
+            limit = 1 if len(query) == 1 and not every else -1
+            for keys, weight in query:
+                for entry in {entry for key in keys for entry in self._ids_with(key, limit)}:
                     weights.setdefault(entry, []).append(weight)
             scores = {entry: math.fsum(each) for entry, each in weights.items()}
             best = max([0, *scores.values()])
@@ -55,8 +55,8 @@ class Memory(Operations):
 
     def _stored(self, newest: int | None) -> list[Stored]:
         with self._transaction(writes=False):
-            query = "SELECT id, content FROM entries ORDER BY id DESC LIMIT ?"
-            rows = self._connection.execute(query, (-1 if newest is None else newest,)).fetchall()
+            sql = "SELECT id, content FROM entries ORDER BY id DESC LIMIT ?"
+            rows = self._connection.execute(sql, (-1 if newest is None else newest,)).fetchall()
             return [
                 Stored(text, frozenset(self._column("SELECT key FROM keys WHERE entry = ?", entry)))
                 for entry, text in reversed(rows)
@@ -65,22 +65,22 @@ class Memory(Operations):
     def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
         if not (moves or added):
             return
-        execute, each = self._connection.execute, self._connection.executemany
+        execute, many = self._connection.execute, self._connection.executemany
         with self._transaction(writes=True):
-            moved = [(new, entry) for old, new in moves.items() for entry in self._having(old)]
-            each("DELETE FROM keys WHERE key = ?", [(old,) for old in moves])
-            each("INSERT OR IGNORE INTO keys VALUES (?, ?)", [pair for pair in moved if pair[0]])
-            bare = "DELETE FROM entries WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keys WHERE entry = id)"
-            each(bare, [(entry,) for new, entry in moved if new is None])
+            moved = [(new, entry) for old, new in moves.items() for entry in self._ids_with(old)]
+            many("DELETE FROM keys WHERE key = ?", [(old,) for old in moves])
+            many("INSERT OR IGNORE INTO keys VALUES (?, ?)", [pair for pair in moved if pair[0]])
+            orphans = "DELETE FROM entries WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keys WHERE entry = id)"
+            many(orphans, [(entry,) for new, entry in moved if new is None])
             for text, keys in added:
                 entry = execute("INSERT INTO entries (content) VALUES (?)", (text,)).lastrowid
-                each("INSERT INTO keys VALUES (?, ?)", [(key, entry) for key in keys])
+                many("INSERT INTO keys VALUES (?, ?)", [(key, entry) for key in keys])
 
-    def _having(self, key: str, limit: int = -1) -> list[int]:
+    def _ids_with(self, key: str, limit: int = -1) -> list[int]:
         return self._column("SELECT entry FROM keys WHERE key = ? ORDER BY entry DESC LIMIT ?", key, limit)
 
-    def _column(self, query: str, *values: object) -> list[Any]:
-        return [row[0] for row in self._connection.execute(query, values)]
+    def _column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self._connection.execute(sql, values)]
 
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[None]:

@@ -10,7 +10,7 @@ _OWN = Path(__file__).parent / "own_templates"
 
 
 class Templates:
-    """Folders of templates; an earlier one replaces a later one's template in the languages that it serves."""
+    """Template folders; an earlier folder overrides a later one in the languages it has."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = list(dict.fromkeys(folders))
@@ -21,7 +21,7 @@ class Templates:
         return sorted({"/".join(parts[1:] if parts[1:] and _is_language(parts[0]) else parts) for parts in paths})
 
     def versions(self, name: str) -> dict[str, Path]:
-        """The files that may be used, by their language folders, with `""` for one that is in none."""
+        """The usable files by language folder; `""` is for a file outside them."""
         found: dict[str, Path] = {}
         for folder in (*self.folders, _OWN):
             earlier = list(found)

@@ -1,4 +1,4 @@
-"""The messages of a conversation, in the form of the Chat Completions API."""
+"""Messages in the Chat Completions format."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ ChatMessage = dict[str, Any]
 class Reply(NamedTuple):
     message: ChatMessage
     is_cut: bool
-    """The server's limit on length ended it."""
+    """The server's length limit truncated it."""
 
 
 def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -22,19 +22,19 @@ def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
-    """A completion's message in one shape, whichever server wrote it; raises `ValueError` if there is none."""
+    """Normalize a completion's message; raises `ValueError` if there is none."""
     try:
         choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
         sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
         message = {"role": "assistant", "content": _text(sent.get("content") or sent.get("refusal"))}
-        taken = {call.get("id") for each in earlier for call in calls_of(each)}
-        calls = [_call(call, taken) for call in calls_of(sent)]
+        used_ids = {call.get("id") for each in earlier for call in calls_of(each)}
+        calls = [_call(call, used_ids) for call in calls_of(sent)]
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError from error
     if not calls:
         return Reply(message, is_cut)
     if is_cut and not calls[-1]["function"]["arguments"].strip():
-        calls[-1]["function"]["arguments"] = "{"  # Cut off before its arguments, it must not run as if it had none.
+        calls[-1]["function"]["arguments"] = "{"  # A truncated call must not run without its arguments.
     return Reply(message | {"tool_calls": calls} | _echoed(sent, "reasoning_content"), is_cut)
 
 
@@ -59,26 +59,26 @@ def _text(content: Any) -> str:
     return content or ""
 
 
-def _call(sent: Mapping[str, Any], taken: set[object]) -> dict[str, Any]:
+def _call(sent: Mapping[str, Any], used_ids: set[object]) -> dict[str, Any]:
     """Some servers send arguments as an object, and some give calls no id, or all the same one."""
-    function, identity, number = sent.get("function") or {}, sent.get("id"), len(taken)
-    while not isinstance(identity, str) or not identity or identity in taken:
-        identity = f"call{(number := number + 1):05}"
-    taken.add(identity)
+    function, call_id, number = sent.get("function") or {}, sent.get("id"), len(used_ids)
+    while not isinstance(call_id, str) or not call_id or call_id in used_ids:
+        call_id = f"call{(number := number + 1):05}"
+    used_ids.add(call_id)
     arguments = function.get("arguments")
     if not isinstance(arguments, str):
         arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
     function = {"name": str(function.get("name") or "?"), "arguments": arguments}
-    return {"id": identity, "type": "function", "function": function} | _echoed(sent, "extra_content")
+    return {"id": call_id, "type": "function", "function": function} | _echoed(sent, "extra_content")
 
 
 def _echoed(sent: Mapping[str, Any], field: str) -> dict[str, Any]:
-    """A reasoning model's server wants its own notes on a call back with the result."""
+    """Reasoning models need their extra fields sent back with the call's result."""
     return {field: sent[field]} if sent.get(field) else {}
 
 
 def _parsable(call: dict[str, Any]) -> dict[str, Any]:
-    """A server that parses the history refuses every request while broken arguments are in it."""
+    """Some servers reject every request whose history has invalid arguments."""
     try:
         arguments = read_arguments(call["function"]["arguments"])
     except UsageError:

@@ -1,4 +1,4 @@
-"""Requests to a server that speaks the Chat Completions API: their retries, and what is said when they fail."""
+"""Chat Completions requests, with retries and error messages."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -16,14 +16,12 @@ from cmdloom.model.errors import CommandError, describe_exception
 from cmdloom.parsing.secrets import Secrets
 
 _RETRY_SECONDS = (1.0, 4.0)
-_LONGEST_PAUSE = 60
+_MAX_PAUSE = 60
 _GRACE_SECONDS = 5
-_LONGEST_REASON = 400
+_MAX_REASON = 400
 
 
-class _Passing(CommandError):
-    """A failure that another try may not meet."""
-
+class _Retryable(CommandError):
     def __init__(self, message: Message, pause: float | None = None) -> None:
         super().__init__(message)
         self.pause = pause
@@ -41,7 +39,7 @@ class ChatApi:
         return Endpoint(self._base_url)
 
     def prepare(self, waiter: Waiter) -> Any:
-        """Check the endpoint, and give the `openai` module, whose import is long enough to want stopping."""
+        """Validate the endpoint and import `openai`, which is slow and so can be cancelled."""
         _ = self.endpoint
         return waiter.call(lambda: require("openai", "agent"))
 
@@ -53,7 +51,7 @@ class ChatApi:
         waiter: Waiter,
         on_retry: Callable[[Message], None] | None = None,
     ) -> Reply:
-        """Retries here and not in the library, whose pauses can be neither shown nor stopped."""
+        """Retries here, because the library's pauses can't be shown or cancelled."""
         openai = self.prepare(waiter)
         request = {"model": model, "messages": list(messages)} | ({"tools": list(tools)} if tools else {})
         request = json.loads(sendable(json.dumps(request, ensure_ascii=False)))
@@ -61,41 +59,43 @@ class ChatApi:
         while True:
             tries += 1
             try:
-                return self._match(openai, request, waiter)
-            except _Passing as failure:
-                if tries > len(_RETRY_SECONDS) or (failure.pause or 0) > _LONGEST_PAUSE:
+                return self._try_once(openai, request, waiter)
+            except _Retryable as failure:
+                if tries > len(_RETRY_SECONDS) or (failure.pause or 0) > _MAX_PAUSE:
                     raise CommandError(Message("model.gave_up", reason=failure.args[0], n=tries)) from None
                 pause = _RETRY_SECONDS[tries - 1] if failure.pause is None else failure.pause
                 if on_retry:
                     on_retry(Message("model.retrying", reason=failure.args[0], seconds=f"{pause:g}"))
                 waiter.sleep(pause)
 
-    def _match(self, openai: Any, request: dict[str, Any], waiter: Waiter) -> Reply:
+    def _try_once(self, openai: Any, request: dict[str, Any], waiter: Waiter) -> Reply:
         url = str(self.endpoint)
         try:
-            # The library's time-out starts anew with each byte, so a server that trickles would never meet it.
+            # The library's timeout restarts with each byte, so a slow stream never reaches it.
             text = waiter.call(lambda: self._post(openai, request), self._timeout + _GRACE_SECONDS)
         except (openai.APITimeoutError, TimeoutError):
-            raise _Passing(Message("model.timed_out", url=url, seconds=f"{self._timeout:g}")) from None
+            raise _Retryable(Message("model.timed_out", url=url, seconds=f"{self._timeout:g}")) from None
         except openai.APIConnectionError as error:
-            raise _Passing(
-                Message("model.unreachable", url=url, reason=self._shown(error.__cause__ or error))
+            raise _Retryable(
+                Message("model.unreachable", url=url, reason=self._sanitized(error.__cause__ or error))
             ) from None
         except openai.APIStatusError as error:
-            raise self._refusal(error.response) from None
+            raise self._http_error(error.response) from None
         except Exception as error:  # Such as a host name, a proxy or a certificate file that the library can't use.
             waiter.check()
-            reason = self._shown(describe_exception(error))
+            reason = self._sanitized(describe_exception(error))
             raise CommandError(Message("model.unreachable", url=url, reason=reason)) from None
         try:
             return read_reply(json.loads(text), request["messages"])
         except (ValueError, RecursionError):
-            raise CommandError(Message("model.not_a_reply", url=url, reason=self._shown(_explanation(text)))) from None
+            raise CommandError(
+                Message("model.not_a_reply", url=url, reason=self._sanitized(_error_text(text)))
+            ) from None
 
     def _post(self, openai: Any, request: dict[str, Any]) -> str:
-        """Each request has its own connection, so that one which is given up on leaves nothing to close."""
+        """One connection per request, so an abandoned request leaves nothing to close."""
         endpoint = self.endpoint
-        # A proxy is no way to this machine; with TLS, the environment still has to supply the certificates.
+        # Bypass proxies for localhost, except with TLS, which needs the environment's certificates.
         is_direct = endpoint.is_local and endpoint.url.startswith("http:")
         with openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_direct) as http:
             client = openai.OpenAI(
@@ -107,12 +107,12 @@ class ChatApi:
             )
             return str(client.chat.completions.with_raw_response.create(**request).http_response.text)
 
-    def _refusal(self, response: Any) -> CommandError:
+    def _http_error(self, response: Any) -> CommandError:
         url, status = str(self.endpoint), response.status_code
         if response.is_redirect:
             target = response.headers.get("location", "").partition("?")[0]
-            return CommandError(Message("model.redirected", url=url, target=self._shown(target)))
-        reason = self._shown(_explanation(response.text) or response.reason_phrase)
+            return CommandError(Message("model.redirected", url=url, target=self._sanitized(target)))
+        reason = self._sanitized(_error_text(response.text) or response.reason_phrase)
         if status == 401:
             key = Message("model.wrong_key") if self.endpoint.key else Message("model.needs_key")
             return CommandError(Message("model.unauthorized", url=url, key=key, reason=reason))
@@ -120,18 +120,18 @@ class ChatApi:
             return CommandError(Message("model.not_found", url=url, reason=reason))
         answered = Message("model.status", url=url, status=status, reason=reason)
         if status in (408, 409, 429) or status >= 500:
-            return _Passing(answered, _pause(response.headers.get("retry-after", "")))
+            return _Retryable(answered, _pause(response.headers.get("retry-after", "")))
         return CommandError(answered)
 
-    def _shown(self, reason: object) -> str:
-        """A server's words, which may repeat the key: masked, inert and on one short line."""
+    def _sanitized(self, reason: object) -> str:
+        """One short, escaped line, masked because a server may echo the key."""
         secrets = Secrets()
         secrets.add(self.endpoint.secrets)
         line = " ".join(secrets.mask(sendable(str(reason))).split())
-        return escape_controls(line[:_LONGEST_REASON]) + "..." * (len(line) > _LONGEST_REASON)
+        return escape_controls(line[:_MAX_REASON]) + "..." * (len(line) > _MAX_REASON)
 
 
-def _explanation(body: str) -> str:
+def _error_text(body: str) -> str:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         error = json.loads(body)["error"]
         return str(error if isinstance(error, str) else error["message"])

@@ -1,4 +1,4 @@
-"""Asking a model, on any server that speaks the Chat Completions API."""
+"""A client for any Chat Completions server."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -12,7 +12,7 @@ from cmdloom.running.state import RunState
 class ModelClient:
     """A model on the server at `base_url`, or on the one that `OPENAI_BASE_URL` or `OPENAI_API_KEY` names.
 
-    Nothing is imported, checked or contacted before the first question. Any thread may use it.
+    Nothing is imported, checked or contacted before the first request. Any thread may use it.
     """
 
     def __init__(self, model: str, base_url: str | None = None, *, timeout: float = 300) -> None:
@@ -27,7 +27,7 @@ class ModelClient:
         return str(self._api.reply(self.model, messages, [], self._waiter).message["content"])
 
     def _stopped_with(self, run: RunState) -> Self:
-        """The same client, for a memory command or a flow: its questions end when that run is cancelled."""
+        """A copy whose requests stop when `run` is cancelled."""
         client = copy(self)
         client._waiter = Waiter()
         run.on_cancel(client._waiter.cancel)

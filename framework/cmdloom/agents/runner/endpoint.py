@@ -1,4 +1,4 @@
-"""The server that the user named, and the key for it."""
+"""The model server's URL and API key."""
 
 import os
 from contextlib import suppress
@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 
-_HOSTED = "https://api.openai.com/v1"
-_SHORTEST_KEY = 8
+_OPENAI_URL = "https://api.openai.com/v1"
+_MIN_KEY_LENGTH = 8
 
 
 class Endpoint:
@@ -21,8 +21,8 @@ class Endpoint:
         named = os.environ.get("OPENAI_BASE_URL") if base_url is None else base_url
         if named is None and not self.key:
             raise UsageError(Message("model.no_endpoint"))
-        self.url = _HOSTED if named is None else named.strip()
-        if not _is_web_address(self.url):
+        self.url = _OPENAI_URL if named is None else named.strip()
+        if not _is_http_url(self.url):
             raise UsageError(Message("model.bad_url", name="OPENAI_BASE_URL" if base_url is None else "--base-url"))
         if not (self.key.isascii() and self.key.isprintable()):
             raise UsageError(Message("model.bad_key"))
@@ -34,9 +34,9 @@ class Endpoint:
 
     @property
     def secrets(self) -> list[str]:
-        """A short key is a local server's placeholder, such as `none`, and masking it would garble plain words."""
+        """Omits short placeholder keys such as `none`: masking them would garble ordinary words."""
         password = self._parts.password or ""
-        return [text for text in (self.key, password, unquote(password)) if len(text) >= _SHORTEST_KEY]
+        return [text for text in (self.key, password, unquote(password)) if len(text) >= _MIN_KEY_LENGTH]
 
     @property
     def is_local(self) -> bool:
@@ -45,7 +45,7 @@ class Endpoint:
         return self._parts.hostname == "localhost"
 
 
-def _is_web_address(url: str) -> bool:
+def _is_http_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()

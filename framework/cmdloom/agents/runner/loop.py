@@ -1,4 +1,4 @@
-"""The loop of an agent: ask the model, make its calls, and tell it the results, until it answers."""
+"""The agent loop: ask the model, run its calls and send the results, until it answers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -22,7 +22,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CallError, CommandError, UsageError, error_text
 from cmdloom.running.state import RunState
 
-_MOST_CORRECTIONS = 2
+_MAX_EMPTY_REPLIES = 2
 
 
 def run_agent(
@@ -35,7 +35,7 @@ def run_agent(
     transcript: str | PathLike[str] | None = None,
     on_message: Callable[[dict[str, Any]], object] | None = None,
 ) -> str:
-    """Let a model work on `task` with the toolbox, and give its answer.
+    """Let a model work on `task` with the toolbox, and return its answer.
 
     `on_message` gets each new message, without secrets. Raises `UsageError` or `CommandError`, and
     `concurrent.futures.CancelledError` after `box.cancel()`.
@@ -47,7 +47,7 @@ def run_agent(
 
 
 class AgentObserver:
-    """Is told of each step as it happens, and of no secret."""
+    """Notified of each step, with secrets masked."""
 
     def __init__(self, on_message: Callable[[ChatMessage], object] | None = None) -> None:
         self._on_message = on_message
@@ -63,13 +63,13 @@ class AgentObserver:
         """A call is about to be made, or refused."""
 
     def watch(self, state: RunState) -> None:
-        """A run of that call, perhaps a nested one, is about to start."""
+        """A run of that call, possibly nested, is about to start."""
 
     def called(self, result: ToolResult) -> None:
         """The call has its result. Its handler may still be cleaning up."""
 
     def notice(self, message: Message) -> None:
-        """Something went wrong that the run survives."""
+        """A non-fatal problem occurred."""
 
 
 class Runner:
@@ -91,16 +91,16 @@ class Runner:
         self._messages: list[ChatMessage] = []
         self._unanswered: list[str] = []
         self._run: RunState | None = None
-        """The run of the call being made."""
+        """The current call's run."""
 
     def run(self, task: str, system: str | None, max_rounds: int, transcript: Path | None) -> str:
-        with self._as_the_toolbox(), ExitStack() as files:
+        with self._in_toolbox(), ExitStack() as files:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
             self._api.prepare(self._waiter)
             self._redaction = Redaction(self._settings, self._api.endpoint.secrets)
             if transcript is not None:
-                self._continue(files.enter_context(open_transcript(transcript)))
+                self._resume(files.enter_context(open_transcript(transcript)))
             self._begin(sendable(task), system and sendable(system))
             return self._converse(max_rounds)
 
@@ -111,19 +111,19 @@ class Runner:
             self._round.cancelled = True
 
     def cancel(self) -> None:
-        """Also stop the call being made, unless it is uninterruptible now."""
+        """Halt, and stop the current call unless it is uninterruptible."""
         self.halt()
         if self._round:
             self._round.cancel()
 
     def is_calling(self) -> bool:
-        """Whether a handler is at work on a call."""
+        """Whether a handler is still running."""
         run = self._run
         return run is not None and self._settings.engine.runs.is_busy_within(run)
 
     @contextmanager
-    def _as_the_toolbox(self) -> Iterator[None]:
-        """The toolbox's `cancel` stops the run, and errors are in its language."""
+    def _in_toolbox(self) -> Iterator[None]:
+        """Let `Toolbox.cancel` stop the run, and translate errors to its language."""
         self._settings.under_way.add(self)
         try:
             yield
@@ -133,7 +133,7 @@ class Runner:
         finally:
             self._settings.under_way.discard(self)
 
-    def _continue(self, transcript: Transcript) -> None:
+    def _resume(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._messages, self._unanswered = list(transcript.messages), list(transcript.unanswered)
         if transcript.was_torn:
@@ -144,7 +144,7 @@ class Runner:
             self._answer_as_interrupted()
 
     def _begin(self, task: str, system: str | None) -> None:
-        """What is already the last word of its kind, as after a failed request, is not said twice."""
+        """Skips a message that is already the latest of its role, as after a failed request."""
         systems = [message for message in self._messages if message["role"] == "system"]
         for role, text, last in (("system", system, systems[-1:]), ("user", task, self._messages[-1:])):
             message = {"role": role, "content": text}
@@ -165,13 +165,13 @@ class Runner:
             elif message["content"].strip():
                 return str(self._add(message)["content"])
             else:
-                self._correct_silence(empty := empty + 1)
+                self._retry_empty(empty := empty + 1)
         limit = Message("agent.out_of_rounds", n=max_rounds)
         raise CommandError(Message("agent.can_continue", reason=limit) if self._transcript else limit)
 
-    def _correct_silence(self, times: int) -> None:
-        """The empty reply itself is not kept, since some servers refuse a history that has one."""
-        if times > _MOST_CORRECTIONS:
+    def _retry_empty(self, times: int) -> None:
+        """The empty reply is dropped, since some servers reject a history with one."""
+        if times > _MAX_EMPTY_REPLIES:
             raise CommandError(Message("agent.only_empty", times=times))
         self._observer.notice(Message("agent.empty"))
         self._add({"role": "user", "content": self._say("agent.correct_empty")})
@@ -184,7 +184,7 @@ class Runner:
             with closing(results):
                 for call in masked:
                     self._observer.calling(**call["function"])
-                    self._conclude(next(results))
+                    self._finish_call(next(results))
         except KeyboardInterrupt:
             self._answer_as_interrupted()
             raise
@@ -194,18 +194,18 @@ class Runner:
         self._run = self._run or state
         self._observer.watch(state)
 
-    def _conclude(self, result: ToolResult) -> None:
+    def _finish_call(self, result: ToolResult) -> None:
         if self._run and self._run.cancelled:
             result = failure(Message("agent.interrupted"), self._say)
         text = self._redaction.mask(result.text)
         self._answer(text)
         self._observer.called(ToolResult(text, is_error=result.is_error))
-        while self.is_calling():  # An `async` handler that has answered, or been cancelled, may still be at work.
+        while self.is_calling():  # An `async` handler that has answered or been cancelled may still be running.
             self._settings.engine.runs.wait_while(self.is_calling, 0.05)
         self._run = None
 
     def _answer_as_interrupted(self) -> None:
-        """A result is recorded before the next call starts, so only the first without one can have begun."""
+        """Each result is recorded before the next call, so only the first unanswered call can have started."""
         for index in range(len(self._unanswered)):
             self._answer(self._say("agent.not_reached" if index else "agent.interrupted"))
 
@@ -213,7 +213,7 @@ class Runner:
         self._add({"role": "tool", "tool_call_id": self._unanswered[0], "content": text})
 
     def _add(self, message: ChatMessage) -> ChatMessage:
-        """Gives the message as it was recorded."""
+        """Returns the masked message."""
         masked = self._redaction.message(message)
         self._unanswered = [*self._unanswered[1:], *(call["id"] for call in calls_of(message))]
         self._messages.append(message)
@@ -221,7 +221,7 @@ class Runner:
             try:
                 self._transcript.append(masked)
             except KeyboardInterrupt:
-                self._transcript = None  # The line may be torn, which only a last line can be.
+                self._transcript = None  # The line may be incomplete, so it must stay the last.
                 raise
         self._observer.added(masked)
         return masked

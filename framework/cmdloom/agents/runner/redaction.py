@@ -1,4 +1,4 @@
-"""Keeping an application's secrets, and the server's key, out of a conversation's record."""
+"""Masking application secrets and the API key in recorded messages."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from cmdloom.types.values import MASK, as_text
 
 
 class Redaction(Secrets):
-    """A run masks only its own secrets; but any command may come upon another's, in a file or the environment."""
+    """Masks every command's secrets, since one command may read another's from a file or the environment."""
 
     def __init__(self, settings: ToolboxSettings, keys: Iterable[str]) -> None:
         self._names: dict[str, set[str]] = {}
@@ -38,11 +38,11 @@ class Redaction(Secrets):
         return masked | ({"tool_calls": calls} if calls else {})
 
     def _function(self, name: str, arguments: str) -> dict[str, str]:
-        """A secret that a model passes is refused, and is a secret all the same."""
+        """A secret argument from a model is rejected, but must still be masked."""
         names = self._names.get(tool_name(name), set())
         if any(secret in arguments.replace("-", "_") for secret in names):
             try:
-                arguments = json.dumps(_without(read_arguments(arguments), names), ensure_ascii=False)
+                arguments = json.dumps(_masked(read_arguments(arguments), names), ensure_ascii=False)
             except UsageError:
                 arguments = MASK
         return {"name": name, "arguments": self.mask(arguments)}
@@ -60,7 +60,7 @@ def _texts(value: Any) -> list[str]:
     return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
-def _without(data: Any, names: set[str]) -> Any:
+def _masked(data: Any, names: set[str]) -> Any:
     if isinstance(data, dict):
-        return {key: MASK if parameter_name(key) in names else _without(item, names) for key, item in data.items()}
-    return [_without(item, names) for item in data] if isinstance(data, list) else data
+        return {key: MASK if parameter_name(key) in names else _masked(item, names) for key, item in data.items()}
+    return [_masked(item, names) for item in data] if isinstance(data, list) else data

@@ -1,4 +1,4 @@
-"""A conversation on disk: JSON Lines, one message a line, each line with the format's name and version."""
+"""A conversation as JSON Lines: one message per line, with the format's name and version."""
 
 import errno
 import json
@@ -17,35 +17,35 @@ from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.errors import CommandError, UsageError
 
 FORMAT, VERSION = "cmdloom.transcript", 1
-_OPENING = json.dumps({"format": FORMAT, "version": VERSION}).encode()[:-1] + b","
+_PREFIX = json.dumps({"format": FORMAT, "version": VERSION}).encode()[:-1] + b","
 _LOCKED_BYTE = 2**31 - 2
-# Some readers of JSON Lines end a line at these too, and a terminal obeys the controls.
+# Some JSON Lines readers split lines at these, and terminals interpret the controls.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 class Transcript:
-    """An open file that this process alone may add to. One that is refused is left as it was."""
+    """A locked, append-only file. An invalid file is left unchanged."""
 
     def __init__(self, path: Path, file: FileIO) -> None:
         self.messages: list[ChatMessage] = []
         self.unanswered: list[str] = []
-        """The ids of the last calls, as far as they have no result."""
+        """The ids of calls that have no result yet."""
         self.was_torn = False
         self._path = str(path)
         self._file = file
 
     def append(self, message: ChatMessage) -> None:
-        """On the disk when this returns, so that no call is made which a crash could hide."""
+        """Syncs to disk, so that a crash can't hide a call that was made."""
         time = datetime.now(UTC).isoformat(timespec="seconds")
         record = {"format": FORMAT, "version": VERSION, "time": time, "message": message}
         data = sendable(json.dumps(record, ensure_ascii=False)).translate(_LINE_BREAKS).encode() + b"\n"
-        with _explained(self._path):
+        with _os_errors(self._path):
             while data:
                 data = data[self._file.write(data) :]
             os.fsync(self._file.fileno())
 
     def load(self) -> None:
-        """Read the messages, and take off a last line that a crash left torn."""
+        """Read the messages, and remove a last line that a crash left incomplete."""
         self._file.seek(0)
         content = self._file.readall()
         # After a power cut, some file systems have zeros where the last bytes should be.
@@ -54,34 +54,34 @@ class Transcript:
             kept = kept.removesuffix(rest)
         for number, line in enumerate(kept.split(b"\n"), 1):
             if line.strip():
-                self._take(_parsed(line), number)
+                self._add_record(_parsed(line), number)
         self.was_torn = len(kept) < len(content)
         if self.was_torn:
             self._file.truncate(len(kept))
         if kept and not kept.endswith(b"\n"):
             self._file.write(b"\n")
 
-    def _take(self, record: Any, number: int) -> None:
+    def _add_record(self, record: Any, number: int) -> None:
         is_ours = isinstance(record, dict) and record.get("format") == FORMAT
         if not (is_ours or self.messages):
             raise UsageError(Message("transcript.foreign", path=self._path))
         version = record.get("version") if is_ours else None
         if type(version) is int and version > VERSION:
             raise UsageError(Message("transcript.newer", path=self._path, version=version, known=VERSION))
-        if version != VERSION or not _is_message(message := record.get("message")) or not self._is_due(message):
+        if version != VERSION or not _is_message(message := record.get("message")) or not self._is_in_order(message):
             raise UsageError(Message("transcript.damaged", path=self._path, line=number))
         self.messages.append(message)
         self.unanswered = [*self.unanswered[1:], *(call["id"] for call in calls_of(message))]
 
-    def _is_due(self, message: ChatMessage) -> bool:
-        """Calls are answered in their order, before anything else is said."""
+    def _is_in_order(self, message: ChatMessage) -> bool:
+        """Calls must be answered in order, before any other message."""
         return self.unanswered[:1] == ([message["tool_call_id"]] if message["role"] == "tool" else [])
 
 
 @contextmanager
 def open_transcript(path: Path) -> Iterator[Transcript]:
     """Read the file, or make one that only the user can read."""
-    with _explained(str(path)):
+    with _os_errors(str(path)):
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise UsageError(Message("transcript.foreign", path=str(path)))
         file = FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600))
@@ -89,13 +89,13 @@ def open_transcript(path: Path) -> Iterator[Transcript]:
         if not _lock(file):
             raise CommandError(Message("transcript.in_use", path=str(path)))
         transcript = Transcript(path, file)
-        with _explained(str(path)):
+        with _os_errors(str(path)):
             transcript.load()
         yield transcript
 
 
 @contextmanager
-def _explained(path: str) -> Iterator[None]:
+def _os_errors(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -103,12 +103,12 @@ def _explained(path: str) -> Iterator[None]:
 
 
 def _lock(file: FileIO) -> bool:
-    """False if another run holds the file. The lock ends with the process; some file systems have none."""
+    """False if another run has the lock. It ends with the process; some file systems have no locks."""
     try:
         if sys.platform == "win32":
             import msvcrt
 
-            file.seek(_LOCKED_BYTE)  # There a lock keeps readers out, so it lies beyond the text.
+            file.seek(_LOCKED_BYTE)  # Windows locks block readers, so lock past the text.
             msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
@@ -127,8 +127,8 @@ def _parsed(line: bytes) -> Any:
 
 
 def _is_torn(rest: bytes) -> bool:
-    """Whether what follows the last line break is the start of a line that this module was writing."""
-    return bool(rest) and _OPENING.startswith(rest[: len(_OPENING)]) and _parsed(rest) is None
+    """Whether the bytes after the last line break are a partly written record."""
+    return bool(rest) and _PREFIX.startswith(rest[: len(_PREFIX)]) and _parsed(rest) is None
 
 
 def _is_message(message: Any) -> bool:

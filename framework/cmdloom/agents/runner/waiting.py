@@ -1,4 +1,4 @@
-"""Waits that a cancellation ends at once, even for work that can't be interrupted."""
+"""Cancellable waits, even for work that can't be interrupted."""
 
 from collections.abc import Callable
 from math import inf
@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 
 
 class Waiter:
-    """It polls, because a signal handler may take no lock, and because on Windows a long wait is deaf to Ctrl-C."""
+    """Polls, because a signal handler can't take a lock, and a long wait on Windows ignores Ctrl-C."""
 
     cancelled = False
 
@@ -28,7 +28,7 @@ class Waiter:
         self._wait(Event(), seconds)
 
     def call(self, work: Callable[[], _T], seconds: float = inf) -> _T:
-        """Do `work` on a thread that is left behind after a cancellation or a `TimeoutError`."""
+        """Do `work` on a thread that is abandoned after a cancellation or a `TimeoutError`."""
         values: list[_T] = []
         errors: list[BaseException] = []
         ended = Event()

@@ -12,7 +12,7 @@ from cmdloom.model.errors import CommandError, UsageError
 
 PATH = "/mcp"
 TOKEN_VARIABLE = "CMDLOOM_SERVE_TOKEN"
-_LOOPBACK, _USUAL_PORT = "127.0.0.1", 8000
+_LOOPBACK, _DEFAULT_PORT = "127.0.0.1", 8000
 
 
 class Address(NamedTuple):
@@ -21,7 +21,7 @@ class Address(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        """A name is not looked up, since it may lead elsewhere the next time."""
+        """Host names are not resolved, since the result may change."""
         try:
             return ip_address(self.host).is_loopback
         except ValueError:
@@ -29,7 +29,7 @@ class Address(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The host as a URL spells it."""
+        """The host as written in a URL."""
         return f"[{self.host}]" if ":" in self.host else self.host
 
     @property
@@ -38,9 +38,9 @@ class Address(NamedTuple):
 
     def listen(self) -> socket.socket:
         try:
-            family, kind, protocol, _, place = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)[0]
+            family, kind, protocol, _, sockaddr = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)[0]
             # asyncio turns off Nagle's delay only on a socket that names its protocol.
-            return socket.socket(family, kind, protocol, socket.create_server(place, family=family).detach())
+            return socket.socket(family, kind, protocol, socket.create_server(sockaddr, family=family).detach())
         except (OSError, UnicodeError) as error:
             address = quoted(f"{self.name}:{self.port}")
             raise CommandError(Message("serve.cannot_listen", address=address, reason=_reason(error))) from error
@@ -48,12 +48,12 @@ class Address(NamedTuple):
 
 def permitted_address(host: str | None, port: int | None, token: str | None) -> Address:
     """Raises `UsageError` for an address that others could reach without a token."""
-    # An empty variable counts as no value elsewhere, but whoever set this one did not mean an open server.
+    # Unlike elsewhere, an empty variable is an error: it must not mean an open server.
     token = os.environ.get(TOKEN_VARIABLE) if token is None else token
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise UsageError(Message("serve.bad_token"))
     host = _LOOPBACK if host is None or host.lower() == "localhost" else host.removeprefix("[").removesuffix("]")
-    address = Address(host, _USUAL_PORT if port is None else port)
+    address = Address(host, _DEFAULT_PORT if port is None else port)
     if not (address.is_loopback or token):
         raise UsageError(Message("serve.needs_token", host=quoted(host), env=TOKEN_VARIABLE))
     return address

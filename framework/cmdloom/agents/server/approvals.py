@@ -1,4 +1,4 @@
-"""Putting a question to the client's user, in either era of the protocol."""
+"""Asking the client's user for approval, in old and new MCP versions."""
 
 import asyncio
 import secrets
@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from cmdloom.agents.server.calls import Call, Question
 
-PATIENCE_SECONDS = 600.0
-_MOST_OPEN = 100
+APPROVAL_SECONDS = 600.0
+_MAX_OPEN = 100
 _KEY = "approval"
 # A form without fields: the answer is whether it is accepted.
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
@@ -23,7 +23,7 @@ def can_ask(ctx: ServerRequestContext[Any]) -> bool:
 
 
 async def ask_within_request(ctx: ServerRequestContext[Any], question: Question) -> None:
-    """The handshake era's way."""
+    """For MCP versions before 2026-07-28."""
     try:
         question.answer(_is_yes(await ctx.session.elicit_form(question.text, _NO_FIELDS, ctx.request_id)))
     except (MCPError, ValidationError):
@@ -39,7 +39,7 @@ class _Open(NamedTuple):
 class OpenQuestions:
     """From 2026-07-28 a question ends its request, and the client sends the call again with the answer.
 
-    The first call waits here meanwhile and the second only resumes it. So what runs has the very arguments that were
+    The first call waits here meanwhile and the second only resumes it. So the call runs with the arguments that were
     shown, an approval can't be used twice, and a handler whose nested run asks is not started a second time.
     """
 
@@ -48,16 +48,16 @@ class OpenQuestions:
 
     def ask(self, call: Call, question: Question) -> types.InputRequiredResult:
         """The SDK seals the ticket, and binds it to the request's tool and arguments."""
-        if len(self._open) >= _MOST_OPEN:
+        if len(self._open) >= _MAX_OPEN:
             self._drop(next(iter(self._open)))
         ticket = secrets.token_hex(16)
-        expiry = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self._drop, ticket)
+        expiry = asyncio.get_running_loop().call_later(APPROVAL_SECONDS, self._drop, ticket)
         self._open[ticket] = _Open(call, question, expiry)
         form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
         return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
 
     def resume(self, params: types.CallToolRequestParams) -> Call | None:
-        """The call that waited for this answer; None if it waits no longer."""
+        """The call waiting for this answer, or None if it is gone."""
         if (found := self._open.pop(params.request_state or "", None)) is None:
             return None
         found.expiry.cancel()

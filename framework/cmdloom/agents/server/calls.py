@@ -1,4 +1,4 @@
-"""One tool call on a thread of its own, as the event loop sees it."""
+"""One tool call on its own thread, seen from the event loop."""
 
 import asyncio
 from collections import deque
@@ -24,12 +24,12 @@ _KEPT_STATUSES = 100
 
 
 class Question:
-    """A request for approval, on whose answer a thread waits."""
+    """An approval request that a thread waits on."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.approved: bool | None = False
-        """None when the client turned out not to be able to ask."""
+        """None if the client could not ask."""
         self.answered = Event()
 
     def answer(self, approved: bool | None) -> None:
@@ -39,7 +39,7 @@ class Question:
 
 
 class Call:
-    """Made on the event loop. It may outlive its request: while a question is open, or a handler is ending."""
+    """Created on the event loop. It outlives its request while a question is open or a handler is ending."""
 
     def __init__(
         self, settings: ToolboxSettings, name: str, arguments: Mapping[str, Any] | None, can_ask: bool
@@ -50,7 +50,7 @@ class Call:
         self._arguments = arguments
         self._round = Round(settings, self._approve if can_ask else None, self._watch)
         self._loop = asyncio.get_running_loop()
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._statuses: deque[Status] = deque(maxlen=_KEPT_STATUSES)
         self._unasked: deque[Question] = deque()
         self._questions: list[Question] = []
@@ -66,32 +66,32 @@ class Call:
 
     async def next(self) -> Status | Question | CallToolResult:
         while True:
-            self._news.clear()
+            self._changed.clear()
             self._is_woken = False
-            reply = self._reply  # Read first, so that no status from before it is left behind.
+            reply = self._reply  # Read first, so that no earlier status is missed.
             if self._statuses:
                 return self._statuses.popleft()
             if reply is not None:
                 return reply
             if self._unasked:
                 return self._unasked.popleft()
-            await self._news.wait()
+            await self._changed.wait()
 
     @property
     def uninterruptible(self) -> bool:
-        return any(state.uninterruptible for state in self._at_work())
+        return any(state.uninterruptible for state in self._active_runs())
 
     def cancel(self) -> None:
         """Stop the call now, or as soon as its uninterruptible section has finished."""
         if not self._round.cancelled:
             self._round.cancelled = True
-            # The `on_cancel` callbacks are the author's code, which must not hold up the loop.
+            # `on_cancel` callbacks are user code and must not block the loop.
             Thread(target=self._stop, name="cmdloom-cancel", daemon=True).start()
 
     def _stop(self) -> None:
         try:
             self._round.cancel()
-            for state in self._at_work():  # A run may have been left going by a handler that has answered.
+            for state in self._active_runs():  # A handler that has answered may have left a run active.
                 state.cancel()
         finally:
             self._end_questions()
@@ -99,8 +99,8 @@ class Call:
 
     def _work(self, on_end: Callable[["Call"], object]) -> None:
         try:
-            self._reply = self._replied()
-        except BaseException as error:  # On this thread, even a KeyboardInterrupt is only the handler's.
+            self._reply = self._execute()
+        except BaseException as error:  # On this thread, even KeyboardInterrupt comes from the handler.
             self._reply = text_reply(self._settings.say("serve.broke", reason=type(error).__name__), is_error=True)
         self._wake()
         self._end_questions()
@@ -110,7 +110,7 @@ class Call:
             self._stopped.wait()
         on_end(self)
 
-    def _replied(self) -> CallToolResult:
+    def _execute(self) -> CallToolResult:
         (result,) = self._round.results([(self._name, self._arguments)])
         command, state, say = self._round.command, self._round.state, self._settings.say
         shape = state.form.returns if state and state.form else None
@@ -145,7 +145,7 @@ class Call:
             if state.done:
                 return
             if self._round.cancelled:
-                state.cancel()  # Refused within an uninterruptible section, and tried again at its end.
+                state.cancel()  # Ignored in an uninterruptible section; retried at its end.
             elif (status := Status.of(state)) != shown:
                 shown = status
                 self._statuses.append(status)
@@ -153,11 +153,11 @@ class Call:
 
         state.add_listener(changed)
 
-    def _at_work(self) -> list[RunState]:
+    def _active_runs(self) -> list[RunState]:
         return self._settings.engine.runs.of(self._round.caller) if self._round.caller else []
 
     def _wake(self) -> None:
         if not self._is_woken:
             self._is_woken = True
             with suppress(RuntimeError):  # The loop may have closed by now.
-                self._loop.call_soon_threadsafe(self._news.set)
+                self._loop.call_soon_threadsafe(self._changed.set)

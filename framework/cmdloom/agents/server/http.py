@@ -24,7 +24,7 @@ async def serve_http(
     """Until `ended` is set."""
     app: ASGIApp = server.streamable_http_app(streamable_http_path=PATH, transport_security=_security(address))
     config = uvicorn.Config(
-        _behind_token(app, token) if token else app,
+        _require_token(app, token) if token else app,
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -37,13 +37,13 @@ async def serve_http(
     async with anyio.create_task_group() as tasks, server.session_manager.run():
         tasks.start_soon(web.serve, [listener])
         await ended.wait()
-        # uvicorn waits for open streams; these end here, and the sessions' as the manager is left.
+        # uvicorn waits for open streams: close these now; sessions close when the manager exits.
         server.listing.listen.close()
         web.should_exit = True
 
 
 def _security(address: Address) -> TransportSecuritySettings:
-    """Off loopback a client may know the machine by any name, and the token does the Host check's work."""
+    """Off loopback, clients may use any host name, so the token replaces the Host check."""
     names = [*_LOCAL_NAMES, address.name]
     return TransportSecuritySettings(
         validate_host=address.is_loopback,
@@ -52,12 +52,12 @@ def _security(address: Address) -> TransportSecuritySettings:
     )
 
 
-def _behind_token(app: ASGIApp, token: str) -> ASGIApp:
-    refusal = PlainTextResponse("Unauthorized", 401, {"WWW-Authenticate": "Bearer"})
+def _require_token(app: ASGIApp, token: str) -> ASGIApp:
+    rejection = PlainTextResponse("Unauthorized", 401, {"WWW-Authenticate": "Bearer"})
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-        is_known = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
-        await (app if is_known else refusal)(scope, receive, send)
+        is_valid = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+        await (app if is_valid else rejection)(scope, receive, send)
 
     return guarded

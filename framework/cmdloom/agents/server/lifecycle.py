@@ -1,4 +1,4 @@
-"""A server from its start to its end. The loop has a thread of its own, so that a signal breaks into nothing."""
+"""Starting and stopping a server. The loop has its own thread, so signals can't interrupt it."""
 
 import asyncio
 import signal
@@ -14,12 +14,12 @@ Transport = Callable[[ToolServer, asyncio.Event], Awaitable[None]]
 """Serves until the event is set, or its client leaves."""
 
 _POLL_SECONDS = 0.05
-_PATIENCE_SECONDS = 0.5
-_FAREWELL_SECONDS = 2.0
+_QUIET_SECONDS = 0.5
+_JOIN_SECONDS = 2.0
 
 
 class ServerLifecycle:
-    """`tell` is given a line for the person when the end has to wait."""
+    """`tell` shows the user a message when shutdown has to wait."""
 
     def __init__(self, server: ToolServer, transport: Transport, tell: Callable[[Message], object]) -> None:
         self._server = server
@@ -33,13 +33,13 @@ class ServerLifecycle:
         self._thread = Thread(target=self._serve, name="cmdloom-serve", daemon=True)
 
     def run(self, is_stopped: Callable[[], bool]) -> None:
-        """Serve until the client leaves, a signal comes or `is_stopped()`; then see the handlers out."""
+        """Serve until the client leaves, a signal comes or `is_stopped()`; then wait for handlers."""
         with self._counting_signals():
             self._thread.start()
             while self._thread.is_alive() and not (self._signals or is_stopped()):
                 sleep(_POLL_SECONDS)
             self._server.stop_calls()
-            self._wait_for_handlers(signals_spent=min(self._signals, 1))
+            self._wait_for_handlers(signals_seen=min(self._signals, 1))
         self._close()
         if self._error:
             raise self._error
@@ -60,14 +60,14 @@ class ServerLifecycle:
         with suppress(RuntimeError):  # The loop has closed if the client left.
             # The delay lets the replies to the stopped calls go out.
             self._loop.call_soon_threadsafe(self._loop.call_later, _POLL_SECONDS, self._ended.set)
-        self._thread.join(_FAREWELL_SECONDS)
+        self._thread.join(_JOIN_SECONDS)
 
-    def _wait_for_handlers(self, signals_spent: int) -> None:
-        """A further signal gives up on them, but never on an uninterruptible section."""
-        quiet_until, told = monotonic() + _PATIENCE_SECONDS, None
+    def _wait_for_handlers(self, signals_seen: int) -> None:
+        """Another signal ends the wait, except during an uninterruptible section."""
+        quiet_until, told = monotonic() + _QUIET_SECONDS, None
         while calls := self._server.calls.copy():
             is_guarded = any(call.uninterruptible for call in calls)
-            if self._signals > signals_spent and not is_guarded:
+            if self._signals > signals_seen and not is_guarded:
                 return
             if told != is_guarded and monotonic() > quiet_until:
                 told = is_guarded
@@ -84,8 +84,8 @@ class ServerLifecycle:
 
         names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if current_thread() is main_thread() else ()
         numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-        heeded = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
-        previous = {number: signal.signal(number, count) for number in heeded}
+        handled = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
+        previous = {number: signal.signal(number, count) for number in handled}
         try:
             yield
         finally:

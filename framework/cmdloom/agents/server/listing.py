@@ -1,4 +1,4 @@
-"""The list of tools, and the news that it has changed."""
+"""The tool list and its change notifications."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -26,7 +26,7 @@ class Listing:
         return types.ListToolsResult(tools=await anyio.to_thread.run_sync(self._tools))
 
     async def follow(self, ctx: ServerRequestContext[Any], params: object) -> None:
-        """Tell a client of the handshake era of each change, until the end of its connection cancels this."""
+        """Notify a pre-2026-07-28 client of each change, until its connection ends."""
         changed = asyncio.Event()
         unsubscribe = self._bus.subscribe(lambda event: changed.set())
         try:
@@ -38,7 +38,7 @@ class Listing:
 
     @asynccontextmanager
     async def watched(self, server: object) -> AsyncIterator[None]:
-        """The server's lifespan, during which `register` and `unregister` are heard from any thread."""
+        """The server's lifespan: listens for `register` and `unregister` from any thread."""
         loop, changed = asyncio.get_running_loop(), asyncio.Event()
 
         def wake() -> None:
@@ -61,7 +61,7 @@ class Listing:
                 await self._bus.publish(ToolsListChanged())
 
     def _offer(self) -> dict[str, int]:
-        """Each offered command, with the number of its suite, which a suite that replaces it does not share."""
+        """Each offered command's suite number, which changes if the suite is replaced."""
         index = self._registry.index
         return {name: index.names.commands[name] for name in self._settings.tools(index).values()}
 

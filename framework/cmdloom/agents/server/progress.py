@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.running.state import RunState
 
-_NUDGE = 0.001
+_STEP = 0.001
 
 
 class Status(NamedTuple):
@@ -24,7 +24,7 @@ class Status(NamedTuple):
 
 
 class Meter:
-    """Follows the bar while that rises, and otherwise creeps on."""
+    """Follows the bar while it rises; otherwise adds a tiny step."""
 
     def __init__(self) -> None:
         self._value: float | None = None
@@ -33,11 +33,11 @@ class Meter:
     def advance(self, status: Status) -> tuple[float, float | None, str | None]:
         """The progress, the total and the message of the next notification."""
         least = (
-            0.0 if self._value is None else max(round(self._value + _NUDGE, 6), math.nextafter(self._value, math.inf))
+            0.0 if self._value is None else max(round(self._value + _STEP, 6), math.nextafter(self._value, math.inf))
         )
         done, total = status.done, status.total
         value = self._value = done if done is not None and (self._value is None or done > self._value) else least
-        if done is None or done < self._highest:  # A bar that started again would show a wrong share of its total.
+        if done is None or done < self._highest:  # A restarted bar would show a wrong percentage.
             return value, None, status.message
         self._highest = done
         return value, total and max(total, value), status.message

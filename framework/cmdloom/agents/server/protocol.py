@@ -1,4 +1,4 @@
-"""The MCP requests that a toolbox answers, whatever carries them."""
+"""MCP request handlers, for any transport."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from mcp.server.models import InitializationOptions
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from cmdloom.agents.server.approvals import PATIENCE_SECONDS, OpenQuestions, ask_within_request, can_ask
+from cmdloom.agents.server.approvals import APPROVAL_SECONDS, OpenQuestions, ask_within_request, can_ask
 from cmdloom.agents.server.calls import Call, Question
 from cmdloom.agents.server.listing import Listing
 from cmdloom.agents.server.progress import Status
@@ -25,7 +25,7 @@ class ToolServer(Server[None]):
         about = engine.manifest.description
         self.listing = Listing(settings)
         self.calls: set[Call] = set()
-        """Those with a handler still at work, or a question still open."""
+        """Calls with a running handler or an open question."""
         self._settings = settings
         self._questions = OpenQuestions()
         self._is_closing = False
@@ -41,7 +41,7 @@ class ToolServer(Server[None]):
             on_subscriptions_listen=self.listing.listen,
         )
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self.listing.follow)
-        security = RequestStateSecurity.ephemeral(ttl=PATIENCE_SECONDS)
+        security = RequestStateSecurity.ephemeral(ttl=APPROVAL_SECONDS)
         self.middleware.append(RequestStateBoundary(security, default_audience=engine.name))
 
     def create_initialization_options(self, *arguments: Any, **keywords: Any) -> InitializationOptions:
@@ -49,34 +49,34 @@ class ToolServer(Server[None]):
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     def stop_calls(self) -> None:
-        """Cancel the calls under way, and make no other. Any thread may call this."""
+        """Cancel running calls and reject new ones. Thread-safe."""
         self._is_closing = True
         for call in self.calls.copy():
             call.cancel()
 
     async def _call_tool(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> _Reply:
-        call = self._started(ctx, params) if params.request_state is None else self._questions.resume(params)
+        call = self._start_call(ctx, params) if params.request_state is None else self._questions.resume(params)
         if call is None:
             return text_reply(self._settings.say("serve.question_closed"), is_error=True)
         try:
-            return await self._followed(ctx, call)
+            return await self._await_reply(ctx, call)
         except BaseException:  # The client has cancelled the request, or has left.
             call.cancel()
             raise
 
-    def _started(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> Call:
+    def _start_call(self, ctx: ServerRequestContext[None], params: types.CallToolRequestParams) -> Call:
         call = Call(self._settings, params.name, params.arguments, can_ask(ctx))
         self.calls.add(call)
         try:
             if self._is_closing:
                 call.cancel()
             call.start(on_end=self.calls.discard)
-        except RuntimeError:  # The system has no thread to spare.
+        except RuntimeError:  # No thread could be started.
             self.calls.discard(call)
             raise
         return call
 
-    async def _followed(self, ctx: ServerRequestContext[None], call: Call) -> _Reply:
+    async def _await_reply(self, ctx: ServerRequestContext[None], call: Call) -> _Reply:
         while True:
             match await call.next():
                 case Status() as status:

@@ -1,4 +1,4 @@
-"""A call's result and its question, as a client gets them."""
+"""Results and approval questions, formatted for a client."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,7 +23,7 @@ def structured_reply(result: ToolResult, shape: Parameter, key: str | None, say:
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
     if mismatch := _too_deep(result._data) or result_mismatch(result._data, shape):
         return text_reply(sendable(say("serve.misfit", reason=mismatch, result=result.text)), is_error=True)
-    data = sendable_data(_respelled(result._data, shape))
+    data = sendable_data(_normalized(result._data, shape))
     return CallToolResult(content=[TextContent(text=result.text)], structured_content={key: data} if key else data)
 
 
@@ -39,17 +39,17 @@ def question(command: Command, arguments: Mapping[str, Any], say: Translator) ->
 def _too_deep(data: Any) -> Message | None:
     try:
         check_depth(data, "result")
-    except InvalidValue as refusal:
-        return refusal.reason
+    except InvalidValue as invalid:
+        return invalid.reason
     return None
 
 
-def _respelled(data: Any, shape: Parameter) -> Any:
+def _normalized(data: Any, shape: Parameter) -> Any:
     """A result may spell a field with `-`, but the schema has it with `_`."""
     if shape.items and isinstance(data, list):
-        return [_respelled(item, shape.items) for item in data]
+        return [_normalized(item, shape.items) for item in data]
     if not (shape.fields and isinstance(data, dict)):
         return data
     fields = {field.name: field for field in shape.fields}
     found = ((key, item, fields.get(key.replace("-", "_"))) for key, item in data.items())
-    return {field.name if field else key: _respelled(item, field) if field else item for key, item, field in found}
+    return {field.name if field else key: _normalized(item, field) if field else item for key, item, field in found}

@@ -12,7 +12,7 @@ from cmdloom.agents.server.protocol import ToolServer
 
 class _Lines(anyio.AsyncFile[str]):
     async def readline(self) -> str:
-        """The SDK's own read can't be cancelled, so it would keep the server until the client's next line."""
+        """The SDK's own read can't be cancelled, so it would block shutdown until the client's next line."""
         if os.name == "posix" and self.wrapped.isatty():
             # An abandoned read would take a line from the command bar. A terminal gives one line a read, so none
             # waits in the buffer meanwhile.
@@ -32,7 +32,7 @@ async def serve_stdio(server: ToolServer, ended: asyncio.Event, source: int, sin
                 await server.run(incoming, outgoing, server.create_initialization_options())
         except* OSError:
             with suppress(OSError):
-                replies.wrapped.close()  # Or Python would complain, when it exits, of what it could not write.
+                replies.wrapped.close()  # Otherwise Python reports the unwritten data at exit.
         finally:
             ended.set()
 

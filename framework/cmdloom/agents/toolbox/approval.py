@@ -1,4 +1,4 @@
-"""A call's arguments as whoever approves it sees them."""
+"""A call's arguments as shown for approval."""
 
 import json
 from collections.abc import Mapping
@@ -14,14 +14,14 @@ from cmdloom.types.values import MASK
 
 
 def for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
-    """The final arguments without their secrets, as a copy, so that looking at them can't change the call."""
+    """A masked copy of the final arguments, so the approver can't change the call."""
     if call.signature.is_free:
         return {FREE_ARGUMENTS.name: _masked(list(call.rest), None, secrets)}
     return {name: _masked(value, call.signature.by_name[name], secrets) for name, value in call.arguments.items()}
 
 
 def for_reading(value: Any) -> str:
-    """As JSON on one line, where an image is known by its name and not by its bytes."""
+    """One line of JSON, with images replaced by their names."""
     return json.dumps(plain_data(_with_image_names(value)), ensure_ascii=False)
 
 

@@ -18,7 +18,7 @@ _Arguments = Mapping[str, Any] | str | None
 
 
 class Toolbox:
-    """Offers commands to a model, and holds each of its calls to the policy. Any thread may use it."""
+    """Offers commands to a model and enforces the call policy. Thread-safe."""
 
     def __init__(
         self,
@@ -63,14 +63,14 @@ class Toolbox:
         return self._settings.schemas(dialect)
 
     def call(self, name: str, arguments: _Arguments = None) -> ToolResult:
-        """Make one call. Whatever goes wrong comes back as a result."""
+        """Make one call. Errors are returned as results."""
         return self.run_round([(name, arguments)])[0]
 
     def run_round(self, calls: Iterable[tuple[str, _Arguments]]) -> list[ToolResult]:
-        """Make the calls one after another, and give a result for each."""
+        """Make the calls in order, and return a result for each."""
         return list(Round(self._settings, self._approve).results(list(calls)))
 
     def cancel(self) -> None:
-        """Stop the rounds and the agents under way. Later ones run as usual."""
+        """Stop running rounds and agents. Later ones run as usual."""
         for each in self._settings.under_way.copy():
             each.cancel()

@@ -1,4 +1,4 @@
-"""A command's forms as one flat set of inputs, and the way from such inputs back to a form."""
+"""Flattening a command's forms into one set of inputs, and matching inputs to a form."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,12 +13,12 @@ from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.values import InvalidValue, check_depth, read_json
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
-_WHOLE = "arguments"
+_LABEL = "arguments"
 _SECRET_FIELD = Parameter(secret=True)
 
 
 def is_secret(parameter: Parameter) -> bool:
-    """An object with a secret field is not itself one: it only lacks that field."""
+    """An object with a secret field is not secret: only that field is hidden."""
     return parameter.secret or (parameter.items is not None and is_secret(parameter.items))
 
 
@@ -27,8 +27,8 @@ def read_arguments(arguments: object) -> Mapping[str, Any]:
     try:
         for _ in range(2):  # Some models encode their JSON twice.
             if isinstance(arguments, str):
-                arguments = read_json(arguments, _WHOLE) if arguments.strip() else None
-        check_depth(arguments, _WHOLE)
+                arguments = read_json(arguments, _LABEL) if arguments.strip() else None
+        check_depth(arguments, _LABEL)
     except ValueError as error:
         raise UsageError(Message("tool.not_json", position=getattr(error, "pos", 0) + 1)) from None
     except InvalidValue as invalid:
@@ -98,12 +98,12 @@ class Inputs:
 
 
 def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
-    """The parameters as a model knows them: without secrets, at any depth."""
+    """The parameters without secrets, at any depth."""
     return tuple(_without_secret_fields(p) if holds_secret(p) else p for p in parameters if not is_secret(p))
 
 
 def _without_secret_fields(parameter: Parameter) -> Parameter:
-    """Also without its default, which may hold a value for one."""
+    """Also drops the default, which may contain a secret."""
     bare = replace(parameter, default=None, optional=not parameter.required)
     if parameter.items:
         return replace(bare, items=_without_secret_fields(parameter.items))
@@ -117,7 +117,7 @@ def _match(signature: SignatureIndex, form: tuple[Parameter, ...], named: Mappin
         return match
     match = FormMatch(signature, Arguments(named=named))
     if any(holds_secret(signature.by_name[name]) for name in named):
-        # To a model, a secret field is as unknown as a misspelled one, and no message may hint at it.
+        # Report a secret field as unknown, so that no message reveals it.
         errors = FormMatch(SignatureIndex(form), Arguments(named=named)).errors
         if match.errors and not errors:
             match.missing += (_SECRET_FIELD,)

@@ -17,7 +17,7 @@ def complete_links(app: HasEngine, allow: Iterable[str]) -> list[str]:
 
 
 def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask") -> list[str]:
-    """Those of the commands that may be offered together: each is fit for a model, and so is all it links to."""
+    """The commands that a model may use, and whose links it may all use too."""
     index = engine_of(app).index
     found = {name for name in map(index.resolve, as_patterns(names)) if name}
     return _resolved(index, found, as_policy(destructive))
@@ -30,7 +30,7 @@ def offered(index: CommandIndex, allow: tuple[str, ...] | None, destructive: str
 
 
 def as_patterns(allow: Iterable[str]) -> tuple[str, ...]:
-    """One string is one pattern, and not a pattern for each of its letters."""
+    """A string is one pattern, not a sequence of them."""
     return (allow,) if isinstance(allow, str) else tuple(allow)
 
 
@@ -41,7 +41,7 @@ def as_policy(destructive: str) -> str:
 
 
 def matching(index: CommandIndex, patterns: Iterable[str]) -> set[str]:
-    """A pattern is held against names; an alias counts only when it is spelled out."""
+    """Patterns match names; an alias must be given exactly."""
     found = set()
     for pattern in patterns:
         exact = index.resolve(pattern)
@@ -60,7 +60,7 @@ def _with_links(index: CommandIndex, names: set[str]) -> set[str]:
 
 
 def _resolved(index: CommandIndex, names: set[str], destructive: str) -> list[str]:
-    kept = {name for name in names if _is_fit(index, name, destructive)}
+    kept = {name for name in names if _is_allowed(index, name, destructive)}
     dependants: dict[str | None, list[str]] = {}
     for name in kept:
         for link in index[name].links:
@@ -73,7 +73,7 @@ def _resolved(index: CommandIndex, names: set[str], destructive: str) -> list[st
     return sorted(kept)
 
 
-def _is_fit(index: CommandIndex, name: str, destructive: str) -> bool:
+def _is_allowed(index: CommandIndex, name: str, destructive: str) -> bool:
     command = index[name]
     is_denied = destructive == "deny" and command.severity == DESTRUCTIVE
     return command.available_for_agent and not (is_denied or index.is_builtin(name))

@@ -1,4 +1,4 @@
-"""The rules that the runs of one round are held to, the nested ones too."""
+"""The rules for all runs of one round, including nested runs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ from cmdloom.running.scope import Scope
 from cmdloom.running.state import RunState
 
 Approve = Callable[[Command, dict[str, Any]], object]
-"""Decides on a destructive call. It may raise a `CallError` to word the refusal itself."""
+"""Decides on a destructive call. It may raise a `CallError` to give its own reason."""
 
 
 class RoundPolicy:
@@ -43,7 +43,7 @@ class RoundPolicy:
         return self._settings.workspace.for_handlers() if nested else self._settings.workspace
 
     def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
-        """Asked with the very directory that the call then uses, so a suite swapped meanwhile can't slip in."""
+        """Gets the index that the call then uses, so a suite replaced meanwhile can't bypass the check."""
         if not nested and self._settings.tools(index).get(tool_name(name)) != name:
             raise UsageError(sentence(Message("tool.missing", name=quoted(tool_name(name)))))
         if not index[name].available_for_agent:
@@ -65,14 +65,14 @@ class RoundPolicy:
             self._take_checkpoint(call, state)
 
     def close(self, error: BaseException | None) -> None:
-        """Leave the round's scope, once the runs that still hold it are through."""
+        """Exit the round's scope once the runs that use it have ended."""
         if self._scope and not self._closed:
             self._closed, self._error = True, error
             self._scope.release(error)
 
     @contextmanager
     def _opened(self, scope: Scope) -> Iterator[Any]:
-        """The scope sees how the round ended, even when a stopped handler is the last to let go of it."""
+        """The scope gets the round's error, even if a cancelled handler releases it last."""
         scope.hold()
         try:
             yield scope.get()
@@ -88,7 +88,7 @@ class RoundPolicy:
         if self._approve is None:
             raise UsageError(Message("tool.nobody_to_ask", name=name))
         answer = self._approve(command, for_approval(call, state.secrets))
-        if isawaitable(answer):  # It would pass for a yes.
+        if isawaitable(answer):  # It would be truthy.
             raise TypeError("approve must return its answer, not an awaitable")
         if not answer:
             raise UsageError(Message("tool.declined", name=name))

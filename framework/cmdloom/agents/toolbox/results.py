@@ -1,4 +1,4 @@
-"""What a model is told of a call."""
+"""A call's result, as sent to a model."""
 
 import json
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class ToolResult:
 
 
 def failure(reason: Message | str, say: Translator) -> ToolResult:
-    return ToolResult(_fitted(say.render(reason) or say("tool.failed"), say), is_error=True)
+    return ToolResult(_truncated(say.render(reason) or say("tool.failed"), say), is_error=True)
 
 
 def result_of(state: RunState, say: Translator) -> ToolResult:
@@ -38,14 +38,13 @@ def result_of(state: RunState, say: Translator) -> ToolResult:
         data = plain_data(state.value)
         masked = state.secrets.mask_data(data)
         text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
-    except (Exception, SystemExit) as error:  # Writing a result out runs the author's code too.
+    except (Exception, SystemExit) as error:  # Serializing a result runs user code too.
         return failure(Message("tool.unwritable", reason=state.secrets.mask(describe_exception(error))), say)
-    is_spent = hasattr(state.value, "__next__")
-    return ToolResult(_fitted(text, say), masked if is_spent or masked != data else state.value, _data=masked)
+    is_iterator = hasattr(state.value, "__next__")
+    return ToolResult(_truncated(text, say), masked if is_iterator or masked != data else state.value, _data=masked)
 
 
-def _fitted(text: str, say: Translator) -> str:
-    """Short enough for a model, and sendable."""
+def _truncated(text: str, say: Translator) -> str:
     if len(text) > MAX_RESULT_CHARACTERS:
         note = say("tool.cut", shown=f"{MAX_RESULT_CHARACTERS:,}", total=f"{len(text):,}")
         text = f"{text[:MAX_RESULT_CHARACTERS]}\n{note}"

@@ -1,4 +1,4 @@
-"""The calls that a model makes at once, run one after another."""
+"""The calls of one model reply, run in order."""
 
 from collections.abc import Callable, Generator, Sequence
 
@@ -18,14 +18,14 @@ Call = tuple[str, object]
 
 
 class Round:
-    """Every front end calls tools through one of these. `watch` is given each run before its handler starts."""
+    """Every front end calls tools through this. `watch` gets each run before its handler starts."""
 
     def __init__(
         self, settings: ToolboxSettings, approve: Approve | None, watch: Callable[[RunState], None] | None = None
     ) -> None:
         self.cancelled = False
         self.state: RunState | None = None
-        """The run of the call being made, or of the last one."""
+        """The current or last call's run."""
         self.command: Command | None = None
         self.caller: Caller | None = None
         self._settings = settings
@@ -38,13 +38,13 @@ class Round:
         self._changed_something = False
 
     def cancel(self) -> None:
-        """Stop the call being made, unless it is uninterruptible now, and make no other."""
+        """Stop the current call, unless it is uninterruptible, and skip the rest."""
         self.cancelled = True
         if self.state:
             self.state.cancel()
 
     def results(self, calls: Sequence[Call]) -> Generator[ToolResult, None, None]:
-        """Makes each call only when its result is asked for. The scope is left before the last result is given."""
+        """Makes each call lazily. The scope exits before the last result is yielded."""
         self._settings.under_way.add(self)
         try:
             for index, (name, arguments) in enumerate(calls):
@@ -76,7 +76,7 @@ class Round:
         return result
 
     def _find(self, name: str) -> Command:
-        """What is not offered is answered like what does not exist."""
+        """A command that is not offered is reported as unknown."""
         index = self._settings.index
         tools, name = self._settings.tools(index), as_text(name)
         if found := tools.get(name) or (name if tools.get(tool_name(name)) == name else None):
@@ -110,7 +110,7 @@ class Round:
             self._watch(state)
 
     def _close(self) -> ToolResult | None:
-        """A scope that rolls back on an error is shown none once a call has been reported as done."""
+        """Once a call has changed something, the scope gets no error, so it won't roll that back."""
         try:
             self._policy.close(None if self._changed_something else self._error)
         except (Exception, SystemExit) as error:

@@ -22,7 +22,7 @@ def input_schema(inputs: Inputs, say: Translator) -> Schema:
 
 
 def result_schema(shape: Parameter, say: Translator) -> Schema:
-    """Types and descriptions alone, since a result is held to nothing else."""
+    """Only types and descriptions, since results are not validated further."""
     value_type = type_of(shape)
     schema = value_type.schema(shape, lambda part: result_schema(part, say)) if value_type.validates_results else {}
     schema = {key: value for key, value in schema.items() if key not in ("format", "minLength")}
@@ -45,11 +45,11 @@ def distinct(schemas: Iterable[Schema]) -> list[Schema]:
 
 
 def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
-    """One name's parameters in several forms: any of their types, and a default only if they agree on it."""
+    """Merge a parameter across forms: any of their types, and a default only if they agree."""
     shapes = distinct(_shape(parameter, say) for parameter in variants)
     schema: Schema = shapes[0] if len(shapes) == 1 else {} if {} in shapes else {"anyOf": shapes}
-    if words := dict.fromkeys(text for parameter in variants for text in _notes(parameter, say) if text):
-        schema["description"] = "\n".join(words)
+    if notes := dict.fromkeys(text for parameter in variants for text in _notes(parameter, say) if text):
+        schema["description"] = "\n".join(notes)
     defaults = [
         plain_data(json_value(parameter.default, parameter)) for parameter in variants if not parameter.required
     ]

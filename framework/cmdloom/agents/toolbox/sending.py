@@ -1,15 +1,14 @@
-"""Making text fit to leave the process."""
+"""Making text safe to send."""
 
 from typing import Any
 
 
 def sendable(text: str) -> str:
-    """Without lone surrogates, which no request can carry and which would end an MCP connection."""
+    """Replace lone surrogates, which break requests and MCP connections."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def sendable_data(data: Any) -> Any:
-    """JSON data with every text and key sendable."""
     if isinstance(data, dict):
         return {sendable_data(key): sendable_data(item) for key, item in data.items()}
     if isinstance(data, list):

@@ -1,4 +1,4 @@
-"""The terms on which a model may use an application: what a `Toolbox`, an MCP server and an agent's run all go by."""
+"""The settings shared by a `Toolbox`, an MCP server and an agent run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -39,7 +39,7 @@ class ToolboxSettings:
         return self.engine.index
 
     def tools(self, index: CommandIndex) -> dict[str, str]:
-        """The command behind each offered tool. A directory's names never change, so nor does its offer."""
+        """Each offered tool's command name. Cached, since an index's names never change."""
         names, tools = self._offer or (None, {})
         if names is not index.names:
             tools = {tool_name(name): name for name in offered(index, self.allow, self.destructive)}

@@ -12,7 +12,7 @@ from cmdloom.types.base import Schema, type_of
 
 
 def declared_returns(command: Command) -> list[Parameter]:
-    """Nothing, unless every form says what it returns."""
+    """Empty unless every form declares `returns`."""
     declared = [form.returns for form in command.forms if form.returns]
     return declared if len(declared) == len(command.forms) else []
 
@@ -42,7 +42,7 @@ class Tool:
 
     @property
     def output(self) -> Schema | None:
-        """With an object at the root, as MCP wants it."""
+        """With an object at the root, as MCP requires."""
         shapes = distinct(result_schema(returns, self._say) for returns in declared_returns(self.command))
         if not shapes:
             return None
@@ -78,7 +78,7 @@ def _plain(tool: Tool, key: str) -> dict[str, Any]:
 
 
 def _mcp(tool: Tool) -> dict[str, Any]:
-    # A client takes a missing `destructiveHint` for true.
+    # A client treats a missing `destructiveHint` as true.
     hints = {"readOnlyHint": tool.command.read_only, "destructiveHint": tool.command.severity == DESTRUCTIVE}
     described = _plain(tool, "inputSchema") | {"title": tool.title, "annotations": {"title": tool.title, **hints}}
     return described | ({"outputSchema": output} if (output := tool.output) else {})

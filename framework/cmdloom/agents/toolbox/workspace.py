@@ -27,7 +27,7 @@ class Workspace:
         return real
 
     def default(self, path: Path) -> Path:
-        """The author's own path may lead anywhere, but `.` means the workspace here too."""
+        """A default may point anywhere, but `.` means the workspace here too."""
         return self._folder / path if self._folder else path
 
     def for_handlers(self) -> "Workspace":
@@ -41,7 +41,7 @@ class Workspace:
         try:
             # Windows keeps this prefix if a folder on the way is made meanwhile.
             real = Path(os.path.realpath(joined).removeprefix("\\\\?\\"))
-            # At a loop of links `realpath` gives up, and leaves the links after it as they are.
+            # At a symlink loop, `realpath` leaves the remaining links unresolved.
             is_plain = not any(os.path.islink(part) for part in (real, *real.parents))
         except (OSError, ValueError):
             return None
@@ -56,7 +56,7 @@ class _ForHandlers(Workspace):
 
 
 def _is_ordinary(path: Path, folder: Path) -> bool:
-    """Judged by its spelling, since even resolving a path on another host's share would contact that host."""
+    """Checks only the text, since resolving a network path would contact its host."""
     names = (name for name in path.parts[1:] if name != "..")
     is_odd = any(_ODD_ON_WINDOWS.search(name) or _DEVICE.match(name) for name in names)
     return path.drive.lower() == folder.drive.lower() and not is_odd
