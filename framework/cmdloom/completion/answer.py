@@ -17,22 +17,22 @@ from cmdloom.running.calls import program_caller
 from cmdloom.running.engine import Engine
 
 _MARK = "cmdloom:"
-"""Starts each line of the answer. The scripts pass over whatever else the program prints."""
+"""Starts each line of the answer. The scripts ignore all other output."""
 
 
 Loaded = tuple[Engine, list[Problem]]
 
 
 def answer(shell: str, load: Callable[[], Loaded]) -> bytes:
-    """Whatever goes wrong, the answer is just empty: the user is in the middle of a line."""
+    """Any error gives an empty answer, since the user is still typing."""
     with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         text = "".join(f"\n{_MARK}{line}" for line in _reply(shell_named(shell), load))
-        return f"{text}\n".encode(sys.getfilesystemencoding(), _errors(text))
+        return f"{text}\n".encode(sys.getfilesystemencoding(), _encoding_errors(text))
     return b""
 
 
-def _errors(text: str) -> str:
-    """A file's name goes out as it came, even if it is no text; what the locale can't spell becomes `?`."""
+def _encoding_errors(text: str) -> str:
+    """File names keep their original bytes; characters that the locale can't encode become `?`."""
     try:
         os.fsencode(text)
     except UnicodeEncodeError:
@@ -69,5 +69,5 @@ def _candidates(
     if node.command is None and parsed.awaited is None:
         yield from suggester.commands(node.name, prefix)
     yield from suggester.arguments(prefix)
-    if node.command and prefix and not words:  # Beside a `main` command, a builtin is the first word.
+    if node.command and prefix and not words:  # With a `main` command, the first word may be a builtin.
         yield from (each for each in suggester.commands("", prefix) if engine.index.is_builtin(each.text))

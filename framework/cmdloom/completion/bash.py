@@ -20,38 +20,38 @@ class Bash(Shell):
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$`\n'}
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> list[str]:
-        """bash puts a reply, just as it is, in place of `replaced`: the word's end, after a quote, `=` or `:`."""
+        """bash inserts a reply verbatim in place of `replaced`: the word's end, after a quote, `=` or `:`."""
         replaced, action, columns = map(take_variable, ("WORD", "ACTION", "COLUMNS"))
         whole = printable(with_paths(found))
         if action == _LISTING:
             return [f"word {row}" for row in _listing(whole, int(columns or 80))]
         kept = self.read(line.removesuffix(replaced))[-1]
 
-        def spelled(text: str) -> str:
+        def as_reply(text: str) -> str:
             if word.text != word.literal:  # `~` and variables stay as they were typed.
                 return replaced[: -1 if word.ends_in_escape else None] + _quoted(
                     text.removeprefix(word.text), word.quote
                 )
             rest = _quoted(text.removeprefix(kept.text), kept.quote)
-            # Readline takes a quotation mark at the start of a reply for the one that is already there.
+            # Readline treats a reply's leading quote as the one already typed.
             return kept.quote + rest if rest[:1] == kept.quote else rest
 
         texts = [each.text for each in whole]
-        replies = list(map(spelled, texts))
+        replies = list(map(as_reply, texts))
         if len(replies) == 1 and word.quote and replies[0].endswith(word.quote):
-            replies[0] += word.quote  # Readline would take the quote for closed.
+            replies[0] += word.quote  # Otherwise readline treats the quote as closed.
         if action == _INSERTING and len(replies) > 1:
-            shared = spelled(_shared_start(texts))
-            if shared != _shared_start(replies):  # What they share would end in half an escape.
+            shared = as_reply(_common_prefix(texts))
+            if shared != _common_prefix(replies):  # The common prefix would end inside an escape.
                 replies.append(shared)
-        goes_on = len(texts) == 1 and texts[0].endswith("/")
-        return [f"word {reply}" for reply in replies] + ["nospace "] * goes_on
+        is_folder = len(texts) == 1 and texts[0].endswith("/")
+        return [f"word {reply}" for reply in replies] + ["nospace "] * is_folder
 
 
 SHELL = Bash()
 
 
-def _shared_start(texts: list[str]) -> str:
+def _common_prefix(texts: list[str]) -> str:
     first, last = min(texts, default=""), max(texts, default="")
     return next((first[:at] for at, char in enumerate(first) if char != last[at]), first)
 
@@ -67,7 +67,7 @@ def _quoted(text: str, quote: str) -> str:
 def _listing(found: list[Suggestion], columns: int) -> list[str]:
     """With descriptions, each row is made wide enough that readline gives it a line of its own."""
     names = [each.text.removeprefix(each.lead) for each in found]
-    folder = _shared_start([name.rstrip("/") for name in names]).rfind("/") + 1
+    folder = _common_prefix([name.rstrip("/") for name in names]).rfind("/") + 1
     names = [name[folder:] for name in names]
     if not any(each.description for each in found):
         return names

@@ -1,4 +1,4 @@
-"""Tab in fish, which quotes the words, and compares them with one in which `~` is not expanded."""
+"""Tab in fish, which quotes replies itself and matches them against the word with `~` unexpanded."""
 
 from collections.abc import Iterator, Mapping
 from typing import ClassVar

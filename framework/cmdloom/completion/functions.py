@@ -20,14 +20,14 @@ from cmdloom.running.engine import Engine
 from cmdloom.running.preparing import resolve_options, scope_for
 from cmdloom.types.values import as_text
 
-_MOST_OFFERED = 5000
-_MOST_READ = 200_000  # A generator may have no end.
+_MAX_OFFERED = 5000
+_MAX_READ = 200_000  # A generator may be infinite.
 
 
 def call_completer(
     engine: Engine, caller: Caller, parsed: ParsedCall, parameter: Parameter, prefix: str
 ) -> list[tuple[str, str]]:
-    """Each completion of `prefix` and its description. A failure gives none: Tab has no place to report one."""
+    """Each completion of `prefix` with its description. Errors give none, since Tab can't report them."""
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             reference = parameter.complete or (parameter.items and parameter.items.complete) or ""
@@ -55,9 +55,9 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
     match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     try:
         options, origins = resolve_options(tree, node, caller, Secrets())
-    except UsageError:  # A required one may be yet to come.
-        options, origins = _so_far(FormMatch(node.shared, Arguments(named=caller.options or {})))
-    arguments, argument_origins = _so_far(match)
+    except UsageError:  # A required option may not be typed yet.
+        options, origins = _partial_values(FormMatch(node.shared, Arguments(named=caller.options or {})))
+    arguments, argument_origins = _partial_values(match)
     scope = scope_for(tree, node, caller, options)
     catalogs = (tree.index.suite_of(node.name) if node.command else engine.languages).catalogs
     return PreparedCall(
@@ -65,7 +65,7 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
     )
 
 
-def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
+def _partial_values(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
     defaults = {parameter.name: parameter.default for parameter in match.signature.parameters}
     return defaults | match.values, dict.fromkeys(match.values, match.origin)
 
@@ -79,8 +79,8 @@ def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:
     if found is None:
         return []
     items: Iterable[Any] = found.items() if isinstance(found, Mapping) else [found] if isinstance(found, str) else found
-    pairs = map(_pair, islice(items, _MOST_READ))
-    return list(islice((pair for pair in pairs if pair[0].startswith(prefix)), _MOST_OFFERED))
+    pairs = map(_pair, islice(items, _MAX_READ))
+    return list(islice((pair for pair in pairs if pair[0].startswith(prefix)), _MAX_OFFERED))
 
 
 def _pair(item: Any) -> tuple[str, str]:

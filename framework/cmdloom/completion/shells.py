@@ -1,4 +1,4 @@
-"""What Tab needs to know of a shell. Each shell has a module of its name here, and a script beside it."""
+"""The base class of shells. Each shell has a module of its name here, and a script."""
 
 import os
 import re
@@ -31,7 +31,7 @@ class Shell:
         return read_words(line, self.escaped_in_quotes)
 
     def script(self, programs: Sequence[str]) -> str:
-        """A script calls the program with `--help`, so that one which does not know the question runs nothing."""
+        """The script passes `--help`, so that a program without completion support runs nothing."""
         template = Path(__file__).with_name(f"script.{self.name}").read_text("utf-8")
         values = {
             "PROGRAMS": " ".join(map(self.quote, programs)),
@@ -46,7 +46,7 @@ def shell_named(name: str) -> Shell:
 
 
 def take_variable(name: str) -> str:
-    """What the script has passed. It is removed, so that no child process sees it."""
+    """Read a variable set by the script, and remove it so that no child process sees it."""
     return os.environ.pop(f"CMDLOOM_COMPLETE_{name}", "")
 
 
@@ -56,20 +56,19 @@ def with_paths(found: Iterable[Suggestion]) -> Iterator[Suggestion]:
 
 
 def printable(found: Iterable[Suggestion]) -> list[Suggestion]:
-    """Each once. A control character could drive the terminal or end a line of the reply."""
-    fit: dict[tuple[str, str], Suggestion] = {}
+    """Removes duplicates, and control characters, which could affect the terminal or end a reply line."""
+    unique: dict[tuple[str, str], Suggestion] = {}
     for each in found:
         if not each.description.isprintable():
             each = each._replace(description=_CONTROL.sub(" ", each.description))
         if (each.text or each.kind != "word") and (each.text.isprintable() or not _CONTROL.search(each.text)):
-            fit.setdefault((each.text, each.kind), each)
-    return list(fit.values())
+            unique.setdefault((each.text, each.kind), each)
+    return list(unique.values())
 
 
 def _paths(start: Suggestion) -> list[Suggestion]:
-    """The paths that go on from `start`."""
-    folder, slash, begun = start.text.removeprefix(start.lead).rpartition("/")
-    names = ["../"] * (begun == "..") + names_in(folder + slash, begun, start.kind == "directory")
+    folder, slash, prefix = start.text.removeprefix(start.lead).rpartition("/")
+    names = ["../"] * (prefix == "..") + names_in(folder + slash, prefix, start.kind == "directory")
     # Alone, a name with a leading dash would be read as an option.
     safe = (f"./{name}" if name[0] == "-" and not start.text else name for name in names)
     return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in safe]

@@ -1,4 +1,4 @@
-"""What may be typed next, for the command bar and for a shell's Tab alike."""
+"""What may be typed next, for both the command bar and shell completion."""
 
 import os
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from cmdloom.types.options import OptionTable, shown_switches
 
 
 class Suggestion(NamedTuple):
-    """A whole word. Of kind `file` or `directory` it is only the start of a path, for the front end to finish."""
+    """A whole word; or, for `file` and `directory`, a path prefix that the front end completes."""
 
     text: str
     description: str = ""
@@ -27,7 +27,7 @@ class Suggestion(NamedTuple):
 
 
 def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
-    """The sorted entries that start so. A folder's name ends with a slash, and dot files wait for their dot."""
+    """The sorted entries that start with `begun`. Folders end in a slash; dot files need a typed dot."""
     try:
         with os.scandir(folder or ".") as entries:
             matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
@@ -38,7 +38,7 @@ def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
 
 
 class Suggester:
-    """Suggests what follows the parsed words. It imports no module of the project but that of a `complete` function."""
+    """Suggests what follows the parsed words. Imports project modules only for `complete` functions."""
 
     def __init__(self, engine: Engine, caller: Caller, parsed: ParsedCall) -> None:
         self._parsed = parsed
@@ -70,8 +70,8 @@ class Suggester:
                 found += self._options(form.match.signature.options, prefix, form.given)
             if form.next and not (may_be_option and prefix.startswith("--")):
                 found += (each for each in self.values(form.next, prefix) if each.kind == "word" or not may_be_option)
-        has_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
-        if prefix.startswith("-") and not has_ended and all(form.accepts_option(prefix) for form in forms):
+        options_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
+        if prefix.startswith("-") and not options_ended and all(form.accepts_option(prefix) for form in forms):
             node = parsed.node
             shared = node.in_lines if self._caller.program is None else node.shared.options
             visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
@@ -91,13 +91,15 @@ class Suggester:
                 yield from (each._replace(text=lead + each.text, lead=lead) for each in values)
             return
         command = self._parsed.node.command
-        spent = given.union(*(names for names in (command.exclusive if command else ()) if given.intersection(names)))
+        excluded = given.union(
+            *(names for names in (command.exclusive if command else ()) if given.intersection(names))
+        )
         for spelling, option in options.items():
             parameter, is_switch = option.parameter, spelling in option.switches
             is_usual = spelling in shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
-            is_free = parameter.name not in spent or (option.repeats and parameter.name in given)
-            if spelling.startswith(prefix) and is_wanted and is_free:
+            is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
+            if spelling.startswith(prefix) and is_wanted and is_available:
                 yield Suggestion(spelling, self._description(parameter))
 
     def values(self, parameter: Parameter, prefix: str) -> list[Suggestion]:

@@ -14,7 +14,7 @@ from cmdloom.spec.source import ready_to_show
 
 def check(ctx: Context, strict: bool) -> object:
     say = translator(ctx)
-    with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the report.
+    with redirect_stdout(sys.stderr):  # Keep import-time output out of the report.
         engine, problems = load_project(ctx)
         problems += engine.bind_all()
     problems = ready_to_show([*problems, *lint(engine, problems, say)], say)

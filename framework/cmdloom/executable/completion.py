@@ -15,7 +15,7 @@ from cmdloom.running.engine import engine_of
 def completion(ctx: Context, shell: str) -> str:
     if not is_builtin(ctx):
         programs = [engine_of(ctx).name, *_project_program(ctx)]
-    elif from_click := _clicks_script(shell):
+    elif from_click := _click_script(shell):
         return from_click
     else:
         programs = [program_name(ctx), *_console_script()]
@@ -23,7 +23,7 @@ def completion(ctx: Context, shell: str) -> str:
 
 
 def _project_program(ctx: Context) -> list[str]:
-    """A shell's start-up file may ask from any folder, so neither a missing project nor a broken one is an error."""
+    """A shell's start-up file may run this in any folder, so a missing or broken project is not an error."""
     try:
         return [load_project(ctx)[0].name]
     except UsageError:
@@ -33,13 +33,13 @@ def _project_program(ctx: Context) -> list[str]:
 
 
 def _console_script() -> list[str]:
-    """It need not have the application's name."""
+    """The script's name, which may differ from the application's."""
     name = os.path.basename(sys.argv[0])
     return [name] if name != "cmdloom" and shutil.which(name) else []
 
 
-def _clicks_script(shell: str) -> str | None:
-    """A program that click runs answers only click's own questions."""
+def _click_script(shell: str) -> str | None:
+    """A program run by click supports only click's completion protocol."""
     if "click" not in sys.modules:
         return None
     from cmdloom.cli.click_adapter import completion_script

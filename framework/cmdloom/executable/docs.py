@@ -16,11 +16,11 @@ from cmdloom.running.engine import Engine
 def docs(ctx: Context, format: str, dir: Path, check: bool, plugins: bool) -> object:
     engine, say, asked = valid_project(ctx, plugins), translator(ctx), asked_language(ctx)
     languages = [engine.required_language(asked)] if asked else engine.languages.of_project
-    in_site = _in_site(engine, languages, dir)
+    site_languages = _site_languages(engine, languages, dir)
     files = {
         dir / language / name: text
         for language in languages
-        for name, text in FORMATS[format].files(manual(engine, language, in_site))
+        for name, text in FORMATS[format].files(manual(engine, language, site_languages))
     }
     folders = [dir / languages[0]] if asked or not dir.is_dir() else sorted(dir.iterdir())
     changes = compare(engine.name, files, folders, FORMATS[format].endings)
@@ -34,7 +34,7 @@ def docs(ctx: Context, format: str, dir: Path, check: bool, plugins: bool) -> ob
     }
     if check:
         ctx.set_exit_code(EXIT_FAILED if changes.stale or changes.obsolete else 0)
-        return report(ctx, data, _verdict(changes, say))
+        return report(ctx, data, _check_report(changes, say))
     apply(changes)
     lines = [say("docs.removed", path=str(path)) for path in changes.obsolete]
     lines.append(
@@ -48,13 +48,13 @@ def docs(ctx: Context, format: str, dir: Path, check: bool, plugins: bool) -> ob
     return report(ctx, data, lines)
 
 
-def _in_site(engine: Engine, written: list[str], dir: Path) -> list[str]:
-    """What the language switch offers, so that `--lang` neither cuts a site apart nor links to nothing."""
+def _site_languages(engine: Engine, written: list[str], dir: Path) -> list[str]:
+    """The languages of the site's switch: with `--lang`, existing ones stay linked and missing ones don't."""
     known = dict.fromkeys([*engine.languages.of_project, *written])
     return [language for language in known if language in written or (dir / language / "index.html").is_file()]
 
 
-def _verdict(changes: Changes, say: Translator) -> list[str]:
+def _check_report(changes: Changes, say: Translator) -> list[str]:
     lines = [say("docs.stale", path=str(path)) for path in changes.stale]
     lines += [say("docs.obsolete", path=str(path)) for path in changes.obsolete]
     return [*lines, say("docs.rerun") if lines else say("docs.current")]

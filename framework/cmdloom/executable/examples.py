@@ -29,7 +29,7 @@ from cmdloom.types.base import echo, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.results import result_mismatch
 
-_HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+_HOME_ENV = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
 class _Verdict(NamedTuple):
@@ -39,13 +39,13 @@ class _Verdict(NamedTuple):
 
 def test(ctx: Context, settings: list[str] | None) -> object:
     say = translator(ctx)
-    with redirect_stdout(sys.stderr):  # What a handler prints is no part of the report.
+    with redirect_stdout(sys.stderr):  # Keep handlers' output out of the report.
         engine, problems = load_project(ctx)
         engine.raise_problems([*problems, *engine.bind_all()], asked_language(ctx))
-        options = _anchored(read_settings(settings or (), engine), engine)
-        with _away_from_home(), closing(engine):
+        options = _with_absolute_paths(read_settings(settings or (), engine), engine)
+        with _temporary_home(), closing(engine):
             verdicts = [
-                (path, example, _try(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
+                (path, example, _run_example(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
             ]
     rows = [
         {
@@ -72,18 +72,18 @@ def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
                 yield loaded.suite.path, example
 
 
-def _anchored(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
-    """A path that the person typed starts from their folder, which the examples do not run in."""
+def _with_absolute_paths(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
+    """Make paths absolute, since the examples run in another folder."""
     paths = (name for name in options if type_of(engine.tree.root.shared.by_name[name]).is_path)
     return options | {name: os.path.abspath(options[name]) for name in paths}
 
 
 @contextmanager
-def _away_from_home() -> Iterator[None]:
-    """A temporary folder as the current one and as the home, where an application keeps a person's real data."""
+def _temporary_home() -> Iterator[None]:
+    """Use a temporary folder as the current and home folder, to protect the user's real data."""
     before = dict(os.environ)
     with TemporaryDirectory(prefix="cmdloom-test-", ignore_cleanup_errors=True) as folder, chdir(folder):
-        os.environ.update(dict.fromkeys(_HOMES, folder))
+        os.environ.update(dict.fromkeys(_HOME_ENV, folder))
         try:
             yield
         finally:
@@ -91,7 +91,7 @@ def _away_from_home() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
+def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
     """Why the example should run only with `--yes`."""
     with suppress(UsageError):
         command = parse(engine.tree.root, split_line(example.line), is_line=True).node.command
@@ -103,11 +103,11 @@ def _risk(engine: Engine, example: Example, options: Mapping[str, Any]) -> Messa
     return None
 
 
-def _try(ctx: Context, engine: Engine, example: Example, options: Mapping[str, Any]) -> _Verdict:
+def _run_example(ctx: Context, engine: Engine, example: Example, options: Mapping[str, Any]) -> _Verdict:
     """Examples are written in the project's default language, so they run in it."""
     says_yes = bool(ctx.options.get("yes"))
-    if not says_yes and (risk := _risk(engine, example, options)):
-        return _Verdict("skipped", risk)
+    if not says_yes and (skip_reason := _skip_reason(engine, example, options)):
+        return _Verdict("skipped", skip_reason)
     caller = Caller(
         languages=engine.languages,
         language=engine.languages.default,

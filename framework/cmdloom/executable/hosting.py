@@ -18,7 +18,7 @@ from cmdloom.running.preparing import resolve_options
 
 
 class HostedApp(NamedTuple):
-    """An application with every suite bound, and what holds for each call of it."""
+    """An application with every suite bound, and the settings for all its calls."""
 
     engine: Engine
     options: dict[str, Any]
@@ -26,14 +26,17 @@ class HostedApp(NamedTuple):
 
 
 def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -> HostedApp:
-    """`settings` are the application's options, as words. A wrong one is refused now, since no call could mend it."""
+    """`settings` are the application's options, as words. They are validated now, since no call can fix them."""
     engine = valid_project(ctx)
     options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
     language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
     engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
     if will_call:
-        options = _answers(engine, ctx.options if is_builtin(ctx) else _checked(engine, options, language)) | options
+        options = (
+            _prompted_values(engine, ctx.options if is_builtin(ctx) else _resolved_options(engine, options, language))
+            | options
+        )
     return HostedApp(engine, options, language)
 
 
@@ -44,13 +47,13 @@ def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
     return match.given
 
 
-def _checked(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
+def _resolved_options(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
     sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
     caller = Caller(languages=engine.languages, language=language, options=options, sources=sources)
     return resolve_options(engine.tree, engine.tree.root, caller, Secrets())[0]
 
 
-def _answers(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:
-    """What a person may have been asked for, so that no call asks again. A converted value can't be given back."""
+def _prompted_values(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that may prompt, so that no call prompts again. A converted value can't be passed again."""
     asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
     return {option.name: values[option.name] for option in asked}

@@ -40,7 +40,7 @@ def init(ctx: Context, name: str) -> object:
 
 
 def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
-    """The starter's files end in `.in`, so that no tool takes them for part of this package."""
+    """The files end in `.in`, so that no tool treats them as part of this package."""
     for source in sorted(_STARTER.rglob("*.in")):
         parts = source.relative_to(_STARTER).with_suffix("").parts
         path = Path(*({"package": f"src/{values['package']}", "gitignore": ".gitignore"}.get(p, p) for p in parts))
@@ -48,7 +48,7 @@ def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
 
 
 def _requirement() -> str:
-    """cmdloom by where this copy came from: it is on no index, where its bare name could find a stranger's."""
+    """Require cmdloom by this copy's URL: it is on no index, so the bare name could install another package."""
     try:
         origin = json.loads(distribution("cmdloom").read_text("direct_url.json") or "")
     except (PackageNotFoundError, ValueError):

@@ -1,4 +1,4 @@
-"""The call that one of the executable's handlers is answering, beyond what `ctx` shows to any application."""
+"""Details of the current call that `ctx` does not expose to applications."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ def program_name(ctx: Context) -> str:
 
 
 def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
-    """Those of this call's options that hold for `engine` too: all for a builtin, and else the global ones."""
+    """The options of this call that also apply to `engine`: all for a builtin, otherwise the global ones."""
     given = execution_of(ctx).caller.options or {}
     if engine is engine_of(ctx):
         return dict(given)
@@ -25,7 +25,7 @@ def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
 
 
 def asked_language(ctx: Context) -> str | None:
-    """What `--lang` says, which the project may have even where the executable has not."""
+    """The value of `--lang`; the project may have this language even if the executable does not."""
     return execution_of(ctx).caller.language
 
 
@@ -39,5 +39,5 @@ def report(ctx: Context, data: object, lines: list[str]) -> object:
 
 
 def report_nothing(ctx: Context) -> None:
-    """For a command whose output is that of the commands it runs: it adds none, not even `null` as JSON."""
+    """Print no result, not even JSON `null`; for a command that only runs other commands."""
     execution_of(ctx).state.streamed = True

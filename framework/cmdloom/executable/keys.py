@@ -13,7 +13,7 @@ from cmdloom.running.engine import Engine
 from cmdloom.spec.project import SPECS_FOLDER
 
 _NOT_SOURCE = ("build", "dist", "node_modules", "tests", "__pycache__")
-_MARKS_OF_ANOTHER_PROJECT = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
+_PROJECT_MARKERS = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
 
 
 class KeyUse(NamedTuple):
@@ -30,7 +30,7 @@ class KeyUse(NamedTuple):
 
 
 def key_uses(engine: Engine) -> Iterator[KeyUse]:
-    """Every use, without importing a handler. Python files that can't be parsed are passed over."""
+    """Every use, found without importing handlers. Python files that can't be parsed are ignored."""
     yield from spec_key_uses(engine)
     for path in python_files(engine):
         try:
@@ -60,7 +60,7 @@ def _texts(value: object) -> Iterator[Text]:
 
 
 def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:
-    """The project's own modules, and those of its handlers wherever they lie."""
+    """The project's modules, and its handlers' modules even outside it."""
     handlers = (file for _, file in handler_modules(engine) if file)
     return list(dict.fromkeys([*source_files(engine.modules.root, (".py",), unreadable), *handlers]))
 
@@ -76,7 +76,7 @@ def source_files(root: Path, endings: tuple[str, ...], unreadable: list[Path] | 
 def _is_source(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
         return False
-    return not any(os.path.exists(folder / mark) for mark in _MARKS_OF_ANOTHER_PROJECT)
+    return not any(os.path.exists(folder / mark) for mark in _PROJECT_MARKERS)
 
 
 def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:

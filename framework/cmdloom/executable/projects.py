@@ -13,21 +13,20 @@ from cmdloom.spec.project import SPECS_FOLDER
 
 
 def project_root(ctx: Context) -> Path:
-    """The folder that `-C` names, else the one that `pyproject.toml` does, else the nearest with specs."""
+    """The folder named by `-C`, else by `pyproject.toml`, else the nearest with specs."""
     if chosen := ctx.options.get("project"):
         return project_in(chosen)
     here = Path.cwd()
     folders = [here, *here.parents]
     nearest = next((folder for folder in folders if (folder / "pyproject.toml").is_file()), None)
-    found = (_named_in(nearest) if nearest else None) or next(filter(_has_specs, folders), None)
+    found = (_named_in_pyproject(nearest) if nearest else None) or next(filter(_has_specs, folders), None)
     if found is None:
         raise UsageError(Message("project.not_found"))
     return found
 
 
 def project_in(folder: Path) -> Path:
-    """The folder itself, or the one that its `pyproject.toml` names."""
-    found = folder if _has_specs(folder) else _named_in(folder)
+    found = folder if _has_specs(folder) else _named_in_pyproject(folder)
     if found is None:
         raise UsageError(Message("project.no_specs", path=quoted(str(folder))))
     return found
@@ -51,7 +50,7 @@ def _has_specs(folder: Path) -> bool:
     return (folder / SPECS_FOLDER).is_dir()
 
 
-def _named_in(folder: Path) -> Path | None:
+def _named_in_pyproject(folder: Path) -> Path | None:
     import tomllib
 
     file = folder / "pyproject.toml"

@@ -7,7 +7,7 @@ from cmdloom.running.context import Context
 
 
 def run(ctx: Context, *words: str) -> None:
-    """Global options that came before `run` hold for the project too."""
+    """Global options before `run` also apply to the project."""
     engine, problems = load_project(ctx)
     inherited = inherited_options(ctx, engine)
     ctx.set_exit_code(CommandLine(engine=engine, program=engine.name, problems=problems).run(words, inherited))

@@ -34,11 +34,11 @@ def serve(ctx: Context, http: bool, host: str | None, port: int | None, token: s
 def _over_stdio(ctx: Context) -> None:
     from cmdloom.agents.server.stdio import serve_stdio
 
-    is_by_hand = is_terminal(sys.stdin)
+    is_interactive = is_terminal(sys.stdin)
     with reserved_output() as sink, reserved_input() as source:
         keep_output_reserved()
         settings = toolbox_settings(ctx)
-        if is_by_hand:
+        if is_interactive:
             _announce(ctx, Message("serve.on_stdio", n=len(settings.tools(settings.index))))
         _run(ctx, settings, partial(serve_stdio, source=source, sink=sink))
 
@@ -57,8 +57,8 @@ def _run(ctx: Context, settings: ToolboxSettings, transport: "Transport") -> Non
     from cmdloom.agents.server.lifecycle import ServerLifecycle
     from cmdloom.agents.server.protocol import ToolServer
 
-    life = ServerLifecycle(ToolServer(settings), transport, lambda message: tell(translator(ctx).render(message)))
-    life.run(lambda: ctx.terminated)
+    lifecycle = ServerLifecycle(ToolServer(settings), transport, lambda message: tell(translator(ctx).render(message)))
+    lifecycle.run(lambda: ctx.terminated)
 
 
 def _announce(ctx: Context, message: Message) -> None:

@@ -8,6 +8,6 @@ from cmdloom.shell.session import Session
 
 
 def shell(ctx: Context, settings: list[str] | None) -> None:
-    """The options that the shell was started with hold for each of its lines."""
+    """The shell's start-up options apply to every line."""
     ctx.set_exit_code(run_shell(Session(*host(ctx, settings))))
     report_nothing(ctx)

@@ -1,4 +1,4 @@
-"""`cmdloom tools`, and the terms that it shares with `serve` and `agent`."""
+"""`cmdloom tools`, and the settings that it shares with `serve` and `agent`."""
 
 import json
 import sys
@@ -21,15 +21,14 @@ def tools(ctx: Context, dialect: str) -> object:
 
 
 def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
-    """The terms that a command's `allow`, `destructive`, `workspace` and `settings` describe."""
-    with redirect_stdout(sys.stderr):  # What a module prints as it is imported is no part of the output.
+    with redirect_stdout(sys.stderr):  # Keep import-time output off stdout.
         engine, options, language = host(ctx, ctx.get("settings"), will_call)
     index = engine.index
     for pattern in ctx.get("allow") or ():
         if not matching(index, [pattern]):
             unmatched = Message("tool.unmatched", pattern=quoted(pattern))
             raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
-    model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # `agent` shares its own with the commands.
+    model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # The commands use the same model as `agent`.
     allow = ctx.get("allow")
     return ToolboxSettings(
         engine=engine,

@@ -1,4 +1,4 @@
-"""The page model: what help is made of, before a renderer gives it a format.
+"""The page model: the format-independent parts of a help page.
 
 Every string here is plain text. A renderer escapes it, and takes structure from the types alone.
 """
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Code(NamedTuple):
-    """Something to type."""
+    """Text that the user types."""
 
     text: str
 
@@ -21,8 +21,6 @@ class Link(NamedTuple):
 
 
 class Badge(NamedTuple):
-    """A severity's label."""
-
     text: str
     severity: str
 
@@ -40,15 +38,13 @@ class Paragraph(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """Each way to call, as the parts between which a line may break."""
+    """Each usage line, as parts between which it may wrap."""
 
     label: str
     calls: Sequence[Sequence[str]]
 
 
 class Facts(NamedTuple):
-    """Labelled lines."""
-
     rows: Sequence[tuple[str, Line]]
 
 
@@ -61,7 +57,7 @@ class Table(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A call, and what comes of it if that is known."""
+    """An example call, and its output if known."""
 
     call: str
     outcome: str | None

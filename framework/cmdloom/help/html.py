@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from jinja2 import Template
 
 _THEME = Path(__file__).with_name("theme")
-# With a whole group in each of its pages, a site would grow with the square of the commands.
-_MOST_NEIGHBOURS = 21
+# Listing a whole group on each of its pages would make the site's size quadratic.
+_MAX_NEIGHBOURS = 21
 
 
 class _Language(NamedTuple):
@@ -86,7 +86,7 @@ def _labels(say: Translator) -> dict[str, str]:
 
 
 def _language(folder: str) -> _Language:
-    """A language that Babel does not know goes by its folder's name."""
+    """A language unknown to Babel is shown by its folder name."""
     tag = folder.partition(".")[0].partition("@")[0].replace("_", "-")
     if (locale := babel_locale(folder)) is None:
         return _Language(folder, tag, folder, "ltr")
@@ -102,10 +102,10 @@ def _neighbours(pages: Sequence[Page]) -> Iterator[tuple[str, Sequence[Page]]]:
     groups: dict[str, list[Page]] = {}
     for page in pages:
         groups.setdefault(_group(page), []).append(page)
-    for suites in groups.values():
-        for position, page in enumerate(suites):
-            start = max(0, min(position - _MOST_NEIGHBOURS // 2, len(suites) - _MOST_NEIGHBOURS))
-            yield page.name, suites[start : start + _MOST_NEIGHBOURS]
+    for siblings in groups.values():
+        for position, page in enumerate(siblings):
+            start = max(0, min(position - _MAX_NEIGHBOURS // 2, len(siblings) - _MAX_NEIGHBOURS))
+            yield page.name, siblings[start : start + _MAX_NEIGHBOURS]
 
 
 def _anchors(page: Page) -> dict[int, str]:

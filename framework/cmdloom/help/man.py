@@ -23,9 +23,9 @@ from cmdloom.help.manual import Manual, distinct_stems
 from cmdloom.help.roff import DEFINE_BREAK, argument, filled, literal
 from cmdloom.i18n.translator import Translator
 
-# A real date would change the bytes. groff, which alone sets `.x`, does without; mandoc wants one, and fills this in.
+# A real date is not reproducible. groff (only it sets `.x`) needs none; mandoc needs one, and fills this in.
 _PROLOGUE = [r".\" -*- coding: UTF-8 -*-", ".ds Dt $Mdocdate$", r".if \n(.x .ds Dt"]
-# The macros of groff 1.23 justify and hyphenate again at each paragraph, unless these say not to.
+# Without these, groff 1.23 turns justification and hyphenation back on at each paragraph.
 _RAGGED = [".ds AD l", ".nr HY 0"]
 _INDENT = 4
 
@@ -51,7 +51,6 @@ def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
 
 
 def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
-    """What comes before the first heading, and the rest."""
     end = next((position for position, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
     return blocks[:end], blocks[end:]
 
@@ -91,7 +90,7 @@ class _Writer:
         return self._blocks([Heading([title]), *blocks]) if blocks else ()
 
     def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
-        """A heading starts a paragraph itself, and a second start after it is a lint warning."""
+        """Drops `.PP` after a heading, where it is redundant and causes a lint warning."""
         before = ""
         for line in (line for block in blocks for line in self._block(block)):
             if line != ".PP" or not before.startswith((".SH", ".SS")):
@@ -127,8 +126,8 @@ class _Writer:
 
     def _tag(self, row: Sequence[Line], flexible: int) -> Line:
         """A row's name, and its other short cells in brackets: a table would not fit a narrow terminal."""
-        asides = (plain_text(cell) for column, cell in enumerate(row) if column not in (0, flexible))
-        return [*row[0], *(self._say("help.aside", text=text) for text in asides if text)]
+        details = (plain_text(cell) for column, cell in enumerate(row) if column not in (0, flexible))
+        return [*row[0], *(self._say("help.aside", text=text) for text in details if text)]
 
 
 def _call(parts: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ class Manual(NamedTuple):
     pages: Sequence[Page]
     say: Translator
     stems: dict[str, str]
-    """Each page's file name without its ending, by the page's name."""
+    """Each page's file name without its extension, by page name."""
     languages: Sequence[str]
     """Every language that the site has."""
     version: str | None
@@ -25,8 +25,8 @@ class Manual(NamedTuple):
 def distinct_stems(wanted: Mapping[str, str]) -> dict[str, str]:
     """File names that every system accepts, and that differ even where letter case is ignored."""
     stems, taken = {}, set()
-    for name, wish in wanted.items():
-        stem = _WINDOWS_DEVICE.sub(r"\1_", wish)
+    for name, preferred in wanted.items():
+        stem = _WINDOWS_DEVICE.sub(r"\1_", preferred)
         while stem.lower() in taken:
             stem += "_"
         taken.add(stem.lower())

@@ -1,4 +1,4 @@
-"""What help says of memory keys and of a flow's steps."""
+"""Help about memory keys and flow steps."""
 
 from collections.abc import Iterable, Iterator
 
@@ -22,18 +22,18 @@ class MemoryHelp:
         needs = self._keys(self._effects.of(command).needs)
         if command.flow:
             yield say("help.needs_keys"), needs or [say("help.needs_keys.none")]
-        doers = [each for each in reached(command.flow, self._find).values() if each] if command.flow else [command]
-        renames = (f"{old} -> {new}" for each in doers for old, new in each.renamed_keys.items())
+        commands = [each for each in reached(command.flow, self._find).values() if each] if command.flow else [command]
+        renames = (f"{old} -> {new}" for each in commands for old, new in each.renamed_keys.items())
         rows = (
             (say("help.reads"), [] if command.flow else needs),
-            (say("help.writes"), self._keys(key for each in doers for key in each.output_keys.values())),
+            (say("help.writes"), self._keys(key for each in commands for key in each.output_keys.values())),
             (say("help.renames"), self._keys(renames)),
-            (say("help.deletes"), self._keys(key for each in doers for key in each.deleted_keys)),
+            (say("help.deletes"), self._keys(key for each in commands for key in each.deleted_keys)),
         )
         yield from (row for row in rows if row[1])
 
     def step(self, flow: Flow) -> Step:
-        """A named flow is not unfolded: it has a page of its own."""
+        """A named flow is not expanded: it has its own page."""
         say = self._say
         if flow.kind == "loop":
             title = say("help.loop.early_break", n=flow.times) if flow.early_break else say("help.loop", n=flow.times)

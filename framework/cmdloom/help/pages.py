@@ -55,7 +55,7 @@ class Pages:
         """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
         if name in self._index:
             command = self._index[name]
-            return self._command_page(command, [*self._beside_main(name), *self._options(command)])
+            return self._command_page(command, [*self._builtins_section(name), *self._options(command)])
         rows = [self._child_row(name, word, below) for word, below in self._index.children(name).items()]
         listing: list[Block] = [Heading([self._say("help.commands")]), self._listing([*rows, *extra_rows])]
         more = Paragraph([self._say("help.more", call=self._help_call(name))])
@@ -69,7 +69,7 @@ class Pages:
         pages = [self._command_page(command, list(self._for_models(command))) for command in commands]
         return [self._group_page("", [*self._overview(commands), *self._options()]), *pages]
 
-    def _beside_main(self, name: str) -> list[Block]:
+    def _builtins_section(self, name: str) -> list[Block]:
         builtins = self._engine.manifest.builtins if name == self._engine.tree.main and self._caller.program else ()
         rows = [self._row(builtin, self._index[builtin]) for builtin in builtins]
         return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
@@ -137,7 +137,7 @@ class Pages:
             yield Paragraph(self._severity(severity))
 
     def _options(self, command: Command | None = None) -> list[Block]:
-        """The options of every call, without those that the command's own take the place of."""
+        """The global options, except those that the command's own override."""
         say, engine = self._say, self._engine
         if self._caller.program is None:
             return []
@@ -160,11 +160,11 @@ class Pages:
 
     def _command_page(self, command: Command, closing: Sequence[Block]) -> Page:
         calls = self._calls(command)
-        on_memory, steps = self._memory(command)
+        memory_facts, steps = self._memory(command)
         blocks = [
             *self._paragraph(command.description),
             Usage(self._say("usage.label"), calls),
-            Facts([*self._facts(command), *on_memory]),
+            Facts([*self._facts(command), *memory_facts]),
             *steps,
         ]
         for form, call in zip(command.forms, calls, strict=True):
@@ -252,15 +252,15 @@ class Pages:
         return " ".join([self._caller.invocation(parsed.node.name), *quoted])
 
     def _for_models(self, command: Command) -> Iterator[Block]:
-        told = [command.llm_description or command.description]
-        told += [form.llm_description or form.description for form in command.forms]
-        if command.available_for_agent and any(told):
+        descriptions = [command.llm_description or command.description]
+        descriptions += [form.llm_description or form.description for form in command.forms]
+        if command.available_for_agent and any(descriptions):
             yield Heading([self._say("help.for_models")])
-            yield from (block for text in told for block in self._paragraph(text))
+            yield from (block for text in descriptions for block in self._paragraph(text))
 
 
 def _shown_result(example: Example, command: Command) -> Any:
-    """A result is read as the type that the forms return, if it fits that."""
+    """The example's result, converted to the return type if it matches."""
     returns = command.forms[0].returns
     with suppress(InvalidValue):
         if returns and (result := convert(example.result, returns, "")[0]) == example.result:

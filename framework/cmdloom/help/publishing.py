@@ -19,14 +19,14 @@ _LONGEST_MARK = 1024
 
 class Changes(NamedTuple):
     stale: dict[Path, bytes]
-    """The files that are missing or differ, and what they should hold."""
+    """The missing or outdated files, with their new content."""
     obsolete: list[Path]
     foreign: list[Path]
-    """Files that are in a page's way, and that someone else wrote."""
+    """Files at a page's path that cmdloom did not generate."""
 
 
 def compare(owner: str, files: Mapping[Path, str], folders: Sequence[Path], endings: Sequence[str]) -> Changes:
-    """What must change for `folders` to hold `files`, and no other page of `owner` with these endings."""
+    """The changes after which `folders` contain `files`, and no other page of `owner` with these endings."""
     changes = Changes({}, [], [])
     for path, text in files.items():
         wanted = (text + _comment(owner, path)).encode(errors="replace")
@@ -60,7 +60,7 @@ def _comment(owner: str, path: Path) -> str:
 
 
 def _is_generated(path: Path) -> bool:
-    """Whichever application wrote it, since one may be renamed; and in any letter case, as file systems differ."""
+    """Ignores the application's name, which may change, and letter case, since file systems differ."""
     before, _, after = _comment("\0", path).strip().lower().partition(f"{_MARK.lower()} ")
     line = _last_line(path).lower()
     return line.startswith(before + _MARK.lower()) and line.endswith(after)

@@ -1,4 +1,4 @@
-"""Plain text as roff input that shows just that text."""
+"""Escaping plain text for roff."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,13 @@ from cmdloom.help.blocks import Code, Inline, Line, Link
 from cmdloom.help.wrapping import split_at_breaks
 from cmdloom.i18n.messages import escape_controls
 
-# Left alone, all but the backslash would become typographer's marks, which a shell does not take.
+# Unescaped, all but the backslash would become typographic marks, which a shell does not accept.
 _SPECIAL = str.maketrans(
     {"\\": r"\e", "-": r"\-", "'": r"\(aq", '"': r"\(dq", "`": r"\(ga", "^": r"\(ha", "~": r"\(ti"}
 )
-# A line that starts with this character of no width is text, even if `.` or `'` comes next.
+# A line that starts with this zero-width character is text, even if `.` or `'` follows.
 _TEXT = r"\&"
-# Through a string, since `whatis` leaves those out but shows `\:` itself as a colon.
+# Defined as a string, since `whatis` omits strings but shows a direct `\:` as a colon.
 DEFINE_BREAK, _MAY_BREAK = r".ds Z \:", r"\*Z"
 _WORD_OR_PART = re.compile(r"[^ ]{1,40} *| +")
 
@@ -24,7 +24,7 @@ def argument(text: str) -> str:
 
 
 def filled(line: Line) -> Iterator[str]:
-    """Running text, with its own line breaks kept."""
+    """Text that roff may wrap, with its line breaks kept."""
     gap = None
     for text in "".join(map(_inline, line)).split("\n"):
         if text.strip():
@@ -36,13 +36,13 @@ def filled(line: Line) -> Iterator[str]:
 
 
 def literal(text: str, bold: bool = False) -> Iterator[str]:
-    """The lines of a display that is not filled."""
-    for line in _inert(text).splitlines():
+    """Lines that roff must not wrap."""
+    for line in _escaped(text).splitlines():
         shown = line.rstrip(" ").translate(_SPECIAL)
         yield _TEXT + (_bold(shown) if bold else shown)
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return escape_controls(text.expandtabs(4), keep="\n")
 
 
@@ -53,7 +53,7 @@ def _bold(text: str) -> str:
 def _inline(part: Inline) -> str:
     if isinstance(part, Code | Link):
         return _bold(_breakable(escape_controls(part.text)))
-    return "\n".join(map(_breakable, _inert(part if isinstance(part, str) else part.text).split("\n")))
+    return "\n".join(map(_breakable, _escaped(part if isinstance(part, str) else part.text).split("\n")))
 
 
 def _breakable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The files that an application's help becomes, in each format."""
+"""The output formats of published help."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Format(NamedTuple):
     files: Callable[[Manual], Iterable[tuple[str, str]]]
     """The name and text of each file in one language's folder."""
     endings: tuple[str, ...]
-    """No two formats share one, so they can share a folder."""
+    """Unique to each format, so that formats can share a folder."""
 
 
 def manual(engine: Engine, language: str, languages: Sequence[str]) -> Manual:

@@ -23,18 +23,18 @@ from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import DESTRUCTIVE
 
-_WIDEST, _NARROWEST = 100, 30
-_NARROWEST_COLUMN = 24
+_MAX_WIDTH, _MIN_WIDTH = 100, 30
+_MIN_COLUMN_WIDTH = 24
 _INDENT = _GAP = "  "
 _BOLD, _RED, _GREEN = "1", "31", "32"
 
 
 def render_help(page: Page, say: Translator, columns: int, colour: bool) -> str:
-    width = max(_NARROWEST, min(columns, _WIDEST))
+    width = max(_MIN_WIDTH, min(columns, _MAX_WIDTH))
     return "\n".join(line.rstrip() for line in _Layout(say, width, colour).page(page)) + "\n"
 
 
-def _inert(line: Line) -> str:
+def _escaped(line: Line) -> str:
     return escape_controls(plain_text(line).expandtabs(4), keep="\n")
 
 
@@ -47,7 +47,7 @@ class _Layout:
     def page(self, page: Page) -> Iterator[str]:
         """What follows a heading is indented under it."""
         title = self._say("labelled", label=page.title, text=page.summary) if page.summary else page.title
-        yield from (self._styled(line, _BOLD) for line in wrap(_inert([title]), self._width))
+        yield from (self._styled(line, _BOLD) for line in wrap(_escaped([title]), self._width))
         indent, before = "", None
         for block in page.blocks:
             closes_page = block is page.blocks[-1] and isinstance(block, Paragraph) and isinstance(before, Table)
@@ -61,9 +61,9 @@ class _Layout:
     def _block(self, block: Block, width: int) -> Sequence[str]:
         match block:
             case Heading(line):
-                return [self._styled(part, _BOLD) for part in wrap(_inert(line), width)]
+                return [self._styled(part, _BOLD) for part in wrap(_escaped(line), width)]
             case Paragraph(line):
-                return wrap(_inert(line), width)
+                return wrap(_escaped(line), width)
             case Usage(label, calls):
                 return list(self._usage(self._label(label), calls, width))
             case Facts(rows):
@@ -72,17 +72,17 @@ class _Layout:
             case Table(_, rows, flexible):
                 return self._columns(rows, flexible, width, _GAP)
             case Sample(call, outcome):
-                first, *rest = wrap(_inert([call]), width - 4)
-                result = [] if outcome is None else wrap(_inert([outcome]), width)
+                first, *rest = wrap(_escaped([call]), width - 4)
+                result = [] if outcome is None else wrap(_escaped([outcome]), width)
                 return [f"$ {first}", *(f"    {line}" for line in rest), *result]
             case Step():
                 return [line for depth, step in outline(block) for line in self._step(step, _INDENT * depth, width)]
 
     def _step(self, step: Step, indent: str, width: int) -> Iterator[str]:
-        width = max(width - len(indent), _NARROWEST_COLUMN)
-        yield from (indent + line for line in wrap(_inert(step.title), width))
+        width = max(width - len(indent), _MIN_COLUMN_WIDTH)
+        yield from (indent + line for line in wrap(_escaped(step.title), width))
         for label, keys in step.notes:
-            note = wrap(self._label(label) + _inert(keys), width - len(_INDENT * 2))
+            note = wrap(self._label(label) + _escaped(keys), width - len(_INDENT * 2))
             yield from (indent + _INDENT * 2 + line for line in note)
 
     def _label(self, label: str) -> str:
@@ -91,18 +91,18 @@ class _Layout:
     def _usage(self, label: str, calls: Sequence[Sequence[str]], width: int) -> Iterator[str]:
         margin = " " * cell_width(label)
         for index, call in enumerate(calls):
-            first, *rest = fill((_inert([part]) + " " for part in call), width - len(margin) - len(_INDENT))
+            first, *rest = fill((_escaped([part]) + " " for part in call), width - len(margin) - len(_INDENT))
             yield (margin if index else label) + first
             yield from (margin + _INDENT + line for line in rest)
 
     def _columns(self, rows: Sequence[Sequence[Line]], flexible: int, width: int, gap: str) -> list[str]:
-        texts = [[_inert(cell) for cell in row] for row in rows]
+        texts = [[_escaped(cell) for cell in row] for row in rows]
         columns = zip(*texts, strict=True)
         widths = [max(cell_width(line) for cell in column for line in cell.split("\n")) for column in columns]
         if not widths:
             return []
         room = width - sum(widths) + widths[flexible] - len(gap) * (len(widths) - 1)
-        if room < min(widths[flexible], _NARROWEST_COLUMN):
+        if room < min(widths[flexible], _MIN_COLUMN_WIDTH):
             return [line for row in texts for line in _stacked(row, flexible, width)]
         widths[flexible] = min(room, widths[flexible])
         lines = []

@@ -19,7 +19,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def fill(pieces: Iterable[str], width: int) -> list[str]:
-    """Lines made of whole pieces, as far as the pieces fit; each piece brings its own trailing space."""
+    """Join pieces into lines, splitting only those that are too wide. Pieces include their trailing space."""
     lines, used = [""], 0
     for piece in (part for whole in pieces for part in _cut(whole, width)):
         if used and used + cell_width(piece.rstrip(" ")) > width:
@@ -31,7 +31,6 @@ def fill(pieces: Iterable[str], width: int) -> list[str]:
 
 
 def _cut(piece: str, width: int) -> Iterator[str]:
-    """A piece that is wider than a line, in parts that are not."""
     start = used = 0
     if cell_width(piece.rstrip(" ")) > width:
         for index, char in enumerate(piece.rstrip(" ")):
@@ -46,7 +45,7 @@ def _cut(piece: str, width: int) -> Iterator[str]:
 
 
 def split_at_breaks(text: str) -> Iterator[str]:
-    """The pieces that stay whole, each with the spaces that follow it."""
+    """The unbreakable pieces, each with its trailing spaces."""
     start = 0
     for index in range(1, len(text)):
         if _may_break(text[index - 1], text[index], text[index + 1 : index + 2]):

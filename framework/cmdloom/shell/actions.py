@@ -1,4 +1,4 @@
-"""Carrying out one line: a command of the application, or one of the shell's own words."""
+"""Running one line: a command of the application or of the shell itself."""
 
 import sys
 
@@ -19,7 +19,7 @@ from cmdloom.shell.session import Session, is_blank, is_own
 
 
 def run_line(session: Session, line: str, has_stdin: bool) -> int:
-    """Gives the line's exit code. Whatever went wrong has been reported."""
+    """Returns the exit code; errors are already reported."""
     if is_blank(line):
         return 0
     try:
@@ -43,7 +43,7 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
 
 
 def language_name(tag: str) -> str:
-    """What a language calls itself."""
+    """The language's native name."""
     from cmdloom.i18n.files import babel_locale
 
     locale = babel_locale(tag)
@@ -51,7 +51,7 @@ def language_name(tag: str) -> str:
 
 
 def _asks_for_help(parsed: ParsedCall) -> bool:
-    """A slash alone does; and so do `--help` and `-h`, unless the command has a use for them."""
+    """True for a lone slash, and for `--help` or `-h` unless the command defines them."""
     if parsed.node.command is None:
         return list(parsed.rest) in (["--help"], ["-h"]) or not (parsed.node.name or parsed.rest)
     unknown = (parsed.words[token.word] for tokens in parsed.forms for token in tokens if token.is_unknown)
@@ -85,19 +85,19 @@ def _run_own(session: Session, parsed: ParsedCall) -> None:
         case "reload":
             session.reload()
             count = sum(map(session.is_offered, session.engine.index))
-            _note(session, session.say("shell.reload.done", n=count))
+            _notify(session, session.say("shell.reload.done", n=count))
         case "exit":
             session.ended = True
 
 
-def _note(session: Session, text: str) -> None:
+def _notify(session: Session, text: str) -> None:
     if not session.options.get("quiet"):
         tell(text)
 
 
 def _change_language(session: Session, tag: str) -> None:
     found = session.language = session.engine.required_language(tag)
-    _note(session, session.say("shell.lang.changed", name=language_name(found)))
+    _notify(session, session.say("shell.lang.changed", name=language_name(found)))
 
 
 def _list_languages(session: Session) -> None:

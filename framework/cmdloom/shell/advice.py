@@ -1,4 +1,4 @@
-"""What the bar has to say about the text before the cursor: the choices, and the forms that still fit."""
+"""The choices and the matching forms for the text before the cursor."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -16,24 +16,24 @@ from cmdloom.shell.search import Choice, Index
 from cmdloom.shell.session import Session, is_blank, is_own, words_of
 
 _SLOW_SECONDS = 0.25
-_LONGEST_LINE = 10_000
+_MAX_LINE_LENGTH = 10_000
 
 
 class Advice(NamedTuple):
     choices: Sequence[Choice] = ()
     call: str = ""
-    """The command as usage lines begin, once the line names one."""
+    """The command as it starts a usage line, if the line names one."""
     preview: CallPreview | None = None
     nothing_found: bool = False
 
 
 class Adviser:
-    """Good for one line: the next may find other commands, or another language."""
+    """Valid for one line only: the commands or the language may then change."""
 
     def __init__(self, session: Session, slow: set[str]) -> None:
         self._session = session
         self._slow = slow
-        """Commands whose suggestions held up the typing, and now wait for Tab."""
+        """Commands whose suggestions were slow, and now appear only on Tab."""
 
     @cached_property
     def _index(self) -> Index:
@@ -41,7 +41,7 @@ class Adviser:
 
     def advise(self, line: str, asked: bool) -> Advice:
         """`asked` says that Tab was pressed."""
-        if is_blank(line) or "\n" in line or len(line) > _LONGEST_LINE:
+        if is_blank(line) or "\n" in line or len(line) > _MAX_LINE_LENGTH:
             return Advice()
         words = words_of(line)
         if not words or words[-1].end < len(line):
@@ -83,10 +83,10 @@ class Adviser:
         return choices
 
     def _suggestions(self, parsed: ParsedCall, prefix: str) -> list[Suggestion]:
-        """This thread is in the bar's event loop, where a `complete` function could not start its own."""
+        """Uses another thread: in the bar's event loop, a `complete` function could not start its own."""
         suggester = Suggester(self._session.engine, self._session.caller(), parsed)
-        with ThreadPoolExecutor(1) as aside:
-            return aside.submit(suggester.arguments, prefix).result()
+        with ThreadPoolExecutor(1) as executor:
+            return executor.submit(suggester.arguments, prefix).result()
 
 
 def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
@@ -100,9 +100,9 @@ def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
 
 
 def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
-    """The name and the path of each entry that starts so; a folder's end in a slash."""
+    """The name and path of each entry that starts with `prefix`; folders end in a slash."""
     start = os.path.basename(prefix)
-    # Nothing expands `~` when the line runs, so it is spelled out here.
+    # Expand `~` here, since running the line does not.
     folder = os.path.expanduser(prefix.removesuffix(start))
     return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
 

@@ -50,7 +50,7 @@ class Bar:
         if os.environ.get("TERM") == "dumb" or not is_terminal(sys.stderr):
             return _read_plainly(prompt)
         application = self._application(prompt)
-        # This wraps only if the last command left its line unfinished, which the prompt would write over.
+        # Moves to a new line only if the last output did not, so that the prompt does not overwrite it.
         write(sys.stderr, " " * application.output.get_size().columns + "\r")
         try:
             return application.run(set_exception_handler=False)
@@ -66,7 +66,7 @@ class Bar:
         line = BufferControl(
             buffer,
             [BeforeInput(prompt, "class:prompt")],
-            lexer=_Masking(session),
+            lexer=_SecretMasker(session),
             search_buffer_control=search.control,
             preview_search=True,
         )
@@ -84,7 +84,7 @@ class Bar:
             output=create_output(sys.stderr),
         )
         application.ttimeoutlen, application.timeoutlen = _ESCAPE_SECONDS, _CHORD_SECONDS
-        application.renderer.cpr_not_supported_callback = None  # Its warning is in English, and nothing is lost.
+        application.renderer.cpr_not_supported_callback = None  # The warning is untranslated and harmless.
         return application
 
     def _panel(self, menu: Menu) -> StyleAndTextTuples:
@@ -94,7 +94,7 @@ class Bar:
         return [(style and f"class:{style}", text) for style, text in parts]
 
 
-class _Masking(Lexer):
+class _SecretMasker(Lexer):
     """Shows a star for each character of a secret."""
 
     def __init__(self, session: Session) -> None:
@@ -111,7 +111,7 @@ class _Masking(Lexer):
 
 
 def _read_plainly(prompt: str) -> str | None:
-    """For a terminal that can't be drawn on."""
+    """For a terminal without cursor control."""
     write(sys.stderr, prompt)
     line = ""
     try:

@@ -12,14 +12,14 @@ from prompt_toolkit.history import History
 
 from cmdloom.running.engine import Engine
 
-_MOST_LINES = 1000
+_MAX_LINES = 1000
 
 
 def history_path(engine: Engine) -> Path:
-    """Two applications may have the same name, so their folders tell them apart."""
+    """Includes a hash of the project folder, since applications may share a name."""
     name = re.sub(r"[^\w-]", "_", engine.name)[:40]
-    place = sha256(os.fsencode(engine.modules.root)).hexdigest()[:8]
-    return user_state_path("cmdloom", appauthor=False) / "history" / f"{name}-{place}"
+    digest = sha256(os.fsencode(engine.modules.root)).hexdigest()[:8]
+    return user_state_path("cmdloom", appauthor=False) / "history" / f"{name}-{digest}"
 
 
 class PrivateHistory(History):
@@ -37,9 +37,9 @@ class PrivateHistory(History):
         lines: list[bytes] = []
         with suppress(OSError):
             lines = self._path.read_bytes().splitlines(keepends=True)
-            if len(lines) > 2 * _MOST_LINES:
-                self._write("wb", b"".join(lines[-_MOST_LINES:]))
-        return [line.decode(errors="replace").rstrip("\r\n") for line in reversed(lines[-_MOST_LINES:])]
+            if len(lines) > 2 * _MAX_LINES:
+                self._write("wb", b"".join(lines[-_MAX_LINES:]))
+        return [line.decode(errors="replace").rstrip("\r\n") for line in reversed(lines[-_MAX_LINES:])]
 
     def store_string(self, string: str) -> None:
         with suppress(OSError):

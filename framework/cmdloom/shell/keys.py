@@ -12,7 +12,7 @@ def bar_keys(buffer: Buffer, menu: Menu) -> KeyBindingsBase:
 
     @keys.add("enter")
     def enter(event: KeyPressEvent) -> None:
-        # Only a row that the person went to is taken: a guess must never be run, or get in the way.
+        # Accept only a row that the user selected: a guess must never run or block the line.
         if menu.moved:
             menu.take()
         else:

@@ -1,4 +1,4 @@
-"""Taking lines from a person or from a script, until they end."""
+"""Reading and running lines from a user or a script."""
 
 import signal
 import sys
@@ -15,18 +15,18 @@ from cmdloom.shell.secrets import for_history, has_masked_value
 from cmdloom.shell.session import Session
 from cmdloom.types.values import MASK
 
-_open = Lock()
+_shell_lock = Lock()
 """A process has one standard input, so it has one shell at a time."""
 
 
 def run_shell(session: Session) -> int:
-    if not _open.acquire(blocking=False):
+    if not _shell_lock.acquire(blocking=False):
         raise UsageError(Message("shell.nested"))
     try:
         with _plain_interrupts():
-            return _converse(session) if is_terminal(sys.stdin) else _run_script(session)
+            return _run_interactive(session) if is_terminal(sys.stdin) else _run_script(session)
     finally:
-        _open.release()
+        _shell_lock.release()
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _plain_interrupts() -> Iterator[None]:
 
 
 def _run_script(session: Session) -> int:
-    # Decoding each line by itself lets those before a bad one run, and gives that one's number.
+    # Decode line by line, so that the lines before an invalid one run and its number is known.
     lines = getattr(sys.stdin, "buffer", sys.stdin) or ()
     for number, raw in enumerate(lines, 1):
         try:
@@ -60,7 +60,7 @@ def _run_script(session: Session) -> int:
     return 0
 
 
-def _converse(session: Session) -> int:
+def _run_interactive(session: Session) -> int:
     from cmdloom.shell.bar import Bar
 
     bar = Bar(session)

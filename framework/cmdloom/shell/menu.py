@@ -7,7 +7,7 @@ from cmdloom.shell.session import Session, words_of
 
 
 class Menu:
-    """Works out its advice only when that is shown or used, so a burst of keys costs no more than one."""
+    """Computes advice lazily, so a burst of keys costs no more than one."""
 
     def __init__(self, session: Session, buffer: Buffer, slow: set[str]) -> None:
         self._adviser = Adviser(session, slow)
@@ -16,7 +16,7 @@ class Menu:
         self._asked = self._closed = self.moved = False
         self.marked = 0
         buffer.on_text_changed += self._edited
-        buffer.on_cursor_position_changed += self._forget
+        buffer.on_cursor_position_changed += self._reset
 
     @property
     def advice(self) -> Advice:
@@ -35,7 +35,7 @@ class Menu:
         self.marked, self.moved = (self.marked + step) % len(self.advice.choices), True
 
     def complete(self) -> None:
-        """Take the marked row; or, with the menu closed, open it and take a row only if there is no other."""
+        """Insert the marked row. If the menu is closed, open it and insert a row only if it is the only one."""
         if not self.is_open:
             if not self._buffer.text.strip():
                 self._buffer.insert_text("/")
@@ -53,8 +53,8 @@ class Menu:
         buffer.cursor_position = choice.start + len(choice.text)
 
     def _edited(self, buffer: Buffer) -> None:
-        self._forget(buffer)
+        self._reset(buffer)
         self._closed = False
 
-    def _forget(self, buffer: Buffer) -> None:
+    def _reset(self, buffer: Buffer) -> None:
         self._advice, self._asked, self.moved, self.marked = None, False, False, 0

@@ -27,8 +27,8 @@ STYLES = {
     "destructive": "ansired",
     "non-destructive": "ansigreen",
 }
-_MOST_CHOICES, _MOST_FORMS, _MOST_LINES = 10, 5, 2
-_WIDEST_TITLE, _NARROWEST_DESCRIPTION = 28, 20
+_MAX_CHOICES, _MAX_FORMS, _MAX_LINES = 10, 5, 2
+_MAX_TITLE_WIDTH, _MIN_DESCRIPTION_WIDTH = 28, 20
 _MARGIN = _GAP = "  "
 
 
@@ -48,26 +48,26 @@ class Panel:
 
     def _hints(self, call: str, preview: CallPreview) -> Iterator[Row]:
         say = self._say
-        for form, current in preview.forms[:_MOST_FORMS]:
+        for form, current in preview.forms[:_MAX_FORMS]:
             yield from self._usage(call, form, current)
-        if len(preview.forms) > _MOST_FORMS:
+        if len(preview.forms) > _MAX_FORMS:
             yield [("faint", "...")]
         if preview.problem:
             yield from self._wrapped("problem", say.render(preview.problem))
-        currents = (current for _, current in preview.forms[:_MOST_FORMS] if current)
+        currents = (current for _, current in preview.forms[:_MAX_FORMS] if current)
         for text in dict.fromkeys(map(self._about, currents)):
             yield from self._wrapped("", text)
 
     def _usage(self, call: str, form: Form, current: Parameter | None) -> list[Row]:
         parts = usage_parts(form.signature, self._say)
-        lit = usage_part(current) if current else None
-        if lit and lit not in parts:
-            parts.insert(1, lit)  # It is one of those that `[OPTIONS]` stands for.
+        highlighted = usage_part(current) if current else None
+        if highlighted and highlighted not in parts:
+            parts.insert(1, highlighted)  # It is one of those that `[OPTIONS]` stands for.
         rows: list[Row] = [[("faint", call)]]
         for part in parts:
             if sum(cell_width(text) for _, text in rows[-1]) + 1 + cell_width(part) > self._width:
                 rows.append([("", " ")])
-            rows[-1] += [("", " "), ("current" if part == lit else "faint", _inert(part))]
+            rows[-1] += [("", " "), ("current" if part == highlighted else "faint", _escaped(part))]
         return rows
 
     def _about(self, parameter: Parameter) -> str:
@@ -77,36 +77,36 @@ class Panel:
         return say("labelled", label=label, text=text) if text else label
 
     def _wrapped(self, style: str, text: str) -> list[Row]:
-        lines = wrap(_inert(text), self._width)
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES - 1 :] = [_clipped(lines[_MOST_LINES - 1] + "...", self._width)]
+        lines = wrap(_escaped(text), self._width)
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES - 1 :] = [_clipped(lines[_MAX_LINES - 1] + "...", self._width)]
         return [[(style, line)] for line in lines]
 
     def _menu(self, choices: Sequence[Choice], marked: int, room: int) -> list[Row]:
-        size = max(1, min(_MOST_CHOICES, room - _MOST_LINES - 1))
+        size = max(1, min(_MAX_CHOICES, room - _MAX_LINES - 1))
         first = marked - marked % size
         page = choices[first : first + size]
         widths = self._widths(page)
         rows = [self._row(choice, widths, index == marked) for index, choice in enumerate(page, first)]
-        description = _inert(choices[marked].description)
+        description = _escaped(choices[marked].description)
         if cell_width(description) > widths[-1]:
             rows += self._wrapped("", description)
         return [*rows, [("faint", f"{marked + 1}/{len(choices)}{_GAP}{self._say('shell.keys')}")]]
 
     def _cells(self, choice: Choice) -> list[str]:
         severity = self._say(f"severity.{choice.severity}") if choice.severity else ""
-        return [_inert(text) for text in (choice.label, choice.title, severity, choice.description)]
+        return [_escaped(text) for text in (choice.label, choice.title, severity, choice.description)]
 
     def _widths(self, page: Sequence[Choice]) -> list[int]:
-        """The description gives way first, then the human name, then the name; the severity stays."""
+        """Shrinks the description first, then the human name, then the name; never the severity."""
         label, title, severity, _ = (
             max(map(cell_width, column)) for column in zip(*map(self._cells, page), strict=True)
         )
         room = self._width - (severity and severity + len(_GAP))
         label = max(1, min(label, room))
-        title = max(0, min(title, _WIDEST_TITLE, room - label - len(_GAP)))
+        title = max(0, min(title, _MAX_TITLE_WIDTH, room - label - len(_GAP)))
         left = room - label - (title and title + len(_GAP)) - len(_GAP)
-        return [label, title, severity, left if left >= _NARROWEST_DESCRIPTION else 0]
+        return [label, title, severity, left if left >= _MIN_DESCRIPTION_WIDTH else 0]
 
     def _row(self, choice: Choice, widths: Sequence[int], is_marked: bool) -> Row:
         styles = ("label,marked" if is_marked else "label", "", choice.severity, "faint")
@@ -118,7 +118,7 @@ class Panel:
         return row[:-1]
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
     return escape_controls(" ".join(text.split())).encode(errors="replace").decode()
 
 

@@ -1,4 +1,4 @@
-"""Finding commands by the start of a name, and then by a word of what is said about them."""
+"""Finding commands by a name prefix, then by words in their titles and descriptions."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from cmdloom.shell.session import Session
 
 
 class Choice(NamedTuple):
-    """A row of the menu. Taking it writes `text` over the line from `start` to the cursor."""
+    """A menu row. Choosing it replaces the line from `start` to the cursor with `text`."""
 
     label: str
     text: str
@@ -30,8 +30,6 @@ class _Entry(NamedTuple):
 
 
 class Index:
-    """The commands on offer, in the session's language."""
-
     def __init__(self, session: Session) -> None:
         language = session.say.language
         commands = (each for each in session.engine.index.below("") if session.is_offered(each.name))
@@ -77,10 +75,10 @@ def _entry(name: str, command: Command, severity: str, language: str) -> _Entry:
 
 
 def _folded(text: str) -> str:
-    """Without the differences of case and of width."""
+    """Normalize letter case and character width."""
     return normalize("NFKC", text).casefold()
 
 
 def _term(word: str) -> re.Pattern[str]:
-    """Matches at the start of a word; Japanese and Chinese mark no such thing, so there it matches anywhere."""
+    """Matches at the start of a word, or anywhere for Japanese and Chinese, which have no spaces."""
     return re.compile(("" if cell_width(word[0]) == 2 else "(?<![a-z0-9\u00c0-\u052f])") + re.escape(word))

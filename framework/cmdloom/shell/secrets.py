@@ -13,7 +13,7 @@ Span = tuple[int, int]
 
 
 def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Span]:
-    """Where the line spells a secret. With `cautious`, also every value of a call that fits no form."""
+    """The positions of secrets. With `cautious`, also of every value in a call that matches no form."""
     words = words_of(line)
     parsed = session.parse([word.text for word in words])
     if parsed.node.command is None:
@@ -21,7 +21,7 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
     matches = parsed.matches()
     placed = [match for match in matches if not (match.misplaced or match.surplus)]
     valid = [match for match in placed if not match.errors]
-    if cautious and not (valid if _takes_secret(parsed.node.command) else placed) and _knows_secrets(session):
+    if cautious and not (valid if _takes_secret(parsed.node.command) else placed) and _app_has_secrets(session):
         values = (word for word in words[parsed.start :] if not parsed.node.owns(word.text))
         return [(word.start, word.end) for word in values if word.text != END_OF_OPTIONS]
     tokens = sorted(_secret_tokens(parsed), key=lambda token: (token.word, -token.offset))
@@ -29,7 +29,7 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
 
 
 def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
-    """The values that any of the forms would take for a secret."""
+    """The values that any form would treat as a secret."""
     for signature, tokens in zip(parsed.node.signatures, parsed.forms, strict=True):
         named = [(token.option.parameter, token) for token in (*parsed.shared, *tokens) if token.option]
         positional = [token for token in tokens if not token.spelling]
@@ -42,7 +42,7 @@ def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
 
 
 def for_history(session: Session, line: str) -> str | None:
-    """The line as it may be kept, or None."""
+    """The line with secrets masked, or None if it must not be saved."""
     if is_blank(line) or line[0] in SPACES:
         return None
     parsed = session.parse([word.text for word in words_of(line)])
@@ -51,8 +51,8 @@ def for_history(session: Session, line: str) -> str | None:
         is_understood = not parsed.rest
     else:
         is_understood = bool(parsed.node.command or not parsed.rest)
-    if not is_understood and _knows_secrets(session):
-        return None  # With the command misspelt, any word could be one.
+    if not is_understood and _app_has_secrets(session):
+        return None  # With an unknown command, any word could be a secret.
     for start, end in reversed(secret_spans(session, line, cautious=True)):
         line = line[:start] + MASK + line[end:]
     return line
@@ -67,7 +67,7 @@ def _takes_secret(command: Command) -> bool:
     return any(map(holds_secret, parameters_of(command)))
 
 
-def _knows_secrets(session: Session) -> bool:
+def _app_has_secrets(session: Session) -> bool:
     engine = session.engine
     return any(map(holds_secret, engine.manifest.options)) or any(map(_takes_secret, engine.index.values()))
 

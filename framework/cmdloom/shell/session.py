@@ -1,4 +1,4 @@
-"""What lasts from one line of the shell to the next."""
+"""The shell's state between lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 
-_OWN_WORDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
+_OWN_COMMANDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
 
 
 def words_of(line: str) -> list[Word]:
@@ -24,12 +24,11 @@ def words_of(line: str) -> list[Word]:
 
 
 def is_own(parsed: ParsedCall) -> bool:
-    """Whether a line names one of the shell's own words, which are outside the application's tree."""
+    """Whether the line calls one of the shell's own commands, which are outside the application's tree."""
     return parsed.node.command is not None and parsed.node.parent is None
 
 
 def is_blank(line: str) -> bool:
-    """Whether the line is empty or a comment."""
     return line.lstrip(SPACES)[:1] in ("", "#")
 
 
@@ -40,7 +39,7 @@ class Session:
     language: str | None
     ended: bool = False
     agent: object = None
-    """One for all lines, so that they share a memory even without a file."""
+    """Shared by all lines, so that memory persists even without a file."""
 
     def caller(self) -> Caller:
         engine = self.engine
@@ -55,10 +54,10 @@ class Session:
         return self.engine.languages.choose(self.language)
 
     def parse(self, words: Sequence[str]) -> ParsedCall:
-        """The application's names come first; a second slash always means the shell's own word."""
+        """The application's names win; a second slash always means the shell's own command."""
         parsed = parse(self.engine.tree.root, words, is_line=True)
         if parsed.unknown and not parsed.node.name:
-            own = _OWN_WORDS.get(parsed.unknown[1:] if parsed.unknown.startswith(SLASHES) else parsed.unknown)
+            own = _OWN_COMMANDS.get(parsed.unknown[1:] if parsed.unknown.startswith(SLASHES) else parsed.unknown)
             if own:
                 return parse(
                     TreeNode("", find=lambda _: TreeNode(own, command=self.own_commands()[own])), words, is_line=True
@@ -66,14 +65,14 @@ class Session:
         return parsed
 
     def spelling(self, own: str) -> str:
-        """One of the shell's own words, as it must be typed after the slash."""
+        """How one of the shell's own commands is typed after the slash."""
         return own if is_own(self.parse([own])) else f"/{own}"
 
     def is_offered(self, name: str) -> bool:
         return not (name == "shell" and self.engine.index.is_builtin(name))
 
     def own_commands(self) -> dict[str, Command]:
-        """The shell's own words, described like commands so that the menu, the hints and help can show them."""
+        """The shell's own commands, as records for the menu, the hints and help."""
         say = self.say
         about = Text(plain=say("shell.help.command"))
         topic = Parameter(name="command", type="list", items=Parameter(), optional=True, description=about)
@@ -87,7 +86,7 @@ class Session:
         return {command.name: command for command in commands}
 
     def reload(self) -> None:
-        """Take the project as it now is on disk, or raise `SpecError` and keep the old commands."""
+        """Reload the project from disk, or raise `SpecError` and keep the old commands."""
         fresh = self.engine = reload_engine(self.engine, self.language)
         self.options = {name: value for name, value in self.options.items() if name in fresh.tree.root.shared.by_name}
 

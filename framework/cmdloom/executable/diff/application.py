@@ -54,7 +54,7 @@ def _builtins(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     for name in after:
         if name not in before:
             yield replace(location, command=name).change("command-added", "builtins")
-    if old.tree.main and set(after) - set(before):  # Its name was a possible first argument.
+    if old.tree.main and set(after) - set(before):  # A new builtin's name used to be a valid first argument.
         yield location.change("behavior-changed", "builtins", before, after)
 
 

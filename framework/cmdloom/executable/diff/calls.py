@@ -1,4 +1,4 @@
-"""One call of each sort that the forms of a command could tell apart."""
+"""Sample calls, one for each case that a command's forms could distinguish."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -17,7 +17,7 @@ _SCALARS: tuple[Any, ...] = ("text", *_TYPED, 7.0, Path("file"), "", [])
 
 
 class Calls:
-    """Makes calls from one value for each way in which the parameters, old and new, convert it."""
+    """Uses one sample value for each distinct way that the old and new parameters convert values."""
 
     def __init__(self, old: Sequence[SignatureIndex], new: Sequence[SignatureIndex]) -> None:
         self._old, self._new = old, new
@@ -29,43 +29,45 @@ class Calls:
         self._values = self._distinct([*values, *texts])
 
     def of(self, signature: SignatureIndex, successor: SignatureIndex) -> Iterator[Arguments | list[str]]:
-        """Calls for an old form that a new one other than its `successor` might take: as words, then from Python."""
+        """Calls of an old form that a new form other than `successor` might match: as words, then as values."""
         rivals = [other for other in self._new if other is not successor]
         given = [p for p in signature.parameters if p.required or not p.option or not self._is_neutral(p)]
-        most = 1 + max(len(other.positional) for other in (signature, *rivals))
-        yield from self._as_words(signature, given, rivals, most)
-        yield from self._as_values(signature, given, rivals, most)
+        max_count = 1 + max(len(other.positional) for other in (signature, *rivals))
+        yield from self._as_words(signature, given, rivals, max_count)
+        yield from self._as_values(signature, given, rivals, max_count)
 
     def _as_words(
-        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
+        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], max_count: int
     ) -> Iterator[Arguments | list[str]]:
-        for chosen in product(*(self._spelled(parameter, rivals) for parameter in given)):
+        for chosen in product(*(self._option_words(parameter, rivals) for parameter in given)):
             slots = [p for p, words in zip(given, chosen, strict=True) if not (words or p.option)]
             pools = [_fitting(self._words, slot.items or slot) for slot in slots]
             if signature.is_free or any(slot.items for slot in slots):
                 pools = [
                     [word for word in self._words if signature.is_free or any(word in pool for pool in pools)]
-                ] * most
+                ] * max_count
             options = [word for words in chosen for word in words]
             for words in _prefixes(pools):
                 yield [*words, *options]
-                if words and options:  # What is a switch to one form may take the next word in another.
+                if words and options:  # A switch in one form may take a value in another.
                     yield [*options, *words]
 
     def _as_values(
-        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], most: int
+        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], max_count: int
     ) -> Iterator[Arguments | list[str]]:
         known = {name for rival in rivals for name in rival.by_name}
         named = [[*([None] * (not p.required)), *_fitting(self._values, p) * (p.name in known)] for p in given]
         for chosen in product(*named):
             yield Arguments(named={p.name: value for p, value in zip(given, chosen, strict=True) if value is not None})
         pools = (
-            [self._values] * most if signature.is_free else [_fitting(self._values, p) for p in signature.positional]
+            [self._values] * max_count
+            if signature.is_free
+            else [_fitting(self._values, p) for p in signature.positional]
         )
         yield from (Arguments(positional=values) for values in _prefixes(pools))
 
-    def _spelled(self, parameter: Parameter, rivals: list[SignatureIndex]) -> list[list[str]]:
-        """The ways to give a parameter as an option that a rival knows too, and to give it as none."""
+    def _option_words(self, parameter: Parameter, rivals: list[SignatureIndex]) -> list[list[str]]:
+        """The ways to pass a parameter as an option that a rival form also has; `[]` means no option."""
         ways: list[list[str]] = [] if parameter.option and parameter.required else [[]]
         option = option_of(parameter)
         long = option.flags[0]
@@ -79,7 +81,7 @@ class Calls:
         return ways
 
     def _is_neutral(self, option: Parameter) -> bool:
-        """An option that every form has, and has alike, favours none."""
+        """An option that is identical in every form can't affect dispatch."""
         return all(signature.by_name.get(option.name) == option for signature in (*self._old, *self._new))
 
     def _distinct(self, values: list[Any]) -> list[Any]:
@@ -96,14 +98,14 @@ def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
 
 
 def _samples(parameter: Parameter) -> list[Any]:
-    """Values that fit, beyond the scalars: an enum's members, lists of each item, objects with each field."""
+    """Valid non-scalar values: an enum's members, lists of each item, objects with each field."""
     if parameter.enum:
         return [*parameter.enum, *(int(word) for word in parameter.enum if word.isdecimal() and len(word) < 100)]
     if parameter.items:
         return [[value] for value in _examples(parameter.items)]
     fields = parameter.fields or ()
-    least = {field.name: _examples(field)[0] for field in fields if field.required}
-    return [least, *({**least, field.name: value} for field in fields for value in _examples(field))]
+    minimal = {field.name: _examples(field)[0] for field in fields if field.required}
+    return [minimal, *({**minimal, field.name: value} for field in fields for value in _examples(field))]
 
 
 def _examples(parameter: Parameter) -> list[Any]:

@@ -1,4 +1,4 @@
-"""The kinds and codes of changes, and the place in a project that each is about."""
+"""The kinds, codes and locations of changes."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -59,7 +59,7 @@ class Wording:
     """Each language that both have: its name in the new version, and in the old."""
 
     def differences(self, old: Text | None, new: Text | None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """What a reader saw and now sees, in the languages where that differs."""
+        """The old and new text, in the languages where they differ."""
         seen = {name: (_read(old, self.old, was), _read(new, self.new, name)) for name, was in self.languages.items()}
         changed = {name: pair for name, pair in seen.items() if pair[0] != pair[1]}
         return {name: pair[0] for name, pair in changed.items()}, {name: pair[1] for name, pair in changed.items()}
@@ -100,7 +100,7 @@ class Location:
             yield from self.text(field, getattr(old, field), getattr(new, field))
 
     def label(self, field: str, old: str | None, new: str | None) -> Iterator["Change"]:
-        """A word that is only shown, and is the same in every language."""
+        """Compare a display-only word that is not translated."""
         return self.text(field, Text(plain=old or None), Text(plain=new or None))
 
 

@@ -15,8 +15,6 @@ from cmdloom.types.options import OptionTable
 
 
 class Version:
-    """What one version of a project means for its commands."""
-
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._index = engine.index
@@ -25,15 +23,15 @@ class Version:
 
     @cached_property
     def for_agents(self) -> set[str]:
-        """The commands that are available, along with all that they link to."""
+        """The commands that are available to agents and link only to such commands."""
         index = self._index
         names = {name for name in index if index[name].available_for_agent and not index.is_builtin(name)}
-        while out := {name for name in names if not self._links_hold(index[name], names)}:
-            names -= out
+        while unavailable := {name for name in names if not self._links_available(index[name], names)}:
+            names -= unavailable
         return names
 
-    def _links_hold(self, command: Command, offered: set[str]) -> bool:
-        """With plugins, an unknown name may be one of theirs."""
+    def _links_available(self, command: Command, offered: set[str]) -> bool:
+        """An unknown name may belong to a plugin."""
         targets = map(self._index.resolve, command.links)
         return all(name in offered if name else self._engine.manifest.plugins for name in targets)
 
@@ -45,7 +43,7 @@ class Version:
 def compare_commands(
     location: Location, old: Command, new: Command, before: Version, after: Version
 ) -> Iterator[Change]:
-    yield from _promises(location, old, new, before, after)
+    yield from _agent_fields(location, old, new, before, after)
     yield from location.value("hidden", old.hidden, new.hidden)
     yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
     if old.deprecated and new.deprecated:
@@ -69,8 +67,8 @@ def compare_commands(
     yield from compare_dispatch(location, old, new, pairs)
 
 
-def _promises(location: Location, old: Command, new: Command, before: Version, after: Version) -> Iterator[Change]:
-    """What an agent's policy goes by."""
+def _agent_fields(location: Location, old: Command, new: Command, before: Version, after: Version) -> Iterator[Change]:
+    """The fields that an agent's call policy uses."""
     code = "became-destructive" if new.severity == DESTRUCTIVE else "field-changed"
     yield from location.value("severity", old.severity, new.severity, code)
     code = "no-longer-read-only" if old.read_only else "field-changed"

@@ -1,4 +1,4 @@
-"""Finding a call that goes to another form than it did, by asking the dispatcher itself."""
+"""Finding a call that now goes to another form, by running the real dispatcher."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -15,18 +15,18 @@ _MOST_CALLS = 20_000
 
 
 def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
-    """Forms are tried with none of their `env` variables set and with all, whatever this process has."""
+    """Forms are tried with none and with all of their `env` variables set, ignoring the real environment."""
     found: dict[str | None, Change] = {}
-    for filled in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
-        for change in _compare(location, old, new, pairs, filled):
+    for env_set in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
+        for change in _compare(location, old, new, pairs, env_set):
             found.setdefault(change.location.form, change)
     yield from found.values()
 
 
 def _compare(
-    location: Location, old: Command, new: Command, pairs: Mapping[int, int], filled: bool
+    location: Location, old: Command, new: Command, pairs: Mapping[int, int], env_set: bool
 ) -> Iterator[Change]:
-    before, after = _signatures(old, filled), _signatures(new, filled)
+    before, after = _signatures(old, env_set), _signatures(new, env_set)
     if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
         return
     calls = Calls(before, after)
@@ -35,17 +35,17 @@ def _compare(
         for call in islice(pending, _MOST_CALLS):
             winner = winning_signature(after, call)
             if winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
-                taker = form_location(location, new.forms[after.index(winner)]).form
-                yield here.change("dispatch-changed", "forms", _shown(old.name, call), taker)
+                new_form = form_location(location, new.forms[after.index(winner)]).form
+                yield here.change("dispatch-changed", "forms", _shown(old.name, call), new_form)
                 break
         else:
             if next(pending, None) is not None:
                 yield here.change("dispatch-unproven", "forms")
 
 
-def _signatures(command: Command, filled: bool) -> list[SignatureIndex]:
+def _signatures(command: Command, env_set: bool) -> list[SignatureIndex]:
     return [
-        SignatureIndex(form.signature and tuple(_shape(p, filled) for p in form.signature)) for form in command.forms
+        SignatureIndex(form.signature and tuple(_shape(p, env_set) for p in form.signature)) for form in command.forms
     ]
 
 
@@ -53,15 +53,15 @@ def _shapes(signatures: Sequence[SignatureIndex]) -> list[object]:
     return [(signature.is_free, signature.parameters) for signature in signatures]
 
 
-def _shape(parameter: Parameter, filled: bool = False) -> Parameter:
-    """What dispatch goes by. Limits are checked on the winner, so they are no part of it."""
+def _shape(parameter: Parameter, env_set: bool = False) -> Parameter:
+    """The fields that dispatch uses. Limits are validated only after a form is chosen."""
     return Parameter(
         name=parameter.name,
         type=parameter.type,
         enum=parameter.enum,
         items=parameter.items and _shape(parameter.items),
         fields=parameter.fields and tuple(map(_shape, parameter.fields)),
-        optional=not parameter.required or (filled and bool(parameter.env)),
+        optional=not parameter.required or (env_set and bool(parameter.env)),
         option=parameter.option,
         counted=parameter.counted,
         short=parameter.short,

@@ -1,4 +1,4 @@
-"""Telling which new form continues which old one, and comparing the two."""
+"""Pairing old forms with new ones, and comparing each pair."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,30 +14,30 @@ from cmdloom.types.base import is_sequence
 
 
 def form_location(location: Location, form: Form) -> Location:
-    """A form has no name, so it goes by its parameters."""
+    """A form has no name, so its parameters identify it."""
     names = "..." if form.signature is None else ", ".join(parameter.name for parameter in form.signature)
     return replace(location, form=f"({names})")
 
 
 def pair_forms(old: Sequence[Form], new: Sequence[Form]) -> dict[int, int]:
-    """For the index of each old form that lives on, the index of its successor. The most alike are paired first."""
-    likeness = {(i, j): _likeness(old[i], new[j]) for i, j in product(range(len(old)), range(len(new)))}
+    """Map each surviving old form's index to its successor's. The most similar are paired first."""
+    similarity = {(i, j): _similarity(old[i], new[j]) for i, j in product(range(len(old)), range(len(new)))}
     pairs: dict[int, int] = {}
-    for i, j in sorted(likeness, key=likeness.__getitem__, reverse=True):
-        is_related = any(likeness[i, j][:-1]) or len(old) == len(new) == 1
+    for i, j in sorted(similarity, key=similarity.__getitem__, reverse=True):
+        is_related = any(similarity[i, j][:-1]) or len(old) == len(new) == 1
         stays_free = old[i].signature is not None or new[j].signature is None
         if is_related and stays_free and i not in pairs and j not in pairs.values():
             pairs[i] = j
     return pairs
 
 
-def _likeness(old: Form, new: Form) -> tuple[int, ...]:
+def _similarity(old: Form, new: Form) -> tuple[int, ...]:
     before, after = ([(p.name, p.type, p.items and p.items.type) for p in form.signature or ()] for form in (old, new))
     names, new_names = ({name for name, _, _ in shape} for shape in (before, after))
     is_same = before == after and (old.signature is None) == (new.signature is None)
-    carries_on = names <= new_names and not any(p.required and p.name not in names for p in new.signature or ())
+    extends_old = names <= new_names and not any(p.required and p.name not in names for p in new.signature or ())
     shared = len(names & new_names), len(set(before) & set(after))
-    return is_same, old.handler == new.handler, carries_on, *shared, -len(new_names - names)
+    return is_same, old.handler == new.handler, extends_old, *shared, -len(new_names - names)
 
 
 def compare_forms(location: Location, old: Form, new: Form) -> Iterator[Change]:
@@ -46,7 +46,7 @@ def compare_forms(location: Location, old: Form, new: Form) -> Iterator[Change]:
         yield form_location(location, new).change("form-added")
     yield from compare_parameters(location, before.parameters, after.parameters)
     yield from compare_spellings(location, before, after, before.by_name.keys() - after.by_name.keys())
-    if _words_move(before, after):
+    if _positions_changed(before, after):
         usages = (" ".join(map(usage_part, signature.positional)) for signature in (before, after))
         yield location.change("positions-changed", "signature", *usages)
     yield from compare_results(location.inside("returns"), old.returns, new.returns)
@@ -54,8 +54,8 @@ def compare_forms(location: Location, old: Form, new: Form) -> Iterator[Change]:
     yield from location.texts(old, new, ("description", "llm_description"))
 
 
-def _words_move(old: SignatureIndex, new: SignatureIndex) -> bool:
-    """Whether a positional argument may land in another parameter. One that is gone is reported as such."""
+def _positions_changed(old: SignatureIndex, new: SignatureIndex) -> bool:
+    """Whether a positional argument may go to another parameter. Removed ones are reported separately."""
     before = [parameter.name for parameter in old.positional if parameter.name in new.by_name]
     after = [parameter.name for parameter in new.positional]
     if after[: len(before)] != before:

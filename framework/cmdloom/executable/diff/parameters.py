@@ -30,7 +30,7 @@ def compare_parameters(location: Location, old: Sequence[Parameter], new: Sequen
 def compare_spellings(
     location: Location, old: SignatureIndex, new: SignatureIndex, gone: Container[str]
 ) -> Iterator[Change]:
-    """Each `-s`, `--name` and `--no-name` must still lead to its parameter, unless that is `gone`."""
+    """Each `-s`, `--name` and `--no-name` must still set the same parameter, unless that is in `gone`."""
     for spelling, (parameter, *_) in old.options.items():
         owner = new.options[spelling].parameter.name if spelling in new.options else None
         if parameter.name in gone or owner == parameter.name:
@@ -42,7 +42,7 @@ def compare_spellings(
 
 
 def _may_be_needed(parameter: Parameter) -> bool:
-    """A default that must exist on disk fails the calls that are made where it does not."""
+    """A default path that must exist makes a call fail where it is missing."""
     return parameter.required or (bool(parameter.default) and any(part.exists for part in with_parts(parameter)))
 
 
@@ -54,14 +54,14 @@ def _presence(location: Location, old: Parameter, new: Parameter) -> Iterator[Ch
 
 
 def _same_default(old: Parameter, new: Parameter) -> bool:
-    """A date that became its own midnight is the same."""
+    """A date equals the datetime of its midnight."""
     with suppress(InvalidValue):
         return same(old.default, new.default) or same(convert(old.default, new, "")[0], new.default)
     return False
 
 
 def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
-    """The ways in which a value can be given. Lost spellings and positions are judged for the whole form."""
+    """Compare how a value can be given. Spellings and positions are compared for the whole form."""
     if (is_flag(old), old.counted) != (is_flag(new), new.counted):
         yield location.change("switch-changed", "option", _usage(old), _usage(new))
     elif old.option and not new.option:
@@ -96,7 +96,7 @@ def _values(location: Location, old: Parameter, new: Parameter) -> Iterator[Chan
     elif new.fields is None:
         for field in old.fields or ():
             yield from location.inside(field.name).value("default", field.default, None, "default-changed")
-    # An unread `convert` function may refuse anything; a secret is closed to models, and a former one is shown.
+    # `convert` is not inspected and may reject anything. Models can't set a secret; a former secret is shown.
     yield from location.value("convert", old.convert, new.convert, _breaking_if(bool(new.convert)))
     yield from location.value("secret", old.secret, new.secret, "behavior-changed")
     yield from location.value("complete", old.complete, new.complete)

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import escape_controls, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.types.values import as_text
 
-_LEAD = 30
+_CONTEXT_CHARS = 30
 
 
 def as_data(change: Change, say: Translator) -> dict[str, object]:
@@ -27,9 +27,9 @@ def as_data(change: Change, say: Translator) -> dict[str, object]:
 
 
 def as_lines(changes: Sequence[Change], say: Translator) -> Iterator[str]:
-    for kind, suites in groupby(changes, lambda change: change.kind):
+    for kind, group in groupby(changes, lambda change: change.kind):
         yield say(f"diff.kind.{kind}")
-        for change in suites:
+        for change in group:
             location = change.location
             target = " ".join(filter(None, [location.command or say("diff.application"), location.form]))
             text = _message(change, say)
@@ -51,8 +51,8 @@ def _message(change: Change, say: Translator) -> str:
 
 
 def _excerpts(old: object, new: object) -> list[str | None]:
-    """Two texts from just before where they part, since a long one is cut short."""
+    """Both texts from just before their first difference, since long texts are truncated."""
     texts = ["" if text is None else as_text(text) for text in (old, new)]
     differing = (index for index, (a, b) in enumerate(zip(*texts, strict=False)) if a != b)
-    start = max(0, next(differing, min(map(len, texts))) - _LEAD)
+    start = max(0, next(differing, min(map(len, texts))) - _CONTEXT_CHARS)
     return [quoted("..." * bool(start) + text[start:]) if text else None for text in texts]

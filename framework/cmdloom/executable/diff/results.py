@@ -1,4 +1,4 @@
-"""Comparing `returns`, where it is the wider type that breaks a caller."""
+"""Comparing `returns`, where a wider type is the breaking change."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from cmdloom.executable.diff.values import shown_type
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import type_of
 
-# An item or a field of a result may have these, but nothing holds the result to them.
+# A result's items and fields may have these, but they are not enforced.
 _ONLY_SHOWN = ("default", "allowed", "min", "max", "pattern", "exists", "convert", "complete", "metavar", "secret")
 
 

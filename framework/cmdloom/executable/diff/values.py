@@ -1,4 +1,4 @@
-"""Whether a new type or limit takes every value that the old one took."""
+"""Whether a new type or limit accepts every value that the old one did."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ def takes(parameter: Parameter, value: object) -> bool:
 
 
 def shown_type(parameter: Parameter) -> object:
-    """An enum's name is its suite's own affair; callers know its values."""
+    """An enum is shown by its values, since callers never see its name."""
     if parameter.enum is not None:
         return sorted(parameter.enum)
     return parameter.type.strip("()") if parameter.fields is None else f"{parameter.type}(fields)"
@@ -32,7 +32,7 @@ def compare_types(location: Location, old: Parameter, new: Parameter) -> Iterato
 
 
 def _is_wider(old: Parameter, new: Parameter) -> bool:
-    if type_of(new).is_untyped:  # Except that it takes one word, and never stands alone as `--name`.
+    if type_of(new).is_untyped:  # It accepts anything, but only one word, and never a bare `--name`.
         return not is_sequence(old) and not type_of(old).is_boolean
     if type_of(old).is_text and type_of(new).is_text:
         bare, choices = Parameter(type=new.type, enum=new.enum), _choices(old)
@@ -41,7 +41,7 @@ def _is_wider(old: Parameter, new: Parameter) -> bool:
 
 
 def _choices(parameter: Parameter) -> list[Any] | None:
-    """Every value that is taken, if they can be listed. An enum takes `1` as well as `"1"`."""
+    """All accepted values, if they can be listed. An enum accepts `1` as well as `"1"`."""
     listed = parameter.enum if parameter.allowed is None else parameter.allowed
     if listed is None:
         return None
@@ -53,9 +53,9 @@ def compare_limits(location: Location, old: Parameter, new: Parameter) -> Iterat
     """For a type that stayed or widened."""
     for field in ("allowed", "min", "max", "pattern", "exists"):
         before, after = getattr(old, field), getattr(new, field)
-        holds = after is None or _holds(field, old, new)
-        if not holds or not _same_limit(before, after):
-            yield location.change("limit-widened" if holds else "limit-narrowed", field, before, after)
+        is_compatible = after is None or _accepts_old_values(field, old, new)
+        if not is_compatible or not _same_limit(before, after):
+            yield location.change("limit-widened" if is_compatible else "limit-narrowed", field, before, after)
 
 
 def _same_limit(old: Any, new: Any) -> bool:
@@ -64,7 +64,7 @@ def _same_limit(old: Any, new: Any) -> bool:
     return same(old, new)
 
 
-def _holds(field: str, old: Parameter, new: Parameter) -> bool:
+def _accepts_old_values(field: str, old: Parameter, new: Parameter) -> bool:
     before, after = getattr(old, field), getattr(new, field)
     if field == "exists":
         return before == after or (before is not None and after == "any")
@@ -74,7 +74,7 @@ def _holds(field: str, old: Parameter, new: Parameter) -> bool:
         alone = Parameter(type=new.type, enum=new.enum, items=new.items, fields=new.fields, **{field: after})
         return all(takes(alone, value) for value in choices)
     if field in ("allowed", "pattern"):
-        return bool(before == after)  # Whether one pattern covers another is not worked out.
+        return bool(before == after)  # Patterns are only compared for equality.
     if before is None:
         return field == "min" and after == 0 and type_of(old).range_unit != "value"
     if type_of(old).name in type_of(new).includes:

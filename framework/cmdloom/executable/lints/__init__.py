@@ -1,4 +1,4 @@
-"""What `cmdloom check` finds beyond the mistakes that stop a project from loading."""
+"""The checks of `cmdloom check`, beyond the errors that stop a project from loading."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,7 +9,7 @@ from cmdloom.model.effects import Effects
 from cmdloom.model.problems import HintBudget, Problem
 from cmdloom.running.engine import Engine
 
-_OF_EACH_COMMAND = (
+_COMMAND_CHECKS = (
     links.check_links,
     forms.check_reach,
     handlers.check_handlers,
@@ -21,20 +21,20 @@ _OF_EACH_COMMAND = (
 
 def lint(engine: Engine, errors: Sequence[Problem], say: Translator) -> list[Problem]:
     found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
-    found += _of_commands(engine, errors)
+    found += _check_commands(engine, errors)
     return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
 
 
-def _of_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
-    """A suite that has `errors` is judged only on what they can't be the cause of."""
+def _check_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
+    """In a suite with `errors`, skips the checks that those errors could trigger."""
     index = engine.index
-    troubled = {error.path for error in errors}
+    broken_paths = {error.path for error in errors}
     suites, hints, effects = index.own, HintBudget(), Effects(index.find)
     all_known = not index.may_lack_names(errors)
     for loaded in suites:
         for command in loaded.suite.commands:
             target = LintTarget(
-                command, loaded, engine.tree, all_known, loaded.suite.path not in troubled, hints, effects
+                command, loaded, engine.tree, all_known, loaded.suite.path not in broken_paths, hints, effects
             )
-            for rule in _OF_EACH_COMMAND:
+            for rule in _COMMAND_CHECKS:
                 yield from rule(target)

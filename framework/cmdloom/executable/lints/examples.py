@@ -23,7 +23,7 @@ def check_examples(target: LintTarget) -> Iterator[Problem]:
 
 
 def _mismatch(example: Example, target: LintTarget) -> object:
-    """An example with an `error` may be wrong on purpose, but must still be of its own command."""
+    """An example with an `error` may be invalid on purpose, but must still call its own command."""
     index = target.index
     try:
         parsed = parse(target.tree.root, split_line(example.line), is_line=True)

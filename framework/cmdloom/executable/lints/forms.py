@@ -13,7 +13,7 @@ from cmdloom.types.base import type_of
 from cmdloom.types.options import is_flag, long_option
 
 _PLAIN_WORD = "x\u00b7y"
-_MOST_EXTRA_ITEMS = 3
+_MAX_EXTRA_ITEMS = 3
 
 
 def check_reach(target: LintTarget) -> Iterator[Problem]:
@@ -32,14 +32,14 @@ def check_reach(target: LintTarget) -> Iterator[Problem]:
 
 
 def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
-    """Each number of positional words, with no option that may be left out and with all of them."""
+    """Calls with each number of positional words and the required options, and with all options."""
     if signature.is_free:
         return
     options = [parameter for parameter in signature.parameters if parameter.option]
     needed = [word for parameter in options if parameter.required for word in _option(parameter)]
     everything = [word for parameter in options for word in _option(parameter)]
     for variant in range(max([1, *(len(p.enum or ()) for p in signature.positional)])):
-        for repeats in range(1, 2 + _MOST_EXTRA_ITEMS * signature.takes_list):
+        for repeats in range(1, 2 + _MAX_EXTRA_ITEMS * signature.takes_list):
             words = [w for p in signature.positional for w in [_word(p, variant)] * (repeats if p.items else 1)]
             for end in range(len(words) + 1):
                 yield [*needed, *words[:end]]

@@ -37,18 +37,18 @@ def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter)
         if not parameter.convert and (differences := _enum_differences(enum, parameter)):
             what = Message("lint.enum", name=name, enum=enum.__name__, values=differences)
             yield target.warning("enum-mismatch", place, what)
-    elif not _admits(annotation, parameter):
+    elif not _accepts(annotation, parameter):
         what = Message(
             "lint.annotation", handler=handler, name=name, annotation=_shown(annotation), type=parameter.type
         )
         yield target.warning("annotation-mismatch", place, what)
-    elif parameter.optional and parameter.default is None and not _admits_class(annotation, NoneType):
+    elif parameter.optional and parameter.default is None and not _accepts_class(annotation, NoneType):
         what = Message("lint.annotation_none", handler=handler, name=name, annotation=_shown(annotation))
         yield target.warning("annotation-mismatch", place_of(parameter, "optional"), what)
 
 
 def _check_result(target: LintTarget, binding: Binding) -> Iterator[Problem]:
-    """Only a plain annotation is judged: any class might be written as an object, a list or text."""
+    """Only plain annotations are checked: any class might be output as an object, a list or text."""
     returns = binding.form.returns
     if returns is None or type_of(returns).is_untyped or binding.takes_ctx:
         return
@@ -79,7 +79,7 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
         yield NoneType if annotation is None else annotation
 
 
-def _admits(annotation: Any, parameter: Parameter) -> bool:
+def _accepts(annotation: Any, parameter: Parameter) -> bool:
     if parameter.convert or type_of(parameter).is_untyped:
         return True
     for option in _alternatives(annotation):
@@ -87,15 +87,15 @@ def _admits(annotation: Any, parameter: Parameter) -> bool:
             choices = choices_of(parameter)
             if choices and set(map(as_text, choices)) <= set(map(as_text, get_args(option))):
                 return True
-        elif _admits_class(option, type_of(parameter).python_type):
+        elif _accepts_class(option, type_of(parameter).python_type):
             item = get_args(option)[:1]
-            if not (parameter.items and item) or _admits(item[0], parameter.items):
+            if not (parameter.items and item) or _accepts(item[0], parameter.items):
                 return True
     return False
 
 
-def _admits_class(annotation: Any, given: type) -> bool:
-    """An annotation that is no class, such as a type variable, admits everything."""
+def _accepts_class(annotation: Any, given: type) -> bool:
+    """An annotation that is not a class, such as a type variable, accepts everything."""
     for option in _alternatives(annotation):
         if get_origin(option) is Literal:
             continue

@@ -17,7 +17,7 @@ def check_flow(target: LintTarget) -> Iterator[Problem]:
 
 
 def check_templates(engine: Engine) -> Iterator[Problem]:
-    """The declared templates and the replacements of the flows' own, in every language."""
+    """Check the declared templates and the overrides of the built-in flow templates, in every language."""
     index = engine.index
     if not index.names.with_memory:
         return

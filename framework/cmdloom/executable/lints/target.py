@@ -1,4 +1,4 @@
-"""A command under inspection."""
+"""The command being checked."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class LintTarget:
     all_names_known: bool
     """No suite was too broken to be read."""
     is_whole: bool
-    """The command's suite has no error, so a field that is missing was not written."""
+    """The suite has no errors, so a missing field was really omitted."""
     hints: HintBudget
     effects: Effects
 

@@ -1,4 +1,4 @@
-"""Findings about what a project says, and fails to say."""
+"""Checks for missing texts and descriptions."""
 
 from collections.abc import Iterator
 
@@ -33,14 +33,16 @@ def check_described(target: LintTarget) -> Iterator[Problem]:
     name, place = quoted(command.name), place_of(command)
     if not (command.description or all(form.description for form in command.forms)):
         yield target.warning("no-description", place, Message("lint.no_description", name=name))
-    told = command.llm_description or command.description
-    if command.available_for_agent and not (told or all(f.llm_description or f.description for f in command.forms)):
+    for_model = command.llm_description or command.description
+    if command.available_for_agent and not (
+        for_model or all(f.llm_description or f.description for f in command.forms)
+    ):
         what = Message("lint.nothing_for_model", name=name)
         yield target.warning("nothing-for-model", place, what, Message("hint.tell_model"))
-    if not all(form.returns or _gives_nothing(target, form) for form in command.forms):
+    if not all(form.returns or _returns_none(target, form) for form in command.forms):
         yield target.warning("no-returns", place, Message("lint.no_returns", name=name), Message("hint.no_returns"))
 
 
-def _gives_nothing(target: LintTarget, form: Form) -> bool:
+def _returns_none(target: LintTarget, form: Form) -> bool:
     bindings = (binding for binding in target.bindings if binding.form is form)
     return any(binding.result_annotation() is None for binding in bindings)

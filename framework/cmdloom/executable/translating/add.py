@@ -21,32 +21,32 @@ _CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW
 
 
 def add(ctx: Context, language: str) -> object:
-    name = _spelled(language)
+    name = _folder_name(language)
     if name is None:
         raise UsageError(Message("i18n.unknown_language", name=quoted(language)))
     say, project = translator(ctx), survey(ctx)
-    kin = [sheet for sheet in project.sheets if _identity(sheet.language) == _identity(name)]
-    name = kin[0].language if kin else name
+    existing = [sheet for sheet in project.sheets if _canonical_tag(sheet.language) == _canonical_tag(name)]
+    name = existing[0].language if existing else name
     domains = [DOMAIN] if has_own_messages(name) else [DOMAIN, FRAMEWORK_DOMAIN]
     blank = {domain: new_sheet(project.locales, name, domain) for domain in domains}
-    blank |= {sheet.domain: sheet for sheet in kin}
+    blank |= {sheet.domain: sheet for sheet in existing}
     sheets = [merged(project.task(sheet)) for sheet in blank.values() if not sheet.path.exists()]
     if not sheets:
-        raise CommandError(Message("i18n.exists", name=name, path=shown_path(kin[0].path)))
+        raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
     written = [shown_path(path) for path in save(sheets, project.name)]
     lines = [say("i18n.started", path=shown_path(sheet.path), n=len(sheet.entries)) for sheet in sheets]
     data = {"language": name, "plural_forms": sheets[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
 
 
-def _spelled(tag: str) -> str | None:
-    """The tag as a folder is named, `pt_BR` for `pt-br`; None if there is no such language."""
+def _folder_name(tag: str) -> str | None:
+    """The tag as a folder name, `pt_BR` for `pt-br`; None for an unknown language."""
     tag = re.sub(r"\.[\w-]+$", "", tag)
     if not (_TAG.fullmatch(tag) and babel_locale(tag)) or tag.lower().startswith("und"):
         return None
     return get_locale_identifier(parse_locale(tag.replace("-", "_")))
 
 
-def _identity(tag: str) -> str:
-    name = _spelled(tag) or tag
+def _canonical_tag(tag: str) -> str:
+    name = _folder_name(tag) or tag
     return _CHINESE.get(name, name)

@@ -1,6 +1,6 @@
-"""One entry of a `.po` file, with all that stands above it.
+"""One entry of a `.po` file, with its comments and flags.
 
-Babel checks a catalog and quotes its texts, but can't carry it through an edit: it drops unknown header fields and
+Babel validates a catalog and quotes its texts, but loses data when it rewrites one: it drops unknown header fields and
 the flags and notes of obsolete entries, and rewraps and merges comments. So an entry keeps its lines as they were read.
 """
 
@@ -34,7 +34,7 @@ class Entry:
     previous: tuple[str, ...] = ()
     """The `#|` lines: the text that a fuzzy translation was made from."""
     body: tuple[str, ...] = field(default=(), compare=False)
-    """The `msgid` and `msgstr` lines as an editor wrapped them; none if they are to be written anew."""
+    """The `msgid` and `msgstr` lines as an editor wrapped them; empty if they must be regenerated."""
     line: int = field(default=1, compare=False)
 
     @property
@@ -43,7 +43,7 @@ class Entry:
 
     @property
     def text(self) -> str | list[str]:
-        """The forms as a look-up sees them."""
+        """The forms as a catalog look-up returns them."""
         return list(self.forms) if self.plural else self.forms[0]
 
     def with_forms(self, forms: Sequence[str], plural: bool) -> "Entry":
@@ -81,23 +81,23 @@ def parse_entries(text: str) -> tuple[list[Entry], list[str]]:
 
 
 def _statement(line: str) -> str:
-    """The line without the mark of an obsolete entry; nothing for a comment."""
+    """The line without the obsolete mark `#~`; empty for a comment."""
     bare = line.removeprefix("#~").strip()
     return "" if line.startswith("#~|") or bare.startswith("#") else bare
 
 
 def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
     block: list[tuple[int, str]] = []
-    answered = False
+    has_msgstr = False
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line in ("", "#~"):
             continue
         statement = _statement(line)
-        if answered and not statement.startswith(('"', "msgstr")):
+        if has_msgstr and not statement.startswith(('"', "msgstr")):
             yield block
-            block, answered = [], False
+            block, has_msgstr = [], False
         block.append((number, line))
-        answered = answered or statement.startswith("msgstr")
+        has_msgstr = has_msgstr or statement.startswith("msgstr")
     if block:
         yield block
 
@@ -128,7 +128,7 @@ def _entry(block: list[tuple[int, str]]) -> Entry:
 
 
 def _texts(body: list[tuple[int, str]]) -> dict[str, str]:
-    """Each keyword's text. What Babel would read only in part is refused, such as a second `msgstr`."""
+    """Each keyword's text. Rejects what Babel would partly ignore, such as a second `msgstr`."""
     texts: dict[str, str] = {}
     keyword = ""
     for number, line in body:

@@ -27,7 +27,7 @@ def count_of_forms(rule: str) -> int:
 
 
 def completed(header: Entry, project: str, language: str, rule: str) -> Entry:
-    """The header with the fields that it lacks. Its date is a fixed one, so that two runs agree."""
+    """Add the missing fields. The date is fixed, so that the output is reproducible."""
     wanted = {
         "Project-Id-Version": project,
         "PO-Revision-Date": "1970-01-01 00:00+0000",  # Older versions of Babel refuse an empty one.
@@ -39,7 +39,7 @@ def completed(header: Entry, project: str, language: str, rule: str) -> Entry:
         "Content-Transfer-Encoding": "8bit",
         "Plural-Forms": rule,
     }
-    lines = [_mended(line, wanted) for line in header.forms[0].split("\n") if line]
+    lines = [_fixed_line(line, wanted) for line in header.forms[0].split("\n") if line]
     present = {line.partition(":")[0].lower() for line in lines}
     lines += [f"{name}: {value}" for name, value in wanted.items() if name.lower() not in present]
     text = "".join(f"{line}\n" for line in lines)
@@ -48,7 +48,7 @@ def completed(header: Entry, project: str, language: str, rule: str) -> Entry:
     return replace(header, forms=(text,), body=('msgid ""', 'msgstr ""', *(escape(f"{line}\n") for line in lines)))
 
 
-def _mended(line: str, wanted: dict[str, str]) -> str:
+def _fixed_line(line: str, wanted: dict[str, str]) -> str:
     name, _, value = line.partition(":")
     if name.lower() == "content-type" and line.lower() != f"content-type: {_CONTENT_TYPE.lower()}":
         return f"Content-Type: {_CONTENT_TYPE}"

@@ -13,7 +13,7 @@ from cmdloom.i18n.messages import escape_controls
 
 @dataclass(frozen=True)
 class Task:
-    """What one catalog should hold."""
+    """A catalog and what it should contain."""
 
     sheet: Sheet
     wanted: Mapping[str, tuple[str, ...]]
@@ -35,8 +35,8 @@ def is_stale(entry: Entry, source: Entry | None) -> bool:
     notes = notes_of(source)
     if not (notes and entry.notes and any(entry.forms)) or notes == entry.notes:
         return False
-    then = " ?".join(re.escape(" ".join(note.split())) for note in entry.notes)
-    return not re.fullmatch(then, " ".join(" ".join(notes).split()))
+    old_pattern = " ?".join(re.escape(" ".join(note.split())) for note in entry.notes)
+    return not re.fullmatch(old_pattern, " ".join(" ".join(notes).split()))
 
 
 def merged(task: Task) -> Sheet:
@@ -48,14 +48,14 @@ def merged(task: Task) -> Sheet:
     live = [_updated(sheet.by_key.get(key, Entry(key)), task) for key in (sorted(keys) if was_sorted else keys)]
     foreign = [entry for entry in sheet.entries if entry.context is not None]
     unused = [entry for key, entry in sheet.by_key.items() if key not in task.wanted]
-    retired = [_retired(entry, task) for entry in unused if _holds_work(entry, task)]
-    return replace(sheet, entries=(*live, *foreign, *retired))
+    obsolete = [_as_obsolete(entry, task) for entry in unused if _is_worth_keeping(entry, task)]
+    return replace(sheet, entries=(*live, *foreign, *obsolete))
 
 
 def _updated(entry: Entry, task: Task) -> Entry:
     source = task.sources.get(entry.key)
     stale = not task.is_source and is_stale(entry, source)
-    entry = _shaped(entry, task, stale)
+    entry = _with_needed_forms(entry, task, stale)
     # A format flag would have gettext look for the placeholders in the key.
     flags = tuple(flag for flag in entry.flags if not flag.endswith("-format"))
     previous = entry.previous if entry.fuzzy else ()
@@ -67,8 +67,8 @@ def _updated(entry: Entry, task: Task) -> Entry:
     return replace(entry, obsolete=False, notes=notes, references=references, flags=flags, previous=previous)
 
 
-def _shaped(entry: Entry, task: Task, stale: bool) -> Entry:
-    """The entry with as many forms as it needs; a form that has a text is never taken away."""
+def _with_needed_forms(entry: Entry, task: Task, stale: bool) -> Entry:
+    """The entry with as many forms as it needs; a translated form is never removed."""
     source = task.sources.get(entry.key)
     plural_source = bool(source and source.plural)
     if any(entry.forms):
@@ -79,11 +79,11 @@ def _shaped(entry: Entry, task: Task, stale: bool) -> Entry:
     return entry.with_forms(forms + ("",) * (count - len(forms)), plural)
 
 
-def _holds_work(entry: Entry, task: Task) -> bool:
+def _is_worth_keeping(entry: Entry, task: Task) -> bool:
     return bool(any(entry.forms) or entry.comments or (task.is_source and entry.notes))
 
 
-def _retired(entry: Entry, task: Task) -> Entry:
-    """It keeps its notes, which tell whether it is still right when its key comes back."""
+def _as_obsolete(entry: Entry, task: Task) -> Entry:
+    """The notes are kept, to detect a stale translation if the key is used again."""
     notes = entry.notes if task.is_source else entry.notes or notes_of(task.sources.get(entry.key))
     return replace(entry, obsolete=True, notes=notes, references=(), previous=())

@@ -12,7 +12,7 @@ from cmdloom.storage.saving import replace_file
 
 
 def save(sheets: Iterable[Sheet], project: str) -> list[Path]:
-    """Write those that differ from their files. Each stands alone, so a run that stops halfway can be repeated."""
+    """Write the changed catalogs. They are independent, so an interrupted run can be repeated."""
     changed = {}
     for sheet in sheets:
         data, saved = sheet.data(project), _on_disk(sheet.path)

@@ -23,7 +23,7 @@ class Sheet:
     entries: tuple[Entry, ...] = ()
     footer: tuple[str, ...] = ()
     saved: bytes | None = None
-    """What the file held when it was read."""
+    """The file's content when it was read."""
 
     @property
     def domain(self) -> str:
@@ -39,7 +39,7 @@ class Sheet:
 
     @cached_property
     def by_key(self) -> dict[str, Entry]:
-        """The entries that a key can reach, obsolete ones too; one with a `msgctxt` is some other tool's."""
+        """Includes obsolete entries. One with a `msgctxt` belongs to another tool."""
         return {entry.key: entry for entry in self.entries if entry.context is None}
 
     @property
@@ -71,12 +71,12 @@ def read_sheet(path: Path, language: str) -> Sheet:
         return replace(sheet, entries=tuple(found))
     saved = path.read_bytes()
     entries, footer = parse_entries(catalog_text(saved))
-    unique = _each_once(entries)
+    unique = _deduplicated(entries)
     header = replace(unique.pop((None, ""), sheet.header), obsolete=False)
     return replace(sheet, header=header, entries=tuple(unique.values()), footer=tuple(footer), saved=saved)
 
 
-def _each_once(entries: Iterable[Entry]) -> dict[tuple[str | None, str], Entry]:
+def _deduplicated(entries: Iterable[Entry]) -> dict[tuple[str | None, str], Entry]:
     unique: dict[tuple[str | None, str], Entry] = {}
     for entry in entries:
         first = unique.setdefault((entry.context, entry.key), entry)
@@ -89,7 +89,7 @@ def _each_once(entries: Iterable[Entry]) -> dict[tuple[str | None, str], Entry]:
 
 
 def _joined(entry: Entry, old: Entry) -> Entry:
-    """One entry for a key that was written again beside its obsolete self; the old text stays as a comment."""
+    """Merge an entry with its obsolete duplicate; the old text stays as a comment."""
     comments = (*entry.comments, *(line for line in old.comments if line not in entry.comments))
     if not any(entry.forms):
         return replace(old, obsolete=entry.obsolete, comments=comments, line=entry.line)

@@ -14,7 +14,7 @@ from cmdloom.model.problems import shown_path
 from cmdloom.running.context import Context
 
 _KINDS = ("missing", "fuzzy", "stale", "placeholders", "unused")
-_MOST_KEYS_SHOWN = 10
+_MAX_KEYS_SHOWN = 10
 
 
 class _State(NamedTuple):
@@ -73,6 +73,6 @@ def _lines(state: _State, say: Translator) -> Iterator[str]:
         Message("i18n.fault.unused"),
     )
     for label, keys in zip(labels, state.faults.values(), strict=True):
-        more = [Message("i18n.more", n=len(keys) - _MOST_KEYS_SHOWN)] if len(keys) > _MOST_KEYS_SHOWN else []
+        more = [Message("i18n.more", n=len(keys) - _MAX_KEYS_SHOWN)] if len(keys) > _MAX_KEYS_SHOWN else []
         if keys:
-            yield "  " + say("i18n.fault", label=label, keys=[*keys[:_MOST_KEYS_SHOWN], *more])
+            yield "  " + say("i18n.fault", label=label, keys=[*keys[:_MAX_KEYS_SHOWN], *more])

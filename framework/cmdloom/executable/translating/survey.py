@@ -1,4 +1,4 @@
-"""A project's catalogs and the keys that it needs, read whole before anything is written."""
+"""A project's catalogs and needed keys, all read before anything is written."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ class Survey:
     counted: frozenset[str]
 
     def tasks(self) -> list[Task]:
-        """One for each file, however many links lead to it."""
+        """One per file, even if several symlinks point to it."""
         unique: dict[str, Sheet] = {}
         for sheet in self.sheets:
             unique.setdefault(os.path.realpath(sheet.path), sheet)
@@ -49,7 +49,7 @@ class Survey:
             return Task(sheet, self.wanted, self.sheets[0].by_key, self.counted, sheet is self.sheets[0])
         keys = set(self._framework.live)
         if has_own_messages(sheet.language) and sheet.path not in FRAMEWORK_CATALOGS.files.values():
-            keys &= sheet.by_key.keys()  # It rewords a few of them.
+            keys &= sheet.by_key.keys()  # This catalog only overrides some messages.
         is_source = sheet.path == self._framework.path
         return Task(sheet, dict.fromkeys(keys, ()), self._framework.live, is_source=is_source)
 
@@ -59,7 +59,7 @@ class Survey:
 
 
 def has_own_messages(language: str) -> bool:
-    """Whether cmdloom comes with a catalog that serves the language."""
+    """Whether cmdloom ships a catalog for the language."""
     return match_language(language, FRAMEWORK_CATALOGS.files) is not None
 
 
@@ -73,8 +73,8 @@ def survey(ctx: Context) -> Survey:
     needed = needed_keys(engine, {key for sheet in own for key in sheet.by_key}, problems)
     engine.raise_problems(problems, say.language)
     wanted = {key: _references(uses, root) for key, uses in needed.items()}
-    if lost := sorted({module for module, file in handler_modules(engine) if file is None}):
-        say.warn(Message("i18n.no_module", names=[quoted(module) for module in lost]))
+    if not_found := sorted({module for module, file in handler_modules(engine) if file is None}):
+        say.warn(Message("i18n.no_module", names=[quoted(module) for module in not_found]))
         wanted = {key: () for sheet in own for key in sheet.live} | wanted
     counted = frozenset(key for key, uses in needed.items() if any(use.counted for use in uses))
     return Survey(engine.name, root / "locales", sheets, wanted, counted)
@@ -99,8 +99,8 @@ def _references(uses: Iterable[KeyUse], root: Path) -> tuple[str, ...]:
 
 
 def _portable(path: Path, root: Path) -> str:
-    """A file's name from the project's folder, or from its package's: the same on every machine."""
+    """The path relative to the project or the file's package, so the same on every machine."""
     if not path.is_relative_to(root):
         root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
     name = escape_controls(path.relative_to(root).as_posix()).encode(errors="replace").decode()
-    return f"\u2068{name}\u2069" if " " in name else name  # gettext's way to keep a name in one piece.
+    return f"\u2068{name}\u2069" if " " in name else name  # gettext's quoting for a name with spaces.

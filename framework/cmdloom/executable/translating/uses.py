@@ -1,4 +1,4 @@
-"""The keys that a project needs, those that no `ctx.text("...")` spells out included.
+"""The keys that a project needs, including those not in a literal `ctx.text("...")`.
 
 A key wrongly made obsolete breaks a command, and one wrongly kept costs nothing, so any sign of a key keeps it.
 """
@@ -21,11 +21,11 @@ from cmdloom.spec.source import UnreadableSpec, read_text
 
 _KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
 _KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
-_UNFIT_FOR_A_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
+_INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
 
 
 def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
-    """Each key with its uses. `known` is what the catalogs hold; what can't be read is added to `problems`."""
+    """Each key with its uses. `known` is the catalogs' keys; read errors are added to `problems`."""
     needed: dict[str, list[KeyUse]] = {}
     for use in key_uses(engine):
         needed.setdefault(use.key, []).append(use)
@@ -33,7 +33,7 @@ def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem])
     for use in (*_in_python(engine, known, problems), *_in_yaml(engine, known)):
         if use.key not in plain:
             needed.setdefault(use.key, []).append(use)
-    return {key: uses for key, uses in needed.items() if not _UNFIT_FOR_A_KEY.search(key)}
+    return {key: uses for key, uses in needed.items() if not _INVALID_KEY.search(key)}
 
 
 def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) -> Iterator[KeyUse]:
@@ -50,8 +50,8 @@ def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) 
             problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
         else:
             yield from _in_tree(tree, path, known)
-            with suppress(UnicodeError):  # Older Pythons let a comment hold any bytes.
-                yield from _kept(decode_source(data), path, known)
+            with suppress(UnicodeError):  # Older Pythons allow any bytes in a comment.
+                yield from _keep_comments(decode_source(data), path, known)
     problems += [problem_at(folder, (1, 1), Message("i18n.bad_folder")) for folder in folders]
 
 
@@ -67,7 +67,7 @@ def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyU
 
 
 def _pattern(node: ast.expr) -> str:
-    """What an f-string or a sum of strings can give."""
+    """A glob pattern for an f-string or a concatenation."""
     match node:
         case ast.Constant(str(text)):
             return escape(text)
@@ -79,17 +79,17 @@ def _pattern(node: ast.expr) -> str:
 
 
 def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
-    """Besides the specs there may be suites that the program registers, which share the project's catalogs."""
+    """Also scans other YAML files: suites that the program registers share the project's catalogs."""
     specs = [engine.manifest.path, *(loaded.suite.path for loaded in engine.index.own)]
     for path in filter(None, dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))])):
         with suppress(UnreadableSpec):
             text = read_text(path)
-            yield from _kept(text, path, known)
+            yield from _keep_comments(text, path, known)
             for number, line in enumerate([] if path in specs else text.split("\n"), 1):
                 yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
 
 
-def _kept(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+def _keep_comments(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
     for number, line in enumerate(text.split("\n"), 1):
         found = _KEEP.search(line)
         for word in found[1].replace(",", " ").split() if found else ():
