@@ -100,7 +100,9 @@ class App:
 
     def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a line such as `/roll 20`."""
-        return self._execute(line, **keywords)
+        if keywords:
+            return self._execute(line, **keywords)
+        return Run(self._engine.execute(line, Caller(languages=self._engine.languages)))
 
     def close(self) -> None:
         """Cancel the runs that allow it, and wait for every handler."""

@@ -49,6 +49,8 @@ class Binding:
         self._enums: dict[str, type[Enum]] = {
             name: enum for name in self._passed if (enum := enum_in(self.annotation(name)))
         }
+        takes_all = list(self._passed.values()) == [parameter.name for parameter in self.parameters]
+        self._is_direct = takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
 
     def accepts(self, name: str) -> bool:
         slot = self.slots.get(python_name(name))
@@ -68,6 +70,8 @@ class Binding:
         return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)
 
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
+        if self._is_direct and not self.begin:
+            return self.function(**arguments)
         keywords = {}
         for name, keyword in self._passed.items():
             keywords[keyword] = arguments[name]

@@ -20,6 +20,7 @@ class GroupBinding:
     def __init__(self, group: Manifest, functions: Functions) -> None:
         self.group = group
         self.functions = functions
+        self.is_needed = bool(group.options or group.scope)
         self._converters: dict[str, Function] | None = None
         self._scope: Binding | None = None
 
@@ -45,4 +46,5 @@ class GroupBinding:
         if problems := self.bind():
             raise SpecError(problems)
         assert self._scope is not None
-        return self._scope.call(None, {_FOR_AGENT.name: for_agent, **options}, ())
+        known = {_FOR_AGENT.name: for_agent, **options}
+        return self._scope.call(None, {each.name: known[each.name] for each in self._scope.parameters}, ())

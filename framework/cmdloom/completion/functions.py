@@ -31,11 +31,7 @@ def call_completer(
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             reference = parameter.complete or (parameter.items and parameter.items.complete) or ""
-            groups = (
-                each
-                for each in engine.tree.groups_above(parsed.node)
-                if any(parameter is own for own in each.group.options)
-            )
+            groups = (each for each in parsed.node.groups if any(parameter is own for own in each.group.options))
             owner = next(groups, None) or engine.index.suite_of(parsed.node.name)
             function = owner.functions.find(reference, (1, 1))
             if function is None:
@@ -54,11 +50,11 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
     tree, node = engine.tree, parsed.node
     match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     try:
-        options, origins = resolve_options(tree, node, caller, Secrets())
+        options, origins = resolve_options(node, caller, Secrets())
     except UsageError:  # A required option may not be typed yet.
         options, origins = _partial_values(FormMatch(node.shared, Arguments(named=caller.options or {})))
     arguments, argument_origins = _partial_values(match)
-    scope = scope_for(tree, node, caller, options)
+    scope = scope_for(node, caller, options)
     catalogs = (tree.index.suite_of(node.name) if node.command else engine.languages).catalogs
     return PreparedCall(
         caller, None, match.signature, arguments, (), argument_origins, options, origins, scope, catalogs

@@ -19,7 +19,7 @@ class Frozen:
         cls._required = frozenset(name for name in cls._known if not hasattr(cls, name))
 
     def __init__(self, **fields: Any) -> None:
-        if not (self._known.issuperset(fields) and self._required <= fields.keys()):
+        if not self._required <= fields.keys() <= self._known:
             unknown, missing = sorted(fields.keys() - self._known), sorted(self._required - fields.keys())
             problem = f"has no field {unknown[0]!r}" if unknown else f"needs the field {missing[0]!r}"
             raise TypeError(f"{type(self).__name__} {problem}")
@@ -51,3 +51,7 @@ def replace(record: _F, /, **changes: Any) -> _F:
     """A copy with some fields changed, and without what a `cached_property` has stored."""
     kept = {name: value for name, value in vars(record).items() if name in record._known}
     return type(record)(**kept | changes)
+
+
+make = tuple.__new__
+"""`make(Pair, (a, b))` is `Pair(a, b)` for a named tuple, in a third of the time. For the code that every call runs."""

@@ -47,7 +47,7 @@ def scan_line(line: str) -> Iterator[Word]:
 
 def split_line(line: str) -> list[str]:
     """The words of a whole line, without its slash."""
-    if is_too_long(line):
+    if len(line) > 1000 and is_too_long(line):
         raise UsageError(Message("line.too_long", limit=MAX_TEXT_MB))
     body = line.lstrip(SPACES)
     if not body.startswith(SLASHES):

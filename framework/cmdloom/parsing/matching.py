@@ -48,11 +48,15 @@ class FormMatch(ValueSource):
         self.cost = 0
         given, tokens = self.given, arguments.tokens
         positional = self._read_named(arguments) if tokens is None else self._read_tokens(tokens)
-        placed, self.rest = signature.place(positional, given, tokens is not None)
+        self.rest = signature.place(positional, given, tokens is not None)
         """`rest` is a free form's arguments; for any other form, the surplus."""
-        given.update(placed)
+        scalars, by_name, values = signature.scalars, signature.by_name, self.values
         for name, value in given.items():
-            self._convert(signature.by_name[name], value, tokens is not None)
+            if name in scalars and (converted := scalars[name].convert(value, by_name[name], name)):
+                values[name] = converted[0]
+                self.cost += converted[1]
+            else:
+                self._convert(by_name[name], value, tokens is not None)
         for parameter in signature.required:
             if parameter.name not in given:
                 source = next((source for source in sources.ordered if source.has(parameter)), None)
@@ -72,10 +76,8 @@ class FormMatch(ValueSource):
         return (long_option(parameter) if parameter.option else name, self.given[name]) if name in self.given else None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        """For a value that is still to be read from standard input. The others are in `values`."""
         name, user = parameter.name, self.sources.user
-        if name in self.values:
-            value = self.values[name]
-            return value if name in self.signature.unlimited else validate(value, parameter, name, True)
         if user and name in self._from_stdin:
             return from_text(_read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
         return ABSENT
@@ -101,8 +103,10 @@ class FormMatch(ValueSource):
                     self._misplace("option", spelling)
             elif value is None:
                 self.errors += (InvalidValue(Message("call.needs_value", option=spelling)),)
-            else:
+            elif option.repeats:
                 record_option(self.given, option, value)
+            else:
+                self.given[option.parameter.name] = value
         return positional
 
     def _misplace(self, kind: str, spelling: str) -> None:
@@ -112,14 +116,11 @@ class FormMatch(ValueSource):
     def _convert(self, parameter: Parameter, value: Any, as_words: bool) -> None:
         name = parameter.name
         try:
-            scalar = self.signature.scalars.get(name)
-            converted = scalar and scalar.convert(value, parameter, name)
-            if not converted:
-                word_list = as_words and is_sequence(parameter)
-                if parameter.stdin and self.sources.user and STDIN_WORD in (value if word_list else [value]):
-                    self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
-                    return
-                converted = _convert_words(value, parameter) if word_list else convert(value, parameter, name)
+            word_list = as_words and is_sequence(parameter)
+            if parameter.stdin and self.sources.user and STDIN_WORD in (value if word_list else [value]):
+                self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
+                return
+            converted = _convert_words(value, parameter) if word_list else convert(value, parameter, name)
         except InvalidValue as invalid:
             self.errors += (invalid,)
         else:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import make
 from cmdloom.model.records import Command, Parameter
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
@@ -31,6 +32,7 @@ class TreeNode:
         *,
         command: Command | None = None,
         options: Sequence[Parameter] = (),
+        group: Any = None,
         find: "Callable[[str], TreeNode | None]" = lambda name: None,
         main: "TreeNode | None" = None,
         is_verbatim: bool = False,
@@ -38,12 +40,15 @@ class TreeNode:
         self.name = name
         self.parent = parent
         self.command = command
+        self.groups: tuple[Any, ...] = (*(parent.groups if parent else ()), *([group] if group else ()))
+        """The `GroupBinding` of each group from the root down to here that has options or a scope."""
         self.signatures = [SignatureIndex(form.signature) for form in command.forms] if command else []
         self.main = main
         """The command that takes the words unless the first one names a child."""
         self.is_verbatim = is_verbatim
         """Every word after the command's name is a value."""
         self._find = find
+        self._children: dict[str, TreeNode] = {}
         inherited = parent.shared if parent else SignatureIndex(())
         self.shared: SignatureIndex = SignatureIndex((*inherited.parameters, *options)) if options else inherited
         """The options of this group and of those above it."""
@@ -53,7 +58,9 @@ class TreeNode:
             self.in_lines = {**self.in_lines, **option_table(options)}
 
     def child(self, word: str) -> "TreeNode | None":
-        return self._find(f"{self.name}.{word}" if self.name else word)
+        if word not in self._children and (node := self._find(f"{self.name}.{word}" if self.name else word)):
+            self._children[word] = node
+        return self._children.get(word)
 
     def owns(self, spelling: str) -> bool:
         """Whether one of the command's forms has this spelling, which then hides a group's."""
@@ -120,7 +127,7 @@ def parse(node: TreeNode, words: Sequence[str], is_line: bool = False) -> Parsed
     while node.command is None and at < len(words):
         word = words[at]
         if not options or has_ended or not (word in options or looks_like_option(word)):
-            if (child := node.child(word)) is None:
+            if (child := node._children.get(word) or node.child(word)) is None:
                 later = () if has_ended else tokenize(words, options, at + 1)
                 return ParsedCall(node, words, at, [*shared, *(token for token in later if token.option)], ())
             node, options = child, child.in_lines if is_line else child.shared.options
@@ -135,8 +142,10 @@ def parse(node: TreeNode, words: Sequence[str], is_line: bool = False) -> Parsed
     elif options and node.command:
         forms = _read_with_shared(node, words, at, options, shared)
     else:
-        forms = [tokenize(words, signature.options, at) for signature in node.signatures]
-    return ParsedCall(node, words, at, shared, forms)
+        forms = []
+        for signature in node.signatures:
+            forms.append(tokenize(words, signature.options, at))
+    return make(ParsedCall, (node, words, at, shared, forms))
 
 
 def _read_with_shared(

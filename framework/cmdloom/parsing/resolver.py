@@ -11,8 +11,7 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.sources import ABSENT, ValueSource, fresh_copy
+from cmdloom.parsing.sources import ABSENT, fresh_copy
 from cmdloom.types.base import convert, echo, type_of
 from cmdloom.types.limits import check_limits
 from cmdloom.types.values import MASK, InvalidValue, as_text
@@ -42,17 +41,23 @@ class ArgumentResolver:
     def resolve(
         self, match: FormMatch, exclusive: Sequence[Sequence[str]] = ()
     ) -> tuple[dict[str, Any], dict[str, str]]:
-        """Each parameter's value, and its origin. No `convert` function runs unless all values are valid."""
-        values, origins = {}, {}
-        sources, validate = (match, *match.sources.ordered), self._validate
+        """The values, and the origins of those that the call lacks. `convert` functions run only if all are valid."""
+        values: dict[str, Any] = {}
+        origins: dict[str, str] = {}
+        given, unlimited = match.values, match.signature.unlimited
         try:
-            silenced = _check_exclusive(match.signature, sources, exclusive) if exclusive else ()
+            silenced = _check_exclusive(match, exclusive) if exclusive else ()
             for parameter in match.signature.parameters:
                 name = parameter.name
-                for source in sources:
+                if name in given:
+                    values[name] = (
+                        given[name] if name in unlimited else self._validate(given[name], parameter, name, True)
+                    )
+                    continue
+                for source in (match, *match.sources.ordered):
                     if name in silenced and source.yields_to_rivals:
                         continue
-                    if (value := source.supply(parameter, validate)) is not ABSENT:
+                    if (value := source.supply(parameter, self._validate)) is not ABSENT:
                         values[name], origins[name] = value, source.origin
                         break
             for parameter in match.signature.parameters if self._converters else ():
@@ -70,6 +75,8 @@ class ArgumentResolver:
         value_type = type_of(parameter)
         if value_type.is_path:
             return value_type.resolve(value, parameter, name, partial(self._locate, name, given))
+        if not (parameter.items or parameter.fields):
+            return value
         return value_type.map_parts(value, parameter, name, partial(self._validate, given=given), self._default)
 
     def _default(self, field: Parameter, name: str) -> Any:
@@ -94,10 +101,9 @@ class ArgumentResolver:
             raise UsageError(Message("value.rejected", name=name, value=shown, reason=reason)) from error
 
 
-def _check_exclusive(
-    signature: SignatureIndex, sources: Sequence[ValueSource], lists: Sequence[Sequence[str]]
-) -> set[str]:
+def _check_exclusive(match: FormMatch, lists: Sequence[Sequence[str]]) -> set[str]:
     """Reject two names of one list from the same source. Returns those that later sources must not fill."""
+    signature, sources = match.signature, (match, *match.sources.ordered)
     silenced: set[str] = set()
     for names in lists:
         rivals = undecided = [signature.by_name[name] for name in names if name in signature.by_name]

@@ -1,6 +1,6 @@
 """A signature, indexed for reading calls."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cmdloom.model.records import Parameter, python_name
@@ -17,21 +17,24 @@ class SignatureIndex:
         self.options = option_table(self.parameters)
         self.positional = [parameter for parameter in self.parameters if not parameter.option]
         self.takes_list = any(map(is_sequence, self.positional))
+        self._simple_slots = [] if self.takes_list else [parameter.name for parameter in self.positional]
         self.required = [parameter for parameter in self.parameters if parameter.required]
         self.by_name = {python_name(parameter.name): parameter for parameter in self.parameters}
         self.by_name |= {parameter.name: parameter for parameter in self.parameters}
-        self.scalars = {p.name: type_of(p) for p in self.parameters if not (p.items or p.fields or p.stdin)}
+        self.scalars = {p.name: type_of(p) for p in self.parameters if _is_scalar(p)}
         """The type of each parameter whose value is converted in one step."""
         self.unlimited = {p.name for p in self.parameters if _is_unlimited(p)}
 
-    def place(
-        self, values: Sequence[Any], given: Container[str], as_words: bool
-    ) -> tuple[dict[str, Any], Sequence[Any]]:
-        """Assign positional values to the parameters that were not `given` by name; also gives those left over.
+    def place(self, values: Sequence[Any], given: dict[str, Any], as_words: bool) -> Sequence[Any]:
+        """Add positional values to `given`, for the parameters that it lacks, and return those left over.
 
         Of words, the first list takes all that the other parameters leave.
         """
-        placed: dict[str, Any] = {}
+        names = self._simple_slots
+        if as_words and len(names) == len(values) and given.keys().isdisjoint(names):
+            for number, name in enumerate(names):
+                given[name] = values[number]
+            return ()
         slots = [parameter for parameter in self.positional if parameter.name not in given]
         used, greedy = 0, True
         for number, parameter in enumerate(slots, 1):
@@ -40,13 +43,17 @@ class SignatureIndex:
                 share = left - (len(slots) - number) if greedy else 1
                 share, greedy = min(left, max(share, int(parameter.required))), False
                 if share > 0:
-                    placed[parameter.name] = list(values[used : used + share])
+                    given[parameter.name] = list(values[used : used + share])
                     used += share
             elif left:
                 if values[used] is not None or type_of(parameter).is_untyped:
-                    placed[parameter.name] = values[used]
+                    given[parameter.name] = values[used]
                 used += 1
-        return placed, values[used:]
+        return values[used:]
+
+
+def _is_scalar(parameter: Parameter) -> bool:
+    return type_of(parameter).json_schema.get("type") not in ("array", "object") and not parameter.stdin
 
 
 def _is_unlimited(parameter: Parameter) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from cmdloom.model.frozen import make
 from cmdloom.types.options import NO_WORD, OPTIONAL_WORD, Option, OptionTable
 
 END_OF_OPTIONS = "--"
@@ -35,14 +36,18 @@ def looks_like_option(word: str) -> bool:
 def tokenize(words: Sequence[str], options: OptionTable, at: int = 0) -> list[Token]:
     """The tokens of `words[at:]`."""
     tokens: list[Token] = []
-    while at < len(words):
+    count = len(words)
+    while at < count:
         word = words[at]
-        if word == END_OF_OPTIONS:
+        if word in options:
+            tokens.append(token := _with_next_word(word, options[word], words, at))
+            at = token[3]
+        elif word == END_OF_OPTIONS:
             return tokens + as_values(words, at + 1)
-        if word in options or looks_like_option(word):
+        elif word[:1] == "-" and looks_like_option(word):
             at = read_option(words, at, options, tokens)
         else:
-            tokens.append(Token("", None, word, at, 0))
+            tokens.append(make(Token, ("", None, word, at, 0)))
         at += 1
     return tokens
 
@@ -98,8 +103,8 @@ def _with_next_word(spelling: str, option: Option, words: Sequence[str], at: int
     elif option.arity == OPTIONAL_WORD and looks_like_option(words[at + 1]):
         value = option.bare
     else:
-        return Token(spelling, option, words[at + 1], at + 1, 0)
-    return Token(spelling, option, value, at, len(words[at]))
+        return make(Token, (spelling, option, words[at + 1], at + 1, 0))
+    return make(Token, (spelling, option, value, at, len(words[at])))
 
 
 def record_option(named: dict[str, Any], option: Option, value: object) -> None:

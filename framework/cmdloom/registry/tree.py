@@ -25,13 +25,13 @@ class CommandTree:
     ) -> None:
         self.index = index
         self.delegates = delegates
-        self._root = root
         self._nodes: dict[str, TreeNode] = {}
         taken = {option.name for option in root.group.options}
         self.globals = {option.name: option for option in framework if option.name not in taken}
         """The framework's options, except where the application has its own of that name."""
         self.global_defaults = MappingProxyType({name: option.default for name, option in self.globals.items()})
-        self.root = TreeNode("", options=(*self.globals.values(), *root.group.options), find=self.find)
+        options, group = (*self.globals.values(), *root.group.options), root if root.is_needed else None
+        self.root = TreeNode("", options=options, group=group, find=self.find)
         self.main = index.resolve(root.group.main or "") or ""
         """The command that is the whole command line; empty if there is none."""
 
@@ -59,13 +59,9 @@ class CommandTree:
             return self.find(name) or self.root
         return TreeNode("", self.root, find=self._find_builtin, main=self.find(self.main))
 
-    def groups_above(self, node: TreeNode) -> list[GroupBinding]:
-        """The groups that have options or a scope, from the root down."""
-        return [self._root] if self._root.group.options or self._root.group.scope else []
-
     def bind(self, node: TreeNode) -> list[Problem]:
         """Import all that a call of this command needs."""
-        groups = (problem for group in self.groups_above(node) for problem in group.bind())
+        groups = (problem for group in node.groups for problem in group.bind())
         return [*groups, *self.index.suite_of(node.name).bind()]
 
     def global_values(self, given: Mapping[str, Any]) -> dict[str, Any]:

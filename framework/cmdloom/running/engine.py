@@ -48,17 +48,19 @@ class Engine(Application):
             command, call = prepare(self, caller, request, state.secrets, parent.call if parent else None)
             binding = call.binding
             assert binding is not None
-            state.form, state.notices_cancel = binding.form, binding.takes_ctx
+            form = state.form = binding.form
+            state.notices_cancel = binding.takes_ctx
             execution.begin(call)
             if caller.policy:
                 caller.policy.admit(command, call, state)
-            state.off_thread |= binding.form.is_async
+            if form.is_async:
+                state.off_thread = True
             for watch in self.watchers:
                 watch(state)
             if caller.watch:
                 caller.watch(state)
             ctx = Context(execution, self.execute) if binding.takes_ctx else None
-            if binding.form.is_async:
+            if form.is_async:
                 self.runs.start_thread(state, caller, partial(execution.work, binding, ctx))
                 return state
         except BaseException as error:

@@ -105,7 +105,8 @@ class Execution:
         if self.state.started_uninterruptible:
             with ctrl_c_postponed():
                 return self._drained(binding.call(ctx, arguments, self.call.rest))
-        return self._drained(binding.call(ctx, arguments, self.call.rest))
+        value = binding.call(ctx, arguments, self.call.rest)
+        return self._drained(value) if type(value) in _UNFINISHED else value
 
     def _drained(self, value: Any) -> Any:
         if type(value) not in _UNFINISHED:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from cmdloom.binding.forms import Binding
 from cmdloom.i18n.messages import Message, hinted, quoted
 from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import make
 from cmdloom.model.records import Command
 from cmdloom.parsing.lines import split_line
 from cmdloom.parsing.matching import NO_NAMES, Arguments, FormMatch, best_fit
@@ -15,7 +16,6 @@ from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.registry.application import Application
-from cmdloom.registry.tree import CommandTree
 from cmdloom.running.calls import Caller, PreparedCall
 from cmdloom.running.scope import Scope
 
@@ -29,7 +29,7 @@ def prepare(
     """`outer` is the call that this one is nested in. Raises `UsageError` or `SpecError`."""
     tree, policy = app.tree, caller.policy
     if isinstance(request, str):
-        request = parse(tree.root, split_line(request), is_line=True)
+        request = parse(tree.root, split_line(request), True)
     node = request.node if isinstance(request, ParsedCall) else tree.require(request[0] or "")
     if (command := node.command) is None:
         raise tree.index.no_command(node.name, cast(ParsedCall, request).unknown)
@@ -41,50 +41,37 @@ def prepare(
     assert loaded.bindings is not None
     if outer:
         options, option_origins, scope = outer.options, outer.option_origins, outer.scope
+    elif not (caller.options or node.groups):
+        options, option_origins, scope = tree.global_defaults, NO_NAMES, None
     else:
-        options, option_origins = resolve_options(tree, node, caller, secrets)
-        scope = scope_for(tree, node, caller, options)
+        options, option_origins = resolve_options(node, caller, secrets)
+        scope = scope_for(node, caller, options)
     binding, match = _choose(node, loaded.bindings[node.name], request, caller, outer is not None)
     resolver = ArgumentResolver(binding.converters, secrets, policy.paths(outer is not None) if policy else None)
     arguments, origins = resolver.resolve(match, command.exclusive)
     if command.deprecated and not outer:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
-    return command, PreparedCall(
-        caller,
-        binding,
-        match.signature,
-        arguments,
-        match.rest,
-        origins,
-        options,
-        option_origins,
-        scope,
-        loaded.catalogs,
-    )
+    given = binding, match.signature, arguments, match.rest, origins
+    return command, make(PreparedCall, (caller, *given, options, option_origins, scope, loaded.catalogs))
 
 
-def resolve_options(
-    tree: CommandTree, node: TreeNode, caller: Caller, secrets: Secrets
-) -> tuple[Mapping[str, Any], Mapping[str, str]]:
+def resolve_options(node: TreeNode, caller: Caller, secrets: Secrets) -> tuple[Mapping[str, Any], Mapping[str, str]]:
     """The value and the origin of each option of the groups above a node."""
-    groups = tree.groups_above(node)
-    if not (groups or caller.options):
-        return tree.global_defaults, NO_NAMES
     match = FormMatch(node.shared, Arguments(named=caller.options or {}), caller.sources)
     if not match.fits:
         from cmdloom.parsing.mismatch import explain_mismatch
 
         raise UsageError(explain_mismatch([match]))
-    converters = {name: function for group in groups for name, function in group.converters.items()}
+    converters = {name: function for group in node.groups for name, function in group.converters.items()}
     values, origins = ArgumentResolver(converters, secrets).resolve(match)
     return MappingProxyType(values), origins
 
 
-def scope_for(tree: CommandTree, node: TreeNode, caller: Caller, options: Mapping[str, Any]) -> Scope | None:
+def scope_for(node: TreeNode, caller: Caller, options: Mapping[str, Any]) -> Scope | None:
     """The scope of the nearest group that has one, not yet opened; None if the caller brings its own."""
     scope = None
-    for group in tree.groups_above(node):
+    for group in node.groups:
         if group.group.scope and caller.scope is None:
             scope = Scope(partial(group.call_scope, options, caller.policy is not None))
     return caller.policy.share(scope) if scope and caller.policy else scope
@@ -99,12 +86,16 @@ def _choose(
 ) -> tuple[Binding, FormMatch]:
     matches = []
     for number, binding in enumerate(bindings):
-        arguments = Arguments((), NO_NAMES, request.forms[number]) if isinstance(request, ParsedCall) else request[1]
+        arguments = (
+            make(Arguments, ((), NO_NAMES, request.forms[number])) if isinstance(request, ParsedCall) else request[1]
+        )
         if caller.policy and not nested:
             signatures = [each.signature for each in bindings]
             chosen = caller.policy.choose(signatures, arguments)
             return bindings[signatures.index(chosen.signature)], chosen
-        matches.append(FormMatch(binding.signature, arguments, caller.sources))
+        matches.append(match := FormMatch(binding.signature, arguments, caller.sources))
+        if len(bindings) == 1 and match.fits:
+            return binding, match
     if best := best_fit(matches):
         return bindings[matches.index(best)], best
     raise _usage_error(node, matches, caller, nested)

@@ -18,10 +18,11 @@ class Run:
 
     def result(self, timeout: float | None = None) -> Any:
         """The command's result. Raises `UsageError`, `CommandError`, `CancelledError` or `TimeoutError`."""
-        error = self.exception(timeout)
-        if error is not None:
+        state = self._state
+        state.was_read = True
+        if (not state.done or state.error or state.cancelled) and (error := self.exception(timeout)):
             raise error
-        return self._state.value
+        return state.value
 
     def exception(self, timeout: float | None = None) -> Exception | None:
         """The error that `result` would raise, or None. Raises `CancelledError` or `TimeoutError`."""

@@ -53,6 +53,7 @@ class RunState:
     notices_cancel = True
     """False for a handler without `ctx`, which only an exception can stop."""
     _guards = 0
+    _is_observed = False
     _ended: Event | None = None
     _listeners: tuple[Callback, ...] = ()
     _on_done: tuple[Callback, ...] = ()
@@ -91,7 +92,8 @@ class RunState:
             if self.done:
                 return
             self.value, self.error, self.done = value, error, True
-        self._announce_end()
+        if self._is_observed:
+            self._announce_end()
 
     def cancel(self, force: bool = False) -> bool:
         """`force` is for a handler that an exception has already stopped."""
@@ -119,6 +121,7 @@ class RunState:
         with self._lock:
             if self.done:
                 return True
+            self._is_observed = True
             ended = self._ended = self._ended or Event()
         return _wait(ended, timeout) or self.done
 
@@ -148,11 +151,13 @@ class RunState:
         with self._lock:
             if not self.done:
                 self._listeners += (listener,)
+                self._is_observed = True
 
     def on_done(self, callback: Callback) -> None:
         with self._lock:
             if not self.done:
                 self._on_done += (callback,)
+                self._is_observed = True
                 return
         call_logged(callback)
 
@@ -160,7 +165,7 @@ class RunState:
         """Like `on_done`, but before anyone who waits for the run is woken."""
         with self._lock:
             if not self.done:
-                self._cleanup = cleanup
+                self._cleanup, self._is_observed = cleanup, True
                 return
         cleanup()
 
@@ -168,6 +173,7 @@ class RunState:
         with self._lock:
             if not self.cancelled:
                 self._on_cancel += () if self.done else (callback,)
+                self._is_observed = True
                 return
         call_logged(callback)
 

@@ -1,6 +1,7 @@
 """Finding the secrets in a typed line, to keep them off the screen and out of the history."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from cmdloom.model.records import Command, holds_secret, parameters_of
 from cmdloom.parsing.lines import SPACES, Word
@@ -33,7 +34,8 @@ def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
     for signature, tokens in zip(parsed.node.signatures, parsed.forms, strict=True):
         named = [(token.option.parameter, token) for token in (*parsed.shared, *tokens) if token.option]
         positional = [token for token in tokens if not token.spelling]
-        placed, _ = signature.place(positional, {parameter.name for parameter, _ in named}, as_words=True)
+        placed: dict[str, Any] = {parameter.name: [] for parameter, _ in named}
+        signature.place(positional, placed, as_words=True)
         for name, taken in placed.items():
             named += [(signature.by_name[name], token) for token in (taken if isinstance(taken, list) else [taken])]
         for parameter, token in named:

@@ -142,12 +142,9 @@ def all_types() -> dict[str, ValueType]:
     return {name: _TYPES[name] for name in names if name in _TYPES and not name.startswith("(")}
 
 
-def type_named(name: str) -> ValueType:
-    return _TYPES.get(name) or all_types()[name]
-
-
 def type_of(parameter: Parameter) -> ValueType:
-    return type_named(parameter.type if parameter.enum is None else ENUM)
+    name = parameter.type if parameter.enum is None else ENUM
+    return _TYPES.get(name) or all_types()[name]
 
 
 def is_sequence(parameter: Parameter) -> bool:

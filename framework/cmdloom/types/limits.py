@@ -18,13 +18,14 @@ def check_limits(value: Any, parameter: Parameter, name: str) -> None:
         is_text = isinstance(value, str) and type_of(parameter).is_text
         near = (value, parameter.allowed) if is_text else None
         raise InvalidValue(wrong_type(name, wanted, echo(value, parameter)), near=near)
-    if parameter.min is not None or parameter.max is not None:
+    low, high = parameter.min, parameter.max
+    if low is not None or high is not None:
         value_type = type_of(parameter)
         size = value if value_type.range_unit == "value" else len(value)
-        if parameter.min is not None and value_type.is_less(size, parameter.min):
-            raise _out_of_range("min", parameter.min, value, parameter, name)
-        if parameter.max is not None and value_type.is_less(parameter.max, size):
-            raise _out_of_range("max", parameter.max, value, parameter, name)
+        if low is not None and value_type.is_less(size, low):
+            raise _out_of_range("min", low, value, parameter, name)
+        if high is not None and value_type.is_less(high, size):
+            raise _out_of_range("max", high, value, parameter, name)
     if parameter.pattern is not None and not re.fullmatch(parameter.pattern, str(value)):
         raise InvalidValue(Message("limit.pattern", name=name, pattern=parameter.pattern, value=echo(value, parameter)))
 
