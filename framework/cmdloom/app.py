@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.translator import Languages
 from cmdloom.loading import load_engine, register_suite
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.parsing.matching import Arguments
 from cmdloom.registry.plugins import PluginProblem
@@ -36,8 +37,10 @@ class _CallKeywords(TypedDict, total=False):
 class App:
     """A set of commands. `App()` is an empty one; `App.load` reads a project."""
 
-    def __init__(self) -> None:
-        self._engine = Engine(Manifest(name="app"), Languages(), ProjectModules(Path.cwd()))
+    def __init__(self, *, edition: int = 1) -> None:
+        if type(edition) is not int or edition not in EDITIONS:
+            raise ValueError(f"edition must be one of {', '.join(map(str, EDITIONS))}, not {edition!r}")
+        self._engine = Engine(Manifest(name="app", edition=edition), Languages(), ProjectModules(Path.cwd()))
 
     @classmethod
     def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:

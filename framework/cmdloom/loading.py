@@ -9,7 +9,7 @@ from cmdloom.binding.functions import Functions
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.i18n.translator import OWN_PROJECT, open_catalogs
+from cmdloom.i18n.translator import OWN_PROJECT, on_disk, open_catalogs
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
 from cmdloom.registry.suites import BUILTIN, REGISTERED, LoadedSuite
@@ -20,13 +20,17 @@ from cmdloom.spec.project import SPECS_FOLDER, TEMPLATES_FOLDER, project_setting
 
 
 def load_engine(
-    root: Path, plugins: bool = True, bind_plugins: bool = False, delegates: Delegates | None = None
+    root: Path,
+    plugins: bool = True,
+    bind_plugins: bool = False,
+    delegates: Delegates | None = None,
+    owns_process: bool = False,
 ) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import nothing. With problems, the engine can only report them."""
-    root = root.resolve()
+    root = on_disk(root.resolve())
     manifest, languages, problems = project_settings(root)
-    files, more = suite_files(root, languages.catalogs)
-    modules, binder = ProjectModules(root), _binder(root)
+    files, more = suite_files(root, languages.catalogs, manifest)
+    modules, binder = ProjectModules(root, owns_process), _binder(root)
     engine = Engine(manifest, languages, modules, delegates)
     suites = [LoadedSuite(file, modules, binder) for file in files]
     problems = engine.registry.add([*_builtins(manifest), *suites], [*problems, *more], anyway=True, slot=str(root))
@@ -42,7 +46,9 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     has_plugin = any(loaded.origin not in ("", BUILTIN, REGISTERED) for loaded in suites)
     met_plugins = has_plugin or bool(old.plugins.problems(old.languages.choose(language)))
     # An application that was loaded without its plugins stays so.
-    fresh, problems = load_engine(old.modules.root, plugins=met_plugins or not old.manifest.plugins)
+    fresh, problems = load_engine(
+        old.modules.root, met_plugins or not old.manifest.plugins, owns_process=old.modules.owns_process
+    )
     registered = [loaded for loaded in suites if loaded.origin == REGISTERED]
     fresh.raise_problems(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
     for loaded in registered:
@@ -77,7 +83,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
     binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
-    loaded = LoadedSuite(SuiteFile(path, catalogs), modules, binder, handlers, REGISTERED)
+    loaded = LoadedSuite(SuiteFile(path, catalogs, engine.edition), modules, binder, handlers, REGISTERED)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
     return loaded.suite

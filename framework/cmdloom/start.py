@@ -19,4 +19,4 @@ def main(path: str | PathLike[str]) -> NoReturn:
         gc.freeze()
         if was_collecting:
             gc.enable()
-    sys.exit(run_process(lambda: load_engine(Path(path))))
+    sys.exit(run_process(lambda: load_engine(Path(path), owns_process=True)))

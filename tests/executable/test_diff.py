@@ -64,6 +64,7 @@ FIELDS = "type: object, fields: [{name: f}%s]"
 CASES = [
     ("Suite.commands", commands("c: ()"), commands("c: (), d: ()"), "command-added / command-removed"),
     ("Suite.handlers", suite("handlers: x, commands: {c: {human_name: C}}"), command(""), "field-changed"),
+    ("Manifest.edition", app(""), app("edition: 2"), "behavior-changed"),
     ("Suite.path", command(""), {"files": {"command_specs/moved.yaml": command("")["suite"]}}, ""),
     ("Suite.groups Group.name Group.description", suite("groups: {g: {description: A}}, commands: {g.c: {human_name: C}}"), commands("g.c: ()"), "text-changed"),
     ("Command.name", commands("c: (handler: f)"), commands("d: (handler: f, aliases: [c])"), "command-renamed / command-added command-removed"),

@@ -15,7 +15,7 @@ OWN = {
     "binding": "annotations forms functions groups inspection modules",
     "cli": "commandline process streams",
     "i18n": "catalogs cells languages messages translator",
-    "model": "errors frozen global_options problems records",
+    "model": "editions errors frozen global_options problems records",
     "parsing": "lines matching parser resolver secrets signatures sources tokens",
     "registry": "application entry_points index plugins registry suites tree",
     "running": "active calls context engine execution failures preparing run scope signals state",
@@ -65,8 +65,8 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
     allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata"]) | {"cmdloom", *(f"cmdloom.{n}" for n in own)}
     assert expected in shown
-    assert {name for name in modules - allowed if not name.startswith("_cmdloom_project")} == set()
-    assert any(name.endswith(".handlers") for name in modules) == (more == FOR_RUN)
+    assert {name for name in modules - allowed if name != "handlers"} == set()
+    assert ("handlers" in modules) == (more == FOR_RUN)
 
 
 def test_importing_the_package_imports_nothing_else():

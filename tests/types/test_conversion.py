@@ -37,7 +37,7 @@ TAKEN = {
 }
 REFUSED = {
     "string": ("text", [7, True, b"a", ["a"], Path("a")]),
-    "integer": ("a whole number", [True, 3.5, "3.5", "", "0x10", "1_0", "²", "9" * 5000, 1e999, Decimal("1.5")]),
+    "integer": ("a whole number", [True, 3.5, "3.5", "", "0x", "1_0", "²", "9" * 5000, 1e999, Decimal("1.5")]),
     "number": ("a number", [True, "nan", "inf", "1e999", float("nan"), 10**400, "1,5", Decimal("sNaN"), 1j]),
     "boolean": ("true or false", [1, 0, "1", "y", "maybe", ""]),
     "path": ("a path", ["", "a\0b", 7, b"a"]),

@@ -10,6 +10,7 @@ from itertools import count
 import pytest
 
 from cmdloom.agents import Toolbox
+from cmdloom.testing import run_cli
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 
@@ -34,8 +35,8 @@ def replace_in_child(call, write):
     return run
 
 
-def die_at(moment):
-    """Send this process SIGKILL after so many calls to the system or to a file."""
+def die_at(moment, name="SIGKILL"):
+    """Send this process a signal after so many calls to the system or to a file."""
     calls = count()
 
     def watch(frame, event, function):
@@ -43,7 +44,7 @@ def die_at(moment):
             function.__module__ in ("posix", "io", "_io") or isinstance(function.__self__, io.IOBase)
         )
         if touches and function is not os.fspath and next(calls) == moment:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), getattr(signal, name))
 
     sys.setprofile(watch)
 
@@ -59,6 +60,26 @@ def test_killed_after_any_call_it_leaves_each_chapter_whole(replace_in_child, bo
             break
     assert (code, set(replaced)) == (0, {0, 1, 2, 3})
     assert [row["chapter"] for row in call("list-chapters")] == ["1", "2", "part/3"]
+
+
+def test_after_sigterm_the_book_is_wholly_changed_or_wholly_unchanged(app, book, write, contents):
+    words, outcomes = ["--book", str(book), "search-replace", "cat", "tiger", "--yes"], []
+    write(CHAPTERS)
+    assert run_cli(app, words).exit_code == 0  # So that no child has to import or read anything new.
+    for moment in count(step=2):
+        write(CHAPTERS)
+        if not (child := os.fork()):
+            try:
+                die_at(moment, "SIGTERM")
+                app.cli(words)
+            finally:
+                os._exit(0)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert contents() in (CHAPTERS, dict.fromkeys(CHAPTERS, NEW)), f"ended at call {moment}"
+        if code != -signal.SIGTERM:
+            break
+        outcomes.append(contents() == CHAPTERS)
+    assert (code, set(outcomes)) == (0, {True, False})
 
 
 @pytest.mark.parametrize("size", [0, 1, 4096, len(OLD), len(NEW) - 1])

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from enum import Enum
 from functools import partial
-from typing import Any, get_args, get_origin
+from types import NoneType, SimpleNamespace
+from typing import Any, get_args, get_origin, get_type_hints
 
 from cmdloom.binding.functions import Function
 from cmdloom.i18n.messages import Message, sentence
@@ -14,12 +15,16 @@ from cmdloom.types.values import as_text
 
 def evaluated(annotation: Any, function: Function) -> Any:
     """An annotation as an object; `Any` if it names what only a type checker sees."""
-    if not isinstance(annotation, str):
+    if type(annotation) is type or annotation is Any or annotation is None:
         return annotation
+    holder = SimpleNamespace(__annotations__={"value": annotation})
     try:
-        return eval(annotation, _globals_of(function))
+        hint = get_type_hints(holder, _globals_of(function), include_extras=True)["value"]
     except Exception:
-        return Any
+        return annotation if get_origin(annotation) else Any
+    if type(hint).__name__ == "TypeAliasType":
+        return evaluated(hint.__value__, function)
+    return None if hint is NoneType else hint
 
 
 def _globals_of(function: Any) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from cmdloom.binding.inspection import (
     VAR_POSITIONAL,
     function_parameters,
     is_async,
+    signature_of,
 )
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.model.records import Command, Form, Parameter, Suite, is_incomplete, place_of, python_name, with_parts
@@ -64,7 +65,7 @@ class Binding:
         import inspect
 
         try:
-            annotation = inspect.signature(self.function).return_annotation
+            annotation = signature_of(self.function).return_annotation
         except (TypeError, ValueError):
             return Any
         return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)

@@ -3,9 +3,13 @@
 A plain function is read from its code object, since importing `inspect` costs a seventh of the start-up time.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import inspect
 
 # In the order of a signature, and with the values that `inspect` gives them.
 POSITIONAL_ONLY, POSITIONAL_OR_KEYWORD, VAR_POSITIONAL, KEYWORD_ONLY, VAR_KEYWORD = range(5)
@@ -42,7 +46,7 @@ def _plain(function: object) -> FunctionType | None:
 
 
 def _of_code(function: FunctionType) -> Iterator[FunctionParameter]:
-    code, annotations = function.__code__, function.__annotations__
+    code, annotations = function.__code__, _annotations(function)
     count, names = code.co_argcount, code.co_varnames
     variadic = iter(names[count + code.co_kwonlyargcount :])
     for index, name in enumerate(names[:count]):
@@ -60,11 +64,27 @@ def _of_code(function: FunctionType) -> Iterator[FunctionParameter]:
         yield FunctionParameter(next(variadic), VAR_KEYWORD, False)
 
 
-def _inspected(function: Callable[..., Any]) -> list[FunctionParameter]:
+def _annotations(function: FunctionType) -> dict[str, Any]:
+    """From Python 3.14, reading them fails on a name that only a type checker sees."""
+    try:
+        return function.__annotations__
+    except NameError:
+        return {parameter.name: parameter.annotation for parameter in _inspected(function)}
+
+
+def signature_of(function: Callable[..., Any]) -> "inspect.Signature":
     import inspect
 
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
+def _inspected(function: Callable[..., Any]) -> list[FunctionParameter]:
     try:
-        found = inspect.signature(function).parameters.values()
+        found = signature_of(function).parameters.values()
     except (TypeError, ValueError):  # Some built-in functions have no signature.
         return [FunctionParameter("args", VAR_POSITIONAL, False), FunctionParameter("kwargs", VAR_KEYWORD, False)]
     return [

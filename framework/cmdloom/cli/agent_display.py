@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from signal import SIGINT
 from threading import RLock
 from typing import Any
 
@@ -116,13 +117,13 @@ class AgentInterrupts(Interrupts):
         self._current = current
         self._was_pressed = False
 
-    def _pressed(self, number: int, frame: object) -> None:
+    def _handle(self, number: int) -> None:
         again, self._was_pressed = self._was_pressed, True
         self._runner.halt()
         self._state = self._current() if self._is_busy() else None
         if self._state or again:
-            super()._pressed(number, frame)
-        self._helpers.append(self._aside(self._own.cancel))
+            super()._handle(number)
+        self._helpers.append(self._aside(self._own.cancel if number == SIGINT else self._own.request_cancel))
 
 
 def _is_set(ctx: Context, flag: str) -> bool:

@@ -1,21 +1,25 @@
 """One run in a terminal: start, Ctrl-C, output and exit code."""
 
 import sys
+from functools import partial
 from json import JSONDecodeError
 from typing import TYPE_CHECKING
 
 from cmdloom.cli.agent import agent_for
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.output import Output
-from cmdloom.cli.streams import discard_output, is_terminal, reader_has_left, tell
+from cmdloom.cli.streams import discard_output, flush_error, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
-from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, CallError, SpecError, describe_exception
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import EXIT_FAILED, EXIT_PIPE_CLOSED, EXIT_STOPPED, CallError, SpecError, describe_exception
 from cmdloom.model.frozen import replace
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.sources import sources_for
+from cmdloom.running import signals
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.running.state import RunState
+from cmdloom.running.failures import HandlerExit
+from cmdloom.running.state import RunState, call_logged
 
 if TYPE_CHECKING:
     from cmdloom.cli.progress import Progress
@@ -47,12 +51,16 @@ class TerminalCall:
 
     def run(self, parsed: ParsedCall) -> int:
         try:
-            with self._interrupts:
+            with self._interrupts.active():
                 state = self._answered(parsed)
-                code = self._conclude(state)
+                code = self._conclude(state, parsed)
                 self._engine.runs.wait_until_idle(self._caller)
-                return code
-        except KeyboardInterrupt:
+                return self._stopped() if self._interrupts.asked_at and not state.cancelled else code
+        except KeyboardInterrupt as stop:
+            if self._caller.program or signals.is_ending():  # The process ends, so no handler will get to it.
+                for state in self._engine.runs.of(self._caller):
+                    if state.leave_scope:
+                        call_logged(partial(state.leave_scope, stop))
             return self._stopped()
 
     def _answered(self, parsed: ParsedCall) -> RunState:
@@ -74,10 +82,12 @@ class TerminalCall:
         if self._progress:
             self._progress.watch(state)
 
-    def _conclude(self, state: RunState) -> int:
+    def _conclude(self, state: RunState, parsed: ParsedCall) -> int:
         if state.cancelled:
             self._engine.runs.wait_until_idle(self._caller)
             return self._stopped()
+        if state.error and reader_has_left(_root_cause(state.error)):
+            return self._cut_short(state, parsed)
         if state.error:
             return self._failed(state.error, state)
         try:
@@ -96,10 +106,22 @@ class TerminalCall:
         tell(after_echo + self._caller.say("run.stopped"))
         return EXIT_STOPPED
 
-    def _failed(self, error: CallError, state: RunState) -> int:
-        if reader_has_left(error.__cause__):
-            discard_output()
+    def _cut_short(self, state: RunState, parsed: ParsedCall) -> int:
+        discard_output()
+        say, command = self._caller.say, parsed.node.command
+        if command is None or command.read_only:
             return 0
+        if self._engine.edition.reports_closed_pipe:
+            tell(self._error_line(say("run.pipe_closed")))
+            return EXIT_PIPE_CLOSED
+        if state.scope_rolled_back:
+            tell(say("warning", message=Message("run.rolled_back")))
+        return 0
+
+    def _failed(self, error: CallError, state: RunState) -> int:
+        if isinstance(error, HandlerExit):
+            return error.exit_code
+        flush_error()  # If the output is what failed, this message is the only one.
         if isinstance(error.__cause__, SpecError):
             tell(str(error.__cause__))
             return error.exit_code
@@ -119,3 +141,10 @@ class TerminalCall:
 
     def _error_line(self, message: str) -> str:
         return self._caller.say("error", message=message)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """A flow wraps the error of its step."""
+    while isinstance(error, CallError) and error.__cause__:
+        error = error.__cause__
+    return error

@@ -18,6 +18,7 @@ from cmdloom.completion.suggestions import Suggester
 from cmdloom.help.blocks import Code, Line
 from cmdloom.model.records import Command, Parameter
 from cmdloom.parsing.parser import parse
+from cmdloom.running import signals
 from cmdloom.running.calls import program_caller
 from cmdloom.running.engine import Engine
 
@@ -45,7 +46,11 @@ class _Node(click.Command):
         words = ctx.meta.pop(f"{_WORDS}.{id(ctx)}", None)
         if words is None:
             return super().invoke(ctx)
-        if code := self._command_line(ctx).run(words, _host_options(self._engine, ctx)):
+        try:
+            code = self._command_line(ctx).run(words, _host_options(self._engine, ctx))
+        finally:
+            signals.end_process_if_asked(ctx.find_root().close)
+        if code:
             ctx.exit(code)
         return None
 

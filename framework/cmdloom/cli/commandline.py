@@ -5,13 +5,16 @@ It does not import click, which would use most of the start-up time budget.
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
-from cmdloom.cli.streams import has_colour, tell, terminal_width, write
-from cmdloom.model.errors import EXIT_USAGE, SpecError, UsageError, error_text
+from cmdloom.cli.streams import discard_output, flush_error, has_colour, reader_has_left, tell, terminal_width, write
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, EXIT_USAGE, SpecError, UsageError, error_text
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
 from cmdloom.parsing.parser import ParsedCall, parse
+from cmdloom.running import signals
 from cmdloom.running.calls import Caller, program_caller
 from cmdloom.running.engine import Engine
 
@@ -39,7 +42,8 @@ class CommandLine(Frozen):
         try:
             engine.raise_problems(list(self.problems), caller.language)
             engine.plugins.warn(caller.language)
-            return self._act(parsed, caller)
+            code = self._act(parsed, caller)
+            return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
         except SpecError as error:
             tell(str(error))
             return error.exit_code
@@ -64,15 +68,14 @@ class CommandLine(Frozen):
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
         if settings.get("help"):
-            write(sys.stdout, self.help(parsed.node.name, caller, sys.stdout))
-            return 0
+            return self._show(self.help(parsed.node.name, caller, sys.stdout), caller)
         if parsed.mistake:
             raise parsed.mistake
         if settings.get("version"):
-            write(sys.stdout, f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n")
-            return 0
+            return self._show(f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n", caller)
         if parsed.node.command is None:
-            write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
+            with suppress(OSError):
+                write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
             return EXIT_USAGE
         if parsed.node.name == "serve" and index.is_builtin(parsed.node.name):
             from cmdloom.cli.wire import reserved_output
@@ -85,8 +88,28 @@ class CommandLine(Frozen):
         from cmdloom.cli.call import TerminalCall
 
         engine = self.engine
-        engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
-        return TerminalCall(engine, caller).run(parsed)
+        code = EXIT_STOPPED
+        try:
+            with signals.handling(signals.interrupt):
+                engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
+                code = TerminalCall(engine, caller).run(parsed)
+        finally:
+            if code == EXIT_STOPPED and engine.edition.ends_by_sigint:
+                signals.end_by_ctrl_c()
+        return code
+
+    def _show(self, text: str, caller: Caller) -> int:
+        try:
+            write(sys.stdout, text)
+        except OSError as error:
+            code = 0 if reader_has_left(error) else self._not_written(error, caller)
+            discard_output()
+            return code
+        return 0
+
+    def _not_written(self, error: OSError, caller: Caller) -> int:
+        tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
+        return EXIT_FAILED
 
 
 def _version(engine: Engine) -> str | None:

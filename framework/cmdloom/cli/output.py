@@ -1,9 +1,11 @@
 """Writing a result to standard output, as text, JSON or YAML."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
 from enum import Enum
+from functools import cache
 from typing import Any
 
 from cmdloom.cli.streams import is_terminal, is_utf8, write, write_bytes
@@ -155,5 +157,19 @@ def _yaml(value: Any) -> str:
 
     from cmdloom.types.data import plain_data
 
-    text = yaml.safe_dump(plain_data(value), allow_unicode=is_utf8(sys.stdout), sort_keys=False)
+    text: str = yaml.dump(plain_data(value), Dumper=_dumper(), allow_unicode=is_utf8(sys.stdout), sort_keys=False)
     return text.removesuffix("\n...\n").removesuffix("\n") + "\n"
+
+
+@cache
+def _dumper() -> Any:
+    """Also quotes the strings that YAML 1.2, or a strict reader of 1.1, would read as another type."""
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        pass
+
+    number = r"[-+]?(0[oxb][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_.]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)\Z"
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(number), "-+.0123456789")
+    Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"[yYnN]\Z"), "yYnN")
+    return Dumper

@@ -1,15 +1,16 @@
 """A command line that has the whole process to itself."""
 
-import io
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 
+from cmdloom.binding.modules import release_process
 from cmdloom.cli.commandline import CommandLine
-from cmdloom.cli.streams import discard_output, is_utf8, reader_has_left, write_bytes
+from cmdloom.cli.streams import keep_undecodable_bytes, write_bytes
 from cmdloom.model.errors import EXIT_STOPPED
 from cmdloom.model.problems import Problem
+from cmdloom.running import signals
 from cmdloom.running.engine import Engine
 
 
@@ -22,21 +23,15 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
         with suppress(OSError):
             write_bytes(sys.stdout, answer(shell, load))
         return 0
-    if isinstance(sys.stdout, io.TextIOWrapper) and not is_utf8(sys.stdout):
-        sys.stdout.reconfigure(errors="replace")  # For a handler's own `print`.
+    keep_undecodable_bytes()
     try:
         engine, problems = load()
-        code = CommandLine(engine=engine, program=_program(engine), problems=problems).run(sys.argv[1:])
-        if sys.stdout:
-            sys.stdout.flush()
+        return CommandLine(engine=engine, program=_program(engine), problems=problems).run(sys.argv[1:])
     except KeyboardInterrupt:
         return EXIT_STOPPED
-    except OSError as error:
-        if not reader_has_left(error):
-            raise
-        discard_output()
-        return 0
-    return code
+    finally:
+        signals.end_process_if_asked()
+        release_process()
 
 
 def _program(engine: Engine) -> str:

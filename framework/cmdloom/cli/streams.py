@@ -1,9 +1,11 @@
 """Standard streams, which may be closed, broken or limited in encoding."""
 
+import codecs
 import io
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import TextIO
 
 from cmdloom.i18n.messages import escape_controls
@@ -71,8 +73,10 @@ def write_bytes(stream: TextIO | None, data: bytes) -> None:
 
 def tell(text: str) -> None:
     """Write a line to standard error, with control characters escaped."""
-    with suppress(OSError):
+    try:
         write(sys.stderr, escape_controls(text, keep="\n\t") + "\n")
+    except OSError:
+        discard_output(sys.stderr)
 
 
 def reader_has_left(error: BaseException | None) -> bool:
@@ -103,7 +107,34 @@ def _is_broken(descriptor: int) -> bool:
     return bool(poll.poll(0))
 
 
-def discard_output() -> None:
-    """Stop Python from reporting unwritten output at exit."""
+def flush_error() -> OSError | None:
+    """Flush standard output. If that fails, and not because its reader has left, gives the error."""
+    try:
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+    except OSError as error:
+        has_left = reader_has_left(error)
+        discard_output()
+        return None if has_left else error
+    return None
+
+
+def discard_output(stream: TextIO | None = None) -> None:
+    """Stop Python from reporting, when it exits, what it could not write to standard output or to `stream`."""
     with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        os.dup2(nowhere.fileno(), (stream or sys.stdout).fileno())
+
+
+def keep_undecodable_bytes() -> None:
+    """Make the standard streams write an argument's bytes as they came, even if the locale can't decode them."""
+    for stream, otherwise in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper) and (stream is sys.stdout or not is_utf8(stream)):
+            codecs.register_error(f"cmdloom-{otherwise}", partial(_encode_one, otherwise))
+            stream.reconfigure(errors=f"cmdloom-{otherwise}")
+
+
+def _encode_one(otherwise: str, error: UnicodeError) -> tuple[str | bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    error.end = error.start + 1
+    is_byte = "\udc80" <= error.object[error.start] <= "\udcff"
+    return codecs.lookup_error("surrogateescape" if is_byte else otherwise)(error)

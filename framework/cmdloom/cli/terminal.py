@@ -1,16 +1,19 @@
 """The person at the command line: prompts, questions and standard input."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from threading import Lock
+from typing import cast
 
 from cmdloom.cli.streams import is_terminal, tell, write
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter
+from cmdloom.parsing.sources import ABSENT
 from cmdloom.running.state import RunState
 from cmdloom.types.base import format_value, type_of
 from cmdloom.types.limits import choice_words
@@ -44,10 +47,12 @@ class Terminal:
             from getpass import getpass
 
             try:
-                return getpass(prompt, sys.stderr)
+                return _without_keys(getpass(prompt, sys.stderr))
             except EOFError:
                 tell("")
                 return None
+        if (edited := _edit_line(prompt)) is not ABSENT:
+            return cast(str | None, edited)
         write(sys.stderr, prompt)
         return _read_line()
 
@@ -94,7 +99,33 @@ def _read_line() -> str | None:
     line = sys.stdin.readline()
     if not line.endswith("\n"):
         tell("")
-    return line.rstrip("\r\n") if line else None
+    return _without_keys(line.rstrip("\r\n")) if line else None
+
+
+def _without_keys(line: str) -> str:
+    """Without line editing, a key such as Left types an escape sequence."""
+    return re.sub(r"\x1b(\[[0-9;]*[A-Za-z~]|O[A-Z])", "", line)
+
+
+def _edit_line(prompt: str) -> object:
+    """A line read with readline, or None at the end of input; `ABSENT` where readline can't be used."""
+    if os.name == "nt" or sys.stdin is not sys.__stdin__ or not (is_terminal(sys.stderr) and sys.__stdout__):
+        return ABSENT
+    from cmdloom.cli.wire import reserved_output
+
+    sys.__stdout__.flush()
+    with reserved_output(), redirect_stdout(sys.__stdout__):  # readline draws on standard output.
+        try:
+            import readline  # noqa: F401
+        except ImportError:
+            return ABSENT
+        *above, last = prompt.split("\n")
+        write(sys.stderr, "".join(f"{line}\n" for line in above))
+        try:
+            return input(last)
+        except EOFError:
+            tell("")
+            return None
 
 
 def _wait_for_line(state: RunState) -> bool:

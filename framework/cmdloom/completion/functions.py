@@ -50,14 +50,24 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
     tree, node = engine.tree, parsed.node
     match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     try:
-        options, origins = resolve_options(node, caller, Secrets())
+        options, origins = resolve_options(node, caller, Secrets(), engine.edition)
     except UsageError:  # A required option may not be typed yet.
         options, origins = _partial_values(FormMatch(node.shared, Arguments(named=caller.options or {})))
     arguments, argument_origins = _partial_values(match)
     scope = scope_for(node, caller, options)
     catalogs = (tree.index.suite_of(node.name) if node.command else engine.languages).catalogs
     return PreparedCall(
-        caller, None, match.signature, arguments, (), argument_origins, options, origins, scope, catalogs
+        caller,
+        None,
+        match.signature,
+        arguments,
+        (),
+        argument_origins,
+        options,
+        origins,
+        scope,
+        catalogs,
+        engine.edition,
     )
 
 

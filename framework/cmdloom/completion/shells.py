@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import ClassVar
 
 from cmdloom.completion.shell_lexer import ShellWord, read_words
 from cmdloom.completion.suggestions import Suggestion, names_in
+from cmdloom.i18n.translator import PACKAGE_FOLDER
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -32,7 +32,7 @@ class Shell:
 
     def script(self, programs: Sequence[str]) -> str:
         """The script passes `--help`, so that a program without completion support runs nothing."""
-        template = Path(__file__).with_name(f"script.{self.name}").read_text("utf-8")
+        template = (PACKAGE_FOLDER / f"completion/script.{self.name}").read_text("utf-8")
         values = {
             "PROGRAMS": " ".join(map(self.quote, programs)),
             "PLAIN_PROGRAMS": " ".join(name for name in programs if re.fullmatch(r"\w[\w.+-]*", name)),

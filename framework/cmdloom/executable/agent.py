@@ -27,7 +27,7 @@ def agent(
     runner = Runner(settings, ModelClient(model, base_url, timeout=timeout), display.approve, display)
     ctx.on_cancel(runner.cancel)
     display.asking(1)  # Start the progress display now, so that it takes the streams before the redirection.
-    with AgentInterrupts(ctx, runner, lambda: display.run), redirect_stdout(sys.stderr):
+    with AgentInterrupts(ctx, runner, lambda: display.run).active(), redirect_stdout(sys.stderr):
         answer = runner.run(task, system, max_rounds, transcript)
     # Escaped, since a pipe often ends at a terminal. `--output json` gives the exact answer.
     return report(ctx, answer, [escape_controls(answer.replace("\r\n", "\n").strip("\n"), keep="\n\t")])

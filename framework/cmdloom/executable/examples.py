@@ -18,8 +18,6 @@ from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
 from cmdloom.model.records import DESTRUCTIVE, Example, place_of
-from cmdloom.parsing.lines import split_line
-from cmdloom.parsing.parser import parse
 from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.running.calls import Caller
 from cmdloom.running.context import Context
@@ -94,7 +92,7 @@ def _temporary_home() -> Iterator[None]:
 def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
     """Why the example should run only with `--yes`."""
     with suppress(UsageError):
-        command = parse(engine.tree.root, split_line(example.line), is_line=True).node.command
+        command = engine.tree.parse_line(example.line).node.command
         if command and command.severity == DESTRUCTIVE:
             return Message("test.skipped")
         for option in engine.manifest.options if command and not command.read_only else ():

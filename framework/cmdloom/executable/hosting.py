@@ -50,7 +50,7 @@ def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
 def _resolved_options(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
     sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
     caller = Caller(languages=engine.languages, language=language, options=options, sources=sources)
-    return resolve_options(engine.tree.root, caller, Secrets())[0]
+    return resolve_options(engine.tree.root, caller, Secrets(), engine.edition)[0]
 
 
 def _prompted_values(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:

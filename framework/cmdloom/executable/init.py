@@ -14,10 +14,12 @@ from urllib.request import url2pathname
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.schema import ROOTS, schema_text
 from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.translator import PACKAGE_FOLDER
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.running.context import Context
+from cmdloom.storage.saving import create_files
 
-_STARTER = Path(__file__).parent / "starter"
+_STARTER = PACKAGE_FOLDER / "executable/starter"
 _NEEDED_MODULES = ("babel", "cerberus", "click", "cmdloom", "jinja2", "pytest", "rich", "tests", "yaml")
 
 
@@ -30,10 +32,8 @@ def init(ctx: Context, name: str) -> object:
         raise CommandError(Message("init.exists", path=quoted(str(folder))))
     files = dict(_starter_files(name=name, package=package, requirement=json.dumps(_requirement())))
     files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
-    for path, text in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / path).open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+    with ctx.uninterruptible():
+        create_files(folder, files)
     steps = [f"cd {folder}", "cmdloom run roll 20", "cmdloom run --lang ja roll --help", "pip install ."]
     lines = [translator(ctx)("init.done", path=str(folder)), *(f"  {step}" for step in steps)]
     return report(ctx, {"path": str(folder), "files": [path.as_posix() for path in files]}, lines)

@@ -33,14 +33,15 @@ def project_in(folder: Path) -> Path:
 
 
 def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
-    return load_engine(project_root(ctx))
+    return load_engine(project_root(ctx), owns_process=True)
 
 
 def valid_project(ctx: Context, plugins: bool = True) -> Engine:
     """The application that offers this command as a builtin; or the executable's project, if it is valid."""
     if is_builtin(ctx) and plugins:
         return engine_of(ctx)
-    engine, problems = load_engine(engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx), plugins)
+    root = engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx)
+    engine, problems = load_engine(root, plugins, owns_process=not is_builtin(ctx))
     engine.raise_problems(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cmdloom.help.blocks import Code, Heading, Page
@@ -10,13 +9,13 @@ from cmdloom.help.manual import Manual
 from cmdloom.help.search import search_index
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import escape_controls
-from cmdloom.i18n.translator import Translator
+from cmdloom.i18n.translator import PACKAGE_FOLDER, Translator
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-_THEME = Path(__file__).with_name("theme")
+_THEME = PACKAGE_FOLDER / "help/theme"
 # Listing a whole group on each of its pages would make the site's size quadratic.
 _MAX_NEIGHBOURS = 21
 

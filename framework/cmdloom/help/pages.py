@@ -32,8 +32,6 @@ from cmdloom.model.records import (
     full_aliases,
     parameters_of,
 )
-from cmdloom.parsing.lines import split_line
-from cmdloom.parsing.parser import parse
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
@@ -245,7 +243,7 @@ class Pages:
         if self._caller.program is None:
             return line
         try:
-            parsed = parse(self._engine.tree.root, split_line(line), is_line=True)
+            parsed = self._engine.tree.parse_line(line)
         except UsageError:
             return line
         quoted = (word if word.isalnum() else quote(word) for word in parsed.rest)

@@ -11,13 +11,18 @@ from cmdloom.i18n.messages import Message, escape_controls
 FRAMEWORK_DOMAIN = "cmdloom"
 
 
-def _own_project() -> Path:
-    package = Path(__file__).parent.parent
-    in_wheel = package / "_project"
-    return in_wheel if in_wheel.is_dir() else package.parent.parent
+def on_disk(folder: Path) -> Path:
+    """The folder itself, or an unpacked copy if it is in a zip file."""
+    if folder.is_dir():
+        return folder
+    from cmdloom.storage.archives import unpacked
+
+    return unpacked(folder.resolve())
 
 
-OWN_PROJECT = _own_project()
+PACKAGE_FOLDER = on_disk(Path(__file__).parent.parent)
+"""Where cmdloom's files other than modules can be opened."""
+OWN_PROJECT = PACKAGE_FOLDER / "_project" if (PACKAGE_FOLDER / "_project").is_dir() else PACKAGE_FOLDER.parent.parent
 """The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
 
 

@@ -5,13 +5,17 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.memory.entries import StoreError, damaged
+from cmdloom.running import signals
+from cmdloom.running.state import CURRENT_RUN, cancelled_error
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"Loom")
 _BUSY_SECONDS = 60
+_POLL_SECONDS = 0.05
 _SCHEMA = (
     "CREATE TABLE entries (id INTEGER PRIMARY KEY, content TEXT NOT NULL)",
     "CREATE TABLE keys (key TEXT NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (key, entry)) WITHOUT ROWID",
@@ -28,7 +32,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
     with explained(path):
         uri = _uri(path) if path else ":memory:"
         connection = sqlite3.connect(
-            uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=_POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             _prepare(connection, path)
@@ -41,12 +45,28 @@ def connect(path: Path | None) -> sqlite3.Connection:
 @contextmanager
 def transaction(connection: sqlite3.Connection, writes: bool) -> Iterator[None]:
     try:
-        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        _when_unlocked(connection, "BEGIN IMMEDIATE" if writes else "BEGIN")
+        if not writes:
+            _when_unlocked(connection, "PRAGMA schema_version")  # The first read takes the lock.
         yield
-        connection.execute("COMMIT")
+        _when_unlocked(connection, "COMMIT")
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")
+
+
+def _when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
+    """Waits in short steps, since no signal or cancellation can end SQLite's own wait."""
+    deadline = monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute(statement).close()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or monotonic() > deadline:
+                raise
+        if (run := CURRENT_RUN.get()) and (run.should_stop or (signals.is_postponing() and not run.uninterruptible)):
+            raise cancelled_error()
 
 
 @contextmanager
@@ -88,11 +108,14 @@ def _check_file(path: Path) -> None:
 
 
 def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
-    if _is_blank(connection):
+    with transaction(connection, writes=False):
+        is_blank = _is_blank(connection)
+    if is_blank:
         with transaction(connection, writes=True):
             for statement in _SCHEMA if _is_blank(connection) else ():  # Another process may have been quicker.
                 connection.execute(statement)
-    _check_format(connection, path)
+    with transaction(connection, writes=False):
+        _check_format(connection, path)
 
 
 def _is_blank(connection: sqlite3.Connection) -> bool:

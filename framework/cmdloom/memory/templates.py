@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.translator import PACKAGE_FOLDER
 
-_OWN = Path(__file__).parent / "own_templates"
+_OWN = PACKAGE_FOLDER / "memory/own_templates"
 
 
 class Templates:

@@ -184,6 +184,7 @@ class Manifest(_Record):
     name: str | None = None
     version: str | None = None
     description: Text | None = None
+    edition: int = 1
     language: str = "en"
     main: str | None = None
     options: tuple[Parameter, ...] = ()

@@ -5,15 +5,14 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.model.records import Parameter
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, User, Validate, ValueSource, from_text
-from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, record_option, tokenize
-from cmdloom.types.base import Converted, convert, is_sequence, type_of
+from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, Validate, ValueSource, from_text, read_stdin
+from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, is_doubtful, record_option, tokenize
+from cmdloom.types.base import LOOSE, STDIN_WORD, Converted, convert, is_sequence, type_of
 from cmdloom.types.options import long_option
 from cmdloom.types.values import InvalidValue
 
-STDIN_WORD = "-"
 NO_NAMES: Mapping[str, Any] = MappingProxyType({})
 _MOST_NOTED = 100
 
@@ -37,6 +36,9 @@ class FormMatch(ValueSource):
     errors: tuple[InvalidValue, ...] = ()
     missing: tuple[Parameter, ...] = ()
     needs_prompt = False
+    is_doubtful = False
+    """One of its tokens is."""
+    tokens: Sequence[Token] = ()
     _from_stdin = NO_NAMES
 
     def __init__(self, signature: SignatureIndex, arguments: Arguments, sources: Sources = UNATTENDED) -> None:
@@ -79,7 +81,7 @@ class FormMatch(ValueSource):
         """For a value that is still to be read from standard input. The others are in `values`."""
         name, user = parameter.name, self.sources.user
         if user and name in self._from_stdin:
-            return from_text(_read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
+            return from_text(read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
         return ABSENT
 
     def _read_named(self, arguments: Arguments) -> Sequence[Any]:
@@ -94,11 +96,15 @@ class FormMatch(ValueSource):
         return arguments.positional
 
     def _read_tokens(self, tokens: Sequence[Token]) -> Sequence[Any]:
-        positional = []
-        for spelling, option, value, _, _ in tokens:
+        self.tokens, positional = tokens, []
+        for token in tokens:
+            spelling, option, value, _, offset = token
             if not spelling:
                 positional.append(value)
-            elif option is None:
+                continue
+            if type(value) is str and (offset or value[:1] == "-") and is_doubtful(token):
+                self.is_doubtful = True
+            if option is None:
                 if spelling != END_OF_OPTIONS:
                     self._misplace("option", spelling)
             elif value is None:
@@ -138,9 +144,11 @@ def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
     fitting = [match for match in matches if match.fits]
     if len(fitting) < 2:
         return fitting[0] if fitting else None
-    return min(
-        fitting, key=lambda fit: (fit.signature.is_free, fit.needs_prompt, fit.cost, len(fit.signature.parameters))
-    )
+    return min(fitting, key=_rank)
+
+
+def _rank(fit: FormMatch) -> tuple[int, ...]:
+    return fit.cost >= LOOSE, fit.signature.is_free, fit.needs_prompt, fit.cost, len(fit.signature.parameters)
 
 
 def winning_signature(signatures: Sequence[SignatureIndex], call: Arguments | Sequence[str]) -> SignatureIndex | None:
@@ -152,17 +160,3 @@ def winning_signature(signatures: Sequence[SignatureIndex], call: Arguments | Se
 def _convert_words(words: Sequence[Any], parameter: Parameter) -> Converted:
     items = [convert(word, parameter.items or parameter, parameter.name) for word in words]
     return [item for item, _ in items], sum(cost for _, cost in items)
-
-
-def _read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
-    """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
-    text = user.read_stdin()
-    if is_sequence(parameter):
-        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
-        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
-    whole = (
-        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
-        and parameter.allowed is None
-        and not holds_secret(parameter)
-    )
-    return text if whole else text.removesuffix("\n").removesuffix("\r")

@@ -7,18 +7,23 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.model.editions import Edition
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.parsing.sources import ABSENT, fresh_copy
-from cmdloom.types.base import convert, echo, type_of
+from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_copy
+from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
+from cmdloom.types.paths import with_home
 from cmdloom.types.values import MASK, InvalidValue, as_text
 
 
 class PathRules(Protocol):
     """Resolves the paths in a call's arguments."""
+
+    is_confined: bool
+    """The caller is a model, whose paths are taken literally."""
 
     def given(self, path: Path, name: str) -> Path:
         """A path that the caller passed; raises `InvalidValue` for one that is out of bounds."""
@@ -29,14 +34,19 @@ class PathRules(Protocol):
 class ArgumentResolver:
     """Makes a handler's arguments from a match that fits, and records each secret among them."""
 
-    __slots__ = ("_converters", "_paths", "_secrets")
+    __slots__ = ("_converters", "_edition", "_paths", "_secrets")
 
     def __init__(
-        self, converters: Mapping[str, Callable[..., Any]], secrets: Secrets, paths: PathRules | None = None
+        self,
+        converters: Mapping[str, Callable[..., Any]],
+        secrets: Secrets,
+        edition: Edition,
+        paths: PathRules | None = None,
     ) -> None:
         self._converters = converters
         self._secrets = secrets
         self._paths = paths
+        self._edition = edition
 
     def resolve(
         self, match: FormMatch, exclusive: Sequence[Sequence[str]] = ()
@@ -57,6 +67,12 @@ class ArgumentResolver:
                 for source in (match, *match.sources.ordered):
                     if name in silenced and source.yields_to_rivals:
                         continue
+                    if (
+                        source is DEFAULT
+                        and self._edition.default_reads_stdin
+                        and names_stdin(parameter.default, parameter)
+                    ):
+                        source = StdinDefaultSource(match.sources.user)
                     if (value := source.supply(parameter, self._validate)) is not ABSENT:
                         values[name], origins[name] = value, source.origin
                         break
@@ -83,6 +99,8 @@ class ArgumentResolver:
         return self._validate(fresh_copy(field.default), field, name)
 
     def _locate(self, name: str, given: bool, path: Path) -> Path:
+        if self._edition.expands_home and not (given and self._paths and self._paths.is_confined):
+            path = with_home(path)
         if self._paths is None:
             return path
         return self._paths.given(path, name) if given else self._paths.default(path)

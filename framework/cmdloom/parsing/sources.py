@@ -4,9 +4,9 @@ import os
 from typing import Any, NamedTuple, Protocol
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.records import Parameter
+from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.lines import scan_line
-from cmdloom.types.base import convert, is_sequence, type_of
+from cmdloom.types.base import STDIN_WORD, convert, is_sequence, type_of
 from cmdloom.types.values import InvalidValue
 
 ABSENT: Any = object()
@@ -63,7 +63,8 @@ class EnvironmentSource(ValueSource):
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         if found := self.peek(parameter):
-            return from_text(found[1], parameter, f"{parameter.name} ({found[0]})", validate)
+            words = type_of(parameter).from_variable(found[1], parameter)
+            return from_text(words, parameter, f"{parameter.name} ({found[0]})", validate)
         return ABSENT
 
 
@@ -81,10 +82,12 @@ class PromptSource(ValueSource):
         """Ask until the answer is valid. An empty one leaves the parameter to its default."""
         while self.has(parameter):
             answer = self._user.ask(parameter)
+            if answer is None:
+                raise InvalidValue(
+                    Message("value.missing" if parameter.required else "prompt.ended", name=parameter.name)
+                )
             if not answer and not parameter.required:
                 break
-            if answer is None:
-                raise InvalidValue(Message("value.missing", name=parameter.name))
             try:
                 if answer:
                     return from_text(_as_words(answer, parameter), parameter, parameter.name, validate)
@@ -99,6 +102,17 @@ class DefaultSource(ValueSource):
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         return validate(fresh_copy(parameter.default), parameter, parameter.name)
+
+
+class StdinDefaultSource(DefaultSource):
+    """For a `default` of `-`. A caller without standard input gets what an explicit `-` would give it."""
+
+    def __init__(self, user: User | None) -> None:
+        self._user = user
+
+    def supply(self, parameter: Parameter, validate: Validate) -> Any:
+        words = read_stdin(parameter.default, parameter, self._user) if self._user else parameter.default
+        return from_text(words, parameter, parameter.name, validate)
 
 
 ENVIRONMENT, DEFAULT = EnvironmentSource(), DefaultSource()
@@ -134,3 +148,17 @@ def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
     if is_sequence(parameter):
         return [word.text for word in scan_line(answer)]
     return type_of(parameter).from_answer(answer)
+
+
+def read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
+    """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
+    text = user.read_stdin()
+    if is_sequence(parameter):
+        lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
+    whole = (
+        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
+        and parameter.allowed is None
+        and not holds_secret(parameter)
+    )
+    return text if whole else text.removesuffix("\n").removesuffix("\r")

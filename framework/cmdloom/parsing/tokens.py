@@ -29,8 +29,17 @@ class Token(NamedTuple):
 
 
 def looks_like_option(word: str) -> bool:
-    """`-` and negative numbers are values."""
-    return word[:1] == "-" and len(word) > 1 and not word[1:].removeprefix(".")[:1].isdecimal()
+    """`-`, negative numbers, `---`, `->` and `- milk` are values."""
+    if word[:1] != "-" or word[1:].removeprefix(".")[:1].isdecimal():
+        return False
+    return word == END_OF_OPTIONS or word.lstrip("-")[:1] not in ("", " ", "\t", "\n", "\u3000", ">")
+
+
+def is_doubtful(token: Token) -> bool:
+    """Whether its value may have been meant as an option: `--label --dry-run`, or `-label` read as `-l abel`."""
+    if token.option is None or not isinstance(token.value, str):
+        return False
+    return not token.spelling.startswith("--") if token.offset else token.value.startswith("--")
 
 
 def tokenize(words: Sequence[str], options: OptionTable, at: int = 0) -> list[Token]:

@@ -6,6 +6,7 @@ from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import SpecError, UsageError
 from cmdloom.model.global_options import GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.model.problems import Problem
@@ -21,6 +22,7 @@ class Application:
         self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
     ) -> None:
         self.manifest = manifest
+        self.edition = EDITIONS[manifest.edition]
         self.languages = languages
         self.modules = modules
         self.name = manifest.name or modules.root.name
@@ -41,7 +43,7 @@ class Application:
         if index.tree is None:
             self._has_had_memory |= bool(index.names.with_memory)
             options = GLOBAL_OPTIONS + MEMORY_OPTIONS * self._has_had_memory
-            index.tree = CommandTree(index, self._root, options, self._delegates)
+            index.tree = CommandTree(index, self._root, options, self._delegates, self.edition)
         tree: CommandTree = index.tree
         return tree
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from cmdloom.binding.forms import Binder
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.i18n.translator import Languages, Translator, on_disk
 from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
 from cmdloom.registry.registry import Registry
 from cmdloom.registry.suites import LoadedSuite
-from cmdloom.spec.project import SPECS_FOLDER, suite_files
+from cmdloom.spec.project import SPECS_FOLDER, manifest_in, suite_files
 
 
 class PluginProblem(Frozen):
@@ -45,7 +45,7 @@ class Plugins:
                 self._skipped.append((name, root))
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
-            files, problems = suite_files(root, catalogs)
+            files, problems = suite_files(root, catalogs, manifest_in(root, catalogs)[0])
             suites = [LoadedSuite(file, modules, binder_for(root), origin=name) for file in files]
             if bind and not (problems or any(file.validate() for file in files)):
                 problems = [problem for loaded in suites for problem in loaded.bind()]
@@ -111,6 +111,6 @@ def _folder(package: str) -> Path | Message:
         return Message("bind.import_failed", name=quoted(package), reason=describe_exception(error))
     if spec is None or not spec.submodule_search_locations:
         return Message("plugin.no_package", name=quoted(package))
-    folders = (Path(folder).resolve() for folder in spec.submodule_search_locations)
+    folders = (on_disk(Path(folder).resolve()) for folder in spec.submodule_search_locations)
     with_specs = (folder for folder in folders if (folder / SPECS_FOLDER).is_dir())
     return next(with_specs, Message("plugin.no_specs", name=quoted(package)))

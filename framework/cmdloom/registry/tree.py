@@ -6,9 +6,11 @@ from types import MappingProxyType
 from typing import Any
 
 from cmdloom.binding.groups import GroupBinding
+from cmdloom.model.editions import Edition
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter
-from cmdloom.parsing.parser import TreeNode
+from cmdloom.parsing.lines import split_line
+from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.registry.index import CommandIndex
 from cmdloom.types.base import convert
 from cmdloom.types.values import InvalidValue
@@ -21,9 +23,15 @@ class CommandTree:
     """The tree for one `CommandIndex`. A node is made when it is first reached, so most suites are never read."""
 
     def __init__(
-        self, index: CommandIndex, root: GroupBinding, framework: Sequence[Parameter], delegates: Delegates
+        self,
+        index: CommandIndex,
+        root: GroupBinding,
+        framework: Sequence[Parameter],
+        delegates: Delegates,
+        edition: Edition,
     ) -> None:
         self.index = index
+        self.edition = edition
         self.delegates = delegates
         self._nodes: dict[str, TreeNode] = {}
         taken = {option.name for option in root.group.options}
@@ -45,6 +53,9 @@ class CommandTree:
                 found, parent, command=command, find=self.find, is_verbatim=found in self.delegates
             )
         return node
+
+    def parse_line(self, line: str) -> ParsedCall:
+        return parse(self.root, split_line(line, self.edition.single_quotes_group), True)
 
     def require(self, name: str) -> TreeNode:
         """The node for a command or an alias; raises `UsageError` if there is none."""

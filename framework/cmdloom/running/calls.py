@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from cmdloom.binding.forms import Binding
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.translator import Languages, Translator
+from cmdloom.model.editions import Edition
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.records import Command
 from cmdloom.parsing.matching import Arguments, FormMatch
@@ -92,6 +93,8 @@ class PreparedCall(NamedTuple):
     option_origins: Mapping[str, str]
     scope: Scope | None
     catalogs: Catalogs
+    edition: Edition
+    """That of the command's own project, which may be a plugin."""
 
     def opened_scope(self) -> Any:
         return self.scope.get() if self.scope else self.caller.scope

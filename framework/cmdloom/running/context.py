@@ -10,11 +10,11 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import parameter_name
 from cmdloom.parsing.matching import Arguments
+from cmdloom.running import signals
 from cmdloom.running.calls import Caller
 from cmdloom.running.execution import Execution
 from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
-from cmdloom.running.signals import ctrl_c_postponed
 from cmdloom.running.state import RunState
 
 
@@ -105,7 +105,7 @@ class Context:
     @contextmanager
     def uninterruptible(self) -> Iterator[None]:
         """A section that can't be cancelled. Raises `CancelledError` if the run already was."""
-        with ctrl_c_postponed(), self._state.guarded():
+        with signals.postponed(), self._state.guarded():
             yield
 
     def set_return(self, value: Any) -> None:

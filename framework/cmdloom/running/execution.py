@@ -10,12 +10,12 @@ from cmdloom.binding.forms import Binding
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import CallError, CommandError
 from cmdloom.registry.application import Application
+from cmdloom.running import signals
 from cmdloom.running.active import ActiveRuns
 from cmdloom.running.calls import Caller, PreparedCall
-from cmdloom.running.failures import as_call_error, is_cancellation
+from cmdloom.running.failures import HandlerExit, as_call_error, is_cancellation
 from cmdloom.running.scope import Scope
-from cmdloom.running.signals import ctrl_c_postponed
-from cmdloom.running.state import RunState, call_logged, cancelled_error
+from cmdloom.running.state import CURRENT_RUN, RunState, call_logged, cancelled_error
 
 _UNFINISHED = frozenset((GeneratorType, AsyncGeneratorType, CoroutineType))
 
@@ -36,6 +36,7 @@ class Execution:
     deferred = False
     supplied: Mapping[str, Any] = MappingProxyType({})
     """The arguments that a memory command or a flow adds."""
+    _items: list[Any] | None = None
     _scope: Scope | None = None
     _transaction: "tuple[Transaction, Lock] | None" = None
 
@@ -56,22 +57,31 @@ class Execution:
         if call.scope:
             call.scope.hold()
             self._scope = call.scope
+            self.state.leave_scope = call.scope.abandon
 
     def work(self, binding: Binding, ctx: object) -> None:
         """Call the handler on this thread, and answer unless it deferred."""
+        state = self.state
+        token = CURRENT_RUN.set(state) if self.agent else None
         try:
-            value = None if self.state.cancelled else self._call(binding, ctx)
-        except BaseException as error:
-            self.abort(error)
-        else:
-            if self.deferred:
-                self.state.clean_up_when_done(lambda: call_logged(lambda: self._finish(None, None)))
+            try:
+                value = None if state.cancelled else self._call(binding, ctx)
+                state.is_finishing = not self.deferred
+            except BaseException as error:
+                state.is_finishing = True
+                self.abort(error)
             else:
-                self._finish(value, None)
+                if self.deferred:
+                    state.clean_up_when_done(lambda: call_logged(lambda: self._finish(None, None)))
+                else:
+                    self._finish(value, None)
+        finally:
+            if token:
+                CURRENT_RUN.reset(token)
 
     def abort(self, error: BaseException) -> None:
         """End the run after an exception. Ctrl-C cancels it and propagates to the caller."""
-        if not isinstance(error, KeyboardInterrupt) and not is_cancellation(error):
+        if not isinstance(error, KeyboardInterrupt) and not is_cancellation(error, self.state.cancelled):
             self._finish(None, error)
             return
         self.state.cancel(force=True)
@@ -90,8 +100,10 @@ class Execution:
             return
         transaction, first = self._transaction
         if first.acquire(blocking=False):
-            with suppress(type(cancelled_error())), ctrl_c_postponed(), state.guarded():
+            with suppress(type(cancelled_error())), signals.postponed(), state.committing():
                 error = error or _error_of(transaction.verify) or _error_of(transaction.commit)
+                if error and is_cancellation(error, True):  # It gave up waiting for the lock.
+                    state.cancel(force=True)
                 state.answer(value, self._as_call_error(error) if error else None)
 
     def _as_call_error(self, error: BaseException) -> CallError:
@@ -102,11 +114,18 @@ class Execution:
         if binding.begin:
             binding.begin(self)
             arguments = {**arguments, **self.supplied}
-        if self.state.started_uninterruptible:
-            with ctrl_c_postponed():
-                return self._drained(binding.call(ctx, arguments, self.call.rest))
-        value = binding.call(ctx, arguments, self.call.rest)
-        return self._drained(value) if type(value) in _UNFINISHED else value
+        try:
+            if self.state.started_uninterruptible:
+                with signals.postponed():
+                    return self._drained(binding.call(ctx, arguments, self.call.rest))
+            value = binding.call(ctx, arguments, self.call.rest)
+            return self._drained(value) if type(value) in _UNFINISHED else value
+        except SystemExit as exit:
+            if not self.call.edition.exit_sets_code or not isinstance(exit.code, int | None):
+                raise
+            if exit.code:
+                raise HandlerExit(Message("run.exited", code=int(exit.code)), int(exit.code)) from exit
+            return self._items
 
     def _drained(self, value: Any) -> Any:
         if type(value) not in _UNFINISHED:
@@ -117,7 +136,7 @@ class Execution:
         return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
 
     def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
-        items: list[Any] = []
+        items = self._items = []
         with closing(generator):
             for item in generator:
                 if not self._deliver(item, items):
@@ -125,7 +144,7 @@ class Execution:
         return items
 
     async def _collect_async(self, generator: AsyncGenerator[Any, None]) -> list[Any]:
-        items: list[Any] = []
+        items = self._items = []
         async for item in generator:
             if not self._deliver(item, items):
                 break
@@ -145,14 +164,15 @@ class Execution:
             raise CommandError(Message("run.coroutine_needs_async"))
 
         async def supervised() -> Any:
-            loop, task = asyncio.get_running_loop(), asyncio.ensure_future(coroutine)
+            loop, task = asyncio.get_running_loop(), asyncio.current_task()
+            assert task is not None
 
             def cancel() -> None:
                 with suppress(RuntimeError):  # The loop closes when the handler returns.
                     loop.call_soon_threadsafe(task.cancel)
 
             self.state.on_cancel(cancel)
-            return await task
+            return await coroutine
 
         return asyncio.run(supervised())
 
@@ -164,10 +184,12 @@ class Execution:
                 return state.answer(value)
             finally:
                 self._runs.remove(state)
+        state.leave_scope = None
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
         try:
             if self._scope:
+                state.scope_rolled_back = bool(error) and self._scope.is_entered
                 self._scope.release(error or state.failure())
         except (Exception, SystemExit) as failure:
             if state.done:

@@ -9,6 +9,10 @@ from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError,
 from cmdloom.parsing.secrets import Secrets
 
 
+class HandlerExit(CommandError):
+    """`sys.exit(n)` in edition 2. The command line shows no message for it."""
+
+
 def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> CallError:
     """The error in the caller's language, and without secrets."""
     if isinstance(error, CallError):
@@ -22,12 +26,25 @@ def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> Ca
     return failure
 
 
-def is_cancellation(error: BaseException) -> bool:
-    modules = (sys.modules.get(name) for name in ("asyncio", "concurrent.futures"))
-    return any(isinstance(error, getattr(module, "CancelledError", ())) for module in modules)
+def is_cancellation(error: BaseException, was_cancelled: bool) -> bool:
+    """The `CancelledError` of a handler's own task or future is a failure like any other."""
+    if _is_from("asyncio", error):
+        return was_cancelled
+    if was_cancelled or not _is_from("concurrent.futures", error):
+        return _is_from("concurrent.futures", error)
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return not (trace and trace.tb_frame.f_globals.get("__package__") == "concurrent.futures")
+
+
+def _is_from(module: str, error: BaseException) -> bool:
+    return isinstance(error, getattr(sys.modules.get(module), "CancelledError", ()))
 
 
 def _message_of(error: BaseException) -> Message | str:
+    if is_cancellation(error, True):
+        return Message("run.task_cancelled")
     if isinstance(error, SystemExit) and not isinstance(error.code, str):
         return Message("run.exited", code=error.code or 0)
     if isinstance(error, OSError) and error.filename is not None and error.filename2 is None:

@@ -27,6 +27,16 @@ class Scope:
                 self._opener = None
             return self._value
 
+    @property
+    def is_entered(self) -> bool:
+        return self._manager is not None
+
+    def abandon(self, error: BaseException) -> None:
+        """Leave the context manager although runs still hold it."""
+        manager, self._manager = self._manager, None
+        if manager:
+            manager.__exit__(type(error), error, error.__traceback__)
+
     def hold(self) -> None:
         with self._lock:
             self._holders += 1

@@ -5,6 +5,7 @@ A run and the runs nested in it share one lock. No user code is called while it 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from threading import Event, Lock, current_thread, main_thread
 from time import monotonic
 from typing import Any
@@ -14,6 +15,8 @@ from cmdloom.model.records import Form
 from cmdloom.parsing.secrets import Secrets
 
 Callback = Callable[[], object]
+CURRENT_RUN: "ContextVar[RunState | None]" = ContextVar("cmdloom_run", default=None)
+"""Set while a run that has an agent is active, so that a wait for the memory's lock can be given up."""
 
 
 def cancelled_error() -> Exception:
@@ -52,7 +55,15 @@ class RunState:
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True
     """False for a handler without `ctx`, which only an exception can stop."""
+    cancel_requested = False
+    """It is to be cancelled as soon as it can be."""
+    is_finishing = False
+    """The handler has returned, and the scope is being left."""
+    scope_rolled_back = False
+    leave_scope: Callable[[BaseException], None] | None = None
+    """For a process that ends without waiting for the handler."""
     _guards = 0
+    _commits = 0
     _is_observed = False
     _ended: Event | None = None
     _listeners: tuple[Callback, ...] = ()
@@ -79,6 +90,15 @@ class RunState:
         return any(run._guards for run in (*self.lineage(), *self._descendants()))
 
     @property
+    def is_committing(self) -> bool:
+        return any(run._commits for run in (self, *self._descendants()))
+
+    @property
+    def should_stop(self) -> bool:
+        """Whether a wait on its behalf should be given up."""
+        return not self.uninterruptible and any(run.cancelled or run.cancel_requested for run in self.lineage())
+
+    @property
     def is_async(self) -> bool:
         return self.form is not None and self.form.is_async
 
@@ -100,6 +120,9 @@ class RunState:
         with self._lock:
             if self.done or (self.uninterruptible and not force):
                 return self.cancelled
+            if self.is_committing and not force:
+                self.cancel_requested = True
+                return not self._commits  # The run that commits has its answer.
             runs = [self, *(run for run in self._descendants() if not run.done and not run.uninterruptible)]
             for run in runs:
                 run.cancelled = True
@@ -110,6 +133,11 @@ class RunState:
                 call_logged(callback)
             run._announce_end()
         return True
+
+    def request_cancel(self) -> None:
+        """Cancel now, or when the uninterruptible section ends."""
+        self.cancel_requested = True
+        self.cancel()
 
     def retire(self) -> None:
         """Call when the handler has returned: the run stops making its parents uninterruptible."""
@@ -145,7 +173,27 @@ class RunState:
         finally:
             with self._lock:
                 self._guards -= 1
+            self._cancel_if_requested()
             self._notify([*self.lineage(), *self._descendants()])
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """One of the framework's own short writes. A cancellation during it takes effect after it."""
+        with self._lock:
+            if self.cancelled:
+                raise cancelled_error()
+            self._commits += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._commits -= 1
+            self._cancel_if_requested()
+
+    def _cancel_if_requested(self) -> None:
+        for run in (*self.lineage(), *self._descendants()):
+            if run.cancel_requested and not run.is_finishing:
+                run.cancel()
 
     def add_listener(self, listener: Callback) -> None:
         with self._lock:

@@ -23,7 +23,8 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
     if is_blank(line):
         return 0
     try:
-        parsed = session.parse(split_line(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}"))
+        line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
+        parsed = session.parse(split_line(line, session.engine.edition.single_quotes_group))
         if _asks_for_help(parsed):
             _show(session, _page(session, parsed._replace(start=len(parsed.words))))
         elif parsed.node.command is None:

@@ -13,7 +13,7 @@ from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.partial import CallPreview, preview
 from cmdloom.shell.actions import language_name
 from cmdloom.shell.search import Choice, Index
-from cmdloom.shell.session import Session, is_blank, is_own, words_of
+from cmdloom.shell.session import Session, is_blank, is_own
 
 _SLOW_SECONDS = 0.25
 _MAX_LINE_LENGTH = 10_000
@@ -43,7 +43,7 @@ class Adviser:
         """`asked` says that Tab was pressed."""
         if is_blank(line) or "\n" in line or len(line) > _MAX_LINE_LENGTH:
             return Advice()
-        words = words_of(line)
+        words = self._session.words_of(line)
         if not words or words[-1].end < len(line):
             words.append(Word("", len(line), len(line), False))
         *finished, last = words

@@ -1,15 +1,12 @@
 """Reading and running lines from a user or a script."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from threading import Lock
 
-from cmdloom.cli.interrupts import may_handle_ctrl_c
 from cmdloom.cli.streams import is_terminal, tell
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import EXIT_USAGE, UsageError
+from cmdloom.running import signals
 from cmdloom.shell.actions import run_line
 from cmdloom.shell.secrets import for_history, has_masked_value
 from cmdloom.shell.session import Session
@@ -23,23 +20,10 @@ def run_shell(session: Session) -> int:
     if not _shell_lock.acquire(blocking=False):
         raise UsageError(Message("shell.nested"))
     try:
-        with _plain_interrupts():
+        with signals.handling(signals.interrupt):  # The shell is itself a run, which Ctrl-C must not cancel.
             return _run_interactive(session) if is_terminal(sys.stdin) else _run_script(session)
     finally:
         _shell_lock.release()
-
-
-@contextmanager
-def _plain_interrupts() -> Iterator[None]:
-    """The shell is itself a run, which a Ctrl-C between two lines must not cancel."""
-    if not may_handle_ctrl_c():
-        yield
-        return
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def _run_script(session: Session) -> int:
@@ -55,7 +39,7 @@ def _run_script(session: Session) -> int:
             code = run_line(session, line.removeprefix("\ufeff").rstrip("\r\n"), has_stdin=False)
         if code:
             tell(session.say("shell.stopped_at", number=number))
-        if code or session.ended:
+        if code or session.ended or signals.is_ending():
             return code
     return 0
 
@@ -63,16 +47,17 @@ def _run_script(session: Session) -> int:
 def _run_interactive(session: Session) -> int:
     from cmdloom.shell.bar import Bar
 
+    session.is_interactive = True
     bar = Bar(session)
     if not session.options.get("quiet"):
         tell(session.say("shell.welcome", help="/" + session.spelling("help")))
-    while not session.ended:
+    while not (session.ended or signals.is_ending()):
         try:
             text = bar.read()
             # Several lines come at once when they are pasted.
             for line in text.split("\n") if text is not None else ():
                 bar.history.remember(for_history(session, line))
-                if _run_typed(session, line) or session.ended:
+                if _run_typed(session, line) or session.ended or signals.is_ending():
                     break
             session.ended |= text is None
         except KeyboardInterrupt:

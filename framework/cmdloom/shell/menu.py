@@ -3,13 +3,14 @@
 from prompt_toolkit.buffer import Buffer
 
 from cmdloom.shell.advice import Advice, Adviser
-from cmdloom.shell.session import Session, words_of
+from cmdloom.shell.session import Session
 
 
 class Menu:
     """Computes advice lazily, so a burst of keys costs no more than one."""
 
     def __init__(self, session: Session, buffer: Buffer, slow: set[str]) -> None:
+        self._session = session
         self._adviser = Adviser(session, slow)
         self._buffer = buffer
         self._advice: Advice | None = None
@@ -47,7 +48,7 @@ class Menu:
     def take(self) -> None:
         buffer, choice = self._buffer, self.advice.choices[self.marked]
         line, cursor = buffer.text, buffer.cursor_position
-        end = next((word.end for word in words_of(line) if word.start < cursor < word.end), cursor)
+        end = next((word.end for word in self._session.words_of(line) if word.start < cursor < word.end), cursor)
         after = line[end:].removeprefix(" ") if choice.text.endswith(" ") else line[end:]
         buffer.text = line[: choice.start] + choice.text + after
         buffer.cursor_position = choice.start + len(choice.text)

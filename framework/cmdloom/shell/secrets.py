@@ -7,7 +7,7 @@ from cmdloom.model.records import Command, holds_secret, parameters_of
 from cmdloom.parsing.lines import SPACES, Word
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.tokens import END_OF_OPTIONS, Token
-from cmdloom.shell.session import Session, is_blank, is_own, words_of
+from cmdloom.shell.session import Session, is_blank, is_own
 from cmdloom.types.values import MASK
 
 Span = tuple[int, int]
@@ -15,7 +15,7 @@ Span = tuple[int, int]
 
 def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Span]:
     """The positions of secrets. With `cautious`, also of every value in a call that matches no form."""
-    words = words_of(line)
+    words = session.words_of(line)
     parsed = session.parse([word.text for word in words])
     if parsed.node.command is None:
         return []
@@ -47,7 +47,7 @@ def for_history(session: Session, line: str) -> str | None:
     """The line with secrets masked, or None if it must not be saved."""
     if is_blank(line) or line[0] in SPACES:
         return None
-    parsed = session.parse([word.text for word in words_of(line)])
+    parsed = session.parse([word.text for word in session.words_of(line)])
     if is_own(parsed) and parsed.node.name == "help":
         parsed = session.parse(parsed.rest)
         is_understood = not parsed.rest

@@ -8,19 +8,13 @@ from cmdloom.cli.agent import agent_for
 from cmdloom.i18n.translator import Translator
 from cmdloom.loading import reload_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
-from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line
+from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line, with_straight_quotes
+from cmdloom.parsing.matching import best_fit
 from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 
 _OWN_COMMANDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
-
-
-def words_of(line: str) -> list[Word]:
-    """The words after the slash, if there is one, with their places in the whole line."""
-    body = line.lstrip(SPACES)
-    start = len(line) - len(body) + body.startswith(SLASHES)
-    return list(scan_line(" " * start + line[start:]))
 
 
 def is_own(parsed: ParsedCall) -> bool:
@@ -38,6 +32,7 @@ class Session:
     options: dict[str, Any]
     language: str | None
     ended: bool = False
+    is_interactive: bool = False
     agent: object = None
     """Shared by all lines, so that memory persists even without a file."""
 
@@ -52,6 +47,23 @@ class Session:
     @property
     def say(self) -> Translator:
         return self.engine.languages.choose(self.language)
+
+    def words_of(self, line: str) -> list[Word]:
+        """The words after the slash, if there is one, with their places in the whole line."""
+        return self._scan(self.straightened(line))
+
+    def straightened(self, line: str) -> str:
+        """Curly quotes group a phrase that a person typed, and anything if the line fits no form otherwise."""
+        line = with_straight_quotes(line, only_phrases=True) if self.is_interactive else line
+        straight = with_straight_quotes(line, only_phrases=False)
+        if straight != line and best_fit(self.parse([word.text for word in self._scan(line)]).matches()):
+            return line
+        return straight
+
+    def _scan(self, line: str) -> list[Word]:
+        body = line.lstrip(SPACES)
+        start = len(line) - len(body) + body.startswith(SLASHES)
+        return list(scan_line(" " * start + line[start:], self.engine.edition.single_quotes_group))
 
     def parse(self, words: Sequence[str]) -> ParsedCall:
         """The application's names win; a second slash always means the shell's own command."""

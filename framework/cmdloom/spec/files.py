@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message
+from cmdloom.model.editions import FIRST, Edition
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
 from cmdloom.spec.outlines import Outline, outline_of
@@ -50,9 +51,14 @@ class ManifestFile(SpecFile):
 
 
 class SuiteFile(SpecFile):
+    def __init__(self, path: Path | str, catalogs: Catalogs, edition: Edition = FIRST) -> None:
+        super().__init__(path, catalogs)
+        self.edition = edition
+        self.stamp = self.stamp and f"{self.stamp} {edition.number}"
+
     @cached_property
     def suite(self) -> Suite:
-        return self._record("suite", _read_suite)
+        return self._record("suite", partial(_read_suite, edition=self.edition))
 
     @cached_property
     def outline(self) -> Outline:
@@ -74,7 +80,7 @@ def _read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tup
     return read_manifest(path, data, catalogs)
 
 
-def _read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
+def _read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, edition: Edition) -> tuple[Suite, list[Problem]]:
     from cmdloom.spec.reader import read_suite
 
-    return read_suite(path, data, catalogs)
+    return read_suite(path, data, catalogs, edition)

@@ -61,7 +61,7 @@ class _Builder:
             case Boolean():
                 return [{"type": "boolean"}, _in_any_case(tuple(BOOLEAN_WORDS))]
             case Choice(words=words):
-                return [{"enum": list(words)}, _in_any_case(words)]
+                return [{"enum": [int(word) if word.isdecimal() else word for word in words]}, _in_any_case(words)]
             case ListOf(item=item):
                 return [{"type": "array", "items": self._one(item)}]
             case MapOf(key=key, value=value):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import Any
 
 import yaml
@@ -9,7 +10,7 @@ import yaml
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.records import Place
 from cmdloom.spec.reading import MAX_SPEC_MB
-from cmdloom.spec.source import ProblemCollector, UnreadableSpec, place_after
+from cmdloom.spec.source import ProblemCollector, UnreadableSpec, lines_of, place_after
 from cmdloom.spec.syntax import explain
 from cmdloom.types.values import MAX_DEPTH
 
@@ -23,6 +24,7 @@ _HARMLESS_TAGS = (
     None,
     *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")),
 )
+_BLOCK_STYLES = ("|", ">")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CORE_WORDS = {
     **dict.fromkeys(_NULLS),
@@ -39,12 +41,13 @@ _CORE_NUMBER = re.compile(
 class Node:
     """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
 
-    __slots__ = ("bare", "height", "keys", "length", "lost_dash", "place", "size", "value")
+    __slots__ = ("bare", "height", "keys", "length", "lost_dash", "place", "size", "trimmed", "value")
 
     def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
         self.value = value
         self.place = place
         self.bare = bare  # A scalar without quotes, or a collection in brackets.
+        self.trimmed: str | None = None  # A block's text without the spaces at its line ends, if it kept any.
         self.keys = _NO_KEYS
         self.lost_dash: Place | None = None  # The repeated key that seems to start another list item.
         self.size = 1
@@ -73,13 +76,14 @@ def _core_scalar(text: str) -> Any:
     return float(text.replace(".", "") if number["special"] else text)
 
 
-def compose(text: str, collector: ProblemCollector) -> Node | None:
+def compose(text: str, collector: ProblemCollector, keeps_trailing_spaces: bool = False) -> Node | None:
     """The file's one document, or None if it has none."""
-    text = _tidied(text)
+    written, text = text, _tidied(text)
     try:
         if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
             _count_nodes(text)
-        return _Composer(yaml.parse(text, _LOADER), collector).document()
+        blocks = _exact_blocks(written, text) if keeps_trailing_spaces else {}
+        return _Composer(yaml.parse(text, _LOADER), collector, blocks).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
     except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.
@@ -116,10 +120,30 @@ def _tidied(text: str) -> str:
     return text
 
 
+def _exact_blocks(written: str, tidied: str) -> dict[int, str]:
+    """The value of each `|` or `>` block with the spaces at its line ends, by the line where the block starts."""
+    lines, originals = lines_of(tidied), lines_of(written.removesuffix("\x1a"))
+    if lines[: len(originals)] == originals or not re.search(r"(?m)[|>][-+0-9]*( +#.*)?$", tidied):
+        return {}
+    for block in _blocks_in(tidied):
+        first, end = block.start_mark.line + 1, min(block.end_mark.line, len(originals))
+        indent = min((len(line) - len(line.lstrip(" ")) for line in lines[first:end] if line), default=0)
+        # YAML rejects a blank line with spaces before a block's first text, and one with a tab for its indent.
+        for number in dropwhile(lambda number: not lines[number], range(first, end)):
+            if originals[number].startswith(" " * indent):
+                lines[number] = originals[number]
+    return {block.start_mark.line + 1: block.value for block in _blocks_in("\n".join(lines))}
+
+
+def _blocks_in(text: str) -> list[Any]:
+    return [event for event in yaml.parse(text, _LOADER) if getattr(event, "style", "") in _BLOCK_STYLES]
+
+
 class _Composer:
     """Builds from events, since PyYAML's own composer has no limit on depth and accepts cycles."""
 
-    def __init__(self, events: Iterator[Any], collector: ProblemCollector) -> None:
+    def __init__(self, events: Iterator[Any], collector: ProblemCollector, blocks: dict[int, str]) -> None:
+        self._blocks = blocks
         self._events = events
         self._collector = collector
         self._anchors: dict[str, Node | None] = {}
@@ -146,6 +170,8 @@ class _Composer:
             raise UnreadableSpec(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
         if kind is yaml.ScalarEvent:
             node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
+            if event.style in _BLOCK_STYLES and place[0] in self._blocks:
+                node.value, node.trimmed = self._blocks[place[0]], node.value
             self._spend(1, node.length, place)
         else:
             node = self._collection(event, place, depth + 1)

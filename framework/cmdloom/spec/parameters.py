@@ -9,6 +9,7 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.editions import Edition
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, Text, holds_secret, parameter_name
 from cmdloom.spec.hints import write_so
@@ -16,7 +17,7 @@ from cmdloom.spec.nodes import Node
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
-from cmdloom.types.base import RESERVED_NAMES, all_types, convert, is_sequence, type_of
+from cmdloom.types.base import RESERVED_NAMES, STDIN_WORD, all_types, convert, is_sequence, names_stdin, type_of
 from cmdloom.types.limits import check_limits_throughout, format_bound
 from cmdloom.types.scalars import SHORTHANDS
 from cmdloom.types.values import InvalidValue, listed
@@ -34,6 +35,7 @@ class SpecContext:
 
     collector: ProblemCollector
     catalogs: Catalogs
+    edition: Edition
     own_types: Mapping[str, Mapping[str, Any] | None]
     """The parameter fields that each of the project's type names stands for; None if its definition is wrong."""
     types_unread: bool = False
@@ -88,7 +90,7 @@ def read_parameter(entry: Entry, context: SpecContext) -> Parameter:
     if entry.broken & {"type", "items", "fields"} or context.collector.count > known:
         return parameter
     parameter = _with_limits(parameter, entry, context.collector)
-    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context.collector)
+    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
 
 
 def _secret_throughout(parameter: Parameter) -> Parameter:
@@ -195,12 +197,15 @@ def _pattern_fault(pattern: str) -> Message | None:
     return None
 
 
-def _with_default(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
+def _with_default(parameter: Parameter, entry: Entry, context: SpecContext) -> Parameter:
+    collector = context.collector
     if "default" not in entry:
         return parameter
     if holds_secret(parameter):
         collector.error(entry.at_key("default"), Message("rule.secret_default"), Message("hint.secret_env"))
         return parameter
+    if context.edition.default_reads_stdin and names_stdin(entry["default"].untyped(), parameter):
+        return replace(parameter, default=[STDIN_WORD] if is_sequence(parameter) else STDIN_WORD)
     return replace(parameter, default=typed_value(entry["default"], parameter, "default", collector))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Manifest
 from cmdloom.spec.files import ManifestFile, SuiteFile
@@ -20,16 +21,20 @@ _EDITORS_MARKS = (".", "#", "~")
 
 def project_settings(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
     languages = Languages(root / "locales")
-    path = manifest_path(root)
-    manifest, problems = ManifestFile(path, languages.catalogs).read() if path else (Manifest(), [])
+    manifest, problems = manifest_in(root, languages.catalogs)
     languages.default = languages.catalogs.default = manifest.language
     return manifest, languages, problems
 
 
-def suite_files(root: Path, catalogs: Catalogs) -> tuple[list[SuiteFile], list[Problem]]:
+def manifest_in(root: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+    path = manifest_path(root)
+    return ManifestFile(path, catalogs).read() if path else (Manifest(), [])
+
+
+def suite_files(root: Path, catalogs: Catalogs, manifest: Manifest) -> tuple[list[SuiteFile], list[Problem]]:
     """Returns only folder errors; each file reports its own."""
     problems: list[Problem] = []
-    return [SuiteFile(path, catalogs) for path in suite_paths(root, problems)], problems
+    return [SuiteFile(path, catalogs, EDITIONS[manifest.edition]) for path in suite_paths(root, problems)], problems
 
 
 def manifest_path(root: Path) -> Path | None:

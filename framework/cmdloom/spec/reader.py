@@ -8,6 +8,7 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.editions import EDITIONS, FIRST, Edition
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import INCOMPLETE, Group, Manifest, Suite
@@ -20,13 +21,13 @@ from cmdloom.spec.structure import Entry, Structure, fixed_word
 from cmdloom.types.base import RESERVED_NAMES
 
 
-def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Suite, list[Problem]]:
+def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, edition: Edition) -> tuple[Suite, list[Problem]]:
     collector = ProblemCollector(path)
-    entry = _entry(SUITE, data, collector)
+    entry = _entry(SUITE, data, collector, edition)
     groups, commands = entry.get("groups", {}), entry.get("commands", {})
     enums_unread = "enums" in entry.broken and "enums" not in entry
     context = SpecContext(
-        collector, catalogs, _enums(entry, collector), enums_unread, commands.broken if commands else ()
+        collector, catalogs, edition, _enums(entry, collector), enums_unread, commands.broken if commands else ()
     )
     suite = Suite(
         path=path,
@@ -44,11 +45,13 @@ def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[S
 
 def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
-    entry = _entry(MANIFEST, data, collector)
-    context = SpecContext(collector, catalogs, {})
+    edition = EDITIONS[int(_entry(MANIFEST, data, ProblemCollector(path), FIRST).get("edition", 1))]
+    entry = _entry(MANIFEST, data, collector, edition)
+    context = SpecContext(collector, catalogs, edition, {})
     options = read_signature(entry.get("options", []), context)
     manifest = Manifest(
         path=path,
+        edition=edition.number,
         description=context.text(entry, "description"),
         options=tuple(replace(option, option=True) for option in options),
         _places=entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {}),
@@ -59,10 +62,10 @@ def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tupl
     return manifest, collector.problems
 
 
-def _entry(record: Record, data: bytes | Message, collector: ProblemCollector) -> Entry:
+def _entry(record: Record, data: bytes | Message, collector: ProblemCollector, edition: Edition) -> Entry:
     entry: Entry | None = None
     try:
-        if node := compose(decoded(data), collector):
+        if node := compose(decoded(data), collector, edition.keeps_trailing_spaces):
             if record is SUITE:
                 _check_version(node)
             entry = Structure(collector).element(node, record, Message("shape.file"))

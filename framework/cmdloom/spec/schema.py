@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 from cmdloom.types.values import MAX_DEPTH
 
@@ -21,6 +22,7 @@ CHECK_CODES = (
     "one-sided-link",
     "skipped-plugin",
     "unknown-link",
+    "unreachable-command",
     "unreachable-form",
 )
 
@@ -194,6 +196,7 @@ MANIFEST = Record(
     {
         "name": STRING,
         "version": STRING,
+        "edition": Choice(tuple(map(str, EDITIONS))),
         "description": TEXT,
         "language": String("language", r"[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})*"),
         "main": COMMAND_NAME,

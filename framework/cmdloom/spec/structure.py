@@ -87,6 +87,8 @@ class Structure:
                 return node
             case Either() if shape is TEXT and _is_mistyped_key(node):
                 self._collector.error(node.place, Message("syntax.no_colon"), lookalike(node.value))
+            case Either() if shape is TEXT and node.trimmed is not None:
+                return node.trimmed
             case Either():
                 return self._descend(node, shape.short if isinstance(node.value, str) else shape.long, label)
             case Record():

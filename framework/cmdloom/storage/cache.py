@@ -39,7 +39,7 @@ def load(slot: str, stamp: str) -> Any:
         flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
         with open(os.open(_file(slot), flags), "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
-            if not _is_ours(status) or status.st_size > MAX_CACHE_MB << 20:
+            if not is_ours(status) or status.st_size > MAX_CACHE_MB << 20:
                 return None
             content = file.read(status.st_size) or b""
         body = content[_HEAD_LENGTH : -len(_TAIL)]
@@ -68,6 +68,8 @@ def _head(stamp: str, body: bytes) -> bytes:
 def _code_stamp() -> str:
     """Two installs from git may have the same version number and different code."""
     package = os.path.dirname(os.path.dirname(__file__))
+    if archive := getattr(__spec__.loader, "archive", None):
+        return digest_of(os.path.getsize(archive), os.path.getmtime(archive))
     return digest_of(*sorted(mark for part in _PARTS_THAT_MAKE_DATA for mark in _marks(os.path.join(package, part))))
 
 
@@ -80,17 +82,17 @@ def _marks(folder: str) -> Iterator[str]:
             yield from _marks(entry.path)
 
 
-def _is_ours(status: os.stat_result) -> bool:
+def is_ours(status: os.stat_result) -> bool:
     """A cached spec says which module to import, so another user's is not trusted."""
     return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
 
 
 def _file(slot: str) -> str:
     """Each install of cmdloom has its own files, so they don't overwrite each other."""
-    return os.path.join(_folder(), f"cmdloom-{digest_of(__file__, slot)}.json")
+    return os.path.join(cache_folder(), f"cmdloom-{digest_of(__file__, slot)}.json")
 
 
-def _folder() -> str:
+def cache_folder() -> str:
     """The same folder as platformdirs, whose import would add 20% to the start-up time."""
     environ = os.environ
     if chosen := environ.get("CMDLOOM_CACHE_DIR"):

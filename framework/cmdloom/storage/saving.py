@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,3 +37,25 @@ def _swap(draft: Path, path: Path) -> None:
         with suppress(FileNotFoundError):
             draft.chmod(path.stat().st_mode)
     os.replace(draft, path)
+
+
+def create_files(folder: Path, files: Mapping[Path, str]) -> None:
+    """Create all of these new text files below `folder`, or leave nothing behind."""
+    made: list[Path] = []
+    try:
+        for name, text in files.items():
+            path = folder / name
+            for parent in reversed(path.parents):
+                if not parent.is_dir():
+                    parent.mkdir()
+                    made.append(parent)
+            with path.open("x", encoding="utf-8", newline="\n") as file:
+                made.append(path)
+                file.write(text)
+    except BaseException as error:
+        for each in reversed(made):
+            with suppress(OSError):
+                each.rmdir() if each.is_dir() else each.unlink()
+        if isinstance(error, OSError) and error.filename is None:
+            error.filename = str(path)
+        raise

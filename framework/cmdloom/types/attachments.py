@@ -1,5 +1,7 @@
 """`attachments`: images passed to a call."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +83,9 @@ def _load(path: Path) -> Attachment | Message | str:
     """The image in a file, or the reason why there is none."""
     limit = MAX_ATTACHMENT_MB * 1024 * 1024
     try:
-        if path.exists() and not (path.is_file() or path.is_dir()):
-            return Message("attachment.not_image")  # Opening a pipe or a device could block.
-        with path.open("rb") as file:
+        if path.exists() and not (path.is_file() or path.is_dir() or path.is_fifo()):
+            return Message("attachment.not_image")  # Reading a device could block.
+        with open(path, "rb", opener=_open_without_waiting) as file:
             data = file.read(limit + 1)
     except OSError as error:
         return os_reason(error)
@@ -93,6 +95,15 @@ def _load(path: Path) -> Attachment | Message | str:
     if media_type is None:
         return Message("attachment.not_image")
     return Attachment(data=data, media_type=media_type, name=path.name)
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """A named pipe with no writer then reads as empty."""
+    if sys.platform == "win32":
+        return os.open(path, flags)
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return descriptor
 
 
 def _media_type(data: bytes) -> str | None:

@@ -13,6 +13,9 @@ from cmdloom.types.values import MASK, InvalidValue, as_text
 
 EXACT, CONVERTED, UNTYPED = 0, 1, 2
 """What converting a value costs. Dispatch picks the form with the lowest total."""
+LOOSE = 1 << 32
+"""The cost of a value that fits only after `ValueType.normalize`. Such a form wins only if no other fits."""
+STDIN_WORD = "-"
 ENUM = "(enum)"
 RESERVED_NAMES = (
     *("string", "integer", "number", "boolean", "path", "date", "datetime", "any", "list", "object", "attachments"),
@@ -85,6 +88,10 @@ class ValueType:
             return None
         return (value, EXACT) if isinstance(value, self.python_type) else None
 
+    def normalize(self, text: str, parameter: Parameter) -> str | None:
+        """The usual spelling of a text that `convert` rejected, such as `16` for `0x10`."""
+        return None
+
     def to_json(self, value: Any, parameter: Parameter) -> Any:
         """A converted value as a model would send it."""
         return self.format(value)
@@ -107,6 +114,10 @@ class ValueType:
 
     def is_less(self, left: Any, right: Any) -> bool:
         return bool(left < right)
+
+    def from_variable(self, text: str, parameter: Parameter) -> str | list[str]:
+        """The word or words for an environment variable's text."""
+        return text
 
     def from_answer(self, answer: str) -> str:
         """Normalize an answer typed at a prompt."""
@@ -156,10 +167,18 @@ def convert(value: object, parameter: Parameter, name: str) -> Converted:
     value_type = type_of(parameter)
     if converted := value_type.convert(value, parameter, name):
         return converted
+    usual = value_type.normalize(value, parameter) if isinstance(value, str) else None
+    if usual and (converted := value_type.convert(usual, parameter, name)):
+        return converted[0], LOOSE
     reason = wrong_type(name, value_type.expected(parameter), echo(value, parameter))
     if parameter.secret or not isinstance(value, str):
         raise InvalidValue(reason)
     raise InvalidValue(reason, value_type.hint(value), (value, parameter.enum) if parameter.enum else None)
+
+
+def cost_of_part(cost: int) -> int:
+    """What an item or a field adds to its container's cost."""
+    return LOOSE if cost >= LOOSE else min(cost, CONVERTED)
 
 
 def wrong_type(name: str, expected: Message, value: str) -> Message:
@@ -168,7 +187,11 @@ def wrong_type(name: str, expected: Message, value: str) -> Message:
 
 def json_value(value: Any, parameter: Parameter, name: str = "") -> Any:
     """A converted value as a model would send it. It can serve as a `Visit`."""
-    return None if value is None else type_of(parameter).to_json(value, parameter)
+    return value if value is None or names_stdin(value, parameter) else type_of(parameter).to_json(value, parameter)
+
+
+def names_stdin(value: object, parameter: Parameter) -> bool:
+    return parameter.stdin and value in (STDIN_WORD, [STDIN_WORD])
 
 
 def format_value(value: Any, parameter: Parameter) -> str:

@@ -1,5 +1,7 @@
 """`list` and `object`."""
 
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -14,6 +16,7 @@ from cmdloom.types.base import (
     ValueType,
     Visit,
     convert,
+    cost_of_part,
     json_value,
     type_label,
     type_of,
@@ -35,7 +38,7 @@ class ListType(ValueType):
         if not isinstance(items, list | tuple):
             return None
         converted = [convert(item, parameter.items or self.default_items, name) for item in items]
-        costs = (min(item_cost, CONVERTED) for _, item_cost in converted)
+        costs = (cost_of_part(item_cost) for _, item_cost in converted)
         return [item for item, _ in converted], max([cost, *costs])
 
     def to_json(self, value: Any, parameter: Parameter) -> Any:
@@ -43,6 +46,13 @@ class ListType(ValueType):
 
     def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
         return {**self.json_schema, "items": describe(parameter.items or self.default_items)}
+
+    def from_variable(self, text: str, parameter: Parameter) -> str | list[str]:
+        """JSON, or items separated by commas. Paths may also be separated as in `PATH`."""
+        if text.lstrip().startswith("[") or (self.default_items.type != "string" and os.path.exists(text)):
+            return text
+        separators = ",，、､﹐" + os.pathsep * type_of(parameter.items or self.default_items).is_path
+        return [item.strip() for item in re.split(f"[{separators}]", text) if item.strip()]
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.list", item=type_label(parameter.items or self.default_items))
@@ -77,7 +87,7 @@ class ObjectType(ValueType):
                 raise InvalidValue(Message("value.given_twice", name=f"{name}.{field.name}"))
             if item is not None or type_of(field).is_untyped:
                 given[field.name], item_cost = convert(item, field, f"{name}.{field.name}")
-                cost = max(cost, min(item_cost, CONVERTED))
+                cost = max(cost, cost_of_part(item_cost))
         for field in parameter.fields:
             if field.required and field.name not in given:
                 raise InvalidValue(Message("value.missing", name=f"{name}.{field.name}"))

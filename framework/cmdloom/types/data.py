@@ -1,9 +1,11 @@
 """A handler's result as the data that JSON and YAML can hold."""
 
 import math
+import sys
 from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from datetime import date, time
 from enum import Enum
+from types import SimpleNamespace
 from typing import Any
 
 from cmdloom.model.frozen import Frozen, fields_of
@@ -28,6 +30,8 @@ def plain_data(value: Any, keep_iterators: bool = False) -> Any:
         from base64 import b64encode
 
         return b64encode(value).decode()
+    if _is_pydantic(value):
+        return plain_data(_dumped(value), keep_iterators)
     if (mapping := as_mapping(value)) is not None:
         return {_key(key): plain_data(item, keep_iterators) for key, item in mapping.items()}
     if (items := as_items(value)) is not None:
@@ -36,7 +40,7 @@ def plain_data(value: Any, keep_iterators: bool = False) -> Any:
 
 
 def as_mapping(value: Any) -> Mapping[Any, Any] | None:
-    """A mapping, a dataclass or a named tuple, as a mapping."""
+    """A mapping or a record as a mapping: a dataclass, a named tuple, or an object of pydantic, attrs or msgspec."""
     if isinstance(value, Mapping):
         return value
     if isinstance(value, Frozen):
@@ -45,6 +49,16 @@ def as_mapping(value: Any) -> Mapping[Any, Any] | None:
         from dataclasses import fields
 
         return {field.name: getattr(value, field.name) for field in fields(value)}
+    if _is_pydantic(value):
+        return dumped if isinstance(dumped := _dumped(value), Mapping) else None
+    if hasattr(type(value), "__attrs_attrs__"):
+        return {field.name: getattr(value, field.name) for field in type(value).__attrs_attrs__}
+    if hasattr(type(value), "__struct_fields__"):  # msgspec
+        pairs = zip(value.__struct_encode_fields__, value.__struct_fields__, strict=True)
+        unset = sys.modules["msgspec"].UNSET
+        return {key: item for key, name in pairs if (item := getattr(value, name)) is not unset}
+    if isinstance(value, SimpleNamespace):
+        return vars(value)
     return value._asdict() if isinstance(value, tuple) and hasattr(value, "_asdict") else None
 
 
@@ -52,6 +66,8 @@ def as_items(value: Any) -> list[Any] | None:
     """The items of anything like a list; a set's are sorted, so that a result is the same on every run."""
     if isinstance(value, str | bytes | bytearray):
         return None
+    if _is_pydantic(value):
+        return as_items(_dumped(value))
     if isinstance(value, Sequence | Iterator | KeysView | ValuesView):
         return list(value)
     if not isinstance(value, Set):
@@ -60,6 +76,17 @@ def as_items(value: Any) -> list[Any] | None:
         return sorted(value)
     except TypeError:
         return sorted(value, key=repr)
+
+
+def _is_pydantic(value: object) -> bool:
+    return hasattr(type(value), "model_dump") or hasattr(type(value), "__fields_set__")
+
+
+def _dumped(model: Any) -> Any:
+    """Through pydantic itself, so that excluded fields stay out. A root model gives its root."""
+    if hasattr(type(model), "model_dump"):
+        return model.model_dump()
+    return (data := model.dict()).get("__root__", data)
 
 
 def _key(key: object) -> str:

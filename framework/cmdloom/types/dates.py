@@ -7,7 +7,13 @@ from typing import ClassVar
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, EXACT, Converted, Schema, ValueType
-from cmdloom.types.values import half_width
+from cmdloom.types.values import half_width, loosely
+
+_YEAR_FIRST = (
+    r"([0-9]{4}) ?[-/.年년] ?([0-9]{1,2}) ?[-/.月월] ?([0-9]{1,2}) ?[日号號일]?"
+    r"(?:(?:[ Tt]+|(?<![0-9]))([0-9]{1,2})[:時时点點](?:([0-9]{1,2})[:分]?(?:(?<![0-9])([0-9]{1,2})秒?)?)?"
+    r"((?:\.[0-9]+)? ?(?:Z|[-+][0-9:]+)?))?(?<!:)"
+)
 
 
 class DateType(ValueType):
@@ -28,6 +34,15 @@ class DateType(ValueType):
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         return None if isinstance(value, datetime) else super().convert(value, parameter, name)
+
+    def normalize(self, text: str, parameter: Parameter) -> str | None:
+        """A date that starts with its year is unambiguous, whatever separates its parts."""
+        found = re.fullmatch(_YEAR_FIRST, loosely(text))
+        if found is None:
+            return None
+        year, month, day, hour, minute, second, _ = found.groups("0")
+        time = f"T{hour:0>2}:{minute:0>2}:{second:0>2}{(found[7] or '').replace(' ', '')}" if found[4] else ""
+        return f"{year}-{month:0>2}-{day:0>2}{time}"
 
     def hint(self, text: str) -> Message | None:
         return Message("hint.date_order") if re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", half_width(text)) else None

@@ -10,7 +10,24 @@ from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, EXACT, Converted, Locate, Schema, ValueType, echo
 from cmdloom.types.values import InvalidValue
 
-_EXISTS = {"file": os.path.isfile, "directory": os.path.isdir, "any": os.path.exists}
+
+def _is_file(path: Path) -> bool:
+    """Also a pipe or a device, such as `<(echo hi)` and `/dev/stdin`."""
+    return os.path.exists(path) and not (os.path.isdir(path) or path.is_socket())
+
+
+class _LiteralPath(type(Path())):  # type: ignore[misc]
+    """One that was written `./~`, which pathlib would shorten to `~`."""
+
+
+def with_home(path: Path) -> Path:
+    """The path with a leading `~` expanded."""
+    if path.parts[:1] != ("~",) or isinstance(path, _LiteralPath):
+        return path
+    return Path(os.path.expanduser("~"), *path.parts[1:])
+
+
+_EXISTS = {"file": _is_file, "directory": os.path.isdir, "any": os.path.exists}
 
 
 class PathType(ValueType):
@@ -21,19 +38,24 @@ class PathType(ValueType):
     is_path = True
 
     def format(self, value: Path) -> str:
-        return value.as_posix()  # So that a help page is the same on every system.
+        return (
+            "./" * isinstance(value, _LiteralPath) + value.as_posix()
+        )  # So that a help page is the same on every system.
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
         if not isinstance(text, str) or not text or "\0" in text:
             return None
-        return (value, EXACT) if isinstance(value, Path) else (Path(text), CONVERTED)
+        if isinstance(value, Path):
+            return value, EXACT
+        path = Path(text)
+        return _LiteralPath(text) if path.parts[:1] == ("~",) and text[0] != "~" else path, CONVERTED
 
     def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
         return {**self.json_schema, "minLength": 1}
 
     def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
-        path = locate(value)
+        path = Path(locate(value))
         if parameter.exists and not _EXISTS[parameter.exists](path):
             raise InvalidValue(Message(f"limit.exists.{parameter.exists}", name=name, value=echo(value, parameter)))
         return path

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, ENUM, EXACT, UNTYPED, Converted, JsonType, Schema
-from cmdloom.types.values import as_text, half_width, is_among, listed
+from cmdloom.types.values import as_text, declared_spelling, half_width, is_among, listed, loosely
 
 BOOLEAN_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SHORTHANDS: dict[str, dict[str, Any]] = {
@@ -18,6 +18,8 @@ SHORTHANDS: dict[str, dict[str, Any]] = {
 """Type names that stand for several fields of a parameter."""
 
 _INTEGER = r"([+-]?[0-9]{1,4000})(?:\.0*)?"
+_WITH_BASE = r"(?i)[+-]?0(x[0-9a-f]{1,1000}|o[0-7]{1,1000}|b[01]{1,1000})"
+_SHORT_BOOLEANS = {"1": "true", "t": "true", "y": "true", "0": "false", "f": "false", "n": "false"}
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
@@ -28,7 +30,11 @@ class StringType(JsonType):
     is_text = True
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
-        return (value, EXACT) if isinstance(value, str) else None
+        if not isinstance(value, str):
+            return None
+        if parameter.allowed and not is_among(value, parameter.allowed):
+            return declared_spelling(value, parameter.allowed) or value, EXACT
+        return value, EXACT
 
 
 class NumberType(JsonType):
@@ -51,6 +57,10 @@ class NumberType(JsonType):
         except (OverflowError, ValueError):
             return None
         return (number, EXACT if isinstance(value, float) else CONVERTED) if math.isfinite(number) else None
+
+    def normalize(self, text: str, parameter: Parameter) -> str | None:
+        text = loosely(text)
+        return str(int(text, 0)) if re.fullmatch(_WITH_BASE, text) else text
 
     def hint(self, text: str) -> Message | None:
         has_comma = re.fullmatch(r"[+-]?[0-9][0-9.]*[,，][0-9,.]+", half_width(text))
@@ -93,8 +103,14 @@ class BooleanType(JsonType):
             return BOOLEAN_WORDS[word], CONVERTED
         return (value, EXACT) if isinstance(value, bool) else None
 
+    def normalize(self, text: str, parameter: Parameter) -> str | None:
+        return loosely(text)
+
+    def from_variable(self, text: str, parameter: Parameter) -> str:
+        return _SHORT_BOOLEANS.get(half_width(text).lower(), text)
+
     def from_answer(self, answer: str) -> str:
-        return {"y": "yes", "n": "no"}.get(answer.lower(), answer)
+        return _SHORT_BOOLEANS.get(loosely(answer).lower(), answer)
 
 
 class EnumType(JsonType):
@@ -111,6 +127,9 @@ class EnumType(JsonType):
         if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
             return str(value), CONVERTED
         return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
+
+    def normalize(self, text: str, parameter: Parameter) -> str | None:
+        return declared_spelling(text, parameter.enum or ())
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.choice")

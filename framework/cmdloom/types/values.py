@@ -126,6 +126,19 @@ def _too_deep(name: str) -> InvalidValue:
     return InvalidValue(Message("value.too_deep", name=name, limit=MAX_DEPTH))
 
 
+def loosely(text: str) -> str:
+    """The text without surrounding space, and with ASCII characters in place of their look-alikes."""
+    from cmdloom.i18n.lookalikes import as_ascii
+
+    return as_ascii(text).strip()
+
+
+def declared_spelling(text: str, choices: tuple[Any, ...]) -> str | None:
+    from cmdloom.i18n.lookalikes import equivalent
+
+    return equivalent(text, choices)
+
+
 def half_width(text: str) -> str:
     """The text without surrounding space, with full-width digits and signs as ASCII ones."""
     return text.strip() if text.isascii() else text.strip().translate(_HALF_WIDTH)

@@ -6,3 +6,4 @@ options:
 scope: handlers:open_book
 plugins: desk.plugins
 builtins: [shell, completion, docs, serve, agent]
+edition: 2

@@ -2,3 +2,4 @@ name: reasoner
 version: 0.1.0
 description: {key: app.description}
 builtins: [shell, completion, docs]
+edition: 2

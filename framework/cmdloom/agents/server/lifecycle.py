@@ -1,14 +1,15 @@
 """Starting and stopping a server. The loop has its own thread, so signals can't interrupt it."""
 
 import asyncio
-import signal
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
-from threading import Thread, current_thread, main_thread
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from signal import SIGINT
+from threading import Thread
 from time import monotonic, sleep
 
 from cmdloom.agents.server.protocol import ToolServer
 from cmdloom.i18n.messages import Message
+from cmdloom.running import signals
 
 Transport = Callable[[ToolServer, asyncio.Event], Awaitable[None]]
 """Serves until the event is set, or its client leaves."""
@@ -34,7 +35,7 @@ class ServerLifecycle:
 
     def run(self, is_stopped: Callable[[], bool]) -> None:
         """Serve until the client leaves, a signal comes or `is_stopped()`; then wait for handlers."""
-        with self._counting_signals():
+        with signals.handling(self._count, overridable=lambda number, current: True):
             self._thread.start()
             while self._thread.is_alive() and not (self._signals or is_stopped()):
                 sleep(_POLL_SECONDS)
@@ -74,20 +75,7 @@ class ServerLifecycle:
                 self._tell(Message("serve.finishing") if is_guarded else Message("run.waiting"))
             sleep(_POLL_SECONDS)
 
-    @contextmanager
-    def _counting_signals(self) -> Iterator[None]:
-        """A client ends its server with SIGTERM, which by default would cut an uninterruptible section short."""
-
-        def count(number: int, frame: object) -> None:
-            self._signals += 1
-            self._was_interrupted |= number == signal.SIGINT
-
-        names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if current_thread() is main_thread() else ()
-        numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-        handled = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
-        previous = {number: signal.signal(number, count) for number in handled}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
+    def _count(self, number: int) -> None:
+        self._signals += 1
+        self._was_interrupted |= number == SIGINT
+        signals.cancel_ending()

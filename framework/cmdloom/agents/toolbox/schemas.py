@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, choices_of
-from cmdloom.types.base import Schema, json_value, type_of
+from cmdloom.types.base import Schema, json_value, names_stdin, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.limits import format_bound
 
@@ -53,6 +53,8 @@ def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
     defaults = [
         plain_data(json_value(parameter.default, parameter)) for parameter in variants if not parameter.required
     ]
+    if any(names_stdin(parameter.default, parameter) for parameter in variants):
+        return schema  # A model has no standard input.
     if defaults and defaults[0] is not None and all(default == defaults[0] for default in defaults):
         schema["default"] = defaults[0]
     return schema

@@ -16,6 +16,8 @@ _DEVICE = re.compile(r"(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[1-9¹²³]) *
 class Workspace:
     """With no folder, every path from a model is refused."""
 
+    is_confined = True
+
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self._folder = None if folder is None else Path(os.path.realpath(folder))
 
@@ -50,6 +52,8 @@ class Workspace:
 
 class _ForHandlers(Workspace):
     """For a nested run, whose paths are passed by the author's code."""
+
+    is_confined = False
 
     def given(self, path: Path, name: str) -> Path:
         return path

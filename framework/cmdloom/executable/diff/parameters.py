@@ -6,9 +6,8 @@ from contextlib import suppress
 from cmdloom.executable.diff.changes import Change, Location, same
 from cmdloom.executable.diff.values import compare_limits, compare_types, takes
 from cmdloom.model.records import Parameter, with_parts
-from cmdloom.parsing.matching import STDIN_WORD
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import convert
+from cmdloom.types.base import STDIN_WORD, convert
 from cmdloom.types.options import is_flag, long_option
 from cmdloom.types.values import InvalidValue
 

@@ -12,6 +12,7 @@ from cmdloom.running.engine import Engine
 _COMMAND_CHECKS = (
     links.check_links,
     forms.check_reach,
+    forms.check_beside_main,
     handlers.check_handlers,
     texts.check_described,
     examples.check_examples,

@@ -7,10 +7,8 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Example, place_of
-from cmdloom.parsing.lines import split_line
 from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
 from cmdloom.parsing.mismatch import explain_mismatch
-from cmdloom.parsing.parser import parse
 from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.values import InvalidValue
 
@@ -26,7 +24,7 @@ def _mismatch(example: Example, target: LintTarget) -> object:
     """An example with an `error` may be invalid on purpose, but must still call its own command."""
     index = target.index
     try:
-        parsed = parse(target.tree.root, split_line(example.line), is_line=True)
+        parsed = target.tree.parse_line(example.line)
         name = parsed.node.name
         if name not in index:
             raise index.no_command(name, parsed.unknown)

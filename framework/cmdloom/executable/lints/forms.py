@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from cmdloom.executable.lints.target import LintTarget
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.flows import reached
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter, is_incomplete, place_of
 from cmdloom.parsing.matching import winning_signature
@@ -29,6 +30,16 @@ def check_reach(target: LintTarget) -> Iterator[Problem]:
             line = place_of(forms[signatures.index(winners[-1])])[0]
             what = Message("lint.unreachable_form", form=shown, line=line)
             yield target.warning("unreachable-form", place_of(form), what, Message("hint.reach_by_name"))
+
+
+def check_beside_main(target: LintTarget) -> Iterator[Problem]:
+    """A hidden command, or a step of the main one, is not meant to be typed."""
+    command, main = target.command, target.index.get(target.tree.main)
+    if main is None or main.name == command.name or command.hidden:
+        return
+    if not (main.flow and command.name in reached(main.flow, target.index.find)):
+        what = Message("lint.unreachable_command", name=quoted(command.name), main=quoted(main.name))
+        yield target.warning("unreachable-command", place_of(command), what, Message("hint.beside_main"))
 
 
 def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
