@@ -36,7 +36,7 @@ def load_engine(
     problems = engine.registry.add([*_builtins(manifest), *suites], [*problems, *more], anyway=True, slot=str(root))
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
-        engine.plugins.load(manifest.plugins, bind_plugins, partial(_binder, root))
+        engine.plugins.load(manifest, bind_plugins, partial(_binder, root))
     return engine, problems
 
 
@@ -63,16 +63,17 @@ def _builtins(manifest: Manifest) -> list[LoadedSuite]:
     if not manifest.builtins:
         return []
     catalogs, modules = open_catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
-    files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs) for name in manifest.builtins)
+    files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs, Manifest()) for name in manifest.builtins)
     return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
     manifest, index = engine.manifest, engine.index
-    if not (manifest.main and manifest.path) or index.resolve(manifest.main) or index.may_lack_names(problems):
+    field, name = ("main", manifest.main) if manifest.main else ("default", manifest.default)
+    if not (name and manifest.path) or index.resolve(name) or index.may_lack_names(problems):
         return []
-    what = Message("rule.unknown_main", name=quoted(manifest.main))
-    return [problem_at(manifest.path, place_of(manifest, "main"), what, did_you_mean(manifest.main, index))]
+    what = Message("rule.unknown_main" if manifest.main else "rule.unknown_default", name=quoted(name))
+    return [problem_at(manifest.path, place_of(manifest, field), what, did_you_mean(name, index))]
 
 
 def register_suite(engine: Engine, path: Path, handlers: object, locales: Path | None, templates: Path | None) -> Suite:
@@ -83,7 +84,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
     binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
-    loaded = LoadedSuite(SuiteFile(path, catalogs, engine.edition), modules, binder, handlers, REGISTERED)
+    loaded = LoadedSuite(SuiteFile(path, catalogs, engine.manifest), modules, binder, handlers, REGISTERED)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
     return loaded.suite

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import NamedTuple, Self
 
 from cmdloom.app import App
+from cmdloom.config.files import READS_USERS_FILES
 from cmdloom.running.engine import engine_of
 from cmdloom.running.state import RunState
 
@@ -85,5 +86,9 @@ def run_cli(
     from click.testing import CliRunner
 
     split = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
-    result = CliRunner().invoke(app.cli, split, input=input, env=env, catch_exceptions=False)
+    token = READS_USERS_FILES.set(False)
+    try:
+        result = CliRunner().invoke(app.cli, split, input=input, env=env, catch_exceptions=False)
+    finally:
+        READS_USERS_FILES.reset(token)
     return CliResult(result.exit_code, result.stdout, result.stderr)

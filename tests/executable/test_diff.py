@@ -50,6 +50,10 @@ def commands(text):
     return suite("commands: {" + text.replace(": (", ": {human_name: C, ").replace(")", "}") + "}")
 
 
+def group(text):
+    return suite(f"groups: {{g: {{{text}}}}}, commands: {{g.c: {{human_name: C}}}}")
+
+
 def keys(text):
     """A command `c` with these fields, beside a memory command `m` and a plain one, `p`."""
     others = "m: {human_name: M, input_keys: {s: a}}, p: {human_name: P, read_only: true}"
@@ -65,6 +69,43 @@ CASES = [
     ("Suite.commands", commands("c: ()"), commands("c: (), d: ()"), "command-added / command-removed"),
     ("Suite.handlers", suite("handlers: x, commands: {c: {human_name: C}}"), command(""), "field-changed"),
     ("Manifest.edition", app(""), app("edition: 2"), "behavior-changed"),
+    ("Parameter.flags", parameter("option: true"), parameter("option: true, flags: [--p, -x]"), "field-changed / option-removed"),
+    ("Parameter.switches", parameter("option: true"), parameter("option: true, switches: {--a: a}"), "field-changed / option-removed"),
+    ("Parameter.switches", parameter("switches: {--a: a}"), parameter("switches: {--a: b}"), "behavior-changed"),
+    ("Parameter.bare", parameter("option: true"), parameter("option: true, bare: a"), "behavior-changed"),
+    ("Parameter.attached", parameter("option: true, bare: a"), parameter("option: true, bare: a, attached: true"), "behavior-changed"),
+    ("Parameter.greedy", parameter("option: true, type: list"), parameter("option: true, type: list, greedy: true"), "behavior-changed"),
+    ("Parameter.separator", parameter("option: true, type: list"), parameter("option: true, type: list, separator: +"), "behavior-changed"),
+    ("Parameter.passthrough", parameter("type: list"), parameter("type: list, passthrough: unknown"), "field-changed / behavior-changed"),
+    ("Parameter.ignore_case", parameter("type: ab"), parameter("type: ab, ignore_case: true"), "limit-widened / limit-narrowed"),
+    ("Parameter.requires", signature(f"{A}, {LATE}"), signature(f"{{name: a, requires: [b]}}, {LATE}"), "behavior-changed / field-changed"),
+    ("Parameter.default_from", parameter("optional: true"), parameter("optional: true, default_from: f"), "default-changed"),
+    ("Parameter.if_exists", parameter("type: path"), parameter("type: path, if_exists: file"), "limit-narrowed / limit-widened"),
+    ("Parameter.writable", parameter("type: path"), parameter("type: path, writable: true"), "limit-narrowed / limit-widened"),
+    ("Parameter.dash", parameter("type: path"), parameter("type: path, dash: true"), "limit-widened / limit-narrowed"),
+    ("Parameter.mode", parameter("type: file"), parameter("type: file, mode: w"), "behavior-changed"),
+    ("Parameter.encoding", parameter("type: file"), parameter("type: file, encoding: cp932"), "behavior-changed"),
+    ("Parameter.hidden", parameter("option: true"), parameter("option: true, hidden: true"), "field-changed"),
+    ("Parameter.deprecated", parameter("option: true"), parameter("option: true, deprecated: Old"), "field-changed"),
+    ("Parameter.section", parameter("option: true"), parameter("option: true, section: S"), "text-changed"),
+    ("Parameter.config", parameter("option: true"), parameter("option: true, config: project"), "field-changed / behavior-changed"),
+    ("Parameter.env", parameter("env: A"), parameter("env: [A, B]"), "field-changed / behavior-changed"),
+    ("Command.section Command.footer", command(""), command("section: S, footer: F"), "text-changed text-changed"),
+    ("Group.options", group(""), group("options: [{name: o, optional: true}]"), "parameter-added / parameter-removed"),
+    ("Group.scope", group(""), group("scope: f"), "field-changed"),
+    ("Group.default", group(""), group("default: c"), "field-changed / behavior-changed"),
+    ("Group.aliases", group(""), group("aliases: [h]"), "alias-added / alias-removed"),
+    ("Group.hidden", group(""), group("hidden: true"), "field-changed"),
+    ("Group.section", group(""), group("section: S"), "text-changed"),
+    ("Group.footer", group(""), group("footer: F"), "text-changed"),
+    ("Manifest.default", app(""), app("default: c"), "field-changed / behavior-changed"),
+    ("Manifest.footer", app(""), app("footer: F"), "text-changed"),
+    ("Manifest.global_options", app(""), app("global_options: {version: {flags: [-V, --version]}}"), "field-changed / option-removed"),
+    ("Manifest.abbreviations", app(""), app("abbreviations: true"), "field-changed / behavior-changed"),
+    ("Manifest.env_prefix", app(""), app("env_prefix: A"), "field-changed"),
+    ("Manifest.config", app(""), app("config: true"), "field-changed / behavior-changed option-removed option-removed"),
+    ("Manifest.types", app(""), app("types: {t: {min: 1}}"), ""),
+    ("Manifest.parameter_sets", app(""), app("parameter_sets: {s: []}"), ""),
     ("Suite.path", command(""), {"files": {"command_specs/moved.yaml": command("")["suite"]}}, ""),
     ("Suite.groups Group.name Group.description", suite("groups: {g: {description: A}}, commands: {g.c: {human_name: C}}"), commands("g.c: ()"), "text-changed"),
     ("Command.name", commands("c: (handler: f)"), commands("d: (handler: f, aliases: [c])"), "command-renamed / command-added command-removed"),

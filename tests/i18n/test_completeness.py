@@ -10,7 +10,7 @@ import yaml
 from babel.messages.pofile import read_po
 
 from cmdloom.executable.diff.changes import KIND_OF, KINDS
-from cmdloom.model.global_options import GLOBAL_OPTIONS, MEMORY_OPTIONS
+from cmdloom.model.global_options import CONFIG_OPTIONS, GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
 from cmdloom.types.base import all_types
 from cmdloom.types.scalars import SHORTHANDS
@@ -50,12 +50,14 @@ FAMILIES = {
     "expected.{}": [set(TYPES) - {"any"}],
     "field.{}": [{name for shape in shapes() for name in getattr(shape, "fields", ())}],
     "limit.exists.{}": [EXISTS],
+    "limit.if_exists.{}": [EXISTS[:2]],
     "limit.{}.value": [SIDES],
     "limit.{}.{}": [SIDES, set(UNITS) - {"value"}],
     "note.exists.{}": [EXISTS],
+    "note.if_exists.{}": [EXISTS[:2]],
     "note.{}.value": [SIDES],
     "note.{}.{}": [SIDES, UNITS],
-    "option.{}": [[option.name for option in GLOBAL_OPTIONS + MEMORY_OPTIONS]],
+    "option.{}": [[option.name for option in GLOBAL_OPTIONS + MEMORY_OPTIONS + CONFIG_OPTIONS]],
     "record.{}": [{record.name for record in NAMED_RECORDS}],
     "severity.{}": [SEVERITIES],
     "severity.{}.meaning": [SEVERITIES],

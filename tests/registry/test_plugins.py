@@ -86,7 +86,7 @@ def test_a_console_script_warns_in_the_callers_language_and_goes_on(host, instal
 
 
 def test_check_counts_a_skipped_plugin_as_a_warning(project, install, tool):
-    root = project(app="plugins: host.plugins")
+    root = project(app="{plugins: host.plugins, edition: 1}")
     install(plugin("plug_a", handlers="raise ImportError('no')"))
     outcome = tool("-C", root, "check", "--strict")
     assert (outcome.code, outcome.err) == (1, "")

@@ -18,7 +18,7 @@ OWN = {
     "model": "editions errors frozen global_options problems records",
     "parsing": "lines matching parser resolver secrets signatures sources tokens",
     "registry": "application entry_points index plugins registry suites tree",
-    "running": "active calls context engine execution failures preparing run scope signals state",
+    "running": "active calls context engine execution failures options preparing run scope signals state",
     "spec": "files names outlines project reading serialization",
     "storage": "cache",
     "types": "attachments base containers dates limits options paths scalars values",
@@ -39,7 +39,8 @@ commands:
 
 
 def imported_by(names):
-    code = f"import sys, {', '.join(names)}, json; print(json.dumps(list(sys.modules)))"
+    uses = "; typing.NamedTuple('N', [])" * ("typing" in names)  # From Python 3.14, that imports more.
+    code = f"import sys, {', '.join(names)}, json{uses}; print(json.dumps(list(sys.modules)))"
     return set(json.loads(process([sys.executable, "-c", code]).stdout))
 
 

@@ -9,7 +9,8 @@ from typing import Any, get_args, get_origin, get_type_hints
 from cmdloom.binding.functions import Function
 from cmdloom.i18n.messages import Message, sentence
 from cmdloom.model.errors import UsageError
-from cmdloom.types.base import echo, wrong_type
+from cmdloom.model.records import Parameter
+from cmdloom.types.base import echo, type_of, wrong_type
 from cmdloom.types.values import as_text
 
 
@@ -70,3 +71,8 @@ def as_member(value: Any, enum: type[Enum], name: str) -> Any:
         reason = wrong_type(name, wanted, echo(value))
         raise UsageError(sentence(reason))
     return member
+
+
+def may_be_member(parameter: Parameter) -> bool:
+    """Not for a tuple, whose annotation may name an `Enum` for only one of its fields."""
+    return type_of(parameter.items or parameter).checks_annotation

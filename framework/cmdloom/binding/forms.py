@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from cmdloom.binding.annotations import as_member, enum_in, evaluated
+from cmdloom.binding.annotations import as_member, enum_in, evaluated, may_be_member
 from cmdloom.binding.functions import Function, Functions
 from cmdloom.binding.inspection import (
     KEYWORD_ONLY,
@@ -12,6 +12,7 @@ from cmdloom.binding.inspection import (
     POSITIONAL_OR_KEYWORD,
     VAR_KEYWORD,
     VAR_POSITIONAL,
+    FunctionParameter,
     function_parameters,
     is_async,
     signature_of,
@@ -30,13 +31,13 @@ class Binding:
     """Called with the run's `Execution` just before the handler, to fill its `supplied`."""
 
     def __init__(
-        self, form: Form, function: Function, converters: Mapping[str, Function], supplied: Sequence[Parameter] = ()
+        self, form: Form, function: Function, helpers: Mapping[str, Function], supplied: Sequence[Parameter] = ()
     ) -> None:
         """`supplied` are arguments that come from `begin`, and not from the call."""
         self.form = form
         self.parameters = (*(form.signature or ()), *supplied)
         self.function = function
-        self.converters = converters
+        self.helpers = helpers
         self.slots = function_parameters(function)
         kinds = {slot.kind for slot in self.slots.values()}
         self.takes_ctx = "ctx" in self.slots
@@ -48,7 +49,9 @@ class Binding:
         names = (parameter.name for parameter in self.parameters)
         self._passed = {name: python_name(name) for name in names if self.accepts(name)}
         self._enums: dict[str, type[Enum]] = {
-            name: enum for name in self._passed if (enum := enum_in(self.annotation(name)))
+            p.name: enum
+            for p in self.parameters
+            if p.name in self._passed and may_be_member(p) and (enum := enum_in(self.annotation(p.name)))
         }
         takes_all = list(self._passed.values()) == [parameter.name for parameter in self.parameters]
         self._is_direct = takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
@@ -104,11 +107,11 @@ def bind_form(
     form: Form, functions: Functions, may_omit: bool = False, supplied: Sequence[Parameter] = ()
 ) -> Binding | None:
     """With `may_omit`, the function may leave out unused parameters."""
-    converters = bind_helpers(form.signature or (), functions)
+    helpers = bind_helpers(form.signature or (), functions)
     function = functions.find(form.handler, place_of(form, "handler"))
     if function is None:
         return None
-    binding = Binding(form, function, converters, supplied)
+    binding = Binding(form, function, helpers, supplied)
     if not is_incomplete(form):
         _check_arguments(binding, functions, may_omit)
         if is_async(function) and not form.is_async:
@@ -118,19 +121,32 @@ def bind_form(
 
 
 def bind_helpers(signature: Iterable[Parameter], functions: Functions) -> dict[str, Function]:
-    """The `convert` and `complete` functions of a signature, by their names in the spec."""
+    """The functions that a signature's parameters name, by reference, each made by `with_context`."""
     found = {}
     for part in (part for parameter in signature for part in with_parts(parameter)):
-        for field, reference in (("convert", part.convert), ("complete", part.complete)):
-            if reference and (function := functions.find(reference, place_of(part, field))):
-                found[reference] = function
-                if not _takes_one_value(function, may_take_ctx=field == "complete"):
-                    functions.error(place_of(part, field), Message("bind.one_argument", name=quoted(reference)))
+        for field in ("convert", "complete", "default_from"):
+            reference = getattr(part, field)
+            if reference and (function := functions.find(reference, place := place_of(part, field))):
+                found[reference] = with_context(function)
+                slots = [slot for slot in function_parameters(function).values() if slot.name != "ctx"]
+                if field == "default_from" and any(slot.required for slot in slots):
+                    functions.error(place, Message("bind.no_argument", name=quoted(reference)))
+                elif field != "default_from" and not _takes_one_value(slots):
+                    functions.error(place, Message("bind.one_argument", name=quoted(reference)))
     return found
 
 
-def _takes_one_value(function: Function, may_take_ctx: bool) -> bool:
-    slots = [slot for slot in function_parameters(function).values() if not (may_take_ctx and slot.name == "ctx")]
+def with_context(function: Function) -> Function:
+    """The function with one more first argument, which is called for a `ctx` if the function takes one."""
+    names = list(function_parameters(function))
+    if "ctx" not in names:
+        return lambda context, *values: function(*values)
+    if names[0] == "ctx" and function_parameters(function)["ctx"].kind < VAR_POSITIONAL:
+        return lambda context, *values: function(context(), *values)
+    return lambda context, *values: function(*values, ctx=context())
+
+
+def _takes_one_value(slots: Sequence[FunctionParameter]) -> bool:
     return bool(slots) and slots[0].kind <= VAR_POSITIONAL and not any(slot.required for slot in slots[1:])
 
 

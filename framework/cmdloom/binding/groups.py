@@ -1,6 +1,6 @@
-"""Binding what a group names: its `scope` function, and the `convert` and `complete` functions of its options."""
+"""Binding what a group names: its `scope` function, and the functions of its options."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from cmdloom.binding.forms import Binding, bind_form, bind_helpers
@@ -8,43 +8,52 @@ from cmdloom.binding.functions import Function, Functions
 from cmdloom.binding.inspection import function_parameters
 from cmdloom.model.errors import SpecError
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import Form, Manifest, Parameter, place_of, with_parts
-
-_FOR_AGENT = Parameter(name="for_agent")
-"""An argument that a scope function may take besides the options."""
+from cmdloom.model.records import INCOMPLETE, Form, Group, Manifest, Parameter, place_of
+from cmdloom.parsing.signatures import SignatureIndex
 
 
 class GroupBinding:
-    """Imports nothing until `bind` is called."""
+    """A group, or the application as the root one. Imports nothing until `bind` is called."""
 
-    def __init__(self, group: Manifest, functions: Functions) -> None:
+    def __init__(self, group: Manifest | Group, functions: Functions, above: Sequence["GroupBinding"] = ()) -> None:
         self.group = group
+        self.name = group.name if isinstance(group, Group) else ""
         self.functions = functions
+        self.signature = SignatureIndex(group.options)
         self.is_needed = bool(group.options or group.scope)
-        self._converters: dict[str, Function] | None = None
+        self._outer_names = [option.name for outer in above for option in outer.group.options]
+        self._helpers: dict[str, Function] | None = None
         self._scope: Binding | None = None
 
     def bind(self) -> list[Problem]:
-        if self._converters is None:
+        if self._helpers is None:
             group = self.group
-            if group.scope:
-                places = {**group._places, "handler": place_of(group, "scope")}
-                function = self.functions.find(group.scope, places["handler"])
-                asks = function is not None and _FOR_AGENT.name in function_parameters(function)
-                form = Form(handler=group.scope, signature=(*[_FOR_AGENT] * asks, *group.options), _places=places)
-                self._scope = bind_form(form, self.functions, may_omit=True)
-            self._converters = bind_helpers(group.options, self.functions)
+            if group.scope and (function := self.functions.find(group.scope, place := place_of(group, "scope"))):
+                asked = [
+                    name
+                    for name in ("for_agent", *["parent"] * bool(self.name))
+                    if name in function_parameters(function)
+                ]
+                names = dict.fromkeys([*asked, *self._outer_names, *(option.name for option in group.options)])
+                signature = tuple(Parameter(name=name, _places={"": place}) for name in names)
+                places = {key: at for key, at in group._places.items() if key == INCOMPLETE} | {"": place}
+                self._scope = bind_form(
+                    Form(handler=group.scope, signature=signature, _places=places), self.functions, may_omit=True
+                )
+            self._helpers = bind_helpers(group.options, self.functions)
         return self.functions.problems
 
     @property
-    def converters(self) -> Mapping[str, Function]:
-        if self._converters is None and any(part.convert for each in self.group.options for part in with_parts(each)):
-            self.bind()
-        return self._converters or {}
+    def helpers(self) -> Mapping[str, Function]:
+        if problems := self.bind():
+            raise SpecError(problems)
+        return self._helpers or {}
 
-    def call_scope(self, options: Mapping[str, Any], for_agent: bool) -> Any:
+    def call_scope(self, options: Mapping[str, Any], for_agent: bool, parent: Callable[[], Any]) -> Any:
+        """`parent` opens the scope above, which happens only if the function names it."""
         if problems := self.bind():
             raise SpecError(problems)
         assert self._scope is not None
-        known = {_FOR_AGENT.name: for_agent, **options}
-        return self._scope.call(None, {each.name: known[each.name] for each in self._scope.parameters}, ())
+        known = {"for_agent": for_agent, **options}
+        names = (parameter.name for parameter in self._scope.parameters)
+        return self._scope.call(None, {name: known[name] if name in known else parent() for name in names}, ())

@@ -35,7 +35,7 @@ class TerminalCall:
         self._engine = engine
         self._debug = settings.get("debug", False)
         self._output = Output(settings.get("output"))
-        self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin)
+        self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
         self._caller = replace(
             caller,
             sources=sources_for(self._terminal),
@@ -135,8 +135,9 @@ class TerminalCall:
             error = as_click_means(error, self._caller.say, state.secrets)
         if str(error):
             tell(self._error_line(str(error)))
-        if isinstance(error.__cause__, _LIKELY_BUGS) and not self._debug and is_terminal(sys.stderr):
-            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__))
+        option = None if self._debug else self._engine.tree.global_spelling("debug")
+        if option and isinstance(error.__cause__, _LIKELY_BUGS) and is_terminal(sys.stderr):
+            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__).replace("--debug", option))
         return error.exit_code
 
     def _error_line(self, message: str) -> str:

@@ -92,7 +92,7 @@ class LoomGroup(_Node, click.Group):
     def __init__(self, engine: Engine, path: str = "", plain: _Plain | None = None) -> None:
         say, index = engine.languages.choose(), engine.index
         about = index.group_description(path) if path else engine.manifest.description
-        params = [] if path else shared_options(engine, say, partial(_complete, engine))
+        params = shared_options(engine, path, say, partial(_complete, engine))
         if engine.tree.main and not path:
             params += command_parameters(index[engine.tree.main], say, partial(_complete, engine))
         self._engine, self._path = engine, path
@@ -100,6 +100,7 @@ class LoomGroup(_Node, click.Group):
         self._all_plain = {} if plain is None else plain
         name = path.rpartition(".")[2] or engine.name
         super().__init__(name, self._plain, params=params, help=about.get(say.language) if about else None)
+        self.hidden = path in index.names.hidden_groups
 
     @property
     def _plain(self) -> MutableMapping[str, click.Command]:
@@ -143,7 +144,7 @@ class LoomGroup(_Node, click.Group):
         if not any(self._all_plain.values()):
             return False
         tree = self._engine.tree
-        parsed = parse(tree.find(self._path) or tree.root, args)
+        parsed = parse(tree.find(self._path) or tree.root, args, defaults=False)
         return parsed.unknown in self._all_plain.get(parsed.node.name, ())
 
     def _extra_rows(self) -> dict[str, list[list[Line]]]:

@@ -49,7 +49,8 @@ class CommandLine(Frozen):
             return error.exit_code
         except UsageError as error:
             tell(caller.say("error", message=error_text(error, caller.say)))
-            tell(caller.say("help.try", call=f"{caller.invocation(parsed.node.name)} --help"))
+            if option := engine.tree.global_spelling("help"):
+                tell(caller.say("help.try", call=f"{caller.invocation(parsed.node.name)} {option}"))
             return error.exit_code
 
     def caller(self, options: Mapping[str, Any]) -> Caller:
@@ -68,7 +69,7 @@ class CommandLine(Frozen):
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
         if settings.get("help"):
-            return self._show(self.help(parsed.node.name, caller, sys.stdout), caller)
+            return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout), caller)
         if parsed.mistake:
             raise parsed.mistake
         if settings.get("version"):

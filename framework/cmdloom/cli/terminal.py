@@ -25,7 +25,10 @@ _YES = ("y", "yes", "ｙ", "ｙｅｓ")
 class Terminal:
     """Asks on standard error, so that standard output holds the result alone."""
 
-    def __init__(self, say: Translator, says_yes: bool, has_stdin: bool = True) -> None:
+    def __init__(
+        self, say: Translator, says_yes: bool, has_stdin: bool = True, yes_option: str | None = "--yes"
+    ) -> None:
+        self._yes_option = yes_option
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
         """Hides the progress display temporarily."""
         self._say = say
@@ -64,7 +67,14 @@ class Terminal:
             if state.cancelled:
                 return False
             if not self.is_present():
-                tell(say("confirm.no_terminal", question=question))
+                if self._yes_option is None:
+                    tell(say("confirm.nobody", question=question))
+                else:  # A placeholder would invalidate the translations that applications have of this message.
+                    tell(
+                        say("confirm.no_terminal", question="\0")
+                        .replace("--yes", self._yes_option)
+                        .replace("\0", question)
+                    )
                 return False
             # The prompt shows one of the accepted words, so a translation can't make them disagree.
             words = say("confirm.yes_words").lower().split() or _YES
@@ -73,10 +83,13 @@ class Terminal:
             answer = _read_line() if _wait_for_line(state) else None
         return (answer or "").strip().lower() in (*_YES, *words)
 
-    def read_stdin(self) -> str:
+    def claim_stdin(self) -> None:
         if self._stdin_was_read or not self._has_stdin or sys.stdin is None:
             raise UsageError(Message("stdin.taken"))
         self._stdin_was_read = True
+
+    def read_stdin(self) -> str:
+        self.claim_stdin()
         try:
             return sys.stdin.read().removeprefix("\ufeff")
         except UnicodeDecodeError as error:

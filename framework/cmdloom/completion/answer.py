@@ -66,8 +66,8 @@ def _candidates(
         yield from _candidates(inner, parsed.rest, prefix, language)
         return
     suggester = Suggester(engine, caller, parsed)
-    if node.command is None and parsed.awaited is None:
-        yield from suggester.commands(node.name, prefix)
+    if (group := parsed.open_group) and parsed.awaited is None:
+        yield from suggester.commands(group.name, prefix)
     yield from suggester.arguments(prefix)
     if node.command and prefix and not words:  # With a `main` command, the first word may be a builtin.
         yield from (each for each in suggester.commands("", prefix) if engine.index.is_builtin(each.text))

@@ -2,22 +2,24 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from enum import Enum
 from itertools import islice
 from types import CoroutineType
 from typing import Any
 
-from cmdloom.binding.inspection import function_parameters
+from cmdloom.binding.forms import with_context
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter
-from cmdloom.parsing.matching import Arguments, FormMatch, match_words
+from cmdloom.parsing.matching import FormMatch, match_words
 from cmdloom.parsing.parser import ParsedCall
+from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import DEFAULT
 from cmdloom.running.calls import Caller, PreparedCall
 from cmdloom.running.engine import Engine
-from cmdloom.running.preparing import resolve_options, scope_for
+from cmdloom.running.options import option_matches, resolve_options, scope_for
 from cmdloom.types.values import as_text
 
 _MAX_OFFERED = 5000
@@ -25,55 +27,55 @@ _MAX_READ = 200_000  # A generator may be infinite.
 
 
 def call_completer(
-    engine: Engine, caller: Caller, parsed: ParsedCall, parameter: Parameter, prefix: str
+    engine: Engine, caller: Caller, parsed: ParsedCall, parameter: Parameter, reference: str, prefix: str
 ) -> list[tuple[str, str]]:
-    """Each completion of `prefix` with its description. Errors give none, since Tab can't report them."""
+    """Each completion of `prefix` with its description. A failure gives none, since Tab can't show errors."""
     try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            reference = parameter.complete or (parameter.items and parameter.items.complete) or ""
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), ExitStack() as stack:
             groups = (each for each in parsed.node.groups if any(parameter is own for own in each.group.options))
-            owner = next(groups, None) or engine.index.suite_of(parsed.node.name)
-            function = owner.functions.find(reference, (1, 1))
-            if function is None:
-                return []
-            names = list(function_parameters(function))
-            if "ctx" not in names:
-                return _matching(function(prefix), prefix)
-            with engine.context_for(unfinished_call(engine, caller, parsed)) as ctx:
-                return _matching(function(ctx, prefix) if names[0] == "ctx" else function(prefix, ctx=ctx), prefix)
+            function = (next(groups, None) or parsed.node.suite).functions.find(reference, (1, 1))
+
+            def context() -> Any:
+                return stack.enter_context(engine.context_for(unfinished_call(engine, caller, parsed)))
+
+            return _matching(with_context(function)(context, prefix), prefix) if function else []
     except (Exception, SystemExit):
         return []
 
 
 def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> PreparedCall:
-    """A call with the arguments that have been typed so far, and defaults for the others."""
-    tree, node = engine.tree, parsed.node
+    """A call with the arguments typed so far, and defaults for the others."""
+    node, catalogs = parsed.node, (parsed.node.suite or engine.languages).catalogs
     match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
-    try:
-        options, origins = resolve_options(node, caller, Secrets(), engine.edition)
-    except UsageError:  # A required option may not be typed yet.
-        options, origins = _partial_values(FormMatch(node.shared, Arguments(named=caller.options or {})))
-    arguments, argument_origins = _partial_values(match)
-    scope = scope_for(node, caller, options)
-    catalogs = (tree.index.suite_of(node.name) if node.command else engine.languages).catalogs
-    return PreparedCall(
+    options: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    values, value_origins = _so_far(match)
+    call = PreparedCall(
         caller,
         None,
         match.signature,
-        arguments,
+        values,
         (),
-        argument_origins,
+        value_origins,
         options,
         origins,
-        scope,
+        node.groups,
+        None,
         catalogs,
         engine.edition,
     )
+    with engine.context_for(call) as ctx:
+        for pair in option_matches(engine.tree, node, caller, parsed):
+            try:
+                resolve_options([pair], ArgumentResolver(Secrets(), engine.edition), options, origins, lambda: ctx)
+            except UsageError:  # A required one may be yet to come.
+                options |= _so_far(pair[1])[0]
+    return call._replace(scope=scope_for(node, caller, options))
 
 
-def _partial_values(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
+def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
     defaults = {parameter.name: parameter.default for parameter in match.signature.parameters}
-    return defaults | match.values, dict.fromkeys(match.values, match.origin)
+    return defaults | match.values, dict.fromkeys(defaults.keys() - match.values.keys(), DEFAULT.origin)
 
 
 def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:

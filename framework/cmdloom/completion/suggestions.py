@@ -52,30 +52,40 @@ class Suggester:
         names = chain(index.names.commands, index.names.aliases)
         for name in sorted([name for name in names if name.startswith(start)]):
             reached = start + name[len(start) :].partition(".")[0]
-            if reached not in seen and (title := index.listed_as(name, language)) is not None:
+            if reached not in seen and (title := index.listed_as(name, language, group)) is not None:
                 seen.add(reached)
                 about = title if reached == name else self._translated(index.group_description(reached))
                 yield Suggestion(reached[len(above) :], _first_line(about))
+        for alias, name in index.names.group_aliases.items():
+            if alias.startswith(start) and "." not in alias[len(start) :] and name not in index.names.hidden_groups:
+                yield Suggestion(alias[len(above) :], _first_line(self._translated(index.group_description(name))))
 
     def arguments(self, prefix: str) -> list[Suggestion]:
         """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
         parsed = self._parsed
         found: list[Suggestion] = []
         if parsed.awaited:
-            return self.values(parsed.awaited.parameter, prefix)
+            index = sum(token.option is parsed.awaited for token in parsed.shared) - 1
+            return self.values(parsed.awaited.parameter, prefix, index)
         forms = partial_matches(parsed)
         for form in [each for each in forms if each.fits] or forms:
             may_be_option = form.accepts_option(prefix)
             if may_be_option:
                 found += self._options(form.match.signature.options, prefix, form.given)
             if form.next and not (may_be_option and prefix.startswith("--")):
-                found += (each for each in self.values(form.next, prefix) if each.kind == "word" or not may_be_option)
+                found += (
+                    each
+                    for each in self.values(form.next, prefix, form.next_index)
+                    if each.kind == "word" or not may_be_option
+                )
         options_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
         if prefix.startswith("-") and not options_ended and all(form.accepts_option(prefix) for form in forms):
             node = parsed.node
             shared = node.in_lines if self._caller.program is None else node.shared.options
             visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
-            found += self._options(visible, prefix, frozenset(parsed.options))
+            found += self._options(
+                visible, prefix, frozenset(token.option.parameter.name for token in parsed.shared if token.option)
+            )
         unique: dict[tuple[str, str], Suggestion] = {}
         for each in found:
             unique.setdefault((each.text, each.kind), each)
@@ -99,27 +109,34 @@ class Suggester:
             is_usual = spelling in shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
             is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
-            if spelling.startswith(prefix) and is_wanted and is_available:
+            if spelling.startswith(prefix) and is_wanted and is_available and not parameter.hidden:
                 yield Suggestion(spelling, self._description(parameter))
 
-    def values(self, parameter: Parameter, prefix: str) -> list[Suggestion]:
-        item = parameter.items or parameter
+    def values(self, parameter: Parameter, prefix: str, index: int = 0) -> list[Suggestion]:
+        """`index` is the number of words that the parameter has already."""
+        if parameter.separator and parameter.separator in prefix:
+            before = prefix[: prefix.rindex(parameter.separator) + len(parameter.separator)]
+            found = self.values(parameter, prefix.removeprefix(before))
+            return [each._replace(text=before + each.text) for each in found if each.kind == "word"]
+        item = type_of(parameter).word_parameter(parameter, index)
         if parameter.secret or item.secret:
             return []
         if parameter.complete or item.complete:
             from cmdloom.completion.functions import call_completer
 
-            found = call_completer(self._engine, self._caller, self._parsed, parameter, prefix)
-            return [Suggestion(text, description) for text, description in found]
-        choices = choice_words(parameter) or type_of(item).suggestions
+            reference = parameter.complete or item.complete or ""
+            pairs = call_completer(self._engine, self._caller, self._parsed, parameter, reference, prefix)
+            return [Suggestion(text, description) for text, description in pairs]
+        choices = choice_words(item) or type_of(item).suggestions
         if parameter is self._engine.tree.globals.get("lang"):
             choices = tuple(self._engine.languages.available)
         if not choices and type_of(item).is_path:
-            return [Suggestion(prefix, kind="directory" if item.exists == "directory" else "file")]
-        return [Suggestion(text) for text in choices if text.startswith(prefix)]
+            return [Suggestion(prefix, kind="directory" if "directory" in (item.exists, item.if_exists) else "file")]
+        fold = str.casefold if item.ignore_case else str
+        return [Suggestion(text) for text in choices if fold(text).startswith(fold(prefix))]
 
     def _description(self, parameter: Parameter) -> str:
-        if self._engine.tree.globals.get(parameter.name) is parameter:
+        if parameter._is_global:
             return self._caller.say(f"option.{parameter.name}")
         return _first_line(self._translated(parameter.description))
 

@@ -17,7 +17,7 @@ from cmdloom.executable.projects import load_project
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
-from cmdloom.model.records import DESTRUCTIVE, Example, place_of
+from cmdloom.model.records import DESTRUCTIVE, Example, place_of, variables_of
 from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.running.calls import Caller
 from cmdloom.running.context import Context
@@ -72,7 +72,7 @@ def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
 
 def _with_absolute_paths(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
     """Make paths absolute, since the examples run in another folder."""
-    paths = (name for name in options if type_of(engine.tree.root.shared.by_name[name]).is_path)
+    paths = (name for name in options if type_of(engine.tree.all_options.by_name[name]).is_path)
     return options | {name: os.path.abspath(options[name]) for name in paths}
 
 
@@ -92,12 +92,13 @@ def _temporary_home() -> Iterator[None]:
 def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
     """Why the example should run only with `--yes`."""
     with suppress(UsageError):
-        command = engine.tree.parse_line(example.line).node.command
+        node = engine.tree.parse_line(example.line).node
+        command = node.command
         if command and command.severity == DESTRUCTIVE:
             return Message("test.skipped")
-        for option in engine.manifest.options if command and not command.read_only else ():
+        for option in node.shared.parameters if command and not command.read_only else ():
             if type_of(option).is_path and option.name not in options and ENVIRONMENT.has(option):
-                return Message("test.skipped_for_variable", name=option.env)
+                return Message("test.skipped_for_variable", name=variables_of(option)[0])
     return None
 
 

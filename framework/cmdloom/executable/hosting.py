@@ -9,12 +9,13 @@ from cmdloom.executable.projects import valid_project
 from cmdloom.model.errors import UsageError
 from cmdloom.parsing.matching import match_words
 from cmdloom.parsing.mismatch import explain_mismatch
+from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.sources import sources_for
-from cmdloom.running.calls import Caller
-from cmdloom.running.context import Context
+from cmdloom.running.calls import Caller, configuration_for
+from cmdloom.running.context import Context, execution_of
 from cmdloom.running.engine import Engine
-from cmdloom.running.preparing import resolve_options
+from cmdloom.running.options import option_matches
 
 
 class HostedApp(NamedTuple):
@@ -33,27 +34,38 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -
     engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
     if will_call:
-        options = (
-            _prompted_values(engine, ctx.options if is_builtin(ctx) else _resolved_options(engine, options, language))
-            | options
-        )
+        if is_builtin(ctx):
+            call = execution_of(ctx).call
+            options = _prompted_values(engine, call.options, call.option_origins) | options
+        else:
+            options = _prompted_values(engine, *_resolved_options(engine, options, language)) | options
     return HostedApp(engine, options, language)
 
 
 def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
-    match = match_words(engine.tree.root.shared, words)
+    match = match_words(engine.tree.all_options, words)
     if match.misplaced or match.errors or match.surplus:
         raise UsageError(explain_mismatch([match]))
     return match.given
 
 
-def _resolved_options(engine: Engine, options: Mapping[str, Any], language: str | None) -> Mapping[str, Any]:
+def _resolved_options(
+    engine: Engine, options: Mapping[str, Any], language: str | None
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Validated, but without calling any of the project's functions."""
     sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
-    caller = Caller(languages=engine.languages, language=language, options=options, sources=sources)
-    return resolve_options(engine.tree.root, caller, Secrets(), engine.edition)[0]
+    config = configuration_for(engine, options)
+    caller = Caller(languages=engine.languages, language=language, options=options, sources=sources, config=config)
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for _, match in option_matches(engine.tree, engine.tree.root, caller, None):
+        if not match.fits:
+            raise UsageError(explain_mismatch([match]))
+        ArgumentResolver(Secrets(), engine.edition).resolve(match, values, origins)
+    return values, origins
 
 
-def _prompted_values(engine: Engine, values: Mapping[str, Any]) -> dict[str, Any]:
+def _prompted_values(engine: Engine, values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
     """The options that may prompt, so that no call prompts again. A converted value can't be passed again."""
     asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
-    return {option.name: values[option.name] for option in asked}
+    return {option.name: values[option.name] for option in asked if origins.get(option.name) != "config"}

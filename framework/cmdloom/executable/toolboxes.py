@@ -12,6 +12,7 @@ from cmdloom.executable.hosting import host
 from cmdloom.executable.invocation import report
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
+from cmdloom.running.calls import configuration_for
 from cmdloom.running.context import Context
 
 
@@ -39,4 +40,5 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         options=options,
         agent=agent_for(engine, model | engine.tree.global_values(options)),
         may_abandon=True,
+        config=configuration_for(engine, options, for_model=True),
     )

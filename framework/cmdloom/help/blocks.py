@@ -37,6 +37,10 @@ class Paragraph(NamedTuple):
     line: Line
 
 
+class Footer(Paragraph):
+    """A paragraph that belongs to the page, not to the heading before it."""
+
+
 class Usage(NamedTuple):
     """Each usage line, as parts between which it may wrap."""
 

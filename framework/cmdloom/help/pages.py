@@ -9,6 +9,7 @@ from cmdloom.help.blocks import (
     Block,
     Code,
     Facts,
+    Footer,
     Heading,
     Line,
     Link,
@@ -19,7 +20,7 @@ from cmdloom.help.blocks import (
     Usage,
     joined,
 )
-from cmdloom.help.parameters import explanation, field_rows, parameter_table, table_of
+from cmdloom.help.parameters import explanation, field_rows, parameter_sections, table_of
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import (
@@ -32,11 +33,12 @@ from cmdloom.model.records import (
     full_aliases,
     parameters_of,
 )
+from cmdloom.parsing.parser import TreeNode
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.types.base import convert, json_value, type_label
-from cmdloom.types.options import long_option
+from cmdloom.types.options import long_option, option_of
 from cmdloom.types.values import InvalidValue, as_text
 
 
@@ -51,33 +53,58 @@ class Pages:
 
     def help(self, name: str, extra_rows: Sequence[Sequence[Line]] = ()) -> Page:
         """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
-        if name in self._index:
-            command = self._index[name]
-            return self._command_page(command, [*self._builtins_section(name), *self._options(command)])
-        rows = [self._child_row(name, word, below) for word, below in self._index.children(name).items()]
-        listing: list[Block] = [Heading([self._say("help.commands")]), self._listing([*rows, *extra_rows])]
+        node = self._engine.tree.find(name) or self._engine.tree.root
+        if command := node.command:
+            return self._command_page(command, [*self._builtins_section(name), *self._options(node)])
+        sections: dict[str, list[Sequence[Line]]] = {}
+        for word, below in self._index.children(name).items():
+            sections.setdefault(self._section(f"{name}.{word}".removeprefix(".")), []).append(
+                self._child_row(node, word, below)
+            )
+        sections[""] = [*sections.pop("", ()), *extra_rows]
         more = Paragraph([self._say("help.more", call=self._help_call(name))])
-        return self._group_page(name, [*listing, *self._options(), more])
+        return self._group_page(name, [*self._listings(sections), *self._options(node), *self._footer(name), more])
 
     def published(self) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
-        main = self._caller.root
-        beside = (self._index[name] for name in (main, *self._engine.manifest.builtins))
-        commands = list(beside) if main else self._index.below("")
-        pages = [self._command_page(command, list(self._for_models(command))) for command in commands]
-        return [self._group_page("", [*self._overview(commands), *self._options()]), *pages]
+        main, tree = self._caller.root, self._engine.tree
+        commands = [self._index[main], *self._builtins()] if main else self._index.below("")
+        closings = ([*self._group_options(tree.require(each.name)), *self._for_models(each)] for each in commands)
+        pages = list(map(self._command_page, commands, closings))
+        return [self._group_page("", [*self._overview(commands), *self._options(tree.root), *self._footer("")]), *pages]
+
+    def _builtins(self) -> list[Command]:
+        index = self._index
+        return [each for name in self._engine.manifest.builtins for each in index.below(name) or [index[name]]]
 
     def _builtins_section(self, name: str) -> list[Block]:
-        builtins = self._engine.manifest.builtins if name == self._engine.tree.main and self._caller.program else ()
-        rows = [self._row(builtin, self._index[builtin]) for builtin in builtins]
+        builtins = self._builtins() if name == self._engine.tree.main and self._caller.program else ()
+        rows = [self._row(builtin.name.replace(".", " "), builtin) for builtin in builtins]
         return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
+
+    def _section(self, name: str) -> str:
+        record = self._index.get(name) or self._index.group(name)
+        return self._text(record.section) if record else ""
+
+    def _listings(self, sections: dict[str, list[Sequence[Line]]]) -> Iterator[Block]:
+        """The sections in the order in which the specs first use them, and then the commands that have none."""
+        order = dict.fromkeys(map(self._section, self._index.in_spec_order())) if len(sections) > 2 else sections
+        for title in (title for title in order if title and title in sections):
+            yield from (Heading([title]), self._listing(sections[title]))
+        if sections.get("") or not any(sections):
+            yield Heading([self._say("help.other_commands") if any(sections) else self._say("help.commands")])
+            yield self._listing(sections.get("", []))
+
+    def _footer(self, name: str) -> Iterator[Block]:
+        record = self._index.get(name) or self._index.group(name) if name else self._engine.manifest
+        return self._paragraph(record.footer if record else None, Footer)
 
     def _text(self, text: Text | None) -> str:
         return text.get(self._say.language).strip() if text else ""
 
-    def _paragraph(self, text: Text | None) -> Iterator[Block]:
+    def _paragraph(self, text: Text | None, kind: type[Paragraph] = Paragraph) -> Iterator[Block]:
         if text and (words := self._text(text)):
-            yield from (Paragraph([part]) for part in words.split("\n\n") if part.strip())
+            yield from (kind([part]) for part in words.split("\n\n") if part.strip())
 
     def _badge(self, severity: str) -> Badge:
         return Badge(self._say(f"severity.{severity}"), severity)
@@ -89,12 +116,14 @@ class Pages:
         command = self._say("usage.command")
         if self._caller.program is None:
             return f"/help {command}"
-        return f"{self._caller.invocation(group)} {command} --help"
+        return f"{self._caller.invocation(group)} {command} {self._engine.tree.global_spelling('help') or ''}".rstrip()
 
     def _group_page(self, name: str, body: Sequence[Block]) -> Page:
         say, caller = self._say, self._caller
         description = self._index.group_description(name) if name else self._engine.manifest.description
+        record = self._index.group(name) if name else self._engine.manifest
         command, arguments = say("usage.command"), f"[{say('usage.argument')}]..."
+        command = f"[{command}]" if record and record.default else command
         if caller.program is None:
             title = caller.invocation(name) if name else self._engine.name
             calls = [[title, command, arguments] if name else [f"/{command}", arguments]]
@@ -109,17 +138,23 @@ class Pages:
         say = self._say
         return Table([say("help.command"), say("help.description"), say("help.severity")], rows, flexible=1)
 
-    def _row(self, word: str, command: Command) -> list[Line]:
+    def _row(self, word: str, command: Command, is_default: bool = False) -> list[Line]:
         title = self._text(command.human_name)
+        if is_default:
+            title = self._say("help.with_notes", text=title, notes=self._say("help.default_command"))
         if command.deprecated:
             title = self._say("help.with_notes", text=title, notes=self._say("help.deprecated"))
         return [[Link(word, command.name)], [title], [self._badge(command.severity)]]
 
-    def _child_row(self, group: str, word: str, below: list[Command]) -> list[Line]:
-        name = f"{group}.{word}" if group else word
+    def _child_row(self, group: TreeNode, word: str, below: list[Command]) -> list[Line]:
+        name = f"{group.name}.{word}" if group.name else word
         if name in self._index:
-            return self._row(word, below[0])
+            return self._row(
+                word, below[0], is_default=bool(group.default) and group.child(group.default or "") is group.child(word)
+            )
         about = self._text(self._index.group_description(name)).partition("\n")[0]
+        if (record := self._index.group(name)) and record.aliases:
+            word = ", ".join([word, *record.aliases])
         return [[Code(f"{word} ...")], [about or self._say.render(list(self._index.children(name)))], []]
 
     def _overview(self, commands: Sequence[Command]) -> Iterator[Block]:
@@ -127,30 +162,44 @@ class Pages:
         for command in commands:
             groups.setdefault(command.name.rpartition(".")[0], []).append(command)
         for group, members in sorted(groups.items()):
-            yield Heading([Code(group.replace(".", " "))] if group else [self._say("help.commands")])
+            sections: dict[str, list[Sequence[Line]]] = {"": []}
+            for member in members:
+                title = "" if group else self._section(member.name)
+                sections.setdefault(title, []).append(self._row(member.name.replace(".", " "), member))
+            if not group:
+                yield from self._listings(sections)
+                continue
+            yield Heading([Code(group.replace(".", " "))])
             yield from self._paragraph(self._index.group_description(group))
-            yield self._listing([self._row(member.name.replace(".", " "), member) for member in members])
+            yield from (self._listing(sections[""]), *self._footer(group))
         yield Heading([self._say("help.severity")])
         for severity in (NON_DESTRUCTIVE, DESTRUCTIVE):
             yield Paragraph(self._severity(severity))
 
-    def _options(self, command: Command | None = None) -> list[Block]:
-        """The global options, except those that the command's own override."""
+    def _options(self, node: TreeNode) -> list[Block]:
+        """The options of the groups above a node and the global ones, without the spellings that others hide."""
         say, engine = self._say, self._engine
         if self._caller.program is None:
-            return []
-        own = list(parameters_of(command)) if command else []
-        names, shorts = {p.name for p in own}, {p.short for p in own}
-        described = [
-            replace(option, description=Text(plain=say(f"option.{name}")))
-            for name, option in engine.tree.globals.items()
-        ]
+            return self._group_options(node)
+        globals_ = (replace(p, description=Text(plain=say(f"option.{p.name}"))) for p in engine.tree.globals.values())
         shown = []
-        for option in (*engine.manifest.options, *described):
-            if option.name not in names:
-                shown.append(replace(option, short=None) if option.short in shorts else option)
-                shorts.add(option.short)
-        return [Heading([say("help.global_options")]), parameter_table(shown, say)]
+        for option in (*engine.manifest.options, *globals_):
+            owners = {flag: node.shared.options[flag].parameter for flag in option_of(option).flags}
+            flags = tuple(
+                flag
+                for flag, owner in owners.items()
+                if (owner.name, owner._is_global) == (option.name, option._is_global) and not node.owns(flag)
+            )
+            if len(flags) == len(owners) and (flags or not option._is_global):
+                shown.append(option)
+            elif flags and flags[0] == next(iter(owners)):
+                shown.append(replace(option, flags=flags))
+        return [*self._group_options(node), *parameter_sections(shown, say, say("help.global_options"))]
+
+    def _group_options(self, node: TreeNode) -> list[Block]:
+        groups = (group for group in reversed(node.groups) if group.name)
+        headed = ((group, self._say("help.group_options", name=group.name.replace(".", " "))) for group in groups)
+        return [block for group, title in headed for block in parameter_sections(group.group.options, self._say, title)]
 
     def _calls(self, command: Command) -> list[list[str]]:
         invocation = self._caller.invocation(command.name)
@@ -171,7 +220,9 @@ class Pages:
             blocks.append(Heading([self._say("help.examples")]))
             blocks += (block for example in command.examples for block in self._example(example, command))
         title = self._caller.invocation(command.name)
-        return Page(command.name, title, self._text(command.human_name), [*blocks, *closing])
+        return Page(
+            command.name, title, self._text(command.human_name), [*blocks, *closing, *self._footer(command.name)]
+        )
 
     def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
         if not (command.uses_memory or command.flow):
@@ -210,15 +261,16 @@ class Pages:
 
     def _form(self, form: Form, call: str | None) -> Iterator[Block]:
         say = self._say
+        shown = [parameter for parameter in form.signature or () if not parameter.hidden]
         if call:
             yield Heading([Code(call)])
-        elif form.signature != () or form.returns or form.description:
+        elif shown or form.signature is None or form.returns or form.description:
             yield Heading([say("help.parameters")])
         else:
             return
         yield from self._paragraph(form.description)
-        if form.signature:
-            yield parameter_table(form.signature, say)
+        if shown:
+            yield from parameter_sections(shown, say)
         else:
             yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
         if returns := form.returns:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from cmdloom.help.blocks import Code, Line, Table, joined
+from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined
+from cmdloom.i18n.messages import quoted
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter
-from cmdloom.parsing.usage import metavar
+from cmdloom.model.records import Parameter, variables_of
+from cmdloom.parsing.usage import metavar, with_value
 from cmdloom.types.base import format_value, is_sequence, type_label, type_of
 from cmdloom.types.limits import format_bound
-from cmdloom.types.options import NO_WORD, is_flag, option_of, shown_switches
+from cmdloom.types.options import is_flag, option_of, shown_switches
 
 
 def parameter_table(parameters: Iterable[Parameter], say: Translator) -> Table:
@@ -17,6 +18,19 @@ def parameter_table(parameters: Iterable[Parameter], say: Translator) -> Table:
         rows.append(_row(_spellings(parameter), parameter, say))
         rows += field_rows(parameter, parameter.name, say)
     return table_of(rows, say)
+
+
+def parameter_sections(parameters: Iterable[Parameter], say: Translator, title: str = "") -> Iterator[Block]:
+    """A table of the visible parameters under `title`, and then one for each `section`."""
+    sections: dict[str, list[Parameter]] = {title: []}
+    for parameter in parameters:
+        if not parameter.hidden:
+            sections.setdefault(parameter.section.get(say.language) if parameter.section else title, []).append(
+                parameter
+            )
+    for heading, members in sections.items():
+        yield from [Heading([heading])] if heading and members else ()
+        yield from [parameter_table(members, say)] if members else ()
 
 
 def table_of(rows: list[list[Line]], say: Translator) -> Table:
@@ -46,12 +60,10 @@ def _row(name: Line, parameter: Parameter, say: Translator) -> list[Line]:
 
 def _spellings(parameter: Parameter) -> Line:
     option = option_of(parameter)
-    long, *others = option.flags
-    if not parameter.option:
-        long = metavar(parameter)
-    elif option.arity != NO_WORD:
-        long += f" {metavar(parameter)}"
-    return joined([Code(name) for name in (*others, long, *shown_switches(option))], ", ")
+    *others, last = sorted(option.flags, key=lambda flag: len(flag) > 2) or [""]
+    last = metavar(parameter) if not parameter.option else last and with_value(last, parameter)
+    names = [name for name in (*others, last, *shown_switches(option)) if name]
+    return joined([Code(name) for name in names or [parameter.name]], ", ")
 
 
 def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
@@ -59,15 +71,26 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("note.required")
     elif parameter.default is None and parameter.optional and not parameter.option:
         yield say("note.optional")
-    elif parameter.default is not None and (parameter.default or not is_flag(parameter)):
+    elif parameter.default is not None and (parameter.default or parameter.switches or not is_flag(parameter)):
         yield say("note.default", value=format_value(parameter.default, parameter) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
         yield say("note.each", limits=each)
-    if parameter.counted or (parameter.option and is_sequence(parameter)):
+    if parameter.counted or (parameter.option and is_sequence(parameter) and not parameter.greedy):
         yield say("note.repeats")
+    if parameter.bare is not None and parameter.bare != []:
+        described = parameter if isinstance(parameter.bare, list) else parameter.items or parameter
+        yield say("note.bare", value=format_value(parameter.bare, described))
+    if parameter.separator:
+        yield say("note.separator", separator=quoted(parameter.separator))
+    if parameter.passthrough:
+        yield say("note.passthrough.rest") if parameter.passthrough == "rest" else say("note.passthrough.unknown")
+    if parameter.requires:
+        yield say("note.requires", names=[name.replace("_", "-") for name in parameter.requires])
+    if parameter.deprecated:
+        yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language).strip())
     if parameter.env:
-        yield say("note.env", name=parameter.env)
+        yield say("note.env", name=list(variables_of(parameter)))
     if parameter.stdin:
         yield say("note.stdin")
     if parameter.prompt:
@@ -87,3 +110,11 @@ def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("note.pattern", pattern=parameter.pattern)
     if parameter.exists:
         yield say(f"note.exists.{parameter.exists}")
+    if parameter.if_exists:
+        yield say(f"note.if_exists.{parameter.if_exists}")
+    if parameter.ignore_case:
+        yield say("note.ignore_case")
+    if parameter.writable:
+        yield say("note.writable")
+    if type_of(parameter).is_opened:
+        yield say("note.stdin") if (parameter.mode or "r").startswith("r") else say("note.stdout")

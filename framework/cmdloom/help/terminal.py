@@ -6,6 +6,7 @@ from cmdloom.help.blocks import (
     Badge,
     Block,
     Facts,
+    Footer,
     Heading,
     Line,
     Page,
@@ -51,7 +52,7 @@ class _Layout:
         indent, before = "", None
         for block in page.blocks:
             closes_page = block is page.blocks[-1] and isinstance(block, Paragraph) and isinstance(before, Table)
-            if isinstance(block, Heading) or closes_page:
+            if isinstance(block, Heading | Footer) or closes_page:
                 indent = ""
             if not indent or (isinstance(before, Sample) and not isinstance(block, Sample)):
                 yield ""

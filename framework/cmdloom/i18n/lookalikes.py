@@ -26,11 +26,12 @@ def as_ascii(text: str) -> str:
     return text if text.isascii() else "".join(map(ascii_twin, text))
 
 
-def equivalent(text: str, choices: tuple[object, ...]) -> str | None:
+def equivalent(text: str, choices: tuple[object, ...], ignore_case: bool) -> str | None:
     """The one choice that is the same text in another Unicode form, such as NFD or full width."""
+    fold = str.casefold if ignore_case else str
     for form in ("NFC", "NFKC"):
-        wanted = normalize(form, text)
-        found = [choice for choice in choices if isinstance(choice, str) and normalize(form, choice) == wanted]
+        wanted = fold(normalize(form, text))
+        found = [choice for choice in choices if isinstance(choice, str) and fold(normalize(form, choice)) == wanted]
         if len(found) == 1:
             return found[0]
     return None

@@ -1,26 +1,45 @@
 """The options that the framework gives every application."""
 
-from cmdloom.model.records import Parameter
+from typing import Any
+
+from cmdloom.model.frozen import replace
+from cmdloom.model.records import Manifest, Parameter
 
 
-def _flag(name: str, short: str | None = None) -> Parameter:
-    return Parameter(name=name, type="boolean", option=True, default=False, short=short)
+def _option(name: str, **fields: Any) -> Parameter:
+    return Parameter(name=name, option=True, _is_global=True, **fields)
+
+
+def _flag(name: str, **fields: Any) -> Parameter:
+    return _option(name, type="boolean", default=False, **fields)
 
 
 GLOBAL_OPTIONS = (
-    Parameter(name="lang", option=True, optional=True),
-    Parameter(name="output", option=True, default="text", allowed=("text", "json", "yaml"), metavar="FORMAT"),
+    _option("lang", optional=True),
+    _option("output", default="text", allowed=("text", "json", "yaml"), metavar="FORMAT"),
     _flag("yes"),
     _flag("quiet"),
     _flag("debug"),
     _flag("version"),
-    _flag("help", "h"),
+    _flag("help", short="h"),
 )
-
-
 MEMORY_OPTIONS = (
-    Parameter(name="memory", type="path", option=True, optional=True, metavar="FILE"),
-    Parameter(name="model", option=True, optional=True),
-    Parameter(name="base_url", option=True, optional=True, metavar="URL"),
+    _option("memory", type="path", optional=True, metavar="FILE"),
+    _option("model", optional=True),
+    _option("base_url", optional=True, metavar="URL"),
 )
-"""Global options too, in an application that has memory commands or flows."""
+CONFIG_OPTIONS = (
+    _option("config", type="path", optional=True, metavar="FILE"),
+    _flag("no_config", flags=("--no-config",)),
+)
+
+
+def global_options(manifest: Manifest, has_memory: bool) -> dict[str, Parameter]:
+    """Those of one application. A removed one has no spellings; one whose name the application uses is left out."""
+    taken, found = {option.name for option in manifest.options}, {}
+    for option in GLOBAL_OPTIONS + MEMORY_OPTIONS * has_memory + CONFIG_OPTIONS * manifest.config:
+        if (flags := manifest.global_options.get(option.name)) is not None:
+            option = replace(option, flags=flags, short=None)
+        if option.name not in taken:
+            found[option.name] = option
+    return found

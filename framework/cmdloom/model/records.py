@@ -83,14 +83,35 @@ class Parameter(_Record):
     option: bool = False
     counted: bool = False
     short: str | None = None
-    env: str | None = None
+    env: str | tuple[str, ...] | None = None
     prompt: Text | None = None
     stdin: bool = False
     secret: bool = False
+    flags: tuple[str, ...] | None = None
+    switches: Mapping[str, Any] = _NOTHING
+    bare: Any = None
+    attached: bool = False
+    greedy: bool = False
+    separator: str | None = None
+    passthrough: str | None = None
+    ignore_case: bool = False
+    requires: tuple[str, ...] = ()
+    default_from: str | None = None
+    if_exists: str | None = None
+    writable: bool = False
+    dash: bool = False
+    mode: str | None = None
+    encoding: str | None = None
+    hidden: bool = False
+    deprecated: Text | None = None
+    section: Text | None = None
+    config: str | None = None
+    _is_global: bool = False
+    """It is one of the framework's options."""
 
     @property
     def required(self) -> bool:
-        return not self.optional and self.default is None
+        return not self.optional and self.default is None and not self.default_from
 
 
 class Form(_Record):
@@ -141,6 +162,8 @@ class Command(_Record):
     hidden: bool = False
     deprecated: Text | None = None
     examples: tuple[Example, ...] = ()
+    section: Text | None = None
+    footer: Text | None = None
     uses_memory: bool = False
     input_keys: Mapping[str, str] = _NOTHING
     output_keys: Mapping[str, str] = _NOTHING
@@ -163,6 +186,13 @@ class Command(_Record):
 class Group(_Record):
     name: str
     description: Text | None = None
+    options: tuple[Parameter, ...] = ()
+    scope: str | None = None
+    default: str | None = None
+    aliases: tuple[str, ...] = ()
+    hidden: bool = False
+    section: Text | None = None
+    footer: Text | None = None
 
 
 class Suite(_Record):
@@ -192,6 +222,16 @@ class Manifest(_Record):
     plugins: str | None = None
     builtins: tuple[str, ...] = ()
     disabled_checks: tuple[str, ...] = ()
+    default: str | None = None
+    footer: Text | None = None
+    global_options: Mapping[str, tuple[str, ...]] = _NOTHING
+    """The spellings of those that are respelled; none for one that is removed."""
+    abbreviations: bool = False
+    env_prefix: str | None = None
+    config: bool = False
+    types: Mapping[str, Parameter] = _NOTHING
+    parameter_sets: Mapping[str, tuple[Parameter, ...]] = _NOTHING
+    _has_invalid_definitions: bool = False
 
 
 def python_name(name: str) -> str:
@@ -219,6 +259,10 @@ def with_parts(parameter: Parameter) -> Iterator[Parameter]:
         yield from with_parts(part)
 
 
+def variables_of(parameter: Parameter) -> tuple[str, ...]:
+    return (parameter.env,) if isinstance(parameter.env, str) else parameter.env or ()
+
+
 def holds_secret(parameter: Parameter) -> bool:
     return any(part.secret for part in with_parts(parameter))
 
@@ -228,7 +272,7 @@ def parameters_of(command: Command) -> Iterator[Parameter]:
     return (parameter for form in command.forms for parameter in form.signature or ())
 
 
-def full_aliases(command: Command) -> list[str]:
+def full_aliases(command: Command | Group) -> list[str]:
     """The command's aliases as whole names: one without a dot is a sibling."""
     group, dot, _ = command.name.rpartition(".")
     return [alias if "." in alias else group + dot + alias for alias in command.aliases]

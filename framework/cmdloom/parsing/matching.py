@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Parameter
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, Validate, ValueSource, from_text, read_stdin
-from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, is_doubtful, record_option, tokenize
-from cmdloom.types.base import LOOSE, STDIN_WORD, Converted, convert, is_sequence, type_of
-from cmdloom.types.options import long_option
+from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, form_tokens, is_doubtful, record_option
+from cmdloom.types.base import LOOSE, STDIN_WORD, Words, convert, type_of
+from cmdloom.types.options import display_name
 from cmdloom.types.values import InvalidValue
 
 NO_NAMES: Mapping[str, Any] = MappingProxyType({})
@@ -50,20 +50,31 @@ class FormMatch(ValueSource):
         self.cost = 0
         given, tokens = self.given, arguments.tokens
         positional = self._read_named(arguments) if tokens is None else self._read_tokens(tokens)
+        named = given.copy() if signature.may_skip else given
         self.rest = signature.place(positional, given, tokens is not None)
-        """`rest` is a free form's arguments; for any other form, the surplus."""
+        """A free form's arguments; for any other form, the surplus."""
+        for parameter in signature.required:
+            if parameter.name not in given:
+                self._find_missing(positional, named, tokens is not None)
+                given = self.given
+                break
         scalars, by_name, values = signature.scalars, signature.by_name, self.values
         for name, value in given.items():
             if name in scalars and (converted := scalars[name].convert(value, by_name[name], name)):
                 values[name] = converted[0]
                 self.cost += converted[1]
             else:
-                self._convert(by_name[name], value, tokens is not None)
-        for parameter in signature.required:
-            if parameter.name not in given:
-                source = next((source for source in sources.ordered if source.has(parameter)), None)
-                self.missing += () if source else (parameter,)
-                self.needs_prompt |= bool(source and source.is_interactive)
+                self._convert(by_name[name], value)
+
+    def _find_missing(self, positional: Sequence[Any], named: dict[str, Any], as_words: bool) -> None:
+        lacking = (parameter for parameter in self.signature.required if parameter.name not in self.given)
+        found = {p: next((source for source in self.sources.ordered if source.has(p)), None) for p in lacking}
+        self.missing = tuple(parameter for parameter, source in found.items() if source is None)
+        self.needs_prompt = any(source and source.is_interactive for source in found.values())
+        if named is not self.given and not all(parameter.option for parameter in self.missing):
+            self.given, self.cost = named, LOOSE  # `[A] B` with one word: A is filled last.
+            self.rest = self.signature.place(positional, named, as_words, sparingly=True)
+            self._find_missing(positional, named, as_words)
 
     @property
     def surplus(self) -> Sequence[Any]:
@@ -75,7 +86,7 @@ class FormMatch(ValueSource):
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         name = parameter.name
-        return (long_option(parameter) if parameter.option else name, self.given[name]) if name in self.given else None
+        return (display_name(parameter), self.given[name]) if name in self.given else None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         """For a value that is still to be read from standard input. The others are in `values`."""
@@ -105,28 +116,29 @@ class FormMatch(ValueSource):
             if type(value) is str and (offset or value[:1] == "-") and is_doubtful(token):
                 self.is_doubtful = True
             if option is None:
-                if spelling != END_OF_OPTIONS:
+                if isinstance(value, tuple):
+                    self.errors += (InvalidValue(missing_value(token)),)
+                elif spelling != END_OF_OPTIONS:
                     self._misplace("option", spelling)
             elif value is None:
-                self.errors += (InvalidValue(Message("call.needs_value", option=spelling)),)
-            elif option.repeats:
-                record_option(self.given, option, value)
-            else:
+                self.errors += (InvalidValue(missing_value(token)),)
+            elif option.is_plain:
                 self.given[option.parameter.name] = value
+            else:
+                record_option(self.given, option, value)
         return positional
 
     def _misplace(self, kind: str, spelling: str) -> None:
         if len(self.misplaced) < _MOST_NOTED:
             self.misplaced += ((kind, spelling),)
 
-    def _convert(self, parameter: Parameter, value: Any, as_words: bool) -> None:
+    def _convert(self, parameter: Parameter, value: Any) -> None:
         name = parameter.name
         try:
-            word_list = as_words and is_sequence(parameter)
-            if parameter.stdin and self.sources.user and STDIN_WORD in (value if word_list else [value]):
+            if parameter.stdin and self.sources.user and STDIN_WORD in (value if type(value) is Words else [value]):
                 self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
                 return
-            converted = _convert_words(value, parameter) if word_list else convert(value, parameter, name)
+            converted = convert(value, parameter, name)
         except InvalidValue as invalid:
             self.errors += (invalid,)
         else:
@@ -134,9 +146,20 @@ class FormMatch(ValueSource):
             self.cost += converted[1]
 
 
+def missing_value(token: Token) -> Message:
+    """For an option that lacks words, or an abbreviation that lacks letters."""
+    if token.option is None:
+        return Message("call.ambiguous", option=quoted(token.spelling), names=list(token.value))
+    if token.option.width > 1:
+        from cmdloom.parsing.usage import metavar
+
+        return Message("call.needs_words", option=token.spelling, words=metavar(token.option.parameter))
+    return Message("call.needs_value", option=token.spelling)
+
+
 def match_words(signature: SignatureIndex, words: Sequence[str]) -> FormMatch:
     """For words that belong to this signature alone."""
-    return FormMatch(signature, Arguments(tokens=tokenize(words, signature.options)))
+    return FormMatch(signature, Arguments(tokens=form_tokens(words, signature, signature.options)))
 
 
 def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
@@ -155,8 +178,3 @@ def winning_signature(signatures: Sequence[SignatureIndex], call: Arguments | Se
     """The form that arguments, or a list of words, would go to."""
     matches = [FormMatch(each, call) if isinstance(call, Arguments) else match_words(each, call) for each in signatures]
     return match.signature if (match := best_fit(matches)) else None
-
-
-def _convert_words(words: Sequence[Any], parameter: Parameter) -> Converted:
-    items = [convert(word, parameter.items or parameter, parameter.name) for word in words]
-    return [item for item, _ in items], sum(cost for _, cost in items)

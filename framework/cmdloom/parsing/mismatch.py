@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted, sentence
-from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.model.records import Parameter, holds_secret, variables_of
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.base import echo
@@ -40,7 +40,11 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
     if match.surplus:
         shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
         too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
-        lists = (long_option(p) for p in match.signature.parameters if p.option and p.items and p.name in match.given)
+        lists = (
+            long_option(p)
+            for p in match.signature.parameters
+            if p.option and p.items and not p.greedy and p.name in match.given
+        )
         hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
         return hinted(too_many, next(hints, None))
     return _missing_sentence(match.missing)
@@ -49,7 +53,7 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
 def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
     """Whether an unknown option could be a positional secret that starts with a dash."""
     kind, spelling = match.misplaced[0]
-    lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given)
+    lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given or p.items)
     if kind != "option" or not any(map(holds_secret, lacking)):
         return False
     known = [*_spellings([other.signature for other in matches], as_option=True), *other_options]
@@ -57,7 +61,7 @@ def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options
 
 
 def _missing_sentence(missing: Sequence[Parameter]) -> Message:
-    variables = [parameter.env for parameter in missing if parameter.env]
+    variables = [name for parameter in missing for name in variables_of(parameter)[:1]]
     lacking = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
     return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
 
@@ -69,7 +73,7 @@ def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], o
     option, equals, _ = spelling.partition("=")
     if kind == "option" and equals and option.startswith("--"):
         return sentence(Message("call.takes_no_value", option=option))
-    if spelling in known:
+    if spelling in known or any(spelling in signature.options for signature in signatures if kind == "option"):
         return Message("call.not_together", name=quoted(spelling))
     if kind == "name":
         return sentence(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
@@ -79,4 +83,8 @@ def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], o
 
 def _spellings(signatures: Sequence[SignatureIndex], as_option: bool) -> Iterator[str]:
     for signature in signatures:
-        yield from signature.options if as_option else (parameter.name for parameter in signature.parameters)
+        yield from (
+            (s for s, option in signature.options.items() if not option.parameter.hidden)
+            if as_option
+            else (parameter.name for parameter in signature.parameters)
+        )

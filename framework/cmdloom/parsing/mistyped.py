@@ -13,7 +13,7 @@ def swallowed_option(words: Sequence[str], tokens: Sequence[Token], options: Opt
     for token in filter(is_doubtful, tokens):
         assert token.option is not None
         name = words[token.word].partition("=")[0]
-        if token.offset and f"-{name}" in options:
+        if token.offset and name != token.spelling and f"-{name}" in options:
             return Message("call.one_dash", word=name, option=f"-{name}", short=token.spelling)
         if not token.offset and name.replace("_", "-") in options:
             own = long_option(token.option.parameter)
@@ -28,7 +28,7 @@ def disguised_option(
     """A known option with look-alike characters in it or before it. After `--`, every word is data."""
     end = next((token.word for token in tokens if token.spelling == END_OF_OPTIONS), len(words))
     for token in (*tokens, *shared):
-        if token.word < end and not words[token.word].isascii():
+        if token.word <= end and not words[token.word].isascii():
             for odd, option in _disguised(words[token.word], token.option is not None and token.offset > 0, options):
                 hint = Message("hint.lookalike", found=f"U+{ord(odd):04X}", meant=quoted(ascii_twin(odd)))
                 return sentence(Message("call.disguised_option", option=option), hint)

@@ -7,14 +7,15 @@ from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import make
 from cmdloom.model.records import Command, Parameter
-from cmdloom.parsing.matching import Arguments, FormMatch
+from cmdloom.parsing.matching import Arguments, FormMatch, missing_value
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import UNATTENDED, Sources
 from cmdloom.parsing.tokens import (
     END_OF_OPTIONS,
     Token,
     as_values,
-    looks_like_option,
+    form_tokens,
+    is_option,
     read_option,
     record_option,
     tokenize,
@@ -24,6 +25,11 @@ from cmdloom.types.options import Option, OptionTable, option_table
 
 class TreeNode:
     """A command or a group in an application's tree. The application itself is the root group."""
+
+    suite: Any = None
+    """A command's `LoadedSuite`."""
+    ignores_options = False
+    """It runs without the application's options and configuration files."""
 
     def __init__(
         self,
@@ -36,6 +42,8 @@ class TreeNode:
         find: "Callable[[str], TreeNode | None]" = lambda name: None,
         main: "TreeNode | None" = None,
         is_verbatim: bool = False,
+        default: str | None = None,
+        abbreviations: bool = False,
     ) -> None:
         self.name = name
         self.parent = parent
@@ -47,6 +55,9 @@ class TreeNode:
         """The command that takes the words unless the first one names a child."""
         self.is_verbatim = is_verbatim
         """Every word after the command's name is a value."""
+        self.default = default
+        """The name, within this group, of the command that runs when the words name none."""
+        self.abbreviations: bool = parent.abbreviations if parent else abbreviations
         self._find = find
         self._children: dict[str, TreeNode] = {}
         inherited = parent.shared if parent else SignatureIndex(())
@@ -77,6 +88,8 @@ class ParsedCall(NamedTuple):
     """The options of the groups, `--`, and any unknown option, before the command's name or after it."""
     forms: Sequence[Sequence[Token]]
     """The command's own tokens, as each of its forms reads them."""
+    defaulted_from: TreeNode | None = None
+    """The group, if the command is its default."""
 
     @property
     def rest(self) -> Sequence[str]:
@@ -89,11 +102,25 @@ class ParsedCall(NamedTuple):
 
     @property
     def options(self) -> dict[str, Any]:
-        """The values given for the groups' options, not yet converted."""
+        """The values given for the application's and the global options, not yet converted."""
+        root = self.node
+        while root.parent:
+            root = root.parent
+        return self.values_for(root.shared)
+
+    @property
+    def open_group(self) -> TreeNode | None:
+        """The group whose command could come next: the words name none, and have no argument for its default."""
+        if self.node.command is None:
+            return self.node
+        return None if any(self.forms) else self.defaulted_from
+
+    def values_for(self, signature: SignatureIndex) -> dict[str, Any]:
+        """The values given for the options of one group."""
         given: dict[str, Any] = {}
-        for token in self.shared:
-            if token.option and token.value is not None:
-                record_option(given, token.option, token.value)
+        for _, option, value, _, _ in self.shared:
+            if option and value is not None and signature.by_name.get(option.parameter.name) is option.parameter:
+                record_option(given, option, value)
         return given
 
     @property
@@ -105,11 +132,12 @@ class ParsedCall(NamedTuple):
     def mistake(self) -> UsageError | None:
         """The first error in the groups' options. Parsing continues, since `--lang` may follow."""
         for token in self.shared:
-            if token.is_unknown:
-                hint = did_you_mean(token.spelling, self.node.shared.options) if len(token.spelling) > 2 else None
+            if token.is_unknown and token.value is None:
+                known = [flag for flag, option in self.node.shared.options.items() if not option.parameter.hidden]
+                hint = did_you_mean(token.spelling, known) if len(token.spelling) > 2 else None
                 return UsageError(sentence(Message("call.unknown_option", name=quoted(token.spelling)), hint))
-            if token.option and token.value is None:
-                return UsageError(sentence(Message("call.needs_value", option=token.spelling)))
+            if token.is_unknown or (token.option and token.value is None):
+                return UsageError(sentence(missing_value(token)))
         return None
 
     def matches(self, sources: Sources = UNATTENDED) -> list[FormMatch]:
@@ -117,35 +145,50 @@ class ParsedCall(NamedTuple):
         return [FormMatch(signature, Arguments(tokens=tokens), sources) for signature, tokens in pairs]
 
 
-def parse(node: TreeNode, words: Sequence[str], is_line: bool = False) -> ParsedCall:
+def parse(node: TreeNode, words: Sequence[str], is_line: bool = False, defaults: bool = True) -> ParsedCall:
     """Follow the words from `node` down the tree, and read the rest as the arguments of the command found."""
     if node.main and not (words and node.child(words[0])):
         node = node.main
-    at, has_ended = 0, False
+    at = start = known = 0  # `start` and `known` are `at` and `len(shared)` just after the node's name.
+    has_ended, group = False, None
     shared: list[Token] = []
     options = node.in_lines if is_line else node.shared.options
-    while node.command is None and at < len(words):
-        word = words[at]
-        if not options or has_ended or not (word in options or looks_like_option(word)):
-            if (child := node._children.get(word) or node.child(word)) is None:
-                later = () if has_ended else tokenize(words, options, at + 1)
-                return ParsedCall(node, words, at, [*shared, *(token for token in later if token.option)], ())
-            node, options = child, child.in_lines if is_line else child.shared.options
+    while node.command is None:
+        word, child = words[at] if at < len(words) else None, None
+        if word is None or (defaults and node.default and word == END_OF_OPTIONS):
+            pass
+        elif not options or has_ended or not is_option(word, options):
+            child = node._children.get(word) or node.child(word)
         elif word == END_OF_OPTIONS:
-            has_ended = True
-            shared += as_values((), at + 1)
+            has_ended, at = True, at + 1
+            shared += as_values((), at)
+            continue
         else:
-            at = read_option(words, at, options, shared)
-        at += 1
+            at = read_option(words, at, options, shared, node.abbreviations) + 1
+            if not (defaults and node.default and shared[-1].is_unknown):
+                continue
+        if child:
+            at = start = at + 1
+            known = len(shared)
+        elif defaults and node.default and (child := node.child(node.default)):
+            group, at = node, start
+            del shared[known:]
+        else:
+            later = () if has_ended else tokenize(words, options, at + 1, node.abbreviations)
+            return ParsedCall(node, words, at, [*shared, *(token for token in later if token.option)], ())
+        node, options = child, child.in_lines if is_line else child.shared.options
     if has_ended or node.is_verbatim:
         forms = [as_values(words, at) for _ in node.signatures]
-    elif options and node.command:
+    elif options:
         forms = _read_with_shared(node, words, at, options, shared)
     else:
         forms = []
         for signature in node.signatures:
-            forms.append(tokenize(words, signature.options, at))
-    return make(ParsedCall, (node, words, at, shared, forms))
+            if signature.passthrough:
+                forms.append(form_tokens(words, signature, signature.options, at, node.abbreviations))
+            else:
+                forms.append(tokenize(words, signature.options, at, node.abbreviations))
+    return make(ParsedCall, (node, words, at, shared, forms, group))
 
 
 def _read_with_shared(
@@ -156,7 +199,7 @@ def _read_with_shared(
     forms: list[list[Token]] = []
     others: list[list[Token]] = []
     for signature in node.signatures:
-        tokens = tokenize(words, visible | signature.options, at)
+        tokens = form_tokens(words, signature, visible | signature.options, at, node.abbreviations)
         forms.append([token for token in tokens if token.spelling not in visible])
         others.append([token for token in tokens if token.spelling in visible])
     chosen = others[0]

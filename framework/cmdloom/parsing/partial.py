@@ -9,7 +9,8 @@ from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, looks_like_option, tokenize
-from cmdloom.types.base import is_sequence
+from cmdloom.types.base import is_sequence, width_of
+from cmdloom.types.options import OPTIONAL_WORD
 
 
 class PartialMatch(NamedTuple):
@@ -21,6 +22,8 @@ class PartialMatch(NamedTuple):
     """Nothing so far rules the form out."""
     next: Parameter | None
     """What a further word that is not an option would fill; None also in a free form."""
+    next_index: int
+    """How many words that parameter has already."""
     awaits_value: bool
     """The last word is an option, and `next` is its parameter."""
     options_ended: bool
@@ -74,20 +77,41 @@ def _current(form: PartialMatch, prefix: str) -> Parameter | None:
 
 
 def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token]) -> PartialMatch:
-    awaited = tokens[-1].option if tokens and tokens[-1].value is None else None
-    match = FormMatch(signature, Arguments(tokens=tokens[:-1] if awaited else tokens))
+    last = tokens[-1] if tokens else None
+    awaited = last.option if last and last.value is None else None
     given = frozenset(token.option.parameter.name for token in tokens if token.option)
+    index = sum(token.option is awaited for token in tokens) - 1
+    finished = tokens[: len(tokens) - 1 - index % awaited.width] if awaited else tokens
+    match = FormMatch(signature, Arguments(tokens=finished))
     slots = [parameter for parameter in signature.positional if parameter.name not in given]
-    taken = sum(not token.spelling for token in tokens)
+    current, taken = None, sum(not (token.spelling or token.is_passed) for token in tokens)
+    for current in slots:
+        if is_sequence(current) or taken < width_of(current):
+            break
+        taken -= width_of(current)
+    else:
+        current = None
     # While more words may come, those after a list can't be told from its items, so their types are unknown.
-    greedy = next((slot for slot in slots[: taken + 1] if is_sequence(slot)), None)
-    is_invalid = match.errors and not (greedy and greedy is not slots[-1])
+    is_open = current and ((is_sequence(current) and current is not slots[-1]) or taken % width_of(current))
+    if awaited:
+        current, taken = awaited.parameter, index
+    elif last and last.option and _may_go_on(last):
+        current, taken = last.option.parameter, 0
     return PartialMatch(
         form,
         match,
-        fits=not (match.misplaced or is_invalid or match.surplus),
-        next=awaited.parameter if awaited else greedy or next(iter(slots[taken:]), None),
+        fits=not (match.misplaced or (match.errors and not is_open) or match.surplus),
+        next=current,
+        next_index=taken,
         awaits_value=awaited is not None,
         options_ended=any(token.spelling == END_OF_OPTIONS for token in tokens),
         given=given,
     )
+
+
+def _may_go_on(token: Token) -> bool:
+    """Whether the option would take a further word, though it needs none."""
+    assert token.option is not None
+    if token.offset:
+        return token.option.arity is OPTIONAL_WORD and token.value is token.option.parameter.bare
+    return token.option.parameter.greedy

@@ -12,10 +12,12 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_copy
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_copy, from_text
 from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
-from cmdloom.types.paths import with_home
+from cmdloom.types.options import display_name
+from cmdloom.types.paths import is_dash, with_home
 from cmdloom.types.values import MASK, InvalidValue, as_text
 
 
@@ -31,56 +33,71 @@ class PathRules(Protocol):
     def default(self, path: Path) -> Path: ...
 
 
+Helper = Callable[..., Any]
+"""A `convert` or `default_from` function. Its first argument is a function that gives the `ctx`."""
+
+
 class ArgumentResolver:
     """Makes a handler's arguments from a match that fits, and records each secret among them."""
 
-    __slots__ = ("_converters", "_edition", "_paths", "_secrets")
+    __slots__ = ("_edition", "_paths", "_secrets")
 
-    def __init__(
-        self,
-        converters: Mapping[str, Callable[..., Any]],
-        secrets: Secrets,
-        edition: Edition,
-        paths: PathRules | None = None,
-    ) -> None:
-        self._converters = converters
+    def __init__(self, secrets: Secrets, edition: Edition, paths: PathRules | None = None) -> None:
         self._secrets = secrets
         self._paths = paths
         self._edition = edition
 
     def resolve(
-        self, match: FormMatch, exclusive: Sequence[Sequence[str]] = ()
-    ) -> tuple[dict[str, Any], dict[str, str]]:
-        """The values, and the origins of those that the call lacks. `convert` functions run only if all are valid."""
-        values: dict[str, Any] = {}
-        origins: dict[str, str] = {}
+        self, match: FormMatch, values: dict[str, Any], origins: dict[str, str], exclusive: Sequence[Sequence[str]] = ()
+    ) -> None:
+        """Fill in each parameter's validated value, and the origin of those that the call lacks."""
         given, unlimited = match.values, match.signature.unlimited
         try:
             silenced = _check_exclusive(match, exclusive) if exclusive else ()
             for parameter in match.signature.parameters:
                 name = parameter.name
-                if name in given:
-                    values[name] = (
-                        given[name] if name in unlimited else self._validate(given[name], parameter, name, True)
-                    )
-                    continue
-                for source in (match, *match.sources.ordered):
-                    if name in silenced and source.yields_to_rivals:
-                        continue
-                    if (
-                        source is DEFAULT
-                        and self._edition.default_reads_stdin
-                        and names_stdin(parameter.default, parameter)
-                    ):
-                        source = StdinDefaultSource(match.sources.user)
-                    if (value := source.supply(parameter, self._validate)) is not ABSENT:
-                        values[name], origins[name] = value, source.origin
-                        break
-            for parameter in match.signature.parameters if self._converters else ():
-                values[parameter.name] = self._convert(values[parameter.name], parameter, parameter.name)
+                if name not in given:
+                    values[name], origins[name] = self._supplied(parameter, match, name in silenced)
+                elif name in unlimited:
+                    values[name] = given[name]
+                else:
+                    values[name] = self._validate(given[name], parameter, name, True)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
-        return values, origins
+
+    def finish(
+        self,
+        signature: SignatureIndex,
+        values: dict[str, Any],
+        origins: Mapping[str, str],
+        helpers: Mapping[str, Helper],
+        context: Callable[[], Any],
+    ) -> None:
+        """For a signature that is not `is_simple`: apply `requires`, then `default_from`, then `convert`."""
+        chosen = [p for p in signature.parameters if origins.get(p.name) != DEFAULT.origin]
+        try:
+            for parameter in (p for p in chosen if p.requires and _is_on(values[p.name], p)):
+                needed = (signature.by_name[name] for name in parameter.requires)
+                if lacking := [display_name(p) for p in needed if p not in chosen or values[p.name] is False]:
+                    raise InvalidValue(Message("call.requires", name=display_name(parameter), names=lacking))
+            for p in (p for p in signature.parameters if p.default_from and p not in chosen):
+                default = helpers[p.default_from or ""](context)
+                values[p.name] = None if default is None else from_text(default, p, p.name, self._validate)
+        except InvalidValue as invalid:
+            raise UsageError(invalid.sentence) from None
+        for p in signature.parameters:
+            values[p.name] = self._convert(helpers, context, values[p.name], p, p.name)
+
+    def _supplied(self, parameter: Parameter, match: FormMatch, is_silenced: bool) -> tuple[Any, str]:
+        for source in (match, *match.sources.ordered):
+            if source is DEFAULT and self._edition.default_reads_stdin and names_stdin(parameter.default, parameter):
+                source = StdinDefaultSource(match.sources.user)
+            if (
+                not (is_silenced and source.yields_to_rivals)
+                and (value := source.supply(parameter, self._validate)) is not ABSENT
+            ):
+                return value, source.origin
+        raise AssertionError("the default is always a source")
 
     def _validate(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
         if value is None:
@@ -90,6 +107,8 @@ class ArgumentResolver:
         check_limits(value, parameter, name)
         value_type = type_of(parameter)
         if value_type.is_path:
+            if given and self._paths and self._paths.is_confined and is_dash(value, parameter):
+                raise InvalidValue(Message("tool.no_dash", name=name))
             return value_type.resolve(value, parameter, name, partial(self._locate, name, given))
         if not (parameter.items or parameter.fields):
             return value
@@ -105,14 +124,18 @@ class ArgumentResolver:
             return path
         return self._paths.given(path, name) if given else self._paths.default(path)
 
-    def _convert(self, value: Any, parameter: Parameter, name: str) -> Any:
+    def _convert(
+        self, helpers: Mapping[str, Helper], context: Callable[[], Any], value: Any, parameter: Parameter, name: str
+    ) -> Any:
         if value is None:
             return None
-        value = type_of(parameter).map_parts(value, parameter, name, self._convert)
+        value_type = type_of(parameter)
+        value = value_type.map_parts(value, parameter, name, partial(self._convert, helpers, context))
+        value = value_type.finish(value, parameter)
         if not parameter.convert:
             return value
         try:
-            return self._converters[parameter.convert](value)
+            return helpers[parameter.convert](context, value)
         except ValueError as error:
             reason = escape_controls(self._secrets.mask(str(error)), keep="\n\t") or type(error).__name__
             shown = MASK if holds_secret(parameter) else echo(value)

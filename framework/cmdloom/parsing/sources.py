@@ -1,12 +1,13 @@
 """Where a parameter's value comes from: the call, the environment, a prompt or the default."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 from cmdloom.i18n.messages import Message
-from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.model.records import Parameter, holds_secret, variables_of
 from cmdloom.parsing.lines import scan_line
-from cmdloom.types.base import STDIN_WORD, convert, is_sequence, type_of
+from cmdloom.types.base import STDIN_WORD, Words, convert, is_sequence, type_of
 from cmdloom.types.values import InvalidValue
 
 ABSENT: Any = object()
@@ -27,6 +28,9 @@ class User(Protocol):
         """The answer, or None at the end of input."""
 
     def tell(self, message: Message) -> None: ...
+
+    def claim_stdin(self) -> None:
+        """Raises `UsageError` if standard input is taken."""
 
     def read_stdin(self) -> str: ...
 
@@ -58,8 +62,10 @@ class EnvironmentSource(ValueSource):
 
     def peek(self, parameter: Parameter) -> tuple[str, str] | None:
         """An empty variable counts as unset."""
-        text = parameter.env and os.environ.get(parameter.env)
-        return (f"${parameter.env}", text) if text else None
+        for name in variables_of(parameter):
+            if text := os.environ.get(name):
+                return f"${name}", text
+        return None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         if found := self.peek(parameter):
@@ -125,6 +131,10 @@ class Sources(NamedTuple):
     """The first that has a value wins."""
     user: User | None = None
 
+    def with_files(self, files: Sequence[ValueSource]) -> "Sources":
+        """Configuration files come after the environment."""
+        return Sources((self.ordered[0], *files, *self.ordered[1:]), self.user) if files else self
+
 
 UNATTENDED = Sources()
 
@@ -145,17 +155,19 @@ def fresh_copy(default: Any) -> Any:
 
 
 def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
-    if is_sequence(parameter):
-        return [word.text for word in scan_line(answer)]
+    if type_of(parameter).takes_words:
+        return Words(word.text for word in scan_line(answer))
     return type_of(parameter).from_answer(answer)
 
 
 def read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
     """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
     text = user.read_stdin()
+    if type_of(parameter).takes_words and not is_sequence(parameter):
+        return Words(text.split())
     if is_sequence(parameter):
         lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
-        return [item for word in given for item in (lines if word == STDIN_WORD else [word])]
+        return Words(item for word in given for item in (lines if word == STDIN_WORD else [word]))
     whole = (
         (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
         and parameter.allowed is None

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import SpecError, UsageError
-from cmdloom.model.global_options import GLOBAL_OPTIONS, MEMORY_OPTIONS
+from cmdloom.model.global_options import global_options
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest
 from cmdloom.registry.index import CommandIndex
@@ -26,7 +26,7 @@ class Application:
         self.languages = languages
         self.modules = modules
         self.name = manifest.name or modules.root.name
-        self.registry = Registry()
+        self.registry = Registry(manifest.options)
         self.plugins = Plugins(self.registry, languages)
         self._root = GroupBinding(manifest, Functions(manifest.path or modules.root, modules))
         self._delegates = delegates or {}
@@ -42,7 +42,7 @@ class Application:
         index = self.registry.index
         if index.tree is None:
             self._has_had_memory |= bool(index.names.with_memory)
-            options = GLOBAL_OPTIONS + MEMORY_OPTIONS * self._has_had_memory
+            options = global_options(self.manifest, self._has_had_memory)
             index.tree = CommandTree(index, self._root, options, self._delegates, self.edition)
         tree: CommandTree = index.tree
         return tree
@@ -57,7 +57,8 @@ class Application:
         """A plugin that fails to bind is removed, and its errors are not returned."""
         self.plugins.bind()
         suites = self.registry.index.suites.values()
-        return [*self._root.bind(), *(problem for loaded in suites for problem in loaded.bind())]
+        groups = [problem for group in (self._root, *self.tree.groups) for problem in group.bind()]
+        return list(dict.fromkeys([*groups, *(problem for loaded in suites for problem in loaded.bind())]))
 
     def required_language(self, tag: str) -> str:
         """The language matching `tag`; raises instead of falling back to the default."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import Command, Text
+from cmdloom.model.records import Command, Group, Text, groups_above
 from cmdloom.registry.suites import BUILTIN, LoadedSuite
 from cmdloom.spec.names import Names
 from cmdloom.spec.outlines import text_of
@@ -50,11 +50,11 @@ class CommandIndex(Mapping[str, Command]):
     def __len__(self) -> int:
         return len(self.names.commands)
 
-    def listed_as(self, name: str, language: str) -> str | None:
+    def listed_as(self, name: str, language: str, within: str = "") -> str | None:
         """The human name of a command or alias, read from the outline; None if it is hidden."""
         name = self.names.aliases.get(name, name)
         file = self.suites[self.names.commands[name]].file
-        if name in file.outline.hidden:
+        if name in file.outline.hidden or self._is_in_hidden_group(name, within):
             return None
         plain, key = file.outline.commands[name]
         return file.catalogs.text(key, language, {}) if key else plain or ""
@@ -68,7 +68,9 @@ class CommandIndex(Mapping[str, Command]):
         return [loaded for loaded in self.suites.values() if not loaded.origin]
 
     def is_builtin(self, name: str) -> bool:
-        return name in self and self.suite_of(name).origin == BUILTIN
+        """Of a command or a group."""
+        number = self.names.commands.get(name) or self.names.groups.get(name, [0])[0]
+        return bool(number) and self.suites[number].origin == BUILTIN
 
     def resolve(self, name: str) -> str | None:
         """The name of the command that a name or an alias stands for."""
@@ -87,11 +89,27 @@ class CommandIndex(Mapping[str, Command]):
         troubled = {problem.path for problem in problems}
         return any(loaded.suite.path in troubled and not loaded.commands for loaded in self.suites.values())
 
+    def in_spec_order(self) -> Iterator[str]:
+        """Each command's name, after those of its groups."""
+        return (each for name in self for each in (*groups_above(name), name))
+
+    def is_hidden(self, name: str, within: str = "") -> bool:
+        """Whether a command is left out of the list of the group `within`."""
+        return self[name].hidden or self._is_in_hidden_group(name, within)
+
+    def _is_in_hidden_group(self, name: str, within: str) -> bool:
+        return any(name.startswith(f"{group}.") and len(group) > len(within) for group in self.names.hidden_groups)
+
+    def group(self, name: str) -> Group | None:
+        """The record of a group that has more than a description."""
+        number = self.names.configured.get(name)
+        return None if number is None else next(each for each in self.suites[number].suite.groups if each.name == name)
+
     def below(self, group: str) -> list[Command]:
         """The commands that are not hidden, at any depth below a group, by name."""
         prefix = f"{group}." if group else ""
         found = (self[name] for name in sorted(self.names.commands) if name.startswith(prefix))
-        return [command for command in found if not command.hidden]
+        return [command for command in found if not self.is_hidden(command.name, group)]
 
     def children(self, group: str) -> dict[str, list[Command]]:
         """Each word that can follow a group, with the visible commands that it leads to."""
@@ -117,7 +135,7 @@ class CommandIndex(Mapping[str, Command]):
         aliases = [
             alias[start:]
             for alias, name in self.names.aliases.items()
-            if alias.startswith(prefix) and not self[name].hidden
+            if alias.startswith(prefix) and not self.is_hidden(name, group)
         ]
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])

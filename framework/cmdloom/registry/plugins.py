@@ -10,8 +10,9 @@ from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator, on_disk
 from cmdloom.model.errors import describe_exception
-from cmdloom.model.frozen import Frozen
+from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.problems import Problem
+from cmdloom.model.records import Manifest
 from cmdloom.registry.registry import Registry
 from cmdloom.registry.suites import LoadedSuite
 from cmdloom.spec.project import SPECS_FOLDER, manifest_in, suite_files
@@ -38,14 +39,16 @@ class Plugins:
         self._skipped: list[tuple[str, Message | list[Problem]]] = []
         self._warned = 0
 
-    def load(self, group: str, bind: bool, binder_for: Callable[[Path], Binder]) -> None:
+    def load(self, host: Manifest, bind: bool, binder_for: Callable[[Path], Binder]) -> None:
         """Add the plugins of an entry-point group, sorted by name. In a name conflict the earlier one wins."""
+        group = host.plugins or ""
         for name, root in _installed(group):
             if isinstance(root, Message):
                 self._skipped.append((name, root))
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
-            files, problems = suite_files(root, catalogs, manifest_in(root, catalogs)[0])
+            project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None)
+            files, problems = suite_files(root, catalogs, project)
             suites = [LoadedSuite(file, modules, binder_for(root), origin=name) for file in files]
             if bind and not (problems or any(file.validate() for file in files)):
                 problems = [problem for loaded in suites for problem in loaded.bind()]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from threading import RLock
 
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import Command, Suite
+from cmdloom.model.records import Command, Parameter, Suite
 from cmdloom.registry.index import CommandIndex
 from cmdloom.registry.suites import LoadedSuite
 from cmdloom.spec.names import Names
@@ -14,13 +14,14 @@ from cmdloom.storage import cache
 class Registry:
     """Holds the current `CommandIndex`, and replaces it when suites change."""
 
-    def __init__(self) -> None:
+    def __init__(self, root_options: Sequence[Parameter] = ()) -> None:
+        self._root_options = root_options
         self.index = CommandIndex(Names(), {})
         self.listeners: list[Callable[[], object]] = []
         """Called after a change with the lock held, so they must only send a notification."""
         self._lock = RLock()
         self._next_number = 1
-        self._stamp: str | None = ""
+        self._stamp: str | None = repr([(p.name, p.short, p.flags, *p.switches) for p in root_options])
         """A digest of all the suites; None unless all were added through the cache."""
 
     def add(
@@ -40,7 +41,7 @@ class Registry:
             if stamp and (saved := cache.load(f"names {slot}", stamp)):
                 index, found = CommandIndex(Names(**saved), {**self.index.suites, **new}), []
             else:
-                index, found = _extended(self.index, new, problems)
+                index, found = _extended(self.index, new, problems, self._root_options)
                 if stamp and not found:
                     cache.save(f"names {slot}", stamp, vars(index.names))
             if anyway or not found:
@@ -61,7 +62,7 @@ class Registry:
 
 
 def _extended(
-    old: CommandIndex, new: dict[int, LoadedSuite], problems: Sequence[Problem]
+    old: CommandIndex, new: dict[int, LoadedSuite], problems: Sequence[Problem], root_options: Sequence[Parameter]
 ) -> tuple[CommandIndex, list[Problem]]:
     from cmdloom.spec.name_rules import claim
 
@@ -75,6 +76,10 @@ def _extended(
         every = [loaded.suite for loaded in index.suites.values()]
         names = None if index.may_lack_names(found) else list(index)
         found += check_across(with_memory, every, index.as_declared, names)
+    if index.names.configured:
+        from cmdloom.registry.group_rules import check_groups
+
+        found += check_groups(index, root_options, knows_all=not index.may_lack_names(found))
     return index, found
 
 

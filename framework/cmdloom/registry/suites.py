@@ -3,7 +3,7 @@
 from functools import cached_property
 from threading import RLock
 
-from cmdloom.binding.forms import Binder, Binding, bind_suite
+from cmdloom.binding.forms import Binder, Binding, bind_helpers, bind_suite
 from cmdloom.binding.functions import Functions
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.model.problems import Problem
@@ -52,5 +52,8 @@ class LoadedSuite:
         """Import and bind the handlers, once. Returns the errors."""
         with self._lock:
             if self.bindings is None:
+                for group in self.suite.groups:
+                    bind_helpers(group.options, self.functions)
+                    self.functions.find(group.scope or "", place_of(group, "scope"))
                 self.bindings = bind_suite(self.suite, self.functions, self._binder)
             return self.functions.problems

@@ -1,22 +1,27 @@
 """An application's commands as a tree of groups, with the application as its root."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
 from cmdloom.binding.groups import GroupBinding
 from cmdloom.model.editions import Edition
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import Parameter
+from cmdloom.model.records import Manifest, Parameter
 from cmdloom.parsing.lines import split_line
 from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
+from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.registry.index import CommandIndex
 from cmdloom.types.base import convert
-from cmdloom.types.values import InvalidValue
+from cmdloom.types.options import option_of
+from cmdloom.types.values import MAX_DEPTH, InvalidValue
 
 Delegates = Mapping[str, Callable[[Any], Any]]
 """The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
+_WITHOUT_OPTIONS = ("completion", "config", "docs")
+"""The builtins that work even if the application's options are missing or invalid."""
 
 
 class CommandTree:
@@ -26,7 +31,7 @@ class CommandTree:
         self,
         index: CommandIndex,
         root: GroupBinding,
-        framework: Sequence[Parameter],
+        framework: Mapping[str, Parameter],
         delegates: Delegates,
         edition: Edition,
     ) -> None:
@@ -34,25 +39,67 @@ class CommandTree:
         self.edition = edition
         self.delegates = delegates
         self._nodes: dict[str, TreeNode] = {}
-        taken = {option.name for option in root.group.options}
-        self.globals = {option.name: option for option in framework if option.name not in taken}
-        """The framework's options, except where the application has its own of that name."""
-        self.global_defaults = MappingProxyType({name: option.default for name, option in self.globals.items()})
-        options, group = (*self.globals.values(), *root.group.options), root if root.is_needed else None
-        self.root = TreeNode("", options=options, group=group, find=self.find)
-        self.main = index.resolve(root.group.main or "") or ""
+        self.globals = framework
+        self.global_signature = SignatureIndex(tuple(framework.values()))
+        self.global_defaults = MappingProxyType({name: option.default for name, option in framework.items()})
+        manifest = root.group
+        assert isinstance(manifest, Manifest)
+        self.root = TreeNode(
+            "",
+            options=(*framework.values(), *manifest.options),
+            group=root if root.is_needed else None,
+            find=self.find,
+            default=manifest.default,
+            abbreviations=manifest.abbreviations,
+        )
+        self.main = index.resolve(manifest.main or "") or ""
         """The command that is the whole command line; empty if there is none."""
 
     def find(self, name: str) -> TreeNode | None:
-        """The node for a command, an alias or a group."""
-        node = self._nodes.get(name)
-        if node is None and (found := self.index.resolve(name) or (name in self.index.names.groups and name)):
-            parent = self.find(found.rpartition(".")[0]) or self.root
-            command = self.index.get(found)
-            node = self._nodes[name] = TreeNode(
-                found, parent, command=command, find=self.find, is_verbatim=found in self.delegates
-            )
+        """The node for a command, a group or an alias."""
+        if name not in self._nodes and (node := self._make_node(name)):
+            self._nodes[name] = node
+        return self._nodes.get(name)
+
+    def _make_node(self, name: str) -> TreeNode | None:
+        index = self.index
+        if real := index.names.aliases.get(name) or index.names.group_aliases.get(name):
+            return self.find(real)
+        above, _, last = name.rpartition(".")
+        parent = self.find(above) if above and name.count(".") < MAX_DEPTH else None
+        if name not in index and name not in index.names.groups:
+            return self.find(f"{parent.name}.{last}") if parent and parent.name != above else None
+        parent = parent or self.root
+        if group := index.group(name):
+            binding = GroupBinding(group, index.suites[index.names.configured[name]].functions, parent.groups)
+            needed = binding if binding.is_needed else None
+            return TreeNode(name, parent, options=group.options, group=needed, find=self.find, default=group.default)
+        node = TreeNode(name, parent, command=index.get(name), find=self.find, is_verbatim=name in self.delegates)
+        node.suite = index.suite_of(name) if node.command else None
+        if name.partition(".")[0] in _WITHOUT_OPTIONS and index.is_builtin(name):
+            node.groups, node.ignores_options = (), True
         return node
+
+    @cached_property
+    def groups(self) -> list[GroupBinding]:
+        """Every group that has options or a scope, the root among them."""
+        nodes = (self.root, *filter(None, map(self.find, self.index.names.configured)))
+        return list(dict.fromkeys(group for node in nodes for group in node.groups))
+
+    @cached_property
+    def all_options(self) -> SignatureIndex:
+        """Those that can be set once for many calls. Where two groups use one spelling, the application's wins."""
+        return SignatureIndex(
+            [
+                *(p for group in self.groups[::-1] if group.name for p in group.group.options),
+                *self.root.shared.parameters,
+            ]
+        )
+
+    def global_spelling(self, name: str) -> str | None:
+        """How a global option is typed; None if it is removed."""
+        option = self.globals.get(name)
+        return f"--{name}" if option is None else next(iter(option_of(option).flags), None)
 
     def parse_line(self, line: str) -> ParsedCall:
         return parse(self.root, split_line(line, self.edition.single_quotes_group), True)
@@ -60,6 +107,8 @@ class CommandTree:
     def require(self, name: str) -> TreeNode:
         """The node for a command or an alias; raises `UsageError` if there is none."""
         node = self.find(name) if name else self.root
+        if node and node.default:
+            node = node.child(node.default)
         if node is None or node.command is None:
             raise self.index.no_command(name, None) if node else self.index.no_command("", name)
         return node
@@ -72,7 +121,7 @@ class CommandTree:
 
     def bind(self, node: TreeNode) -> list[Problem]:
         """Import all that a call of this command needs."""
-        groups = (problem for group in node.groups for problem in group.bind())
+        groups = [problem for group in node.groups for problem in group.bind()]
         return [*groups, *self.index.suite_of(node.name).bind()]
 
     def global_values(self, given: Mapping[str, Any]) -> dict[str, Any]:

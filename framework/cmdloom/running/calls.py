@@ -1,10 +1,11 @@
 """The records of a call: its caller, its policy and its prepared arguments."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from cmdloom.binding.forms import Binding
+from cmdloom.binding.groups import GroupBinding
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.editions import Edition
@@ -13,7 +14,7 @@ from cmdloom.model.records import Command
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.resolver import PathRules
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.sources import UNATTENDED, Sources
+from cmdloom.parsing.sources import UNATTENDED, Sources, ValueSource
 from cmdloom.registry.application import Application
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.scope import Scope
@@ -29,7 +30,7 @@ class CallPolicy(Protocol):
     def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
         """The command `name` is about to be called."""
 
-    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments) -> FormMatch:
+    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
         """Replaces dispatch for a top-level call."""
 
     def paths(self, nested: bool) -> PathRules: ...
@@ -39,6 +40,15 @@ class CallPolicy(Protocol):
 
     def admit(self, command: Command, call: "PreparedCall", state: RunState) -> None:
         """The arguments are final."""
+
+
+class Configuration(Protocol):
+    """An application's configuration files."""
+
+    def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
+        """For the options of a command or group. Of the required ones, they count as set only if in `may_require`."""
+
+    def secrets(self) -> Iterable[Any]: ...
 
 
 class Caller(Frozen):
@@ -52,6 +62,7 @@ class Caller(Frozen):
     scope: object = None
     agent: object = None
     sources: Sources = UNATTENDED
+    config: Configuration | None = None
     confirm: Callable[[str, RunState], bool] | None = None
     program: str | None = None
     """What usage lines start with; None for a slash."""
@@ -88,9 +99,11 @@ class PreparedCall(NamedTuple):
     rest: Sequence[Any]
     """A free form's arguments."""
     origins: Mapping[str, str]
-    """The source of each argument."""
+    """The source of each argument that the call did not give."""
     options: Mapping[str, Any]
     option_origins: Mapping[str, str]
+    groups: Sequence[GroupBinding]
+    """Those whose options are in `options`."""
     scope: Scope | None
     catalogs: Catalogs
     edition: Edition
@@ -105,4 +118,22 @@ def program_caller(
 ) -> Caller:
     """The caller of a command line, whose language is among its options."""
     language, root = app.tree.global_values(options).get("lang"), root or app.tree.main
-    return Caller(languages=app.languages, language=language, options=options, scope=scope, program=program, root=root)
+    config = configuration_for(app, options)
+    return Caller(
+        languages=app.languages,
+        language=language,
+        options=options,
+        scope=scope,
+        program=program,
+        root=root,
+        config=config,
+    )
+
+
+def configuration_for(app: Application, options: Mapping[str, Any], for_model: bool = False) -> Configuration | None:
+    """None, without importing anything, for an application that has no configuration files."""
+    if not app.manifest.config:
+        return None
+    from cmdloom.config.settings import Settings
+
+    return Settings(app, app.tree.global_values(options), for_model)

@@ -33,6 +33,13 @@ class Context:
         name, execution = parameter_name(name), self._execution
         return execution.call.arguments.get(name, execution.supplied.get(name))
 
+    def origin(self, name: str) -> str | None:
+        """Where an argument or an option came from: `call`, `env`, `config`, `prompt` or `default`."""
+        name, call = parameter_name(name), self._execution.call
+        if name in call.arguments:
+            return call.origins.get(name, "call")
+        return call.option_origins.get(name, "default") if name in call.options else None
+
     @property
     def arguments(self) -> Mapping[str, Any]:
         """Every parameter's value, including omitted ones."""

@@ -45,12 +45,12 @@ class Engine(Application):
         try:
             if self._is_closed and not parent:
                 raise UsageError(Message("call.closed"))
-            command, call = prepare(self, caller, request, state.secrets, parent.call if parent else None)
+            command = prepare(execution, request, _context_of)
+            call = execution.call
             binding = call.binding
             assert binding is not None
             form = state.form = binding.form
             state.notices_cancel = binding.takes_ctx
-            execution.begin(call)
             if caller.policy:
                 caller.policy.admit(command, call, state)
             if form.is_async:
@@ -84,6 +84,10 @@ class Engine(Application):
         """Reject new calls, cancel the runs that allow it, and wait for the handlers."""
         self._is_closed = True
         self.runs.cancel_all()
+
+
+def _context_of(execution: Execution) -> Context:
+    return Context(execution, cast(Engine, execution.app).execute)
 
 
 class HasEngine(Protocol):

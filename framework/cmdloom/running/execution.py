@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapp
 from contextlib import closing, suppress
 from threading import Lock
 from types import AsyncGeneratorType, CoroutineType, GeneratorType, MappingProxyType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.binding.forms import Binding
 from cmdloom.i18n.messages import Message
@@ -16,6 +16,9 @@ from cmdloom.running.calls import Caller, PreparedCall
 from cmdloom.running.failures import HandlerExit, as_call_error, is_cancellation
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import CURRENT_RUN, RunState, call_logged, cancelled_error
+
+if TYPE_CHECKING:
+    from cmdloom.running.files import OpenFiles
 
 _UNFINISHED = frozenset((GeneratorType, AsyncGeneratorType, CoroutineType))
 
@@ -34,6 +37,9 @@ class Execution:
     call: PreparedCall
     """Set by `begin`. A run that fails before that has none."""
     deferred = False
+    opens_files = False
+    """One of the groups' options is a `file`."""
+    _files: "OpenFiles | None" = None
     supplied: Mapping[str, Any] = MappingProxyType({})
     """The arguments that a memory command or a flow adds."""
     _items: list[Any] | None = None
@@ -110,6 +116,11 @@ class Execution:
         return as_call_error(error, self.caller.say, self.state.secrets)
 
     def _call(self, binding: Binding, ctx: object) -> Any:
+        if self.opens_files or self.call.signature.opens_files:
+            from cmdloom.running.files import OpenFiles
+
+            self._files = OpenFiles(self.caller.sources.user)
+            self.call = self._files.opened(self.call)
         arguments = self.call.arguments
         if binding.begin:
             binding.begin(self)
@@ -179,7 +190,7 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Close the scope first, so that its changes are saved before the caller gets the result."""
         state = self.state
-        if not (error or self._scope or self._transaction or state.parent):  # The common case.
+        if not (error or self._scope or self._files or self._transaction or state.parent):  # The common case.
             try:
                 return state.answer(value)
             finally:
@@ -187,16 +198,22 @@ class Execution:
         state.leave_scope = None
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
+        if self._files and (unwritten := _error_of(self._files.close)):
+            error = error or unwritten
         try:
             if self._scope:
                 state.scope_rolled_back = bool(error) and self._scope.is_entered
                 self._scope.release(error or state.failure())
+            if self._files and not (error or state.failure() or state.exit_code):
+                self._files.commit()
         except (Exception, SystemExit) as failure:
             if state.done:
                 self.caller.say.warn(Message("run.scope_failed", reason=str(self._as_call_error(failure))))
             error = failure
         finally:
             try:
+                if self._files:
+                    self._files.discard()
                 if self._transaction is None:  # Otherwise it protects its parent runs until the commit.
                     state.retire()
                 self.answer(value, error)

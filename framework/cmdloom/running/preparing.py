@@ -1,12 +1,12 @@
 """Preparing a call: finding its command, choosing the form and resolving the arguments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import MappingProxyType
-from typing import Any, cast
+from typing import Any
 
 from cmdloom.binding.forms import Binding
-from cmdloom.i18n.messages import Message, hinted, quoted
+from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
 from cmdloom.model.editions import Edition
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import make
@@ -14,77 +14,79 @@ from cmdloom.model.records import Command
 from cmdloom.parsing.matching import NO_NAMES, Arguments, FormMatch, best_fit
 from cmdloom.parsing.parser import ParsedCall, TreeNode
 from cmdloom.parsing.resolver import ArgumentResolver
-from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.tokens import is_doubtful
-from cmdloom.registry.application import Application
 from cmdloom.running.calls import Caller, PreparedCall
-from cmdloom.running.scope import Scope
+from cmdloom.running.execution import Execution
+from cmdloom.running.options import option_matches, resolve_options, scope_for, warn_of_deprecated
+from cmdloom.types.options import own_spellings
 
 Request = tuple[str, Arguments] | ParsedCall | str
 """A command's name with arguments, parsed words, or a line."""
+ContextOf = Callable[[Execution], Any]
 
 
-def prepare(
-    app: Application, caller: Caller, request: Request, secrets: Secrets, outer: PreparedCall | None
-) -> tuple[Command, PreparedCall]:
-    """`outer` is the call that this one is nested in. Raises `UsageError` or `SpecError`."""
+def prepare(execution: Execution, request: Request, context_of: ContextOf) -> Command:
+    """Give the execution its `call`, or raise `UsageError` or `SpecError`."""
+    app, caller, outer = execution.app, execution.caller, execution.parent
     tree, policy = app.tree, caller.policy
-    if isinstance(request, str):
-        request = tree.parse_line(request)
-    node = request.node if isinstance(request, ParsedCall) else tree.require(request[0] or "")
+    parsed = tree.parse_line(request) if isinstance(request, str) else request if type(request) is ParsedCall else None
+    node = parsed.node if parsed else tree.require(str(request[0] or ""))
     if (command := node.command) is None:
-        raise tree.index.no_command(node.name, cast(ParsedCall, request).unknown)
+        raise tree.index.no_command(node.name, parsed.unknown if parsed else None)
     if policy:
         policy.reach(tree.index, node.name, nested=outer is not None)
-    loaded = tree.index.suite_of(node.name)
+    loaded = node.suite
     if loaded.bindings is None or loaded.functions.problems:
         app.raise_problems(loaded.bind(), caller.language)
-    assert loaded.bindings is not None
-    edition = loaded.file.edition
-    if outer:
-        options, option_origins, scope = outer.options, outer.option_origins, outer.scope
-    elif not (caller.options or node.groups):
-        options, option_origins, scope = tree.global_defaults, NO_NAMES, None
+    if parsed and parsed.shared and (mistake := parsed.mistake):
+        raise mistake
+    if outer or caller.options or node.groups:
+        shared = _prepare_groups(execution, node, parsed, context_of)
     else:
-        options, option_origins = resolve_options(node, caller, secrets, app.edition)
-        scope = scope_for(node, caller, options)
-    binding, match = _choose(node, loaded.bindings[node.name], request, caller, outer is not None)
-    if isinstance(request, ParsedCall) and (
-        match.is_doubtful or request.shared or not "".join(request.words).isascii()
-    ):
-        _check_typing(request, match, caller, app.edition)
-    resolver = ArgumentResolver(
-        binding.converters, secrets, edition, policy.paths(outer is not None) if policy else None
+        shared = tree.global_defaults, NO_NAMES, (), None
+    binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
+    if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
+        _check_typing(parsed, match, caller, app.edition)
+    signature, edition = match.signature, loaded.file.edition
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    call = make(
+        PreparedCall, (caller, binding, signature, values, match.rest, origins, *shared, loaded.catalogs, edition)
     )
-    arguments, origins = resolver.resolve(match, command.exclusive)
+    execution.begin(call)
+    resolver = ArgumentResolver(execution.state.secrets, edition, policy.paths(outer is not None) if policy else None)
+    resolver.resolve(match, values, origins, command.exclusive)
+    if not signature.is_simple:
+        resolver.finish(signature, values, origins, binding.helpers, partial(context_of, execution))
+        if not outer:
+            warn_of_deprecated(signature, origins, caller)
     if command.deprecated and not outer:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
-    given = binding, match.signature, arguments, match.rest, origins
-    return command, make(PreparedCall, (caller, *given, options, option_origins, scope, loaded.catalogs, edition))
+    return command
 
 
-def resolve_options(
-    node: TreeNode, caller: Caller, secrets: Secrets, edition: Edition
-) -> tuple[Mapping[str, Any], Mapping[str, str]]:
-    """The value and the origin of each option of the groups above a node."""
-    match = FormMatch(node.shared, Arguments(named=caller.options or {}), caller.sources)
-    if not match.fits:
-        from cmdloom.parsing.mismatch import explain_mismatch
+def _prepare_groups(
+    execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: ContextOf
+) -> tuple[Any, ...]:
+    """The fields of a `PreparedCall` from `options` to `scope`."""
+    app, caller = execution.app, execution.caller
+    outer = execution.parent.call if execution.parent else None
+    values, origins = (dict(outer.options), dict(outer.option_origins)) if outer else ({}, {})
+    options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
 
-        raise UsageError(explain_mismatch([match]))
-    converters = {name: function for group in node.groups for name, function in group.converters.items()}
-    values, origins = ArgumentResolver(converters, secrets, edition).resolve(match)
-    return MappingProxyType(values), origins
+    def context() -> Any:
+        """For the functions of options: it has the options before theirs, but no arguments and no scope."""
+        shared = options, origins, (), None, app.languages.catalogs, app.edition
+        execution.begin(PreparedCall(caller, None, SignatureIndex(()), {}, (), {}, *shared))
+        return context_of(execution)
 
-
-def scope_for(node: TreeNode, caller: Caller, options: Mapping[str, Any]) -> Scope | None:
-    """The scope of the nearest group that has one, not yet opened; None if the caller brings its own."""
-    scope = None
-    for group in node.groups:
-        if group.group.scope and caller.scope is None:
-            scope = Scope(partial(group.call_scope, options, caller.policy is not None))
-    return caller.policy.share(scope) if scope and caller.policy else scope
+    resolve_options(matches, ArgumentResolver(execution.state.secrets, app.edition), values, origins, context)
+    for _, match in matches:
+        warn_of_deprecated(match.signature, origins, caller)
+    execution.opens_files = any(match.signature.opens_files for _, match in matches)
+    return options, origins, node.groups, scope_for(node, caller, options, outer.scope if outer else None)
 
 
 def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition: Edition) -> None:
@@ -104,44 +106,46 @@ def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition:
 
 
 def _choose(
-    node: TreeNode,
-    bindings: Sequence[Binding],
-    request: tuple[str, Arguments] | ParsedCall,
-    caller: Caller,
-    nested: bool,
+    node: TreeNode, bindings: Sequence[Binding], parsed: ParsedCall | None, request: Any, execution: Execution
 ) -> tuple[Binding, FormMatch]:
-    matches = []
+    caller, nested = execution.caller, execution.parent is not None
+    sources, matches = caller.sources, []
+    if caller.config and not nested and not node.ignores_options:
+        # A file may supply only what every form requires, so that it never decides between them.
+        required = set.intersection(*({p.name for p in each.signature.required} for each in bindings))
+        sources = sources.with_files(caller.config.sources(node.name, required))
     for number, binding in enumerate(bindings):
-        arguments = (
-            make(Arguments, ((), NO_NAMES, request.forms[number])) if isinstance(request, ParsedCall) else request[1]
-        )
+        arguments = make(Arguments, ((), NO_NAMES, parsed.forms[number])) if parsed else request[1]
         if caller.policy and not nested:
             signatures = [each.signature for each in bindings]
-            chosen = caller.policy.choose(signatures, arguments)
+            chosen = caller.policy.choose(signatures, arguments, sources)
             return bindings[signatures.index(chosen.signature)], chosen
-        matches.append(match := FormMatch(binding.signature, arguments, caller.sources))
+        matches.append(match := FormMatch(binding.signature, arguments, sources))
         if len(bindings) == 1 and match.fits:
             return binding, match
     if best := best_fit(matches):
         return bindings[matches.index(best)], best
-    raise _usage_error(node, matches, caller, nested, request.words if isinstance(request, ParsedCall) else ())
+    raise _usage_error(execution, node, matches, parsed)
 
 
 def _usage_error(
-    node: TreeNode, matches: Sequence[FormMatch], caller: Caller, nested: bool, words: Sequence[str]
+    execution: Execution, node: TreeNode, matches: Sequence[FormMatch], parsed: ParsedCall | None
 ) -> UsageError:
     from cmdloom.parsing.mismatch import closest, explain_mismatch
     from cmdloom.parsing.mistyped import disguised_option
     from cmdloom.parsing.usage import usage_block, usage_line
 
-    say, shared = caller.say, node.shared.options
+    caller, nested, index = execution.caller, execution.parent is not None, execution.app.index
+    say, shared, nearest = caller.say, node.shared.options, closest(matches)
     invocation = "/" + node.name if nested else caller.invocation(node.name)
     signatures = (None if match.signature.is_free else match.signature.parameters for match in matches)
     usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
-    flags = [spelling for spelling, option in shared.items() if spelling in option.flags] if caller.program else []
-    options = {**shared, **closest(matches).signature.options}
-    reason = disguised_option(words, closest(matches).tokens, (), options) or explain_mismatch(matches, flags)
-    for kind, spelling in closest(matches).misplaced[:1] if caller.program is None else ():
-        if kind == "option" and spelling in shared:
-            reason = hinted(reason, Message("sentence.hint", text=Message("hint.not_in_a_line")))
-    return UsageError(f"{say.render(reason)}\n{usage}")
+    accepted = shared if caller.program else node.in_lines
+    flags = [flag for flag, option in accepted.items() if flag in own_spellings(option) and not option.parameter.hidden]
+    disguised = parsed and disguised_option(parsed.words, nearest.tokens, (), {**shared, **nearest.signature.options})
+    reason, hint = disguised or explain_mismatch(matches, flags), None
+    if caller.program is None and any(kind == "option" and flag in shared for kind, flag in nearest.misplaced[:1]):
+        hint = Message("hint.not_in_a_line")
+    elif parsed and parsed.defaulted_from and parsed.rest:  # The first word may be a mistyped command.
+        hint = did_you_mean(parsed.rest[0], index.children(parsed.defaulted_from.name))
+    return UsageError(f"{say.render(hinted(reason, hint and Message('sentence.hint', text=hint)))}\n{usage}")

@@ -1,6 +1,6 @@
-"""What a call works on, opened on first use and closed when its last run ends."""
+"""What a call works on: opened when first needed, and closed when its last run has ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import PurePath
 from threading import RLock
@@ -8,7 +8,11 @@ from typing import Any
 
 
 class Scope:
-    def __init__(self, opener: Callable[[], Any]) -> None:
+    """The scope of one group. While it is held it holds its `parent`, the scope of a group above."""
+
+    def __init__(self, opener: Callable[[], Any], group: str, parent: "Scope | None") -> None:
+        self.group = group
+        self.parent = parent
         self._opener: Callable[[], Any] | None = opener
         self._value: Any = None
         self._manager: AbstractContextManager[Any] | None = None
@@ -27,25 +31,40 @@ class Scope:
                 self._opener = None
             return self._value
 
+    def lineage(self) -> Iterator["Scope"]:
+        yield self
+        yield from self.parent.lineage() if self.parent else ()
+
     @property
     def is_entered(self) -> bool:
-        return self._manager is not None
-
-    def abandon(self, error: BaseException) -> None:
-        """Leave the context manager although runs still hold it."""
-        manager, self._manager = self._manager, None
-        if manager:
-            manager.__exit__(type(error), error, error.__traceback__)
+        return any(scope._manager is not None for scope in self.lineage())
 
     def hold(self) -> None:
         with self._lock:
             self._holders += 1
+            if self._holders == 1 and self.parent:
+                self.parent.hold()
 
     def release(self, error: BaseException | None = None) -> None:
         """The last holder exits the context manager, which sees `error` but can't suppress it."""
         with self._lock:
             self._holders -= 1
-            if self._holders or self._manager is None:
+            if self._holders:
                 return
-            manager, self._manager = self._manager, None
-        manager.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
+        self._exit(error, Scope.release)
+
+    def abandon(self, error: BaseException | None) -> None:
+        """Exit the context managers although runs still hold them."""
+        self._exit(error, Scope.abandon)
+
+    def _exit(self, error: BaseException | None, then: Callable[["Scope", BaseException | None], None]) -> None:
+        manager, self._manager = self._manager, None
+        try:
+            if manager:
+                manager.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
+        except BaseException as failure:
+            error = failure
+            raise
+        finally:
+            if self.parent:
+                then(self.parent, error)

@@ -26,7 +26,8 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
         line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
         parsed = session.parse(split_line(line, session.engine.edition.single_quotes_group))
         if _asks_for_help(parsed):
-            _show(session, _page(session, parsed._replace(start=len(parsed.words))))
+            node = parsed.defaulted_from if parsed.defaulted_from and len(parsed.rest) == 1 else parsed.node
+            _show(session, _page(session, parsed._replace(node=node, start=len(parsed.words))))
         elif parsed.node.command is None:
             raise _no_command(session, parsed)
         elif is_own(parsed):
@@ -78,7 +79,7 @@ def _run_own(session: Session, parsed: ParsedCall) -> None:
         case "help":
             topic = match.values.get("command") or ()
             first = [name[1:] if name.startswith(SLASHES) else name for name in topic[:1]]
-            _show(session, _page(session, session.parse([*first, *topic[1:]])))
+            _show(session, _page(session, session.parse([*first, *topic[1:]], defaults=False)))
         case "lang" if "language" in match.values:
             _change_language(session, match.values["language"])
         case "lang":
@@ -121,22 +122,28 @@ def _page(session: Session, parsed: ParsedCall) -> Page:
     if parsed.node.command:
         return page
     say = session.say
-    *opening, listing, _ = page.blocks
-    if not parsed.node.name and isinstance(listing, Table):
-        offered = [row for row in listing.rows if session.is_offered(plain_text(row[0]))]
+    blocks = list(page.blocks[:-1])
+    if not parsed.node.name:
+        for number, block in enumerate(blocks):
+            if isinstance(block, Table):
+                blocks[number] = block._replace(
+                    rows=[row for row in block.rows if session.is_offered(plain_text(row[0]))]
+                )
         own: list[list[list[str | Code]]] = [
             [[Code("/" + session.spelling(name))], [str(command.description)]]
             for name, command in session.own_commands().items()
         ]
-        opening += [listing._replace(rows=offered), Heading([say("shell.own_words")])]
-        listing = Table([say("help.command"), say("help.description")], own, flexible=1)
+        blocks += [
+            Heading([say("shell.own_words")]),
+            Table([say("help.command"), say("help.description")], own, flexible=1),
+        ]
     more = say(
         "help.more",
         call=" ".join(
             [f"/{session.spelling('help')}", *filter(None, parsed.node.name.split(".")), say("usage.command")]
         ),
     )
-    return page._replace(blocks=[*opening, listing, Paragraph([more])])
+    return page._replace(blocks=[*blocks, Paragraph([more])])
 
 
 def _own_page(session: Session, command: Command) -> Page:

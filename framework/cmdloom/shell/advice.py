@@ -48,21 +48,27 @@ class Adviser:
             words.append(Word("", len(line), len(line), False))
         *finished, last = words
         parsed = self._session.parse([word.text for word in finished])
+        if (group := parsed.open_group) and not (parsed.awaited or (last.text[:1] == "-" and parsed.node.in_lines)):
+            found = self._commands(parsed._replace(node=group), words)
+            if found or group is parsed.node:
+                return Advice(found, nothing_found=not found)
         if parsed.node.command is None:
-            found = self._commands(parsed, words)
-            return Advice(found, nothing_found=not found)
+            return Advice(self._values(parsed, last, asked))
         name = self._session.spelling(parsed.node.name) if is_own(parsed) else parsed.node.name.replace(".", " ")
         choices = self._own_values(parsed, words) if is_own(parsed) else self._values(parsed, last, asked)
         return Advice(choices, f"/{name}", preview(parsed, last.text))
 
     def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
         found = self._index.find(group.node.name, [*group.rest, words[-1].text])
+        if group.shared:  # Replace only the last word, so that the group's options stay.
+            skip = len(group.node.name) + 1
+            return [choice._replace(text=choice.text[skip:], start=words[-1].start) for choice in found]
         return [choice._replace(start=words[0].start) for choice in found]
 
     def _own_values(self, parsed: ParsedCall, words: Sequence[Word]) -> list[Choice]:
         session, last = self._session, words[-1]
         if parsed.node.name == "help":
-            topic = session.parse(parsed.rest)
+            topic = session.parse(parsed.rest, defaults=False)
             return [] if topic.node.command else self._commands(topic, words[1:])
         if parsed.node.name != "lang" or parsed.rest:
             return []

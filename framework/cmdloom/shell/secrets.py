@@ -18,7 +18,8 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
     words = session.words_of(line)
     parsed = session.parse([word.text for word in words])
     if parsed.node.command is None:
-        return []
+        secret = (token for token in parsed.shared if token.option and holds_secret(token.option.parameter))
+        return [_span(words[token.word], token.offset, line) for token in secret if token.value]
     matches = parsed.matches()
     placed = [match for match in matches if not (match.misplaced or match.surplus)]
     valid = [match for match in placed if not match.errors]
@@ -49,7 +50,7 @@ def for_history(session: Session, line: str) -> str | None:
         return None
     parsed = session.parse([word.text for word in session.words_of(line)])
     if is_own(parsed) and parsed.node.name == "help":
-        parsed = session.parse(parsed.rest)
+        parsed = session.parse(parsed.rest, defaults=False)
         is_understood = not parsed.rest
     else:
         is_understood = bool(parsed.node.command or not parsed.rest)
@@ -71,7 +72,7 @@ def _takes_secret(command: Command) -> bool:
 
 def _app_has_secrets(session: Session) -> bool:
     engine = session.engine
-    return any(map(holds_secret, engine.manifest.options)) or any(map(_takes_secret, engine.index.values()))
+    return any(map(holds_secret, engine.tree.all_options.parameters)) or any(map(_takes_secret, engine.index.values()))
 
 
 def _span(word: Word, offset: int, line: str) -> Span:

@@ -11,7 +11,7 @@ from cmdloom.model.records import Command, Form, Parameter, Text
 from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line, with_straight_quotes
 from cmdloom.parsing.matching import best_fit
 from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
-from cmdloom.running.calls import Caller
+from cmdloom.running.calls import Caller, configuration_for
 from cmdloom.running.engine import Engine
 
 _OWN_COMMANDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}
@@ -41,7 +41,11 @@ class Session:
         chosen = {"lang": self.language} if self.language and "lang" in engine.tree.globals else {}
         self.agent = self.agent or agent_for(engine, engine.tree.global_values(self.options))
         return Caller(
-            languages=engine.languages, language=self.language, options=self.options | chosen, agent=self.agent
+            languages=engine.languages,
+            language=self.language,
+            options=self.options | chosen,
+            agent=self.agent,
+            config=configuration_for(engine, self.options | chosen),
         )
 
     @property
@@ -65,16 +69,17 @@ class Session:
         start = len(line) - len(body) + body.startswith(SLASHES)
         return list(scan_line(" " * start + line[start:], self.engine.edition.single_quotes_group))
 
-    def parse(self, words: Sequence[str]) -> ParsedCall:
+    def parse(self, words: Sequence[str], defaults: bool = True) -> ParsedCall:
         """The application's names win; a second slash always means the shell's own command."""
-        parsed = parse(self.engine.tree.root, words, is_line=True)
+        root = self.engine.tree.root
+        parsed = parse(root, words, is_line=True, defaults=False)
         if parsed.unknown and not parsed.node.name:
             own = _OWN_COMMANDS.get(parsed.unknown[1:] if parsed.unknown.startswith(SLASHES) else parsed.unknown)
             if own:
                 return parse(
                     TreeNode("", find=lambda _: TreeNode(own, command=self.own_commands()[own])), words, is_line=True
                 )
-        return parsed
+        return parse(root, words, is_line=True) if defaults and words and parsed.node.default else parsed
 
     def spelling(self, own: str) -> str:
         """How one of the shell's own commands is typed after the slash."""
@@ -100,7 +105,7 @@ class Session:
     def reload(self) -> None:
         """Reload the project from disk, or raise `SpecError` and keep the old commands."""
         fresh = self.engine = reload_engine(self.engine, self.language)
-        self.options = {name: value for name, value in self.options.items() if name in fresh.tree.root.shared.by_name}
+        self.options = {name: value for name, value in self.options.items() if name in fresh.tree.all_options.by_name}
 
 
 def _own(name: str, title: str, description: str, *signature: Parameter) -> Command:

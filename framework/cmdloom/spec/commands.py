@@ -19,11 +19,14 @@ from cmdloom.model.records import (
     parameter_name,
     place_of,
 )
+from cmdloom.spec.context import SpecContext
 from cmdloom.spec.memory import has_memory_fields, memory_places, read_flow_of, read_memory_fields
-from cmdloom.spec.parameters import SpecContext, read_parameter, read_signature, written_value
+from cmdloom.spec.option_rules import check_signature, with_variables
+from cmdloom.spec.parameters import read_parameter, read_signature
 from cmdloom.spec.schema import MEMORY_FIELDS
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
+from cmdloom.spec.values import written_value
 from cmdloom.types.base import convert
 from cmdloom.types.values import InvalidValue
 
@@ -36,6 +39,7 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
     returns = _agreed_returns(forms) if "examples" in entry else None
     aliases = tuple(dict.fromkeys(entry.get("aliases", ())))
     more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
+    more |= {field: context.text(entry, field) for field in ("deprecated", "section", "footer") if field in entry}
     places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
     if entry.mentions("flow"):
         more["flow"] = read_flow_of(entry, context.collector)
@@ -50,7 +54,6 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
         links=_links(name, entry, context.collector),
         exclusive=_exclusive(entry, forms, context.collector),
         aliases=aliases,
-        deprecated=context.text(entry, "deprecated"),
         examples=tuple(_example(example, returns, context) for example in entry.get("examples", ())),
         _places=places,
         **shared,
@@ -103,6 +106,10 @@ def _form(name: str, entry: Entry, command: Entry, context: SpecContext, fields:
     for parameter in signature or ():
         if parameter.name == "ctx":
             context.collector.error(place_of(parameter, "name"), Message("rule.reserved", name=quoted("ctx")))
+    if signature and context.collector.count == known and "signature" not in entry.broken:
+        check_signature(signature, context.collector)
+    if signature and context.env_prefix:
+        signature = with_variables(signature, context.env_prefix, "" if name == context.main else name)
     places = dict(entry.places)
     if (
         entry.broken & {"signature", "async"}

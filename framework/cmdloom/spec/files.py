@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message
-from cmdloom.model.editions import FIRST, Edition
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
 from cmdloom.spec.outlines import Outline, outline_of
@@ -51,14 +51,16 @@ class ManifestFile(SpecFile):
 
 
 class SuiteFile(SpecFile):
-    def __init__(self, path: Path | str, catalogs: Catalogs, edition: Edition = FIRST) -> None:
+    def __init__(self, path: Path | str, catalogs: Catalogs, project: Manifest, project_stamp: str = "") -> None:
+        """`project` is the `app.yaml` that the suite is read with. Pass its `stamp_for_suites` to compute that once."""
         super().__init__(path, catalogs)
-        self.edition = edition
-        self.stamp = self.stamp and f"{self.stamp} {edition.number}"
+        self.edition = EDITIONS[project.edition]
+        self.stamp = self.stamp and f"{self.stamp} {project_stamp or stamp_for_suites(project)}"
+        self._project = project
 
     @cached_property
     def suite(self) -> Suite:
-        return self._record("suite", partial(_read_suite, edition=self.edition))
+        return self._record("suite", partial(_read_suite, project=self._project))
 
     @cached_property
     def outline(self) -> Outline:
@@ -74,13 +76,22 @@ class SuiteFile(SpecFile):
         return self._problems
 
 
+def stamp_for_suites(project: Manifest) -> str:
+    """Stands for the parts of `app.yaml` that change what a suite means."""
+    reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
+    prefix = project.env_prefix and (project.env_prefix, project.main)
+    return cache.digest_of(project.edition, prefix, reused, project._has_invalid_definitions)
+
+
 def _read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     from cmdloom.spec.reader import read_manifest
 
     return read_manifest(path, data, catalogs)
 
 
-def _read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, edition: Edition) -> tuple[Suite, list[Problem]]:
+def _read_suite(
+    path: Path, data: bytes | Message, catalogs: Catalogs, project: Manifest
+) -> tuple[Suite, list[Problem]]:
     from cmdloom.spec.reader import read_suite
 
-    return read_suite(path, data, catalogs, edition)
+    return read_suite(path, data, catalogs, project)

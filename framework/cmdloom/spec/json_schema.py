@@ -74,7 +74,7 @@ class _Builder:
                 if name not in self.definitions:
                     self.definitions[name] = {}  # A record may contain itself.
                     self.definitions[name] = self.record(shape)
-                return [{"$ref": f"#/definitions/{name}"}]
+                return [{"$ref": f"#/definitions/{name}"}, *(self._options(shape.instead) if shape.instead else ())]
         return [{}]
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.records import Flow, Form, Parameter, Place, parameter_name, place_of
 from cmdloom.spec.nodes import Node
-from cmdloom.spec.parameters import typed_value
 from cmdloom.spec.schema import FLOW, MEMORY_FIELDS
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
+from cmdloom.spec.values import typed_value
 
 _GIVE_ARGUMENTS = ("input_keys", "output_keys", "required_prompt_templates")
 _TIMES = Parameter(type="integer", min=1)

@@ -23,6 +23,8 @@ def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[
         claiming.aliases(name, aliases)
     for group in outline.groups:
         claiming.groups([*groups_above(group), group], ("", group))
+    for group, (aliases, is_hidden) in outline.configured.items():
+        claiming.configured(group, aliases, is_hidden)
     if outline.with_memory:
         names.with_memory.append(number)
     return claiming.problems
@@ -50,6 +52,8 @@ class _Claim:
 
     def groups(self, groups: list[str], holder: _Holder) -> bool:
         for group in groups:
+            if group in self._names.group_aliases:
+                return self._refuse(holder, Message("names.taken", name=quoted(group), where=self._where(group)))
             if group in self._names.commands or group in self._names.aliases:
                 return self._refuse(holder, Message("names.is_command", name=quoted(group), where=self._where(group)))
         for group in groups:
@@ -58,10 +62,20 @@ class _Claim:
                 self._names.groups[group] = [*owners, self._number]
         return True
 
+    def configured(self, group: str, aliases: list[str], is_hidden: bool) -> None:
+        if (other := self._names.configured.setdefault(group, self._number)) != self._number:
+            where = shown_path(self._files(other).suite.path)
+            self._refuse(("", group), Message("names.group_configured", name=quoted(group), where=where))
+            return
+        self._names.hidden_groups += [group] * is_hidden
+        for alias in aliases:
+            if self._is_free(alias, ("", group)):
+                self._names.group_aliases[alias] = group
+
     def _is_free(self, name: str, holder: _Holder) -> bool:
         if name in self._names.commands or name in self._names.aliases:
             return self._refuse(holder, Message("names.taken", name=quoted(name), where=self._where(name)))
-        if name in self._names.groups:
+        if name in self._names.groups or name in self._names.group_aliases:
             return self._refuse(holder, Message("names.is_group", name=quoted(name), where=self._where(name)))
         return self.groups(groups_above(name), holder)
 
@@ -80,6 +94,7 @@ class _Claim:
         return False
 
     def _where(self, name: str) -> str:
+        name = self._names.group_aliases.get(name, name)
         command = self._names.aliases.get(name, name)
         number = self._names.commands.get(command) or self._names.groups[name][0]
         places = self._places_in(number)

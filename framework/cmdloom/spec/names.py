@@ -17,6 +17,9 @@ class Names:
         groups: Mapping[str, list[int]] = _NONE,
         tools: Mapping[str, str] = _NONE,
         with_memory: Iterable[int] = (),
+        configured: Mapping[str, int] = _NONE,
+        group_aliases: Mapping[str, str] = _NONE,
+        hidden_groups: Iterable[str] = (),
     ) -> None:
         self.commands = dict(commands)
         self.aliases = dict(aliases)
@@ -26,6 +29,10 @@ class Names:
         """The command for each tool name that could collide with another."""
         self.with_memory = list(with_memory)
         """The suites that have a memory command or a flow."""
+        self.configured = dict(configured)
+        """The one suite that gives a group more than a description."""
+        self.group_aliases = dict(group_aliases)
+        self.hidden_groups = list(hidden_groups)
 
     def copy(self) -> "Names":
         return Names(**vars(self))
@@ -33,10 +40,14 @@ class Names:
     def without(self, number: int) -> "Names":
         commands = {name: owner for name, owner in self.commands.items() if owner != number}
         groups = {name: [n for n in owners if n != number] for name, owners in self.groups.items()}
+        configured = {name: owner for name, owner in self.configured.items() if owner != number}
         return Names(
             commands,
             {alias: name for alias, name in self.aliases.items() if name in commands},
             {name: owners for name, owners in groups.items() if owners},
             {tool: name for tool, name in self.tools.items() if name in commands},
             [other for other in self.with_memory if other != number],
+            configured,
+            {alias: name for alias, name in self.group_aliases.items() if name in configured},
+            [name for name in self.hidden_groups if name in configured],
         )

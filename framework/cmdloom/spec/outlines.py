@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.model.records import Suite, Text, full_aliases
+from cmdloom.model.frozen import fields_of
+from cmdloom.model.records import Group, Suite, Text, full_aliases
 
 Wording = list[Any]
 """A text's `plain` and `key`."""
@@ -19,6 +20,8 @@ class Outline(NamedTuple):
     hidden: dict[str, None]
     not_for_agents: dict[str, None]
     groups: dict[str, Wording | None]
+    configured: dict[str, tuple[list[str], bool]]
+    """The groups that have more than a description: their aliases, and whether they are hidden."""
     with_memory: bool
     """It has a memory command or a flow."""
 
@@ -31,6 +34,7 @@ def outline_of(suite: Suite) -> Outline:
         {command.name: None for command in commands if command.hidden},
         {command.name: None for command in commands if not command.available_for_agent},
         {group.name: _wording(group.description) if group.description else None for group in suite.groups},
+        {group.name: (full_aliases(group), group.hidden) for group in suite.groups if _is_configured(group)},
         any(command.uses_memory or command.flow for command in commands),
     )
 
@@ -41,3 +45,7 @@ def _wording(text: Text) -> Wording:
 
 def text_of(wording: Wording, catalogs: Catalogs) -> Text:
     return Text(plain=wording[0], key=wording[1], _catalogs=catalogs)
+
+
+def _is_configured(group: Group) -> bool:
+    return any(value for name, value in fields_of(group).items() if name not in ("name", "description"))

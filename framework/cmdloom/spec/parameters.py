@@ -2,95 +2,74 @@
 
 import re
 import warnings
-from collections.abc import Container, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.editions import Edition
 from cmdloom.model.frozen import replace
-from cmdloom.model.records import Parameter, Text, holds_secret, parameter_name
+from cmdloom.model.records import Parameter, holds_secret, parameter_name
+from cmdloom.spec.context import SpecContext
 from cmdloom.spec.hints import write_so
-from cmdloom.spec.nodes import Node
+from cmdloom.spec.option_rules import check_fields, claim_spellings, with_option_fields
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
-from cmdloom.types.base import RESERVED_NAMES, STDIN_WORD, all_types, convert, is_sequence, names_stdin, type_of
-from cmdloom.types.limits import check_limits_throughout, format_bound
+from cmdloom.spec.values import typed_value
+from cmdloom.types.base import RESERVED_NAMES, STDIN_WORD, all_types, is_sequence, names_stdin, type_of
+from cmdloom.types.limits import format_bound
 from cmdloom.types.scalars import SHORTHANDS
-from cmdloom.types.values import InvalidValue, listed
+from cmdloom.types.values import listed
 
-_COPIED = ("metavar", "optional", "convert", "complete", "option", "short", "env", "stdin", "secret")
-_OF_EACH_ITEM = ("allowed", "pattern", "exists")
+_COPIED: tuple[str, ...] = ("metavar", "optional", "convert", "complete", "option", "short", "stdin", "secret")
+_COPIED += ("attached", "default_from", "hidden", "config")
+_TEXTS = ("description", "prompt", "deprecated", "section")
+_OF_EACH_ITEM = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
 _OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
-_OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "object", "file": "path", "directory": "path"}
+_OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}
 _COUNT = Parameter(type="integer", min=0)
 
 
-@dataclass(frozen=True)
-class SpecContext:
-    """The state shared while one file's entries become records."""
-
-    collector: ProblemCollector
-    catalogs: Catalogs
-    edition: Edition
-    own_types: Mapping[str, Mapping[str, Any] | None]
-    """The parameter fields that each of the project's type names stands for; None if its definition is wrong."""
-    types_unread: bool = False
-    """The definitions could not be read at all, so any unknown type may be one of them."""
-    misnamed: Container[str] = ()
-    """Commands with invalid names, which have no default handler name."""
-
-    @cached_property
-    def type_names(self) -> list[str]:
-        return list(dict.fromkeys([*all_types(), *SHORTHANDS, *self.own_types]))
-
-    def text(self, entry: Entry, name: str) -> Text | None:
-        value, places = entry.get(name), {"": entry.at(name)}
-        if isinstance(value, Entry):
-            return Text(key=value["key"], _catalogs=self.catalogs, _places=places) if value else None
-        return None if value is None else Text(plain=value, _places=places)
-
-
-def read_signature(entries: list[Entry], context: SpecContext) -> tuple[Parameter, ...]:
-    """The parameters of a form, an object or the application."""
+def read_signature(entries: list[Entry], context: SpecContext, as_options: bool = False) -> tuple[Parameter, ...]:
+    """The parameters of a form, an object, a group or the application, with each parameter set spliced in."""
     by_name: dict[str, Parameter] = {}
-    shorts: dict[str, str] = {}
-    error = context.collector.error
+    owners: dict[str, Parameter] = {}
     for entry in entries:
-        parameter = read_parameter(entry, context)
-        name, short = parameter.name, parameter.short
-        if name in by_name:
-            error(entry.at("name"), Message("rule.repeated_parameter", name=quoted(name)))
-        elif short in shorts:
-            error(
-                entry.at("short"),
-                Message("rule.repeated_short", short=f"-{short}", name=quoted(shorts[short])),
-            )
-        if name:
-            by_name.setdefault(name, parameter)
-        if short:
-            shorts.setdefault(short, name)
+        is_set = entry.mentions("use")
+        for parameter in _used_set(entry, context) if is_set else [read_parameter(entry, context, as_options)]:
+            parameter, name = replace(parameter, option=True) if as_options else parameter, parameter.name
+            if name in by_name:
+                context.collector.error(
+                    entry.at("use" if is_set else "name"), Message("rule.repeated_parameter", name=quoted(name))
+                )
+            elif name:
+                claim_spellings(parameter, owners, entry, context.collector)
+                by_name[name] = parameter
     return tuple(by_name.values())
 
 
-def read_parameter(entry: Entry, context: SpecContext) -> Parameter:
+def _used_set(entry: Entry, context: SpecContext) -> tuple[Parameter, ...]:
+    name, collector = entry.get("use"), context.collector
+    if name and name not in context.sets and not context.sets.is_incomplete:
+        hint = collector.hints.did_you_mean(name, context.sets.names)
+        collector.error(entry.at("use"), Message("rule.unknown_set", name=quoted(name)), hint)
+    found = context.sets.get(name, entry.at("use"), collector) if name else None
+    collector.count += found is None  # So that the signature counts as incomplete.
+    return found or ()
+
+
+def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) -> Parameter:
     """One parameter. When its type is wrong, the fields that depend on the type are skipped."""
-    known = context.collector.count
-    parameter = Parameter(
-        name=parameter_name(entry.get("name", "")),
-        description=context.text(entry, "description"),
-        prompt=context.text(entry, "prompt"),
-        _places=entry.places,
-        **{name: entry[name] for name in _COPIED if name in entry},
-        **_type_fields(entry, context),
-    )
-    if entry.broken & {"type", "items", "fields"} or context.collector.count > known:
+    known, collector = context.collector.count, context.collector
+    fields = _type_fields(entry, context) | {name: entry[name] for name in _COPIED if name in entry}
+    fields |= {name: context.text(entry, name) for name in _TEXTS if name in entry}
+    fields |= {"option": True} if is_option else {}
+    parameter = Parameter(name=parameter_name(entry.get("name", "")), _places=entry.places, **fields)
+    if entry.broken & {"type", "items", "fields"} or collector.count > known:
         return parameter
-    parameter = _with_limits(parameter, entry, context.collector)
-    return _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
+    parameter = _with_limits(parameter, entry, collector)
+    parameter = _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
+    parameter = with_option_fields(parameter, entry, collector)
+    check_fields(parameter, entry, collector)
+    return parameter
 
 
 def _secret_throughout(parameter: Parameter) -> Parameter:
@@ -102,10 +81,8 @@ def _secret_throughout(parameter: Parameter) -> Parameter:
 
 def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
     fields = _named_type(entry.get("type", "string"), entry, "type", context)
-    if fields.get("option") and "option" in entry:
-        del fields["option"]
-        if not entry["option"]:
-            context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
+    if fields.get("option") and not entry.get("option", True):
+        context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
     for name in ("items", "fields"):
         if (
             name not in entry
@@ -124,12 +101,19 @@ def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
 
 def _named_type(written: str, entry: Entry, field: str, context: SpecContext) -> dict[str, Any]:
     word = fixed_word(written)
-    if fields := (word not in RESERVED_NAMES and context.own_types.get(written)) or SHORTHANDS.get(word):
-        return dict(fields)
-    if value_type := all_types().get(word):
+    if (
+        word not in RESERVED_NAMES
+        and written in context.types
+        and not (word in all_types() and context.types.own.get(written, 1) is None)
+    ):
+        if own := context.types.get(written, entry.at(field), context.collector):
+            return {name: value for name, value in vars(own).items() if name not in ("name", "_places")}
+    elif word in SHORTHANDS:
+        return dict(SHORTHANDS[word])
+    elif value_type := all_types().get(word):
         return {"type": word} | ({"items": value_type.default_items} if value_type.default_items else {})
     entry.broken.add(field)
-    if written not in context.own_types and not context.types_unread:
+    if written not in context.types and not context.types.is_incomplete:
         guess = context.collector.hints.did_you_mean(_OTHER_LANGUAGES.get(word, written), context.type_names)
         if generic := re.fullmatch(r"list[\[<( ](?:of )?(\w+)[\]>)]?", word):
             guess = write_so(f"type: list, items: {_OTHER_LANGUAGES.get(generic[1], generic[1])}")
@@ -139,19 +123,21 @@ def _named_type(written: str, entry: Entry, field: str, context: SpecContext) ->
 
 
 def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
-    """On a list, `allowed`, `pattern` and `exists` are limits of each item."""
+    """On a list or a mapping, `allowed`, `pattern` and the fields of a path apply to each item."""
     item = parameter.items if "items" in type_of(parameter).spec_fields else None
     own: dict[str, Any] = {}
     each: dict[str, Any] = {}
-    for name in ("min", "max", *_OF_EACH_ITEM):
+    for name in ("min", "max", "greedy", "separator", "passthrough", *_OF_EACH_ITEM):
         if name not in entry:
             continue
         target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
         if _applies(name, target, entry, collector):
             limits[name] = _limit(name, target, entry, collector)
-    if None not in (own.get("min"), own.get("max")) and type_of(parameter).is_less(own["max"], own["min"]):
-        low, high = format_bound(own.pop("min"), parameter), format_bound(own.pop("max"), parameter)
-        collector.error(entry.at("max"), Message("rule.min_above_max", min=low, max=high))
+    low, high = own.get("min", parameter.min), own.get("max", parameter.max)
+    if None not in (low, high) and type_of(parameter).is_less(high, low):
+        what = Message("rule.min_above_max", min=format_bound(low, parameter), max=format_bound(high, parameter))
+        collector.error(entry.at("max" if "max" in entry else "min"), what)
+        own |= {"min": None, "max": None}
     if item and each:
         own["items"] = replace(item, **each)
     return replace(parameter, **own) if own else parameter
@@ -159,10 +145,10 @@ def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector
 
 def _applies(name: str, parameter: Parameter, entry: Entry, collector: ProblemCollector) -> bool:
     """Whether the parameter's type can have a field; reports it if not."""
-    if name == "allowed" or name in type_of(parameter).spec_fields:
+    if name in ("allowed", "ignore_case") or name in type_of(parameter).spec_fields:
         return True
     kinds = [kind for kind, value_type in all_types().items() if name in value_type.spec_fields]
-    type_forgotten = "type" not in entry and len(kinds) == 1
+    type_forgotten = "type" not in entry and len([kind for kind in kinds if kind in RESERVED_NAMES] or kinds) == 1
     hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=kinds)
     if name == "fields" and "items" in type_of(parameter).spec_fields:
         hint = write_so("items: {type: object, fields: [...]}")
@@ -207,29 +193,3 @@ def _with_default(parameter: Parameter, entry: Entry, context: SpecContext) -> P
     if context.edition.default_reads_stdin and names_stdin(entry["default"].untyped(), parameter):
         return replace(parameter, default=[STDIN_WORD] if is_sequence(parameter) else STDIN_WORD)
     return replace(parameter, default=typed_value(entry["default"], parameter, "default", collector))
-
-
-def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemCollector) -> Any:
-    """A spec value, converted and validated against the limits; None if invalid."""
-    try:
-        value = convert(written_value(node, parameter), parameter, name)[0]
-        check_limits_throughout(value, parameter, name)
-    except InvalidValue as invalid:
-        hint = collector.hints.did_you_mean(*invalid.near) if invalid.near else invalid.hint
-        collector.error(node.place, Message("rule.refused", reason=invalid.reason), hint)
-        return None
-    return value
-
-
-def written_value(node: Node, parameter: Parameter | None) -> Any:
-    """A node as data. Scalars with a declared type keep their original text."""
-    if parameter is None or type_of(parameter).is_untyped or node.is_null:
-        return node.untyped()
-    if isinstance(node.value, str):
-        return node.value
-    if isinstance(node.value, list) and is_sequence(parameter):
-        return [written_value(item, parameter.items) for item in node.value]
-    if isinstance(node.value, dict) and parameter.fields is not None:
-        fields = {field.name: field for field in parameter.fields}
-        return {key: written_value(item, fields.get(parameter_name(key))) for key, item in node.value.items()}
-    return node.untyped()

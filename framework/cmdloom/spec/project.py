@@ -7,10 +7,9 @@ from pathlib import Path
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Manifest
-from cmdloom.spec.files import ManifestFile, SuiteFile
+from cmdloom.spec.files import ManifestFile, SuiteFile, stamp_for_suites
 
 SPECS_FOLDER = "command_specs"
 TEMPLATES_FOLDER = "templates"
@@ -34,7 +33,8 @@ def manifest_in(root: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]
 def suite_files(root: Path, catalogs: Catalogs, manifest: Manifest) -> tuple[list[SuiteFile], list[Problem]]:
     """Returns only folder errors; each file reports its own."""
     problems: list[Problem] = []
-    return [SuiteFile(path, catalogs, EDITIONS[manifest.edition]) for path in suite_paths(root, problems)], problems
+    stamp = stamp_for_suites(manifest)
+    return [SuiteFile(path, catalogs, manifest, stamp) for path in suite_paths(root, problems)], problems
 
 
 def manifest_path(root: Path) -> Path | None:

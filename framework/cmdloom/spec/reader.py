@@ -3,6 +3,7 @@
 After errors, a record has only the valid parts.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +11,44 @@ from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.editions import EDITIONS, FIRST, Edition
 from cmdloom.model.frozen import replace
+from cmdloom.model.global_options import CONFIG_OPTIONS, GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import INCOMPLETE, Group, Manifest, Suite
+from cmdloom.model.records import INCOMPLETE, Group, Manifest, Parameter, Suite, parameter_name
 from cmdloom.spec.commands import read_command
+from cmdloom.spec.context import Definitions, SpecContext
 from cmdloom.spec.nodes import Node, compose
-from cmdloom.spec.parameters import SpecContext, read_signature
+from cmdloom.spec.option_rules import check_signature, with_variables
+from cmdloom.spec.parameters import read_parameter, read_signature
 from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
 from cmdloom.spec.source import ProblemCollector, UnreadableSpec, decoded
 from cmdloom.spec.structure import Entry, Structure, fixed_word
 from cmdloom.types.base import RESERVED_NAMES
+from cmdloom.types.scalars import BOOLEAN_WORDS
+
+_SETTINGS = (
+    "name",
+    "version",
+    "language",
+    "main",
+    "scope",
+    "plugins",
+    "default",
+    "abbreviations",
+    "env_prefix",
+    "config",
+)
 
 
-def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, edition: Edition) -> tuple[Suite, list[Problem]]:
+def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
     collector = ProblemCollector(path)
-    entry = _entry(SUITE, data, collector, edition)
-    groups, commands = entry.get("groups", {}), entry.get("commands", {})
-    enums_unread = "enums" in entry.broken and "enums" not in entry
-    context = SpecContext(
-        collector, catalogs, edition, _enums(entry, collector), enums_unread, commands.broken if commands else ()
-    )
+    entry = _entry(SUITE, data, collector, EDITIONS[project.edition])
+    commands = entry.get("commands", {})
+    context = _context(entry, collector, catalogs, project)
     suite = Suite(
         path=path,
         handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
         commands=tuple(read_command(name, command, context) for name, command in commands.items()),
-        groups=tuple(
-            Group(name=name, description=context.text(group, "description"), _places=group.places)
-            for name, group in groups.items()
-        ),
+        groups=tuple(_group(name, group, context) for name, group in entry.get("groups", {}).items()),
         memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
         _places=entry.places | ({INCOMPLETE: entry.at("")} if "memory_keys" in entry.broken else {}),
     )
@@ -45,21 +57,71 @@ def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, edition: E
 
 def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
-    edition = EDITIONS[int(_entry(MANIFEST, data, ProblemCollector(path), FIRST).get("edition", 1))]
-    entry = _entry(MANIFEST, data, collector, edition)
-    context = SpecContext(collector, catalogs, edition, {})
-    options = read_signature(entry.get("options", []), context)
-    manifest = Manifest(
-        path=path,
-        edition=edition.number,
+    edition = int(_entry(MANIFEST, data, ProblemCollector(path), FIRST).get("edition", 1))
+    entry = _entry(MANIFEST, data, collector, EDITIONS[edition])
+    manifest = Manifest(path=path, edition=edition, **{name: entry[name] for name in _SETTINGS if name in entry})
+    context = _context(entry, collector, catalogs, manifest)
+    if "main" in entry and "default" in entry:
+        collector.error(entry.at_key("default"), Message("rule.not_with", field="default", other="main"))
+    if "config" in entry.get("builtins", ()) and not manifest.config and "config" not in entry.broken:
+        what = Message("rule.needs_field", field="builtins: [config]", other="config: true")
+        collector.error(entry.at_item("builtins", "config"), what)
+    manifest = replace(
+        manifest,
         description=context.text(entry, "description"),
-        options=tuple(replace(option, option=True) for option in options),
-        _places=entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {}),
-        **{name: entry[name] for name in ("name", "version", "language", "main", "scope", "plugins") if name in entry},
+        footer=context.text(entry, "footer"),
+        options=_options("", entry, context),
+        global_options=_global_options(entry, collector),
+        types=context.types.read_all(collector),
+        parameter_sets=context.sets.read_all(collector),
         disabled_checks=tuple(entry.get("disabled_checks", ())),
         builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
     )
-    return manifest, collector.problems
+    is_invalid = any(each.is_incomplete or None in each.own.values() for each in (context.types, context.sets))
+    places = entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {})
+    return replace(manifest, _places=places, _has_invalid_definitions=is_invalid), collector.problems
+
+
+def _group(name: str, entry: Entry, context: SpecContext) -> Group:
+    known, aliases = context.collector.count, tuple(dict.fromkeys(entry.get("aliases", ())))
+    fields: dict[str, Any] = {field: context.text(entry, field) for field in ("description", "section", "footer")}
+    fields |= {field: entry[field] for field in ("scope", "default", "hidden") if field in entry}
+    options = _options(name, entry, context)
+    places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
+    places |= {INCOMPLETE: entry.at("")} if entry.broken or context.collector.count > known else {}
+    return Group(name=name, options=options, aliases=aliases, _places=places, **fields)
+
+
+def _options(group: str, entry: Entry, context: SpecContext) -> tuple[Parameter, ...]:
+    known, options = context.collector.count, read_signature(entry.get("options", []), context, as_options=True)
+    if context.collector.count == known and "options" not in entry.broken:
+        check_signature(options, context.collector)
+    return with_variables(options, context.env_prefix, group)
+
+
+def _global_options(entry: Entry, collector: ProblemCollector) -> dict[str, tuple[str, ...]]:
+    known = [option.name for option in (*GLOBAL_OPTIONS, *MEMORY_OPTIONS, *CONFIG_OPTIONS)]
+    found: dict[str, tuple[str, ...]] = {}
+    for written, value in (declared := entry.get("global_options", {})).items():
+        name, place = parameter_name(written), declared.at(written)
+        if name not in known:
+            hint = collector.hints.did_you_mean(name, known) or Message("hint.fields", names=known)
+            collector.error(place, Message("rule.unknown_global", name=quoted(written)), hint)
+        elif isinstance(value, Entry):
+            for other, flags in found.items():
+                for flag in set(flags).intersection(value.get("flags", ())):
+                    collector.error(
+                        value.at("flags"), Message("rule.repeated_spelling", spelling=flag, name=quoted(other))
+                    )
+            found[name] = tuple(value.get("flags", ()))
+        elif fixed_word(value) not in BOOLEAN_WORDS:
+            what = Message(
+                "structure.wrong_value", name=written, expected=Message("shape.global_option"), found=quoted(value)
+            )
+            collector.error(place, what)
+        elif not BOOLEAN_WORDS[fixed_word(value)]:
+            found[name] = ()
+    return found
 
 
 def _entry(record: Record, data: bytes | Message, collector: ProblemCollector, edition: Edition) -> Entry:
@@ -81,15 +143,46 @@ def _check_version(root: Node) -> None:
         raise UnreadableSpec(node.place, Message("rule.version", found=quoted(node.value), known=FORMAT_VERSION))
 
 
-def _enums(entry: Entry, collector: ProblemCollector) -> dict[str, dict[str, Any] | None]:
-    declared: Entry | None = entry.get("enums")
-    if declared is None:
-        return {}
-    enums: dict[str, dict[str, Any] | None] = dict.fromkeys(declared.broken)
-    for name, members in declared.items():
-        enums[name] = {"type": name, "enum": tuple(dict.fromkeys(members))} if members else None
-        if fixed_word(name) in RESERVED_NAMES:
-            collector.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
-        elif not declared.node.value[name].value:
-            collector.error(declared.at(name), Message("rule.empty", name=quoted(name)))
-    return enums
+def _context(entry: Entry, collector: ProblemCollector, catalogs: Catalogs, project: Manifest) -> SpecContext:
+    """Reads the file's enums, types and parameter sets, which hide those of `project` with the same names."""
+    types, sets = Definitions(project.types), Definitions(project.parameter_sets)
+    misnamed = entry["commands"].broken if entry.get("commands") else ()
+    edition = EDITIONS[project.edition]
+    context = SpecContext(collector, catalogs, edition, types, sets, project.env_prefix, project.main, misnamed)
+    unread = entry.broken - entry.keys()
+    types.is_incomplete = project._has_invalid_definitions or bool(unread & {"enums", "types"})
+    sets.is_incomplete = project._has_invalid_definitions or "parameter_sets" in unread
+    for field, definitions, read in (
+        ("enums", types, _enum),
+        ("types", types, _own_type),
+        ("parameter_sets", sets, _set),
+    ):
+        if (declared := entry.get(field)) is None:
+            continue
+        for name in declared.broken - declared.keys():
+            definitions.own[name] = None
+        for name in declared:
+            if definitions is types and (
+                fixed_word(name) in RESERVED_NAMES or (field == "types" and name in entry.get("enums", ()))
+            ):
+                collector.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
+            definitions.declare(name, partial(read, name, declared, context))
+    types.read_all(collector)
+    sets.read_all(collector)
+    return context
+
+
+def _enum(name: str, declared: Entry, context: SpecContext) -> Any:
+    if not declared.node.value[name].value and fixed_word(name) not in RESERVED_NAMES:
+        context.collector.error(declared.at(name), Message("rule.empty", name=quoted(name)))
+    return Parameter(type=name, enum=tuple(dict.fromkeys(declared[name]))) if declared[name] else None
+
+
+def _own_type(name: str, declared: Entry, context: SpecContext) -> Any:
+    known, parameter = context.collector.count, read_parameter(declared[name], context)
+    return None if declared[name].broken or context.collector.count > known else parameter
+
+
+def _set(name: str, declared: Entry, context: SpecContext) -> Any:
+    known, parameters = context.collector.count, read_signature(declared[name], context)
+    return None if any(each.broken for each in declared[name]) or context.collector.count > known else parameters

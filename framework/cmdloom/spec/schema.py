@@ -76,6 +76,8 @@ class Record:
     fields: dict[str, "Shape"] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     free_prefix: str | None = None
+    instead: "Record | None" = None
+    """Another record that can stand in its place, recognized by its required field."""
     kind: str = "mapping"
 
 
@@ -101,7 +103,11 @@ PARAMETER_NAME = String("parameter_name", r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 FUNCTION = String("function", rf"({_MODULE}:)?{_DOTTED}")
 TEXT = Either("text", STRING, Record("text", {"key": String("key", r"\S(.*\S)?")}, ("key",)))
 
-PARAMETER = Record("parameter", required=("name",))
+USE = Record("use", {"use": PARAMETER_NAME}, ("use",))
+PARAMETER = Record("parameter", required=("name",), instead=USE)
+OWN_TYPE = Record("own_type")
+FLAG = String("flag", r"(--[^\s=-]|[-+][^\s=-])[^\s=]*")
+VARIABLE = String("env", "[A-Za-z_][A-Za-z0-9_]*")
 FIELD = Record("field", required=("name",))
 ITEMS = Record("items")
 _TYPE: dict[str, Shape] = {
@@ -116,6 +122,12 @@ _LIMITS: dict[str, Shape] = {
     "max": Value(),
     "pattern": STRING,
     "exists": Choice(("file", "directory", "any")),
+    "if_exists": Choice(("file", "directory")),
+    "writable": BOOLEAN,
+    "dash": BOOLEAN,
+    "mode": Choice(("r", "rb", "w", "wb", "a")),
+    "encoding": STRING,
+    "ignore_case": BOOLEAN,
     "convert": FUNCTION,
     "complete": FUNCTION,
     "metavar": STRING,
@@ -127,10 +139,28 @@ PARAMETER.fields.update(
     FIELD.fields,
     option=BOOLEAN,
     short=String("short", "[A-Za-z]"),
-    env=String("env", "[A-Za-z_][A-Za-z0-9_]*"),
+    env=Either("env", VARIABLE, ListOf(VARIABLE)),
     prompt=TEXT,
     stdin=BOOLEAN,
+    flags=ListOf(FLAG),
+    switches=MapOf(FLAG, Value()),
+    bare=Value(),
+    attached=BOOLEAN,
+    greedy=BOOLEAN,
+    separator=STRING,
+    passthrough=Choice(("rest", "unknown")),
+    requires=ListOf(PARAMETER_NAME),
+    default_from=FUNCTION,
+    hidden=BOOLEAN,
+    deprecated=TEXT,
+    section=TEXT,
+    config=Choice(("project",)),
 )
+OWN_TYPE.fields.update({name: shape for name, shape in PARAMETER.fields.items() if name != "name"})
+_REUSED: dict[str, Shape] = {
+    "types": MapOf(PARAMETER_NAME, OWN_TYPE),
+    "parameter_sets": MapOf(PARAMETER_NAME, ListOf(PARAMETER)),
+}
 
 RETURNS = Record("returns", {"name": STRING, **_TYPE})
 EXAMPLE = Record("example", {"line": STRING, "description": TEXT, "result": Value(), "error": STRING}, ("line",))
@@ -173,18 +203,34 @@ COMMAND = Record(
         "hidden": BOOLEAN,
         "deprecated": TEXT,
         "examples": ListOf(EXAMPLE),
+        "section": TEXT,
+        "footer": TEXT,
         **MEMORY_FIELDS,
         "flow": FLOW,
     },
     ("human_name",),
 )
-GROUP = Record("group", {"description": TEXT})
+GROUP = Record(
+    "group",
+    {
+        "description": TEXT,
+        "options": ListOf(PARAMETER),
+        "scope": FUNCTION,
+        "default": COMMAND_NAME,
+        "aliases": ListOf(COMMAND_NAME),
+        "hidden": BOOLEAN,
+        "section": TEXT,
+        "footer": TEXT,
+    },
+)
+_GLOBAL_OPTION = Either("global_option", STRING, Record("global_option", {"flags": ListOf(FLAG)}, ("flags",)))
 SUITE = Record(
     "suite",
     {
         "version": STRING,
         "handlers": String("handlers", rf"{_MODULE}(:{_DOTTED})?"),
         "enums": MapOf(PARAMETER_NAME, ListOf(STRING)),
+        **_REUSED,
         "groups": MapOf(COMMAND_NAME, GROUP),
         "memory_keys": ListOf(MEMORY_KEY),
         "commands": MapOf(COMMAND_NAME, COMMAND),
@@ -203,8 +249,15 @@ MANIFEST = Record(
         "options": ListOf(PARAMETER),
         "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
         "plugins": String("entry_points", r"[\w.-]+"),
-        "builtins": ListOf(Choice(("shell", "completion", "docs", "serve", "agent"))),
+        "builtins": ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config"))),
         "disabled_checks": ListOf(Choice(CHECK_CODES)),
+        "default": COMMAND_NAME,
+        "footer": TEXT,
+        "global_options": MapOf(PARAMETER_NAME, _GLOBAL_OPTION),
+        "abbreviations": BOOLEAN,
+        "env_prefix": VARIABLE,
+        "config": BOOLEAN,
+        **_REUSED,
     },
     free_prefix="x-",
 )

@@ -1,13 +1,14 @@
 """The model as JSON data, and back."""
 
 from collections.abc import Callable
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text
-from cmdloom.types.base import all_types, convert
+from cmdloom.types.base import all_types, convert, format_value
 
 _RECORDS: dict[str, Callable[..., object]] = {
     kind.__name__: kind for kind in (Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text)
@@ -35,6 +36,8 @@ def _encoded(value: Any, enums: set[str]) -> Any:
         return [kind.__name__, {key: _encoded(item, enums) for key, item in value.items()}]
     if kind in (str, int, float, bool, type(None)):
         return value
+    if kind is type(Path()) or isinstance(value, Path):  # Finding any other type imports them all.
+        return ["typed", format_value(value, Parameter(type="path")), "path"]
     value_type = next(each for base in kind.__mro__ for each in all_types().values() if each.python_type is base)
     return ["typed", value_type.format(value), value_type.name]
 

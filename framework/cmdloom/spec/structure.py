@@ -146,6 +146,8 @@ class Structure:
         return entry
 
     def _record(self, node: Node, record: Record, place: Place) -> Entry:
+        if record.instead and record.instead.required[0] in node.value:
+            record = record.instead
         entry = Entry(node, place)
         given = {
             name: child

@@ -24,8 +24,9 @@ def _cerberus_rules(shape: Shape) -> dict[str, Any]:
             return {"type": "list"}
         case MapOf() | Record():
             return {"type": "dict"}
-        case Either(long=long):
-            return {"type": ["string", _cerberus_rules(long)["type"]]}
+        case Either(short=short, long=long):
+            own = _cerberus_rules(short) if short.kind == shape.kind else {}
+            return own | {"type": ["string", _cerberus_rules(long)["type"]]}
     return {}
 
 
@@ -76,6 +77,7 @@ class Validators(local):
 
 def _essence(value: object, shape: Shape | None) -> object:
     """The part of a value that the rules check: its type, or its text for a pattern or a choice."""
+    shape = shape.short if isinstance(shape, Either) else shape
     has_text_rule = isinstance(shape, Choice) or (isinstance(shape, String) and shape.pattern is not None)
     return value if has_text_rule and isinstance(value, str) else type(value)
 

@@ -9,15 +9,15 @@ from pathlib import Path
 _WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
 
 
-def replace_file(path: Path | str, data: bytes, follow_link: bool = True) -> None:
+def replace_file(path: Path | str, data: bytes, follow_link: bool = True, mode: int = 0o666) -> None:
     """Write beside the file, then swap. The file keeps its permissions."""
     path = Path(os.path.realpath(path) if follow_link else path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".cmdloom-{os.urandom(8).hex()}.tmp")
+    draft = draft_beside(path)
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
-        _swap(draft, path)
+        swap(draft, path)
     except BaseException as error:
         with suppress(OSError):
             draft.unlink()
@@ -26,7 +26,11 @@ def replace_file(path: Path | str, data: bytes, follow_link: bool = True) -> Non
         raise
 
 
-def _swap(draft: Path, path: Path) -> None:
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f".cmdloom-{os.urandom(8).hex()}.tmp")
+
+
+def swap(draft: Path, path: Path) -> None:
     if os.name == "nt":
         # No file can be replaced while a reader or a virus scanner has it open, nor a read-only one at all.
         for pause in _WINDOWS_PAUSES:

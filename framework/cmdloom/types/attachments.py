@@ -64,7 +64,7 @@ class ImageType(PathType):
 
 class AttachmentsType(ListType):
     name = "attachments"
-    spec_fields = ("min", "max")
+    spec_fields = ("min", "max", "greedy", "separator")
     default_items = Parameter(type=ImageType.name)
     validates_results = False
 

@@ -33,6 +33,10 @@ Fill = Callable[[Parameter, str], Any]
 Locate = Callable[[Path], Path]
 
 
+class Words(list[Any]):
+    """The words that a parameter collected, for a type that `takes_words`."""
+
+
 class ValueType:
     """Defining a subclass with a `name` adds the type. A name in brackets can't be written in a spec.
 
@@ -48,7 +52,7 @@ class ValueType:
     suggestions: Sequence[str] = ()
     """The words that Tab offers."""
     spec_fields: tuple[str, ...] = ()
-    """Which of `min`, `max`, `pattern`, `exists`, `items` and `fields` it supports."""
+    """Its own fields of a parameter, such as `min`, `max`, `pattern` and `items`."""
     range_unit = "value"
     """What `min` and `max` measure: the `value`, its `characters` or its `items`."""
     includes: tuple[str, ...] = ()
@@ -59,6 +63,11 @@ class ValueType:
     prompt_hint = ""
     is_sequence = False
     """It takes several words, one for each item."""
+    takes_words = False
+    """Its value is made from several words, by `from_words`."""
+    is_opened = False
+    """Its value stands for a file that is opened just before the handler runs."""
+    checks_annotation = True
     is_boolean = False
     is_path = False
     """Tab completes it from the disk, and a model's value must be in the workspace."""
@@ -88,6 +97,25 @@ class ValueType:
             return None
         return (value, EXACT) if isinstance(value, self.python_type) else None
 
+    def width(self, parameter: Parameter) -> int:
+        """How many words follow one use of the option."""
+        return 1
+
+    def from_words(self, words: Words, parameter: Parameter, name: str) -> Converted:
+        raise InvalidValue(wrong_type(name, self.expected(parameter), echo(words, parameter)))
+
+    def word_parameter(self, parameter: Parameter, index: int) -> Parameter:
+        """What describes the word at this index among the parameter's words, for Tab."""
+        return parameter
+
+    def sample_words(self, parameter: Parameter, word_for: Callable[[Parameter], str]) -> list[str]:
+        """The words of one valid use, given a function that has a word for a scalar."""
+        return [word_for(parameter)]
+
+    def finish(self, value: Any, parameter: Parameter) -> Any:
+        """What the handler gets for a validated value whose parts are final."""
+        return value
+
     def normalize(self, text: str, parameter: Parameter) -> str | None:
         """The usual spelling of a text that `convert` rejected, such as `16` for `0x10`."""
         return None
@@ -115,7 +143,7 @@ class ValueType:
     def is_less(self, left: Any, right: Any) -> bool:
         return bool(left < right)
 
-    def from_variable(self, text: str, parameter: Parameter) -> str | list[str]:
+    def from_variable(self, text: str, parameter: Parameter) -> str | Words:
         """The word or words for an environment variable's text."""
         return text
 
@@ -158,6 +186,10 @@ def type_of(parameter: Parameter) -> ValueType:
     return _TYPES.get(name) or all_types()[name]
 
 
+def width_of(parameter: Parameter) -> int:
+    return type_of(parameter).width(parameter)
+
+
 def is_sequence(parameter: Parameter) -> bool:
     return type_of(parameter).is_sequence
 
@@ -165,6 +197,8 @@ def is_sequence(parameter: Parameter) -> bool:
 def convert(value: object, parameter: Parameter, name: str) -> Converted:
     """The value in the parameter's type and the cost, or raises `InvalidValue`. Messages call the parameter `name`."""
     value_type = type_of(parameter)
+    if type(value) is Words:
+        return value_type.from_words(value, parameter, name)
     if converted := value_type.convert(value, parameter, name):
         return converted
     usual = value_type.normalize(value, parameter) if isinstance(value, str) else None

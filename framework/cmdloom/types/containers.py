@@ -15,23 +15,26 @@ from cmdloom.types.base import (
     Schema,
     ValueType,
     Visit,
+    Words,
     convert,
     cost_of_part,
+    is_sequence,
     json_value,
     type_label,
     type_of,
+    width_of,
 )
 from cmdloom.types.values import MASK, InvalidValue, read_json
 
 
 class ListType(ValueType):
     name = "list"
-    python_type = list
+    python_type: type = list
     json_schema: ClassVar[Schema] = {"type": "array"}
-    spec_fields: tuple[str, ...] = ("min", "max", "items")
+    spec_fields: tuple[str, ...] = ("min", "max", "items", "greedy", "separator", "passthrough")
     range_unit = "items"
     default_items = Parameter()
-    is_sequence = True
+    is_sequence = takes_words = True
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         items, cost = decoded_json(value, name)
@@ -47,12 +50,36 @@ class ListType(ValueType):
     def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
         return {**self.json_schema, "items": describe(parameter.items or self.default_items)}
 
-    def from_variable(self, text: str, parameter: Parameter) -> str | list[str]:
+    def width(self, parameter: Parameter) -> int:
+        item = parameter.items or self.default_items
+        return 1 if is_sequence(item) else width_of(item)
+
+    def from_words(self, words: Words, parameter: Parameter, name: str) -> Converted:
+        item, width = parameter.items or self.default_items, self.width(parameter)
+        parts = split_words(words, parameter)
+        if type_of(item).takes_words and not is_sequence(item) and all(isinstance(part, str) for part in parts):
+            parts = [Words(parts[start : start + width]) for start in range(0, len(parts), width)]
+        converted = [convert(part, item, name) for part in parts]
+        return [value for value, _ in converted], sum(cost for _, cost in converted)
+
+    def word_parameter(self, parameter: Parameter, index: int) -> Parameter:
+        item = parameter.items or self.default_items
+        return type_of(item).word_parameter(item, index)
+
+    def sample_words(self, parameter: Parameter, word_for: Callable[[Parameter], str]) -> list[str]:
+        item = parameter.items or self.default_items
+        return type_of(item).sample_words(item, word_for)
+
+    def from_variable(self, text: str, parameter: Parameter) -> str | Words:
         """JSON, or items separated by commas. Paths may also be separated as in `PATH`."""
-        if text.lstrip().startswith("[") or (self.default_items.type != "string" and os.path.exists(text)):
+        if text.lstrip().startswith(("[", "{")) or (self.default_items.type != "string" and os.path.exists(text)):
             return text
+        if parameter.separator:
+            return Words([text])
+        if self.width(parameter) > 1:
+            return Words(text.replace(",", " ").split())
         separators = ",，、､﹐" + os.pathsep * type_of(parameter.items or self.default_items).is_path
-        return [item.strip() for item in re.split(f"[{separators}]", text) if item.strip()]
+        return Words(item.strip() for item in re.split(f"[{separators}]", text) if item.strip())
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.list", item=type_label(parameter.items or self.default_items))
@@ -66,7 +93,7 @@ class ObjectType(ValueType):
     python_type = dict
     sample = "{}"
     json_schema: ClassVar[Schema] = {"type": "object"}
-    spec_fields = ("fields",)
+    spec_fields: tuple[str, ...] = ("fields",)
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         mapping, cost = decoded_json(value, name)
@@ -110,6 +137,17 @@ class ObjectType(ValueType):
             field, label = fields[key], f"{name}.{key}"
             mapped[key] = fill(field, label) if fill and key not in value else visit(value[key], field, label)
         return mapped
+
+
+def split_words(words: Words, parameter: Parameter) -> list[Any]:
+    """A switch may have put a value that is no word among them."""
+    parts: list[Any] = []
+    for word in words:
+        if not isinstance(word, str):
+            parts.append(word)
+        else:
+            parts += filter(None, word.split(parameter.separator)) if parameter.separator else [str(word)]
+    return parts
 
 
 def object_schema(fields: Sequence[Parameter], describe: Callable[[Parameter], Schema]) -> Schema:

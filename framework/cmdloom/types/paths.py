@@ -7,7 +7,7 @@ from typing import Any
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
-from cmdloom.types.base import CONVERTED, EXACT, Converted, Locate, Schema, ValueType, echo
+from cmdloom.types.base import CONVERTED, EXACT, STDIN_WORD, Converted, Locate, Schema, ValueType, echo, type_of
 from cmdloom.types.values import InvalidValue
 
 
@@ -17,7 +17,14 @@ def _is_file(path: Path) -> bool:
 
 
 class _LiteralPath(type(Path())):  # type: ignore[misc]
-    """One that was written `./~`, which pathlib would shorten to `~`."""
+    """One that was written `./~` or `./-`, which pathlib would shorten."""
+
+
+def is_dash(path: object, parameter: Parameter) -> bool:
+    """Whether it stands for a standard stream."""
+    if not (parameter.dash or type_of(parameter).is_opened):
+        return False
+    return isinstance(path, Path) and str(path) == STDIN_WORD and not isinstance(path, _LiteralPath)
 
 
 def with_home(path: Path) -> Path:
@@ -33,14 +40,13 @@ _EXISTS = {"file": _is_file, "directory": os.path.isdir, "any": os.path.exists}
 class PathType(ValueType):
     name = "path"
     python_type: type = type(Path())
-    spec_fields = ("pattern", "exists")
+    spec_fields: tuple[str, ...] = ("pattern", "exists", "if_exists", "writable", "dash")
     tool_note = Message("tool.path")
     is_path = True
 
     def format(self, value: Path) -> str:
-        return (
-            "./" * isinstance(value, _LiteralPath) + value.as_posix()
-        )  # So that a help page is the same on every system.
+        """With forward slashes, so that a help page is the same on every system."""
+        return "./" * isinstance(value, _LiteralPath) + value.as_posix()
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         text = os.fspath(value) if isinstance(value, str | os.PathLike) else None
@@ -49,13 +55,27 @@ class PathType(ValueType):
         if isinstance(value, Path):
             return value, EXACT
         path = Path(text)
-        return _LiteralPath(text) if path.parts[:1] == ("~",) and text[0] != "~" else path, CONVERTED
+        return _LiteralPath(text) if path.parts[:1] in (("~",), ("-",)) and text[0] == "." else path, CONVERTED
 
     def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
         return {**self.json_schema, "minLength": 1}
 
     def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
-        path = Path(locate(value))
+        if is_dash(value, parameter):
+            return value
+        path, shown = Path(locate(value)), echo(value, parameter)
         if parameter.exists and not _EXISTS[parameter.exists](path):
-            raise InvalidValue(Message(f"limit.exists.{parameter.exists}", name=name, value=echo(value, parameter)))
-        return path
+            raise InvalidValue(Message(f"limit.exists.{parameter.exists}", name=name, value=shown))
+        if parameter.if_exists and os.path.exists(path) and not _EXISTS[parameter.if_exists](path):
+            raise InvalidValue(Message(f"limit.if_exists.{parameter.if_exists}", name=name, value=shown))
+        if parameter.writable and not _is_writable(path):
+            raise InvalidValue(Message("limit.writable", name=name, value=shown))
+        return path.absolute() if is_dash(path, parameter) else path
+
+
+def _is_writable(path: Path) -> bool:
+    """It can be written, or created in a folder that exists."""
+    if os.path.exists(path):
+        return os.access(path, os.W_OK)
+    folder = os.path.dirname(os.path.realpath(path))
+    return os.path.isdir(folder) and os.access(folder, os.W_OK | os.X_OK)

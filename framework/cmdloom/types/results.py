@@ -13,9 +13,11 @@ def result_mismatch(data: Any, shape: Parameter, name: str = "") -> Message | No
     name = name or shape.name or "result"
     if not type_of(shape).validates_results or (data is None and not shape.required):
         return None
-    if shape.items and isinstance(data, list):
-        mismatches = (result_mismatch(item, shape.items, f"{name}[{index}]") for index, item in enumerate(data))
-    elif type_of(shape).json_schema["type"] == "object" and isinstance(data, dict):
+    is_object = type_of(shape).json_schema["type"] == "object"
+    if shape.items and isinstance(data, dict if is_object else list):
+        pairs = data.items() if isinstance(data, dict) else enumerate(data)
+        mismatches = (result_mismatch(item, shape.items, f"{name}[{key}]") for key, item in pairs)
+    elif is_object and isinstance(data, dict):
         spelled = {key.replace("-", "_"): value for key, value in data.items()}
         mismatches = (_of_field(spelled, field, f"{name}.{field.name}") for field in shape.fields or ())
     elif _is_scalar_of(data, shape):

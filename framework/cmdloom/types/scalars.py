@@ -33,7 +33,7 @@ class StringType(JsonType):
         if not isinstance(value, str):
             return None
         if parameter.allowed and not is_among(value, parameter.allowed):
-            return declared_spelling(value, parameter.allowed) or value, EXACT
+            return declared_spelling(value, parameter.allowed, parameter.ignore_case) or value, EXACT
         return value, EXACT
 
 
@@ -126,10 +126,12 @@ class EnumType(JsonType):
             return None if word is None else (word, EXACT)
         if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
             return str(value), CONVERTED
+        if isinstance(value, str) and parameter.ignore_case and not is_among(value, members):
+            value = declared_spelling(value, members, ignore_case=True)
         return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
 
     def normalize(self, text: str, parameter: Parameter) -> str | None:
-        return declared_spelling(text, parameter.enum or ())
+        return declared_spelling(text, parameter.enum or (), parameter.ignore_case)
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.choice")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import date, timedelta
 from pathlib import PurePath
 from typing import Any
 
@@ -81,7 +81,7 @@ def as_text(value: object) -> str:
 def _plain(value: object) -> str:
     from numbers import Number
 
-    if isinstance(value, Number):
+    if isinstance(value, Number | timedelta) or type(value).__name__ == "UUID":
         return str(value)
     if isinstance(value, PurePath):
         return value.as_posix()
@@ -133,10 +133,10 @@ def loosely(text: str) -> str:
     return as_ascii(text).strip()
 
 
-def declared_spelling(text: str, choices: tuple[Any, ...]) -> str | None:
+def declared_spelling(text: str, choices: tuple[Any, ...], ignore_case: bool) -> str | None:
     from cmdloom.i18n.lookalikes import equivalent
 
-    return equivalent(text, choices)
+    return equivalent(text, choices, ignore_case)
 
 
 def half_width(text: str) -> str:

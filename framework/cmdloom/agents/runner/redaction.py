@@ -1,6 +1,7 @@
 """Masking application secrets and the API key in recorded messages."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,9 +9,8 @@ from cmdloom.agents.runner.chat import ChatMessage, calls_of
 from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, parameter_name, tool_name
+from cmdloom.model.records import Parameter, parameter_name, tool_name, variables_of
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.types.values import MASK, as_text
 
 
@@ -21,13 +21,18 @@ class Redaction(Secrets):
         self._names: dict[str, set[str]] = {}
         """The names of each tool's secret parameters and fields."""
         given = {parameter_name(name): value for name, value in (settings.options or {}).items()}
-        found = list(_secret_parameters(settings.engine.manifest.options))
+        found = list(_secret_parameters(settings.engine.tree.all_options.parameters))
         values = [*keys, *(text for option in found for text in _texts(given.get(option.name)))]
         for name, command in settings.index.items():
             if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
                 self._names[tool_name(name)] = {parameter.name for parameter in own}
                 found += own
-        self.add([*values, *(text for _, text in filter(None, map(ENVIRONMENT.peek, found)))])
+        values += (os.environ.get(name, "") for parameter in found for name in variables_of(parameter))
+        self.add(
+            [*values, *(text for value in settings.config.secrets() for text in _texts(value))]
+            if settings.config
+            else values
+        )
 
     def message(self, message: ChatMessage) -> ChatMessage:
         """A masked copy. Roles and ids stay, or a short secret could make the record unreadable."""

@@ -9,7 +9,9 @@ from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.running.calls import PreparedCall
 from cmdloom.types.attachments import Attachment
+from cmdloom.types.base import STDIN_WORD
 from cmdloom.types.data import plain_data
+from cmdloom.types.files import UnopenedFile
 from cmdloom.types.values import MASK
 
 
@@ -28,11 +30,18 @@ def for_reading(value: Any) -> str:
 def _masked(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
     if parameter and value is not None and (is_secret(parameter) or (parameter.convert and holds_secret(parameter))):
         return MASK
+    if isinstance(value, UnopenedFile):
+        return value.path or STDIN_WORD
+    if isinstance(value, tuple) and parameter and parameter.fields and not parameter.convert:
+        value = dict(zip((field.name for field in parameter.fields), value, strict=True))
     if type(value) in (list, tuple):
         return type(value)(_masked(item, parameter and parameter.items, secrets) for item in value)
     if type(value) is dict:
         fields: Mapping[str, Parameter] = {field.name: field for field in (parameter and parameter.fields) or ()}
-        return {_masked(key, None, secrets): _masked(item, fields.get(key), secrets) for key, item in value.items()}
+        return {
+            _masked(key, None, secrets): _masked(item, fields.get(key) or (parameter and parameter.items), secrets)
+            for key, item in value.items()
+        }
     return secrets.mask_data(value)  # A handler may pass its secret on to a nested run's plain parameter.
 
 

@@ -6,10 +6,11 @@ from typing import Any
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted, sentence
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
-from cmdloom.model.records import Parameter, holds_secret, parameter_name
+from cmdloom.model.records import Parameter, holds_secret, parameter_name, variables_of
 from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
 from cmdloom.parsing.mismatch import explain_mismatch
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import Sources
 from cmdloom.types.values import InvalidValue, check_depth, read_json
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
@@ -53,11 +54,11 @@ class Inputs:
             name for name, found in self.variants.items() if sum(p.required for p in found) == len(self.forms)
         ]
 
-    def choose(self, arguments: Mapping[str, Any]) -> FormMatch:
+    def choose(self, arguments: Mapping[str, Any], sources: Sources) -> FormMatch:
         """The form that dispatch picks, or else the shortest that takes all that was passed; or `UsageError`."""
         named = self._named(arguments)
         matches = [
-            _match(signature, form, named)
+            _match(signature, form, named, sources)
             for signature, form in zip(self._signatures, self.forms, strict=True)
             if named.keys() <= {p.name for p in form}
         ]
@@ -99,7 +100,11 @@ class Inputs:
 
 def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
     """The parameters without secrets, at any depth."""
-    return tuple(_without_secret_fields(p) if holds_secret(p) else p for p in parameters if not is_secret(p))
+    return tuple(
+        _without_secret_fields(p) if holds_secret(p) else p
+        for p in parameters
+        if not is_secret(p) and (p.required or not p.hidden)
+    )
 
 
 def _without_secret_fields(parameter: Parameter) -> Parameter:
@@ -110,12 +115,14 @@ def _without_secret_fields(parameter: Parameter) -> Parameter:
     return replace(bare, fields=_public(parameter.fields or ()))
 
 
-def _match(signature: SignatureIndex, form: tuple[Parameter, ...], named: Mapping[str, Any]) -> FormMatch:
+def _match(
+    signature: SignatureIndex, form: tuple[Parameter, ...], named: Mapping[str, Any], sources: Sources
+) -> FormMatch:
     if signature.is_free:
         match, public = FormMatch(signature, Arguments()), FormMatch(SignatureIndex(form), Arguments(named=named))
         match.rest, match.errors = public.values.get(FREE_ARGUMENTS.name, ()), public.errors
         return match
-    match = FormMatch(signature, Arguments(named=named))
+    match = FormMatch(signature, Arguments(named=named), sources)
     if any(holds_secret(signature.by_name[name]) for name in named):
         # Report a secret field as unknown, so that no message reveals it.
         errors = FormMatch(SignatureIndex(form), Arguments(named=named)).errors
@@ -126,4 +133,6 @@ def _match(signature: SignatureIndex, form: tuple[Parameter, ...], named: Mappin
 
 
 def _secret_missing(parameter: Parameter) -> Message:
-    return Message("tool.secret_unset", env=parameter.env) if parameter.env else Message("tool.secret_needed")
+    return (
+        Message("tool.secret_unset", env=variables_of(parameter)[0]) if parameter.env else Message("tool.secret_needed")
+    )

@@ -26,7 +26,7 @@ def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask"
 def offered(index: CommandIndex, allow: tuple[str, ...] | None, destructive: str) -> list[str]:
     names = set(index) if allow is None else _with_links(index, matching(index, allow))
     exact = set(map(index.resolve, allow or ()))
-    return _resolved(index, {name for name in names if name in exact or not index[name].hidden}, destructive)
+    return _resolved(index, {name for name in names if name in exact or not index.is_hidden(name)}, destructive)
 
 
 def as_patterns(allow: Iterable[str]) -> tuple[str, ...]:

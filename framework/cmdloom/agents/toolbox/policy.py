@@ -1,7 +1,7 @@
 """The rules for all runs of one round, including nested runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from inspect import isawaitable
 from threading import Lock
 from typing import Any
@@ -15,6 +15,7 @@ from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import Sources
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.calls import PreparedCall
 from cmdloom.running.failures import as_call_error
@@ -32,12 +33,12 @@ class RoundPolicy:
         self._settings = settings
         self._approve = approve
         self._approved: set[RunState] = set()
-        self._scope: Scope | None = None
+        self._scopes: dict[str, Scope] = {}
         self._closed = False
         self._error: BaseException | None = None
-        self._checkpoint: Message | bool = False
-        """Whether it has been taken, or why it could not be."""
-        self._lock = Lock()
+        self._checkpoints: dict[Scope | None, Message | None] = {}
+        """For each scope whose checkpoint was tried, why that failed. None is the caller's own scope."""
+        self._lock, self._sharing = Lock(), Lock()
 
     def paths(self, nested: bool) -> Workspace:
         return self._settings.workspace.for_handlers() if nested else self._settings.workspace
@@ -49,14 +50,15 @@ class RoundPolicy:
         if not index[name].available_for_agent:
             raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
 
-    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments) -> FormMatch:
-        return Inputs(signatures).choose(arguments.named)
+    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
+        return Inputs(signatures).choose(arguments.named, sources)
 
     def share(self, scope: Scope) -> Scope:
-        if self._scope is None:
-            self._scope = Scope(lambda: self._opened(scope))
-            self._scope.hold()
-        return self._scope
+        with self._sharing:
+            if scope.group not in self._scopes:
+                shared = self._scopes[scope.group] = Scope(lambda: self._opened(scope), scope.group, scope.parent)
+                shared.hold()
+            return self._scopes[scope.group]
 
     def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
         if command.severity == DESTRUCTIVE and not state.cancelled:
@@ -66,9 +68,11 @@ class RoundPolicy:
 
     def close(self, error: BaseException | None) -> None:
         """Exit the round's scope once the runs that use it have ended."""
-        if self._scope and not self._closed:
+        if not self._closed:
             self._closed, self._error = True, error
-            self._scope.release(error)
+            with ExitStack() as stack:
+                for scope in self._scopes.values():
+                    stack.callback(scope.release, error)
 
     @contextmanager
     def _opened(self, scope: Scope) -> Iterator[Any]:
@@ -95,15 +99,16 @@ class RoundPolicy:
         self._approved.add(state)
 
     def _take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
-        with self._lock:
-            if self._checkpoint is False:
-                try:
-                    if checkpoint := getattr(call.opened_scope(), "checkpoint", None):
-                        checkpoint()
-                    self._checkpoint = True
-                except (Exception, SystemExit) as error:
-                    self._checkpoint = Message(
-                        "tool.no_checkpoint", reason=str(as_call_error(error, call.caller.say, state.secrets))
-                    )
-        if isinstance(self._checkpoint, Message):
-            raise CommandError(self._checkpoint)
+        """Of every scope that the command can reach, the outermost first."""
+        for scope in (None, *reversed(list(call.scope.lineage() if call.scope else ()))):
+            with self._lock:
+                if scope not in self._checkpoints:
+                    try:
+                        if checkpoint := getattr(scope.get() if scope else call.caller.scope, "checkpoint", None):
+                            checkpoint()
+                        self._checkpoints[scope] = None
+                    except (Exception, SystemExit) as error:
+                        reason = str(as_call_error(error, call.caller.say, state.secrets))
+                        self._checkpoints[scope] = Message("tool.no_checkpoint", reason=reason)
+            if failure := self._checkpoints[scope]:
+                raise CommandError(failure)

@@ -91,6 +91,7 @@ class Round:
             language=settings.say.language,
             options=settings.options,
             scope=settings.scope,
+            config=settings.config,
             agent=settings.agent,
             confirm=lambda question, state: True,
             watch=self._begin,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, choices_of
-from cmdloom.types.base import Schema, json_value, names_stdin, type_of
+from cmdloom.types.base import RESERVED_NAMES, Schema, json_value, names_stdin, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.limits import format_bound
 
@@ -87,8 +87,20 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("tool.free_arguments")
     if note := type_of(parameter).tool_note:
         yield say.render(note)
+    elif (
+        type_of(parameter).name not in RESERVED_NAMES
+        and type_of(parameter).json_schema == {"type": "string"}
+        and not parameter.enum
+    ):
+        yield say.render(type_of(parameter).expected(parameter))
     if parameter.exists:
         yield say(f"note.exists.{parameter.exists}")
+    if parameter.if_exists:
+        yield say(f"note.if_exists.{parameter.if_exists}")
+    if parameter.requires:
+        yield say("note.requires", names=list(parameter.requires))
+    if parameter.deprecated:
+        yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language))
     if parameter.pattern is not None and _PYTHON_ONLY.search(parameter.pattern):
         yield say("note.pattern", pattern=parameter.pattern)
     for side, bound in (("min", parameter.min), ("max", parameter.max)):

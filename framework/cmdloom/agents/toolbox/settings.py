@@ -10,6 +10,7 @@ from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import tool_name
 from cmdloom.registry.index import CommandIndex
+from cmdloom.running.calls import Configuration
 from cmdloom.running.engine import Engine
 
 
@@ -27,6 +28,7 @@ class ToolboxSettings:
     options: Mapping[str, Any] | None
     agent: object
     scope: object = None
+    config: Configuration | None = None
     ignore_batch: bool = False
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""

@@ -9,8 +9,11 @@ from cmdloom.executable.diff.parameters import compare_parameters, compare_spell
 from cmdloom.executable.keys import spec_key_uses
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.languages import match_language
-from cmdloom.model.records import Command, full_aliases
+from cmdloom.model.records import Command, Group, full_aliases, groups_above
+from cmdloom.parsing.parser import TreeNode
+from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.running.engine import Engine
+from cmdloom.types.options import option_of
 
 
 def compare_applications(old: Engine, new: Engine) -> Iterator[Change]:
@@ -40,6 +43,15 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
     yield from location.value("plugins", before.plugins, after.plugins, code)
     keys = ({key for loaded in e.index.own for key in loaded.suite.memory_keys} for e in (old, new))
     yield from location.value("memory_keys", next(keys), next(keys))
+    yield from location.text("footer", before.footer, after.footer)
+    yield from _default(location, before.default, after.default, "", new)
+    for field in ("abbreviations", "config"):
+        code = "behavior-changed" if getattr(before, field) else "field-changed"
+        yield from location.value(field, getattr(before, field), getattr(after, field), code)
+    yield from location.value("env_prefix", before.env_prefix, after.env_prefix)
+    for name in sorted(after.global_options.keys() & old.tree.globals.keys()):
+        added = set(after.global_options[name]) - set(option_of(old.tree.globals[name]).flags)
+        yield from (location.inside(name).change("field-changed", "flags", None, flag) for flag in sorted(added))
     yield from compare_parameters(location, before.options, after.options)
     gone = {option.name for option in before.options} - {option.name for option in after.options}
     yield from compare_spellings(location, old.tree.root.shared, new.tree.root.shared, gone)
@@ -66,13 +78,15 @@ def _own_commands(engine: Engine) -> dict[str, Command]:
 
 def _commands(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     before, after = _own_commands(old), _own_commands(new)
-    versions, resolve = (Version(old), Version(new)), new.index.resolve
-    successors = {name: resolve(name) for name in before}
+    versions = Version(old), Version(new)
+    successors = {name: node.name if (node := new.tree.find(name)) else None for name in before}
     for name in sorted(before.keys() | after.keys()):
         here, successor = replace(location, command=name), after.get(successors.get(name) or "")
         if name not in before:
             if name not in successors.values():
                 yield here.change("command-added")
+                if (group := _first_known(old, name)) and group.default:  # Its name used to be an argument.
+                    yield here.change("behavior-changed", "default", group.default, name)
         elif successor is None:
             yield here.change("command-removed")
         else:
@@ -81,7 +95,12 @@ def _commands(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
             yield from compare_commands(here, before[name], successor, *versions)
 
 
-def _aliases(location: Location, old: Command, new: Command) -> Iterator[Change]:
+def _first_known(engine: Engine, name: str) -> TreeNode:
+    """The innermost group above a name that this version has."""
+    return next(filter(None, map(engine.tree.find, reversed(groups_above(name)))), engine.tree.root)
+
+
+def _aliases(location: Location, old: Command | Group, new: Command | Group) -> Iterator[Change]:
     before, after = full_aliases(old), full_aliases(new)
     yield from (location.change("alias-removed", "aliases", old=a) for a in before if a not in (new.name, *after))
     yield from (location.change("alias-added", "aliases", new=a) for a in after if a not in (old.name, *before))
@@ -91,7 +110,27 @@ def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     before, after = old.index, new.index
     for name in sorted(before.names.groups.keys() & after.names.groups.keys()):
         texts = before.group_description(name), after.group_description(name)
-        yield from replace(location, command=name).text("description", *texts)
+        here = replace(location, command=name)
+        was, now = (side.group(name) or Group(name=name) for side in (before, after))
+        yield from here.text("description", *texts)
+        yield from here.texts(was, now, ("section", "footer"))
+        yield from here.value("scope", was.scope, now.scope)
+        yield from here.value("hidden", was.hidden, now.hidden)
+        yield from _default(here, was.default, now.default, f"{name}.", new)
+        yield from _aliases(here, was, now)
+        yield from compare_parameters(here, was.options, now.options)
+        signatures = SignatureIndex(was.options), SignatureIndex(now.options)
+        yield from compare_spellings(here, *signatures, signatures[0].by_name.keys() - signatures[1].by_name.keys())
+        for flag in sorted(signatures[1].options.keys() - signatures[0].options.keys()):
+            if flag in old.tree.root.shared.options:
+                owner = signatures[1].options[flag].parameter.name
+                yield here.inside(owner).change("option-shadowed", "name", flag, owner)
+
+
+def _default(location: Location, old: str | None, new: str | None, prefix: str, engine: Engine) -> Iterator[Change]:
+    before, after = (name and engine.index.resolve(prefix + name) for name in (old, new))
+    if bool(old) != bool(new) or before != after:
+        yield location.change("behavior-changed" if old else "field-changed", "default", old, new)
 
 
 def _languages(location: Location, old: Engine, new: Engine) -> Iterator[Change]:

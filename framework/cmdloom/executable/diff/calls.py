@@ -9,7 +9,7 @@ from cmdloom.model.records import Parameter, with_parts
 from cmdloom.parsing.matching import Arguments
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.base import all_types, convert, type_of
-from cmdloom.types.options import is_flag, option_of
+from cmdloom.types.options import ONE_WORD, is_flag, option_of
 from cmdloom.types.values import InvalidValue, as_text
 
 _TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in all_types().items() if kind.sample]
@@ -70,11 +70,13 @@ class Calls:
         """The ways to pass a parameter as an option that a rival form also has; `[]` means no option."""
         ways: list[list[str]] = [] if parameter.option and parameter.required else [[]]
         option = option_of(parameter)
-        long = option.flags[0]
+        long = next((flag for flag in option.flags if flag.startswith("--")), "")
         for spelling in (*option.flags, *option.switches):
             owners = {rival.options[spelling].parameter.name for rival in rivals if spelling in rival.options}
             if owners if spelling == long else owners - {parameter.name}:
-                ways += [[spelling]] * (is_flag(parameter) or type_of(parameter).is_boolean)
+                ways += [[spelling]] * (option.arity != ONE_WORD or spelling in option.switches)
+                if option.width > 1 or type_of(parameter).python_type is dict:
+                    ways.append([spelling, *type_of(parameter).sample_words(parameter, _sample_word)])
                 words = _fitting(self._words, parameter.items or parameter)
                 ways += [[f"{spelling}={word}"] if spelling == long else [spelling, word] for word in words]
                 ways += [[spelling, word] for word in words if spelling == long and _may_be_switch(spelling, rivals)]
@@ -91,6 +93,10 @@ class Calls:
         return list(by_costs.values())
 
 
+def _sample_word(parameter: Parameter) -> str:
+    return next(iter(parameter.enum or ()), type_of(parameter).sample or "text")
+
+
 def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
     return any(
         is_flag(signature.options[spelling].parameter) for signature in signatures if spelling in signature.options
@@ -101,6 +107,8 @@ def _samples(parameter: Parameter) -> list[Any]:
     """Valid non-scalar values: an enum's members, lists of each item, objects with each field."""
     if parameter.enum:
         return [*parameter.enum, *(int(word) for word in parameter.enum if word.isdecimal() and len(word) < 100)]
+    if parameter.items and type_of(parameter).python_type is dict:
+        return [word for value in _examples(parameter.items) for word in ({"key": value}, f"key={as_text(value)}")]
     if parameter.items:
         return [[value] for value in _examples(parameter.items)]
     fields = parameter.fields or ()

@@ -48,7 +48,7 @@ def compare_commands(
     yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
     if old.deprecated and new.deprecated:
         yield from location.text("deprecated", old.deprecated, new.deprecated)
-    yield from location.texts(old, new, ("human_name", "description", "llm_description"))
+    yield from location.texts(old, new, ("human_name", "description", "llm_description", "section", "footer"))
     yield from compare_memory(location, old, new, before.find, after.find)
     yield from _examples(location, old, new)
     yield from _exclusive(location, old, new)

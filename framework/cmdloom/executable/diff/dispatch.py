@@ -12,6 +12,17 @@ from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.values import as_text
 
 _MOST_CALLS = 20_000
+_READING_FIELDS = (
+    "short",
+    "flags",
+    "switches",
+    "bare",
+    "attached",
+    "greedy",
+    "separator",
+    "passthrough",
+    "ignore_case",
+)
 
 
 def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
@@ -64,7 +75,7 @@ def _shape(parameter: Parameter, env_set: bool = False) -> Parameter:
         optional=not parameter.required or (env_set and bool(parameter.env)),
         option=parameter.option,
         counted=parameter.counted,
-        short=parameter.short,
+        **{field: getattr(parameter, field) for field in _READING_FIELDS},
     )
 
 

@@ -60,6 +60,9 @@ def _positions_changed(old: SignatureIndex, new: SignatureIndex) -> bool:
     after = [parameter.name for parameter in new.positional]
     if after[: len(before)] != before:
         return True
+    supplied = [[(p.required, bool(p.env or p.prompt)) for p in side.positional[: len(before)]] for side in (old, new)]
+    if old.may_skip and len(before) == len(old.positional) and (supplied[0] != supplied[1] or len(after) > len(before)):
+        return True  # In `[A] B`, a single word goes to B only while nothing else supplies B.
     lists = [parameter for parameter in old.positional if is_sequence(parameter) and parameter.name in before]
     # A list leaves a word for each parameter after it, but takes the first word anyway if it is required.
     relaxed = (p for p in lists if p.required and not new.by_name[p.name].required)

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from cmdloom.executable.diff.changes import Change, Location, same
 from cmdloom.executable.diff.values import compare_limits, compare_types, takes
-from cmdloom.model.records import Parameter, with_parts
+from cmdloom.model.records import Parameter, variables_of, with_parts
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import STDIN_WORD, convert
-from cmdloom.types.options import is_flag, long_option
+from cmdloom.types.base import STDIN_WORD, convert, type_of
+from cmdloom.types.options import is_flag, long_option, option_of, own_spellings
 from cmdloom.types.values import InvalidValue
 
 
@@ -32,9 +32,14 @@ def compare_spellings(
     """Each `-s`, `--name` and `--no-name` must still set the same parameter, unless that is in `gone`."""
     for spelling, (parameter, *_) in old.options.items():
         owner = new.options[spelling].parameter.name if spelling in new.options else None
-        if parameter.name in gone or owner == parameter.name:
+        if parameter.name in gone:
             continue
-        if owner:
+        if owner == parameter.name:
+            before, after = (side.options[spelling].switches.get(spelling) for side in (old, new))
+            yield from location.inside(owner).value(
+                "switches", {spelling: before}, {spelling: after}, "behavior-changed"
+            )
+        elif owner:
             yield location.inside(owner).change("option-shadowed", "name", spelling, owner)
         else:
             yield location.inside(parameter.name).change("option-removed", old=spelling)
@@ -48,6 +53,8 @@ def _may_be_needed(parameter: Parameter) -> bool:
 def _presence(location: Location, old: Parameter, new: Parameter) -> Iterator[Change]:
     if old.required != new.required:
         yield location.change("parameter-required" if new.required else "parameter-optional", "optional")
+    elif old.default_from != new.default_from:
+        yield location.change("default-changed", "default_from", old.default_from, new.default_from)
     elif not _same_default(old, new):
         yield location.change("default-changed", "default", old.default, new.default)
 
@@ -65,9 +72,33 @@ def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Cha
         yield location.change("switch-changed", "option", _usage(old), _usage(new))
     elif old.option and not new.option:
         yield location.change("field-changed", "option", True, False)
-    if not old.short:
-        yield from location.value("short", None, new.short)
-    yield from location.value("env", old.env, new.env, _breaking_if(bool(old.env)))
+    known = {*option_of(old).flags, *option_of(old).switches}
+    for spelling in own_spellings(option_of(new)):
+        field = "switches" if spelling in new.switches else "short" if new.flags is None else "flags"
+        if spelling not in known and not (field == "short" and old.short):
+            yield location.change("field-changed", field, None, new.short if field == "short" else spelling)
+    before, after = variables_of(old), variables_of(new)
+    yield from (
+        location.value("env", old.env, new.env, _breaking_if(after[: len(before)] != before)) if before != after else ()
+    )
+    for field in ("attached", "greedy", "separator"):
+        yield from location.value(field, getattr(old, field), getattr(new, field), "behavior-changed")
+    yield from location.value(
+        "bare", old.bare, new.bare, _breaking_if(old.bare is not None or takes(old.items or old, "-1"))
+    )
+    yield from location.value(
+        "passthrough",
+        old.passthrough,
+        new.passthrough,
+        _breaking_if(bool(old.passthrough) or new.passthrough == "rest"),
+    )
+    yield from location.value(
+        "requires", sorted(old.requires), sorted(new.requires), _breaking_if(not {*new.requires} <= {*old.requires})
+    )
+    yield from location.value("config", old.config, new.config, _breaking_if(bool(old.config)))
+    yield from location.value("hidden", old.hidden, new.hidden)
+    yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
+    yield from location.texts(old, new, ["section", *["deprecated"] * bool(old.deprecated and new.deprecated)])
     took_dash = takes(old.items or old, STDIN_WORD)
     yield from location.value("stdin", old.stdin, new.stdin, _breaking_if(old.stdin or took_dash))
     yield from location.value(
@@ -93,11 +124,26 @@ def _values(location: Location, old: Parameter, new: Parameter) -> Iterator[Chan
     if old.fields is not None and new.fields is not None:
         yield from compare_parameters(location, old.fields, new.fields)
     elif new.fields is None:
-        for field in old.fields or ():
-            yield from location.inside(field.name).value("default", field.default, None, "default-changed")
+        for part in old.fields or ():
+            yield from location.inside(part.name).value("default", part.default, None, "default-changed")
     # `convert` is not inspected and may reject anything. Models can't set a secret; a former secret is shown.
     yield from location.value("convert", old.convert, new.convert, _breaking_if(bool(new.convert)))
     yield from location.value("secret", old.secret, new.secret, "behavior-changed")
+    for field, is_narrower in (
+        ("ignore_case", old.ignore_case),
+        ("dash", old.dash),
+        ("writable", new.writable),
+        ("if_exists", new.if_exists),
+    ):
+        yield from location.value(
+            field, getattr(old, field), getattr(new, field), "limit-narrowed" if is_narrower else "limit-widened"
+        )
+    yield from location.value("mode", old.mode or "r", new.mode or "r", "behavior-changed")
+    yield from location.value("encoding", old.encoding, new.encoding, "behavior-changed")
+    if type_of(old).takes_words and type_of(new).takes_words and old.fields and new.fields:
+        yield from location.value(
+            "fields", [field.name for field in old.fields], [field.name for field in new.fields], "positions-changed"
+        )
     yield from location.value("complete", old.complete, new.complete)
     yield from location.label("metavar", old.metavar, new.metavar)
     yield from location.text("description", old.description, new.description)

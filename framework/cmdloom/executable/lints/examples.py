@@ -30,6 +30,8 @@ def _mismatch(example: Example, target: LintTarget) -> object:
             raise index.no_command(name, parsed.unknown)
     except UsageError as error:
         return error.args[0] if example.error is None else None
+    if parsed.mistake and example.error is None:
+        return parsed.mistake.args[0]
     if name != target.command.name:
         return Message("lint.other_command", name=quoted(name))
     signatures = [binding.signature for binding in target.bindings]
@@ -39,7 +41,11 @@ def _mismatch(example: Example, target: LintTarget) -> object:
         FormMatch(each, Arguments(tokens=tokens)) for each, tokens in zip(signatures, parsed.forms, strict=False)
     ]
     for match in matches:
-        match.missing = tuple(p for p in match.missing if not (p.env or p.prompt or p.secret))
+        match.missing = tuple(
+            p
+            for p in match.missing
+            if not (p.env or p.prompt or p.secret or (p.option and "config" in target.tree.globals))
+        )
     winner = best_fit(matches)
     if winner is None:
         return explain_mismatch(matches)

@@ -11,7 +11,7 @@ from cmdloom.parsing.matching import winning_signature
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.usage import usage_part
 from cmdloom.types.base import type_of
-from cmdloom.types.options import is_flag, long_option
+from cmdloom.types.options import is_flag, option_of, own_spellings
 
 _PLAIN_WORD = "x\u00b7y"
 _MAX_EXTRA_ITEMS = 3
@@ -51,15 +51,21 @@ def _calls(signature: SignatureIndex) -> Iterator[list[str]]:
     everything = [word for parameter in options for word in _option(parameter)]
     for variant in range(max([1, *(len(p.enum or ()) for p in signature.positional)])):
         for repeats in range(1, 2 + _MAX_EXTRA_ITEMS * signature.takes_list):
-            words = [w for p in signature.positional for w in [_word(p, variant)] * (repeats if p.items else 1)]
+            words = [w for p in signature.positional for w in _words(p, variant) * (repeats if p.items else 1)]
             for end in range(len(words) + 1):
                 yield [*needed, *words[:end]]
             yield [*everything, *words]
 
 
 def _option(parameter: Parameter) -> list[str]:
-    spelling = long_option(parameter)
-    return [spelling] if is_flag(parameter) else [spelling, _word(parameter, 0)]
+    option = option_of(parameter)
+    if is_flag(parameter) or parameter.bare is not None or not option.flags:
+        return list(own_spellings(option)[:1])
+    return [option.flags[0], *_words(parameter, 0)]
+
+
+def _words(parameter: Parameter, variant: int) -> list[str]:
+    return type_of(parameter).sample_words(parameter, lambda part: _word(part, variant))
 
 
 def _word(parameter: Parameter, variant: int) -> str:

@@ -7,7 +7,7 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
-from cmdloom.binding.annotations import enum_in, find_member
+from cmdloom.binding.annotations import enum_in, find_member, may_be_member
 from cmdloom.binding.forms import Binding
 from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
@@ -33,7 +33,7 @@ def check_handlers(target: LintTarget) -> Iterator[Problem]:
 def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter) -> Iterator[Problem]:
     annotation, handler = binding.annotation(parameter.name), quoted(binding.form.handler)
     place, name = place_of(parameter, "type"), quoted(parameter.name)
-    if enum := enum_in(annotation):
+    if may_be_member(parameter) and (enum := enum_in(annotation)):
         if not parameter.convert and (differences := _enum_differences(enum, parameter)):
             what = Message("lint.enum", name=name, enum=enum.__name__, values=differences)
             yield target.warning("enum-mismatch", place, what)
@@ -50,7 +50,7 @@ def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter)
 def _check_result(target: LintTarget, binding: Binding) -> Iterator[Problem]:
     """Only plain annotations are checked: any class might be output as an object, a list or text."""
     returns = binding.form.returns
-    if returns is None or type_of(returns).is_untyped or binding.takes_ctx:
+    if returns is None or type_of(returns).is_untyped or not type_of(returns).checks_annotation or binding.takes_ctx:
         return
     annotation = binding.result_annotation()
     given = get_origin(annotation) or (NoneType if annotation is None else annotation)
@@ -80,7 +80,7 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
 
 
 def _accepts(annotation: Any, parameter: Parameter) -> bool:
-    if parameter.convert or type_of(parameter).is_untyped:
+    if parameter.convert or type_of(parameter).is_untyped or not type_of(parameter).checks_annotation:
         return True
     for option in _alternatives(annotation):
         if get_origin(option) is Literal:

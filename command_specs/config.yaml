@@ -1,0 +1,52 @@
+handlers: cmdloom.executable.config:Config
+groups:
+  config: {description: {key: config.description}}
+parameter_sets:
+  key:
+    - {name: key, description: {key: config.key}}
+  local:
+    - {name: local, type: flag, description: {key: config.local}}
+commands:
+  config.list:
+    human_name: {key: config.list.name}
+    description: {key: config.list.description}
+    read_only: true
+    available_for_agent: false
+    handler: list
+    signature: []
+    returns: {name: settings, type: list, items: object, description: {key: config.list.returns}}
+
+  config.get:
+    human_name: {key: config.get.name}
+    description: {key: config.get.description}
+    read_only: true
+    available_for_agent: false
+    handler: get
+    signature: [{use: key}]
+    returns: {name: value, type: any}
+
+  config.set:
+    human_name: {key: config.set.name}
+    description: {key: config.set.description}
+    available_for_agent: false
+    handler: set
+    signature:
+      - {use: key}
+      - {name: value, type: list, optional: true, secret: true, description: {key: config.set.value}}
+      - {use: local}
+
+  config.unset:
+    human_name: {key: config.unset.name}
+    description: {key: config.unset.description}
+    available_for_agent: false
+    handler: unset
+    signature: [{use: key}, {use: local}]
+
+  config.path:
+    human_name: {key: config.path.name}
+    description: {key: config.path.description}
+    read_only: true
+    available_for_agent: false
+    handler: path
+    signature: [{use: local}]
+    returns: {name: path, type: string}

@@ -1,0 +1,1 @@
+"""Private: configuration files, as a source of the options' values."""

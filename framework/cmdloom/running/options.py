@@ -1,0 +1,87 @@
+"""The options and scopes of the groups above a command."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from cmdloom.binding.groups import GroupBinding
+from cmdloom.i18n.messages import Message
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import parameter_name
+from cmdloom.parsing.matching import Arguments, FormMatch
+from cmdloom.parsing.parser import ParsedCall, TreeNode
+from cmdloom.parsing.resolver import ArgumentResolver
+from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import DEFAULT
+from cmdloom.registry.tree import CommandTree
+from cmdloom.running.calls import Caller, PreparedCall
+from cmdloom.running.scope import Scope
+from cmdloom.types.options import display_name
+
+
+def option_matches(
+    tree: CommandTree, node: TreeNode, caller: Caller, parsed: ParsedCall | None, outer: PreparedCall | None = None
+) -> list[tuple[GroupBinding | None, FormMatch]]:
+    """One for the global options, and one for each group, except those that `outer` has resolved."""
+    given = {parameter_name(str(name)): value for name, value in (caller.options or {}).items()}
+    of_groups = {name for group in node.groups for name in group.signature.by_name}
+    # A group's option may have the name of a global one. Only a program can mean the group's by that name.
+    is_typed = caller.sources.user is not None or caller.program is not None
+    of_framework = {name for name in tree.globals if is_typed or name not in of_groups}
+    resolved = {group.name for group in outer.groups} if outer else set()
+    found: list[tuple[GroupBinding | None, FormMatch]] = []
+    if outer is None:
+        unknown = given.keys() - of_groups - tree.globals.keys()
+        if unknown and (unknown := unknown - tree.all_options.by_name.keys()):
+            found.append(
+                (None, FormMatch(node.shared, Arguments(named={name: given[name] for name in sorted(unknown)})))
+            )
+        named = {name: value for name, value in given.items() if name in of_framework}
+        found.append((None, FormMatch(tree.global_signature, Arguments(named=named))))
+    for group in (group for group in node.groups if group.name not in resolved):
+        signature, sources = group.signature, caller.sources
+        named = {name: value for name, value in given.items() if name in signature.by_name and name not in of_framework}
+        named |= parsed.values_for(signature) if parsed and group.name else {}
+        if caller.config:
+            sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
+        found.append((group, FormMatch(signature, Arguments(named=named), sources)))
+    return found
+
+
+def resolve_options(
+    matches: list[tuple[GroupBinding | None, FormMatch]],
+    resolver: ArgumentResolver,
+    values: dict[str, Any],
+    origins: dict[str, str],
+    context: Callable[[], Any],
+) -> None:
+    """Add each option's value and origin."""
+    for group, match in matches:
+        if not match.fits:
+            from cmdloom.parsing.mismatch import explain_mismatch
+
+            raise UsageError(explain_mismatch([match]))
+        origins |= dict.fromkeys(match.values, match.origin)
+        resolver.resolve(match, values, origins)
+        if group and not match.signature.is_simple:
+            resolver.finish(match.signature, values, origins, group.helpers, context)
+
+
+def warn_of_deprecated(signature: SignatureIndex, origins: Mapping[str, str], caller: Caller) -> None:
+    for parameter in signature.parameters:
+        if parameter.deprecated and origins.get(parameter.name) != DEFAULT.origin:
+            text = parameter.deprecated.get(caller.say.language)
+            caller.say.warn(Message("call.deprecated", name=display_name(parameter), text=text))
+
+
+def scope_for(node: TreeNode, caller: Caller, options: Mapping[str, Any], outer: Scope | None = None) -> Scope | None:
+    """The scope of the nearest group that has one, not yet opened. A caller's own replaces the application's."""
+    shared, scope = {each.group: each for each in (outer.lineage() if outer else ())}, None
+    for group in node.groups:
+        if group.name in shared:
+            scope = shared[group.name]
+        elif group.group.scope and (group.name or caller.scope is None):
+            parent = scope.get if scope else lambda: caller.scope
+            scope = Scope(partial(group.call_scope, options, caller.policy is not None, parent), group.name, scope)
+            scope = caller.policy.share(scope) if caller.policy else scope
+    return scope
