@@ -39,16 +39,16 @@ def _globals_of(function: Any) -> dict[str, Any]:
     return getattr(function, "__globals__", None) or getattr(code, "__globals__", {})
 
 
-def enum_in(annotation: Any) -> type[Enum] | None:
-    """The `Enum` in `Color`, `Color | None` or `list[Color]`."""
+def enum_in(annotation: Any, of_mapping: bool = False) -> type[Enum] | None:
+    """The `Enum` in `Color`, `Color | None` or `list[Color]`; for a `mapping`, also in `dict[str, Color]`."""
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return annotation
     if type(annotation) is type:
         return None
     origin = get_origin(annotation)
     if isinstance(origin, type) and issubclass(origin, Mapping):
-        return None
-    return next(filter(None, map(enum_in, get_args(annotation))), None)
+        return enum_in(get_args(annotation)[-1]) if of_mapping and get_args(annotation) else None
+    return next(filter(None, (enum_in(each, of_mapping) for each in get_args(annotation))), None)
 
 
 def find_member(enum: type[Enum], value: object) -> Enum | None:
@@ -59,10 +59,12 @@ def find_member(enum: type[Enum], value: object) -> Enum | None:
     return next(by_value, next(by_name, None))
 
 
-def as_member(value: Any, enum: type[Enum], name: str) -> Any:
+def as_member(value: Any, enum: type[Enum], name: str, of_mapping: bool = False) -> Any:
     """Convert an argument to the annotated enum."""
     if value is None or isinstance(value, enum):
         return value
+    if of_mapping and isinstance(value, dict):
+        return {key: as_member(item, enum, name) for key, item in value.items()}
     if isinstance(value, list):
         return [as_member(item, enum, name) for item in value]
     member = find_member(enum, value)
@@ -71,6 +73,10 @@ def as_member(value: Any, enum: type[Enum], name: str) -> Any:
         reason = wrong_type(name, wanted, echo(value))
         raise UsageError(sentence(reason))
     return member
+
+
+def is_mapping(parameter: Parameter) -> bool:
+    return parameter.items is not None and type_of(parameter).python_type is dict
 
 
 def may_be_member(parameter: Parameter) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from cmdloom.binding.annotations import as_member, enum_in, evaluated, may_be_member
+from cmdloom.binding.annotations import as_member, enum_in, evaluated, is_mapping, may_be_member
 from cmdloom.binding.functions import Function, Functions
 from cmdloom.binding.inspection import (
     KEYWORD_ONLY,
@@ -48,10 +48,10 @@ class Binding:
         self.signature = SignatureIndex(() if refuses_arguments else form.signature)
         names = (parameter.name for parameter in self.parameters)
         self._passed = {name: python_name(name) for name in names if self.accepts(name)}
-        self._enums: dict[str, type[Enum]] = {
-            p.name: enum
+        self._enums: dict[str, tuple[type[Enum], bool]] = {
+            p.name: (enum, is_mapping(p))
             for p in self.parameters
-            if p.name in self._passed and may_be_member(p) and (enum := enum_in(self.annotation(p.name)))
+            if p.name in self._passed and may_be_member(p) and (enum := enum_in(self.annotation(p.name), is_mapping(p)))
         }
         takes_all = list(self._passed.values()) == [parameter.name for parameter in self.parameters]
         self._is_direct = takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
@@ -79,8 +79,8 @@ class Binding:
         keywords = {}
         for name, keyword in self._passed.items():
             keywords[keyword] = arguments[name]
-        for name, enum in self._enums.items():
-            keywords[self._passed[name]] = as_member(arguments[name], enum, name)
+        for name, (enum, of_mapping) in self._enums.items():
+            keywords[self._passed[name]] = as_member(arguments[name], enum, name, of_mapping)
         rest = positional if self.takes_rest else ()
         if self.ctx_leads:
             return self.function(ctx, *rest, **keywords)

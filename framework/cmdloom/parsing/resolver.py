@@ -17,7 +17,7 @@ from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_c
 from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
 from cmdloom.types.options import display_name
-from cmdloom.types.paths import is_dash, with_home
+from cmdloom.types.paths import is_dash, reads_file, with_home
 from cmdloom.types.values import MASK, InvalidValue, as_text
 
 
@@ -73,20 +73,20 @@ class ArgumentResolver:
         helpers: Mapping[str, Helper],
         context: Callable[[], Any],
     ) -> None:
-        """For a signature that is not `is_simple`: apply `requires`, then `default_from`, then `convert`."""
+        """For a signature that is not `is_simple`: apply `requires`, then each parameter's functions in turn."""
         chosen = [p for p in signature.parameters if origins.get(p.name) != DEFAULT.origin]
         try:
             for parameter in (p for p in chosen if p.requires and _is_on(values[p.name], p)):
                 needed = (signature.by_name[name] for name in parameter.requires)
                 if lacking := [display_name(p) for p in needed if p not in chosen or values[p.name] is False]:
                     raise InvalidValue(Message("call.requires", name=display_name(parameter), names=lacking))
-            for p in (p for p in signature.parameters if p.default_from and p not in chosen):
-                default = helpers[p.default_from or ""](context)
-                values[p.name] = None if default is None else from_text(default, p, p.name, self._validate)
+            for p in signature.parameters:
+                if p.default_from and p not in chosen:
+                    default = helpers[p.default_from](context)
+                    values[p.name] = None if default is None else from_text(default, p, p.name, self._validate)
+                values[p.name] = self._convert(helpers, context, values[p.name], p, p.name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
-        for p in signature.parameters:
-            values[p.name] = self._convert(helpers, context, values[p.name], p, p.name)
 
     def _supplied(self, parameter: Parameter, match: FormMatch, is_silenced: bool) -> tuple[Any, str]:
         for source in (match, *match.sources.ordered):
@@ -107,8 +107,9 @@ class ArgumentResolver:
         check_limits(value, parameter, name)
         value_type = type_of(parameter)
         if value_type.is_path:
-            if given and self._paths and self._paths.is_confined and is_dash(value, parameter):
-                raise InvalidValue(Message("tool.no_dash", name=name))
+            is_model = self._paths and self._paths.is_confined
+            if is_model and is_dash(value, parameter) and (given or reads_file(parameter)):
+                raise InvalidValue(Message("tool.no_dash", name=name))  # Standard input is its host's.
             return value_type.resolve(value, parameter, name, partial(self._locate, name, given))
         if not (parameter.items or parameter.fields):
             return value
@@ -172,4 +173,5 @@ def _leaves(value: Any) -> Iterator[str]:
         for item in value.values() if isinstance(value, dict) else value:
             yield from _leaves(item)
     elif value is not None:
-        yield as_text(value)
+        text = as_text(value)
+        yield text if isinstance(value, str) else text.strip('"')  # A `Decimal` or a `UUID` is a string in JSON.

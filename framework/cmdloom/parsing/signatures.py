@@ -57,12 +57,15 @@ class SignatureIndex:
                 given[name] = values[number]
             return ()
         slots = [parameter for parameter in self.positional if parameter.name not in given]
-        if not (as_words and self.passthrough and slots and slots[-1].passthrough):
+        if not (as_words and self.passthrough):
             return _fill(slots, values, given, as_words, sparingly)
+        collector = slots.pop() if slots and slots[-1].passthrough else None  # None if it was given by name.
         own = [number for number, value in enumerate(values) if not getattr(value, "is_passed", False)]
-        taken = set(own[: len(own) - len(_fill(slots[:-1], [values[n] for n in own], given, True, sparingly))])
-        if rest := Words(value for number, value in enumerate(values) if number not in taken):
-            given[slots[-1].name] = rest
+        taken = set(own[: len(own) - len(_fill(slots, [values[n] for n in own], given, True, sparingly))])
+        rest = Words(value for number, value in enumerate(values) if number not in taken)
+        if not (collector and rest):
+            return rest
+        given[collector.name] = rest
         return ()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from threading import Lock
 from types import AsyncGeneratorType, CoroutineType, GeneratorType, MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol
@@ -116,11 +117,8 @@ class Execution:
         return as_call_error(error, self.caller.say, self.state.secrets)
 
     def _call(self, binding: Binding, ctx: object) -> Any:
-        if self.opens_files or self.call.signature.opens_files:
-            from cmdloom.running.files import OpenFiles
-
-            self._files = OpenFiles(self.caller.sources.user)
-            self.call = self._files.opened(self.call)
+        if (self.opens_files or self.call.signature.opens_files) and not self._files:
+            return self._call_with_files(binding, ctx)
         arguments = self.call.arguments
         if binding.begin:
             binding.begin(self)
@@ -137,6 +135,14 @@ class Execution:
             if exit.code:
                 raise HandlerExit(Message("run.exited", code=int(exit.code)), int(exit.code)) from exit
             return self._items
+
+    def _call_with_files(self, binding: Binding, ctx: object) -> Any:
+        from cmdloom.running.files import OpenFiles
+
+        files = self._files = OpenFiles(self.caller.sources.user)
+        self.state.leave_scope = partial(files.abandon, self.state.leave_scope)
+        self.call = files.opened(self.call)
+        return files.detached(self._call(binding, ctx))
 
     def _drained(self, value: Any) -> Any:
         if type(value) not in _UNFINISHED:

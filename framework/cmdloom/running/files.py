@@ -1,10 +1,12 @@
 """Opening a call's `file` arguments. A regular file is written as a draft, which replaces it only on success."""
 
+import errno
 import io
 import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import MappingProxyType
@@ -26,14 +28,22 @@ class OpenFiles:
         options = MappingProxyType(self._within(dict(call.options)))
         return call._replace(arguments=self._within(call.arguments), options=options)
 
+    def detached(self, result: Any) -> Any:
+        """A result that no longer needs the files: an iterator may still be reading one."""
+        return list(result) if isinstance(result, Iterator) else result
+
+    def abandon(self, leave_scope: Callable[[BaseException], None] | None, error: BaseException) -> None:
+        """For a process that ends while the handler is still running."""
+        self.discard()
+        if leave_scope:
+            leave_scope(error)
+
     def close(self) -> None:
         self._open.close()
 
     def commit(self) -> None:
         for draft, path in self._drafts:
-            if draft.parent == path.parent:
-                swap(draft, path)
-            else:
+            if not (draft.parent == path.parent and _replaced(draft, path)):
                 shutil.copyfile(draft, path)
 
     def discard(self) -> None:
@@ -75,6 +85,22 @@ class OpenFiles:
             draft = Path(temporary)
         self._drafts.append((draft, path))
         return descriptor
+
+
+def _replaced(draft: Path, path: Path) -> bool:
+    """False if the file can only be written in place, as when it is a mount point."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            owner = path.stat()
+            os.chown(draft, -1, owner.st_gid)
+            os.chown(draft, owner.st_uid, -1)  # Only root may.
+    try:
+        swap(draft, path)
+    except OSError as error:
+        if error.errno not in (errno.EBUSY, errno.EPERM):
+            raise
+        return False
+    return True
 
 
 def _names_descriptor(path: Path) -> bool:

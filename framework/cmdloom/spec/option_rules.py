@@ -18,8 +18,10 @@ from cmdloom.model.records import (
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
 from cmdloom.spec.values import typed_value
-from cmdloom.types.base import is_sequence, type_of, width_of
+from cmdloom.types.base import is_sequence, names_stdin, type_of, width_of
+from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.options import option_of, own_spellings
+from cmdloom.types.values import InvalidValue
 
 
 def with_option_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
@@ -53,6 +55,22 @@ def check_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector
             collector.error(entry.at_key(name), reason)
 
 
+def check_inherited(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> None:
+    """The values that come from a project's own type must fit the limits that the parameter adds."""
+    values = {name: getattr(parameter, name) for name in ("default", "bare") if not entry.mentions(name)}
+    values |= {} if entry.mentions("switches") else parameter.switches
+    if values.get("default") is not None and holds_secret(parameter):
+        collector.error(entry.at("type"), Message("rule.secret_default"), Message("hint.secret_env"))
+        return
+    for name, value in values.items():
+        is_whole = name == "default" or isinstance(value, list)
+        try:
+            if value is not None and not names_stdin(value, parameter):
+                check_limits_throughout(value, parameter if is_whole else parameter.items or parameter, name)
+        except InvalidValue as invalid:
+            collector.error(entry.at("type"), Message("rule.refused", reason=invalid.reason))
+
+
 def _field_errors(parameter: Parameter, entry: Entry) -> Iterator[tuple[str, Message]]:
     p, item = parameter, parameter.items or parameter
     for name in ("bare", "greedy", "config"):
@@ -60,7 +78,7 @@ def _field_errors(parameter: Parameter, entry: Entry) -> Iterator[tuple[str, Mes
             yield name, Message("rule.needs_field", field=name, other="option: true")
     if p.attached and not entry.mentions("bare") and p.bare is None:
         yield "attached", Message("rule.needs_field", field="attached", other="bare")
-    if item.ignore_case and not (choices_of(p) and type_of(item).is_text) and not entry.mentions("allowed"):
+    if item.ignore_case and not ((choices_of(p) or entry.mentions("allowed")) and type_of(item).is_text):
         yield "ignore_case", Message("rule.ignore_case")
     if entry.get("option") is False and (p.flags or p.switches):
         yield "option", Message("rule.not_with", field="option: false", other="flags" if p.flags else "switches")
@@ -74,6 +92,9 @@ def _field_errors(parameter: Parameter, entry: Entry) -> Iterator[tuple[str, Mes
         ("convert", "type: file"): p.convert and any(type_of(part).is_opened for part in with_parts(p)),
         ("stdin", "type: file"): p.stdin and type_of(item).is_opened,
     }
+    for name in ("exists", "if_exists"):
+        if getattr(item, name) == "directory" and type_of(item).is_opened:
+            yield name, Message("rule.not_with", field=f"{name}: directory", other="type: file")
     yield from (
         (name, Message("rule.not_with", field=name, other=other)) for (name, other), is_so in conflicts.items() if is_so
     )

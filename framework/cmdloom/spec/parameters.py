@@ -9,7 +9,7 @@ from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name
 from cmdloom.spec.context import SpecContext
 from cmdloom.spec.hints import write_so
-from cmdloom.spec.option_rules import check_fields, claim_spellings, with_option_fields
+from cmdloom.spec.option_rules import check_fields, check_inherited, claim_spellings, with_option_fields
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
@@ -69,6 +69,8 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
     parameter = _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
     parameter = with_option_fields(parameter, entry, collector)
     check_fields(parameter, entry, collector)
+    if entry.get("type", "") in context.types and collector.count == known and not entry.keys() & {"items", "fields"}:
+        check_inherited(parameter, entry, collector)
     return parameter
 
 

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import Message
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import EXACT, STDIN_WORD, Converted, Locate, echo
-from cmdloom.types.paths import PathType, is_dash
+from cmdloom.types.paths import PathType, is_dash, reads_file
 from cmdloom.types.values import InvalidValue
 
 
@@ -33,22 +33,18 @@ class FileType(PathType):
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         """A Python caller may pass a file that is open already."""
-        if hasattr(value, "read" if _reads(parameter) else "write"):
+        if hasattr(value, "read" if reads_file(parameter) else "write") and not isinstance(value, os.PathLike):
             return value, EXACT
         return super().convert(value, parameter, name)
 
     def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
         if not isinstance(value, Path):
             return value
-        implied = {"exists": "file"} if _reads(parameter) else {"if_exists": "file", "writable": True}
+        implied = {"exists": "file"} if reads_file(parameter) else {"if_exists": "file", "writable": True}
         path = super().resolve(value, replace(parameter, **implied), name, locate)
-        if _reads(parameter) and not (is_dash(value, parameter) or os.access(path, os.R_OK)):
+        if reads_file(parameter) and not (is_dash(value, parameter) or os.access(path, os.R_OK)):
             raise InvalidValue(Message("limit.readable", name=name, value=echo(value, parameter)))
         mode = parameter.mode or "r"
         return UnopenedFile(
             path=None if is_dash(value, parameter) else path, mode=mode, encoding=parameter.encoding, name=name
         )
-
-
-def _reads(parameter: Parameter) -> bool:
-    return (parameter.mode or "r").startswith("r")

@@ -27,6 +27,11 @@ def is_dash(path: object, parameter: Parameter) -> bool:
     return isinstance(path, Path) and str(path) == STDIN_WORD and not isinstance(path, _LiteralPath)
 
 
+def reads_file(parameter: Parameter) -> bool:
+    """Whether it is a `file` that is opened for reading."""
+    return type_of(parameter).is_opened and (parameter.mode or "r").startswith("r")
+
+
 def with_home(path: Path) -> Path:
     """The path with a leading `~` expanded."""
     if path.parts[:1] != ("~",) or isinstance(path, _LiteralPath):

@@ -34,7 +34,9 @@ class Quantity(ValueType):
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         if isinstance(value, bool):
             return None
-        return super().convert(repr(value) if isinstance(value, int | float) else value, parameter, name)
+        if isinstance(value, int | float):
+            value = format(Decimal(value if isinstance(value, int) else repr(float(value))), "f")
+        return super().convert(value, parameter, name)
 
     def normalize(self, text: str, parameter: Parameter) -> str | None:
         return loosely(text)
@@ -102,5 +104,7 @@ class SizeType(Quantity):
         return converted and (converted[0], EXACT if type(value) is int else CONVERTED)
 
     def format(self, value: int) -> str:
+        if isinstance(value, bool) or value < 0:  # Only an error shows these.
+            return str(value).lower()
         size, unit = max([(1, "B"), *((size, unit) for unit, size in _BYTES.items() if value and not value % size)])
         return f"{value // size}{unit.replace('ki', 'Ki')}"

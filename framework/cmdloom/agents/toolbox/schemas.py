@@ -9,6 +9,7 @@ from cmdloom.model.records import Parameter, choices_of
 from cmdloom.types.base import RESERVED_NAMES, Schema, json_value, names_stdin, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.limits import format_bound
+from cmdloom.types.paths import is_dash
 
 _BOUNDS = {"characters": ("minLength", "maxLength"), "items": ("minItems", "maxItems")}
 # Inline flags, named groups, possessive repeats and these escapes are not in JSON Schema's regular expressions.
@@ -53,8 +54,8 @@ def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
     defaults = [
         plain_data(json_value(parameter.default, parameter)) for parameter in variants if not parameter.required
     ]
-    if any(names_stdin(parameter.default, parameter) for parameter in variants):
-        return schema  # A model has no standard input.
+    if any(names_stdin(each.default, each) or is_dash(each.default, each) for each in variants):
+        return schema  # A model can't name a standard stream.
     if defaults and defaults[0] is not None and all(default == defaults[0] for default in defaults):
         schema["default"] = defaults[0]
     return schema
@@ -74,8 +75,11 @@ def _shape(parameter: Parameter, say: Translator) -> Schema:
 
 def _bound_keywords(parameter: Parameter) -> tuple[str, ...]:
     """JSON Schema's names for `min` and `max`; none for a value that is sent as text, such as a date."""
-    if type_of(parameter).json_schema.get("type") in ("integer", "number"):
+    kind = type_of(parameter).json_schema.get("type")
+    if kind in ("integer", "number"):
         return "minimum", "maximum"
+    if kind == "object":
+        return "minProperties", "maxProperties"
     return _BOUNDS.get(type_of(parameter).range_unit, ())
 
 
