@@ -49,11 +49,18 @@ class GroupBinding:
             raise SpecError(problems)
         return self._helpers or {}
 
-    def call_scope(self, options: Mapping[str, Any], for_agent: bool, parent: Callable[[], Any]) -> Any:
-        """`parent` opens the scope above, which happens only if the function names it."""
+    @property
+    def uses_parent(self) -> bool:
+        """Whether its scope is made from the one above."""
+        self.bind()
+        is_option = "parent" in (*self._outer_names, *self.signature.by_name)
+        return bool(self._scope and not is_option and any(each.name == "parent" for each in self._scope.parameters))
+
+    def call_scope(self, options: Callable[[], Mapping[str, Any]], for_agent: bool, parent: Callable[[], Any]) -> Any:
+        """`options` gives the values with any files open. `parent` opens the scope above, if it is asked for."""
         if problems := self.bind():
             raise SpecError(problems)
         assert self._scope is not None
-        known = {"for_agent": for_agent, **options}
+        known = {"for_agent": for_agent, **options()}
         names = (parameter.name for parameter in self._scope.parameters)
         return self._scope.call(None, {name: known[name] if name in known else parent() for name in names}, ())

@@ -70,7 +70,7 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
                 resolve_options([pair], ArgumentResolver(Secrets(), engine.edition), options, origins, lambda: ctx)
             except UsageError:  # A required one may be yet to come.
                 options |= _so_far(pair[1])[0]
-    return call._replace(scope=scope_for(node, caller, options))
+    return call._replace(scope=scope_for(node, caller, lambda: options))
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:

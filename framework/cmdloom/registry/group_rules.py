@@ -24,7 +24,7 @@ def check_groups(index: CommandIndex, root_options: Sequence[Parameter], knows_a
         group, path = index.group(name), index.suites[number].suite.path
         assert group is not None
         outer = [*(("", option) for option in root_options), *above(name)]
-        yield from _clashes(group.options, outer, path, by_name=True)
+        yield from _clashes(group.options, outer, path, of_group=True)
         if group.default and knows_all and not index.resolve(f"{name}.{group.default}"):
             inside = [other.removeprefix(f"{name}.") for other in index if other.startswith(f"{name}.")]
             what = Message("rule.unknown_default", name=quoted(group.default))
@@ -32,16 +32,17 @@ def check_groups(index: CommandIndex, root_options: Sequence[Parameter], knows_a
     for name in index:
         if outer := above(name):
             loaded = index.suite_of(name)
-            yield from _clashes(parameters_of(loaded.commands[name]), outer, loaded.suite.path, by_name=False)
+            yield from _clashes(parameters_of(loaded.commands[name]), outer, loaded.suite.path, of_group=False)
 
 
-def _clashes(own: Iterable[Parameter], outer: Sequence[_Owned], path: Path, by_name: bool) -> Iterator[Problem]:
+def _clashes(own: Iterable[Parameter], outer: Sequence[_Owned], path: Path, of_group: bool) -> Iterator[Problem]:
+    """Groups share `ctx.options`, so their names must differ too. A command's `--no-` form would hide a spelling."""
     owners = {spelling: (group, option) for group, option in outer for spelling in own_spellings(option_of(option))}
-    owners |= {option.name: (group, option) for group, option in outer if by_name}
+    owners |= {option.name: (group, option) for group, option in outer if of_group}
     for parameter in own:
-        if taken := next(
-            (each for each in (*own_spellings(option_of(parameter)), parameter.name) if each in owners), None
-        ):
+        spelled = option_of(parameter)
+        claimed = (*own_spellings(spelled), *([parameter.name] if of_group else spelled.switches))
+        if taken := next(filter(owners.__contains__, claimed), None):
             group, option = owners[taken]
             what = Message(
                 "rule.spelling_above", spelling=taken, name=quoted(option.name), group=quoted(group or "app.yaml")

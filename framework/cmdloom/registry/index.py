@@ -11,6 +11,7 @@ from cmdloom.model.records import Command, Group, Text, groups_above
 from cmdloom.registry.suites import BUILTIN, LoadedSuite
 from cmdloom.spec.names import Names
 from cmdloom.spec.outlines import text_of
+from cmdloom.types.values import MAX_DEPTH
 
 if TYPE_CHECKING:
     from cmdloom.model.flow_graph import FlowGraph
@@ -74,7 +75,19 @@ class CommandIndex(Mapping[str, Command]):
 
     def resolve(self, name: str) -> str | None:
         """The name of the command that a name or an alias stands for."""
-        return name if name in self.names.commands else self.names.aliases.get(name)
+        names = self.names
+        found = name if name in names.commands else names.aliases.get(name)
+        if found is None and names.group_aliases:
+            real = self._without_group_aliases(name)
+            return real if real in names.commands else names.aliases.get(real)
+        return found
+
+    def _without_group_aliases(self, name: str) -> str:
+        real = ""
+        for word in name.split(".", MAX_DEPTH):
+            real = f"{real}.{word}" if real else word or "."
+            real = self.names.group_aliases.get(real, real)
+        return real
 
     def find(self, name: str) -> Command | None:
         """The command for a name or an alias."""
@@ -97,8 +110,16 @@ class CommandIndex(Mapping[str, Command]):
         """Whether a command is left out of the list of the group `within`."""
         return self[name].hidden or self._is_in_hidden_group(name, within)
 
+    def is_listed(self, group: str, within: str) -> bool:
+        """Whether the list of the group `within` has a command that is below `group`."""
+        below = (name for name in self.names.commands if name.startswith(f"{group}."))
+        return any(not self.is_hidden(name, within) for name in below)
+
     def _is_in_hidden_group(self, name: str, within: str) -> bool:
-        return any(name.startswith(f"{group}.") and len(group) > len(within) for group in self.names.hidden_groups)
+        return any(
+            name.startswith(f"{group}.") and not f"{within}.".startswith(f"{group}.")
+            for group in self.names.hidden_groups
+        )
 
     def group(self, name: str) -> Group | None:
         """The record of a group that has more than a description."""
@@ -136,6 +157,11 @@ class CommandIndex(Mapping[str, Command]):
             alias[start:]
             for alias, name in self.names.aliases.items()
             if alias.startswith(prefix) and not self.is_hidden(name, group)
+        ]
+        aliases += [
+            alias[start:]
+            for alias, name in self.names.group_aliases.items()
+            if alias.startswith(prefix) and self.is_listed(name, group)
         ]
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])

@@ -15,7 +15,7 @@ from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.registry.index import CommandIndex
 from cmdloom.types.base import convert
-from cmdloom.types.options import option_of
+from cmdloom.types.options import option_of, own_spellings
 from cmdloom.types.values import MAX_DEPTH, InvalidValue
 
 Delegates = Mapping[str, Callable[[Any], Any]]
@@ -99,7 +99,7 @@ class CommandTree:
     def global_spelling(self, name: str) -> str | None:
         """How a global option is typed; None if it is removed."""
         option = self.globals.get(name)
-        return f"--{name}" if option is None else next(iter(option_of(option).flags), None)
+        return f"--{name}" if option is None else next(iter(own_spellings(option_of(option))), None)
 
     def parse_line(self, line: str) -> ParsedCall:
         return parse(self.root, split_line(line, self.edition.single_quotes_group), True)

@@ -1,6 +1,6 @@
 """The options and scopes of the groups above a command."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,17 +20,17 @@ from cmdloom.types.options import display_name
 
 
 def option_matches(
-    tree: CommandTree, node: TreeNode, caller: Caller, parsed: ParsedCall | None, outer: PreparedCall | None = None
+    tree: CommandTree, node: TreeNode, caller: Caller, parsed: ParsedCall | None, outer: Sequence[PreparedCall] = ()
 ) -> list[tuple[GroupBinding | None, FormMatch]]:
-    """One for the global options, and one for each group, except those that `outer` has resolved."""
+    """One for the global options, and one for each group, except those that the `outer` calls have resolved."""
     given = {parameter_name(str(name)): value for name, value in (caller.options or {}).items()}
     of_groups = {name for group in node.groups for name in group.signature.by_name}
     # A group's option may have the name of a global one. Only a program can mean the group's by that name.
     is_typed = caller.sources.user is not None or caller.program is not None
     of_framework = {name for name in tree.globals if is_typed or name not in of_groups}
-    resolved = {group.name for group in outer.groups} if outer else set()
+    resolved = {group.name for call in outer for group in call.groups}
     found: list[tuple[GroupBinding | None, FormMatch]] = []
-    if outer is None:
+    if not outer:
         unknown = given.keys() - of_groups - tree.globals.keys()
         if unknown and (unknown := unknown - tree.all_options.by_name.keys()):
             found.append(
@@ -46,6 +46,20 @@ def option_matches(
             sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
         found.append((group, FormMatch(signature, Arguments(named=named), sources)))
     return found
+
+
+def inherited_options(node: TreeNode, outer: Sequence[PreparedCall]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values and origins that a nested call starts with. `outer` has the calls around it, the nearest first."""
+    if not outer:
+        return {}, {}
+    values, origins = dict(outer[0].options), dict(outer[0].option_origins)
+    for group in node.groups:  # A call in between may belong to another group, with options of the same names.
+        owner = next((call for call in outer if any(each.name == group.name for each in call.groups)), None)
+        for name in group.signature.by_name:
+            origins.pop(name, None)
+            if owner and name in owner.options:
+                values[name], origins[name] = owner.options[name], owner.option_origins.get(name, DEFAULT.origin)
+    return values, origins
 
 
 def resolve_options(
@@ -74,9 +88,12 @@ def warn_of_deprecated(signature: SignatureIndex, origins: Mapping[str, str], ca
             caller.say.warn(Message("call.deprecated", name=display_name(parameter), text=text))
 
 
-def scope_for(node: TreeNode, caller: Caller, options: Mapping[str, Any], outer: Scope | None = None) -> Scope | None:
+def scope_for(
+    node: TreeNode, caller: Caller, options: Callable[[], Mapping[str, Any]], outer: Sequence[PreparedCall] = ()
+) -> Scope | None:
     """The scope of the nearest group that has one, not yet opened. A caller's own replaces the application's."""
-    shared, scope = {each.group: each for each in (outer.lineage() if outer else ())}, None
+    shared = {each.group: each for call in outer if call.scope for each in call.scope.lineage()}
+    scope = None
     for group in node.groups:
         if group.name in shared:
             scope = shared[group.name]

@@ -18,7 +18,7 @@ from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.tokens import is_doubtful
 from cmdloom.running.calls import Caller, PreparedCall
 from cmdloom.running.execution import Execution
-from cmdloom.running.options import option_matches, resolve_options, scope_for, warn_of_deprecated
+from cmdloom.running.options import inherited_options, option_matches, resolve_options, scope_for, warn_of_deprecated
 from cmdloom.types.options import own_spellings
 
 Request = tuple[str, Arguments] | ParsedCall | str
@@ -72,8 +72,11 @@ def _prepare_groups(
 ) -> tuple[Any, ...]:
     """The fields of a `PreparedCall` from `options` to `scope`."""
     app, caller = execution.app, execution.caller
-    outer = execution.parent.call if execution.parent else None
-    values, origins = (dict(outer.options), dict(outer.option_origins)) if outer else ({}, {})
+    outer, around = [], execution.parent
+    while around:
+        outer.append(around.call)
+        around = around.parent
+    values, origins = inherited_options(node, outer)
     options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
 
     def context() -> Any:
@@ -86,7 +89,8 @@ def _prepare_groups(
     for _, match in matches:
         warn_of_deprecated(match.signature, origins, caller)
     execution.opens_files = any(match.signature.opens_files for _, match in matches)
-    return options, origins, node.groups, scope_for(node, caller, options, outer.scope if outer else None)
+    current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
+    return options, origins, node.groups, scope_for(node, caller, current, outer)
 
 
 def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition: Edition) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.problems import Problem, problem_at, shown_path
-from cmdloom.model.records import Place, Suite, full_aliases, groups_above, place_of, tool_name
+from cmdloom.model.records import Command, Group, Place, Suite, full_aliases, groups_above, place_of, tool_name
 from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.names import Names
 
 MAX_TOOL_NAME = 64
 
 _Holder = tuple[str, str]
-"""A name's owner: `(command, "")`, `(command, alias)` or `("", group)`."""
+"""A name's owner: `(command, "")`, `(command or group, alias)` or `("", group)`."""
 
 
 def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
@@ -69,7 +69,7 @@ class _Claim:
             return
         self._names.hidden_groups += [group] * is_hidden
         for alias in aliases:
-            if self._is_free(alias, ("", group)):
+            if self._is_free(alias, (group, alias)):
                 self._names.group_aliases[alias] = group
 
     def _is_free(self, name: str, holder: _Holder) -> bool:
@@ -94,9 +94,11 @@ class _Claim:
         return False
 
     def _where(self, name: str) -> str:
-        name = self._names.group_aliases.get(name, name)
-        command = self._names.aliases.get(name, name)
-        number = self._names.commands.get(command) or self._names.groups[name][0]
+        names = self._names
+        command = names.aliases.get(name) or names.group_aliases.get(name, name)
+        number = names.commands.get(command) or (
+            names.groups[name][0] if command == name else names.configured[command]
+        )
         places = self._places_in(number)
         below = (place for (own, other), place in places.items() if f"{other or own}.".startswith(f"{name}."))
         line, column = places.get((command, "" if command == name else name)) or next(below)
@@ -110,7 +112,8 @@ class _Claim:
 
 def _held(suite: Suite) -> Iterator[tuple[_Holder, Place]]:
     yield from (((command.name, ""), place_of(command)) for command in suite.commands)
-    for command in suite.commands:
-        for written, alias in zip(command.aliases, full_aliases(command), strict=True):
-            yield (command.name, alias), place_of(command, f"aliases {written}")
+    records: list[Command | Group] = [*suite.commands, *suite.groups]
+    for record in records:
+        for written, alias in zip(record.aliases, full_aliases(record), strict=True):
+            yield (record.name, alias), place_of(record, f"aliases {written}")
     yield from ((("", group.name), place_of(group)) for group in suite.groups)

@@ -99,8 +99,7 @@ class RoundPolicy:
         self._approved.add(state)
 
     def _take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
-        """Of every scope that the command can reach, the outermost first."""
-        for scope in (None, *reversed(list(call.scope.lineage() if call.scope else ()))):
+        for scope in reversed(list(_scopes_used(call))):
             with self._lock:
                 if scope not in self._checkpoints:
                     try:
@@ -112,3 +111,13 @@ class RoundPolicy:
                         self._checkpoints[scope] = Message("tool.no_checkpoint", reason=reason)
             if failure := self._checkpoints[scope]:
                 raise CommandError(failure)
+
+
+def _scopes_used(call: PreparedCall) -> Iterator[Scope | None]:
+    """The command's scope, and then those that it is made from. None is the caller's own."""
+    groups = {group.name: group for group in call.groups}
+    for scope in call.scope.lineage() if call.scope else ():
+        yield scope
+        if scope.group not in groups or not groups[scope.group].uses_parent:
+            return
+    yield None
