@@ -24,7 +24,7 @@ OWN = {
     "types": "attachments base containers dates limits options paths scalars values",
 }
 FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
-FOR_HELP = "help help.blocks help.pages help.parameters help.terminal help.wrapping parsing.usage"
+FOR_HELP = "help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping parsing.usage"
 FOR_TAB = (
     "completion completion.answer completion.fish completion.shell_lexer completion.shells "
     "completion.suggestions parsing.partial"

@@ -37,8 +37,10 @@ class Paragraph(NamedTuple):
     line: Line
 
 
-class Footer(Paragraph):
-    """A paragraph that belongs to the page, not to the heading before it."""
+class Footer(NamedTuple):
+    """Text that belongs to the page, not to the heading before it."""
+
+    paragraphs: Sequence[Paragraph]
 
 
 class Usage(NamedTuple):
@@ -76,7 +78,7 @@ class Step(NamedTuple):
     inner: "Sequence[Step]" = ()
 
 
-Block = Heading | Paragraph | Usage | Facts | Table | Sample | Step
+Block = Heading | Paragraph | Footer | Usage | Facts | Table | Sample | Step
 
 
 class Page(NamedTuple):

@@ -7,6 +7,7 @@ from cmdloom.help.blocks import (
     Block,
     Code,
     Facts,
+    Footer,
     Heading,
     Line,
     Link,
@@ -105,6 +106,8 @@ class _Writer:
                 return [f".SH {argument(plain_text(line).upper())}"]
             case Paragraph(line):
                 return [".PP", *filled(line)]
+            case Footer(paragraphs):
+                return self._section(self._say("man.notes"), paragraphs)
             case Usage(_, calls):
                 return [line for call in calls for line in _call(call)]
             case Facts(rows):

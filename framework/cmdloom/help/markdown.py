@@ -8,6 +8,7 @@ from cmdloom.help.blocks import (
     Block,
     Code,
     Facts,
+    Footer,
     Heading,
     Inline,
     Line,
@@ -71,6 +72,8 @@ class _Writer:
                 return f"## {self.line(line)}"
             case Paragraph(line):
                 return _STARTS_A_BLOCK.sub(r"\1\\", self.line(line).strip())
+            case Footer(paragraphs):
+                return "\n\n".join(["---", *map(self.block, paragraphs)])
             case Usage(_, calls):
                 return _code_block(" ".join(call) for call in calls)
             case Facts(rows):

@@ -1,6 +1,6 @@
 """Parameters and results, described for a reader."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined
 from cmdloom.i18n.messages import quoted
@@ -9,28 +9,27 @@ from cmdloom.model.records import Parameter, variables_of
 from cmdloom.parsing.usage import metavar, with_value
 from cmdloom.types.base import format_value, is_sequence, type_label, type_of
 from cmdloom.types.limits import format_bound
-from cmdloom.types.options import is_flag, option_of, shown_switches
+from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
 
 
-def parameter_table(parameters: Iterable[Parameter], say: Translator) -> Table:
+def parameter_table(parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = ()) -> Table:
     rows: list[list[Line]] = []
     for parameter in parameters:
-        rows.append(_row(_spellings(parameter), parameter, say))
+        rows.append(_row(_spellings(parameter), parameter, say, siblings))
         rows += field_rows(parameter, parameter.name, say)
     return table_of(rows, say)
 
 
-def parameter_sections(parameters: Iterable[Parameter], say: Translator, title: str = "") -> Iterator[Block]:
+def parameter_sections(parameters: Sequence[Parameter], say: Translator, title: str = "") -> Iterator[Block]:
     """A table of the visible parameters under `title`, and then one for each `section`."""
     sections: dict[str, list[Parameter]] = {title: []}
     for parameter in parameters:
         if not parameter.hidden:
-            sections.setdefault(parameter.section.get(say.language) if parameter.section else title, []).append(
-                parameter
-            )
+            heading = parameter.section.get(say.language) if parameter.section else title
+            sections.setdefault(heading, []).append(parameter)
     for heading, members in sections.items():
         yield from [Heading([heading])] if heading and members else ()
-        yield from [parameter_table(members, say)] if members else ()
+        yield from [parameter_table(members, say, parameters)] if members else ()
 
 
 def table_of(rows: list[list[Line]], say: Translator) -> Table:
@@ -47,15 +46,15 @@ def field_rows(parameter: Parameter, name: str, say: Translator) -> Iterator[lis
         yield from field_rows(field, path, say)
 
 
-def explanation(parameter: Parameter, say: Translator) -> str:
+def explanation(parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = ()) -> str:
     """The author's description, and then the default and the limits in brackets."""
     description = parameter.description.get(say.language).strip() if parameter.description else ""
-    notes = say("list.notes_separator").join(_notes(parameter, say))
+    notes = say("list.notes_separator").join(_notes(parameter, say, siblings))
     return say("help.with_notes", text=description, notes=notes).strip() if notes else description
 
 
-def _row(name: Line, parameter: Parameter, say: Translator) -> list[Line]:
-    return [name, [say.render(type_label(parameter))], [explanation(parameter, say)]]
+def _row(name: Line, parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = ()) -> list[Line]:
+    return [name, [say.render(type_label(parameter))], [explanation(parameter, say, siblings)]]
 
 
 def _spellings(parameter: Parameter) -> Line:
@@ -66,12 +65,14 @@ def _spellings(parameter: Parameter) -> Line:
     return joined([Code(name) for name in names or [parameter.name]], ", ")
 
 
-def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
+def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter]) -> Iterator[str]:
     if parameter.required and parameter.option:
         yield say("note.required")
     elif parameter.default is None and parameter.optional and not parameter.option:
         yield say("note.optional")
-    elif parameter.default is not None and (parameter.default or parameter.switches or not is_flag(parameter)):
+    elif parameter.default is not None and (
+        parameter.default or False in parameter.switches.values() or not is_flag(parameter)
+    ):
         yield say("note.default", value=format_value(parameter.default, parameter) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
@@ -86,11 +87,14 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
     if parameter.passthrough:
         yield say("note.passthrough.rest") if parameter.passthrough == "rest" else say("note.passthrough.unknown")
     if parameter.requires:
-        yield say("note.requires", names=[name.replace("_", "-") for name in parameter.requires])
+        shown = {other.name: long_option(other) if other.option else metavar(other) for other in siblings}
+        yield say("note.requires", names=[shown.get(name, name) for name in parameter.requires])
     if parameter.deprecated:
         yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language).strip())
     if parameter.env:
-        yield say("note.env", name=list(variables_of(parameter)))
+        first, *others = variables_of(parameter)
+        sign = "$" * (f"${first}" in say("note.env", name=first))  # Some languages write one before the name.
+        yield say("note.env", name=[first, *(sign + name for name in others)])
     if parameter.stdin:
         yield say("note.stdin")
     if parameter.prompt:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Container, Iterator
 
-from cmdloom.help.blocks import Badge, Block, Facts, Page, Paragraph, Sample, Table, plain_text
+from cmdloom.help.blocks import Badge, Block, Facts, Footer, Page, Paragraph, Sample, Table, plain_text
 from cmdloom.help.manual import Manual
 from cmdloom.i18n.messages import escape_controls
 
@@ -38,6 +38,8 @@ def _texts(block: Block, ignored_labels: Container[str]) -> Iterator[str]:
     match block:
         case Paragraph(line):
             yield plain_text(line)
+        case Footer(paragraphs):
+            yield from (plain_text(paragraph.line) for paragraph in paragraphs)
         case Facts(rows):
             yield from (plain_text(line) for label, line in rows if label not in ignored_labels)
         case Table(_, rows, flexible):

@@ -65,6 +65,8 @@ class _Layout:
                 return [self._styled(part, _BOLD) for part in wrap(_escaped(line), width)]
             case Paragraph(line):
                 return wrap(_escaped(line), width)
+            case Footer(paragraphs):
+                return [line for paragraph in paragraphs for line in ("", *self._block(paragraph, width))][1:]
             case Usage(label, calls):
                 return list(self._usage(self._label(label), calls, width))
             case Facts(rows):

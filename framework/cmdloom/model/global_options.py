@@ -30,7 +30,7 @@ MEMORY_OPTIONS = (
 )
 CONFIG_OPTIONS = (
     _option("config", type="path", optional=True, metavar="FILE"),
-    _flag("no_config", flags=("--no-config",)),
+    _flag("no_config", flags=(), switches={"--no-config": True}),
 )
 
 
@@ -39,7 +39,7 @@ def global_options(manifest: Manifest, has_memory: bool) -> dict[str, Parameter]
     taken, found = {option.name for option in manifest.options}, {}
     for option in GLOBAL_OPTIONS + MEMORY_OPTIONS * has_memory + CONFIG_OPTIONS * manifest.config:
         if (flags := manifest.global_options.get(option.name)) is not None:
-            option = replace(option, flags=flags, short=None)
+            option = replace(option, flags=flags, short=None, switches={})
         if option.name not in taken:
             found[option.name] = option
     return found

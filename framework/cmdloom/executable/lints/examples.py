@@ -49,10 +49,18 @@ def _mismatch(example: Example, target: LintTarget) -> object:
     winner = best_fit(matches)
     if winner is None:
         return explain_mismatch(matches)
+    groups = (group.signature for group in parsed.node.groups if group.name)
+    of_groups = [FormMatch(each, Arguments(named=parsed.values_for(each))) for each in groups]
+    return next(filter(None, map(_invalid_value, [*of_groups, winner])), None)
+
+
+def _invalid_value(match: FormMatch) -> object:
+    if match.errors:
+        return explain_mismatch([match])
     try:
-        for key, value in winner.values.items():
-            if not (value == "-" and winner.signature.by_name[key].stdin):
-                check_limits_throughout(value, winner.signature.by_name[key], key)
+        for key, value in match.values.items():
+            if not (value == "-" and match.signature.by_name[key].stdin):
+                check_limits_throughout(value, match.signature.by_name[key], key)
     except InvalidValue as invalid:
         return invalid.sentence
     return None

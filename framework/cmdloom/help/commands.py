@@ -1,0 +1,194 @@
+"""The help page of one command."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from cmdloom.help.blocks import (
+    Badge,
+    Block,
+    Code,
+    Facts,
+    Footer,
+    Heading,
+    Line,
+    Link,
+    Page,
+    Paragraph,
+    Sample,
+    Usage,
+    joined,
+)
+from cmdloom.help.parameters import explanation, field_rows, parameter_sections, table_of
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Command, Example, Form, Group, Text, full_aliases, parameters_of
+from cmdloom.parsing.parser import ParsedCall
+from cmdloom.parsing.usage import usage_parts
+from cmdloom.running.calls import Caller
+from cmdloom.running.engine import Engine
+from cmdloom.types.base import convert, json_value, type_label
+from cmdloom.types.options import long_option
+from cmdloom.types.values import InvalidValue, as_text
+
+
+def translated(text: Text | None, say: Translator) -> str:
+    return text.get(say.language).strip() if text else ""
+
+
+def paragraphs(text: Text | None, say: Translator) -> list[Paragraph]:
+    return [Paragraph([part]) for part in translated(text, say).split("\n\n") if part.strip()]
+
+
+def footer(say: Translator, *texts: Text | None) -> list[Footer]:
+    found = [paragraph for text in texts for paragraph in paragraphs(text, say)]
+    return [Footer(found)] if found else []
+
+
+def badge(severity: str, say: Translator) -> Badge:
+    return Badge(say(f"severity.{severity}"), severity)
+
+
+def severity_line(severity: str, say: Translator) -> Line:
+    return [badge(severity, say), say("help.aside", text=say(f"severity.{severity}.meaning"))]
+
+
+def aliases_fact(record: Command | Group, say: Translator) -> tuple[str, Line]:
+    aliases = [Code(alias.replace(".", " ")) for alias in full_aliases(record)]
+    return say("help.aliases"), joined(aliases, say("list.separator"))
+
+
+def _link(name: str) -> Link:
+    return Link(name.replace(".", " "), name)
+
+
+class CommandPages:
+    def __init__(self, engine: Engine, caller: Caller) -> None:
+        self._engine = engine
+        self._index = engine.index
+        self._caller = caller
+        self._say = caller.say
+
+    def calls(self, command: Command) -> list[list[str]]:
+        invocation = self._caller.invocation(command.name)
+        return [[invocation, *usage_parts(form.signature, self._say)] for form in command.forms]
+
+    def page(self, command: Command, closing: Sequence[Block]) -> Page:
+        calls = self.calls(command)
+        memory_facts, steps = self._memory(command)
+        blocks = [
+            *paragraphs(command.description, self._say),
+            Usage(self._say("usage.label"), calls),
+            Facts([*self._facts(command), *memory_facts]),
+            *steps,
+        ]
+        for form, call in zip(command.forms, calls, strict=True):
+            blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
+        if command.examples:
+            blocks.append(Heading([self._say("help.examples")]))
+            blocks += (block for example in command.examples for block in self._example(example, command))
+        title = self._caller.invocation(command.name)
+        return Page(command.name, title, translated(command.human_name, self._say), [*blocks, *closing])
+
+    def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
+        if not (command.uses_memory or command.flow):
+            return [], []
+        from cmdloom.help.memory import MemoryHelp
+
+        memory = MemoryHelp(self._index, self._say)
+        steps: list[Block] = [Heading([self._say("help.steps")]), memory.step(command.flow)] if command.flow else []
+        return list(memory.facts(command)), steps
+
+    def _facts(self, command: Command) -> Iterator[tuple[str, Line]]:
+        say = self._say
+        comma = say("list.separator")
+        if command.deprecated:
+            yield say("help.deprecated"), [translated(command.deprecated, say)]
+        yield say("help.severity"), severity_line(command.severity, say)
+        yield say("help.read_only"), [say("help.read_only.yes") if command.read_only else say("help.no")]
+        yield say("help.batch"), [say(f"batch.{command.batch}")]
+        if not command.available_for_agent:
+            yield say("help.agents"), [say("help.agents.no")]
+        if command.links:
+            links = [_link(self._index.resolve(name) or name) for name in command.links]
+            yield say("help.links"), joined(links, comma)
+        if command.aliases:
+            yield aliases_fact(command, say)
+        spellings = {p.name: long_option(p) for p in parameters_of(command)}
+        for names in command.exclusive:
+            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+
+    def _form(self, form: Form, call: str | None) -> Iterator[Block]:
+        say = self._say
+        shown = [parameter for parameter in form.signature or () if not parameter.hidden]
+        if call:
+            yield Heading([Code(call)])
+        elif shown or form.signature is None or form.returns or form.description:
+            yield Heading([say("help.parameters")])
+        else:
+            return
+        yield from paragraphs(form.description, say)
+        if shown:
+            yield from parameter_sections(form.signature or (), say)
+        else:
+            yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
+        if returns := form.returns:
+            kind = say.render(type_label(returns))
+            line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
+            about = explanation(returns, say)
+            yield Facts([(say("help.returns"), [*line, *([say("help.then", text=about)] if about else [])])])
+            if rows := list(field_rows(returns, returns.name, say)):
+                yield table_of(rows, say)
+
+    def _example(self, example: Example, command: Command) -> Iterator[Block]:
+        yield from paragraphs(example.description, self._say)
+        outcome = None if example.result is None else as_text(_shown_result(example, command))
+        if example.error is not None:
+            outcome = self._say("error", message=example.error)
+        yield Sample(self._as_typed(example.line), outcome)
+
+    def _as_typed(self, line: str) -> str:
+        """An example's line as this caller would type it: on a command line, quoted for a shell."""
+        from shlex import quote
+
+        if self._caller.program is None:
+            return line
+        try:
+            parsed = self._engine.tree.parse_line(line)
+        except UsageError:
+            return line
+        call, words = self._caller.invocation(parsed.node.name), parsed.rest
+        if any(token.option and token.word < parsed.start for token in parsed.shared):
+            call, words = self._caller.program, _without_root(parsed, self._caller.root)
+        return " ".join([call, *(word if word.isalnum() else quote(word) for word in words)])
+
+    def for_models(self, command: Command) -> Iterator[Block]:
+        descriptions = [command.llm_description or command.description]
+        descriptions += [form.llm_description or form.description for form in command.forms]
+        if command.available_for_agent and any(descriptions):
+            yield Heading([self._say("help.for_models")])
+            yield from (block for text in descriptions for block in paragraphs(text, self._say))
+
+
+def _without_root(parsed: ParsedCall, root: str) -> list[str]:
+    """The words in their order, without the names that the program itself stands for."""
+    of_options = {at for token in parsed.shared for at in (token.word, token.word - (not token.offset))}
+    implied = root.count(".") + bool(root)
+    words: list[str] = []
+    for at, word in enumerate(parsed.words):
+        if at < parsed.start and at not in of_options:
+            names = word.split(".")
+            words += names[implied:]
+            implied = max(0, implied - len(names))
+        else:
+            words.append(word)
+    return words
+
+
+def _shown_result(example: Example, command: Command) -> Any:
+    """The example's result, converted to the return type if it matches."""
+    returns = command.forms[0].returns
+    with suppress(InvalidValue):
+        if returns and (result := convert(example.result, returns, "")[0]) == example.result:
+            return json_value(result, returns)
+    return example.result
