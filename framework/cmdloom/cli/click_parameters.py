@@ -1,6 +1,6 @@
 """Parameters described as click's, for its documentation and completion tools. Never used to parse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from cmdloom.parsing.usage import metavar
 from cmdloom.running.engine import Engine
 from cmdloom.types.base import is_sequence, type_of, width_of
 from cmdloom.types.limits import choice_words
-from cmdloom.types.options import is_flag, option_of, own_spellings, shown_switches
+from cmdloom.types.options import Option, is_flag, option_of, shown_switches
 
 Complete = Callable[[Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
 _TYPES: "dict[type, click.ParamType[Any]]" = {
@@ -28,17 +28,13 @@ _TYPES: "dict[type, click.ParamType[Any]]" = {
 def shared_options(engine: Engine, path: str, say: Translator, complete: Complete) -> list[click.Parameter]:
     """Those of one group; for the application, the global ones too."""
     group = engine.index.group(path) if path else engine.manifest
-    own = filter(_has_spelling, group.options if group else ())
-    options = [_option(option, say, False, **_completer(complete, option)) for option in own]
+    own = group.options if group else ()
+    options = [each for option in own for each in _options(option, say, False, **_completer(complete, option))]
     for name, parameter in ({} if path else engine.tree.globals).items():
-        if name != "help" and _has_spelling(parameter):
-            options.append(_option(parameter, say, required=False))
-            options[-1].help = say(f"option.{name}")
+        for option in _options(parameter, say, required=False) if name != "help" else ():
+            option.help = say(f"option.{name}")
+            options.append(option)
     return list(options)
-
-
-def _has_spelling(parameter: Parameter) -> bool:
-    return bool(own_spellings(option_of(parameter)))
 
 
 def command_parameters(command: Command, say: Translator, complete: Complete) -> list[click.Parameter]:
@@ -56,30 +52,40 @@ def command_parameters(command: Command, say: Translator, complete: Complete) ->
         described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
     if greedy is None and any(form.signature is None for form in command.forms):
         described.append(click.Argument(["args"], nargs=-1))
-    return [
-        *described,
-        *(_option(p, say, p.name in always, **_completer(complete, p)) for p in others.values() if _has_spelling(p)),
-    ]
+    for parameter in others.values():
+        described += _options(parameter, say, parameter.name in always, **_completer(complete, parameter))
+    return described
 
 
-def _option(parameter: Parameter, say: Translator, required: bool, **more: Any) -> click.Option:
+def _options(parameter: Parameter, say: Translator, required: bool, **more: Any) -> Iterator[click.Option]:
+    """One for the flags, and one for each switch, as click declares them."""
     option = option_of(parameter)
-    spellings = list(own_spellings(option))
+    common: dict[str, Any] = {"help": explanation(parameter, say), "hidden": parameter.hidden}
+    if spellings := list(option.flags):
+        if is_flag(parameter) and not parameter.switches:
+            spellings[0] = "/".join([spellings[0], *shown_switches(option)])
+        names = spellings if parameter.flags is None else [*spellings, parameter.name]
+        is_needed = required and not parameter.switches
+        yield click.Option(names, required=is_needed, envvar=parameter.env, **_details(option), **common, **more)
+    for spelling, value in parameter.switches.items():
+        yield click.Option([spelling, parameter.name], is_flag=True, flag_value=value, **common)
+
+
+def _details(option: Option) -> dict[str, Any]:
+    parameter = option.parameter
     details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
     if parameter.counted:
         details = {"count": True}
-    elif is_flag(parameter) or not option.flags:
+    elif is_flag(parameter):
         details = {"is_flag": True}
-        spellings[0] = "/".join([spellings[0], *(() if parameter.switches else shown_switches(option))])
+    elif parameter.attached:  # click has no such option. As a flag, it leaves the next word alone.
+        return {"is_flag": True, "flag_value": parameter.bare}
     else:
         details |= {"multiple": is_sequence(parameter), "nargs": option.width}
-    if parameter.default is not None and option.flags and option.width == 1 and not isinstance(parameter.default, dict):
+        details |= {} if parameter.bare is None else {"is_flag": False, "flag_value": parameter.bare}
+    if parameter.default is not None and option.width == 1 and not isinstance(parameter.default, dict):
         details["default"] = parameter.default
-    about = explanation(parameter, say)
-    names = spellings if parameter.flags is None and not parameter.switches else [*spellings, parameter.name]
-    return click.Option(
-        names, required=required, envvar=parameter.env, help=about, hidden=parameter.hidden, **details, **more
-    )
+    return details
 
 
 def _type(parameter: Parameter) -> "click.ParamType[Any]":

@@ -13,6 +13,7 @@ from cmdloom.completion.shells import Shell, shell_named, take_variable
 from cmdloom.completion.suggestions import Suggester, Suggestion
 from cmdloom.model.problems import Problem
 from cmdloom.parsing.parser import parse
+from cmdloom.parsing.partial import open_shared_option
 from cmdloom.running.calls import program_caller
 from cmdloom.running.engine import Engine
 
@@ -66,7 +67,7 @@ def _candidates(
         yield from _candidates(inner, parsed.rest, prefix, language)
         return
     suggester = Suggester(engine, caller, parsed)
-    if (group := parsed.open_group) and parsed.awaited is None:
+    if (group := parsed.open_group) and open_shared_option(parsed) is None:
         yield from suggester.commands(group.name, prefix)
     yield from suggester.arguments(prefix)
     if node.command and prefix and not words:  # With a `main` command, the first word may be a builtin.

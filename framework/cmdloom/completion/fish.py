@@ -14,7 +14,9 @@ class Fish(Shell):
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> Iterator[str]:
         for each in printable(with_paths(found)):
-            yield f"word {word.literal}{each.text.removeprefix(word.text)}\t{each.description}"
+            # With `ignore_case`, a value need not start with what was typed.
+            text = word.literal + each.text[len(word.text) :] if each.text.startswith(word.text) else each.text
+            yield f"word {text}\t{each.description}"
 
     def quote(self, text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"

@@ -17,7 +17,8 @@ _cmdloom_complete() {
         esac
     done
     [[ -n $lead ]] && compset -P 1 '*='
-    (( $#described )) && _describe -t values value described && result=0
+    # The program has chosen the values. With `ignore_case` their case may differ from what was typed.
+    (( $#described )) && _describe -t values value described -M 'm:{[:lower:][:upper:]}={[:upper:][:lower:]}' && result=0
     case $paths in
         files) _files && result=0 ;;
         directories) _wanted directories expl directory _path_files -/ && result=0 ;;

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from cmdloom.model.records import Parameter, Text
 from cmdloom.parsing.parser import ParsedCall
-from cmdloom.parsing.partial import partial_matches
-from cmdloom.parsing.tokens import END_OF_OPTIONS, tokenize
+from cmdloom.parsing.partial import open_shared_option, partial_matches
+from cmdloom.parsing.tokens import END_OF_OPTIONS, form_tokens, tokenize
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.types.base import type_of
@@ -57,16 +57,15 @@ class Suggester:
                 about = title if reached == name else self._translated(index.group_description(reached))
                 yield Suggestion(reached[len(above) :], _first_line(about))
         for alias, name in index.names.group_aliases.items():
-            if alias.startswith(start) and "." not in alias[len(start) :] and name not in index.names.hidden_groups:
+            if alias.startswith(start) and "." not in alias[len(start) :] and index.is_listed(name, group):
                 yield Suggestion(alias[len(above) :], _first_line(self._translated(index.group_description(name))))
 
     def arguments(self, prefix: str) -> list[Suggestion]:
         """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
         parsed = self._parsed
         found: list[Suggestion] = []
-        if parsed.awaited:
-            index = sum(token.option is parsed.awaited for token in parsed.shared) - 1
-            return self.values(parsed.awaited.parameter, prefix, index)
+        if (taking := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
+            return self.values(taking[0], prefix, taking[1])
         forms = partial_matches(parsed)
         for form in [each for each in forms if each.fits] or forms:
             may_be_option = form.accepts_option(prefix)
@@ -94,8 +93,8 @@ class Suggester:
     def _options(self, options: OptionTable, prefix: str, given: frozenset[str]) -> Iterator[Suggestion]:
         """Option names, or after `--name=` its values."""
         if "=" in prefix:
-            token = tokenize([prefix], options)[0]
-            if token.option and token.spelling.startswith("--"):
+            token = tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)[0]
+            if token.option and len(token.spelling) > 2 and token.offset and isinstance(token.value, str):
                 lead = prefix[: token.offset]
                 values = self.values(token.option.parameter, token.value)
                 yield from (each._replace(text=lead + each.text, lead=lead) for each in values)
@@ -109,8 +108,19 @@ class Suggester:
             is_usual = spelling in shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
             is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
-            if spelling.startswith(prefix) and is_wanted and is_available and not parameter.hidden:
+            is_offered = is_wanted and is_available and not parameter.hidden
+            if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
                 yield Suggestion(spelling, self._description(parameter))
+
+    def _is_passed_on(self, spelling: str) -> bool:
+        """Whether every form would give this word to its `passthrough: rest` list."""
+        parsed, node = self._parsed, self._parsed.node
+        words = [*parsed.words, spelling]
+        return bool(node.signatures) and all(
+            each.passthrough == "rest"
+            and not form_tokens(words, each, {**node.shared.options, **each.options}, parsed.start)[-1].option
+            for each in node.signatures
+        )
 
     def values(self, parameter: Parameter, prefix: str, index: int = 0) -> list[Suggestion]:
         """`index` is the number of words that the parameter has already."""

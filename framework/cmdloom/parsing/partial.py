@@ -8,7 +8,7 @@ from cmdloom.model.records import Form, Parameter
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, looks_like_option, tokenize
+from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, is_option, tokenize
 from cmdloom.types.base import is_sequence, width_of
 from cmdloom.types.options import OPTIONAL_WORD
 
@@ -44,7 +44,16 @@ class CallPreview(NamedTuple):
 
 def partial_matches(parsed: ParsedCall) -> list[PartialMatch]:
     node = parsed.node
-    return list(map(_partial_match, node.command.forms if node.command else (), node.signatures, parsed.forms))
+    forms = zip(node.command.forms if node.command else (), node.signatures, parsed.forms, strict=True)
+    return [_partial_match(*each, len(parsed.words)) for each in forms]
+
+
+def open_shared_option(parsed: ParsedCall) -> tuple[Parameter, int] | None:
+    """The group's option that would take a further word, and how many it has."""
+    last = parsed.shared[-1] if parsed.shared else None
+    if last and last.option and (last.value is None or _may_go_on(last, len(parsed.words))):
+        return last.option.parameter, sum(token.option is last.option for token in parsed.shared) - (last.value is None)
+    return None
 
 
 def preview(parsed: ParsedCall, prefix: str) -> CallPreview:
@@ -52,6 +61,8 @@ def preview(parsed: ParsedCall, prefix: str) -> CallPreview:
     from cmdloom.parsing.mismatch import explain_mismatch
 
     every = partial_matches(parsed)
+    if (shared := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
+        every = [each._replace(next=shared[0], awaits_value=True) for each in every]
     extra = [len(each.match.surplus) + _is_surplus(each, prefix) for each in every]
     fitting = [each for each, count in zip(every, extra, strict=True) if each.fits and not count]
     if fitting:
@@ -62,7 +73,7 @@ def preview(parsed: ParsedCall, prefix: str) -> CallPreview:
 
 
 def _starts_option(form: PartialMatch, prefix: str) -> bool:
-    return form.accepts_option(prefix) and (prefix == "-" or looks_like_option(prefix))
+    return form.accepts_option(prefix) and (prefix == "-" or is_option(prefix, form.match.signature.options))
 
 
 def _is_surplus(form: PartialMatch, prefix: str) -> bool:
@@ -76,7 +87,7 @@ def _current(form: PartialMatch, prefix: str) -> Parameter | None:
     return option.parameter if option else None
 
 
-def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token]) -> PartialMatch:
+def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token], count: int) -> PartialMatch:
     last = tokens[-1] if tokens else None
     awaited = last.option if last and last.value is None else None
     given = frozenset(token.option.parameter.name for token in tokens if token.option)
@@ -95,7 +106,7 @@ def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token
     is_open = current and ((is_sequence(current) and current is not slots[-1]) or taken % width_of(current))
     if awaited:
         current, taken = awaited.parameter, index
-    elif last and last.option and _may_go_on(last):
+    elif last and last.option and _may_go_on(last, count):
         current, taken = last.option.parameter, 0
     return PartialMatch(
         form,
@@ -109,9 +120,11 @@ def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token
     )
 
 
-def _may_go_on(token: Token) -> bool:
-    """Whether the option would take a further word, though it needs none."""
+def _may_go_on(token: Token, count: int) -> bool:
+    """Whether the option would take a further word, though it needs none. The call has `count` words."""
     assert token.option is not None
+    if token.word != count - 1 or token.spelling in token.option.switches:
+        return False
     if token.offset:
         return token.option.arity is OPTIONAL_WORD and token.value is token.option.parameter.bare
     return token.option.parameter.greedy

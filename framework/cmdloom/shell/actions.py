@@ -4,7 +4,7 @@ import sys
 
 from cmdloom.cli.call import TerminalCall
 from cmdloom.cli.streams import has_colour, tell, terminal_width, write
-from cmdloom.help.blocks import Block, Code, Heading, Page, Paragraph, Table, Usage, plain_text
+from cmdloom.help.blocks import Block, Code, Footer, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.help.pages import Pages
 from cmdloom.help.parameters import parameter_table
 from cmdloom.help.terminal import render_help
@@ -13,7 +13,7 @@ from cmdloom.model.errors import SpecError, UsageError, error_text
 from cmdloom.model.records import Command
 from cmdloom.parsing.lines import SLASHES, SPACES, split_line
 from cmdloom.parsing.mismatch import explain_mismatch
-from cmdloom.parsing.parser import ParsedCall
+from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.shell.session import Session, is_blank, is_own
 
@@ -25,11 +25,10 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
     try:
         line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
         parsed = session.parse(split_line(line, session.engine.edition.single_quotes_group))
-        if _asks_for_help(parsed):
-            node = parsed.defaulted_from if parsed.defaulted_from and len(parsed.rest) == 1 else parsed.node
+        if node := _help_topic(session, parsed):
             _show(session, _page(session, parsed._replace(node=node, start=len(parsed.words))))
         elif parsed.node.command is None:
-            raise _no_command(session, parsed)
+            raise parsed.mistake or _no_command(session, parsed)
         elif is_own(parsed):
             _run_own(session, parsed)
         else:
@@ -52,10 +51,25 @@ def language_name(tag: str) -> str:
     return (locale and locale.get_display_name()) or tag
 
 
+def _help_topic(session: Session, parsed: ParsedCall) -> TreeNode | None:
+    """What the line asks for help about, if it does. The application's spellings of `--help` count too."""
+    tree = session.engine.tree
+    if not is_own(parsed):
+        call = parse(tree.root, parsed.words)
+        asked = (token for token in call.shared if token.option and token.option.parameter is tree.globals.get("help"))
+        is_asked = any(token.value is True and token.spelling == call.words[token.word] for token in asked)
+        if is_asked and call.node is parsed.node and call.unknown is None:
+            return call.open_group or call.node
+    if not _asks_for_help(parsed):
+        return None
+    return parsed.defaulted_from if parsed.defaulted_from and len(parsed.rest) == 1 else parsed.node
+
+
 def _asks_for_help(parsed: ParsedCall) -> bool:
     """True for a lone slash, and for `--help` or `-h` unless the command defines them."""
     if parsed.node.command is None:
-        return list(parsed.rest) in (["--help"], ["-h"]) or not (parsed.node.name or parsed.rest)
+        words = [*(token.spelling for token in parsed.shared if token.is_unknown), *parsed.rest]
+        return words in (["--help"], ["-h"]) or not (parsed.node.name or parsed.rest)
     unknown = (parsed.words[token.word] for tokens in parsed.forms for token in tokens if token.is_unknown)
     return any(word in ("--help", "-h") and not parsed.node.owns(word) for word in unknown)
 
@@ -122,7 +136,8 @@ def _page(session: Session, parsed: ParsedCall) -> Page:
     if parsed.node.command:
         return page
     say = session.say
-    blocks = list(page.blocks[:-1])
+    blocks: list[Block] = [block for block in page.blocks[:-1] if not isinstance(block, Footer)]
+    footers = [block for block in page.blocks if isinstance(block, Footer)]
     if not parsed.node.name:
         for number, block in enumerate(blocks):
             if isinstance(block, Table):
@@ -143,7 +158,7 @@ def _page(session: Session, parsed: ParsedCall) -> Page:
             [f"/{session.spelling('help')}", *filter(None, parsed.node.name.split(".")), say("usage.command")]
         ),
     )
-    return page._replace(blocks=[*blocks, Paragraph([more])])
+    return page._replace(blocks=[*blocks, *footers, Paragraph([more])])
 
 
 def _own_page(session: Session, command: Command) -> Page:

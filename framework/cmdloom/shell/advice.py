@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cmdloom.completion.suggestions import Suggester, Suggestion, names_in
 from cmdloom.parsing.lines import Word, quote_word
-from cmdloom.parsing.parser import ParsedCall
-from cmdloom.parsing.partial import CallPreview, preview
+from cmdloom.parsing.parser import ParsedCall, parse
+from cmdloom.parsing.partial import CallPreview, open_shared_option, preview
 from cmdloom.shell.actions import language_name
 from cmdloom.shell.search import Choice, Index
 from cmdloom.shell.session import Session, is_blank, is_own
@@ -47,10 +47,12 @@ class Adviser:
         if not words or words[-1].end < len(line):
             words.append(Word("", len(line), len(line), False))
         *finished, last = words
-        parsed = self._session.parse([word.text for word in finished])
-        if (group := parsed.open_group) and not (parsed.awaited or (last.text[:1] == "-" and parsed.node.in_lines)):
-            found = self._commands(parsed._replace(node=group), words)
-            if found or group is parsed.node:
+        texts, root = [word.text for word in finished], self._session.engine.tree.root
+        parsed = self._session.parse(texts) if texts else parse(root, (), is_line=True, defaults=bool(last.text))
+        is_option = last.text[:1] == "-" and (parsed.node.in_lines or parsed.node.command)
+        if parsed.open_group and not (is_option or open_shared_option(parsed)):
+            found = self._commands(self._session.parse(texts, defaults=False), words)
+            if found or parsed.node.command is None:
                 return Advice(found, nothing_found=not found)
         if parsed.node.command is None:
             return Advice(self._values(parsed, last, asked))
@@ -60,9 +62,10 @@ class Adviser:
 
     def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
         found = self._index.find(group.node.name, [*group.rest, words[-1].text])
-        if group.shared:  # Replace only the last word, so that the group's options stay.
-            skip = len(group.node.name) + 1
-            return [choice._replace(text=choice.text[skip:], start=words[-1].start) for choice in found]
+        if group.shared:  # Replace only the words after the group's options, so that those stay.
+            inside, start = group.node.name.replace(".", " ") + " ", words[group.start].start
+            below = (choice for choice in found if choice.text.startswith(inside))
+            return [choice._replace(text=choice.text.removeprefix(inside), start=start) for choice in below]
         return [choice._replace(start=words[0].start) for choice in found]
 
     def _own_values(self, parsed: ParsedCall, words: Sequence[Word]) -> list[Choice]:
@@ -100,7 +103,7 @@ def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
         if _can_be_typed(suggestion.text):
             yield Choice(suggestion.text, quote_word(suggestion.text) + " ", last.start, "", "", suggestion.description)
         return
-    option = suggestion.text[: suggestion.text.find("=") + 1] if suggestion.text.startswith("--") else ""
+    option = suggestion.lead
     for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):
         yield Choice(name, quote_word(option + path) + ("" if name.endswith("/") else " "), last.start)
 

@@ -62,7 +62,8 @@ class Panel:
         parts = usage_parts(form.signature, self._say)
         highlighted = usage_part(current) if current else None
         if highlighted and highlighted not in parts:
-            parts.insert(1, highlighted)  # It is one of those that `[OPTIONS]` stands for.
+            # It is a group's, or one of those that `[OPTIONS]` stands for.
+            parts.insert(int(f"[{self._say('usage.options')}]" in parts), highlighted)
         rows: list[Row] = [[("faint", call)]]
         for part in parts:
             if sum(cell_width(text) for _, text in rows[-1]) + 1 + cell_width(part) > self._width:

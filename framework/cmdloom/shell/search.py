@@ -1,7 +1,7 @@
 """Finding commands by a name prefix, then by words in their titles and descriptions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -31,18 +31,32 @@ class _Entry(NamedTuple):
 
 class Index:
     def __init__(self, session: Session) -> None:
-        language = session.say.language
-        commands = (each for each in session.engine.index.below("") if session.is_offered(each.name))
-        self._entries = [_entry(each.name, each, each.severity, language) for each in commands]
-        for name, command in session.own_commands().items():
-            self._entries.append(_entry(session.spelling(name), command, "", language))
+        self._session = session
+        self._by_group: dict[str, list[_Entry]] = {}
+
+    def _entries(self, group: str) -> list[_Entry]:
+        """The commands of a hidden group are found only from inside it."""
+        session, index = self._session, self._session.engine.index
+        hidden = (name for name in index.names.hidden_groups if f"{group}.".startswith(f"{name}."))
+        within = max(hidden, key=len, default="")
+        if within not in self._by_group:
+            language, aliases = session.say.language, index.names.group_aliases
+            commands = (each for each in index.below(within) if session.is_offered(each.name))
+            self._by_group[within] = [
+                *(_entry(each.name, each, each.severity, language, aliases) for each in commands),
+                *(
+                    _entry(session.spelling(name), own, "", language, {})
+                    for name, own in session.own_commands().items()
+                ),
+            ]
+        return self._by_group[within]
 
     def find(self, group: str, words: Sequence[str]) -> list[Choice]:
         """The commands below `group` that the words could mean, the likeliest first."""
         inside = _folded(f"{group}.").replace(".", " ") if group else ""
         start = inside + _folded(" ".join(words)).replace(".", " ")
         terms = [_term(word) for word in map(_folded, words) if word]
-        ranked = [(_rank(entry, start, terms), entry) for entry in self._entries]
+        ranked = [(_rank(entry, start, terms), entry) for entry in self._entries(group)]
         found = [
             (rank, entry)
             for rank, entry in ranked
@@ -66,11 +80,12 @@ def _rank(entry: _Entry, start: str, terms: Sequence[re.Pattern[str]]) -> int:
     return _NO_MATCH
 
 
-def _entry(name: str, command: Command, severity: str, language: str) -> _Entry:
+def _entry(name: str, command: Command, severity: str, language: str, group_aliases: Mapping[str, str]) -> _Entry:
     label, title = name.replace(".", " "), command.human_name.get(language)
     description = command.description.get(language).strip() if command.description else ""
     choice = Choice(f"/{label}", f"{label} ", 0, title, severity, description.partition("\n\n")[0])
-    names = [_folded(each).replace(".", " ") for each in (name, *full_aliases(command))]
+    by_group = (alias + name[len(real) :] for alias, real in group_aliases.items() if name.startswith(f"{real}."))
+    names = [_folded(each).replace(".", " ") for each in (name, *full_aliases(command), *by_group)]
     return _Entry(choice, names, (names[0], _folded(f"{name} {title}"), _folded(f"{name} {title} {description}")))
 
 

@@ -17,31 +17,45 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
     """The positions of secrets. With `cautious`, also of every value in a call that matches no form."""
     words = session.words_of(line)
     parsed = session.parse([word.text for word in words])
-    if parsed.node.command is None:
-        secret = (token for token in parsed.shared if token.option and holds_secret(token.option.parameter))
-        return [_span(words[token.word], token.offset, line) for token in secret if token.value]
-    matches = parsed.matches()
-    placed = [match for match in matches if not (match.misplaced or match.surplus)]
-    valid = [match for match in placed if not match.errors]
-    if cautious and not (valid if _takes_secret(parsed.node.command) else placed) and _app_has_secrets(session):
-        values = (word for word in words[parsed.start :] if not parsed.node.owns(word.text))
-        return [(word.start, word.end) for word in values if word.text != END_OF_OPTIONS]
     tokens = sorted(_secret_tokens(parsed), key=lambda token: (token.word, -token.offset))
-    return list({token.word: _span(words[token.word], token.offset, line) for token in tokens}.values())
+    spans = {token.word: _span(words[token.word], token.offset, line) for token in tokens}
+    if cautious and (first := _first_doubtful_word(parsed)) is not None and _app_has_secrets(session):
+        for at, word in enumerate(words[first:], first):
+            if not (parsed.node.owns(word.text) or word.text in (END_OF_OPTIONS, *parsed.node.in_lines)):
+                spans[at] = word.start, word.end
+    return sorted(span for span in spans.values() if span[0] < span[1])
+
+
+def _first_doubtful_word(parsed: ParsedCall) -> int | None:
+    """If the call has a mistake, the index from which any word may be a misplaced secret."""
+    if unknown := [token.word for token in parsed.shared if token.is_unknown]:
+        return min(unknown)
+    if parsed.node.command is None:
+        return None
+    placed = [match for match in parsed.matches() if not (match.misplaced or match.surplus)]
+    valid = [match for match in placed if not match.errors]
+    return None if (valid if _takes_secret(parsed.node.command) else placed) else parsed.start
 
 
 def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
     """The values that any form would treat as a secret."""
+    for token in parsed.shared:
+        if token.option and holds_secret(token.option.parameter) and _is_typed(token):
+            yield token
     for signature, tokens in zip(parsed.node.signatures, parsed.forms, strict=True):
-        named = [(token.option.parameter, token) for token in (*parsed.shared, *tokens) if token.option]
+        named = [(token.option.parameter, token) for token in tokens if token.option]
         positional = [token for token in tokens if not token.spelling]
         placed: dict[str, Any] = {parameter.name: [] for parameter, _ in named}
         signature.place(positional, placed, as_words=True)
         for name, taken in placed.items():
             named += [(signature.by_name[name], token) for token in (taken if isinstance(taken, list) else [taken])]
         for parameter, token in named:
-            if holds_secret(parameter) and token.value and isinstance(token.value, str):
+            if holds_secret(parameter) and _is_typed(token):
                 yield token
+
+
+def _is_typed(token: Token) -> bool:
+    return isinstance(token.value, str) and bool(token.value)
 
 
 def for_history(session: Session, line: str) -> str | None:
