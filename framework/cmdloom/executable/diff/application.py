@@ -1,6 +1,6 @@
 """Comparing two projects: `app.yaml`, the names of the commands, and the catalogs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cmdloom.executable.diff.changes import Change, Location, Wording
@@ -9,11 +9,10 @@ from cmdloom.executable.diff.parameters import compare_parameters, compare_spell
 from cmdloom.executable.keys import spec_key_uses
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.languages import match_language
-from cmdloom.model.records import Command, Group, full_aliases, groups_above
-from cmdloom.parsing.parser import TreeNode
+from cmdloom.model.records import Command, Group, Parameter, full_aliases, groups_above
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.running.engine import Engine
-from cmdloom.types.options import option_of
+from cmdloom.types.options import option_of, option_table, own_spellings
 
 
 def compare_applications(old: Engine, new: Engine) -> Iterator[Change]:
@@ -50,7 +49,7 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
         yield from location.value(field, getattr(before, field), getattr(after, field), code)
     yield from location.value("env_prefix", before.env_prefix, after.env_prefix)
     for name in sorted(after.global_options.keys() & old.tree.globals.keys()):
-        added = set(after.global_options[name]) - set(option_of(old.tree.globals[name]).flags)
+        added = set(after.global_options[name]) - set(own_spellings(option_of(old.tree.globals[name])))
         yield from (location.inside(name).change("field-changed", "flags", None, flag) for flag in sorted(added))
     yield from compare_parameters(location, before.options, after.options)
     gone = {option.name for option in before.options} - {option.name for option in after.options}
@@ -85,46 +84,75 @@ def _commands(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
         if name not in before:
             if name not in successors.values():
                 yield here.change("command-added")
-                if (group := _first_known(old, name)) and group.default:  # Its name used to be an argument.
-                    yield here.change("behavior-changed", "default", group.default, name)
+                yield from _taken_from_default(here, [name, *full_aliases(after[name])], old)
         elif successor is None:
             yield here.change("command-removed")
         else:
             yield from here.value("name", name, successor.name, "command-renamed")
-            yield from _aliases(here, before[name], successor)
+            yield from _aliases(here, before[name], successor, old, new)
+            yield from _inherited_options(here, name, successor.name, old, new)
             yield from compare_commands(here, before[name], successor, *versions)
 
 
-def _first_known(engine: Engine, name: str) -> TreeNode:
-    """The innermost group above a name that this version has."""
-    return next(filter(None, map(engine.tree.find, reversed(groups_above(name)))), engine.tree.root)
+def _taken_from_default(location: Location, names: Iterable[str], old: Engine) -> Iterator[Change]:
+    """A new name in a group that has a default command used to be an argument of that command."""
+    for name in names:
+        group = next(filter(None, map(old.tree.find, reversed(groups_above(name)))), old.tree.root)
+        if group.default and not old.tree.find(name):
+            yield location.change("behavior-changed", "default", group.default, name)
 
 
-def _aliases(location: Location, old: Command | Group, new: Command | Group) -> Iterator[Change]:
-    before, after = full_aliases(old), full_aliases(new)
-    yield from (location.change("alias-removed", "aliases", old=a) for a in before if a not in (new.name, *after))
-    yield from (location.change("alias-added", "aliases", new=a) for a in after if a not in (old.name, *before))
+def _aliases(
+    location: Location, was: Command | Group, now: Command | Group, old: Engine, new: Engine
+) -> Iterator[Change]:
+    """An alias also works through an alias of its group."""
+
+    def leads_to(engine: Engine, alias: str, name: str) -> bool:
+        return (node := engine.tree.find(alias)) is not None and node.name == name
+
+    removed = [alias for alias in full_aliases(was) if not leads_to(new, alias, now.name)]
+    added = [alias for alias in full_aliases(now) if not leads_to(old, alias, was.name)]
+    yield from (location.change("alias-removed", "aliases", old=alias) for alias in removed)
+    yield from (location.change("alias-added", "aliases", new=alias) for alias in added)
+    yield from _taken_from_default(location, added, old)
+
+
+def _inherited_options(location: Location, was: str, now: str, old: Engine, new: Engine) -> Iterator[Change]:
+    """The options of the groups that a moved command leaves and joins."""
+    successors = {name: node.name if (node := new.tree.find(name)) else None for name in groups_above(was)}
+    left = [name for name, successor in successors.items() if successor not in groups_above(now)]
+    joined = [name for name in groups_above(now) if name not in successors.values()]
+    before, after = (
+        [option for group in map(engine.index.group, names) if group for option in group.options]
+        for engine, names in ((old, left), (new, joined))
+    )
+    yield from _options(location, before, after)
+
+
+def _options(location: Location, old: Sequence[Parameter], new: Sequence[Parameter]) -> Iterator[Change]:
+    before, after = SignatureIndex(old), SignatureIndex(new)
+    yield from compare_parameters(location, old, new)
+    yield from compare_spellings(location, before, after, before.by_name.keys() - after.by_name.keys())
 
 
 def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     before, after = old.index, new.index
-    for name in sorted(before.names.groups.keys() & after.names.groups.keys()):
-        texts = before.group_description(name), after.group_description(name)
+    for name in sorted(before.names.groups):
+        if (node := new.tree.find(name)) is None or node.command:
+            continue
         here = replace(location, command=name)
-        was, now = (side.group(name) or Group(name=name) for side in (before, after))
-        yield from here.text("description", *texts)
+        was, now = before.group(name) or Group(name=name), after.group(node.name) or Group(name=node.name)
+        yield from here.text("description", before.group_description(name), after.group_description(now.name))
         yield from here.texts(was, now, ("section", "footer"))
         yield from here.value("scope", was.scope, now.scope)
         yield from here.value("hidden", was.hidden, now.hidden)
-        yield from _default(here, was.default, now.default, f"{name}.", new)
-        yield from _aliases(here, was, now)
-        yield from compare_parameters(here, was.options, now.options)
-        signatures = SignatureIndex(was.options), SignatureIndex(now.options)
-        yield from compare_spellings(here, *signatures, signatures[0].by_name.keys() - signatures[1].by_name.keys())
-        for flag in sorted(signatures[1].options.keys() - signatures[0].options.keys()):
-            if flag in old.tree.root.shared.options:
-                owner = signatures[1].options[flag].parameter.name
-                yield here.inside(owner).change("option-shadowed", "name", flag, owner)
+        yield from _default(here, was.default, now.default, f"{now.name}.", new)
+        yield from _aliases(here, was, now, old, new)
+        yield from _options(here, was.options, now.options)
+        known = option_table(was.options)
+        for flag, option in sorted(option_table(now.options).items()):
+            if flag not in known and flag in old.tree.root.shared.options and flag in own_spellings(option):
+                yield here.inside(option.parameter.name).change("option-shadowed", "name", flag, option.parameter.name)
 
 
 def _default(location: Location, old: str | None, new: str | None, prefix: str, engine: Engine) -> Iterator[Change]:
