@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test,lint
 
-.PHONY: demo quick test test-lowest lint docs benchmark
+.PHONY: demo quick test test-lowest lint docs benchmark corpus
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -36,6 +36,15 @@ docs: $(VENV)/installed
 benchmark: $(VENV)/installed
 	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch mcp_round_trip memory_retrieve; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || missed=1; done; exit $$missed
+
+# Real programs, imported and compared with their own parsers.
+corpus: .venv-corpus/installed
+	.venv-corpus/bin/python benchmarks/corpus.py
+
+.venv-corpus/installed: pyproject.toml benchmarks/corpus.txt
+	$(PYTHON) -m venv .venv-corpus
+	.venv-corpus/bin/python -m pip install --quiet --requirement benchmarks/corpus.txt --editable .
+	touch $@
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

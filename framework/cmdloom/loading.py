@@ -83,7 +83,7 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
     modules = engine.modules if home == engine.modules.root else ProjectModules(home)
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else home / "locales")
     own_templates = _located(templates, engine) if templates else home / TEMPLATES_FOLDER
-    binder = partial(_bind_with_memory, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
+    binder = partial(_bind_special, [engine.modules.root / TEMPLATES_FOLDER, own_templates])
     loaded = LoadedSuite(SuiteFile(path, catalogs, engine.manifest), modules, binder, handlers, REGISTERED)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
@@ -92,10 +92,14 @@ def register_suite(engine: Engine, path: Path, handlers: object, locales: Path |
 
 def _binder(*projects: Path) -> Binder:
     """Templates are looked for in the projects in this order."""
-    return partial(_bind_with_memory, [project / TEMPLATES_FOLDER for project in projects])
+    return partial(_bind_special, [project / TEMPLATES_FOLDER for project in projects])
 
 
-def _bind_with_memory(templates: Sequence[Path], command: Command, form: Form, functions: Functions) -> Binding | None:
+def _bind_special(templates: Sequence[Path], command: Command, form: Form, functions: Functions) -> Binding | None:
+    if command.wrapped:
+        from cmdloom.wrapped.calls import bind_wrapped
+
+        return bind_wrapped(command, form, functions)
     from cmdloom.memory.binding import bind
 
     return bind(command, form, functions, templates)

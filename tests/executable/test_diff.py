@@ -112,6 +112,8 @@ CASES = [
     ("Manifest.config", app(""), app("config: true"), "field-changed / behavior-changed option-removed option-removed"),
     ("Manifest.types", app(""), app("types: {t: {min: 1}}"), ""),
     ("Manifest.parameter_sets", app(""), app("parameter_sets: {s: []}"), ""),
+    ("Manifest.wraps", app(""), app("wraps: 'a:b'"), "field-changed"),
+    ("Command.wrapped", app("wraps: 'a:b'"), {**app("wraps: 'a:b'"), **command("wrapped: true")}, "field-changed result-changed"),
     ("Suite.path", command(""), {"files": {"command_specs/moved.yaml": command("")["suite"]}}, ""),
     ("Suite.groups Group.name Group.description", suite("groups: {g: {description: A}}, commands: {g.c: {human_name: C}}"), commands("g.c: ()"), "text-changed"),
     ("Command.name", commands("c: (handler: f)"), commands("d: (handler: f, aliases: [c])"), "command-renamed / command-added command-removed"),

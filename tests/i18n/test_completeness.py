@@ -10,6 +10,7 @@ import yaml
 from babel.messages.pofile import read_po
 
 from cmdloom.executable.diff.changes import KIND_OF, KINDS
+from cmdloom.importing.program import REASONS
 from cmdloom.model.global_options import CONFIG_OPTIONS, GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
 from cmdloom.types.base import all_types
@@ -49,6 +50,7 @@ FAMILIES = {
     "diff.kind.{}": [KINDS],
     "expected.{}": [set(TYPES) - {"any"}],
     "field.{}": [{name for shape in shapes() for name in getattr(shape, "fields", ())}],
+    "import.reason.{}": [REASONS],
     "limit.exists.{}": [EXISTS],
     "limit.if_exists.{}": [EXISTS[:2]],
     "limit.{}.value": [SIDES],

@@ -29,7 +29,7 @@ def with_files(page, folder):
 
 def test_no_block_is_left_out():
     """Of agent.md's, the last two set up the opt-in tests with a real model. architecture.md's are sketches."""
-    expected = {"README.md": 1, "agent.md": 4, "architecture.md": 2, "mcp.md": 3}
+    expected = {"README.md": 2, "agent.md": 4, "architecture.md": 2, "mcp.md": 3}
     assert {page: len(others(page)) for page in PAGES if others(page)} == expected
 
 

@@ -30,6 +30,9 @@ class Binding:
     begin: Callable[[Any], None] | None = None
     """Called with the run's `Execution` just before the handler, to fill its `supplied`."""
 
+    is_wrapped = False
+    """The original program runs in the handler's place, and opens its own files."""
+
     def __init__(
         self, form: Form, function: Function, helpers: Mapping[str, Function], supplied: Sequence[Parameter] = ()
     ) -> None:
@@ -97,7 +100,7 @@ def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, 
     """Each command's bindings. They are complete only if `functions.problems` is empty afterwards."""
     bound = {}
     for command in suite.commands:
-        is_plain = not (command.uses_memory or command.flow)
+        is_plain = not (command.uses_memory or command.flow or command.wrapped)
         bindings = (bind_form(f, functions) if is_plain else binder(command, f, functions) for f in command.forms)
         bound[command.name] = tuple(binding for binding in bindings if binding)
     return bound

@@ -4,6 +4,8 @@ click finds and describes the commands. The words go to `CommandLine` unparsed, 
 what they mean everywhere else.
 """
 
+import os
+import sys
 from collections.abc import MutableMapping, Sequence
 from functools import partial
 from typing import Any
@@ -33,6 +35,18 @@ class _Node(click.Command):
 
     _engine: Engine
     _path: str
+
+    def main(self, args: Sequence[str] | None = None, prog_name: str | None = None, *more: Any, **extra: Any) -> Any:
+        """An imported project's original gets the call whole, with `obj` and the other settings for its context."""
+        engine, words = self._engine, sys.argv[1:] if args is None else list(args)
+        is_tab = any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ)
+        if engine.manifest.wraps and not (more or is_tab or self._is_for_click(words)):
+            line = CommandLine(engine=engine, program=prog_name or engine.name, root=self._path)
+            parsed = parse(engine.tree.entry(self._path), words)
+            if (passed := line.words_for_original(parsed)) is not None:
+                result = line.run_original(passed, line.caller(parsed.options), **extra)
+                return sys.exit(result) if extra.get("standalone_mode", True) else result
+        return super().main(args, prog_name, *more, **extra)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:

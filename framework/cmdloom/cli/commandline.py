@@ -4,13 +4,13 @@ It does not import click, which would use most of the start-up time budget.
 """
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.cli.streams import discard_output, flush_error, has_colour, reader_has_left, tell, terminal_width, write
 from cmdloom.i18n.messages import Message, os_reason
-from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, EXIT_USAGE, SpecError, UsageError, error_text
+from cmdloom.model.errors import EXIT_FAILED, EXIT_STOPPED, EXIT_USAGE, CommandError, SpecError, UsageError, error_text
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
 from cmdloom.parsing.parser import ParsedCall, parse
@@ -33,6 +33,8 @@ class CommandLine(Frozen):
     """Commands that click adds to each group's list."""
     scope: object = None
     """What a click group above has set up."""
+    hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
+    """Calls the function that runs the original program of an imported project, now or later."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
         """`inherited` options apply unless the words override them."""
@@ -53,6 +55,24 @@ class CommandLine(Frozen):
                 tell(caller.say("help.try", call=f"{caller.invocation(parsed.node.name)} {option}"))
             return error.exit_code
 
+    def words_for_original(self, parsed: ParsedCall) -> Sequence[str] | None:
+        if not self.engine.manifest.wraps:
+            return None
+        from cmdloom.wrapped.routing import words_for_original
+
+        words, above = words_for_original(parsed), self.root if self.root != self.engine.tree.main else ""
+        return None if words is None else [*filter(None, above.split(".")), *words]
+
+    def run_original(self, words: Sequence[str], caller: Caller, **for_click: Any) -> Any:
+        from cmdloom.wrapped.original import run_original
+
+        engine, program = self.engine, self.engine.name if self.root else self.program
+        try:
+            return run_original(engine.modules, engine.manifest.wraps or "", program, words, **for_click)
+        except CommandError as error:
+            tell(caller.say("error", message=error_text(error, caller.say)))
+            sys.exit(error.exit_code)
+
     def caller(self, options: Mapping[str, Any]) -> Caller:
         return program_caller(self.engine, self.program, options, self.root, self.scope)
 
@@ -65,6 +85,8 @@ class CommandLine(Frozen):
 
     def _act(self, parsed: ParsedCall, caller: Caller) -> int:
         engine, index = self.engine, self.engine.index
+        if (words := self.words_for_original(parsed)) is not None:
+            return self.hand_over(lambda: _exit_code(self.run_original(words, caller)))
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
@@ -111,6 +133,14 @@ class CommandLine(Frozen):
     def _not_written(self, error: OSError, caller: Caller) -> int:
         tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
         return EXIT_FAILED
+
+
+def _exit_code(result: Any) -> int:
+    """As `sys.exit` reads it."""
+    if result is None or isinstance(result, int):
+        return int(result or 0)
+    print(result, file=sys.stderr)
+    return EXIT_FAILED
 
 
 def _version(engine: Engine) -> str | None:

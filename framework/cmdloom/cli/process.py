@@ -13,6 +13,8 @@ from cmdloom.model.problems import Problem
 from cmdloom.running import signals
 from cmdloom.running.engine import Engine
 
+_originals: list[Callable[[], int]] = []
+
 
 def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
@@ -26,12 +28,23 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
     keep_undecodable_bytes()
     try:
         engine, problems = load()
-        return CommandLine(engine=engine, program=_program(engine), problems=problems).run(sys.argv[1:])
+        code = CommandLine(engine=engine, program=_program(engine), problems=problems, hand_over=hand_over).run(
+            sys.argv[1:]
+        )
     except KeyboardInterrupt:
         return EXIT_STOPPED
     finally:
+        original = _originals.pop() if _originals else None
         signals.end_process_if_asked()
-        release_process()
+        if original is None:
+            release_process()
+    return original() if original else code
+
+
+def hand_over(original: Callable[[], int]) -> int:
+    """Run an imported project's original after all runs have ended, so that it has the signals and streams alone."""
+    _originals.append(original)
+    return 0
 
 
 def _program(engine: Engine) -> str:

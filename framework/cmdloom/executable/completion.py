@@ -18,14 +18,16 @@ def completion(ctx: Context, shell: str) -> str:
     elif from_click := _click_script(shell):
         return from_click
     else:
-        programs = [program_name(ctx), *_console_script()]
+        # A wrapper has the original's name, but Tab must not start the original.
+        programs = (engine_of(ctx).manifest.wraps and _console_script()) or [program_name(ctx), *_console_script()]
     return shell_named(shell).script(list(dict.fromkeys(programs))).rstrip("\n")
 
 
 def _project_program(ctx: Context) -> list[str]:
     """A shell's start-up file may run this in any folder, so a missing or broken project is not an error."""
     try:
-        return [load_project(ctx)[0].name]
+        engine = load_project(ctx)[0]
+        return [] if engine.manifest.wraps else [engine.name]
     except UsageError:
         if ctx.options.get("project"):
             raise

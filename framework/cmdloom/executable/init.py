@@ -30,7 +30,7 @@ def init(ctx: Context, name: str) -> object:
     folder = Path(ctx.options.get("project") or "", name)
     if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
         raise CommandError(Message("init.exists", path=quoted(str(folder))))
-    files = dict(_starter_files(name=name, package=package, requirement=json.dumps(_requirement())))
+    files = dict(_starter_files(name=name, package=package, requirement=json.dumps(cmdloom_requirement())))
     files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
     with ctx.uninterruptible():
         create_files(folder, files)
@@ -47,7 +47,7 @@ def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
         yield path, Template(source.read_text(encoding="utf-8")).substitute(values)
 
 
-def _requirement() -> str:
+def cmdloom_requirement() -> str:
     """Require cmdloom by this copy's URL: it is on no index, so the bare name could install another package."""
     try:
         origin = json.loads(distribution("cmdloom").read_text("direct_url.json") or "")

@@ -87,10 +87,10 @@ def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
         references = [form.handler for command in loaded.suite.commands for form in command.forms]
         names = [loaded.suite.handlers or "", *(reference for reference in references if ":" in reference)]
         for module in sorted({name.partition(":")[0] for name in names if name}):
-            yield module, _file_of(module, engine)
+            yield module, module_file(module, engine)
 
 
-def _file_of(module: str, engine: Engine) -> Path | None:
+def module_file(module: str, engine: Engine) -> Path | None:
     from importlib.machinery import PathFinder
 
     top, *inner = module.split(".")

@@ -171,6 +171,7 @@ class Command(_Record):
     renamed_keys: Mapping[str, str] = _NOTHING
     deleted_keys: tuple[str, ...] = ()
     flow: Flow | None = None
+    wrapped: bool = False
 
     @property
     def handler(self) -> str:
@@ -228,6 +229,7 @@ class Manifest(_Record):
     """The spellings of those that are respelled; none for one that is removed."""
     abbreviations: bool = False
     env_prefix: str | None = None
+    wraps: str | None = None
     config: bool = False
     types: Mapping[str, Parameter] = _NOTHING
     parameter_sets: Mapping[str, tuple[Parameter, ...]] = _NOTHING

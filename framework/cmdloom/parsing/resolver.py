@@ -24,6 +24,8 @@ from cmdloom.types.values import MASK, InvalidValue, as_text
 class PathRules(Protocol):
     """Resolves the paths in a call's arguments."""
 
+    folder: Path | None
+    """The workspace."""
     is_confined: bool
     """The caller is a model, whose paths are taken literally."""
 

@@ -26,7 +26,7 @@ class Application:
         self.languages = languages
         self.modules = modules
         self.name = manifest.name or modules.root.name
-        self.registry = Registry(manifest.options)
+        self.registry = Registry(manifest)
         self.plugins = Plugins(self.registry, languages)
         self._root = GroupBinding(manifest, Functions(manifest.path or modules.root, modules))
         self._delegates = delegates or {}

@@ -47,7 +47,7 @@ class Plugins:
                 self._skipped.append((name, root))
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
-            project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None)
+            project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
             files, problems = suite_files(root, catalogs, project)
             suites = [LoadedSuite(file, modules, binder_for(root), origin=name) for file in files]
             if bind and not (problems or any(file.validate() for file in files)):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from threading import RLock
 
 from cmdloom.model.problems import Problem
-from cmdloom.model.records import Command, Parameter, Suite
+from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.registry.index import CommandIndex
 from cmdloom.registry.suites import LoadedSuite
 from cmdloom.spec.names import Names
@@ -14,14 +14,16 @@ from cmdloom.storage import cache
 class Registry:
     """Holds the current `CommandIndex`, and replaces it when suites change."""
 
-    def __init__(self, root_options: Sequence[Parameter] = ()) -> None:
-        self._root_options = root_options
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
         self.index = CommandIndex(Names(), {})
         self.listeners: list[Callable[[], object]] = []
         """Called after a change with the lock held, so they must only send a notification."""
         self._lock = RLock()
         self._next_number = 1
-        self._stamp: str | None = repr([(p.name, p.short, p.flags, *p.switches) for p in root_options])
+        self._stamp: str | None = repr(
+            [(p.name, p.short, p.flags, *p.switches) for p in manifest.options] + [bool(manifest.wraps)]
+        )
         """A digest of all the suites; None unless all were added through the cache."""
 
     def add(
@@ -41,7 +43,7 @@ class Registry:
             if stamp and (saved := cache.load(f"names {slot}", stamp)):
                 index, found = CommandIndex(Names(**saved), {**self.index.suites, **new}), []
             else:
-                index, found = _extended(self.index, new, problems, self._root_options)
+                index, found = _extended(self.index, new, problems, self._manifest)
                 if stamp and not found:
                     cache.save(f"names {slot}", stamp, vars(index.names))
             if anyway or not found:
@@ -62,7 +64,7 @@ class Registry:
 
 
 def _extended(
-    old: CommandIndex, new: dict[int, LoadedSuite], problems: Sequence[Problem], root_options: Sequence[Parameter]
+    old: CommandIndex, new: dict[int, LoadedSuite], problems: Sequence[Problem], manifest: Manifest
 ) -> tuple[CommandIndex, list[Problem]]:
     from cmdloom.spec.name_rules import claim
 
@@ -79,7 +81,7 @@ def _extended(
     if index.names.configured:
         from cmdloom.registry.group_rules import check_groups
 
-        found += check_groups(index, root_options, knows_all=not index.may_lack_names(found))
+        found += check_groups(index, manifest, knows_all=not index.may_lack_names(found))
     return index, found
 
 

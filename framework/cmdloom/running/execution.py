@@ -117,7 +117,7 @@ class Execution:
         return as_call_error(error, self.caller.say, self.state.secrets)
 
     def _call(self, binding: Binding, ctx: object) -> Any:
-        if (self.opens_files or self.call.signature.opens_files) and not self._files:
+        if (self.opens_files or self.call.signature.opens_files) and not (self._files or binding.is_wrapped):
             return self._call_with_files(binding, ctx)
         arguments = self.call.arguments
         if binding.begin:

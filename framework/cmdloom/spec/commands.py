@@ -30,7 +30,7 @@ from cmdloom.spec.values import written_value
 from cmdloom.types.base import convert
 from cmdloom.types.values import InvalidValue
 
-_COPIED = ("read_only", "batch", "available_for_agent", "hidden")
+_COPIED = ("read_only", "batch", "available_for_agent", "hidden", "wrapped")
 
 
 def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
@@ -41,7 +41,9 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
     more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
     more |= {field: context.text(entry, field) for field in ("deprecated", "section", "footer") if field in entry}
     places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
-    if entry.mentions("flow"):
+    if entry.get("wrapped"):
+        _check_wrapped(entry, context)
+    elif entry.mentions("flow"):
         more["flow"] = read_flow_of(entry, context.collector)
     elif has_memory_fields(entry):
         more |= read_memory_fields(entry, forms, context.collector)
@@ -59,6 +61,14 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
         **shared,
         **more,
     )
+
+
+def _check_wrapped(entry: Entry, context: SpecContext) -> None:
+    if not context.has_original:
+        context.collector.error(entry.at_key("wrapped"), Message("rule.nothing_wrapped"))
+    for field in ("handler", "forms", "flow", *MEMORY_FIELDS):
+        if field in entry:
+            context.collector.error(entry.at_key(field), Message("rule.not_with", field=field, other="wrapped: true"))
 
 
 def _shared_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
@@ -118,7 +128,7 @@ def _form(name: str, entry: Entry, command: Entry, context: SpecContext, fields:
     ):
         places[INCOMPLETE] = entry.at("")
     by_name = name.replace("-", "_").replace(".", "_")
-    is_unknown = is_flow or "handler" in entry.broken or name in context.misnamed
+    is_unknown = is_flow or command.get("wrapped") or "handler" in entry.broken or name in context.misnamed
     handler = entry.get("handler", "" if is_unknown else by_name)
     return Form(handler=handler, signature=signature, _places=places, **fields)
 

@@ -82,6 +82,8 @@ class SpecContext:
     main: str | None
     misnamed: Container[str] = field(default=())
     """Commands with invalid names, which have no default handler name."""
+    has_original: bool = False
+    """`app.yaml` has `wraps`."""
 
     @cached_property
     def type_names(self) -> list[str]:

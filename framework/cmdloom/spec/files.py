@@ -80,7 +80,7 @@ def stamp_for_suites(project: Manifest) -> str:
     """Stands for the parts of `app.yaml` that change what a suite means."""
     reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
     prefix = project.env_prefix and (project.env_prefix, project.main)
-    return cache.digest_of(project.edition, prefix, reused, project._has_invalid_definitions)
+    return cache.digest_of(project.edition, bool(project.wraps), prefix, reused, project._has_invalid_definitions)
 
 
 def _read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:

@@ -35,6 +35,7 @@ _SETTINGS = (
     "default",
     "abbreviations",
     "env_prefix",
+    "wraps",
     "config",
 )
 
@@ -148,7 +149,9 @@ def _context(entry: Entry, collector: ProblemCollector, catalogs: Catalogs, proj
     types, sets = Definitions(project.types), Definitions(project.parameter_sets)
     misnamed = entry["commands"].broken if entry.get("commands") else ()
     edition = EDITIONS[project.edition]
-    context = SpecContext(collector, catalogs, edition, types, sets, project.env_prefix, project.main, misnamed)
+    context = SpecContext(
+        collector, catalogs, edition, types, sets, project.env_prefix, project.main, misnamed, bool(project.wraps)
+    )
     unread = entry.broken - entry.keys()
     types.is_incomplete = project._has_invalid_definitions or bool(unread & {"enums", "types"})
     sets.is_incomplete = project._has_invalid_definitions or "parameter_sets" in unread

@@ -207,6 +207,7 @@ COMMAND = Record(
         "footer": TEXT,
         **MEMORY_FIELDS,
         "flow": FLOW,
+        "wrapped": BOOLEAN,
     },
     ("human_name",),
 )
@@ -256,6 +257,7 @@ MANIFEST = Record(
         "global_options": MapOf(PARAMETER_NAME, _GLOBAL_OPTION),
         "abbreviations": BOOLEAN,
         "env_prefix": VARIABLE,
+        "wraps": String("scope", rf"{_MODULE}:{_DOTTED}"),
         "config": BOOLEAN,
         **_REUSED,
     },

@@ -104,7 +104,8 @@ class BooleanType(JsonType):
         return (value, EXACT) if isinstance(value, bool) else None
 
     def normalize(self, text: str, parameter: Parameter) -> str | None:
-        return loosely(text)
+        """An option that is declared to take a word also takes `1`, `0`, `y` and `n`."""
+        return _SHORT_BOOLEANS.get(loosely(text).lower(), loosely(text)) if parameter.bare else loosely(text)
 
     def from_variable(self, text: str, parameter: Parameter) -> str:
         return _SHORT_BOOLEANS.get(half_width(text).lower(), text)

@@ -24,7 +24,11 @@ def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask"
 
 
 def offered(index: CommandIndex, allow: tuple[str, ...] | None, destructive: str) -> list[str]:
-    names = set(index) if allow is None else _with_links(index, matching(index, allow))
+    names = (
+        {name for name in index if not index[name].wrapped}
+        if allow is None
+        else _with_links(index, matching(index, allow))
+    )
     exact = set(map(index.resolve, allow or ()))
     return _resolved(index, {name for name in names if name in exact or not index.is_hidden(name)}, destructive)
 

@@ -19,21 +19,21 @@ class Workspace:
     is_confined = True
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self._folder = None if folder is None else Path(os.path.realpath(folder))
+        self.folder = None if folder is None else Path(os.path.realpath(folder))
 
     def given(self, path: Path, name: str) -> Path:
-        if self._folder is None:
+        if self.folder is None:
             raise InvalidValue(Message("tool.no_workspace", name=name))
-        if (real := self._resolved(self._folder, path)) is None:
+        if (real := self._resolved(self.folder, path)) is None:
             raise InvalidValue(Message("tool.outside", name=name, value=echo(path)))
         return real
 
     def default(self, path: Path) -> Path:
         """A default may point anywhere, but `.` means the workspace here too."""
-        return self._folder / path if self._folder else path
+        return self.folder / path if self.folder else path
 
     def for_handlers(self) -> "Workspace":
-        return _ForHandlers(self._folder)
+        return _ForHandlers(self.folder)
 
     @staticmethod
     def _resolved(folder: Path, path: Path) -> Path | None:

@@ -44,6 +44,7 @@ def compare_commands(
     location: Location, old: Command, new: Command, before: Version, after: Version
 ) -> Iterator[Change]:
     yield from _agent_fields(location, old, new, before, after)
+    yield from location.value("wrapped", old.wrapped, new.wrapped, "result-changed")
     yield from location.value("hidden", old.hidden, new.hidden)
     yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
     if old.deprecated and new.deprecated:

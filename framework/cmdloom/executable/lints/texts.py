@@ -28,7 +28,7 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
 
 def check_described(target: LintTarget) -> Iterator[Problem]:
     command = target.command
-    if not target.is_whole:
+    if not target.is_whole or command.wrapped:
         return
     name, place = quoted(command.name), place_of(command)
     if not (command.description or all(form.description for form in command.forms)):

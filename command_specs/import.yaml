@@ -1,0 +1,27 @@
+commands:
+  import:
+    human_name: {key: import.name}
+    description: {key: import.description}
+    severity: non-destructive
+    available_for_agent: false
+    handler: cmdloom.executable.importing:import
+    signature:
+      - {name: source, optional: true, description: {key: import.source}}
+      - {name: dir, type: path, option: true, optional: true, description: {key: import.dir}}
+      - {name: name, option: true, optional: true, pattern: '\w[\w.-]*', description: {key: import.script}}
+      - {name: check, type: flag, description: {key: import.check}}
+      - {name: timeout, type: number, option: true, default: 60, min: 0.1, metavar: SECONDS,
+         description: {key: import.timeout}}
+    returns: {name: report, type: any, description: {key: import.returns}}
+    examples:
+      - {line: /import mkdocs --dir mkdocs-cli}
+
+  stubs:
+    human_name: {key: stubs.name}
+    description: {key: stubs.description}
+    severity: non-destructive
+    handler: cmdloom.executable.stubs:stubs
+    signature: []
+    returns: {name: report, type: any, description: {key: stubs.returns}}
+    examples:
+      - {line: /stubs}

@@ -1,0 +1,150 @@
+"""`cmdloom import`."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from cmdloom.executable.init import cmdloom_requirement
+from cmdloom.executable.invocation import asked_language, report, translator
+from cmdloom.executable.projects import project_in, project_root
+from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.translator import PACKAGE_FOLDER
+from cmdloom.importing.describing import Description, Source, describe, find_source
+from cmdloom.importing.program import Program
+from cmdloom.importing.project import Record, free_name, handlers_module, link_modules, read_record, spec_files
+from cmdloom.loading import load_engine
+from cmdloom.model.errors import EXIT_FAILED, CommandError, UsageError
+from cmdloom.model.records import parameters_of
+from cmdloom.running.context import Context
+from cmdloom.storage.saving import create_files, replace_file
+
+_TEMPLATES = PACKAGE_FOLDER / "importing/templates"
+
+
+def import_(
+    ctx: Context, source: str | None, dir: Path | None, name: str | None, check: bool, timeout: float
+) -> object:
+    base = Path(ctx.options.get("project") or "")
+    root, last = _earlier_import(ctx, base / dir if dir else None, source)
+    if last is None and (check or source is None):
+        raise UsageError(Message("import.not_imported"))
+    text = source or (last.source if last else "")
+    original = find_source(text)
+    folder = base / (dir or free_name(original, Path(f"{original.name}-cli")))
+    if root is None and dir is None:
+        root, last = _earlier_import(ctx, folder, source)
+    if (
+        root is None
+        and os.path.lexists(folder)
+        and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"})
+    ):
+        raise CommandError(Message("init.exists", path=quoted(str(folder))))
+    ctx.set_status(translator(ctx)("import.reading", name=original.name))
+    description = describe(original, timeout, [*([root] if root else []), base.resolve()], lambda: ctx.terminated)
+    if root and last:
+        return _update(ctx, root, text, description, last, check)
+    return _create(ctx, folder, text, original, description, name)
+
+
+def _earlier_import(ctx: Context, folder: Path | None, source: str | None) -> tuple[Path | None, Record | None]:
+    """Without `--dir`, the current project counts if it was imported from the same source."""
+    try:
+        root = project_in(folder) if folder else project_root(ctx)
+    except UsageError:
+        return None, None
+    last = read_record(root)
+    is_same = last and (source is None or find_source(source).reference == find_source(last.source).reference)
+    if last and folder and not is_same:
+        raise CommandError(Message("import.other_source", path=quoted(str(folder)), source=quoted(last.source)))
+    return (root.resolve(), last) if is_same else (None, None)
+
+
+def _create(
+    ctx: Context, folder: Path, text: str, source: Source, description: Description, script: str | None
+) -> object:
+    name = free_name(source, folder)
+    package, script = name.replace("-", "_"), script or name
+    root, program = folder / "src" / package, description.program
+    requirements = json.dumps([cmdloom_requirement(), *filter(None, [source.distribution])])
+    values = {"name": name, "package": package, "script": script, "original": source.name, "requirements": requirements}
+    targets = {
+        "pyproject.toml": folder / "pyproject.toml",
+        "README.md": folder / "README.md",
+        "gitignore": folder / ".gitignore",
+        "__init__.py": root / "__init__.py",
+    }
+    targets |= {} if program.handlers else {"handlers.py": root / f"{handlers_module(description)}.py"}
+    files = {
+        path: Template((_TEMPLATES / f"{each}.in").read_text("utf-8")).substitute(values)
+        for each, path in targets.items()
+    }
+    files |= spec_files(root, text, description, None)[0]
+    with ctx.uninterruptible():
+        create_files(folder, {path.relative_to(folder): content for path, content in files.items()})
+        link_modules(root, description.local)
+    say = translator(ctx)
+    data, findings = _findings(ctx, program)
+    linked = [say("import.linked", names=[path.name for path in description.local])] if description.local else []
+    steps = [f"cd {folder}", "cmdloom run --help", f"pip install .   # {script}"]
+    done = say("import.done", n=len(program.commands), name=source.name, path=str(folder))
+    data |= {"path": str(folder), "script": script, "files": [path.relative_to(folder).as_posix() for path in files]}
+    return report(ctx, data, [*findings, *linked, done, *(f"  {step}" for step in steps)])
+
+
+def _update(ctx: Context, root: Path, text: str, description: Description, last: Record, check: bool) -> object:
+    engine, problems = load_engine(root, plugins=False)
+    engine.raise_problems(problems, asked_language(ctx))
+    files, changes = spec_files(root, text, description, last)
+    if check:
+        ctx.set_exit_code(EXIT_FAILED if changes else 0)
+    else:
+        with ctx.uninterruptible():
+            for path, content in files.items():  # The record is last, so that an interrupted import can be repeated.
+                has_crlf = path.exists() and b"\r\n" in path.read_bytes()
+                replace_file(path, (content.replace("\n", "\r\n") if has_crlf else content).encode())
+            link_modules(root, description.local)
+    say = translator(ctx)
+    data, findings = _findings(ctx, description.program)
+    summary = say("import.behind" if check else "import.updated", names=changes) if changes else say("import.current")
+    return report(
+        ctx, data | {"path": str(root), "changes": changes}, [*(findings if changes and not check else ()), summary]
+    )
+
+
+def _findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]]:
+    """What is not exact, and what was marked as secret: as data, and as lines."""
+    say = translator(ctx)
+    owners = [("", program.manifest.options), *((group.name, group.options) for group in program.groups)]
+    parameters = [(name, p) for name, options in owners for p in options]
+    parameters += [(command.name, p) for command in program.commands for p in parameters_of(command)]
+    secrets = [{"command": name, "parameter": parameter.name} for name, parameter in parameters if parameter.secret]
+    approximated = [
+        {"command": owner, "parameter": parameter or None, "reason": reason, "message": say(f"import.reason.{reason}")}
+        for owner, parameter, reason in program.approximated
+    ]
+    lines = [say("import.approximated")] if approximated else []
+    for message in dict.fromkeys(each["message"] for each in approximated):
+        lines.append(
+            "  "
+            + say("labelled", label=message, text=_places(each for each in approximated if each["message"] == message))
+        )
+    lines += [say("import.secrets", names=_places(secrets))] if secrets else []
+    data = {
+        "commands": len(program.commands),
+        "parameters": len(parameters),
+        "approximated": approximated,
+        "secrets": secrets,
+    }
+    return data, [escape_controls(line) for line in lines]
+
+
+def _places(entries: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Each parameter once, with the commands that have it."""
+    owners: dict[str, list[str]] = {}
+    for each in entries:
+        owners.setdefault(each["parameter"] or each["command"], []).append(each["command"] if each["parameter"] else "")
+    shown = {name: [*filter(None, found[:2]), *["..."] * (len(found) > 2)] for name, found in owners.items()}
+    return [f"{name} ({', '.join(found)})" if found else name for name, found in shown.items()]

@@ -1,0 +1,184 @@
+"""The model as YAML: records to the data that an author would write, and that data to text."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, FoldedScalarString, LiteralScalarString
+
+from cmdloom.model.frozen import Frozen, fields_of
+from cmdloom.model.records import NON_DESTRUCTIVE, Command, Group, Manifest, Parameter, Text
+from cmdloom.spec.schema import COMMAND, GROUP, MANIFEST, PARAMETER
+from cmdloom.types.base import json_value, type_of
+from cmdloom.types.scalars import SHORTHANDS
+
+Data = dict[str, Any]
+WIDTH = 120
+_ORDER = ("name", "type", "option", "short", "flags", "switches", "items", "fields")
+_LAST = ("section", "deprecated", "description")
+_OF_EACH_ITEM = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
+_PLAIN = re.compile(r"(?![-+]$|- )[-+\w(/.~][^\x00-\x1f:#?,\[\]{}]*(?<!\s)")
+_PLAIN_IN_BLOCK = re.compile(r"[\w(](?:[^:#]|:(?!\s|$)|(?<!\s)#)*(?<!\s)")
+
+
+def parameter_data(parameter: Parameter, is_always_option: bool = False) -> Data:
+    """Without the fields that repeat a default. An enum is written as `allowed`."""
+    data, item = _changed(parameter), parameter.items or parameter
+    for field in data.keys() & {"default", "min", "max"}:
+        is_count = field != "default" and type_of(parameter).range_unit != "value"
+        data[field] = data[field] if is_count else json_value(getattr(parameter, field), parameter)
+    if parameter.allowed:
+        data["allowed"] = [json_value(value, parameter) for value in parameter.allowed]
+    if parameter.bare is not None:
+        data["bare"] = json_value(parameter.bare, parameter if isinstance(parameter.bare, list) else item)
+    if parameter.switches:
+        data["switches"] = {flag: json_value(value, item) for flag, value in parameter.switches.items()}
+    if parameter.fields:
+        data["fields"] = [parameter_data(field) for field in parameter.fields]
+    if parameter.items:
+        each = parameter_data(parameter.items)
+        data |= {field: each.pop(field) for field in _OF_EACH_ITEM if field in each}
+        each.pop("secret", None) if parameter.secret else None
+        data["items"] = each["type"] if each.keys() == {"type"} else each
+        data = {field: value for field, value in data.items() if field != "items" or value}
+    for name, fields in SHORTHANDS.items():
+        implied = {field: value for field, value in fields.items() if field != "default"}
+        if all(getattr(parameter, field) == value for field, value in implied.items()) and (
+            parameter.counted or parameter.default is False
+        ):
+            data = {key: value for key, value in data.items() if key not in fields or value != fields[key]} | {
+                "type": name
+            }
+    if is_always_option or parameter.flags or parameter.switches:
+        data.pop("option", None)
+    if parameter.default is not None:
+        data.pop("optional", None)
+    return _ordered(data, [*_ORDER, *(field for field in PARAMETER.fields if field not in _LAST), *_LAST])
+
+
+def command_data(command: Command) -> Data:
+    """For a command with one form."""
+    form, data = command.forms[0], _changed(command)
+    del data["name"], data["forms"]
+    if form.handler not in ("", command.name.replace("-", "_").replace(".", "_")):
+        data["handler"] = form.handler
+    if form.signature is not None:
+        data["signature"] = [parameter_data(parameter) for parameter in form.signature]
+    if command.returns:
+        data["returns"] = {"type": "string"} | parameter_data(command.returns)
+    if data.pop("is_async", False):
+        data["async"] = True
+    if command.read_only and command.severity == NON_DESTRUCTIVE:
+        del data["severity"]
+    first = ("human_name", "wrapped", "description", "aliases", "section", "hidden", "deprecated")
+    return _ordered(data, [*first, *COMMAND.fields])
+
+
+def group_data(group: Group | Manifest) -> Data:
+    """Also for `app.yaml`, the root group."""
+    data = _changed(group)
+    data.pop("name" if isinstance(group, Group) else "path", None)
+    if group.options:
+        data["options"] = [parameter_data(option, is_always_option=True) for option in group.options]
+    if isinstance(group, Group):
+        return _ordered(data, [*GROUP.fields])
+    if group.global_options:
+        data["global_options"] = {
+            name: {"flags": list(flags)} if flags else False for name, flags in group.global_options.items()
+        }
+    last = ("options", "footer")
+    return _ordered(
+        data, ["name", "edition", "description", "wraps", *(f for f in MANIFEST.fields if f not in last), *last]
+    )
+
+
+def _changed(record: Frozen) -> Data:
+    fields = fields_of(record).items()
+    return {name: _plain(value) for name, value in fields if not _is_same(value, getattr(type(record), name, ...))}
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return value == default and (value is None) == (default is None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Text):
+        return value.plain if value.key is None else {"key": value.key}
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _ordered(data: Data, order: Sequence[str]) -> Data:
+    return {name: data[name] for name in sorted(data, key=order.index)}
+
+
+def styled(value: Any, indent: int = 0, is_inline: bool = False) -> Any:
+    """Data with a layout: what fits on a line is written in brackets, and long texts as blocks."""
+    if isinstance(value, str):
+        return _styled_text(value, indent, is_inline)
+    if not isinstance(value, Mapping | list):
+        return value
+    is_inline = is_inline or (indent > 0 and _fits(value, indent))
+    if isinstance(value, list):
+        made: Any = CommentedSeq(styled(item, indent + 2, is_inline) for item in value)
+    else:
+        made = CommentedMap(
+            (_styled_text(key, 0, True), styled(item, indent + 2, is_inline)) for key, item in value.items()
+        )
+    if is_inline:
+        made.fa.set_flow_style()
+    return made
+
+
+def _fits(value: Any, indent: int) -> bool:
+    """Commands and lists of parameters always get lines of their own."""
+    parts = list(value.values() if isinstance(value, Mapping) else value)
+    has_records = any(isinstance(part, Mapping) and ("name" in part or "human_name" in part) for part in parts)
+    if has_records or (isinstance(value, Mapping) and ("human_name" in value or indent == 2)):
+        return False
+    text = repr(value)
+    is_words = isinstance(value, list) and not any(isinstance(part, Mapping | list) for part in parts)
+    return "\\n" not in text and len(text.replace("'", "")) + indent + 14 * is_words + 4 <= WIDTH
+
+
+def _styled_text(text: str, indent: int, is_inline: bool) -> str:
+    lines = text.split("\n")
+    is_tidy = all(line == line.rstrip() and line.isprintable() for line in lines) and text == text.strip()
+    if is_tidy and text and not is_inline and indent and (len(lines) > 1 or len(text) + indent + 12 > WIDTH):
+        is_prose = "  " not in text and not re.search(r"(?<!\n)\n(?!\n)|\n ", text)
+        return _folded(text, WIDTH - indent - 2) if is_prose else LiteralScalarString(text)
+    is_plain = text.isprintable() and (_PLAIN.fullmatch(text) or (not is_inline and _PLAIN_IN_BLOCK.fullmatch(text)))
+    return text if is_plain and not text.startswith(("---", "...")) else DoubleQuotedScalarString(text)
+
+
+def _folded(text: str, width: int) -> str:
+    """A `>` block. ruamel.yaml breaks its lines at `fold_pos`."""
+    folded: Any = FoldedScalarString(text)
+    folded.fold_pos, start = [], 0
+    for word in re.finditer(r"\S+", text):
+        if word.start() and text[word.start() - 1] == "\n":
+            start = word.start()
+        elif word.end() - start > width and word.start():
+            folded.fold_pos.append(word.start() - 1)
+            start = word.start()
+    return cast(str, folded)
+
+
+def load_keeping_layout(text: str) -> Any:
+    return _yaml().load(text) or CommentedMap()
+
+
+def dump(document: Any) -> str:
+    """Of `styled` data, or of a document from `load_keeping_layout`."""
+    stream = io.StringIO()
+    _yaml().dump(document, stream)
+    return stream.getvalue()
+
+
+def _yaml() -> YAML:
+    yaml = YAML(pure=True)
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml

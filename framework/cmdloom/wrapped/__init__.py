@@ -1,0 +1,1 @@
+"""Private: running the original program of an imported project."""

@@ -1,0 +1,64 @@
+"""Running the original program in this process, as its console script would."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from cmdloom.binding.inspection import function_parameters
+from cmdloom.binding.modules import ProjectModules, plain_name
+from cmdloom.i18n.messages import Message, quoted
+from cmdloom.model.errors import EXIT_BROKEN_SPECS, CommandError
+
+
+def run_original(modules: ProjectModules, wraps: str, program: str, words: Sequence[str], **for_click: Any) -> Any:
+    """Gives what a console script would pass to `sys.exit`. The program's exceptions pass through."""
+    before, sys.argv = sys.argv, [program, *words]
+    try:
+        module, target = _load(modules, wraps)
+        if not (is_click(target) or is_parser(target)):
+            target = call_entry_point(target, words)
+        if is_click(target):
+            return target(args=list(words), prog_name=program, **for_click)
+        return _run_parser(target, module, wraps, words) if is_parser(target) else target
+    finally:
+        sys.argv = before
+
+
+def is_click(target: object) -> bool:
+    """Also true of a Typer application, which has its own copy of click."""
+    return not isinstance(target, type) and (hasattr(target, "make_context") or hasattr(target, "registered_commands"))
+
+
+def is_parser(target: object) -> bool:
+    return isinstance(target, getattr(sys.modules.get("argparse"), "ArgumentParser", ()))
+
+
+def call_entry_point(function: Callable[..., Any], words: Sequence[str]) -> Any:
+    """One that needs an argument gets the words."""
+    needs_words = any(slot.required for slot in function_parameters(function).values())
+    return function(list(words)) if needs_words else function()
+
+
+def _load(modules: ProjectModules, wraps: str) -> tuple[Any, Any]:
+    name, _, attribute = wraps.partition(":")
+    try:
+        module = modules.load(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{plain_name(error.name or '')}."):
+            raise
+        raise CommandError(Message("wrapped.not_installed", name=quoted(name)), EXIT_BROKEN_SPECS) from None
+    try:
+        return module, reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise CommandError(Message("wrapped.no_attribute", name=quoted(wraps)), EXIT_BROKEN_SPECS) from None
+
+
+def _run_parser(parser: Any, module: Any, wraps: str, words: Sequence[str]) -> Any:
+    """A parser runs nothing by itself: its module's `main` does, or the `func` of `set_defaults`."""
+    if callable(main := getattr(module, "main", None)) and not wraps.endswith(":main"):
+        return call_entry_point(main, words)
+    arguments = parser.parse_args(words)
+    if not callable(function := getattr(arguments, "func", None)):
+        raise CommandError(Message("wrapped.only_parser", name=quoted(wraps)), EXIT_BROKEN_SPECS)
+    return function(arguments)
