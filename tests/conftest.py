@@ -31,6 +31,7 @@ def neutral_environment(monkeypatch, tmp_path_factory):
         monkeypatch.setenv("PYTHONIOENCODING", "utf-8:surrogateescape")
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
 
 

@@ -6,7 +6,8 @@ from os import PathLike
 from typing import NamedTuple, Self
 
 from cmdloom.app import App
-from cmdloom.config.files import READS_USERS_FILES
+from cmdloom.config.files import without_users_files
+from cmdloom.config.settings import forget_history
 from cmdloom.running.engine import engine_of
 from cmdloom.running.state import RunState
 
@@ -86,9 +87,7 @@ def run_cli(
     from click.testing import CliRunner
 
     split = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
-    token = READS_USERS_FILES.set(False)
-    try:
+    forget_history(engine_of(app))
+    with without_users_files():
         result = CliRunner().invoke(app.cli, split, input=input, env=env, catch_exceptions=False)
-    finally:
-        READS_USERS_FILES.reset(token)
     return CliResult(result.exit_code, result.stdout, result.stderr)

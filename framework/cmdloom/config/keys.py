@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cmdloom.i18n.messages import Message, did_you_mean
+from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.model.records import Parameter, parameter_name, parameters_of
 from cmdloom.parsing.parser import TreeNode
 from cmdloom.registry.tree import CommandTree
@@ -60,4 +60,10 @@ class Keys:
 
     def hint(self, node: TreeNode, word: str) -> Message | None:
         names = [key.option.name.replace("_", "-") for key in self.of(node)]
-        return did_you_mean(word, [*names, *(() if node.command else self.tree.index.children(node.name))])
+        tables = () if node.command else self.tree.index.children(node.name)
+        return self.misplaced(word) or did_you_mean(word, [*names, *tables])
+
+    def misplaced(self, word: str) -> Message | None:
+        """A hint for an option's name in the wrong table."""
+        key = next((key for key in self.all() if key.option.name == parameter_name(word)), None)
+        return Message("hint.did_you_mean", name=quoted(self.text(key))) if key else None

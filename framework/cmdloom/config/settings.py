@@ -1,29 +1,46 @@
 """The values in an application's configuration files, as sources for its options."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from pathlib import Path
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from cmdloom.config.files import (
     READS_USERS_FILES,
     ConfigFile,
-    YamlScalar,
+    is_pipe,
     named_file,
     project_file,
     read_table,
     user_file,
+    with_hint,
 )
 from cmdloom.config.keys import Key, Keys
+from cmdloom.config.values import as_written, converted, secrets_in
 from cmdloom.i18n.messages import Message, escape_controls, quoted
-from cmdloom.model.records import Parameter, holds_secret, parameter_name
+from cmdloom.model.records import Parameter
 from cmdloom.parsing.parser import TreeNode
 from cmdloom.parsing.sources import ABSENT, Validate, ValueSource
 from cmdloom.registry.application import Application
-from cmdloom.types.base import Words, convert, is_sequence, type_of
-from cmdloom.types.paths import is_dash, with_home
-from cmdloom.types.values import as_text
+from cmdloom.types.base import type_of
+from cmdloom.types.paths import with_home
+
+
+class _History(NamedTuple):
+    """What an application remembers, since the shell reads the files again for each line."""
+
+    warnings: set[str]
+    pipes: dict[ConfigFile, dict[str, Any]]
+    """A pipe can be read only once."""
+
+
+_HISTORIES: WeakKeyDictionary[Application, _History] = WeakKeyDictionary()
+
+
+def forget_history(app: Application) -> None:
+    """The next call behaves like the first of a process."""
+    _HISTORIES.pop(app, None)
 
 
 class Setting(NamedTuple):
@@ -45,6 +62,7 @@ class Settings:
         self._app = app
         self._options = options
         self._for_model = for_model
+        self._history = _HISTORIES.setdefault(app, _History(set(), {}))
 
     @cached_property
     def files(self) -> list[ConfigFile]:
@@ -62,22 +80,33 @@ class Settings:
     def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
         return [_FileSource(file, settings, name, may_require) for file, settings in self._contents]
 
-    def secrets(self) -> Iterator[Any]:
+    def secrets(self) -> Iterator[str]:
         settings = (setting for _, found in self._contents for setting in found.values())
-        return (as_written(each.value, each.key.option) for each in settings if holds_secret(each.key.option))
+        return (text for each in settings for text in secrets_in(each.value, each.key.option))
 
     @cached_property
     def _contents(self) -> list[tuple[ConfigFile, dict[tuple[str, str], Setting]]]:
-        return [(file, self.read(file)) for file in self.files]
+        return [(file, self.read(file, self._warn_once)) for file in self.files]
 
-    def read(self, file: ConfigFile, warns: bool = True) -> dict[tuple[str, str], Setting]:
+    def _warn_once(self, warning: Message) -> None:
+        say = self._app.languages.choose(self._options.get("lang"))
+        if (text := say.render(warning)) not in self._history.warnings:
+            self._history.warnings.add(text)
+            say.warn(warning)
+
+    def _table(self, file: ConfigFile) -> dict[str, Any]:
+        pipes = self._history.pipes
+        if file not in pipes and is_pipe(file.path):
+            pipes[file] = read_table(file)
+        return pipes[file] if file in pipes else read_table(file)
+
+    def read(self, file: ConfigFile, warn: Callable[[Message], None] | None = None) -> dict[tuple[str, str], Setting]:
         """Raises `UsageError` for a broken file."""
         found: dict[tuple[str, str], Setting] = {}
-        for written, key, value in self._walk(read_table(file), self._app.tree.root, file.table):
+        for written, key, value in self._walk(self._table(file), self._app.tree.root, file.table):
             name = quoted(".".join(written))
             if not isinstance(key, Key):
-                problem = Message("config.unknown_key", key=name)
-                problem = Message("hint.after_problem", message=problem, hint=key) if key else problem
+                problem = with_hint(Message("config.unknown_key", key=name), key)
             elif not (file.is_trusted or key.option.config):
                 problem = Message("config.not_from_project", key=name)
             elif key.identity in found:
@@ -85,9 +114,8 @@ class Settings:
             else:
                 found[key.identity] = Setting(key, written, value)
                 continue
-            if warns:
-                warning = Message("config.unreadable", path=escape_controls(str(file.path)), reason=problem)
-                self._app.languages.choose(self._options.get("lang")).warn(warning)
+            if warn:
+                warn(Message("config.unreadable", path=escape_controls(str(file.path)), reason=problem))
         return found
 
     def _walk(
@@ -124,44 +152,3 @@ class _FileSource(ValueSource):
         if (found := self.peek(parameter)) is None:
             return ABSENT
         return validate(converted(found[1], parameter, found[0], self._file.path.parent), parameter, found[0])
-
-
-def converted(value: Any, parameter: Parameter, name: str, folder: Path) -> Any:
-    """A value of `as_written` in the option's type, with each relative path starting from `folder`."""
-    return _located(folder, convert(value, parameter, name)[0], parameter, name)
-
-
-def _located(folder: Path, value: Any, parameter: Parameter, name: str) -> Any:
-    if isinstance(value, Path):
-        return value if is_dash(value, parameter) else folder / with_home(value)
-    return None if value is None else type_of(parameter).map_parts(value, parameter, name, partial(_located, folder))
-
-
-def as_written(value: Any, parameter: Parameter | None) -> Any:
-    """A file's value with each scalar as a word, so that quotes around a number or a boolean make no difference."""
-    is_typed = parameter is not None and not type_of(parameter).is_untyped
-    item, fields = parameter and parameter.items, (parameter and parameter.fields) or ()
-    if isinstance(value, dict):
-        by_name = {field.name: field for field in fields}
-        return {key: as_written(each, by_name.get(parameter_name(key), item)) for key, each in value.items()}
-    if isinstance(value, list):
-        parts = fields if len(fields) == len(value) else [item] * len(value)
-        items = [as_written(each, part) for each, part in zip(value, parts, strict=True)]
-        is_pairs = parameter and is_sequence(parameter) and type_of(parameter).python_type is dict
-        return Words(items) if is_pairs else items
-    if isinstance(value, YamlScalar):
-        value = value.text if is_typed else value.untyped
-    if value is None or parameter is None or not is_typed:
-        return value
-    text = (
-        value.isoformat()
-        if hasattr(value, "isoformat")
-        else repr(value)
-        if isinstance(value, float)
-        else as_text(value)
-    )
-    return (
-        Words([text])
-        if is_sequence(parameter) and not text.startswith("[")
-        else type_of(parameter).from_variable(text, parameter)
-    )

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cmdloom.config.editing import check_editable, write_key
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
 from cmdloom.config.keys import Key
-from cmdloom.config.settings import Settings, as_written, converted
+from cmdloom.config.settings import Setting, Settings
+from cmdloom.config.values import as_written, converted, map_paths
 from cmdloom.executable.invocation import inherited_options, translator
 from cmdloom.executable.projects import valid_project
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
@@ -18,6 +19,7 @@ from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.running.context import Context, execution_of
 from cmdloom.types.base import Words, json_value, type_of
+from cmdloom.types.containers import decoded_json
 from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.values import MASK, InvalidValue
 
@@ -32,34 +34,29 @@ class Config:
         return next(_rows(ctx, settings, [_key(settings, key)], skips_hidden=False))["value"]
 
     def set(self, ctx: Context, key: str, value: Sequence[str] | None, local: bool) -> None:
-        from cmdloom.config.editing import write_key
-
         settings = _settings(ctx)
         found, file = _key(settings, key), _target(settings, local)
         option, name = found.option, settings.keys.text(found)
         if not (file.is_trusted or option.config):
             raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
-        existing = settings.read(file, warns=False).get(found.identity) if file.path.exists() else None
+        existing = _saved(settings, file, found)
         try:
             new = converted(_typed(ctx, found, value), option, name, Path.cwd())
             check_limits_throughout(new, option, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
-        data = json_value(new if file.is_trusted else _relative(file.path.parent, new, option, name), option)
+        if not file.is_trusted:
+            new = map_paths(lambda path, _: _relative(path, file.path.parent), new, option, name)
+        written = existing.written if existing else (*file.table, *name.split("."))
         with ctx.uninterruptible():
-            write_key(
-                file, existing.written if existing else (*file.table, *name.split(".")), data, holds_secret(option)
-            )
+            write_key(file, written, json_value(new, option), holds_secret(option))
 
     def unset(self, ctx: Context, key: str, local: bool) -> None:
-        from cmdloom.config.editing import write_key
-
         settings = _settings(ctx)
         found, file = _key(settings, key), _target(settings, local)
-        content = settings.read(file._replace(is_trusted=True), warns=False) if file.path.exists() else {}
-        if found.identity in content:
-            with ctx.uninterruptible():
-                write_key(file, content[found.identity].written, None)
+        with ctx.uninterruptible():
+            while existing := _saved(settings, file, found):  # It may be there in several spellings.
+                write_key(file, existing.written, None)
 
     def path(self, ctx: Context, local: bool) -> str:
         return str(_target(_settings(ctx), local).path)
@@ -76,7 +73,7 @@ def _key(settings: Settings, text: str) -> Key:
     if key := settings.keys.find(text):
         return key
     name = text.partition("=")[0]  # What follows may be a secret.
-    hint = did_you_mean(name, map(settings.keys.text, settings.keys.all()))
+    hint = settings.keys.misplaced(name) or did_you_mean(name, map(settings.keys.text, settings.keys.all()))
     raise UsageError(sentence(Message("config.unknown_key", key=quoted(name + f"={MASK}" * (name != text))), hint))
 
 
@@ -91,6 +88,12 @@ def _target(settings: Settings, local: bool) -> ConfigFile:
     return user_file(settings.name)
 
 
+def _saved(settings: Settings, file: ConfigFile, key: Key) -> Setting | None:
+    """What a file that is about to be changed has for this key, even if it may not set it."""
+    check_editable(file)
+    return settings.read(file._replace(is_trusted=True)).get(key.identity) if os.path.exists(file.path) else None
+
+
 def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
     """A secret that is left out is asked for, so that it stays out of the shell's history."""
     option, user = key.option, execution_of(ctx).caller.sources.user
@@ -103,18 +106,20 @@ def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
         raise InvalidValue(Message("config.not_text"))
     if len(words) > 1 and not type_of(option).takes_words:
         raise InvalidValue(Message("config.one_value", n=len(words)))
-    is_json = len(words) == 1 and words[0].startswith(("[", "{"))
-    return (
-        Words(words) if type_of(option).takes_words and not is_json else type_of(option).from_variable(words[0], option)
-    )
+    is_words = type_of(option).takes_words and not (len(words) == 1 and _is_whole_json(words[0], option))
+    return Words(words) if is_words else words[0]
 
 
-def _relative(folder: Path, value: Any, parameter: Parameter, name: str) -> Any:
+def _is_whole_json(word: str, option: Parameter) -> bool:
+    """Whether the word is the whole value as JSON, and not one item such as `[draft]`."""
+    data = decoded_json(word, option.name)[0]
+    return isinstance(data, list | type_of(option).python_type)
+
+
+def _relative(path: Path, folder: Path) -> Path:
     """A project's file is shared, so a path within its folder is written without that folder."""
-    if isinstance(value, Path):
-        path = Path(os.path.normpath(value))
-        return path.relative_to(folder) if path.is_relative_to(folder) else value
-    return None if value is None else type_of(parameter).map_parts(value, parameter, name, partial(_relative, folder))
+    normal = Path(os.path.normpath(path))
+    return normal.relative_to(folder) if normal.is_relative_to(folder) else path
 
 
 def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: bool) -> Iterator[dict[str, Any]]:
@@ -122,7 +127,7 @@ def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: b
     say, contents = translator(ctx), []
     for file in settings.files:
         try:
-            contents.append((file, settings.read(file)))
+            contents.append((file, settings.read(file, say.warn)))
         except UsageError as error:
             say.warn(error.args[0])
     for key in keys:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from cmdloom.cli.agent import agent_for
+from cmdloom.config.files import without_users_files
 from cmdloom.executable.hosting import read_settings
 from cmdloom.executable.invocation import asked_language, report, translator
 from cmdloom.executable.projects import load_project
@@ -19,7 +20,7 @@ from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
 from cmdloom.model.records import DESTRUCTIVE, Example, place_of, variables_of
 from cmdloom.parsing.sources import ENVIRONMENT
-from cmdloom.running.calls import Caller
+from cmdloom.running.calls import Caller, configuration_for
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
 from cmdloom.running.state import RunState
@@ -41,7 +42,7 @@ def test(ctx: Context, settings: list[str] | None) -> object:
         engine, problems = load_project(ctx)
         engine.raise_problems([*problems, *engine.bind_all()], asked_language(ctx))
         options = _with_absolute_paths(read_settings(settings or (), engine), engine)
-        with _temporary_home(), closing(engine):
+        with _temporary_home(), without_users_files(), closing(engine):
             verdicts = [
                 (path, example, _run_example(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
             ]
@@ -111,6 +112,7 @@ def _run_example(ctx: Context, engine: Engine, example: Example, options: Mappin
         languages=engine.languages,
         language=engine.languages.default,
         options=options,
+        config=configuration_for(engine, options),
         confirm=lambda question, state: says_yes,
         agent=agent_for(engine, engine.tree.global_values(options)),
         watch=lambda state: ctx.on_cancel(state.cancel),

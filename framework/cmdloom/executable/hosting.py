@@ -26,19 +26,19 @@ class HostedApp(NamedTuple):
     language: str | None
 
 
-def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True) -> HostedApp:
+def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, for_model: bool = False) -> HostedApp:
     """`settings` are the application's options, as words. They are validated now, since no call can fix them."""
     engine = valid_project(ctx)
     options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
     language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
     engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
-    if will_call:
-        if is_builtin(ctx):
-            call = execution_of(ctx).call
-            options = _prompted_values(engine, call.options, call.option_origins) | options
-        else:
-            options = _prompted_values(engine, *_resolved_options(engine, options, language)) | options
+    call = execution_of(ctx).call if is_builtin(ctx) else None
+    if will_call and call:
+        options = _prompted_values(engine, call.options, call.option_origins) | options
+    # A builtin's own call has resolved them, but with the project's file, which a model's calls ignore.
+    if will_call and (call is None or (for_model and "config" in call.option_origins.values())):
+        options = _prompted_values(engine, *_resolved_options(engine, options, language, for_model)) | options
     return HostedApp(engine, options, language)
 
 
@@ -50,11 +50,11 @@ def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
 
 
 def _resolved_options(
-    engine: Engine, options: Mapping[str, Any], language: str | None
+    engine: Engine, options: Mapping[str, Any], language: str | None, for_model: bool
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """Validated, but without calling any of the project's functions."""
     sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
-    config = configuration_for(engine, options)
+    config = configuration_for(engine, options, for_model)
     caller = Caller(languages=engine.languages, language=language, options=options, sources=sources, config=config)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}

@@ -23,7 +23,7 @@ def tools(ctx: Context, dialect: str) -> object:
 
 def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     with redirect_stdout(sys.stderr):  # Keep import-time output off stdout.
-        engine, options, language = host(ctx, ctx.get("settings"), will_call)
+        engine, options, language = host(ctx, ctx.get("settings"), will_call, for_model=True)
     index = engine.index
     for pattern in ctx.get("allow") or ():
         if not matching(index, [pattern]):

@@ -28,11 +28,8 @@ class Redaction(Secrets):
                 self._names[tool_name(name)] = {parameter.name for parameter in own}
                 found += own
         values += (os.environ.get(name, "") for parameter in found for name in variables_of(parameter))
-        self.add(
-            [*values, *(text for value in settings.config.secrets() for text in _texts(value))]
-            if settings.config
-            else values
-        )
+        values += settings.config.secrets() if settings.config else ()
+        self.add(values)
 
     def message(self, message: ChatMessage) -> ChatMessage:
         """A masked copy. Roles and ids stay, or a short secret could make the record unreadable."""
