@@ -18,6 +18,7 @@ def bare_desk(monkeypatch, tmp_path, tmp_path_factory):
     """desk without plugins, with `tmp_path` as its book."""
     monkeypatch.setenv("CMDLOOM_LANG", "en")
     monkeypatch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
     monkeypatch.setenv("DESK_BOOK", str(tmp_path))
     with cmdloom.App.load(Path(desk.__file__).parent, plugins=False) as loaded:
         yield loaded

@@ -11,6 +11,7 @@ from cmdloom.memory import Agent, Memory
 def neutral_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("CMDLOOM_LANG", "en")
     monkeypatch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
 
 
 @pytest.fixture

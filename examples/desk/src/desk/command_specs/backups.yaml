@@ -3,6 +3,7 @@ commands:
   take-backup:
     human_name: {key: take-backup.name}
     description: {key: take-backup.description}
+    section: {key: section.backups}
     llm_description: Saves every file of the book in a new backup, and gives the backup's name.
     severity: non-destructive
     async: true
@@ -16,6 +17,7 @@ commands:
   list-backups:
     human_name: {key: list-backups.name}
     description: {key: list-backups.description}
+    section: {key: section.backups}
     llm_description: Lists the book's backups, newest first. restore-backup takes the `backup` value.
     read_only: true
     signature: []
@@ -26,6 +28,7 @@ commands:
   restore-backup:
     human_name: {key: restore-backup.name}
     description: {key: restore-backup.description}
+    section: {key: section.backups}
     llm_description: >-
       Overwrites the book's files with those of a backup. Files added since stay. You work on a copy of the book,
       and the writer decides what to keep.

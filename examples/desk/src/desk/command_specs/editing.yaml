@@ -3,6 +3,7 @@ commands:
   search-replace:
     human_name: {key: search-replace.name}
     description: {key: search-replace.description}
+    section: {key: section.editing}
     llm_description: >-
       Replaces every occurrence of literal text in the book, or in the named chapters, and overwrites their files.
       Fails if there is none. Use dry_run first to see how many places would change. You work on a copy of the book:
@@ -12,10 +13,7 @@ commands:
     signature:
       - {name: old, min: 1, description: {key: parameter.text}}
       - {name: new, description: {key: search-replace.new}}
-      - {name: chapter, type: list, option: true, optional: true, short: c, complete: complete_chapter,
-         description: {key: parameter.chapters}}
-      - {name: ignore_case, type: flag, short: i, description: {key: parameter.ignore_case}}
-      - {name: whole_word, type: flag, short: w, description: {key: parameter.whole_word}}
+      - {use: search_options}
       - {name: dry_run, type: flag, short: n, description: {key: search-replace.dry_run}}
     returns: {name: changes, type: list, items: object, description: {key: search-replace.result}}
     examples:
@@ -25,6 +23,7 @@ commands:
   add-illustration:
     human_name: {key: add-illustration.name}
     description: {key: add-illustration.description}
+    section: {key: section.editing}
     llm_description: >-
       Copies images into the book and appends a Markdown image for each to the end of a chapter. You work on a copy of
       the book: when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
@@ -40,6 +39,7 @@ commands:
   copy-sample:
     human_name: {key: copy-sample.name}
     description: {key: copy-sample.description}
+    section: {key: section.editing}
     llm_description: Copies a four-chapter sample book into a new folder. Never overwrites.
     severity: non-destructive
     available_for_agent: false

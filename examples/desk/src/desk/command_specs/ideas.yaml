@@ -5,6 +5,7 @@ commands:
   list-name-categories:
     human_name: {key: list-name-categories.name}
     description: {key: list-name-categories.description}
+    section: {key: section.ideas}
     llm_description: Lists the categories that generate-names accepts, each with a description.
     read_only: true
     links: [generate-names]
@@ -16,6 +17,7 @@ commands:
   generate-names:
     human_name: {key: generate-names.name}
     description: {key: generate-names.description}
+    section: {key: section.ideas}
     llm_description: Makes up distinct names for characters or places, in a category from list-name-categories.
     read_only: true
     links: [list-name-categories]
@@ -30,6 +32,7 @@ commands:
   roll:
     human_name: {key: roll.name}
     description: {key: roll.description}
+    section: {key: section.ideas}
     llm_description: Rolls dice and gives their sum; one six-sided die by default. Use it for a fair random choice.
     read_only: true
     returns: {name: sum, type: integer, description: {key: roll.result}}
@@ -47,6 +50,7 @@ commands:
   echo:
     human_name: {key: echo.name}
     description: {key: echo.description}
+    section: {key: section.ideas}
     llm_description: Gives its arguments back as one text, joined by spaces.
     read_only: true
     returns: {name: text, type: string, description: {key: echo.result}}

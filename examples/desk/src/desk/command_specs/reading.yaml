@@ -3,6 +3,7 @@ commands:
   book-title:
     human_name: {key: book-title.name}
     description: {key: book-title.description}
+    section: {key: section.reading}
     llm_description: Gives the title of the open book. Fails if no book is open.
     read_only: true
     signature: []
@@ -13,6 +14,7 @@ commands:
   list-chapters:
     human_name: {key: list-chapters.name}
     description: {key: list-chapters.description}
+    section: {key: section.reading}
     llm_description: Lists the chapters in reading order. Other commands take the `chapter` value, not the title.
     read_only: true
     signature: []
@@ -23,11 +25,12 @@ commands:
   get-chapter:
     human_name: {key: get-chapter.name}
     description: {key: get-chapter.description}
+    section: {key: section.reading}
     llm_description: Gives the whole Markdown text of one chapter. Take its name from list-chapters.
     read_only: true
     signature:
       - {name: chapter, min: 1, complete: complete_chapter, description: {key: parameter.chapter}}
-      - {name: plain, type: flag, description: {key: get-chapter.plain}}
+      - {name: plain, type: flag, config: project, description: {key: get-chapter.plain}}
     returns: {name: text, type: string, description: {key: get-chapter.result}}
     examples:
       - {line: /get-chapter 01-the-lamp}
@@ -35,6 +38,7 @@ commands:
   count-words:
     human_name: {key: count-words.name}
     description: {key: count-words.description}
+    section: {key: section.reading}
     llm_description: >-
       Counts the words in the named chapters, or in the whole book. Each Chinese character or kana is one word.
       Markup and punctuation don't count.
@@ -49,14 +53,12 @@ commands:
   search:
     human_name: {key: search.name}
     description: {key: search.description}
+    section: {key: section.reading}
     llm_description: Finds literal text, not a pattern. Gives the chapter, number and text of each line that has it.
     read_only: true
     signature:
       - {name: text, min: 1, description: {key: parameter.text}}
-      - {name: chapter, type: list, option: true, optional: true, short: c, complete: complete_chapter,
-         description: {key: parameter.chapters}}
-      - {name: ignore_case, type: flag, short: i, description: {key: parameter.ignore_case}}
-      - {name: whole_word, type: flag, short: w, description: {key: parameter.whole_word}}
+      - {use: search_options}
     returns: {name: lines, type: list, items: object, description: {key: search.result}}
     examples:
       - {line: /search lamp --ignore-case}

@@ -1,13 +1,12 @@
 handlers: review_handlers
-x-files: &files
-  {name: files, type: list, optional: true, complete: complete_change, description: {key: parameter.files}}
 commands:
   show-changes:
     human_name: {key: show-changes.name}
     description: {key: show-changes.description}
+    section: {key: section.review}
     read_only: true
     available_for_agent: false
-    signature: [*files]
+    signature: [{use: changed_files}]
     returns: {name: differences, type: list, description: {key: show-changes.result}}
     examples:
       - {line: /show-changes}
@@ -16,10 +15,11 @@ commands:
   apply-changes:
     human_name: {key: apply-changes.name}
     description: {key: apply-changes.description}
+    section: {key: section.review}
     severity: destructive
     available_for_agent: false
     signature:
-      - *files
+      - {use: changed_files}
       - {name: overwrite, type: flag, description: {key: apply-changes.overwrite}}
     returns: {name: report, type: list, description: {key: apply-changes.result}}
     examples:
@@ -29,9 +29,10 @@ commands:
   discard-changes:
     human_name: {key: discard-changes.name}
     description: {key: discard-changes.description}
+    section: {key: section.review}
     severity: destructive
     available_for_agent: false
-    signature: [*files]
+    signature: [{use: changed_files}]
     returns: {name: outcome, type: object, description: {key: discard-changes.result}}
     examples:
       - {line: /discard-changes 04-the-answer}
@@ -39,6 +40,7 @@ commands:
   list-checkpoints:
     human_name: {key: list-checkpoints.name}
     description: {key: list-checkpoints.description}
+    section: {key: section.review}
     read_only: true
     available_for_agent: false
     signature: []
@@ -49,6 +51,7 @@ commands:
   restore-checkpoint:
     human_name: {key: restore-checkpoint.name}
     description: {key: restore-checkpoint.description}
+    section: {key: section.review}
     severity: destructive
     available_for_agent: false
     signature:
