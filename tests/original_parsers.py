@@ -258,6 +258,8 @@ def compare(source, root, approximated, scratch):
     for path in paths(root_level(source)):
         names = [level.name for level in path]
         node = tree.find(".".join(names[1:]) or tree.main)
+        if (".".join(names[1:]), None) in loose and node is None:  # A spec can't have its name.
+            continue
         usual = [next(lines_for(level, rng, False), ([],))[0] for level in path]
         for depth, level in enumerate(path):
             if level in seen:

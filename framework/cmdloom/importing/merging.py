@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cmdloom.importing.layout import suite_name
+from cmdloom.importing.patching import patched, without_comment_lines
 from cmdloom.spec.project import SPECS_FOLDER, manifest_path, suite_paths
 from cmdloom.spec.source import read_text
 from cmdloom.spec.writer import Data, dump, load_keeping_layout, styled
@@ -23,7 +24,8 @@ class Specs:
         self._root, self._handlers = root, handlers
         self._app = manifest_path(root) or root / "app.yaml"
         paths = [self._app, *map(Path, suite_paths(root, []))] if root.exists() else []
-        self._documents = {path: load_keeping_layout(read_text(path)) for path in paths if path.exists()}
+        self._texts = {path: read_text(path) for path in paths if path.exists()}
+        self._documents = {path: load_keeping_layout(without_comment_lines(text)) for path, text in self._texts.items()}
         self._before = {path: dump(document) for path, document in self._documents.items()}
 
     def apply(self, base: Data, new: Data) -> list[str]:
@@ -43,7 +45,13 @@ class Specs:
     def changed_files(self) -> Iterator[tuple[Path, str]]:
         for path, document in self._documents.items():
             if (text := dump(document)) != self._before.get(path):
-                yield path, text if path in self._before else _spaced(text)
+                yield (
+                    path,
+                    _spaced(
+                        patched(self._texts[path], self._before[path], text) if path in self._before else text,
+                        self._texts.get(path, ""),
+                    ),
+                )
 
     def _apply_to(self, kind: str, name: str, base: Data | None, new: Data | None) -> bool:
         suites = (document for path, document in self._documents.items() if path != self._app)
@@ -139,7 +147,9 @@ def _merge_parameters(current: Any, base: list[Data], new: list[Data], indent: i
     return has_changed
 
 
-def _spaced(text: str) -> str:
-    """With an empty line between commands."""
+def _spaced(text: str, before: str) -> str:
+    """With one empty line before each new command."""
     head, mark, commands = text.partition("\ncommands:\n")
-    return head + mark + re.sub(r"\n(?=  \S)", "\n\n", commands)
+    known = set(before.splitlines())
+    commands = re.sub(r"(?<=.\n)  [^\s#].*", lambda line: "\n" * (line[0] not in known) + line[0], commands)
+    return head + mark + (commands if "\n\n\n" in before else re.sub(r"\n{3,}(?=  \S|\Z)", "\n\n", commands))
