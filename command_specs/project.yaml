@@ -28,6 +28,7 @@ commands:
     handler: cmdloom.executable.check:check
     signature:
       - {name: strict, type: flag, description: {key: check.strict}}
+      - {name: agents, type: flag, description: {key: check.agents}}
     returns: {name: report, type: any, description: {key: check.returns}}
     examples:
       - {line: /check --strict}

@@ -107,6 +107,7 @@ CASES = [
     ("Manifest.default", app(""), app("default: c"), "field-changed / behavior-changed"),
     ("Manifest.footer", app(""), app("footer: F"), "text-changed"),
     ("Manifest.global_options", app(""), app("global_options: {version: {flags: [-V, --version]}}"), "field-changed / option-removed"),
+    ("Manifest.help_severity", app(""), app("help: {severity: false}"), "field-changed / field-changed"),
     ("Manifest.abbreviations", app(""), app("abbreviations: true"), "field-changed / behavior-changed"),
     ("Manifest.env_prefix", app(""), app("env_prefix: A"), "field-changed"),
     ("Manifest.config", app(""), app("config: true"), "field-changed / behavior-changed option-removed option-removed"),

@@ -76,11 +76,13 @@ class CommandLine(Frozen):
     def caller(self, options: Mapping[str, Any]) -> Caller:
         return program_caller(self.engine, self.program, options, self.root, self.scope)
 
-    def help(self, name: str, caller: Caller, stream: TextIO | None) -> str:
+    def help(self, name: str, caller: Caller, stream: TextIO | None, in_full: bool = False) -> str:
+        from cmdloom.help.blocks import Detail
         from cmdloom.help.pages import Pages
         from cmdloom.help.terminal import render_help
 
-        page = Pages(self.engine, caller).help(name, (self.extra_rows or {}).get(name, ()))
+        pages = Pages(self.engine, caller, Detail.FULL if in_full else Detail.BRIEF)
+        page = pages.help(name, (self.extra_rows or {}).get(name, ()))
         return render_help(page, caller.say, terminal_width(stream), has_colour(stream))
 
     def _act(self, parsed: ParsedCall, caller: Caller) -> int:
@@ -90,8 +92,8 @@ class CommandLine(Frozen):
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
-        if settings.get("help"):
-            return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout), caller)
+        if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
+            return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout, in_full), caller)
         if parsed.mistake:
             raise parsed.mistake
         if settings.get("version"):

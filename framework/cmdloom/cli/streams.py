@@ -27,7 +27,11 @@ def _is_windows_device(stream: TextIO) -> bool:
 
 
 def has_colour(stream: TextIO | None) -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not is_terminal(stream):
+    if os.environ.get("NO_COLOR"):
+        return False
+    if os.environ.get("FORCE_COLOR", "") not in ("", "0", "false"):
+        return True
+    if os.environ.get("TERM") == "dumb" or not is_terminal(stream):
         return False
     return os.name != "nt" or "WT_SESSION" in os.environ
 

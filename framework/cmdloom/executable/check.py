@@ -14,12 +14,12 @@ from cmdloom.running.context import Context
 from cmdloom.spec.source import ready_to_show
 
 
-def check(ctx: Context, strict: bool) -> object:
+def check(ctx: Context, strict: bool, agents: bool) -> object:
     say = translator(ctx)
     with redirect_stdout(sys.stderr):  # Keep import-time output out of the report.
         engine, problems = load_project(ctx)
         problems += engine.bind_all()
-    problems = ready_to_show([*problems, *lint(engine, problems, say)], say)
+    problems = ready_to_show([*problems, *lint(engine, problems, say, agents)], say)
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)

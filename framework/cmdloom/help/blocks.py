@@ -4,7 +4,16 @@ Every string here is plain text. A renderer escapes it, and takes structure from
 """
 
 from collections.abc import Iterator, Sequence
+from enum import Enum
 from typing import NamedTuple
+
+
+class Detail(Enum):
+    """Where a page is read, which decides how much it says."""
+
+    BRIEF = "--help"
+    FULL = "--help-all"
+    PUBLISHED = "docs"
 
 
 class Code(NamedTuple):
@@ -52,6 +61,8 @@ class Usage(NamedTuple):
 
 class Facts(NamedTuple):
     rows: Sequence[tuple[str, Line]]
+    stands_alone: bool = False
+    """They belong to the page, not to the heading before them."""
 
 
 class Table(NamedTuple):

@@ -8,6 +8,7 @@ from cmdloom.help.blocks import (
     Badge,
     Block,
     Code,
+    Detail,
     Facts,
     Footer,
     Heading,
@@ -19,10 +20,20 @@ from cmdloom.help.blocks import (
     Usage,
     joined,
 )
-from cmdloom.help.parameters import explanation, field_rows, parameter_sections, table_of
+from cmdloom.help.parameters import arguments_and_options, explanation, field_rows, parameter_sections, table_of
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Command, Example, Form, Group, Text, full_aliases, parameters_of
+from cmdloom.model.records import (
+    DESTRUCTIVE,
+    Command,
+    Example,
+    Form,
+    Group,
+    Parameter,
+    Text,
+    full_aliases,
+    parameters_of,
+)
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.usage import usage_parts
 from cmdloom.running.calls import Caller
@@ -63,11 +74,17 @@ def _link(name: str) -> Link:
 
 
 class CommandPages:
-    def __init__(self, engine: Engine, caller: Caller) -> None:
+    def __init__(self, engine: Engine, caller: Caller, detail: Detail = Detail.PUBLISHED) -> None:
+        self._detail = detail
         self._engine = engine
         self._index = engine.index
         self._caller = caller
         self._say = caller.say
+
+    def shows_severity(self, command: Command) -> bool:
+        """An application may hide, in a terminal, the label that a command has only by default."""
+        is_declared = command.severity != DESTRUCTIVE or "severity" in command._places
+        return is_declared or self._engine.manifest.help_severity or self._detail is Detail.PUBLISHED
 
     def calls(self, command: Command) -> list[list[str]]:
         invocation = self._caller.invocation(command.name)
@@ -83,7 +100,8 @@ class CommandPages:
             *steps,
         ]
         for form, call in zip(command.forms, calls, strict=True):
-            blocks += self._form(form, " ".join(call) if len(calls) > 1 else None)
+            is_alone = len(calls) == 1 and self._detail is not Detail.PUBLISHED
+            blocks += self._only_form(form) if is_alone else self._form(form, " ".join(call) if calls[1:] else None)
         if command.examples:
             blocks.append(Heading([self._say("help.examples")]))
             blocks += (block for example in command.examples for block in self._example(example, command))
@@ -104,19 +122,33 @@ class CommandPages:
         comma = say("list.separator")
         if command.deprecated:
             yield say("help.deprecated"), [translated(command.deprecated, say)]
-        yield say("help.severity"), severity_line(command.severity, say)
+        if self.shows_severity(command):
+            yield say("help.severity"), severity_line(command.severity, say)
+        if self._detail is not Detail.BRIEF:
+            yield from self._details(command)
+        if command.aliases:
+            yield aliases_fact(command, say)
+        spellings = {p.name: long_option(p) for p in parameters_of(command)}
+        for names in command.exclusive:
+            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+
+    def _details(self, command: Command) -> Iterator[tuple[str, Line]]:
+        say = self._say
         yield say("help.read_only"), [say("help.read_only.yes") if command.read_only else say("help.no")]
         yield say("help.batch"), [say(f"batch.{command.batch}")]
         if not command.available_for_agent:
             yield say("help.agents"), [say("help.agents.no")]
         if command.links:
             links = [_link(self._index.resolve(name) or name) for name in command.links]
-            yield say("help.links"), joined(links, comma)
-        if command.aliases:
-            yield aliases_fact(command, say)
-        spellings = {p.name: long_option(p) for p in parameters_of(command)}
-        for names in command.exclusive:
-            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+            yield say("help.links"), joined(links, say("list.separator"))
+
+    def _only_form(self, form: Form) -> Iterator[Block]:
+        """In a terminal, the usage line already says if it takes no arguments, or any."""
+        yield from footer(self._say, form.description)
+        yield from arguments_and_options(form.signature or (), self._say)
+        if form.returns and self._detail is Detail.FULL:
+            yield from (Heading([self._say("help.returns")]), Paragraph(self._result(form.returns)))
+            yield from self._result_fields(form.returns)
 
     def _form(self, form: Form, call: str | None) -> Iterator[Block]:
         say = self._say
@@ -129,16 +161,23 @@ class CommandPages:
             return
         yield from paragraphs(form.description, say)
         if shown:
-            yield from parameter_sections(form.signature or (), say)
+            yield from parameter_sections(form.signature or (), say, compact=self._detail is not Detail.PUBLISHED)
         else:
             yield Paragraph([say("help.free") if form.signature is None else say("help.no_parameters")])
-        if returns := form.returns:
-            kind = say.render(type_label(returns))
-            line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
-            about = explanation(returns, say)
-            yield Facts([(say("help.returns"), [*line, *([say("help.then", text=about)] if about else [])])])
-            if rows := list(field_rows(returns, returns.name, say)):
-                yield table_of(rows, say)
+        if form.returns and self._detail is not Detail.BRIEF:
+            yield Facts([(say("help.returns"), self._result(form.returns))])
+            yield from self._result_fields(form.returns)
+
+    def _result(self, returns: Parameter) -> Line:
+        say = self._say
+        kind, about = say.render(type_label(returns)), explanation(returns, say)
+        line: Line = [Code(returns.name), say("help.aside", text=kind)] if returns.name else [kind]
+        return [*line, *([say("help.then", text=about)] if about else [])]
+
+    def _result_fields(self, returns: Parameter) -> Iterator[Block]:
+        compact = self._detail is not Detail.PUBLISHED
+        if rows := list(field_rows(returns, returns.name, self._say, compact)):
+            yield table_of(rows, self._say, compact)
 
     def _example(self, example: Example, command: Command) -> Iterator[Block]:
         yield from paragraphs(example.description, self._say)

@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
-from cmdloom.help.blocks import Block, Code, Facts, Heading, Line, Link, Page, Paragraph, Table, Usage
+from cmdloom.help.blocks import (
+    Block,
+    Code,
+    Detail,
+    Facts,
+    Footer,
+    Heading,
+    Line,
+    Link,
+    Page,
+    Paragraph,
+    Table,
+    Usage,
+    joined,
+)
 from cmdloom.help.commands import CommandPages, aliases_fact, badge, footer, paragraphs, severity_line, translated
 from cmdloom.help.parameters import parameter_sections
 from cmdloom.model.frozen import replace
-from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Text, full_aliases, groups_above
+from cmdloom.model.global_options import BESIDE_ORIGINAL
+from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Parameter, Text, full_aliases, groups_above
 from cmdloom.parsing.parser import TreeNode
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.types.options import option_of, own_spellings
+from cmdloom.types.options import long_option, option_of, own_spellings
 
 _Sections = dict[str, list[Sequence[Line]]]
 """The rows of a list of commands, by the title of their section."""
@@ -19,12 +34,16 @@ _Sections = dict[str, list[Sequence[Line]]]
 class Pages:
     """One application's help, in one caller's language and with commands as that caller types them."""
 
-    def __init__(self, engine: Engine, caller: Caller) -> None:
+    def __init__(self, engine: Engine, caller: Caller, detail: Detail = Detail.PUBLISHED) -> None:
         self._engine = engine
         self._index = engine.index
         self._caller = caller
         self._say = caller.say
-        self._commands = CommandPages(engine, caller)
+        self._commands = CommandPages(engine, caller, detail)
+        self._detail = detail
+        self._is_compact = detail is not Detail.PUBLISHED
+        self._labels_all = detail is Detail.PUBLISHED or caller.program is None
+        """Lists have a column of severities. On a command line they only mark what is destructive."""
 
     def help(self, name: str, extra_rows: Sequence[Sequence[Line]] = ()) -> Page:
         """What `--help` shows. A group lists one level, and after it any `extra_rows`."""
@@ -35,12 +54,17 @@ class Pages:
             ending = footer(say, command.footer, self._engine.manifest.footer if is_program else None)
             return self._commands.page(command, [*self._builtins_section(name), *self._options(node), *ending])
         sections: _Sections = {}
+        builtins: list[Sequence[Line]] = []
         for word in self._index.children(name):
             child = f"{name}.{word}" if name else word
-            sections.setdefault(self._section(child), []).append(self._child_row(node, word, child))
-        sections[""] = [*sections.pop("", ()), *extra_rows]
-        body = [*self._listings(sections), *self._options(node), *footer(say, self._footer(name)), *self._more(name)]
-        return self._group_page(name, body)
+            is_apart = not (name or self._labels_all) and self._index.is_builtin(child)
+            rows = builtins if is_apart else sections.setdefault(self._section(child), [])
+            rows.append(self._child_row(node, word, child))
+        sections[""] = [*sections.pop("", ()), *(row[:2] for row in extra_rows)]
+        lists = [*self._listings(sections), *self._builtins_listing(builtins)]
+        return self._group_page(
+            name, [*lists, *self._options(node), *footer(say, self._footer(name)), *self._more(name)]
+        )
 
     def published(self) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
@@ -60,8 +84,10 @@ class Pages:
 
     def _builtins_section(self, name: str) -> list[Block]:
         builtins = self._builtins() if name == self._engine.tree.main and self._caller.program else ()
-        rows = [self._row(builtin.name.replace(".", " "), builtin) for builtin in builtins]
-        return [Heading([self._say("help.commands")]), self._listing(rows)] if rows else []
+        return self._builtins_listing([self._row(builtin.name.replace(".", " "), builtin) for builtin in builtins])
+
+    def _builtins_listing(self, rows: Sequence[Sequence[Line]]) -> list[Block]:
+        return [Heading([self._say("help.builtins")]), self._listing(rows)] if rows else []
 
     def _section(self, name: str) -> str:
         record = self._index.get(name) or self._index.group(name)
@@ -93,7 +119,7 @@ class Pages:
             call = f"{self._caller.invocation(group)} {command} {option}"
         else:
             return []
-        return [Paragraph([self._say("help.more", call=call)])]
+        return [Footer([Paragraph([self._say("help.more", call=call)])])]
 
     def _group_page(self, name: str, body: Sequence[Block]) -> Page:
         say, caller = self._say, self._caller
@@ -114,7 +140,8 @@ class Pages:
 
     def _listing(self, rows: Sequence[Sequence[Line]]) -> Table:
         say = self._say
-        return Table([say("help.command"), say("help.description"), say("help.severity")], rows, flexible=1)
+        headers = [say("help.command"), say("help.description"), *[say("help.severity")] * self._labels_all]
+        return Table(headers, rows, flexible=1)
 
     def _row(self, word: str, command: Command, group: TreeNode | None = None) -> list[Line]:
         say, default = self._say, group.child(group.default) if group and group.default else None
@@ -123,7 +150,12 @@ class Pages:
             title = say("help.with_notes", text=title, notes=say("help.default_command"))
         if command.deprecated:
             title = say("help.with_notes", text=title, notes=say("help.deprecated"))
-        return [[Link(word, command.name)], [title], [badge(command.severity, say)]]
+        name, label = [Link(word, command.name)], badge(command.severity, say)
+        if self._labels_all:
+            return [name, [title], [label]]
+        is_marked = command.severity == DESTRUCTIVE and not self._index.is_builtin(command.name)
+        mark = label._replace(text=say("help.aside", text=label.text))
+        return [name, [title, mark] if is_marked and self._commands.shows_severity(command) else [title]]
 
     def _child_row(self, group: TreeNode, word: str, name: str) -> list[Line]:
         if name in self._index:
@@ -133,7 +165,8 @@ class Pages:
             (alias.rpartition(".") for alias in full_aliases(record)) if (record := self._index.group(name)) else ()
         )
         words = ", ".join([word, *(last for above, _, last in aliases if above == group.name)])
-        return [[Code(f"{words} ...")], [about or self._say.render(list(self._index.children(name)))], []]
+        row: list[Line] = [[Code(f"{words} ...")], [about or self._say.render(list(self._index.children(name)))]]
+        return [*row, []] if self._labels_all else row
 
     def _overview(self, commands: Sequence[Command]) -> Iterator[Block]:
         tree, groups = self._engine.tree, dict[str, _Sections]()
@@ -159,11 +192,28 @@ class Pages:
         yield from paragraphs(self._footer(group), self._say)
 
     def _options(self, node: TreeNode) -> list[Block]:
-        """The options of the groups above a node and the global ones, without the spellings that others hide."""
-        say, engine = self._say, self._engine
+        """The options of the groups above a node, and the global ones. Brief help describes those only at the top."""
+        say, tree, blocks = self._say, self._engine.tree, self._group_options(node)
         if self._caller.program is None:
-            return self._group_options(node)
-        globals_ = (replace(p, description=Text(plain=say(f"option.{p.name}"))) for p in engine.tree.globals.values())
+            return blocks
+        shown, title = self._global_options(node), say("help.global_options")
+        if self._detail is not Detail.BRIEF or (node.name == self._caller.root and not node.command):
+            return [*blocks, *parameter_sections(shown, say, title, self._is_compact)]
+        is_top = node.name in (tree.main, self._caller.root)
+        described = [p for p in shown if not p._is_global and (is_top or p.required)]
+        named = [p for p in shown if p not in described and not p.hidden and own_spellings(option_of(p))]
+        more = next((p for p in named if p._is_global and p.name == "help_all"), None)
+        line = joined([Code(long_option(p)) for p in named if p is not more], say("list.separator"))
+        line += [say("help.aside", text=say("help.details", option=long_option(more)))] if more else []
+        blocks += parameter_sections(described, say, say("help.group_options", name=self._engine.name), compact=True)
+        return [*blocks, Facts([(title, line)] if line else [], stands_alone=True)]
+
+    def _global_options(self, node: TreeNode) -> list[Parameter]:
+        """The application's and the framework's, without the spellings that others hide or that an original gets."""
+        say, engine = self._say, self._engine
+        is_original = node.command.wrapped if node.command else bool(engine.manifest.wraps)
+        offered = (p for p in engine.tree.globals.values() if not is_original or p.name in BESIDE_ORIGINAL)
+        globals_ = (replace(p, description=Text(plain=say(f"option.{p.name}"))) for p in offered)
         shown = []
         for option in (*engine.manifest.options, *globals_):
             owners = {flag: node.shared.options[flag].parameter for flag in own_spellings(option_of(option))}
@@ -177,9 +227,12 @@ class Pages:
             elif flags and flags[0] == next(iter(owners)):
                 switches = {flag: value for flag, value in option.switches.items() if flag in flags}
                 shown.append(replace(option, flags=flags, switches=switches))
-        return [*self._group_options(node), *parameter_sections(shown, say, say("help.global_options"))]
+        return shown
 
     def _group_options(self, node: TreeNode) -> list[Block]:
         groups = (group for group in reversed(node.groups) if group.name)
         headed = ((group, self._say("help.group_options", name=group.name.replace(".", " "))) for group in groups)
-        return [block for group, title in headed for block in parameter_sections(group.group.options, self._say, title)]
+        say, compact = self._say, self._is_compact
+        return [
+            block for each, title in headed for block in parameter_sections(each.group.options, say, title, compact)
+        ]

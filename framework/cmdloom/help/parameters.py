@@ -1,9 +1,10 @@
 """Parameters and results, described for a reader."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined
-from cmdloom.i18n.messages import quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, variables_of
 from cmdloom.parsing.usage import metavar, with_value
@@ -11,45 +12,98 @@ from cmdloom.types.base import format_value, is_sequence, type_label, type_of
 from cmdloom.types.limits import format_bound
 from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
 
+_TYPE_WORDS = {
+    "integer": {"N", "INT", "NUM", "NUMBER", "COUNT"},
+    "number": {"N", "NUM", "FLOAT", "SECONDS"},
+    "path": {"FILE", "FILENAME", "DIR", "DIRECTORY", "FOLDER"},
+    "file": {"FILENAME", "PATH"},
+}
+"""Besides a type's own name, the words by which a placeholder says it."""
 
-def parameter_table(parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = ()) -> Table:
+
+def parameter_table(
+    parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = (), compact: bool = False
+) -> Table:
+    """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
     rows: list[list[Line]] = []
     for parameter in parameters:
-        rows.append(_row(_spellings(parameter), parameter, say, siblings))
-        rows += field_rows(parameter, parameter.name, say)
-    return table_of(rows, say)
+        if compact:
+            about = explanation(parameter, say, siblings, _unsaid_type(parameter))
+            rows.append([_spellings(parameter), [about]])
+        else:
+            rows.append(_row(_spellings(parameter), parameter, say, siblings))
+        rows += field_rows(parameter, parameter.name, say, compact)
+    return table_of(rows, say, compact)
 
 
-def parameter_sections(parameters: Sequence[Parameter], say: Translator, title: str = "") -> Iterator[Block]:
+def parameter_sections(
+    parameters: Sequence[Parameter], say: Translator, title: str = "", compact: bool = False
+) -> Iterator[Block]:
     """A table of the visible parameters under `title`, and then one for each `section`."""
-    sections: dict[str, list[Parameter]] = {title: []}
+    return _sections(parameters, say, title, title, compact)
+
+
+def arguments_and_options(parameters: Sequence[Parameter], say: Translator) -> Iterator[Block]:
+    """Compact tables. Arguments are left to the usage line if there is nothing more to say of them."""
+    is_bare = all(not p.fields and not explanation(p, say, (), _unsaid_type(p)) for p in parameters if not p.option)
+    shown = [p for p in parameters if p.option or not is_bare]
+    return _sections(shown, say, say("help.arguments"), say("help.options"), True)
+
+
+def _sections(
+    parameters: Sequence[Parameter], say: Translator, arguments: str, options: str, compact: bool
+) -> Iterator[Block]:
+    sections: dict[str, list[Parameter]] = {arguments: [], options: []}
     for parameter in parameters:
         if not parameter.hidden:
-            heading = parameter.section.get(say.language) if parameter.section else title
-            sections.setdefault(heading, []).append(parameter)
+            title = options if parameter.option else arguments
+            sections.setdefault(parameter.section.get(say.language) if parameter.section else title, []).append(
+                parameter
+            )
     for heading, members in sections.items():
         yield from [Heading([heading])] if heading and members else ()
-        yield from [parameter_table(members, say, parameters)] if members else ()
+        yield from [parameter_table(members, say, parameters, compact)] if members else ()
 
 
-def table_of(rows: list[list[Line]], say: Translator) -> Table:
+def _unsaid_type(parameter: Parameter) -> Message | None:
+    """The type of a word, unless it is text, or the placeholder or another note makes it plain."""
+    item = parameter.items or parameter
+    takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
+    is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}
+    if takes_no_word or is_noted or item.type in ("string", "any", "list", "tuple", "mapping"):
+        return None
+    words = {item.type.upper(), *_TYPE_WORDS.get(item.type, ())}
+    written = re.findall("[A-Z]+", metavar(parameter).upper())
+    return None if any(words & {word, word.removesuffix("S")} for word in written) else type_of(item).label(item)
+
+
+def table_of(rows: list[list[Line]], say: Translator, compact: bool = False) -> Table:
+    if compact:
+        return Table([say("help.name"), say("help.description")], rows, flexible=1)
     return Table([say("help.name"), say("help.type"), say("help.description")], rows, flexible=2)
 
 
-def field_rows(parameter: Parameter, name: str, say: Translator) -> Iterator[list[Line]]:
+def field_rows(parameter: Parameter, name: str, say: Translator, compact: bool = False) -> Iterator[list[Line]]:
     """A row for each field of an object, at any depth."""
     if parameter.items:
-        yield from field_rows(parameter.items, f"{name}[]", say)
+        yield from field_rows(parameter.items, f"{name}[]", say, compact)
     for field in parameter.fields or ():
         path = f"{name}.{field.name}" if name else field.name
-        yield _row([Code(path)], field, say)
-        yield from field_rows(field, path, say)
+        yield (
+            [[Code(path)], [explanation(field, say, kind=type_label(field))]]
+            if compact
+            else _row([Code(path)], field, say)
+        )
+        yield from field_rows(field, path, say, compact)
 
 
-def explanation(parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = ()) -> str:
-    """The author's description, and then the default and the limits in brackets."""
+def explanation(
+    parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = (), kind: Message | None = None
+) -> str:
+    """The author's description, and then in brackets the default and the limits that it doesn't state itself."""
     description = parameter.description.get(say.language).strip() if parameter.description else ""
-    notes = say("list.notes_separator").join(_notes(parameter, say, siblings))
+    unsaid = (note for note in _notes(parameter, say, siblings) if f"[{note}]" not in description)
+    notes = say("list.notes_separator").join([say.render(kind), *unsaid] if kind else unsaid)
     return say("help.with_notes", text=description, notes=notes).strip() if notes else description
 
 
@@ -70,9 +124,9 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
         yield say("note.required")
     elif parameter.default is None and parameter.optional and not parameter.option:
         yield say("note.optional")
-    elif parameter.default is not None and (
-        parameter.default or False in parameter.switches.values() or not is_flag(parameter)
-    ):
+    elif is_flag(parameter) and (switch := _default_switch(parameter)):
+        yield say("note.default", value=switch)
+    elif parameter.default not in (None, [], (), {}) and (parameter.default or not is_flag(parameter)):
         yield say("note.default", value=format_value(parameter.default, parameter) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
@@ -101,6 +155,15 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
         yield say("note.prompt")
     if parameter.secret:
         yield say("note.secret")
+
+
+def _default_switch(parameter: Parameter) -> str | None:
+    """Of a pair such as `--fast` and `--safe`, the one that applies when neither is given."""
+    option = option_of(parameter)
+    values = dict.fromkeys(option.flags, True) | {flag: option.switches[flag] for flag in shown_switches(option)}
+    if len(set(values.values())) < 2:
+        return None
+    return next((flag for flag in sorted(values, key=lambda f: len(f) < 3) if values[flag] is parameter.default), None)
 
 
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:

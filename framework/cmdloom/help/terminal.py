@@ -1,14 +1,20 @@
 """A help page as a terminal shows it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from math import ceil
+from typing import NamedTuple
 
 from cmdloom.help.blocks import (
     Badge,
     Block,
+    Code,
     Facts,
     Footer,
     Heading,
     Line,
+    Link,
     Page,
     Paragraph,
     Sample,
@@ -18,7 +24,7 @@ from cmdloom.help.blocks import (
     outline,
     plain_text,
 )
-from cmdloom.help.wrapping import fill, wrap
+from cmdloom.help.wrapping import Spans, fill, restyled, wrap
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
@@ -26,109 +32,191 @@ from cmdloom.model.records import DESTRUCTIVE
 
 _MAX_WIDTH, _MIN_WIDTH = 100, 30
 _MIN_COLUMN_WIDTH = 24
+_BELOW_MARGIN = 8
+_NAMES_SHARE = 0.34
+"""The most of a line that the names in a list may take from the descriptions."""
 _INDENT = _GAP = "  "
-_BOLD, _RED, _GREEN = "1", "31", "32"
+_BOLD, _RED, _GREEN, _NAME, _PLACEHOLDER = "1", "31", "32", "1;36", "36"
 
 
 def render_help(page: Page, say: Translator, columns: int, colour: bool) -> str:
     width = max(_MIN_WIDTH, min(columns, _MAX_WIDTH))
-    return "\n".join(line.rstrip() for line in _Layout(say, width, colour).page(page)) + "\n"
+    return "\n".join(line.rstrip() for line in _Layout(page, say, width, colour).lines()) + "\n"
 
 
-def _escaped(line: Line) -> str:
-    return escape_controls(plain_text(line).expandtabs(4), keep="\n")
+class _Row(NamedTuple):
+    """A line of wrapped text with its escape codes, and its width without them."""
+
+    text: str
+    width: int
+
+    def padded(self, width: int) -> str:
+        return self.text + " " * (width - self.width)
+
+
+def _escaped(text: str) -> str:
+    return escape_controls(text.expandtabs(4), keep="\n")
+
+
+def _width_of(line: Line) -> int:
+    return max(map(cell_width, _escaped(plain_text(line)).split("\n")))
+
+
+def _spans(line: Line) -> Iterator[tuple[str, str]]:
+    for part in line:
+        match part:
+            case Badge(text, severity):
+                yield _escaped(text), _RED if severity == DESTRUCTIVE else _GREEN
+            case Code(text) if text.startswith("-") or text.isupper():
+                yield from _syntax(text)
+            case Code(text) | Link(text):
+                yield _escaped(text), _NAME
+            case str():
+                yield _escaped(part), ""
+
+
+def _syntax(text: str) -> Iterator[tuple[str, str]]:
+    """Options and their placeholders."""
+    for number, part in enumerate(re.split(r"((?<![\w-])-[^\s\[\]()=]+)", _escaped(text))):
+        yield part, _NAME if number % 2 else _PLACEHOLDER
+
+
+def _entries(table: Table) -> list[tuple[Line, Line]]:
+    """Long options stand under each other, to the right of the short ones."""
+    indent = "    " * any(re.match(r"-[^-], --", plain_text(name)) for name, _ in table.rows)
+    return [([indent, *name] if plain_text(name).startswith("--") else name, about) for name, about in table.rows]
+
+
+def _height(sizes: Sequence[tuple[int, int]], width: int, margin: int, gap: int) -> int:
+    """About how many lines a list takes, given the widths of its names and descriptions."""
+    return sum(max(1, (name + gap > margin) + ceil(about / (width - margin))) for name, about in sizes)
 
 
 class _Layout:
-    def __init__(self, say: Translator, width: int, colour: bool) -> None:
+    def __init__(self, page: Page, say: Translator, width: int, colour: bool) -> None:
+        self._page = page
         self._say = say
         self._width = width
         self._colour = colour
+        self._spacings: dict[tuple[object, ...], tuple[int, int]] = {}
 
-    def page(self, page: Page) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         """What follows a heading is indented under it."""
+        page = self._page
         title = self._say("labelled", label=page.title, text=page.summary) if page.summary else page.title
-        yield from (self._styled(line, _BOLD) for line in wrap(_escaped([title]), self._width))
+        yield from self._bold([title], self._width)
         indent, before = "", None
         for block in page.blocks:
-            closes_page = block is page.blocks[-1] and isinstance(block, Paragraph) and isinstance(before, Table)
-            if isinstance(block, Heading | Footer) or closes_page:
+            if isinstance(block, Heading | Footer) or (isinstance(block, Facts) and block.stands_alone):
                 indent = ""
+            if not (lines := self._block(block, self._width - len(indent))):
+                continue
             if not indent or (isinstance(before, Sample) and not isinstance(block, Sample)):
                 yield ""
-            yield from (indent + line for line in self._block(block, self._width - len(indent)))
+            yield from (indent + line for line in lines)
             indent, before = _INDENT if isinstance(block, Heading) else indent, block
 
     def _block(self, block: Block, width: int) -> Sequence[str]:
         match block:
             case Heading(line):
-                return [self._styled(part, _BOLD) for part in wrap(_escaped(line), width)]
+                return self._bold(line, width)
             case Paragraph(line):
-                return wrap(_escaped(line), width)
+                return self._text(line, width)
             case Footer(paragraphs):
                 return [line for paragraph in paragraphs for line in ("", *self._block(paragraph, width))][1:]
             case Usage(label, calls):
                 return list(self._usage(self._label(label), calls, width))
             case Facts(rows):
-                gap = " " if self._label("").endswith(" ") else ""
-                return self._columns([[[self._label(label).rstrip()], line] for label, line in rows], 1, width, gap)
-            case Table(_, rows, flexible):
-                return self._columns(rows, flexible, width, _GAP)
+                return list(self._facts(rows, width))
+            case Table(headers, rows, flexible):
+                return list(self._list(block, width) if len(headers) == 2 else self._columns(rows, flexible, width))
             case Sample(call, outcome):
-                first, *rest = wrap(_escaped([call]), width - 4)
-                result = [] if outcome is None else wrap(_escaped([outcome]), width)
+                first, *rest = self._text([call], width - 4)
+                result = [] if outcome is None else self._text([outcome], width)
                 return [f"$ {first}", *(f"    {line}" for line in rest), *result]
             case Step():
                 return [line for depth, step in outline(block) for line in self._step(step, _INDENT * depth, width)]
 
     def _step(self, step: Step, indent: str, width: int) -> Iterator[str]:
         width = max(width - len(indent), _MIN_COLUMN_WIDTH)
-        yield from (indent + line for line in wrap(_escaped(step.title), width))
+        yield from (indent + line for line in self._text(step.title, width))
         for label, keys in step.notes:
-            note = wrap(self._label(label) + _escaped(keys), width - len(_INDENT * 2))
+            note = self._text([self._label(label), *keys], width - len(_INDENT * 2))
             yield from (indent + _INDENT * 2 + line for line in note)
 
     def _label(self, label: str) -> str:
         return self._say("labelled", label=label, text="")
 
     def _usage(self, label: str, calls: Sequence[Sequence[str]], width: int) -> Iterator[str]:
-        margin = " " * cell_width(label)
-        for index, call in enumerate(calls):
-            first, *rest = fill((_escaped([part]) + " " for part in call), width - len(margin) - len(_INDENT))
-            yield (margin if index else label) + first
-            yield from (margin + _INDENT + line for line in rest)
+        margin = cell_width(label)
+        for index, (name, *parts) in enumerate(calls):
+            lines = fill((_escaped(part) + " " for part in (name, *parts)), width - margin, len(_INDENT))
+            rows = self._painted(lines, [(_escaped(name), _NAME), *_syntax(" ".join(parts))])
+            yield from self._beside(None if index else self._rows([(label, _BOLD)], width)[0], rows, margin)
 
-    def _columns(self, rows: Sequence[Sequence[Line]], flexible: int, width: int, gap: str) -> list[str]:
-        texts = [[_escaped(cell) for cell in row] for row in rows]
-        columns = zip(*texts, strict=True)
-        widths = [max(cell_width(line) for cell in column for line in cell.split("\n")) for column in columns]
+    def _facts(self, rows: Sequence[tuple[str, Line]], width: int) -> Iterator[str]:
+        margin = max((cell_width(self._label(label)) for label, _ in rows), default=0)
+        margin = margin if width - margin >= _MIN_COLUMN_WIDTH else len(_INDENT * 2)
+        for label, line in rows:
+            yield from self._entry([(self._label(label), _BOLD)], line, margin, width, gap=0)
+
+    def _list(self, table: Table, width: int) -> Iterator[str]:
+        """Names with descriptions. The lists of one kind share a margin, and a longer name gets a line of its own."""
+        if (kind := (width, *table.headers)) not in self._spacings:
+            alike = (each for each in self._page.blocks if isinstance(each, Table) and each.headers == table.headers)
+            self._spacings[kind] = self._spacing([entry for each in alike for entry in _entries(each)], width)
+        margin, gap = self._spacings[kind]
+        for name, about in _entries(table):
+            yield from self._entry(list(_spans(name)), about, margin, width, gap)
+
+    def _spacing(self, entries: Sequence[tuple[Line, Line]], width: int) -> tuple[int, int]:
+        """The margin and the least gap before it. Descriptions go under their names if that takes fewer lines."""
+        sizes = [(_width_of(name), _width_of(about)) for name, about in entries]
+        most = min(self._width * _NAMES_SHARE, width - _MIN_COLUMN_WIDTH - len(_GAP))
+        beside = max([len(_INDENT * 2), *(name for name, _ in sizes if name <= most)]) + len(_GAP), len(_GAP)
+        return min(beside, (_BELOW_MARGIN, width), key=lambda spacing: _height(sizes, width, *spacing))
+
+    def _entry(self, name: Spans, about: Line, margin: int, width: int, gap: int) -> Iterator[str]:
+        *above, last = self._rows(name, width)
+        rows = self._rows(list(_spans(about)), width - margin) if plain_text(about) else []
+        fits = bool(rows) and last.width + gap <= margin
+        yield from (row.text for row in (above if fits else [*above, last]))
+        yield from self._beside(last if fits else None, rows, margin)
+
+    def _beside(self, name: _Row | None, rows: Sequence[_Row], margin: int) -> Iterator[str]:
+        for number, row in enumerate(rows):
+            yield (name.padded(margin) if name and not number else " " * margin) + row.text
+
+    def _columns(self, rows: Sequence[Sequence[Line]], flexible: int, width: int) -> Iterator[str]:
+        widths = [max(map(_width_of, column)) for column in zip(*rows, strict=True)]
         if not widths:
-            return []
-        room = width - sum(widths) + widths[flexible] - len(gap) * (len(widths) - 1)
-        if room < min(widths[flexible], _MIN_COLUMN_WIDTH):
-            return [line for row in texts for line in _stacked(row, flexible, width)]
+            return
+        room = width - sum(widths) + widths[flexible] - len(_GAP) * (len(widths) - 1)
+        is_stacked = room < min(widths[flexible], _MIN_COLUMN_WIDTH)
         widths[flexible] = min(room, widths[flexible])
-        lines = []
-        for row, cells in zip(rows, texts, strict=True):
-            wrapped = [wrap(cell, limit) for cell, limit in zip(cells, widths, strict=True)]
-            for index in range(max(map(len, wrapped))):
-                parts = ("".join(cell[index : index + 1]) for cell in wrapped)
-                lines.append(gap.join(map(self._cell, parts, row, widths)))
-        return lines
+        for row in rows:
+            if is_stacked:
+                others = [part for index, cell in enumerate(row) if index != flexible for part in (*cell, _GAP)]
+                yield from self._entry(list(_spans(others)), row[flexible], len(_INDENT * 2), width, gap=width)
+                continue
+            cells = (self._rows(list(_spans(cell)), limit) for cell, limit in zip(row, widths, strict=True))
+            for parts in zip_longest(*cells, fillvalue=_Row("", 0)):
+                yield _GAP.join(map(_Row.padded, parts, widths))
 
-    def _cell(self, text: str, source: Line, width: int) -> str:
-        padding = " " * (width - cell_width(text))
-        if source and isinstance(badge := source[0], Badge) and text.startswith(badge.text):
-            style = _RED if badge.severity == DESTRUCTIVE else _GREEN
-            text = self._styled(badge.text, style) + text[len(badge.text) :]
-        return text + padding
+    def _bold(self, line: Line, width: int) -> list[str]:
+        return [row.text for row in self._rows([(_escaped(plain_text(line)), _BOLD)], width)]
 
-    def _styled(self, text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self._colour and text else text
+    def _text(self, line: Line, width: int) -> list[str]:
+        return [row.text for row in self._rows(list(_spans(line)), width)]
 
+    def _rows(self, spans: Spans, width: int) -> list[_Row]:
+        return self._painted(wrap("".join(text for text, _ in spans), width), spans)
 
-def _stacked(cells: Sequence[str], flexible: int, width: int) -> Iterator[str]:
-    """A row whose long text goes under the rest, when they don't fit side by side."""
-    yield from wrap(_GAP.join(cell for index, cell in enumerate(cells) if index != flexible), width)
-    if cells[flexible]:
-        yield from (_INDENT * 2 + line for line in wrap(cells[flexible], width - len(_INDENT * 2)))
+    def _painted(self, lines: Sequence[str], spans: Spans) -> list[_Row]:
+        texts: Iterable[str] = lines
+        if self._colour:
+            texts = (
+                "".join(f"\x1b[{style}m{text}\x1b[0m" if style else text for text, style in line)
+                for line in restyled(lines, spans)
+            )
+        return list(map(_Row, texts, map(cell_width, lines)))

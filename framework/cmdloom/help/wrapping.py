@@ -1,6 +1,8 @@
 """Breaking text into lines by terminal cells, where English, Japanese and Chinese allow it."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from cmdloom.i18n.cells import cell_width
 
@@ -9,25 +11,45 @@ _CLOSING = frozenset(
 )
 _ASCII_CLOSING = frozenset(",.;:!?)]}")
 _OPENING = frozenset("（〔［｛〈《「『【〘〖“‘([{")
+_LEAD = r" *(?:(?:[-*•]|\d{1,3}[.)]) +|・)?"
+
+Spans = Sequence[tuple[str, str]]
+"""The parts of a text, each with its style."""
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Lines of at most `width` cells; the text's own line breaks and indents are kept."""
+    """Lines of at most `width` cells, except for a URL. Line breaks are kept, and an indent or a list's item hangs."""
     if "\n" not in text and cell_width(text) <= width:
         return [text.rstrip(" ")]
-    return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width)]
+    return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width, _hanging(part, width))]
 
 
-def fill(pieces: Iterable[str], width: int) -> list[str]:
+def _hanging(line: str, width: int) -> int:
+    lead = re.match(_LEAD, line)
+    return min(cell_width(lead[0]), width // 2) if lead else 0
+
+
+def fill(pieces: Iterable[str], width: int, hanging: int = 0) -> list[str]:
     """Join pieces into lines, splitting only those that are too wide. Pieces include their trailing space."""
     lines, used = [""], 0
-    for piece in (part for whole in pieces for part in _cut(whole, width)):
-        if used and used + cell_width(piece.rstrip(" ")) > width:
-            lines.append("")
-            used = 0
+    for piece in (part for whole in pieces for part in ([whole] if "://" in whole else _cut(whole, width - hanging))):
+        if used > hanging and used + cell_width(piece.rstrip(" ")) > width:
+            lines.append(" " * hanging)
+            used = hanging
         lines[-1] += piece
         used += cell_width(piece)
     return [line.rstrip(" ") for line in lines]
+
+
+def restyled(lines: Iterable[str], spans: Spans) -> Iterator[Spans]:
+    """Give the lines that were wrapped from `spans` their styles back. Wrapping changes only spaces and line breaks."""
+    styles = (style for text, style in spans for char in text if char not in " \n")
+    for line in lines:
+        found: list[tuple[str, str]] = []
+        for style, words in groupby(re.findall(" *[^ ]", line), key=lambda _: next(styles)):
+            text = "".join(words)
+            found += [(" " * (len(text) - len(text.lstrip(" "))), ""), (text.lstrip(" "), style)]
+        yield found
 
 
 def _cut(piece: str, width: int) -> Iterator[str]:

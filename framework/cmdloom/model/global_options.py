@@ -22,7 +22,10 @@ GLOBAL_OPTIONS = (
     _flag("debug"),
     _flag("version"),
     _flag("help", short="h"),
+    _flag("help_all", flags=("--help-all",)),
 )
+BESIDE_ORIGINAL = ("lang", "help", "help_all")
+"""The only ones that work on a command line that goes to the original program of an imported project."""
 MEMORY_OPTIONS = (
     _option("memory", type="path", optional=True, metavar="FILE"),
     _option("model", optional=True),
@@ -37,8 +40,11 @@ CONFIG_OPTIONS = (
 def global_options(manifest: Manifest, has_memory: bool) -> dict[str, Parameter]:
     """Those of one application. A removed one has no spellings; one whose name the application uses is left out."""
     taken, found = {option.name for option in manifest.options}, {}
+    spellings = dict(manifest.global_options)
+    if spellings.get("help") == () and not manifest.wraps:
+        spellings.setdefault("help_all", ())
     for option in GLOBAL_OPTIONS + MEMORY_OPTIONS * has_memory + CONFIG_OPTIONS * manifest.config:
-        if (flags := manifest.global_options.get(option.name)) is not None:
+        if (flags := spellings.get(option.name)) is not None:
             option = replace(option, flags=flags, short=None, switches={})
         if option.name not in taken:
             found[option.name] = option

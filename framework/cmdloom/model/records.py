@@ -227,6 +227,8 @@ class Manifest(_Record):
     footer: Text | None = None
     global_options: Mapping[str, tuple[str, ...]] = _NOTHING
     """The spellings of those that are respelled; none for one that is removed."""
+    help_severity: bool = True
+    """Terminal help labels a command that declares no severity."""
     abbreviations: bool = False
     env_prefix: str | None = None
     wraps: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from cmdloom.i18n.messages import Message, quoted
+from cmdloom.i18n.messages import Message, quoted, sentence
 from cmdloom.model.records import Parameter
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, Validate, ValueSource, from_text, read_stdin
@@ -38,6 +38,8 @@ class FormMatch(ValueSource):
     needs_prompt = False
     is_doubtful = False
     """One of its tokens is."""
+    is_typed = False
+    """The arguments were typed as words, so errors name an option by its spelling."""
     tokens: Sequence[Token] = ()
     _from_stdin = NO_NAMES
 
@@ -84,6 +86,18 @@ class FormMatch(ValueSource):
     def fits(self) -> bool:
         return not (self.misplaced or self.errors or self.missing or (self.rest and self.surplus))
 
+    def name_of(self, parameter: Parameter) -> str:
+        return display_name(parameter) if self.is_typed else parameter.name
+
+    def explain(self, invalid: InvalidValue) -> Message:
+        """The error for one of the given values, or for a part of one, with its parameter named as the caller would."""
+        reason = invalid.reason
+        name, dot, part = str(reason.values.get("name", "")).partition(".")
+        if name in self.given:
+            shown = self.name_of(self.signature.by_name[name]) + dot + part
+            reason = Message(reason.key, **{**reason.values, "name": shown})
+        return sentence(reason, invalid.hint)
+
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         name = parameter.name
         return (display_name(parameter), self.given[name]) if name in self.given else None
@@ -107,7 +121,7 @@ class FormMatch(ValueSource):
         return arguments.positional
 
     def _read_tokens(self, tokens: Sequence[Token]) -> Sequence[Any]:
-        self.tokens, positional = tokens, []
+        self.tokens, self.is_typed, positional = tokens, True, []
         for token in tokens:
             spelling, option, value, _, offset = token
             if not spelling:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, nearest, quoted, sentence
-from cmdloom.model.records import Parameter, holds_secret, variables_of
+from cmdloom.model.records import holds_secret, variables_of
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.base import echo
@@ -36,7 +36,7 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
         if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
             # Another form may have taken this very argument as its secret.
             invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
-        return invalid.sentence
+        return match.explain(invalid)
     if match.surplus:
         shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
         too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
@@ -47,7 +47,7 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
         )
         hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
         return hinted(too_many, next(hints, None))
-    return _missing_sentence(match.missing)
+    return _missing_sentence(match)
 
 
 def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
@@ -60,9 +60,10 @@ def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options
     return spelling not in known and not (len(spelling) > 2 and nearest(spelling, known))
 
 
-def _missing_sentence(missing: Sequence[Parameter]) -> Message:
+def _missing_sentence(match: FormMatch) -> Message:
+    missing = match.missing
     variables = [name for parameter in missing for name in variables_of(parameter)[:1]]
-    lacking = Message("call.missing", n=len(missing), names=[parameter.name for parameter in missing])
+    lacking = Message("call.missing", n=len(missing), names=list(map(match.name_of, missing)))
     return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
 
 

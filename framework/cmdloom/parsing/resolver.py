@@ -12,7 +12,6 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_copy, from_text
 from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
@@ -65,17 +64,18 @@ class ArgumentResolver:
                 else:
                     values[name] = self._validate(given[name], parameter, name, True)
         except InvalidValue as invalid:
-            raise UsageError(invalid.sentence) from None
+            raise UsageError(match.explain(invalid)) from None
 
     def finish(
         self,
-        signature: SignatureIndex,
+        match: FormMatch,
         values: dict[str, Any],
         origins: Mapping[str, str],
         helpers: Mapping[str, Helper],
         context: Callable[[], Any],
     ) -> None:
         """For a signature that is not `is_simple`: apply `requires`, then each parameter's functions in turn."""
+        signature = match.signature
         chosen = [p for p in signature.parameters if origins.get(p.name) != DEFAULT.origin]
         try:
             for parameter in (p for p in chosen if p.requires and _is_on(values[p.name], p)):
@@ -86,7 +86,8 @@ class ArgumentResolver:
                 if p.default_from and p not in chosen:
                     default = helpers[p.default_from](context)
                     values[p.name] = None if default is None else from_text(default, p, p.name, self._validate)
-                values[p.name] = self._convert(helpers, context, values[p.name], p, p.name)
+                name = match.name_of(p) if (p.items or p).convert or p.convert else p.name
+                values[p.name] = self._convert(helpers, context, values[p.name], p, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
 

@@ -137,6 +137,8 @@ def _expansions(prefix: str, options: OptionTable) -> list[str]:
         spelling: option for spelling, option in options.items() if len(prefix) > 2 and spelling.startswith(prefix)
     }
     own = [s for s, o in found.items() if o.parameter.option and not o.parameter._is_global and s in own_spellings(o)]
+    if "--help" in found and "--help-all" in found and found["--help-all"].parameter._is_global:
+        del found["--help-all"]  # `--he` means `--help`.
     meanings = {(found[s].parameter.name, repr(found[s].switches.get(s))): s for s in reversed(own or list(found))}
     return sorted(meanings.values())
 

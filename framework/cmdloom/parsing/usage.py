@@ -40,7 +40,7 @@ def usage_part(parameter: Parameter) -> str:
     text, option = metavar(parameter), option_of(parameter)
     if parameter.option:
         text = " | ".join([*(with_value(flag, parameter) for flag in option.flags[:1]), *parameter.switches])
-    repeats = "..." if option.repeats and not parameter.greedy else ""
+    repeats = "..." if option.repeats and not text.endswith("...") and not parameter.greedy else ""
     if not parameter.required:
         return f"[{text}]{repeats}"
     return f"({text}){repeats}" if " | " in text else f"{text}{repeats}"

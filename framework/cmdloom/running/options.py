@@ -45,6 +45,8 @@ def option_matches(
         if caller.config:
             sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
         found.append((group, FormMatch(signature, Arguments(named=named), sources)))
+    for group, match in found:
+        match.is_typed = is_typed or bool(parsed and group and group.name)
     return found
 
 
@@ -78,7 +80,7 @@ def resolve_options(
         origins |= dict.fromkeys(match.values, match.origin)
         resolver.resolve(match, values, origins)
         if group and not match.signature.is_simple:
-            resolver.finish(match.signature, values, origins, group.helpers, context)
+            resolver.finish(match, values, origins, group.helpers, context)
 
 
 def warn_of_deprecated(signature: SignatureIndex, origins: Mapping[str, str], caller: Caller) -> None:

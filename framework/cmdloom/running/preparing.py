@@ -58,7 +58,7 @@ def prepare(execution: Execution, request: Request, context_of: ContextOf) -> Co
     resolver = ArgumentResolver(execution.state.secrets, edition, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
     if not signature.is_simple:
-        resolver.finish(signature, values, origins, binding.helpers, partial(context_of, execution))
+        resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
         if not outer:
             warn_of_deprecated(signature, origins, caller)
     if command.deprecated and not outer:

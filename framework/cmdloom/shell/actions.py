@@ -4,9 +4,9 @@ import sys
 
 from cmdloom.cli.call import TerminalCall
 from cmdloom.cli.streams import has_colour, tell, terminal_width, write
-from cmdloom.help.blocks import Block, Code, Footer, Heading, Page, Paragraph, Table, Usage, plain_text
+from cmdloom.help.blocks import Block, Code, Detail, Footer, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.help.pages import Pages
-from cmdloom.help.parameters import parameter_table
+from cmdloom.help.parameters import arguments_and_options
 from cmdloom.help.terminal import render_help
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.model.errors import SpecError, UsageError, error_text
@@ -25,8 +25,8 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
     try:
         line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
         parsed = session.parse(split_line(line, session.engine.edition.single_quotes_group))
-        if node := _help_topic(session, parsed):
-            _show(session, _page(session, parsed._replace(node=node, start=len(parsed.words))))
+        if topic := _help_topic(session, parsed):
+            _show(session, _page(session, parsed._replace(node=topic[0], start=len(parsed.words)), topic[1]))
         elif parsed.node.command is None:
             raise parsed.mistake or _no_command(session, parsed)
         elif is_own(parsed):
@@ -51,18 +51,18 @@ def language_name(tag: str) -> str:
     return (locale and locale.get_display_name()) or tag
 
 
-def _help_topic(session: Session, parsed: ParsedCall) -> TreeNode | None:
+def _help_topic(session: Session, parsed: ParsedCall) -> tuple[TreeNode, Detail] | None:
     """What the line asks for help about, if it does. The application's spellings of `--help` count too."""
     tree = session.engine.tree
     if not is_own(parsed):
         call = parse(tree.root, parsed.words)
-        asked = (token for token in call.shared if token.option and token.option.parameter is tree.globals.get("help"))
-        is_asked = any(token.value is True and token.spelling == call.words[token.word] for token in asked)
-        if is_asked and call.node is parsed.node and call.unknown is None:
-            return call.open_group or call.node
+        typed = (token for token in call.shared if token.value is True and token.spelling == call.words[token.word])
+        asked = {token.option.parameter.name for token in typed if token.option and token.option.parameter._is_global}
+        if asked & {"help", "help_all"} and call.node is parsed.node and call.unknown is None:
+            return call.open_group or call.node, Detail.FULL if "help_all" in asked else Detail.BRIEF
     if not _asks_for_help(parsed):
         return None
-    return parsed.defaulted_from if parsed.defaulted_from and len(parsed.rest) == 1 else parsed.node
+    return parsed.defaulted_from if parsed.defaulted_from and len(parsed.rest) == 1 else parsed.node, Detail.BRIEF
 
 
 def _asks_for_help(parsed: ParsedCall) -> bool:
@@ -127,17 +127,17 @@ def _show(session: Session, page: Page) -> None:
     write(sys.stdout, render_help(page, session.say, terminal_width(sys.stdout), has_colour(sys.stdout)))
 
 
-def _page(session: Session, parsed: ParsedCall) -> Page:
+def _page(session: Session, parsed: ParsedCall, detail: Detail = Detail.BRIEF) -> Page:
     if parsed.node.command is None and parsed.rest:
         raise _no_command(session, parsed)
     if parsed.node.command and is_own(parsed):
         return _own_page(session, parsed.node.command)
-    page = Pages(session.engine, session.caller()).help(parsed.node.name)
+    page = Pages(session.engine, session.caller(), detail).help(parsed.node.name)
     if parsed.node.command:
         return page
     say = session.say
     blocks: list[Block] = [block for block in page.blocks[:-1] if not isinstance(block, Footer)]
-    footers = [block for block in page.blocks if isinstance(block, Footer)]
+    footers = [block for block in page.blocks[:-1] if isinstance(block, Footer)]
     if not parsed.node.name:
         for number, block in enumerate(blocks):
             if isinstance(block, Table):
@@ -158,13 +158,12 @@ def _page(session: Session, parsed: ParsedCall) -> Page:
             [f"/{session.spelling('help')}", *filter(None, parsed.node.name.split(".")), say("usage.command")]
         ),
     )
-    return page._replace(blocks=[*blocks, *footers, Paragraph([more])])
+    return page._replace(blocks=[*blocks, *footers, Footer([Paragraph([more])])])
 
 
 def _own_page(session: Session, command: Command) -> Page:
     say, call = session.say, "/" + session.spelling(command.name)
     usage = Usage(say("usage.label"), [[call, *usage_parts(command.signature, say)]])
     blocks: list[Block] = [Paragraph([str(command.description)]), usage]
-    if command.signature:
-        blocks += [Heading([say("help.parameters")]), parameter_table(command.signature, say)]
+    blocks += arguments_and_options(command.signature or (), say)
     return Page(command.name, call, str(command.human_name), blocks)

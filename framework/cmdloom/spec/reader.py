@@ -73,6 +73,7 @@ def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tupl
         footer=context.text(entry, "footer"),
         options=_options("", entry, context),
         global_options=_global_options(entry, collector),
+        help_severity=entry.get("help", {}).get("severity", True),
         types=context.types.read_all(collector),
         parameter_sets=context.sets.read_all(collector),
         disabled_checks=tuple(entry.get("disabled_checks", ())),

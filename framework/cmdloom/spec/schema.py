@@ -255,6 +255,7 @@ MANIFEST = Record(
         "default": COMMAND_NAME,
         "footer": TEXT,
         "global_options": MapOf(PARAMETER_NAME, _GLOBAL_OPTION),
+        "help": Record("help", {"severity": BOOLEAN}),
         "abbreviations": BOOLEAN,
         "env_prefix": VARIABLE,
         "wraps": String("scope", rf"{_MODULE}:{_DOTTED}"),

@@ -89,6 +89,8 @@ def group_data(group: Group | Manifest) -> Data:
         data["global_options"] = {
             name: {"flags": list(flags)} if flags else False for name, flags in group.global_options.items()
         }
+    if "help_severity" in data:
+        data["help"] = {"severity": data.pop("help_severity")}
     last = ("options", "footer")
     return _ordered(
         data, ["name", "edition", "description", "wraps", *(f for f in MANIFEST.fields if f not in last), *last]

@@ -47,6 +47,7 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
     for field in ("abbreviations", "config"):
         code = "behavior-changed" if getattr(before, field) else "field-changed"
         yield from location.value(field, getattr(before, field), getattr(after, field), code)
+    yield from location.value("help.severity", before.help_severity, after.help_severity)
     yield from location.value("env_prefix", before.env_prefix, after.env_prefix)
     for name in sorted(after.global_options.keys() & old.tree.globals.keys()):
         added = set(after.global_options[name]) - set(own_spellings(option_of(old.tree.globals[name])))

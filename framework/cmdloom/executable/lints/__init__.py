@@ -18,12 +18,21 @@ _COMMAND_CHECKS = (
     examples.check_examples,
     memory.check_flow,
 )
+_ABOUT_MODELS = ("nothing-for-model", "one-sided-link")
 
 
-def lint(engine: Engine, errors: Sequence[Problem], say: Translator) -> list[Problem]:
+def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
+    """`agents` asks for the checks about models even if the project does not serve any."""
     found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
     found += _check_commands(engine, errors)
-    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
+    disabled = {*engine.manifest.disabled_checks, *(() if agents or _serves_models(engine) else _ABOUT_MODELS)}
+    return [problem for problem in found if problem.code not in disabled]
+
+
+def _serves_models(engine: Engine) -> bool:
+    commands = (command for loaded in engine.index.own for command in loaded.suite.commands)
+    texts = (text for each in commands for text in (each.llm_description, *(f.llm_description for f in each.forms)))
+    return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
 
 
 def _check_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:

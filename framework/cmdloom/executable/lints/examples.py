@@ -62,5 +62,5 @@ def _invalid_value(match: FormMatch) -> object:
             if not (value == "-" and match.signature.by_name[key].stdin):
                 check_limits_throughout(value, match.signature.by_name[key], key)
     except InvalidValue as invalid:
-        return invalid.sentence
+        return match.explain(invalid)
     return None
