@@ -150,3 +150,19 @@ def test_the_executables_own_specs_are_clean(tool):
 
 def test_what_a_module_prints_on_import_stays_out_of_the_report(codes):
     assert codes(f"{DESCRIBED}, signature: []", "print('noise')\ndef c(): pass") == []
+
+
+@pytest.mark.parametrize(
+    ("app", "other", "words", "speaks"),
+    [
+        ("builtins: [shell]", "description: D", [], False),
+        ("builtins: [shell]", "description: D", ["--agents"], True),
+        ("builtins: [serve]", "description: D", [], True),
+        ("builtins: [agent]", "description: D", [], True),
+        ("builtins: [shell]", "llm_description: D", [], True),
+    ],
+)
+def test_models_are_mentioned_only_where_they_are_served(project, tool, app, other, words, speaks):
+    suite = f"{{handlers: handlers, commands: {{a: {{human_name: A, links: [b]}}, b: {{human_name: B, {other}}}}}}}"
+    report = tool("-C", project(suite, "def a(): pass\ndef b(): pass", app), "check", *words).out
+    assert [word in report for word in ("model", "[nothing-for-model]", "[one-sided-link]")] == [speaks] * 3

@@ -8,6 +8,8 @@ from click.testing import CliRunner
 
 from group_project import git_fixture, git_folder_fixture  # noqa: F401
 
+WIDE = {"COLUMNS": "100"}
+
 
 def squeezed(text):
     return " ".join(text.split())
@@ -29,7 +31,7 @@ def squeezed(text):
     ],
 )
 def test_in_a_terminal(git, words, shown, absent):
-    text = squeezed(CliRunner().invoke(git.cli, [*words.split(), "--help"], prog_name="git").stdout)
+    text = squeezed(CliRunner().invoke(git.cli, [*words.split(), "--help"], prog_name="git", env=WIDE).stdout)
     assert [part for part in shown if part not in text] + [part for part in absent if part in text] == [], text
 
 

@@ -56,15 +56,15 @@ def run(cli):
     return cli(SUITE, "def show(ctx): pass", files=CATALOGS)
 
 
-def test_a_list_shows_name_human_name_and_severity(run):
-    assert re.search(r"\n  x_one  Everything  non-destructive\n", run("x_group --help").stdout)
+def test_a_list_shows_name_and_human_name(run):
+    assert re.search(r"\n  x_one  Everything\n", run("x_group --help").stdout)
     listing = run("--help").stdout
     assert re.search(r"\n  x_group \.\.\. +It has a long", listing)
     assert "x_hidden" not in listing
 
 
 def test_a_command_page_has_all_that_the_spec_says(run):
-    page = " ".join(run("x_all -h").stdout.split())
+    page = " ".join(run("x_all --help-all").stdout.split())
     parts = [
         "app x_all: Everything It has a long description",
         "Usage: app x_all [ARGS]... app x_all [OPTIONS] --x-token X_TOKEN X_NUMBER [X_TEXT]",
@@ -79,7 +79,7 @@ def test_a_command_page_has_all_that_the_spec_says(run):
         "(required; or $X_TOKEN; secret)",
         "each: an existing file",
         "Returns: x_result (object list)",
-        "x_result[].x_field date",
+        "x_result[].x_field (date)",
         "$ app x_all 1 'x_a x_b' 1",
         "$ app x_all 0 Error: x_number",
     ]
@@ -89,7 +89,17 @@ def test_a_command_page_has_all_that_the_spec_says(run):
 @pytest.mark.parametrize("language", ["ja", "zh"])
 @pytest.mark.parametrize(
     "line",
-    ["--help", "x_group -h", "x_all -h", "x_group x_one -h", "nope", "--nope", "x_group x_one 1", "x_all --x-count"],
+    [
+        "--help",
+        "x_group -h",
+        "x_all -h",
+        "x_all --help-all",
+        "x_group x_one -h",
+        "nope",
+        "--nope",
+        "x_group x_one 1",
+        "x_all --x-count",
+    ],
 )
 def test_no_english_is_left(run, language, line):
     output = run(f"{line} --lang {language}").output
@@ -100,7 +110,7 @@ def test_no_english_is_left(run, language, line):
 @pytest.mark.parametrize("language", ["en", "ja", "zh"])
 @pytest.mark.parametrize("width", [40, 61, 80])
 def test_help_fits_the_terminal(run, language, width):
-    for line in ("--help", "x_all --help"):
+    for line in ("--help", "x_all --help", "x_all --help-all"):
         lines = run(f"--lang {language} {line}", env={"COLUMNS": str(width)}).stdout.splitlines()
         assert max(map(cells, lines)) <= width
         assert [line for line in lines if line.strip() and line.strip()[0] in CLOSING] == []
