@@ -80,7 +80,7 @@ def test_a_form_that_words_never_reach_is_a_warning(codes, signatures, unreachab
     ("fields", "handler", "expected"),
     [
         ("human_name: C, returns: {}, llm_description: L", "*args", ["no-description"]),
-        ("human_name: C, returns: {}", "*args", ["no-description", "nothing-for-model"]),
+        ("human_name: C, returns: {}", "*args", ["no-description"]),
         ("human_name: C, returns: {}, available_for_agent: no", "*args", ["no-description"]),
         ("human_name: C, returns: {}, forms: [{description: D}]", "*args", []),
         ("human_name: C, description: D", "*args", ["no-returns"]),
@@ -165,4 +165,5 @@ def test_what_a_module_prints_on_import_stays_out_of_the_report(codes):
 def test_models_are_mentioned_only_where_they_are_served(project, tool, app, other, words, speaks):
     suite = f"{{handlers: handlers, commands: {{a: {{human_name: A, links: [b]}}, b: {{human_name: B, {other}}}}}}}"
     report = tool("-C", project(suite, "def a(): pass\ndef b(): pass", app), "check", *words).out
-    assert [word in report for word in ("model", "[nothing-for-model]", "[one-sided-link]")] == [speaks] * 3
+    assert [word in report for word in ("model", "[nothing-for-model]", "agent")] == [speaks] * 3
+    assert "[one-sided-link]" in report

@@ -111,6 +111,12 @@ def test_options_that_the_original_would_get_are_not_offered(project, tool, word
         assert ("--lang" in page, "--output" in page, "--debug" in page) == (True, is_offered, is_offered)
 
 
+def test_a_tuples_words_are_described_by_their_placeholders(cli):
+    pair = "{name: pair, type: tuple, option: true, fields: [{name: key}, {name: age, type: integer}]}"
+    suite = f"{{handlers: handlers, commands: {{add: {{human_name: A, signature: [{pair}]}}}}}}"
+    assert "--pair KEY AGE  (required)\n        AGE       (integer)\n\n" in cli(suite, HANDLERS)("add -h").stdout
+
+
 def test_long_descriptions_go_under_their_names(cli):
     signature = [{"name": f"a_long_name_{n}", "type": "flag", "description": "word " * 40} for n in range(3)]
     run = cli(

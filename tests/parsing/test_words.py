@@ -41,9 +41,9 @@ def test_options_are_read(command, words, given):
         ("-ix", 'There is no option "-x".'),
         ("-n", "-n needs a value."),
         ("--line 5", 'There is no option "--line". Hint: did you mean "--lines"?'),
-        ("--dry-run=maybe", 'dry_run must be true or false, not "maybe".'),
+        ("--dry-run=maybe", '--dry-run must be true or false, not "maybe".'),
         ("--no-dry-run=yes", "--no-dry-run takes no value."),
-        ("--verbose=x -v", 'verbose must be a whole number, not "x".'),
+        ("--verbose=x -v", '--verbose must be a whole number, not "x".'),
     ],
 )
 def test_a_bad_option_is_named(command, refusal, words, message):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined
+from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined, plain_text
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, variables_of
 from cmdloom.parsing.usage import metavar, with_value
-from cmdloom.types.base import format_value, is_sequence, type_label, type_of
+from cmdloom.types.base import format_value, is_sequence, type_label, type_of, width_of
 from cmdloom.types.limits import format_bound
 from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
 
@@ -29,11 +29,21 @@ def parameter_table(
     for parameter in parameters:
         if compact:
             about = explanation(parameter, say, siblings, _unsaid_type(parameter))
-            rows.append([_spellings(parameter), [about]])
+            rows += [[_spellings(parameter), [about]], *_parts(parameter, say)]
         else:
             rows.append(_row(_spellings(parameter), parameter, say, siblings))
-        rows += field_rows(parameter, parameter.name, say, compact)
+            rows += field_rows(parameter, parameter.name, say)
     return table_of(rows, say, compact)
+
+
+def _parts(parameter: Parameter, say: Translator) -> Iterator[list[Line]]:
+    """The words of a tuple by their placeholders, if there is more to say of them; or else an object's fields."""
+    if width_of(parameter) < 2:
+        yield from field_rows(parameter, parameter.name, say, compact=True)
+        return
+    for field in (parameter.items or parameter).fields or ():
+        if about := explanation(field, say, (), _unsaid_type(field)):
+            yield [["      ", Code(metavar(field))], [about]]
 
 
 def parameter_sections(
@@ -45,7 +55,9 @@ def parameter_sections(
 
 def arguments_and_options(parameters: Sequence[Parameter], say: Translator) -> Iterator[Block]:
     """Compact tables. Arguments are left to the usage line if there is nothing more to say of them."""
-    is_bare = all(not p.fields and not explanation(p, say, (), _unsaid_type(p)) for p in parameters if not p.option)
+    in_usage = ("", say("help.with_notes", text="", notes=say("note.optional")).strip())
+    arguments = parameter_table((p for p in parameters if not p.option), say, parameters, compact=True).rows
+    is_bare = all(plain_text(about) in in_usage for _, about in arguments)
     shown = [p for p in parameters if p.option or not is_bare]
     return _sections(shown, say, say("help.arguments"), say("help.options"), True)
 

@@ -87,9 +87,9 @@ def _entries(table: Table) -> list[tuple[Line, Line]]:
     return [([indent, *name] if plain_text(name).startswith("--") else name, about) for name, about in table.rows]
 
 
-def _height(sizes: Sequence[tuple[int, int]], width: int, margin: int, gap: int) -> int:
+def _height(sizes: Sequence[tuple[int, int]], width: int, margin: int) -> int:
     """About how many lines a list takes, given the widths of its names and descriptions."""
-    return sum(max(1, (name + gap > margin) + ceil(about / (width - margin))) for name, about in sizes)
+    return sum(max(1, (name + len(_GAP) > margin) + ceil(about / (width - margin))) for name, about in sizes)
 
 
 class _Layout:
@@ -98,7 +98,7 @@ class _Layout:
         self._say = say
         self._width = width
         self._colour = colour
-        self._spacings: dict[tuple[object, ...], tuple[int, int]] = {}
+        self._margins: dict[tuple[object, ...], int] = {}
 
     def lines(self) -> Iterator[str]:
         """What follows a heading is indented under it."""
@@ -162,19 +162,18 @@ class _Layout:
 
     def _list(self, table: Table, width: int) -> Iterator[str]:
         """Names with descriptions. The lists of one kind share a margin, and a longer name gets a line of its own."""
-        if (kind := (width, *table.headers)) not in self._spacings:
+        if (kind := (width, *table.headers)) not in self._margins:
             alike = (each for each in self._page.blocks if isinstance(each, Table) and each.headers == table.headers)
-            self._spacings[kind] = self._spacing([entry for each in alike for entry in _entries(each)], width)
-        margin, gap = self._spacings[kind]
+            self._margins[kind] = self._margin([entry for each in alike for entry in _entries(each)], width)
         for name, about in _entries(table):
-            yield from self._entry(list(_spans(name)), about, margin, width, gap)
+            yield from self._entry(list(_spans(name)), about, self._margins[kind], width, len(_GAP))
 
-    def _spacing(self, entries: Sequence[tuple[Line, Line]], width: int) -> tuple[int, int]:
-        """The margin and the least gap before it. Descriptions go under their names if that takes fewer lines."""
+    def _margin(self, entries: Sequence[tuple[Line, Line]], width: int) -> int:
+        """Where descriptions start. They go under their names if that takes fewer lines."""
         sizes = [(_width_of(name), _width_of(about)) for name, about in entries]
         most = min(self._width * _NAMES_SHARE, width - _MIN_COLUMN_WIDTH - len(_GAP))
-        beside = max([len(_INDENT * 2), *(name for name, _ in sizes if name <= most)]) + len(_GAP), len(_GAP)
-        return min(beside, (_BELOW_MARGIN, width), key=lambda spacing: _height(sizes, width, *spacing))
+        beside = max([len(_INDENT * 2), *(name for name, _ in sizes if name <= most)]) + len(_GAP)
+        return min(beside, _BELOW_MARGIN, key=lambda margin: _height(sizes, width, margin))
 
     def _entry(self, name: Spans, about: Line, margin: int, width: int, gap: int) -> Iterator[str]:
         *above, last = self._rows(name, width)

@@ -18,15 +18,13 @@ _COMMAND_CHECKS = (
     examples.check_examples,
     memory.check_flow,
 )
-_ABOUT_MODELS = ("nothing-for-model", "one-sided-link")
 
 
 def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
     """`agents` asks for the checks about models even if the project does not serve any."""
     found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
-    found += _check_commands(engine, errors)
-    disabled = {*engine.manifest.disabled_checks, *(() if agents or _serves_models(engine) else _ABOUT_MODELS)}
-    return [problem for problem in found if problem.code not in disabled]
+    found += _check_commands(engine, errors, agents or _serves_models(engine))
+    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
 
 
 def _serves_models(engine: Engine) -> bool:
@@ -35,7 +33,7 @@ def _serves_models(engine: Engine) -> bool:
     return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
 
 
-def _check_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Problem]:
+def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
     """In a suite with `errors`, skips the checks that those errors could trigger."""
     index = engine.index
     broken_paths = {error.path for error in errors}
@@ -44,7 +42,14 @@ def _check_commands(engine: Engine, errors: Sequence[Problem]) -> Iterator[Probl
     for loaded in suites:
         for command in loaded.suite.commands:
             target = LintTarget(
-                command, loaded, engine.tree, all_known, loaded.suite.path not in broken_paths, hints, effects
+                command,
+                loaded,
+                engine.tree,
+                all_known,
+                loaded.suite.path not in broken_paths,
+                hints,
+                effects,
+                for_models,
             )
             for rule in _COMMAND_CHECKS:
                 yield from rule(target)

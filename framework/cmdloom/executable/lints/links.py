@@ -20,4 +20,4 @@ def check_links(target: LintTarget) -> Iterator[Problem]:
         elif command.name not in map(index.resolve, index[linked].links):
             names = {"name": quoted(linked), "back": quoted(command.name)}
             what, hint = Message("lint.one_sided_link", **names), Message("hint.one_sided_link", **names)
-            yield target.warning("one-sided-link", place, what, hint)
+            yield target.warning("one-sided-link", place, what, hint if target.for_models else None)

@@ -23,6 +23,8 @@ class LintTarget:
     """The suite has no errors, so a missing field was really omitted."""
     hints: HintBudget
     effects: Effects
+    for_models: bool
+    """Warnings may speak of models."""
 
     @property
     def index(self) -> CommandIndex:

@@ -34,8 +34,10 @@ def check_described(target: LintTarget) -> Iterator[Problem]:
     if not (command.description or all(form.description for form in command.forms)):
         yield target.warning("no-description", place, Message("lint.no_description", name=name))
     for_model = command.llm_description or command.description
-    if command.available_for_agent and not (
-        for_model or all(f.llm_description or f.description for f in command.forms)
+    if (
+        target.for_models
+        and command.available_for_agent
+        and not (for_model or all(f.llm_description or f.description for f in command.forms))
     ):
         what = Message("lint.nothing_for_model", name=name)
         yield target.warning("nothing-for-model", place, what, Message("hint.tell_model"))
