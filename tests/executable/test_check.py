@@ -165,5 +165,13 @@ def test_what_a_module_prints_on_import_stays_out_of_the_report(codes):
 def test_models_are_mentioned_only_where_they_are_served(project, tool, app, other, words, speaks):
     suite = f"{{handlers: handlers, commands: {{a: {{human_name: A, links: [b]}}, b: {{human_name: B, {other}}}}}}}"
     report = tool("-C", project(suite, "def a(): pass\ndef b(): pass", app), "check", *words).out
-    assert [word in report for word in ("model", "[nothing-for-model]", "agent")] == [speaks] * 3
+    assert [word in report for word in ("a model", "[nothing-for-model]", "agent")] == [speaks] * 3
     assert "[one-sided-link]" in report
+
+
+def test_a_fresh_import_has_no_warnings_or_guessed_labels(tool, tmp_path, monkeypatch):
+    (tmp_path / "sums.py").write_text("def add(a: int) -> int:\n    'Add.'\n    return a\ndef show(a: str): pass\n")
+    monkeypatch.chdir(tmp_path)
+    assert tool("import", "sums", "--dir", "new").code == 0
+    assert tool("-C", "new", "check", "--strict").out == "2 commands, and no problems.\n"
+    assert "destructive" not in tool("-C", "new", "run", "--help").out

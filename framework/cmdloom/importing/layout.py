@@ -14,7 +14,7 @@ _DEFAULT_HELP = ("-h", "--help")
 
 def program_data(program: Program, known_sets: Sets | None = None) -> Data:
     """`app`, `groups` and `commands`. A project that has `known_sets` gets no new ones, so that its edits stay put."""
-    manifest = replace(program.manifest, edition=2, help_severity=False)
+    manifest = replace(program.manifest, edition=2, help_severity=False, disabled_checks=_unmet_checks(program))
     if sorted(manifest.global_options.get("help", _DEFAULT_HELP)) == sorted(_DEFAULT_HELP):
         manifest = replace(manifest, global_options={})
     tops = {name.partition(".")[0] for each in program.commands for name in (each.name, *each.aliases)}
@@ -30,6 +30,13 @@ def program_data(program: Program, known_sets: Sets | None = None) -> Data:
                 signature[at : at + len(members)] = [{"use": name}]
     app = group_data(manifest) | ({"parameter_sets": sets} if sets else {})
     return {"app": app, "groups": {name: data for name, data in groups.items() if data}, "commands": commands}
+
+
+def _unmet_checks(program: Program) -> tuple[str, ...]:
+    """Those that would warn of what the original functions never said. A wrapped command is exempt from them."""
+    own = [command for command in program.commands if not command.wrapped]
+    is_met = {"no-description": all(c.description for c in own), "no-returns": all(c.returns for c in own)}
+    return tuple(code for code in is_met if not is_met[code])
 
 
 def suite_name(name: str, is_group: bool) -> str:
