@@ -12,6 +12,11 @@ commands:
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
       - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}
       - {name: workspace, type: path, option: true, optional: true, exists: directory, metavar: DIR, description: {key: tools.workspace}}
+      - {name: exclude, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.exclude}}
+      - {name: auto_approve, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.auto_approve}}
+      - {name: discover, type: flag, description: {key: tools.discover}}
+      - {name: max_result, type: integer, option: true, min: 200, default: 20000, metavar: N, description: {key: tools.max_result}}
+      - {name: audit, type: path, option: true, optional: true, metavar: FILE, description: {key: tools.audit}}
       - {name: transcript, type: path, option: true, optional: true, metavar: FILE, description: {key: agent.transcript}}
       - {name: system, option: true, optional: true, metavar: TEXT, description: {key: agent.system}}
       - {name: max_rounds, type: integer, option: true, min: 1, default: 20, metavar: N, description: {key: agent.max_rounds}}

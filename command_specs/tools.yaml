@@ -14,6 +14,11 @@ commands:
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
       - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}
       - {name: workspace, type: path, option: true, optional: true, exists: directory, metavar: DIR, description: {key: tools.workspace}}
+      - {name: exclude, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.exclude}}
+      - {name: auto_approve, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.auto_approve}}
+      - {name: discover, type: flag, description: {key: tools.discover}}
+      - {name: max_result, type: integer, option: true, min: 200, default: 20000, metavar: N, description: {key: tools.max_result}}
+      - {name: audit, type: path, option: true, optional: true, metavar: FILE, description: {key: tools.audit}}
     returns: {name: tools, type: any, description: {key: tools.returns}}
     examples:
       - {line: /tools --dialect anthropic --destructive deny}

@@ -126,6 +126,7 @@ CASES = [
     ("Command.llm_description", command(""), command("llm_description: A"), "text-changed"),
     ("Command.severity", command("severity: non-destructive"), command(""), "became-destructive / field-changed"),
     ("Command.read_only", command("read_only: true"), command("severity: non-destructive"), "no-longer-read-only / field-changed"),
+    ("Command.timeout", command(""), command("timeout: 5"), "behavior-changed / field-changed"),
     ("Command.batch", command(""), command("batch: single"), "behavior-changed / field-changed"),
     ("Command.available_for_agent", command(""), command("available_for_agent: false"), "withdrawn-from-agents / field-changed"),
     ("Command.links", commands("c: (), d: ()"), commands("c: (links: d), d: ()"), "field-changed"),

@@ -56,6 +56,12 @@ class GroupBinding:
         is_option = "parent" in (*self._outer_names, *self.signature.by_name)
         return bool(self._scope and not is_option and any(each.name == "parent" for each in self._scope.parameters))
 
+    @property
+    def scope_parameters(self) -> list[str]:
+        """The names that its scope function takes."""
+        self.bind()
+        return [parameter.name for parameter in self._scope.parameters] if self._scope else []
+
     def call_scope(self, options: Callable[[], Mapping[str, Any]], for_agent: bool, parent: Callable[[], Any]) -> Any:
         """`options` gives the values with any files open. `parent` opens the scope above, if it is asked for."""
         if problems := self.bind():

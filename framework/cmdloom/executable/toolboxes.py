@@ -4,6 +4,7 @@ import json
 import sys
 from contextlib import redirect_stdout
 
+from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.offer import matching
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.workspace import Workspace
@@ -15,6 +16,9 @@ from cmdloom.model.errors import UsageError
 from cmdloom.running.calls import configuration_for
 from cmdloom.running.context import Context
 
+_MOST_TOOLS = 128
+"""The most that OpenAI's API takes in a request."""
+
 
 def tools(ctx: Context, dialect: str) -> object:
     schemas = toolbox_settings(ctx, will_call=False).schemas(dialect)
@@ -25,13 +29,17 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     with redirect_stdout(sys.stderr):  # Keep import-time output off stdout.
         engine, options, language = host(ctx, ctx.get("settings"), will_call, for_model=True)
     index = engine.index
-    for pattern in ctx.get("allow") or ():
-        if not matching(index, [pattern]):
-            unmatched = Message("tool.unmatched", pattern=quoted(pattern))
-            raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
+    for name in ("allow", "exclude", "auto_approve"):
+        for pattern in ctx.get(name) or ():
+            if not matching(index, [pattern]):
+                unmatched = Message("tool.unmatched", option="--" + name.replace("_", "-"), pattern=quoted(pattern))
+                raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
+    audit = AuditFile(ctx.get("audit")) if will_call and ctx.get("audit") else None
+    if audit and (reason := audit.append(b"")):
+        raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
     model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # The commands use the same model as `agent`.
     allow = ctx.get("allow")
-    return ToolboxSettings(
+    settings = ToolboxSettings(
         engine=engine,
         say=engine.languages.choose(language),
         allow=None if allow is None else tuple(allow),
@@ -41,4 +49,12 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         agent=agent_for(engine, model | engine.tree.global_values(options)),
         may_abandon=True,
         config=configuration_for(engine, options, for_model=True),
+        exclude=tuple(ctx.get("exclude") or ()),
+        auto_approve=tuple(ctx.get("auto_approve") or ()),
+        discover=ctx.get("discover"),
+        max_result=ctx.get("max_result"),
+        audit=audit,
     )
+    if will_call and not settings.discover and (count := len(settings.tools(index))) > _MOST_TOOLS:
+        settings.say.warn(Message("discover.suggested", count=count, limit=_MOST_TOOLS))
+    return settings

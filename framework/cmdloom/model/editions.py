@@ -12,6 +12,8 @@ class Edition(Frozen):
     default_reads_stdin: bool = False
     keeps_trailing_spaces: bool = False
     expands_home: bool = False
+    returns_printed: bool = False
+    cuts_structured_results: bool = False
     # These are always the application's.
     ends_by_sigint: bool = False
     reports_closed_pipe: bool = False

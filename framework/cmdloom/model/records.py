@@ -153,6 +153,7 @@ class Command(_Record):
     severity: str = DESTRUCTIVE
     read_only: bool = False
     batch: str = "batchable"
+    timeout: float | None = None
     available_for_agent: bool = True
     links: tuple[str, ...] = ()
     is_async: bool = False

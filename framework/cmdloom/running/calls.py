@@ -38,6 +38,9 @@ class CallPolicy(Protocol):
     def share(self, scope: Scope) -> Scope:
         """The scope to use for a top-level call in place of `scope`."""
 
+    def open_files(self, value: Any) -> Any:
+        """An option's value with its files open for as long as the shared scopes are."""
+
     def admit(self, command: Command, call: "PreparedCall", state: RunState) -> None:
         """The arguments are final."""
 

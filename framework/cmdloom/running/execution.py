@@ -141,8 +141,17 @@ class Execution:
 
         files = self._files = OpenFiles(self.caller.sources.user)
         self.state.leave_scope = partial(files.abandon, self.state.leave_scope)
-        self.call = files.opened(self.call)
+        self.call = files.opened(self.call._replace(options=self.with_shared_files()))
         return files.detached(self._call(binding, ctx))
+
+    def with_shared_files(self) -> Mapping[str, Any]:
+        """The options. A policy's scopes outlast the call, so it opens the files that their functions take."""
+        options, policy = self.call.options, self.caller.policy
+        if policy is None:
+            return options
+        groups = (group for group in self.call.groups if group.name or self.caller.scope is None)
+        names = {name for group in groups for name in group.scope_parameters}
+        return {name: policy.open_files(value) if name in names else value for name, value in options.items()}
 
     def _drained(self, value: Any) -> Any:
         if type(value) not in _UNFINISHED:
@@ -153,7 +162,7 @@ class Execution:
         return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
 
     def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
-        items = self._items = []
+        items = self._items = self.state.yielded = []
         with closing(generator):
             for item in generator:
                 if not self._deliver(item, items):
@@ -161,7 +170,7 @@ class Execution:
         return items
 
     async def _collect_async(self, generator: AsyncGenerator[Any, None]) -> list[Any]:
-        items = self._items = []
+        items = self._items = self.state.yielded = []
         async for item in generator:
             if not self._deliver(item, items):
                 break

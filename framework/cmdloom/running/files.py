@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from threading import Lock
 from types import MappingProxyType
 from typing import IO, Any
 
@@ -25,8 +26,8 @@ class OpenFiles:
         self._drafts: list[tuple[Path, Path]] = []
 
     def opened(self, call: PreparedCall) -> PreparedCall:
-        options = MappingProxyType(self._within(dict(call.options)))
-        return call._replace(arguments=self._within(call.arguments), options=options)
+        options = MappingProxyType(self.within(dict(call.options)))
+        return call._replace(arguments=self.within(call.arguments), options=options)
 
     def detached(self, result: Any) -> Any:
         """A result that no longer needs the files: an iterator may still be reading one."""
@@ -51,17 +52,20 @@ class OpenFiles:
             with suppress(OSError):
                 draft.unlink()
 
-    def _within(self, value: Any) -> Any:
+    def within(self, value: Any) -> Any:
         """The value with each file in it opened; the very same object if it has none."""
         if isinstance(value, UnopenedFile):
-            return self._open.enter_context(self._file(value))
+            return self._enter(value)
         if not (type(value) in (list, dict) or (isinstance(value, tuple) and hasattr(value, "_make"))):
             return value
         before = list(value.values() if isinstance(value, dict) else value)
-        after = [self._within(item) for item in before]
+        after = [self.within(item) for item in before]
         if all(old is new for old, new in zip(before, after, strict=True)):
             return value
         return dict(zip(value, after, strict=True)) if isinstance(value, dict) else getattr(value, "_make", list)(after)
+
+    def _enter(self, file: UnopenedFile) -> IO[Any]:
+        return self._open.enter_context(self._file(file))
 
     def _file(self, file: UnopenedFile) -> IO[Any]:
         reads = file.mode.startswith("r")
@@ -85,6 +89,21 @@ class OpenFiles:
             draft = Path(temporary)
         self._drafts.append((draft, path))
         return descriptor
+
+
+class SharedFiles(OpenFiles):
+    """Opens each file once, for several calls."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self._opened: dict[UnopenedFile, IO[Any]] = {}
+        self._lock = Lock()
+
+    def _enter(self, file: UnopenedFile) -> IO[Any]:
+        with self._lock:
+            if file not in self._opened:
+                self._opened[file] = super()._enter(file)
+            return self._opened[file]
 
 
 def _replaced(draft: Path, path: Path) -> bool:

@@ -90,6 +90,8 @@ def _prepare_groups(
         warn_of_deprecated(match.signature, origins, caller)
     execution.opens_files = any(match.signature.opens_files for _, match in matches)
     current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
+    if caller.policy and execution.opens_files:
+        current = execution.with_shared_files
     return options, origins, node.groups, scope_for(node, caller, current, outer)
 
 

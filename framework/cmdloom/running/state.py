@@ -51,6 +51,8 @@ class RunState:
     """The caller has asked for the outcome."""
     streamed = False
     """The output was written during the run, as a generator's is, so no result is left to print."""
+    yielded: Sequence[Any] = ()
+    """The items collected from a generator so far."""
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True

@@ -26,11 +26,12 @@ from cmdloom.spec.parameters import read_parameter, read_signature
 from cmdloom.spec.schema import MEMORY_FIELDS
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
-from cmdloom.spec.values import written_value
+from cmdloom.spec.values import typed_value, written_value
 from cmdloom.types.base import convert
 from cmdloom.types.values import InvalidValue
 
 _COPIED = ("read_only", "batch", "available_for_agent", "hidden", "wrapped")
+_SECONDS = Parameter(type="number", min=0.001, max=1_000_000)
 
 
 def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
@@ -41,6 +42,8 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
     more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
     more |= {field: context.text(entry, field) for field in ("deprecated", "section", "footer") if field in entry}
     places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
+    if "timeout" in entry:
+        more["timeout"] = typed_value(entry["timeout"], _SECONDS, "timeout", context.collector)
     if entry.get("wrapped"):
         _check_wrapped(entry, context)
     elif entry.mentions("flow"):

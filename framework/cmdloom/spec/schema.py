@@ -196,6 +196,7 @@ COMMAND = Record(
         "severity": Choice((DESTRUCTIVE, NON_DESTRUCTIVE)),
         "read_only": BOOLEAN,
         "batch": Choice(("batchable", "single")),
+        "timeout": Value(),
         "available_for_agent": BOOLEAN,
         "links": Either("links", STRING, ListOf(STRING)),
         "exclusive": ListOf(ListOf(STRING)),

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from datetime import date, time
 from enum import Enum
 from types import SimpleNamespace
@@ -11,11 +11,13 @@ from typing import Any
 from cmdloom.model.frozen import Frozen, fields_of
 
 
-def plain_data(value: Any, keep_iterators: bool = False) -> Any:
+def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], Any] | None = None) -> Any:
     """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text.
 
-    An iterator is consumed; with `keep_iterators` it is replaced by its type's name.
+    An iterator is consumed; with `keep_iterators` it is replaced by its type's name. `swap` may replace any part first.
     """
+    if swap:
+        value = swap(value)
     if keep_iterators and isinstance(value, Iterator):
         return type(value).__name__
     if isinstance(value, Enum):
@@ -31,11 +33,11 @@ def plain_data(value: Any, keep_iterators: bool = False) -> Any:
 
         return b64encode(value).decode()
     if _is_pydantic(value):
-        return plain_data(_dumped(value), keep_iterators)
+        return plain_data(_dumped(value), keep_iterators, swap)
     if (mapping := as_mapping(value)) is not None:
-        return {_key(key): plain_data(item, keep_iterators) for key, item in mapping.items()}
+        return {_key(key): plain_data(item, keep_iterators, swap) for key, item in mapping.items()}
     if (items := as_items(value)) is not None:
-        return [plain_data(item, keep_iterators) for item in items]
+        return [plain_data(item, keep_iterators, swap) for item in items]
     return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
 
 

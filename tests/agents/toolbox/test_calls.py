@@ -113,9 +113,9 @@ def test_items_are_gathered(bench, does, is_async):
 @pytest.mark.parametrize("does", [lambda ctx: "x" * 25_000, raising(ValueError("x" * 25_000))])
 def test_a_long_text_is_cut_with_a_note(bench, does):
     result = bench.box({"x": taking(does=does)}).call("x")
-    kept, note = result.text.split("\n")
-    assert kept == "x" * 20_000
-    assert "first 20,000 of 25,000" in note
+    start, note, end = result.text.split("\n")
+    assert 19_990 < len(result.text) <= 20_000
+    assert f"{25_000 - len(start + end):,} characters left out" in note
     assert result.is_error or len(result.value) == 25_000
 
 

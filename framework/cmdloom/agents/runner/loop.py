@@ -9,6 +9,7 @@ from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, calls_of, for_request
 from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.images import with_images
 from cmdloom.agents.runner.redaction import Redaction
 from cmdloom.agents.runner.transcript import Transcript, open_transcript
 from cmdloom.agents.runner.waiting import Waiter
@@ -21,6 +22,7 @@ from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CallError, CommandError, UsageError, error_text
 from cmdloom.running.state import RunState
+from cmdloom.types.attachments import Attachment
 
 _MAX_EMPTY_REPLIES = 2
 
@@ -90,6 +92,7 @@ class Runner:
         self._transcript: Transcript | None = None
         self._messages: list[ChatMessage] = []
         self._unanswered: list[str] = []
+        self._images: dict[str, Sequence[Attachment]] = {}
         self._run: RunState | None = None
         """The current call's run."""
 
@@ -156,6 +159,7 @@ class Runner:
         for number in range(1, max_rounds + 1):
             self._observer.asking(number)
             request, tools = for_request(self._messages), self._settings.schemas("openai")
+            request = with_images(request, self._images, self._say)
             message, is_cut = self._api.reply(self._model, request, tools, self._waiter, self._observer.notice)
             if is_cut:
                 self._observer.notice(Message("agent.reply_cut"))
@@ -195,9 +199,10 @@ class Runner:
         self._observer.watch(state)
 
     def _finish_call(self, result: ToolResult) -> None:
-        if self._run and self._run.cancelled:
+        if self._run and self._run.cancelled and not (self._round and self._round.timed_out):
             result = failure(Message("agent.interrupted"), self._say)
         text = self._redaction.mask(result.text)
+        self._images[self._unanswered[0]] = result.images
         self._answer(text)
         self._observer.called(ToolResult(text, is_error=result.is_error))
         while self.is_calling():  # An `async` handler that has answered or been cancelled may still be running.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
@@ -27,6 +28,8 @@ class Redaction(Secrets):
             if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
                 self._names[tool_name(name)] = {parameter.name for parameter in own}
                 found += own
+        if settings.discover:  # Any command's arguments can be inside those of these tools.
+            self._names |= dict.fromkeys(PARAMETERS, set().union(*self._names.values()))
         values += (os.environ.get(name, "") for parameter in found for name in variables_of(parameter))
         values += settings.config.secrets() if settings.config else ()
         self.add(values)
@@ -63,6 +66,8 @@ def _texts(value: Any) -> list[str]:
 
 
 def _masked(data: Any, names: set[str]) -> Any:
+    if isinstance(data, str) and data.lstrip().startswith("{") and any(n in data.replace("-", "_") for n in names):
+        return MASK  # An object sent as JSON text.
     if isinstance(data, dict):
         return {key: MASK if parameter_name(key) in names else _masked(item, names) for key, item in data.items()}
     return [_masked(item, names) for item in data] if isinstance(data, list) else data

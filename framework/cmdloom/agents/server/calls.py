@@ -10,10 +10,11 @@ from typing import Any
 from mcp.types import CallToolResult
 
 from cmdloom.agents.server.progress import Meter, Status
-from cmdloom.agents.server.replies import question, structured_reply, text_reply
+from cmdloom.agents.server.replies import plain_reply, question, structured_reply, text_reply
+from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.agents.toolbox.rounds import Round
 from cmdloom.agents.toolbox.settings import ToolboxSettings
-from cmdloom.agents.toolbox.tools import declared_returns, result_key
+from cmdloom.agents.toolbox.tools import declared_returns
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, tool_name
@@ -49,6 +50,7 @@ class Call:
         self._name = name
         self._arguments = arguments
         self._round = Round(settings, self._approve if can_ask else None, self._watch)
+        self._round.on_timeout = self._reply_early
         self._loop = asyncio.get_running_loop()
         self._changed = asyncio.Event()
         self._statuses: deque[Status] = deque(maxlen=_KEPT_STATUSES)
@@ -112,11 +114,16 @@ class Call:
 
     def _execute(self) -> CallToolResult:
         (result,) = self._round.results([(self._name, self._arguments)])
-        command, state, say = self._round.command, self._round.state, self._settings.say
+        command, state = self._round.command, self._round.state
         shape = state.form.returns if state and state.form else None
-        if result.is_error or not (command and shape and declared_returns(command)):
-            return text_reply(result.text, result.is_error)
-        return structured_reply(result, shape, result_key(command), say)
+        if result.is_error or self._settings.discover or not (command and shape and declared_returns(command)):
+            return plain_reply(result)
+        return structured_reply(result, shape, command, self._settings)
+
+    def _reply_early(self, result: ToolResult) -> None:
+        self._reply = plain_reply(result)
+        self._wake()
+        self._end_questions()
 
     def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         asked, name = Question(question(command, arguments, self._settings.say)), quoted(tool_name(command.name))

@@ -62,6 +62,8 @@ class Listing:
 
     def _offer(self) -> dict[str, int]:
         """Each offered command's suite number, which changes if the suite is replaced."""
+        if self._settings.discover:  # The four tools never change.
+            return {}
         index = self._registry.index
         return {name: index.names.commands[name] for name in self._settings.tools(index).values()}
 

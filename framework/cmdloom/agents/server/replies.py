@@ -1,30 +1,56 @@
 """Results and approval questions, formatted for a client."""
 
+from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
 
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, ImageContent, TextContent
 
 from cmdloom.agents.toolbox.approval import for_reading
-from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.agents.toolbox.cutting import Cutter, as_json
+from cmdloom.agents.toolbox.results import ToolResult, failure
 from cmdloom.agents.toolbox.sending import sendable, sendable_data
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.tools import result_key
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Command, Parameter
 from cmdloom.types.results import result_mismatch
 from cmdloom.types.values import InvalidValue, check_depth
 
+_CUT_KEY = "_cut"
+
 
 def text_reply(text: str, is_error: bool = False) -> CallToolResult:
     return CallToolResult(content=[TextContent(text=text)], is_error=is_error)
 
 
-def structured_reply(result: ToolResult, shape: Parameter, key: str | None, say: Translator) -> CallToolResult:
+def plain_reply(result: ToolResult, structured: Any = None) -> CallToolResult:
+    images = (ImageContent(data=b64encode(each.data).decode(), mime_type=each.media_type) for each in result.images)
+    reply = CallToolResult(content=[TextContent(text=result.text), *images], is_error=result.is_error)
+    return reply if structured is None else reply.model_copy(update={"structured_content": structured})
+
+
+def structured_reply(
+    result: ToolResult, shape: Parameter, command: Command, settings: ToolboxSettings
+) -> CallToolResult:
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
+    say, limit, key = settings.say, settings.max_result, result_key(command)
     if mismatch := _too_deep(result._data) or result_mismatch(result._data, shape):
-        return text_reply(sendable(say("serve.misfit", reason=mismatch, result=result.text)), is_error=True)
+        reason = Message("serve.misfit", reason=mismatch, result=result.text)
+        return text_reply(failure(reason, say, limit).text, is_error=True)
     data = sendable_data(_normalized(result._data, shape))
-    return CallToolResult(content=[TextContent(text=result.text)], structured_content={key: data} if key else data)
+    whole = {key: data} if key else data
+    if not settings.edition_of(command).cuts_structured_results or (size := len(as_json(whole))) <= limit:
+        return plain_reply(result, whole)
+    # Some clients show a model only the structured result, so that must say that it is cut.
+    note = {_CUT_KEY: say("serve.cut", total=f"{size:,}")}
+    data = Cutter(say, adds_notes=False).fit(data, limit - len(as_json(note | ({key: 0} if key else {}))))
+    cut = ({key: data} if key else data) | note
+    has_room_for_note = key != _CUT_KEY if key else not (shape.items or _CUT_KEY in whole)
+    if has_room_for_note and len(as_json(cut)) <= limit and not result_mismatch(data, shape):
+        return plain_reply(result, cut)
+    return text_reply(say("serve.too_large", total=f"{size:,}", limit=f"{limit:,}"), is_error=True)
 
 
 def question(command: Command, arguments: Mapping[str, Any], say: Translator) -> str:

@@ -1,11 +1,12 @@
-"""A call's arguments as shown for approval."""
+"""A call's arguments as shown for approval and in the audit file."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
-from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret
-from cmdloom.model.records import Parameter, holds_secret
+from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret, read_arguments
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Command, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.running.calls import PreparedCall
 from cmdloom.types.attachments import Attachment
@@ -24,7 +25,28 @@ def for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
 
 def for_reading(value: Any) -> str:
     """One line of JSON, with images replaced by their names."""
-    return json.dumps(plain_data(_with_image_names(value)), ensure_ascii=False)
+    return json.dumps(_as_data(value), ensure_ascii=False)
+
+
+def for_audit(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
+    return {name: secrets.mask_data(_as_data(value)) for name, value in for_approval(call, secrets).items()}
+
+
+def refused_for_audit(arguments: object, command: Command | None, secrets: Secrets) -> dict[str, Any] | None:
+    """The arguments of a call that was refused, as sent. A value is masked unless its parameter is known as public."""
+    try:
+        named = read_arguments(arguments)
+    except UsageError:
+        return None
+    parameters = list(parameters_of(command)) if command else []
+    public = {each.name for each in parameters} - {each.name for each in parameters if holds_secret(each)}
+    shown = {key: value if parameter_name(str(key)) in public else MASK for key, value in named.items()}
+    return dict(secrets.mask_data(_as_data(shown)))
+
+
+def _as_data(value: Any) -> Any:
+    """An iterator that `convert` made is left for the handler."""
+    return plain_data(value, keep_iterators=True, swap=lambda part: part.name if isinstance(part, Attachment) else part)
 
 
 def _masked(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
@@ -43,11 +65,3 @@ def _masked(value: Any, parameter: Parameter | None, secrets: Secrets) -> Any:
             for key, item in value.items()
         }
     return secrets.mask_data(value)  # A handler may pass its secret on to a nested run's plain parameter.
-
-
-def _with_image_names(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_with_image_names(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _with_image_names(item) for key, item in value.items()}
-    return value.name if isinstance(value, Attachment) else value

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
+from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.offer import as_patterns, as_policy
 from cmdloom.agents.toolbox.policy import Approve
-from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS, SMALLEST_LIMIT, ToolResult
 from cmdloom.agents.toolbox.rounds import Round
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.tools import DIALECTS
@@ -33,7 +34,14 @@ class Toolbox:
         options: Mapping[str, Any] | None = None,
         agent: object = None,
         ignore_batch: bool = False,
+        exclude: Iterable[str] | None = None,
+        auto_approve: Iterable[str] | None = None,
+        discover: bool = False,
+        max_result: int = MAX_RESULT_CHARACTERS,
+        audit: str | PathLike[str] | None = None,
     ) -> None:
+        if not isinstance(max_result, int) or max_result < SMALLEST_LIMIT:
+            raise ValueError(f"max_result must be a whole number of at least {SMALLEST_LIMIT}, not {max_result!r}")
         self._approve = approve
         self._settings = ToolboxSettings(
             engine=engine_of(app),
@@ -45,6 +53,11 @@ class Toolbox:
             agent=agent,
             scope=scope,
             ignore_batch=ignore_batch,
+            exclude=as_patterns(exclude or ()),
+            auto_approve=as_patterns(auto_approve or ()),
+            discover=discover,
+            max_result=max_result,
+            audit=None if audit is None else AuditFile(audit),
         )
 
     @property
@@ -65,6 +78,12 @@ class Toolbox:
     def call(self, name: str, arguments: _Arguments = None) -> ToolResult:
         """Make one call. Errors are returned as results."""
         return self.run_round([(name, arguments)])[0]
+
+    async def acall(self, name: str, arguments: _Arguments = None) -> ToolResult:
+        """Like `call`, without blocking the event loop. Cancelling the task cancels the call."""
+        from cmdloom.agents.toolbox.awaiting import AwaitedCall
+
+        return await AwaitedCall(self._settings, self._approve).result((name, arguments))
 
     def run_round(self, calls: Iterable[tuple[str, _Arguments]]) -> list[ToolResult]:
         """Make the calls in order, and return a result for each."""

@@ -23,12 +23,14 @@ def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask"
     return _resolved(index, found, as_policy(destructive))
 
 
-def offered(index: CommandIndex, allow: tuple[str, ...] | None, destructive: str) -> list[str]:
-    names = (
-        {name for name in index if not index[name].wrapped}
-        if allow is None
-        else _with_links(index, matching(index, allow))
-    )
+def offered(
+    index: CommandIndex, allow: tuple[str, ...] | None, destructive: str, exclude: tuple[str, ...]
+) -> list[str]:
+    excluded = matching(index, exclude)
+    if allow is None:
+        names = {name for name in index if not index[name].wrapped} - excluded
+    else:
+        names = _with_links(index, matching(index, allow) - excluded) - excluded
     exact = set(map(index.resolve, allow or ()))
     return _resolved(index, {name for name in names if name in exact or not index.is_hidden(name)}, destructive)
 

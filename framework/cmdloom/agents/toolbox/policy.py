@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from inspect import isawaitable
+from inspect import isawaitable, iscoroutine
 from threading import Lock
 from typing import Any
 
-from cmdloom.agents.toolbox.approval import for_approval
+from cmdloom.agents.toolbox.approval import for_approval, for_audit
+from cmdloom.agents.toolbox.audit import AuditedCall
 from cmdloom.agents.toolbox.inputs import Inputs
+from cmdloom.agents.toolbox.offer import matching
+from cmdloom.agents.toolbox.printing import uncaptured
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.messages import Message, quoted, sentence
@@ -19,6 +22,7 @@ from cmdloom.parsing.sources import Sources
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.calls import PreparedCall
 from cmdloom.running.failures import as_call_error
+from cmdloom.running.files import SharedFiles
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import RunState
 
@@ -27,7 +31,7 @@ Approve = Callable[[Command, dict[str, Any]], object]
 
 
 class RoundPolicy:
-    """The `CallPolicy` of one round."""
+    """What the calls of one round share: approvals, scopes, files and checkpoints."""
 
     def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
         self._settings = settings
@@ -38,20 +42,11 @@ class RoundPolicy:
         self._error: BaseException | None = None
         self._checkpoints: dict[Scope | None, Message | None] = {}
         """For each scope whose checkpoint was tried, why that failed. None is the caller's own scope."""
+        self._unsaved: dict[str, BaseException] = {}
+        """By group, the failure to leave its scope or one below it."""
+        self._files = Scope(self._shared_files, "", None)
+        self._files.hold()
         self._lock, self._sharing = Lock(), Lock()
-
-    def paths(self, nested: bool) -> Workspace:
-        return self._settings.workspace.for_handlers() if nested else self._settings.workspace
-
-    def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
-        """Gets the index that the call then uses, so a suite replaced meanwhile can't bypass the check."""
-        if not nested and self._settings.tools(index).get(tool_name(name)) != name:
-            raise UsageError(sentence(Message("tool.missing", name=quoted(tool_name(name)))))
-        if not index[name].available_for_agent:
-            raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
-
-    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
-        return Inputs(signatures).choose(arguments.named, sources)
 
     def share(self, scope: Scope) -> Scope:
         with self._sharing:
@@ -60,17 +55,15 @@ class RoundPolicy:
                 shared.hold()
             return self._scopes[scope.group]
 
-    def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
-        if command.severity == DESTRUCTIVE and not state.cancelled:
-            self._decide(command, call, state)
-        if not (command.read_only or state.cancelled):
-            self._take_checkpoint(call, state)
+    def open_files(self, value: Any) -> Any:
+        return self._files.get().within(value)
 
     def close(self, error: BaseException | None) -> None:
         """Exit the round's scope once the runs that use it have ended."""
         if not self._closed:
             self._closed, self._error = True, error
             with ExitStack() as stack:
+                stack.callback(self._files.release)
                 for scope in self._scopes.values():
                     stack.callback(scope.release, error)
 
@@ -78,27 +71,57 @@ class RoundPolicy:
     def _opened(self, scope: Scope) -> Iterator[Any]:
         """The scope gets the round's error, even if a cancelled handler releases it last."""
         scope.hold()
+        self._files.hold()
         try:
             yield scope.get()
         finally:
-            scope.release(self._error)
+            try:
+                scope.release(self._error or self._unsaved.get(scope.group))
+            except BaseException as error:
+                self._unsaved |= {each.group: error for each in scope.lineage()}
+                raise
+            finally:
+                self._files.release()
 
-    def _decide(self, command: Command, call: PreparedCall, state: RunState) -> None:
-        policy, name = self._settings.destructive, quoted(tool_name(command.name))
-        if policy == "auto" or not self._approved.isdisjoint(state.lineage()):
-            return
-        if policy == "deny":
-            raise UsageError(Message("tool.denied", name=name))
+    @contextmanager
+    def _shared_files(self) -> Iterator[SharedFiles]:
+        """They outlast the scopes, and replace the real files only if those were saved."""
+        files = SharedFiles()
+        try:
+            yield files
+            files.close()
+            if not (self._error or self._unsaved):
+                files.commit()
+        finally:
+            files.discard()
+
+    def decide(self, command: Command, call: PreparedCall, state: RunState) -> tuple[str, Message | None]:
+        """The decision as the audit file has it, and the refusal if it is one."""
+        settings, name = self._settings, quoted(tool_name(command.name))
+        if command.severity != DESTRUCTIVE:
+            return "allowed", None
+        if settings.destructive == "auto":
+            return "auto", None
+        if settings.destructive == "deny":
+            return "denied", Message("tool.denied", name=name)
+        if not self._approved.isdisjoint(state.lineage()):
+            return "approved", None
+        if command.name in matching(settings.index, settings.auto_approve):
+            return "auto", None
         if self._approve is None:
-            raise UsageError(Message("tool.nobody_to_ask", name=name))
-        answer = self._approve(command, for_approval(call, state.secrets))
+            return "denied", Message("tool.nobody_to_ask", name=name)
+        with uncaptured():
+            answer = self._approve(command, for_approval(call, state.secrets))
         if isawaitable(answer):  # It would be truthy.
-            raise TypeError("approve must return its answer, not an awaitable")
+            if iscoroutine(answer):
+                answer.close()
+            raise TypeError("approve may return an awaitable only in Toolbox.acall")
         if not answer:
-            raise UsageError(Message("tool.declined", name=name))
+            return "declined", Message("tool.declined", name=name)
         self._approved.add(state)
+        return "approved", None
 
-    def _take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
+    def take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
         for scope in reversed(list(_scopes_used(call))):
             with self._lock:
                 if scope not in self._checkpoints:
@@ -111,6 +134,56 @@ class RoundPolicy:
                         self._checkpoints[scope] = Message("tool.no_checkpoint", reason=reason)
             if failure := self._checkpoints[scope]:
                 raise CommandError(failure)
+
+
+class CallRules:
+    """The `CallPolicy` of one call and the runs nested in it."""
+
+    def __init__(self, settings: ToolboxSettings, shared: RoundPolicy, audit: AuditedCall, read_only: bool) -> None:
+        self._settings = settings
+        self._round = shared
+        self._audit = audit
+        self._read_only = read_only
+
+    def paths(self, nested: bool) -> Workspace:
+        return self._settings.workspace.for_handlers() if nested else self._settings.workspace
+
+    def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
+        """Gets the index that the call then uses, so a suite replaced meanwhile can't bypass the check."""
+        if not nested and self._settings.tools(index).get(tool_name(name)) != name:
+            raise UsageError(sentence(Message("tool.missing", name=quoted(tool_name(name)))))
+        if not index[name].available_for_agent:
+            raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
+        if self._read_only and not index[name].read_only:
+            raise UsageError(Message("discover.not_read_only", name=quoted(name)))
+
+    def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
+        return Inputs(signatures).choose(arguments.named, sources)
+
+    def share(self, scope: Scope) -> Scope:
+        return self._round.share(scope)
+
+    def open_files(self, value: Any) -> Any:
+        return self._round.open_files(value)
+
+    def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
+        if state.cancelled:
+            return
+        decision, refusal = self._round.decide(command, call, state)
+        if state.parent is None or command.severity == DESTRUCTIVE:
+            audit = self._audit if state.parent is None else self._audit.nested()
+            audit.command, audit.decision = command.name, decision
+            audit.start(lambda: for_audit(call, state.secrets))
+            if state.parent:
+                state.on_done(lambda: audit.end("not_made" if refusal else outcome_of(state)))
+        if refusal:
+            raise UsageError(refusal)
+        if not (command.read_only or state.cancelled):
+            self._round.take_checkpoint(call, state)
+
+
+def outcome_of(state: RunState) -> str:
+    return "cancelled" if state.cancelled else "error" if state.error or state.exit_code else "ok"
 
 
 def _scopes_used(call: PreparedCall) -> Iterator[Scope | None]:

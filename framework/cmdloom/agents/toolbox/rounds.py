@@ -1,15 +1,23 @@
 """The calls of one model reply, run in order."""
 
 from collections.abc import Callable, Generator, Sequence
+from contextlib import nullcontext, suppress
+from threading import Timer
 
+from cmdloom.agents.toolbox.approval import refused_for_audit
+from cmdloom.agents.toolbox.audit import AuditedCall
+from cmdloom.agents.toolbox.discovery import DESCRIBE, FIND, PARAMETERS, RUN_READ_ONLY, read_request
 from cmdloom.agents.toolbox.inputs import read_arguments
-from cmdloom.agents.toolbox.policy import Approve, RoundPolicy
-from cmdloom.agents.toolbox.results import ToolResult, failure, result_of
+from cmdloom.agents.toolbox.policy import Approve, CallRules, RoundPolicy, outcome_of
+from cmdloom.agents.toolbox.printing import Printed
+from cmdloom.agents.toolbox.results import ToolResult, data_result, failure, result_of
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.model.errors import UsageError, describe_exception, error_text
+from cmdloom.model.errors import CallError, SpecError, UsageError, describe_exception, error_text
 from cmdloom.model.records import Command, tool_name
 from cmdloom.parsing.matching import Arguments
+from cmdloom.parsing.secrets import Secrets
+from cmdloom.registry.index import CommandIndex
 from cmdloom.running.calls import Caller
 from cmdloom.running.state import RunState
 from cmdloom.types.values import as_text
@@ -17,8 +25,42 @@ from cmdloom.types.values import as_text
 Call = tuple[str, object]
 
 
+class _Attempt:
+    """One call while it is made."""
+
+    command: Command | None = None
+    state: RunState | None = None
+    timer: Timer | None = None
+    has_begun = False
+    timed_out = False
+
+    def __init__(self, settings: ToolboxSettings, tool: str, arguments: object) -> None:
+        self.tool = tool
+        self.arguments = arguments
+        self.audit = AuditedCall(settings.audit, settings.say, tool)
+        self.printed = Printed()
+
+    def finish(self, is_error: bool) -> None:
+        if self.timer:
+            self.timer.cancel()
+        state = self.state
+        if not self.audit.is_started:
+            with suppress(CallError):  # The call was not made anyway.
+                secrets = state.secrets if state else Secrets()
+                self.audit.start(lambda: refused_for_audit(self.arguments, self.command, secrets))
+        if not self.has_begun:
+            self.audit.end("not_made")
+        elif state and state.cancelled:
+            self.audit.end("timeout" if self.timed_out else "cancelled")
+        else:
+            self.audit.end("error" if is_error else outcome_of(state) if state else "ok")
+
+
 class Round:
     """Every front end calls tools through this. `watch` gets each run before its handler starts."""
+
+    on_timeout: Callable[[ToolResult], None] | None = None
+    """Gets a call's result as soon as it has timed out, although its handler may still be running."""
 
     def __init__(
         self, settings: ToolboxSettings, approve: Approve | None, watch: Callable[[RunState], None] | None = None
@@ -28,6 +70,8 @@ class Round:
         """The current or last call's run."""
         self.command: Command | None = None
         self.caller: Caller | None = None
+        self.timed_out = False
+        """Whether the last call that was made did."""
         self._settings = settings
         self._say = settings.say
         self._watch = watch
@@ -48,8 +92,13 @@ class Round:
         self._settings.under_way.add(self)
         try:
             for index, (name, arguments) in enumerate(calls):
-                result = self._result(name, arguments, is_first=index == 0)
-                yield (self._close() if index == len(calls) - 1 else None) or result
+                attempt, result = _Attempt(self._settings, as_text(name), arguments), None
+                try:
+                    result = self._result(attempt, is_first=index == 0)
+                    result = (self._close() if index == len(calls) - 1 else None) or result
+                finally:
+                    attempt.finish(result is None or result.is_error)
+                yield result
         except BaseException as error:
             self._error = self._error or error
             self.cancel()
@@ -58,34 +107,54 @@ class Round:
             self._close()
             self._settings.under_way.discard(self)
 
-    def _result(self, name: str, arguments: object, is_first: bool) -> ToolResult:
+    def _result(self, attempt: _Attempt, is_first: bool) -> ToolResult:
+        settings, name = self._settings, attempt.tool
         if halt := Message("tool.not_made.stopped") if self.cancelled else self._halt:
-            return failure(halt, self._say)
+            return self._failure(halt)
         try:
-            command = self._find(name)
-            if command.batch == "single" and not self._settings.ignore_batch:
+            if settings.discover:
+                name, attempt.arguments = read_request(attempt.tool, attempt.arguments)
+                if attempt.tool in (FIND, DESCRIBE):
+                    return self._look_up(attempt, name)
+            command = attempt.command = self._find(settings.index, name)
+            attempt.audit.command = command.name
+            if command.batch == "single" and not settings.ignore_batch:
                 self._halt = Message("tool.not_made.single", name=quoted(tool_name(command.name)))
                 if not is_first:
-                    return failure(self._halt, self._say)
-            state = self._run(command, Arguments(named=read_arguments(arguments)))
-        except UsageError as error:
-            return failure(error_text(error, self._say), self._say)
-        result = result_of(state, self._say)
+                    return self._failure(self._halt)
+            state = self._run(attempt, command, Arguments(named=read_arguments(attempt.arguments)))
+        except (CallError, SpecError) as error:
+            return self._failure(error_text(error, self._say) if isinstance(error, CallError) else str(error))
+        self.timed_out = attempt.timed_out and state.cancelled
         self._changed_something |= not (command.read_only or state.error or state.cancelled)
         self._error = self._error or state.failure()
-        return result
+        return self._result_of(attempt, state)
 
-    def _find(self, name: str) -> Command:
+    def _look_up(self, attempt: _Attempt, text: str) -> ToolResult:
+        settings, index = self._settings, self._settings.index
+        command = self._find(index, text) if attempt.tool == DESCRIBE else None
+        attempt.audit.decision = "allowed"
+        attempt.audit.start(lambda: {PARAMETERS[attempt.tool][0]: text})
+        attempt.has_begun, discovery = True, settings.discovery(index)
+        if command is None:
+            return data_result(discovery.find(text), self._say, settings.max_result)
+        described = discovery.describe(settings.tool(index, command.name), settings.engine.tree)
+        return data_result(described, self._say, settings.max_result)
+
+    def _find(self, index: CommandIndex, name: str) -> Command:
         """A command that is not offered is reported as unknown."""
-        index = self._settings.index
-        tools, name = self._settings.tools(index), as_text(name)
+        tools = self._settings.tools(index)
         if found := tools.get(name) or (name if tools.get(tool_name(name)) == name else None):
             return index[found]
+        if self._settings.discover:
+            unknown = Message("discover.no_command", name=quoted(name))
+            raise UsageError(sentence(unknown, did_you_mean(name, tools.values())))
         raise UsageError(sentence(Message("tool.missing", name=quoted(name)), did_you_mean(name, tools)))
 
-    def _run(self, command: Command, arguments: Arguments) -> RunState:
+    def _run(self, attempt: _Attempt, command: Command, arguments: Arguments) -> RunState:
         settings = self._settings
         self.command = command
+        read_only = settings.discover and attempt.tool == RUN_READ_ONLY
         caller = self.caller = Caller(
             languages=settings.engine.languages,
             language=settings.say.language,
@@ -94,21 +163,43 @@ class Round:
             config=settings.config,
             agent=settings.agent,
             confirm=lambda question, state: True,
-            watch=self._begin,
+            watch=lambda state: self._begin(attempt, state),
             may_abandon=settings.may_abandon,
-            policy=self._policy,
+            policy=CallRules(settings, self._policy, attempt.audit, read_only),
         )
-        state = self.state = settings.engine.execute((command.name, arguments), caller)
-        state.wait()
+        with attempt.printed.capturing() if settings.edition_of(command).returns_printed else nullcontext():
+            state = self.state = attempt.state = settings.engine.execute((command.name, arguments), caller)
+            state.wait()
         return state
 
-    def _begin(self, state: RunState) -> None:
+    def _begin(self, attempt: _Attempt, state: RunState) -> None:
         if state.parent is None:
-            self.state = state
+            self.state = attempt.state = state
             if self.cancelled:
                 state.cancel()
+            attempt.has_begun = not state.cancelled
+            if seconds := attempt.command and attempt.command.timeout:
+                attempt.timer = Timer(seconds, self._time_out, (attempt, state))
+                attempt.timer.daemon = True
+                attempt.timer.start()
         if self._watch:
             self._watch(state)
+
+    def _time_out(self, attempt: _Attempt, state: RunState) -> None:
+        if state.done:
+            return
+        attempt.timed_out = True
+        state.request_cancel()
+        if tell := self.on_timeout:
+            state.on_cancel(lambda: tell(self._result_of(attempt, state)))
+
+    def _result_of(self, attempt: _Attempt, state: RunState) -> ToolResult:
+        seconds = attempt.command.timeout if attempt.command and attempt.timed_out else None
+        stopped = Message("tool.timed_out", seconds=f"{seconds:g}") if seconds else Message("tool.stopped")
+        return result_of(state, attempt.printed.text, stopped, self._say, self._settings.max_result)
+
+    def _failure(self, reason: Message | str) -> ToolResult:
+        return failure(reason, self._say, self._settings.max_result)
 
     def _close(self) -> ToolResult | None:
         """Once a call has changed something, the scope gets no error, so it won't roll that back."""
@@ -116,5 +207,5 @@ class Round:
             self._policy.close(None if self._changed_something else self._error)
         except (Exception, SystemExit) as error:
             reason = self.state.secrets.mask(describe_exception(error)) if self.state else ""
-            return failure(Message("tool.scope_failed", reason=reason), self._say)
+            return self._failure(Message("tool.scope_failed", reason=reason))
         return None

@@ -1,9 +1,9 @@
 """Parameters and results as JSON Schema."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
+from cmdloom.agents.toolbox.patterns import portable_pattern
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, choices_of
 from cmdloom.types.base import RESERVED_NAMES, Schema, json_value, names_stdin, type_of
@@ -12,8 +12,6 @@ from cmdloom.types.limits import format_bound
 from cmdloom.types.paths import is_dash
 
 _BOUNDS = {"characters": ("minLength", "maxLength"), "items": ("minItems", "maxItems")}
-# Inline flags, named groups, possessive repeats and these escapes are not in JSON Schema's regular expressions.
-_PYTHON_ONLY = re.compile(r"\(\?(?![:=!])|[*+?}]\+|\\[AZNUa]|\{,")
 
 
 def input_schema(inputs: Inputs, say: Translator) -> Schema:
@@ -68,8 +66,8 @@ def _shape(parameter: Parameter, say: Translator) -> Schema:
     for keyword, bound in zip(_bound_keywords(parameter), (parameter.min, parameter.max), strict=False):
         if bound is not None:
             schema[keyword] = bound
-    if parameter.pattern is not None and not _PYTHON_ONLY.search(parameter.pattern):
-        schema["pattern"] = f"^(?:{parameter.pattern})$"
+    if parameter.pattern is not None and (pattern := portable_pattern(parameter.pattern)):
+        schema["pattern"] = pattern
     return schema
 
 
@@ -105,7 +103,7 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("note.requires", names=list(parameter.requires))
     if parameter.deprecated:
         yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language))
-    if parameter.pattern is not None and _PYTHON_ONLY.search(parameter.pattern):
+    if parameter.pattern is not None and not portable_pattern(parameter.pattern):
         yield say("note.pattern", pattern=parameter.pattern)
     for side, bound in (("min", parameter.min), ("max", parameter.max)):
         if bound is not None and not _bound_keywords(parameter):

@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from cmdloom.agents.toolbox.audit import AuditFile
+from cmdloom.agents.toolbox.discovery import Discovery, discovery_tools
 from cmdloom.agents.toolbox.offer import offered
+from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS
 from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import tool_name
+from cmdloom.model.editions import Edition
+from cmdloom.model.records import Command, tool_name
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.calls import Configuration
 from cmdloom.running.engine import Engine
@@ -30,11 +34,17 @@ class ToolboxSettings:
     scope: object = None
     config: Configuration | None = None
     ignore_batch: bool = False
+    exclude: tuple[str, ...] = ()
+    auto_approve: tuple[str, ...] = ()
+    discover: bool = False
+    max_result: int = MAX_RESULT_CHARACTERS
+    audit: AuditFile | None = None
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
     under_way: set[_Cancellable] = field(default_factory=set, init=False)
     """The rounds and the agents' runs that `Toolbox.cancel` stops."""
     _offer: tuple[object, dict[str, str]] | None = field(default=None, init=False)
+    _discovery: Discovery | None = field(default=None, init=False)
 
     @property
     def index(self) -> CommandIndex:
@@ -44,15 +54,28 @@ class ToolboxSettings:
         """Each offered tool's command name. Cached, since an index's names never change."""
         names, tools = self._offer or (None, {})
         if names is not index.names:
-            tools = {tool_name(name): name for name in offered(index, self.allow, self.destructive)}
+            tools = {tool_name(name): name for name in offered(index, self.allow, self.destructive, self.exclude)}
             self._offer = index.names, tools
         return tools
 
     def schemas(self, dialect: str) -> list[dict[str, Any]]:
+        if self.discover:
+            return [DIALECTS[dialect](tool) for tool in discovery_tools(self.say, self.destructive != "deny")]
         index = self.index
-        return [DIALECTS[dialect](self._tool(index, name)) for name in self.tools(index).values()]
+        return [DIALECTS[dialect](self.tool(index, name).definition) for name in self.tools(index).values()]
 
-    def _tool(self, index: CommandIndex, name: str) -> Tool:
+    def edition_of(self, command: Command) -> Edition:
+        """That of the command's own project, which may be a plugin."""
+        index = self.index
+        return index.suite_of(command.name).file.edition if command.name in index else self.engine.edition
+
+    def discovery(self, index: CommandIndex) -> Discovery:
+        found = self._discovery
+        if found is None or found.index is not index:
+            found = self._discovery = Discovery(index, list(self.tools(index).values()), self.say)
+        return found
+
+    def tool(self, index: CommandIndex, name: str) -> Tool:
         loaded = index.suite_of(name)
         self.engine.raise_problems(loaded.bind(), self.say.language)
         assert loaded.bindings is not None

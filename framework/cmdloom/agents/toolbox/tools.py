@@ -1,7 +1,7 @@
 """One command as a tool, and that tool in each provider's dialect."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.schemas import distinct, input_schema, result_schema
@@ -24,13 +24,30 @@ def result_key(command: Command) -> str | None:
     return None if is_root else first.name or "result"
 
 
+class Definition(NamedTuple):
+    """What a model is told about a tool, in no dialect."""
+
+    name: str
+    title: str
+    description: str
+    parameters: Schema
+    read_only: bool
+    destructive: bool = False
+    output: Schema | None = None
+
+
 class Tool:
     def __init__(self, command: Command, signatures: Sequence[SignatureIndex], say: Translator) -> None:
         self.command = command
         self.name = tool_name(command.name)
         self.title = command.human_name.get(say.language)
-        self._inputs = Inputs(signatures)
+        self.inputs = Inputs(signatures)
         self._say = say
+
+    @property
+    def definition(self) -> Definition:
+        risks = self.command.read_only, self.command.severity == DESTRUCTIVE
+        return Definition(self.name, self.title, self.description, self.parameters, *risks, self.output)
 
     @property
     def description(self) -> str:
@@ -38,7 +55,7 @@ class Tool:
 
     @property
     def parameters(self) -> Schema:
-        return input_schema(self._inputs, self._say)
+        return input_schema(self.inputs, self._say)
 
     @property
     def output(self) -> Schema | None:
@@ -54,7 +71,7 @@ class Tool:
         return next((text.get(self._say.language).strip() for text in texts if text), "")
 
     def _sentences(self) -> Iterator[str]:
-        command, say, inputs = self.command, self._say, self._inputs
+        command, say, inputs = self.command, self._say, self.inputs
         yield self._text(command.llm_description, command.description, command.human_name)
         if len(command.forms) > 1:
             yield say("tool.forms")
@@ -73,18 +90,18 @@ class Tool:
             yield say("labelled", label=say("help.deprecated"), text=self._text(command.deprecated))
 
 
-def _plain(tool: Tool, key: str) -> dict[str, Any]:
+def _plain(tool: Definition, key: str) -> dict[str, Any]:
     return {"name": tool.name, "description": tool.description, key: tool.parameters}
 
 
-def _mcp(tool: Tool) -> dict[str, Any]:
+def _mcp(tool: Definition) -> dict[str, Any]:
     # A client treats a missing `destructiveHint` as true.
-    hints = {"readOnlyHint": tool.command.read_only, "destructiveHint": tool.command.severity == DESTRUCTIVE}
+    hints = {"readOnlyHint": tool.read_only, "destructiveHint": tool.destructive}
     described = _plain(tool, "inputSchema") | {"title": tool.title, "annotations": {"title": tool.title, **hints}}
     return described | ({"outputSchema": output} if (output := tool.output) else {})
 
 
-DIALECTS: dict[str, Callable[[Tool], dict[str, Any]]] = {
+DIALECTS: dict[str, Callable[[Definition], dict[str, Any]]] = {
     "openai": lambda tool: {"type": "function", "function": _plain(tool, "parameters")},
     # Without `strict`, the Responses API tries strict mode, where models fill optional parameters with "" and 0.
     "openai-responses": lambda tool: {"type": "function", **_plain(tool, "parameters"), "strict": False},

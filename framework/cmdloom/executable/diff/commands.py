@@ -81,6 +81,9 @@ def _agent_fields(location: Location, old: Command, new: Command, before: Versio
         yield from location.value("available_for_agent", old.available_for_agent, new.available_for_agent)
     code = "behavior-changed" if was_offered and new.batch == "single" else "field-changed"
     yield from location.value("batch", old.batch, new.batch, code)
+    is_shorter = new.timeout is not None and (old.timeout is None or new.timeout < old.timeout)
+    code = "behavior-changed" if was_offered and is_shorter else "field-changed"
+    yield from location.value("timeout", old.timeout, new.timeout, code)
     yield from location.value("links", sorted(old.links), sorted(new.links))
 
 

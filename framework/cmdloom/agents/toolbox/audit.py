@@ -1,0 +1,101 @@
+"""The audit file: a JSON line before and after each call."""
+
+import json
+import os
+import stat
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from cmdloom.agents.toolbox.sending import sendable_data
+from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import CommandError, describe_exception
+
+VERSION = 1
+_LONGEST_CHECKED_LINE = 1 << 20
+
+
+class AuditFile:
+    """Opened for each line, so that it can be rotated, and shared by processes."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self._lock = Lock()
+
+    def append(self, line: bytes) -> Message | str | None:
+        """Gives the reason if the line is not written."""
+        try:
+            with self._lock, open(self.path, "ab", buffering=0, opener=_private) as file:
+                status = os.fstat(file.fileno())
+                is_regular = stat.S_ISREG(status.st_mode)
+                if is_regular and status.st_size:
+                    is_newer, is_torn = self._inspect()
+                    if is_newer:
+                        return Message("audit.newer")
+                    line = b"\n" * is_torn + line
+                while line:
+                    line = line[file.write(line) :]
+                if is_regular:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            return os_reason(error)
+        return None
+
+    def _inspect(self) -> tuple[bool, bool]:
+        """Whether the file is in a newer format, and whether its last line is incomplete."""
+        is_newer = is_torn = False
+        with suppress(OSError), self.path.open("rb") as file:  # The file may be writable only.
+            with suppress(ValueError, LookupError, TypeError, RecursionError):
+                is_newer = json.loads(file.readline(_LONGEST_CHECKED_LINE))["version"] > VERSION
+            file.seek(-1, os.SEEK_END)
+            is_torn = file.read(1) != b"\n"
+        return is_newer, is_torn
+
+
+class AuditedCall:
+    """One call's two lines. Without a file it writes nothing."""
+
+    def __init__(self, file: AuditFile | None, say: Translator, tool: str, parent: str | None = None) -> None:
+        self.command: str | None = None
+        self.decision = "refused"
+        self.is_started = False
+        self._file = file
+        self._say = say
+        self._fields: dict[str, Any] = {"id": file and os.urandom(8).hex(), "parent": parent, "tool": tool}
+        self._is_written = False
+
+    def nested(self) -> "AuditedCall":
+        return AuditedCall(self._file, self._say, self._fields["tool"], self._fields["id"])
+
+    def start(self, arguments: Callable[[], Mapping[str, Any] | None]) -> None:
+        """Raises `CommandError` if the line is not written. `arguments` gives masked JSON data."""
+        self.is_started = True
+        if self._file is None:
+            return
+        try:
+            self._fields |= {"command": self.command, "arguments": arguments(), "decision": self.decision}
+            reason = self._file.append(self._line("start", None))
+        except (Exception, SystemExit) as error:  # Serializing a converted argument runs user code.
+            reason = describe_exception(error).partition(":")[0]  # The rest could hold a secret.
+        if reason:
+            raise CommandError(Message("audit.not_made", reason=reason))
+        self._is_written = True
+
+    def end(self, outcome: str) -> None:
+        """The call has happened, so a failure here is only a warning."""
+        is_due, self._is_written = self._is_written, False
+        if self._file and is_due and (reason := self._file.append(self._line("end", outcome))):
+            self._say.warn(Message("audit.unwritable", path=str(self._file.path), reason=reason))
+
+    def _line(self, event: str, outcome: str | None) -> bytes:
+        time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        line = {"version": VERSION, "time": time, "event": event, **self._fields, "outcome": outcome}
+        return json.dumps(sendable_data(line)).encode() + b"\n"
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
