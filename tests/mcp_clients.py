@@ -311,6 +311,13 @@ class Connection:
         self.notices.append(message)
 
 
+def served(root, *options):
+    """A connection to `serve` on any project, in this environment."""
+    words = ["-m", "cmdloom", "-C", str(root), "serve", *map(str, options)]
+    parameters = StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))
+    return Connection(stdio_client(parameters, subprocess.DEVNULL), "auto")
+
+
 def text_of(result):
     (content,) = result.content
     return content.text

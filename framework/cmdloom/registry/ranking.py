@@ -21,7 +21,9 @@ _CHARACTER_WEIGHT = 0.3
 _MOST_TERMS = 64
 _UNSPACED = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(\d+|[^\W\d_{_UNSPACED}]+)")
-_ENDING = re.compile(r"(?<=[a-z]{2})(?:ies|ied|ying|y)$|(?<=[a-z]{3})(?:ings?|ions?|ed|es|e|(?<![su])s)$")
+_ENDING = re.compile(
+    r"(?:(?<=[a-z]{2})(?:ies|ied|ying|y)|(?:(?<=[a-z]{4})at)?(?<=[a-z]{3})(?:ings?|ions?|e[ds]?)|(?<=[a-z]{2}[^su])s)$"
+)
 _Value = TypeVar("_Value")
 
 
@@ -47,7 +49,8 @@ def documents_of(index: CommandIndex, commands: Mapping[str, Command], languages
         aliases = index.names.group_aliases.items()
         by_group = (alias + name[len(real) :] for alias, real in aliases if name.startswith(f"{real}."))
         names = [spaced(each) for each in (name, *full_aliases(command), *by_group)]
-        about = (text for each in (command, *command.forms) for text in (each.description, each.llm_description))
+        about = [command.description, command.llm_description]
+        about += (text for form in command.forms for text in (form.description, form.llm_description))
         shown = [each for each in parameters_of(command) if not (each.hidden or each.secret)]
         words = (str(word) for each in shown for word in (each.name, *(choices_of(each) or ())))
         parameters = " ".join([*dict.fromkeys(words), written(*(each.description for each in shown))])

@@ -200,14 +200,15 @@ def test_a_handlers_own_question_gets_yes(bench):
     assert bench.box({"ask": taking(does=lambda ctx: ctx.confirm("Sure?"))}).call("ask").value is True
 
 
-def expected_offer(commands, allow, destructive):
+def expected_offer(commands, allow, destructive, exclude):
     """The rule, as slowly and plainly as it can be written."""
-    names = {n for n in commands if allow is None or any(fnmatchcase(n, pattern) for pattern in allow)}
+    names = {n for n in commands if allow is None or any(fnmatchcase(n, pattern) for pattern in allow)} - exclude
     for _ in commands:
         names |= {link for name in names for link in commands[name]["links"] if link in commands}
     names = {
         n for n in names if commands[n]["available_for_agent"] and (n in (allow or ()) or not commands[n]["hidden"])
     }
+    names -= exclude
     names = {n for n in names if destructive != "deny" or commands[n]["severity"] != "destructive"}
     for _ in commands:
         names = {name for name in names if names.issuperset(commands[name]["links"])}
@@ -230,18 +231,63 @@ def test_no_name_alias_link_or_nested_run_reaches_what_it_may_not(bench, seed):
             "aliases": [aliases[name]],
             "does": lambda ctx, inner=inner: [ctx.execute(other).done() for other in inner],
         }
+        commands[name]["read_only"] = commands[name]["severity"] != "destructive" and pick.random() < 0.6
     allow = pick.choice([None, pick.sample([*names, "g.*", "a*", "?", "*"], 4)])
     destructive = pick.choice(["deny", "ask", "auto"])
-    box = bench.box(commands, allow, destructive=destructive, approve=lambda command, arguments: False)
-    offered = expected_offer(commands, allow, destructive)
+    exclude, approved = pick.sample(names, pick.randrange(2)), pick.sample(names, 2)
+    rules = {"destructive": destructive, "exclude": exclude, "auto_approve": approved, "approve": lambda *_: False}
+    box = bench.box(commands, allow, **rules)
+    finder = Toolbox(bench.app, allow, discover=True, **rules)
+    offered = expected_offer(commands, allow, destructive, set(exclude))
     assert set(box.commands) == offered
 
     runnable = {name for name in names if destructive == "auto" or commands[name]["severity"] != "destructive"}
+    runnable |= set(approved if destructive == "ask" else ())
+    reading = {name for name in names if commands[name]["read_only"]}
     for name in names:
         tool, alias = box.tool_name(name), aliases[name]
         for spelling in (tool, name, alias, box.tool_name(alias), f"/{name}", f" {tool}", tool.upper(), f"{name}*"):
-            bench.reached.clear()
-            box.call(spelling)
-            is_due = spelling in (tool, name) and name in offered & runnable
-            assert bench.names[:1] == [name] * is_due
-            assert all(other in runnable and commands[other]["available_for_agent"] for other in bench.names)
+            is_known = spelling in (tool, name) and name in offered
+            for toolbox, call, permitted in (
+                (box, (spelling,), runnable),
+                (finder, (spelling,), set()),
+                (finder, ("run_command", {"name": spelling}), runnable),
+                (finder, ("run_read_only", {"name": spelling}), reading),
+            ):
+                bench.reached.clear()
+                toolbox.call(*call)
+                assert bench.names[:1] == [name] * (is_known and name in permitted)
+                assert all(other in permitted and commands[other]["available_for_agent"] for other in bench.names)
+            described = finder.call("describe_command", {"name": spelling})
+            assert described.is_error != is_known
+            assert described.is_error or offered.issuperset(described.value["links"])
+            found = {each["name"] for each in finder.call("find_commands", {"query": spelling}).value}
+            assert {name} & offered <= found <= offered if is_known else found <= offered
+
+
+@pytest.mark.parametrize(
+    ("allow", "exclude", "expected"),
+    [
+        (None, ["p*", "book.read"], "book.burn roll"),
+        (["tidy", "roll"], "r", "book.burn plan tidy"),
+        (["tidy", "roll"], ["tidy"], "roll"),
+        (["roll"], ["roll"], ""),
+    ],
+)
+def test_exclude(bench, allow, exclude, expected):
+    assert bench.box(COMMANDS, allow, exclude=exclude).commands == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "patterns", "destructive", "reached"),
+    [
+        ("burn", ["bu*"], "ask", "burn"),
+        ("burn", ["purge"], "ask", ""),
+        ("purge", ["purge"], "ask", "purge to_burn"),
+        ("purge", ["purge", "burn"], "ask", "purge to_burn burn"),
+        ("to_burn", ["*"], "deny", "to_burn"),
+    ],
+)
+def test_auto_approve_covers_just_its_commands(bench, name, patterns, destructive, reached):
+    result = bench.box(NESTING, auto_approve=patterns, destructive=destructive).call(name)
+    assert (bench.names, result.is_error) == (reached.split(), "burn" not in reached.split())

@@ -16,6 +16,7 @@ SHAPES = [
     ({}, {"type": "string"}),
     ({"description": "Why\n"}, {"type": "string", "description": "Why"}),
     ({"min": 1, "max": 3}, {"type": "string", "minLength": 1, "maxLength": 3}),
+    ({"pattern": r"^[a-z\_]+\-[0-9]{1,3}\.x$"}, {"type": "string", "pattern": r"^(?:[a-z_]+-[0-9]{1,3}\.x)$"}),
     ({"pattern": "a|b"}, {"type": "string", "pattern": "^(?:a|b)$"}),
     ({"allowed": ["a", "b"], "default": "b"}, {"type": "string", "enum": ["a", "b"], "default": "b"}),
     ({"type": "colour"}, {"type": "string", "enum": ["red", "blue"]}),
@@ -61,7 +62,10 @@ def test_a_parameter(bench, fields, expected):
 @pytest.mark.parametrize(
     ("fields", "note"),
     [
-        ({"pattern": "(?i)abc"}, "(?i)abc"),
+        *(
+            ({"pattern": p}, p)
+            for p in ("(?i)abc", r"\w+", r"[a-z]+\-\d+", r"[\s_]", "a+?", "(?!a).", r"(a)\1", "a{,2}")
+        ),
         ({"type": "date", "min": "2024-01-01"}, "2024-01-01"),
         ({"type": "path", "exists": "directory"}, "exist"),
     ],

@@ -105,7 +105,7 @@ class Discovery:
         known = match.signature.by_name
         if any(name not in tool.inputs.variants or holds_secret(known[name]) for name in match.given):
             return None
-        arguments: Mapping[str, Any] = {name: json_value(value, known[name]) for name, value in match.given.items()}
+        arguments: Mapping[str, Any] = {name: json_value(match.values[name], known[name]) for name in match.given}
         shown = {"arguments": {FREE_ARGUMENTS.name: match.rest} if match.rest else arguments}
         about = example.description and example.description.get(self._say.language).strip()
         more = {"description": about, "result": example.result}
