@@ -103,7 +103,8 @@ class Discovery:
         if not (match := best_fit(parsed.matches()) if is_usable else None):
             return None
         known = match.signature.by_name
-        if any(name not in tool.inputs.variants or holds_secret(known[name]) for name in match.given):
+        public = {name for name in match.values if name in tool.inputs.variants and not holds_secret(known[name])}
+        if not public.issuperset(match.given):
             return None
         arguments: Mapping[str, Any] = {name: json_value(match.values[name], known[name]) for name in match.given}
         shown = {"arguments": {FREE_ARGUMENTS.name: match.rest} if match.rest else arguments}
