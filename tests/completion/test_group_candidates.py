@@ -36,7 +36,7 @@ from group_project import git_fixture, git_folder_fixture  # noqa: F401
         ("ls -p page t", "true"),
         ("ls -p page true -p s", "size"),
         ("ls TH", "there"),
-        ("run --he", "--help"),
+        ("run --he", "--help --help-all"),
         ("run img --he", ""),
         ("run img sh -", ""),
     ],

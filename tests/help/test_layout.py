@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+import cmdloom
+
 SUITE = """
 handlers: handlers
 commands:
@@ -101,7 +103,7 @@ def test_a_required_option_of_the_application_is_described(cli):
 
 
 @pytest.mark.parametrize(("words", "is_offered"), [([], False), (["old"], False), (["moved"], True)])
-def test_options_that_the_original_would_get_are_not_offered(project, tool, words, is_offered):
+def test_options_that_the_original_would_get_are_not_offered(project, tool, monkeypatch, capsys, words, is_offered):
     suite = (
         "{handlers: handlers, commands: {old: {human_name: O, wrapped: true, signature: []}, moved: {human_name: M}}}"
     )
@@ -109,6 +111,12 @@ def test_options_that_the_original_would_get_are_not_offered(project, tool, word
     for option in ("--help", "--help-all"):
         page = tool("-C", root, "run", *words, option).out
         assert ("--lang" in page, "--output" in page, "--debug" in page) == (True, is_offered, is_offered)
+    monkeypatch.setenv("CMDLOOM_COMPLETE", "fish")
+    monkeypatch.setenv("CMDLOOM_COMPLETE_LINE", " ".join(["app", *words, "--"]))
+    with pytest.raises(SystemExit):
+        cmdloom.main(root)
+    completions = capsys.readouterr().out
+    assert ("--lang" in completions, "--output" in completions) == (True, is_offered)
 
 
 def test_a_tuples_words_are_described_by_their_placeholders(cli):

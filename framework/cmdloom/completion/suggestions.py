@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from cmdloom.model.global_options import goes_to_original
 from cmdloom.model.records import Parameter, Text
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.partial import open_shared_option, partial_matches
@@ -109,6 +110,7 @@ class Suggester:
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
             is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
             is_offered = is_wanted and is_available and not parameter.hidden
+            is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
             if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
                 yield Suggestion(spelling, self._description(parameter))
 

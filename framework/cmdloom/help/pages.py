@@ -20,7 +20,7 @@ from cmdloom.help.blocks import (
 from cmdloom.help.commands import CommandPages, aliases_fact, badge, footer, paragraphs, severity_line, translated
 from cmdloom.help.parameters import parameter_sections
 from cmdloom.model.frozen import replace
-from cmdloom.model.global_options import BESIDE_ORIGINAL
+from cmdloom.model.global_options import goes_to_original
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Parameter, Text, full_aliases, groups_above
 from cmdloom.parsing.parser import TreeNode
 from cmdloom.running.calls import Caller
@@ -211,8 +211,7 @@ class Pages:
     def _global_options(self, node: TreeNode) -> list[Parameter]:
         """The application's and the framework's, without the spellings that others hide or that an original gets."""
         say, engine = self._say, self._engine
-        is_original = node.command.wrapped if node.command else bool(engine.manifest.wraps)
-        offered = (p for p in engine.tree.globals.values() if not is_original or p.name in BESIDE_ORIGINAL)
+        offered = (p for p in engine.tree.globals.values() if not goes_to_original(p, engine.manifest, node.command))
         globals_ = (replace(p, description=Text(plain=say(f"option.{p.name}"))) for p in offered)
         shown = []
         for option in (*engine.manifest.options, *globals_):

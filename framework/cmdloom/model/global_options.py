@@ -3,7 +3,7 @@
 from typing import Any
 
 from cmdloom.model.frozen import replace
-from cmdloom.model.records import Manifest, Parameter
+from cmdloom.model.records import Command, Manifest, Parameter
 
 
 def _option(name: str, **fields: Any) -> Parameter:
@@ -24,8 +24,6 @@ GLOBAL_OPTIONS = (
     _flag("help", short="h"),
     _flag("help_all", flags=("--help-all",)),
 )
-BESIDE_ORIGINAL = ("lang", "help", "help_all")
-"""The only ones that work on a command line that goes to the original program of an imported project."""
 MEMORY_OPTIONS = (
     _option("memory", type="path", optional=True, metavar="FILE"),
     _option("model", optional=True),
@@ -35,6 +33,12 @@ CONFIG_OPTIONS = (
     _option("config", type="path", optional=True, metavar="FILE"),
     _flag("no_config", flags=(), switches={"--no-config": True}),
 )
+
+
+def goes_to_original(option: Parameter, manifest: Manifest, command: Command | None) -> bool:
+    """Whether a global option has no effect here, since the original program of an imported project gets it."""
+    is_original = command.wrapped if command else bool(manifest.wraps)
+    return is_original and option._is_global and option.name not in ("lang", "help", "help_all")
 
 
 def global_options(manifest: Manifest, has_memory: bool) -> dict[str, Parameter]:
