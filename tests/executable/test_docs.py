@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support import REPOSITORY, TOOL_COMMAND, catalog, process
+from support import REPOSITORY, TOOL_COMMAND, catalog, process, write_files
 
 SUITE = """
 commands:
@@ -104,7 +104,7 @@ def test_formats_share_a_folder_and_each_minds_its_own_pages(docs, root, tmp_pat
     assert [docs("--format", each, "--check").code for each in FORMATS] == [int(each != format) for each in FORMATS]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [*FORMATS, "skill"])
 def test_the_bytes_depend_on_nothing_but_the_project(docs, root, tmp_path, format):
     docs("--format", format)
     moved = shutil.copytree(root, tmp_path / "elsewhere")
@@ -112,6 +112,29 @@ def test_the_bytes_depend_on_nothing_but_the_project(docs, root, tmp_path, forma
     process([*TOOL_COMMAND, "docs", "--format", format, "--dir", "again"], cwd=moved, env=other)
     first, second = ({n: (top / n).read_bytes() for n in listing(top)} for top in (tmp_path / "site", moved / "again"))
     assert first == second != {}
+
+
+def test_adding_a_language_warns_of_the_pages_that_do_not_link_to_it(docs, tmp_path):
+    assert docs("--format", "html", "--lang", "ja").err == ""
+    assert f"{tmp_path / 'site/ja'} have no link to en" in docs("--format", "html", "--lang", "en").err
+    assert all(f'"{name}/index.html"' in (tmp_path / "site/index.html").read_text("utf-8") for name in ("en", "ja"))
+    docs("--format", "html")
+    assert docs("--format", "html", "--lang", "en").err == ""
+
+
+def test_llms_txt_lists_the_pages(docs, tmp_path):
+    docs("--format", "html")
+    top, japanese = ((tmp_path / "site" / name).read_text("utf-8") for name in ("llms.txt", "ja/llms.txt"))
+    assert top.startswith("# dice\n\n## Commands\n\n- [dice](en/index.html): All commands\n")
+    assert "- [dice roll](en/roll.html): Roll\n\n## Optional\n\n- [日本語](ja/llms.txt)\n" in top
+    assert "- [dice index](index_.html): Index\n- [dice roll](roll.html): 振る\n" in japanese
+
+
+def test_the_authors_own_top_page_and_llms_txt_are_kept(docs, tmp_path):
+    own = dict.fromkeys(("index.html", "llms.txt", "en/llms.txt"), "mine")
+    site = write_files(tmp_path / "site", own)
+    assert (docs("--format", "html").code, docs("--format", "html", "--check").code) == (0, 0)
+    assert {name: (site / name).read_text() for name in own} == own
 
 
 def test_one_language_of_a_site_links_to_the_others_that_are_there(docs, tmp_path):

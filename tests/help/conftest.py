@@ -1,6 +1,9 @@
 import re
 import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from threading import Thread
 
 import pytest
 
@@ -20,6 +23,15 @@ def desk(tmp_path_factory):
 
 
 @pytest.fixture
+def served(desk):
+    """The address of the example's site, on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=desk)) as server:
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture
 def publish(tool, tmp_path):
     """Write a project's pages, and give the folder of the English ones."""
     numbers = count(1)
@@ -35,9 +47,9 @@ def publish(tool, tmp_path):
 
 @pytest.fixture(scope="module")
 def browser(pytestconfig):
+    """Playwright keeps an event loop running in this thread, so it must not outlast these tests."""
     if pytestconfig.pluginmanager.has_plugin("quick"):
         pytest.skip("starts a browser; `make test` runs it")
-    """Playwright keeps an event loop running in this thread, so it must not outlast these tests."""
     if not (program := shutil.which("chromium")):
         pytest.skip("needs chromium")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:

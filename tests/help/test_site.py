@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from urllib.parse import unquote
 
 import pytest
@@ -19,12 +20,12 @@ commands:
 
 def search(page, query):
     page.fill("input", query)
-    page.wait_for_selector(".results")
+    page.wait_for_function("window.commandIndex && document.querySelector('[role=status]').innerText.at(-1) != '…'")
     return page.locator(".results code").all_inner_texts()
 
 
 def dead_links(site):
-    for path in site.glob("*/*.html"):
+    for path in site.rglob("*.html"):
         for name, anchor in re.findall(r'(?:href|src)="(?!data:)([^"#]*)#?([^"]*)"', path.read_text("utf-8")):
             target = path.parent / unquote(name or path.name)
             if not target.is_file() or (anchor and f'id="{anchor}"' not in target.read_text("utf-8")):
@@ -146,3 +147,133 @@ def test_a_page_does_not_grow_with_the_project(project, publish, visit):
     assert len(search(page, "number")) == 50
     assert page.inner_text("[role=status]") == "Results: 50 / 1000"
     assert search(page, "number 99")[0] == "c099"
+    page.goto((folder / "c500.html").as_uri())
+    assert page.locator(".side .more").all_inner_texts() == ["… 490 more", "… 489 more"]
+
+
+PHRASES = {
+    "en": {
+        "restoring": "restore-backup",
+        "search_replace": "search-replace",
+        "How do I restore a backup?": "restore-backup",
+        "count the words in my novel": "count-words",
+        "rolling some dice": "roll",
+        "illus": "add-illustration",
+        "--book": "--book DIR",
+        "DESK_BOOK": "--book DIR",
+    },
+    "ja": {
+        "バックアップを復元する": "restore-backup",
+        "語数を数えたい": "count-words",
+        "さいころをふる": "roll",
+        "文字列を置換するには": "search-replace",
+        "--book": "--book DIR",
+    },
+    "zh_Hans": {
+        "如何统计字数": "count-words",
+        "我想恢复一个备份": "restore-backup",
+        "怎么给书添加插图": "add-illustration",
+    },
+}
+
+
+@pytest.mark.parametrize(("language", "label"), [("en", "destructive"), ("ja", "破壊的"), ("zh_Hans", "破坏性")])
+def test_search_understands_phrases_options_and_severities(desk, visit, language, label):
+    page = visit(desk / language / "index.html")
+    assert {query: search(page, query)[0] for query in PHRASES[language]} == PHRASES[language]
+    destructive = page.locator("tr:has(.destructive) a").all_inner_texts()
+    first, *commands = search(page, label)
+    assert (first, sorted(commands)) == (label, sorted(destructive))
+    assert search(page, f"{label} backup")[:2] in ([label, "restore-backup"], ["restore-backup", label])
+    assert search(page, "--book")[0] == "--book DIR"
+    page.keyboard.press("Enter")
+    assert "--book" in page.inner_text(":target + table")
+    assert not page.is_visible(".results")
+
+
+@pytest.mark.parametrize(("locale", "folder"), [("ja-JP", "ja"), ("zh-CN", "zh_Hans"), ("de", "en")])
+def test_the_top_page_leads_to_the_readers_language(desk, visit, locale, folder):
+    page = visit(desk / "en/roll.html", locale=locale)
+    page.goto((desk / "index.html").as_uri(), wait_until="commit")
+    page.wait_for_url(f"**/{folder}/index.html")
+    page.go_back()
+    assert page.url.endswith("/en/roll.html")
+
+
+def test_a_commands_page_has_what_a_reader_needs_to_run_it(desk, visit):
+    page = visit(desk / "ja/search-replace.html", viewport={"width": 360, "height": 700})
+    assert "--book DIR" in page.inner_text("main")
+    told = page.locator(".for-models [lang]")
+    assert (told.is_visible(), told.get_attribute("lang")) == (False, "en")
+    assert "You work on a copy" in told.text_content()
+    assert page.locator(".side a:has(code)").count() == 25
+    broken_words = """() => [...document.querySelectorAll("kbd, h1")].flatMap((part) => {
+        const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT), range = new Range(), broken = [];
+        while (walker.nextNode()) for (const word of walker.currentNode.data.matchAll(/\\S+/g)) {
+            range.setStart(walker.currentNode, word.index);
+            range.setEnd(walker.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+        return broken;
+    })"""
+    for width in range(320, 420, 20):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate(broken_words) == []
+
+
+@pytest.mark.parametrize("setup", ["", "delete Navigator.prototype.clipboard"])
+def test_the_button_copies_the_command_without_its_output(project, publish, visit, setup):
+    suite = "commands: {say: {human_name: Say, examples: [{line: '/say \"a b\" x-y', result: said}]}}"
+    page = visit(publish(project(suite, app="name: app"), "html") / "say.html")
+    page.evaluate(setup)
+    page.click("text='Copy'")
+    page.wait_for_selector("text=Copied")
+    page.press("input", "ControlOrMeta+v")
+    assert page.input_value("input") == "app say 'a b' x-y"
+
+
+def test_the_keyboard_keeps_its_place(desk, visit):
+    page = visit(desk / "en/index.html")
+    page.evaluate("scrollTo(0, 600)")
+    page.keyboard.type("/backu")
+    page.wait_for_selector(".results a")
+    for key in ("ArrowDown", "p", "ArrowDown", "s", "ArrowDown", "Backspace"):
+        page.keyboard.press(key)
+    assert (page.input_value("input"), page.evaluate("scrollY")) == ("backup", 600)
+    page.press(".languages summary", "Enter")
+    page.press(".languages a >> nth=1", "Escape")
+    assert (page.is_visible(".languages a"), page.evaluate("document.activeElement.tagName")) == (False, "SUMMARY")
+
+
+def test_search_waits_for_a_slow_index_and_retries_a_failed_one(desk, browser):
+    with browser.new_context() as context:
+        page, requests = context.new_page(), []
+        page.route("**/search-index.js", lambda route: requests.append(route))
+        page.goto((desk / "en/index.html").as_uri())
+        with page.expect_request("**/search-index.js"):
+            page.keyboard.type("/dice")
+        assert page.inner_text("[role=status]") == "Loading…"
+        with page.expect_request("**/search-index.js"):
+            requests.pop().abort()
+            page.wait_for_selector("text=could not be loaded")
+        page.keyboard.press("Enter")
+        requests.pop().continue_()
+        page.wait_for_url("**/roll.html")
+
+
+def test_the_theme_reaches_other_tabs_and_cached_pages(served, browser):
+    # Playwright turns the back/forward cache off, and can't drive a page that comes from it. So another tab reports.
+    program, cache_off = shutil.which("chromium"), ["--disable-back-forward-cache"]
+    with browser.browser_type.launch(executable_path=program, ignore_default_args=cache_off) as caching:
+        context = caching.new_context(color_scheme="light")
+        page, other = context.new_page(), context.new_page()
+        for tab in (other, page):
+            tab.goto(f"{served}/en/index.html")
+        page.evaluate("""addEventListener("pageshow", ({ persisted }) => {
+            localStorage.shown = `${persisted} ${document.documentElement.dataset.theme}`;
+        })""")
+        page.click("td >> text=roll")
+        page.click(".theme")
+        other.wait_for_selector("[data-theme=dark] .theme[aria-pressed=true]")
+        page.evaluate("setTimeout(() => history.back())")
+        assert other.wait_for_function("localStorage.shown", polling=20).json_value() == "true dark"

@@ -89,7 +89,19 @@ class Step(NamedTuple):
     inner: "Sequence[Step]" = ()
 
 
-Block = Heading | Paragraph | Footer | Usage | Facts | Table | Sample | Step
+class ForModels(NamedTuple):
+    """What a model is told, which may be untrue for a person. Each paragraph comes with its language."""
+
+    title: str
+    note: str
+    paragraphs: Sequence[tuple[str, Paragraph]]
+
+    def unfolded(self) -> list[Heading | Paragraph]:
+        """For a format that can't fold text away."""
+        return [Heading([self.title]), Paragraph([self.note]), *(paragraph for _, paragraph in self.paragraphs)]
+
+
+Block = Heading | Paragraph | Footer | Usage | Facts | Table | Sample | Step | ForModels
 
 
 class Page(NamedTuple):

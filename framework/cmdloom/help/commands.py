@@ -11,6 +11,7 @@ from cmdloom.help.blocks import (
     Detail,
     Facts,
     Footer,
+    ForModels,
     Heading,
     Line,
     Link,
@@ -205,8 +206,15 @@ class CommandPages:
         descriptions = [command.llm_description or command.description]
         descriptions += [form.llm_description or form.description for form in command.forms]
         if command.available_for_agent and any(descriptions):
-            yield Heading([self._say("help.for_models")])
-            yield from (block for text in descriptions for block in paragraphs(text, self._say))
+            say = self._say
+            told = [(_language_of(text, say), part) for text in descriptions if text for part in paragraphs(text, say)]
+            yield ForModels(say("help.for_models"), say("help.for_models.note"), told)
+
+
+def _language_of(text: Text, say: Translator) -> str:
+    """The reader's language, unless the text is an untranslated one."""
+    shown = text.get(say.language)
+    return next((language for language in say.languages.of_project if text.get(language) == shown), say.language)
 
 
 def _without_root(parsed: ParsedCall, root: str) -> list[str]:

@@ -1,11 +1,14 @@
 """Pages as a static site that needs no server. Each type of block is a macro of its name in theme/blocks.jinja."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
 
-from cmdloom.help.blocks import Code, Heading, Page
-from cmdloom.help.manual import Manual
+from cmdloom.help import markdown
+from cmdloom.help.blocks import Page
+from cmdloom.help.manual import Manual, heading_anchors
 from cmdloom.help.search import search_index
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import escape_controls
@@ -13,11 +16,23 @@ from cmdloom.i18n.translator import PACKAGE_FOLDER, Translator
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 
 if TYPE_CHECKING:
-    from jinja2 import Template
+    from jinja2 import Environment
 
+INDEX, LLMS_TXT = "index.html", "llms.txt"
 _THEME = PACKAGE_FOLDER / "help/theme"
-# Listing a whole group on each of its pages would make the site's size quadratic.
-_MAX_NEIGHBOURS = 21
+# Listing a large group on each of its pages would make the site's size quadratic.
+_LARGEST_WHOLE_GROUP, _NEAREST = 40, 21
+# A browser may break a line after any hyphen or slash. The templates keep what these match in one piece.
+_TYPED_WORD = re.compile(r"((?<!\S)[^\s/?-]*[/?-]\S*)")
+_OPTION_IN_PROSE = re.compile(r"((?<![\w-])--?[a-z][\w-]*)", re.ASCII | re.IGNORECASE)
+
+
+class _Neighbours(NamedTuple):
+    """The commands in a page's sidebar, and how many are left out before and after them."""
+
+    before: int
+    pages: Sequence[Page]
+    after: int
 
 
 class _Language(NamedTuple):
@@ -28,27 +43,58 @@ class _Language(NamedTuple):
 
 
 def files(manual: Manual) -> Iterator[tuple[str, str]]:
+    """The files in one language's folder."""
+    template, shared = _templates().get_template("page.jinja"), _shared_values(manual)
+    neighbours = dict(_neighbours(manual.pages[1:]))
+    for page in manual.pages:
+        own = {"group": _group(page), "anchors": heading_anchors(page), "neighbours": neighbours.get(page.name)}
+        yield f"{manual.stems[page.name]}.html", template.render(shared, page=page, **own)
+    yield "search-index.js", search_index(manual)
+    yield "site.css", (_THEME / "site.css").read_text("utf-8")
+    yield "site.js", "\n".join((_THEME / name).read_text("utf-8") for name in ("ranking.js", "search.js", "site.js"))
+    yield LLMS_TXT, _llms_txt(manual, "")
+
+
+def top_files(manual: Manual) -> Iterator[tuple[str, str]]:
+    """The files beside the languages' folders, from the manual in the site's first language."""
+    yield INDEX, _templates().get_template("top.jinja").render(_shared_values(manual))
+    others = [f"- [{_language(folder).name}]({quote(folder)}/{LLMS_TXT})\n" for folder in manual.languages[1:]]
+    optional = ["\n## Optional\n\n", *others] if others else []
+    yield LLMS_TXT, "".join([_llms_txt(manual, f"{manual.say.language}/"), *optional])
+
+
+def links_to(index_page: str, language: str) -> bool:
+    """Whether the language switch in an index page's text offers this language."""
+    return f'href="../{quote(language)}/{INDEX}"' in index_page
+
+
+def _llms_txt(manual: Manual, folder: str) -> str:
+    """A list of the pages for a model, in the format of llmstxt.org."""
+    (index, *commands), say = manual.pages, manual.say
+    items = [markdown.list_item(index, folder + INDEX, [say("help.all_commands")])]
+    items += (markdown.list_item(page, f"{folder}{manual.stems[page.name]}.html") for page in commands)
+    about = [f"> {markdown.escape(manual.description)}"] if manual.description else []
+    heading = f"## {markdown.escape(say('help.commands'))}"
+    return "\n\n".join([f"# {markdown.escape(index.title)}", *about, heading, "\n".join(items)]) + "\n"
+
+
+def _shared_values(manual: Manual) -> dict[str, object]:
     say = manual.say
-    shared = {
+    return {
         "index": manual.pages[0],
+        "description": manual.description,
         "stems": manual.stems,
         "version": manual.version,
         "language": _language(say.language),
         "languages": [_language(folder) for folder in manual.languages],
         "labels": _labels(say),
+        "more": lambda count: say("site.more", count=count),
         "meanings": {severity: say(f"severity.{severity}.meaning") for severity in (DESTRUCTIVE, NON_DESTRUCTIVE)},
     }
-    neighbours = dict(_neighbours(manual.pages[1:]))
-    for page in manual.pages:
-        own = {"group": _group(page), "anchors": _anchors(page), "neighbours": neighbours.get(page.name, ())}
-        yield f"{manual.stems[page.name]}.html", _template().render(shared, page=page, **own)
-    yield "search-index.js", search_index(manual)
-    for name in ("site.css", "site.js"):
-        yield name, (_THEME / name).read_text("utf-8")
 
 
 @cache
-def _template() -> "Template":
+def _templates() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -62,7 +108,8 @@ def _template() -> "Template":
         auto_reload=False,
     )
     environment.filters["kind"] = lambda part: type(part).__name__
-    return environment.get_template("page.jinja")
+    environment.filters |= {"typed_words": _TYPED_WORD.split, "options": _OPTION_IN_PROSE.split, "tag": _tag}
+    return environment
 
 
 def _without_controls(value: object) -> object:
@@ -74,6 +121,10 @@ def _labels(say: Translator) -> dict[str, str]:
     return {
         "all_commands": say("help.all_commands"),
         "contents": say("site.contents"),
+        "copied": say("site.copied"),
+        "copy_command": say("site.copy"),
+        "failed": say("site.failed"),
+        "loading": say("site.loading"),
         "dark": say("site.dark"),
         "found": say("site.found", count="#"),
         "language": say("site.language"),
@@ -84,9 +135,13 @@ def _labels(say: Translator) -> dict[str, str]:
     }
 
 
+def _tag(folder: str) -> str:
+    return folder.partition(".")[0].partition("@")[0].replace("_", "-")
+
+
 def _language(folder: str) -> _Language:
     """A language unknown to Babel is shown by its folder name."""
-    tag = folder.partition(".")[0].partition("@")[0].replace("_", "-")
+    tag = _tag(folder)
     if (locale := babel_locale(folder)) is None:
         return _Language(folder, tag, folder, "ltr")
     return _Language(folder, tag, locale.get_display_name() or folder, locale.text_direction)
@@ -96,24 +151,13 @@ def _group(page: Page) -> str:
     return page.name.rpartition(".")[0]
 
 
-def _neighbours(pages: Sequence[Page]) -> Iterator[tuple[str, Sequence[Page]]]:
+def _neighbours(pages: Sequence[Page]) -> Iterator[tuple[str, _Neighbours]]:
     """For each command, those nearest to it in its group."""
     groups: dict[str, list[Page]] = {}
     for page in pages:
         groups.setdefault(_group(page), []).append(page)
     for siblings in groups.values():
+        shown = len(siblings) if len(siblings) <= _LARGEST_WHOLE_GROUP else _NEAREST
         for position, page in enumerate(siblings):
-            start = max(0, min(position - _MAX_NEIGHBOURS // 2, len(siblings) - _MAX_NEIGHBOURS))
-            yield page.name, siblings[start : start + _MAX_NEIGHBOURS]
-
-
-def _anchors(page: Page) -> dict[int, str]:
-    """Each heading's id, by its position among the blocks. Ids are the same in every language."""
-    anchors: dict[int, str] = {}
-    for position, block in enumerate(page.blocks):
-        match block:
-            case Heading([Code(group)]) if not page.name:
-                anchors[position] = f"group-{group.replace(' ', '.')}"
-            case Heading():
-                anchors[position] = f"section-{len(anchors) + 1}"
-    return anchors
+            start = max(0, min(position - shown // 2, len(siblings) - shown))
+            yield page.name, _Neighbours(start, siblings[start : start + shown], len(siblings) - start - shown)

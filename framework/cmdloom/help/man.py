@@ -8,6 +8,7 @@ from cmdloom.help.blocks import (
     Code,
     Facts,
     Footer,
+    ForModels,
     Heading,
     Line,
     Link,
@@ -29,6 +30,7 @@ _PROLOGUE = [r".\" -*- coding: UTF-8 -*-", ".ds Dt $Mdocdate$", r".if \n(.x .ds 
 # Without these, groff 1.23 turns justification and hyphenation back on at each paragraph.
 _RAGGED = [".ds AD l", ".nr HY 0"]
 _INDENT = 4
+_STARTS_SECTION = (Heading, ForModels)
 
 
 def files(manual: Manual) -> Iterator[tuple[str, str]]:
@@ -52,7 +54,7 @@ def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
 
 
 def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
-    end = next((position for position, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
+    end = next((position for position, block in enumerate(blocks) if isinstance(block, _STARTS_SECTION)), len(blocks))
     return blocks[:end], blocks[end:]
 
 
@@ -108,6 +110,8 @@ class _Writer:
                 return [".PP", *filled(line)]
             case Footer(paragraphs):
                 return self._section(self._say("man.notes"), paragraphs)
+            case ForModels():
+                return self._blocks(block.unfolded())
             case Usage(_, calls):
                 return [line for call in calls for line in _call(call)]
             case Facts(rows):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from cmdloom.help.blocks import Page
+from cmdloom.help.blocks import Code, Heading, Page, Paragraph, plain_text
 from cmdloom.i18n.translator import Translator
 
 _WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
@@ -21,6 +21,12 @@ class Manual(NamedTuple):
     """Every language that the site has."""
     version: str | None
 
+    @property
+    def description(self) -> str:
+        """The first paragraph about the application, on one line."""
+        first = self.pages[0].blocks[0]
+        return " ".join(plain_text(first.line).split()) if isinstance(first, Paragraph) else ""
+
 
 def distinct_stems(wanted: Mapping[str, str]) -> dict[str, str]:
     """File names that every system accepts, and that differ even where letter case is ignored."""
@@ -32,3 +38,15 @@ def distinct_stems(wanted: Mapping[str, str]) -> dict[str, str]:
         taken.add(stem.lower())
         stems[name] = stem
     return stems
+
+
+def heading_anchors(page: Page) -> dict[int, str]:
+    """Each heading's id, by its position among the blocks. Ids are the same in every language."""
+    anchors: dict[int, str] = {}
+    for position, block in enumerate(page.blocks):
+        match block:
+            case Heading([Code(group)]) if not page.name:
+                anchors[position] = f"group-{group.replace(' ', '.')}"
+            case Heading():
+                anchors[position] = f"section-{len(anchors) + 1}"
+    return anchors

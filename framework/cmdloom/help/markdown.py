@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from urllib.parse import quote
 
 from cmdloom.help.blocks import (
     Badge,
@@ -9,6 +10,7 @@ from cmdloom.help.blocks import (
     Code,
     Facts,
     Footer,
+    ForModels,
     Heading,
     Inline,
     Line,
@@ -39,6 +41,12 @@ def render(page: Page, stems: Mapping[str, str], index_title: str) -> str:
     if page.name:
         parts.append(f"[{escape(index_title)}]({stems['']}.md)")
     return "\n\n".join(parts) + "\n"
+
+
+def list_item(page: Page, address: str, notes: Line = ()) -> str:
+    """A link to a page, with its summary, on one line."""
+    about = _Writer({}).line([" ".join(page.summary.split()), *notes])
+    return f"- [{escape(page.title)}]({quote(address)}): {about}"
 
 
 def escape(text: str) -> str:
@@ -74,6 +82,8 @@ class _Writer:
                 return _STARTS_A_BLOCK.sub(r"\1\\", self.line(line).strip())
             case Footer(paragraphs):
                 return "\n\n".join(["---", *map(self.block, paragraphs)])
+            case ForModels():
+                return "\n\n".join(map(self.block, block.unfolded()))
             case Usage(_, calls):
                 return _code_block(" ".join(call) for call in calls)
             case Facts(rows):

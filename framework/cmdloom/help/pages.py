@@ -66,15 +66,18 @@ class Pages:
             name, [*lists, *self._options(node), *footer(say, self._footer(name)), *self._more(name)]
         )
 
-    def published(self) -> list[Page]:
+    def published(self, for_agents: bool = False) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
         main, tree = self._caller.root, self._engine.tree
         commands = [self._index[main], *self._builtins()] if main else self._index.below("")
+        commands = [command for command in commands if command.available_for_agent or not for_agents]
         body = [*self._overview(commands), *self._options(tree.root), *footer(self._say, self._footer(""))]
         return [self._group_page("", body), *map(self._published_page, commands)]
 
     def _published_page(self, command: Command) -> Page:
-        options = self._group_options(self._engine.tree.require(command.name))
+        node, title = self._engine.tree.require(command.name), self._say("help.group_options", name=self._engine.name)
+        own = [option for option in self._global_options(node) if not option._is_global]
+        options = [*self._group_options(node), *parameter_sections(own, self._say, title)]
         closing = [*options, *self._commands.for_models(command), *footer(self._say, command.footer)]
         return self._commands.page(command, closing)
 

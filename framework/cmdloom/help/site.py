@@ -17,9 +17,9 @@ class Format(NamedTuple):
     """Unique to each format, so that formats can share a folder."""
 
 
-def manual(engine: Engine, language: str, languages: Sequence[str]) -> Manual:
+def manual(engine: Engine, language: str, languages: Sequence[str], for_agents: bool = False) -> Manual:
     caller = Caller(languages=engine.languages, language=language, program=engine.name, root=engine.tree.main)
-    pages = Pages(engine, caller).published()
+    pages = Pages(engine, caller).published(for_agents)
     stems = distinct_stems({page.name: page.name or "index" for page in pages})
     return Manual(pages, caller.say, stems, languages, engine.manifest.version)
 
@@ -32,6 +32,6 @@ def _markdown_files(manual: Manual) -> Iterator[tuple[str, str]]:
 
 FORMATS = {
     "markdown": Format(_markdown_files, (".md",)),
-    "html": Format(html.files, (".html", ".css", ".js")),
+    "html": Format(html.files, (".html", ".css", ".js", ".txt")),
     "man": Format(man.files, (".1",)),
 }

@@ -12,6 +12,7 @@ from cmdloom.help.blocks import (
     Code,
     Facts,
     Footer,
+    ForModels,
     Heading,
     Line,
     Link,
@@ -124,6 +125,8 @@ class _Layout:
                 return self._text(line, width)
             case Footer(paragraphs):
                 return [line for paragraph in paragraphs for line in ("", *self._block(paragraph, width))][1:]
+            case ForModels():
+                return []  # Only published pages have it.
             case Usage(label, calls):
                 return list(self._usage(self._label(label), calls, width))
             case Facts(rows):
