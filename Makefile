@@ -34,7 +34,7 @@ docs: $(VENV)/installed
 	$(VENV)/bin/cmdloom -C . docs --dir docs/commands
 
 benchmark: $(VENV)/installed
-	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch mcp_round_trip discover memory_retrieve; do \
+	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch results mcp_round_trip discover memory_retrieve; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || missed=1; done; exit $$missed
 
 # Real programs, imported and compared with their own parsers.

@@ -6,7 +6,7 @@ commands:
     available_for_agent: false
     handler: cmdloom.executable.completion:completion
     signature:
-      - {name: shell, allowed: [bash, zsh, fish], description: {key: completion.shell}}
+      - {name: shell, allowed: [bash, zsh, fish, powershell], description: {key: completion.shell}}
     returns: {name: script, type: string, description: {key: completion.returns}}
     examples:
       - {line: /completion bash}

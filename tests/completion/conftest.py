@@ -27,6 +27,35 @@ commands:
   book.list: {human_name: List, aliases: [ls], handler: show}
   read: {human_name: Read, handler: show, signature: [{name: value, type: path}]}
   enter: {human_name: Enter, handler: show, signature: [{name: value, type: path, exists: directory}]}
+  kind.tune:
+    human_name: Tune
+    handler: show
+    signature:
+      - {name: value, type: list, items: colour, separator: ",", option: true, optional: true}
+  kind.size:
+    human_name: Size
+    handler: show
+    signature: [{name: value, allowed: [Large, Tiny], ignore_case: true, option: true}]
+  kind.set:
+    human_name: Set
+    handler: show
+    signature: [{name: value, type: mapping, items: colour, option: true}]
+  kind.map:
+    human_name: Map
+    handler: show
+    signature: [{name: value, type: mapping, items: path, option: true}]
+  kind.many:
+    human_name: Many
+    handler: show
+    signature: [{name: value, type: list, items: path, separator: ",", option: true}]
+  kind.mix:
+    human_name: Mix
+    handler: show
+    signature: [{name: value, type: list, items: colour, flags: [--with, -w], greedy: true}]
+  kind.shade:
+    human_name: Shade
+    handler: show
+    signature: [{name: value, type: colour, switches: {--grass: green}}]
   say: {human_name: Say, handler: show, signature: [{name: value, complete: "choices:odd"}]}
   recite: {human_name: Recite, handler: show, signature: [{name: value, type: list, complete: "choices:odd"}]}
   noisy: {human_name: Noisy, handler: show, signature: [{name: value, complete: "choices:noisy"}]}

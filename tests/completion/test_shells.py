@@ -115,6 +115,33 @@ def test_paths(start):
         assert {keys: session.value_after(keys) for keys in cases} == cases
 
 
+def test_parameter_fields(start):
+    cases = {
+        "demo kind tune --value red,g\t": "['red', 'green']",
+        "demo kind size --value la\t": "Large",
+        "demo kind size --value=ti\t": "Tiny",
+        "demo kind set --value=sky=g\t": "{'sky': 'green'}",
+        "demo kind map --value=k=mem\t": "{'k': PosixPath('memo:a=b.txt')}",
+        "demo kind many --value x,mem\t": "[PosixPath('x'), PosixPath('memo:a=b.txt')]",
+        "demo kind mix --wi\tr\tg\t": "['red', 'green']",
+        "demo kind shade --gr\t": "green",
+    }
+    with start() as session:
+        assert {keys: session.value_after(keys) for keys in cases} == cases
+
+
+def test_an_alias_completes_with_the_words_that_it_has(start, shell):
+    setup = {
+        "bash": """eval "$(demo completion bash)"; alias d=demo u='d --shelf "low"'; complete -F _cmdloom_complete d u""",
+        "zsh": """eval "$(demo completion zsh)"; alias d=demo u='demo --shelf low'
+                  setopt complete_aliases; compdef d=demo u=demo""",
+        "fish": "demo completion fish | source; alias d demo; alias u 'demo --shelf low'",
+    }[shell]
+    with start(setup) as session:
+        assert session.value_after("d sa\ta\t") == ODD[0]
+        assert session.value_after("u get x \t") == "shelf-low.x.en"
+
+
 def test_descriptions_are_listed_in_the_users_language(start):
     with start() as session:
         session.screen.type("demo --lang ja p\t\t\t")

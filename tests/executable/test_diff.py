@@ -145,6 +145,7 @@ CASES = [
     ("Form.returns", command("returns: {type: list, items: ab}"), command("returns: {type: list, items: abc}"), "result-changed / field-changed"),
     ("Form.returns", command(f"returns: {{{FIELDS % ''}}}"), command(f"returns: {{{FIELDS % ', {name: g}'}}}"), "field-changed / result-changed"),
     ("Form.returns", command("returns: {name: a}"), command("returns: {name: b}"), "text-changed"),
+    ("Parameter.label", command(f"returns: {{{FIELDS % ', {name: g}'}}}"), command(f"returns: {{{FIELDS % ', {name: g, label: G}'}}}"), "text-changed"),
     ("Form.handler", command(""), command("handler: other"), "field-changed"),
     ("Form.description", command("forms: [{}]"), command("forms: [{description: A}]"), "text-changed"),
     ("Form.llm_description", command("forms: [{}]"), command("forms: [{llm_description: A}]"), "text-changed"),

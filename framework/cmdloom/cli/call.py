@@ -11,8 +11,17 @@ from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, flush_error, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
 from cmdloom.i18n.messages import Message
-from cmdloom.model.errors import EXIT_FAILED, EXIT_PIPE_CLOSED, EXIT_STOPPED, CallError, SpecError, describe_exception
+from cmdloom.model.errors import (
+    EXIT_FAILED,
+    EXIT_PIPE_CLOSED,
+    EXIT_STOPPED,
+    CallError,
+    SpecError,
+    describe_exception,
+    error_text,
+)
 from cmdloom.model.frozen import replace
+from cmdloom.model.records import Parameter
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.sources import sources_for
 from cmdloom.running import signals
@@ -34,13 +43,15 @@ class TerminalCall:
         settings = engine.tree.global_values(caller.options or {})
         self._engine = engine
         self._debug = settings.get("debug", False)
-        self._output = Output(settings.get("output"))
+        self._state: RunState | None = None
+        self._output = Output(settings.get("output", "text"), settings.get("query"), caller.say, self._returns)
         self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
         self._caller = replace(
             caller,
             sources=sources_for(self._terminal),
             confirm=self._terminal.confirm,
             on_item=self._output.item,
+            after_items=self._output.end_items,
             watch=self._watch,
             may_abandon=True,
             agent=caller.agent or agent_for(engine, settings),
@@ -72,7 +83,11 @@ class TerminalCall:
             if self._progress:
                 self._progress.end()
 
+    def _returns(self) -> Parameter | None:
+        return self._state.form.returns if self._state and self._state.form else None
+
     def _watch(self, state: RunState) -> None:
+        self._state = self._state or state
         self._interrupts.watch(state)
         if self._shows_progress and not state.parent and (state.notices_cancel or state.off_thread):
             from cmdloom.cli.progress import Progress
@@ -90,11 +105,13 @@ class TerminalCall:
             return self._cut_short(state, parsed)
         if state.error:
             return self._failed(state.error, state)
+        say = self._caller.say
         try:
             self._output.result(state.value, state.streamed)
         except Exception as error:
             if not reader_has_left(error):
-                tell(self._error_line(self._caller.say("output.failed", reason=describe_exception(error))))
+                reason = error_text(error, say) if isinstance(error, CallError) else describe_exception(error)
+                tell(self._error_line(say("output.failed", reason=reason)))
                 if isinstance(error, OSError):
                     discard_output()
                 return EXIT_FAILED

@@ -1,175 +1,79 @@
-"""Writing a result to standard output, as text, JSON or YAML."""
+"""Writing a result to standard output."""
 
-import re
 import sys
-from collections.abc import Mapping, Sequence
-from datetime import date
-from enum import Enum
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from cmdloom.cli.streams import is_terminal, is_utf8, write, write_bytes
-from cmdloom.i18n.messages import escape_controls
+from cmdloom.cli.streams import as_line, write
+from cmdloom.i18n.translator import Translator
+from cmdloom.model.records import Parameter
+
+if TYPE_CHECKING:
+    from cmdloom.cli.formats.base import Format
+    from cmdloom.cli.item_writer import ItemWriter
+    from cmdloom.cli.query import Query
 
 
 class Output:
     """The output of one run. `item` takes a generator's items, and `result` what the run returned."""
 
-    def __init__(self, style: object) -> None:
+    def __init__(self, style: str, query: str | None, say: Translator, returns: Callable[[], Parameter | None]) -> None:
+        """Raises `UsageError` for an invalid query. `returns` is called once the form is known."""
         self._style = style
-        self._items = 0
-        self._columns: list[Any] | None = None
+        self._say = say
+        self._returns = returns
+        self._writer: ItemWriter | None = None
+        self._collected: list[Any] = []
+        self._query: Query | None = None
+        if query is not None:
+            from cmdloom.cli import query as queries
+
+            self._query = queries.Query(query)
 
     def item(self, value: Any) -> None:
-        from cmdloom.types.data import as_mapping
+        if self._query is None:
+            (self._writer or self._start_items()).write(value)
+        elif self._query.is_for_each_item:
+            for found in self._query.search([value]):
+                (self._writer or self._start_items()).write(found)
+        else:
+            from cmdloom.types.data import plain_data
 
-        self._items += 1
-        if self._style == "json":
-            write(sys.stdout, _json(value, indent=None))
-        elif self._style == "yaml":
-            write(sys.stdout, _yaml([value]))
-        elif (row := as_mapping(value)) is not None:
-            self._streamed_row(row)
-        elif value is not None:
-            _write_item(value)
+            self._collected.append(plain_data(value))  # A copy, since the generator may reuse its object.
+
+    def end_items(self) -> None:
+        """Write what is still in the buffer, so that a failure to write it fails the run."""
+        if self._writer:
+            self._writer.finish()
 
     def result(self, value: Any, streamed: bool) -> None:
-        if streamed and (self._items or self._style != "yaml" or value is None):
+        query = self._query
+        if streamed and value is None:
             return
-        if self._style == "json":
-            write(sys.stdout, _json(value, indent=2 if is_terminal(sys.stdout) else None))
-        elif self._style == "yaml":
-            write(sys.stdout, _yaml(value))
-        elif isinstance(value, str | int | bytes | bytearray):
-            _write_item(value)
-        elif value is not None:
-            _write_collection(value)
+        if streamed and (query is None or query.is_for_each_item):
+            self.end_items()
+            if self._writer is None:
+                write(sys.stdout, self._format.no_items)
+            return
+        if query and value is not None:
+            value = query.search(self._collected if streamed else value)
+        if self._style != "text" or type(value) not in (str, int, type(None)):
+            self._format.write(value)
+        elif value is not None:  # The commonest results need no further module.
+            write(sys.stdout, as_line(str(value), sys.stdout))
 
-    def _streamed_row(self, row: Mapping[Any, Any]) -> None:
-        """Rows that are still arriving can't be aligned. A new key brings a new header."""
-        known = self._columns or []
-        self._columns = [*known, *(key for key in row if key not in known)]
-        header = [self._columns] if self._columns != known else []
-        _write_tab_separated([*header, [row.get(key) for key in self._columns]])
+    @cached_property
+    def _format(self) -> "Format":
+        kind: type[Format] = import_module(f"cmdloom.cli.formats.{self._style}").FORMAT
+        shape = self._returns()
+        fields = ((shape.items or shape).fields or ()) if shape else ()
+        labels = {field.name: field.label.get(self._say.language) for field in fields if field.label}
+        return kind([] if self._query else [field.name for field in fields], labels)
 
+    def _start_items(self) -> "ItemWriter":
+        from cmdloom.cli.item_writer import ItemWriter
 
-def _write_collection(value: Any) -> None:
-    from cmdloom.types.data import as_items, as_mapping
-
-    if (mapping := as_mapping(value)) is not None:
-        lines = (f"{_cell(key)}: {_cell(item)}".rstrip(" ") + "\n" for key, item in mapping.items())
-        write(sys.stdout, "".join(lines))
-        return
-    items = as_items(value)
-    if items is None:
-        _write_item(value)
-        return
-    rows = [row for row in map(as_mapping, items) if row is not None]
-    if rows and len(rows) == len(items):
-        _write_table(rows)
-    elif any(isinstance(item, bytes | bytearray) for item in items):
-        for item in items:
-            _write_item(item)
-    else:
-        write(sys.stdout, "".join(map(_line, items)))
-
-
-def _write_item(value: Any) -> None:
-    if isinstance(value, bytes | bytearray):
-        write_bytes(sys.stdout, bytes(value))
-    else:
-        write(sys.stdout, _line(value))
-
-
-def _line(value: Any) -> str:
-    """A pipe gets the text unchanged; for a terminal, control characters are escaped."""
-    text = _text(value)
-    if not text.isprintable() and is_terminal(sys.stdout):
-        text = escape_controls(text.replace("\r\n", "\n"), keep="\n\t")
-    return text if text.endswith("\n") else text + "\n"
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, Enum):
-        return _text(value.value)
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, str | int | float | None):
-        return "" if value is None else str(value)
-    if isinstance(value, date):
-        return value.isoformat()
-    from cmdloom.types.data import plain_data
-
-    data = plain_data(value)
-    if isinstance(data, str):
-        return data
-    import json
-
-    return json.dumps(data, ensure_ascii=False)
-
-
-def _cell(value: Any) -> str:
-    return escape_controls(_text(value))
-
-
-def _write_tab_separated(rows: Sequence[Sequence[Any]]) -> None:
-    write(sys.stdout, "".join("\t".join(map(_cell, row)) + "\n" for row in rows))
-
-
-def _write_table(rows: Sequence[Mapping[Any, Any]]) -> None:
-    columns = list(dict.fromkeys(key for row in rows for key in row))
-    cells = [[row.get(key) for key in columns] for row in rows]
-    if not is_terminal(sys.stdout):
-        _write_tab_separated([columns, *cells])
-        return
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, key in enumerate(columns):
-        is_numeric = all(type(row[index]) in (int, float, type(None)) for row in cells)
-        table.add_column(Text(_cell(key)), justify="right" if is_numeric else "left", overflow="fold")
-    for row in cells:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    console = Console(file=sys.stdout)
-    with console.capture() as captured:
-        console.print(table)
-    write(sys.stdout, captured.get())
-
-
-def _json(value: Any, indent: int | None) -> str:
-    """Escaped to ASCII if the stream is not UTF-8 or the text has unprintable characters."""
-    import json
-
-    from cmdloom.types.data import plain_data
-
-    data = plain_data(value)
-    text = json.dumps(data, ensure_ascii=False, indent=indent)
-    if not (is_utf8(sys.stdout) and text.replace("\n", "").replace("\u3000", "").isprintable()):
-        text = json.dumps(data, indent=indent)
-    return text + "\n"
-
-
-def _yaml(value: Any) -> str:
-    import yaml
-
-    from cmdloom.types.data import plain_data
-
-    text: str = yaml.dump(plain_data(value), Dumper=_dumper(), allow_unicode=is_utf8(sys.stdout), sort_keys=False)
-    return text.removesuffix("\n...\n").removesuffix("\n") + "\n"
-
-
-@cache
-def _dumper() -> Any:
-    """Also quotes the strings that YAML 1.2, or a strict reader of 1.1, would read as another type."""
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        pass
-
-    number = r"[-+]?(0[oxb][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_.]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)\Z"
-    Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(number), "-+.0123456789")
-    Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"[yYnN]\Z"), "yYnN")
-    return Dumper
+        self._writer = ItemWriter(self._format)
+        return self._writer

@@ -50,8 +50,15 @@ def is_utf8(stream: TextIO | None) -> bool:
     return (getattr(stream, "encoding", None) or "utf8").lower().replace("-", "").replace("_", "") == "utf8"
 
 
-def write(stream: TextIO | None, text: str) -> None:
-    """Write and flush. A character that the stream can't encode becomes `?`."""
+def as_line(text: str, stream: TextIO | None) -> str:
+    """With a final line break. A pipe gets the text unchanged; for a terminal, control characters are escaped."""
+    if not text.isprintable() and is_terminal(stream):
+        text = escape_controls(text.replace("\r\n", "\n"), keep="\n\t")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def write(stream: TextIO | None, text: str, flush: bool = True) -> None:
+    """A character that the stream can't encode becomes `?`."""
     if stream is None:
         return
     text = text.replace(os.linesep, "\n")  # The stream adds Windows' carriage return, and would double one.
@@ -63,7 +70,8 @@ def write(stream: TextIO | None, text: str) -> None:
             write_bytes(stream, text.encode(stream.encoding, "surrogateescape"))
         except UnicodeEncodeError:
             stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
-    stream.flush()
+    if flush:
+        stream.flush()
 
 
 def write_bytes(stream: TextIO | None, data: bytes) -> None:

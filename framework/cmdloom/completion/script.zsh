@@ -1,11 +1,16 @@
 #compdef @PLAIN_PROGRAMS@
 # Tab completion for zsh, written by cmdloom.
 _cmdloom_complete() {
-    local program=${(Q)words[1]} line lead paths answer result=1
-    local -a described expl
-    [[ $words[1] == '~/'* ]] && program=$HOME${program#\~}
+    local line lead paths answer result=1
+    local -a described expl typed=("${(@)words[1,CURRENT-1]}") expansion
+    if [[ -o complete_aliases ]]; then  # Otherwise zsh has expanded the alias.
+        expansion=(${(z)aliases[$typed[1]]})
+        (( $#expansion && ! ${expansion[(Ie)$typed[1]]} )) && typed[1]=($expansion)
+    fi
+    local program=${(Q)typed[1]}
+    [[ $typed[1] == '~/'* ]] && program=$HOME${program#\~}
     answer=$(
-        export CMDLOOM_COMPLETE=zsh CMDLOOM_COMPLETE_LINE="${(j: :)words[1,CURRENT-1]} $QIPREFIX$IPREFIX$PREFIX"
+        export CMDLOOM_COMPLETE=zsh CMDLOOM_COMPLETE_LINE="${(j: :)typed} $QIPREFIX$IPREFIX$PREFIX"
         { "$program" --help </dev/null } 2>/dev/null
     )
     for line in "${(@f)answer}"; do
@@ -16,7 +21,7 @@ _cmdloom_complete() {
             'cmdloom:directory '*) paths=${paths:-directories} ;;
         esac
     done
-    [[ -n $lead ]] && compset -P 1 '*='
+    [[ -n $lead ]] && { compset -P "${(b)lead}" || compset -P 1 '*=' }
     # The program has chosen the values. With `ignore_case` their case may differ from what was typed.
     (( $#described )) && _describe -t values value described -M 'm:{[:lower:][:upper:]}={[:upper:][:lower:]}' && result=0
     case $paths in

@@ -15,6 +15,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 class Shell:
     name = ""
+    separator = " "
+    """What stands between the names of programs in the script."""
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {}
     """For each quotation mark, the characters that a backslash escapes inside it."""
 
@@ -34,7 +36,7 @@ class Shell:
         """The script passes `--help`, so that a program without completion support runs nothing."""
         template = (PACKAGE_FOLDER / f"completion/script.{self.name}").read_text("utf-8")
         values = {
-            "PROGRAMS": " ".join(map(self.quote, programs)),
+            "PROGRAMS": self.separator.join(map(self.quote, programs)),
             "PLAIN_PROGRAMS": " ".join(name for name in programs if re.fullmatch(r"\w[\w.+-]*", name)),
         }
         return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], template)

@@ -24,7 +24,10 @@ class Suggestion(NamedTuple):
     description: str = ""
     kind: Literal["word", "file", "directory"] = "word"
     lead: str = ""
-    """The `--name=` with which `text` starts, if it does."""
+    """What comes before the value in `text`: `--name=`, a mapping's `KEY=`, or a list's earlier items."""
+
+    def after(self, lead: str) -> "Suggestion":
+        return self._replace(text=lead + self.text, lead=lead + self.lead)
 
 
 def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
@@ -98,7 +101,7 @@ class Suggester:
             if token.option and len(token.spelling) > 2 and token.offset and isinstance(token.value, str):
                 lead = prefix[: token.offset]
                 values = self.values(token.option.parameter, token.value)
-                yield from (each._replace(text=lead + each.text, lead=lead) for each in values)
+                yield from (each.after(lead) for each in values)
             return
         command = self._parsed.node.command
         excluded = given.union(
@@ -129,7 +132,10 @@ class Suggester:
         if parameter.separator and parameter.separator in prefix:
             before = prefix[: prefix.rindex(parameter.separator) + len(parameter.separator)]
             found = self.values(parameter, prefix.removeprefix(before))
-            return [each._replace(text=before + each.text) for each in found if each.kind == "word"]
+            return [each.after(before) for each in found]
+        if "=" in prefix and parameter.items and type_of(parameter).python_type is dict and not parameter.complete:
+            key, equals, value = prefix.partition("=")
+            return [each.after(key + equals) for each in self.values(parameter.items, value)]
         item = type_of(parameter).word_parameter(parameter, index)
         if parameter.secret or item.secret:
             return []

@@ -33,9 +33,15 @@ def translator(ctx: Context) -> Translator:
     return execution_of(ctx).caller.say
 
 
+def wants_data(ctx: Context) -> bool:
+    """Whether the result is for a program: it has another format than text, or a query."""
+    settings = engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {})
+    return settings.get("output", "text") != "text" or "query" in settings
+
+
 def report(ctx: Context, data: object, lines: list[str]) -> object:
-    """A command's result: lines for a person, or data under `--output json` and `--output yaml`."""
-    return data if ctx.options.get("output") in ("json", "yaml") else "\n".join(lines) or None
+    """A command's result: lines for a person, or data for a program."""
+    return data if wants_data(ctx) else "\n".join(lines) or None
 
 
 def report_nothing(ctx: Context) -> None:

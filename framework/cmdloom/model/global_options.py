@@ -16,7 +16,8 @@ def _flag(name: str, **fields: Any) -> Parameter:
 
 GLOBAL_OPTIONS = (
     _option("lang", optional=True),
-    _option("output", default="text", allowed=("text", "json", "yaml"), metavar="FORMAT"),
+    _option("output", default="text", allowed=("text", "json", "jsonl", "yaml", "csv"), metavar="FORMAT"),
+    _option("query", optional=True),
     _flag("yes"),
     _flag("quiet"),
     _flag("debug"),

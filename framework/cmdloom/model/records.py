@@ -106,6 +106,7 @@ class Parameter(_Record):
     deprecated: Text | None = None
     section: Text | None = None
     config: str | None = None
+    label: Text | None = None
     _is_global: bool = False
     """It is one of the framework's options."""
 

@@ -73,6 +73,8 @@ class Caller(Frozen):
     """The command or group that the program's name alone stands for."""
     on_item: Callable[[Any], None] | None = None
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
+    after_items: Callable[[], object] | None = None
+    """Called when a generator has given its last item, while the run can still fail."""
     watch: Callable[[RunState], None] | None = None
     """Called with each run, nested ones too, before it starts."""
     may_abandon: bool = False

@@ -157,30 +157,44 @@ class Execution:
         if type(value) not in _UNFINISHED:
             return value
         self.state.streamed |= not isinstance(value, CoroutineType)
-        if isinstance(value, GeneratorType):
-            return self._collect(value)
-        return self._run_coroutine(value if isinstance(value, CoroutineType) else self._collect_async(value))
+        if isinstance(value, CoroutineType):
+            return self._run_coroutine(value)
+        try:
+            is_plain = isinstance(value, GeneratorType)
+            items = self._collect(value) if is_plain else self._run_coroutine(self._collect_async(value))
+        except SystemExit:
+            self._end_items()
+            raise
+        self._end_items()
+        return items
+
+    def _end_items(self) -> None:
+        if self.caller.after_items and not self.state.parent:
+            self.caller.after_items()
 
     def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
         items = self._items = self.state.yielded = []
+        state, take = self.state, self._taker(items)
         with closing(generator):
             for item in generator:
-                if not self._deliver(item, items):
+                if not state.done:
+                    take(item)
+                if state.done:
                     break
         return items
 
     async def _collect_async(self, generator: AsyncGenerator[Any, None]) -> list[Any]:
         items = self._items = self.state.yielded = []
+        state, take = self.state, self._taker(items)
         async for item in generator:
-            if not self._deliver(item, items):
+            if not state.done:
+                take(item)
+            if state.done:
                 break
         return items
 
-    def _deliver(self, item: Any, items: list[Any]) -> bool:
-        if not self.state.done:
-            take = None if self.state.parent else self.caller.on_item
-            (take or items.append)(item)
-        return not self.state.done
+    def _taker(self, items: list[Any]) -> Callable[[Any], object]:
+        return (None if self.state.parent else self.caller.on_item) or items.append
 
     def _run_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         import asyncio

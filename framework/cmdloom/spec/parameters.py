@@ -21,7 +21,7 @@ from cmdloom.types.values import listed
 
 _COPIED: tuple[str, ...] = ("metavar", "optional", "convert", "complete", "option", "short", "stdin", "secret")
 _COPIED += ("attached", "default_from", "hidden", "config")
-_TEXTS = ("description", "prompt", "deprecated", "section")
+_TEXTS = ("description", "prompt", "deprecated", "section", "label")
 _OF_EACH_ITEM = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
 _OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}

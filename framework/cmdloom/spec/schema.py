@@ -156,6 +156,7 @@ PARAMETER.fields.update(
     section=TEXT,
     config=Choice(("project",)),
 )
+FIELD.fields.update(label=TEXT)
 OWN_TYPE.fields.update({name: shape for name, shape in PARAMETER.fields.items() if name != "name"})
 _REUSED: dict[str, Shape] = {
     "types": MapOf(PARAMETER_NAME, OWN_TYPE),

@@ -1,14 +1,21 @@
 """A handler's result as the data that JSON and YAML can hold."""
 
+import json
 import math
 import sys
 from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from datetime import date, time
 from enum import Enum
+from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Any
 
 from cmdloom.model.frozen import Frozen, fields_of
+
+_UNCHANGED = frozenset((str, int, bool, type(None)))
+_JSON_TYPES = _UNCHANGED | {float, list, tuple, dict}
+_BATCH = 4096
+_MAX_CHECKED_DEPTH = 32
 
 
 def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], Any] | None = None) -> Any:
@@ -18,12 +25,15 @@ def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], A
     """
     if swap:
         value = swap(value)
+    kind = type(value)
+    if kind in _UNCHANGED:
+        return value
+    if kind is dict and not swap:
+        return {key if type(key) is str else _key(key): plain_data(item, keep_iterators) for key, item in value.items()}
     if keep_iterators and isinstance(value, Iterator):
         return type(value).__name__
     if isinstance(value, Enum):
         return plain_data(value.value)
-    if value is None or isinstance(value, bool):
-        return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, int):
@@ -41,8 +51,50 @@ def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], A
     return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
 
 
+def plain_text(value: Any) -> str:
+    """A value as a line or a cell shows it: None is empty, and a collection is JSON."""
+    if type(value) in (str, int, float):
+        return str(value)
+    if isinstance(value, Enum):
+        return plain_text(value.value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str | int | float | None):
+        return "" if value is None else str(value)
+    data = plain_data(value)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def has_only_json_types(value: Any) -> bool:
+    """Whether `json` would read it as `plain_data` does, apart from `nan` and `inf`. Much quicker than converting."""
+    return _are_json_types(iter([value]), 0)
+
+
+def _are_json_types(values: Iterator[Any], depth: int) -> bool:
+    """In batches, so that the loops run in C, and depth first, so that a cycle soon reaches the limit."""
+    while batch := list(islice(values, _BATCH)):
+        kinds = set(map(type, batch))
+        if not kinds <= _JSON_TYPES or depth > _MAX_CHECKED_DEPTH:
+            return False
+        for kind in kinds & {list, tuple, dict}:
+            parts = batch if len(kinds) == 1 else [each for each in batch if type(each) is kind]
+            if kind is dict and any(type(key) is not str for key in set().union(*parts)):
+                return False
+            if not _are_json_types(chain.from_iterable(map(dict.values, parts) if kind is dict else parts), depth + 1):
+                return False
+    return True
+
+
+def as_records(value: Any) -> list[Any]:
+    """The items of a list, nothing for None, and any other result alone."""
+    items = as_items(value) if as_mapping(value) is None else None
+    return items if items is not None else [] if value is None else [value]
+
+
 def as_mapping(value: Any) -> Mapping[Any, Any] | None:
     """A mapping or a record as a mapping: a dataclass, a named tuple, or an object of pydantic, attrs or msgspec."""
+    if type(value) in _UNCHANGED:
+        return None
     if isinstance(value, Mapping):
         return value
     if isinstance(value, Frozen):

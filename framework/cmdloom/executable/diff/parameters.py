@@ -98,7 +98,7 @@ def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Cha
     yield from location.value("config", old.config, new.config, _breaking_if(bool(old.config)))
     yield from location.value("hidden", old.hidden, new.hidden)
     yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
-    yield from location.texts(old, new, ["section", *["deprecated"] * bool(old.deprecated and new.deprecated)])
+    yield from location.texts(old, new, ["section", "label", *["deprecated"] * bool(old.deprecated and new.deprecated)])
     took_dash = takes(old.items or old, STDIN_WORD)
     yield from location.value("stdin", old.stdin, new.stdin, _breaking_if(old.stdin or took_dash))
     yield from location.value(

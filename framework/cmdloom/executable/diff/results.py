@@ -23,7 +23,7 @@ def compare_results(location: Location, old: Parameter | None, new: Parameter | 
     for field in _ONLY_SHOWN:
         yield from location.value(field, getattr(old, field), getattr(new, field))
     yield from location.label("name", old.name, new.name)
-    yield from location.text("description", old.description, new.description)
+    yield from location.texts(old, new, ("description", "label"))
     if old.items and new.items:
         yield from compare_results(location.inside("[]"), old.items, new.items)
     if old.fields is not None and new.fields is not None:
