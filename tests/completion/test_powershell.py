@@ -63,22 +63,22 @@ def press_tab(lines, env):
 
 
 def test_a_value_comes_back_as_one_right_word(env):
-    cases = {f"demo say {quote}{value[0]}": value for quote, value in zip(["", "'", '"'] * 3, ODD[:-1], strict=False)}
-    cases |= {
+    cases = {
+        "demo say c": ODD[2],
+        'demo say "d': ODD[3],
+        "demo say g": ODD[6],
         "demo say -- -h": "-h.x",
         "demo say 'b it''s": ODD[1],
         "demo say --value=a` t": ODD[0],
         "$null = 1; & demo --shelf top get 一 ": "shelf-top.一.en",
-        "u say a": ODD[0],
+        "u say e": ODD[4],
         "demo read ~/mem": str(Path.cwd() / "memo:a=b.txt"),
         "demo read 'my notes/'": "my notes/第一章 $1.md",
         "demo kind tune --value red,g": "['red', 'green']",
         "demo kind tune --value=red,g": "['red', 'green']",
-        "demo kind tune --value red,": "['red', 'red']",
-        "demo kind many --value x,my": "[PosixPath('x'), PosixPath('my notes')]",
+        "demo kind many --value 'x,my": "[PosixPath('x'), PosixPath('my notes')]",
         "demo kind size --value la": "Large",
         "demo kind set --value sky=g": "{'sky': 'green'}",
-        "demo kind shade --gr": "green",
     }
     press_tab(cases, env | {"RUN_LINES": "1"})
     got = map(json.loads, Path(env["CALLS"]).read_text().splitlines())
@@ -89,10 +89,11 @@ def test_a_value_comes_back_as_one_right_word(env):
 def test_what_is_listed(env):
     cases = {
         "demo --lang ja p": ["pack|Pack", "paint|色を塗る"],
-        "demo paint --finish ": ["matt|matt", "gloss|gloss"],
+        "demo kind tune --value red,": ["red|red", "green|green"],
         "demo paint -f": ["-f|The finish"],
         "demo noisy ": ["calm|calm"],
         "demo fail m": [],
+        "demo kind many --value x,my": [],
         "demo paint --key ": [],
     }
     assert [each["listed"] for each in press_tab(cases, env)] == list(cases.values())

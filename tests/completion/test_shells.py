@@ -132,7 +132,8 @@ def test_parameter_fields(start):
 
 def test_an_alias_completes_with_the_words_that_it_has(start, shell):
     setup = {
-        "bash": """eval "$(demo completion bash)"; alias d=demo u='d --shelf "low"'; complete -F _cmdloom_complete d u""",
+        "bash": """eval "$(demo completion bash)"; alias d=demo u='d --shelf "low"'
+                   complete -F _cmdloom_complete d u""",
         "zsh": """eval "$(demo completion zsh)"; alias d=demo u='demo --shelf low'
                   setopt complete_aliases; compdef d=demo u=demo""",
         "fish": "demo completion fish | source; alias d demo; alias u 'demo --shelf low'",

@@ -33,6 +33,8 @@ class PowerShell(Shell):
         for each in printable(with_paths(found)):
             text = each.text[len(kept) :]
             inserted = text if _NEEDS_NO_QUOTES.fullmatch(text) else self.quote(text)
+            if kept and inserted != text:  # In a list, PowerShell would pass the quotes on.
+                continue
             listed = each.text.removeprefix(each.lead) or each.text
             parts = inserted, listed, each.description or listed
             yield "word " + " ".join(quote(part, errors="replace") for part in parts)
