@@ -128,7 +128,7 @@ def test_a_streamed_csv_has_the_declared_columns_and_refuses_others(run):
         ("a ~", "at character 3"),
         ("", "not valid JMESPath"),
         ("(" * 5000, "not valid JMESPath"),
-        ("[].lenght(@)", 'no function "lenght". Did you mean'),
+        ("[].lenght(@)", 'no function "lenght". Hint: did you mean "length"'),
         ("length(a, b)", "wrong number of arguments"),
     ],
     ids=lambda value: value[:12],
