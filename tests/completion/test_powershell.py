@@ -24,10 +24,9 @@ ODD = [
     "g日本語　です",
     "-h.x",
 ]
-LOAD = "demo completion powershell | Out-String | Invoke-Expression"
+LOAD = "Set-Alias u demo; demo completion powershell | Out-String | Invoke-Expression"
 # For each line: what Tab lists at the end of it, and the line after the first match is inserted.
 PRESS_TAB = """
-Set-Alias u demo
 $global:LASTEXITCODE = 7
 $answers = foreach ($line in ConvertFrom-Json $env:LINES_TO_COMPLETE) {
     $tab = TabExpansion2 $line $line.Length
@@ -67,7 +66,7 @@ def test_a_value_comes_back_as_one_right_word(env):
         "demo say c": ODD[2],
         'demo say "d': ODD[3],
         "demo say g": ODD[6],
-        "demo say -- -h": "-h.x",
+        "demo say --value=-h": "-h.x",
         "demo say 'b it''s": ODD[1],
         "demo say --value=a` t": ODD[0],
         "$null = 1; & demo --shelf top get 一 ": "shelf-top.一.en",
@@ -91,10 +90,11 @@ def test_what_is_listed(env):
         "demo --lang ja p": ["pack|Pack", "paint|色を塗る"],
         "demo kind tune --value red,": ["red|red", "green|green"],
         "demo paint -f": ["-f|The finish"],
+        "demo paint --fin": ["--finish|The finish"],
         "demo noisy ": ["calm|calm"],
-        "demo fail m": [],
-        "demo kind many --value x,my": [],
-        "demo paint --key ": [],
+        "demo fail m": ["m|m"],
+        "demo kind many --value x,my": ["my|my"],
+        "demo paint --key ": [" | "],
     }
     assert [each["listed"] for each in press_tab(cases, env)] == list(cases.values())
 

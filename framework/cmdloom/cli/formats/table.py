@@ -53,7 +53,7 @@ def _lines(columns: Sequence[Column], widths: list[int]) -> Iterator[str]:
 
 
 def _aligned(text: str, width: int, to_right: bool) -> str:
-    """One or more lines of exactly `width` cells."""
+    """One or more lines of `width` cells; only a URL may be longer."""
     spare = width - cell_width(text)
     if spare >= 0:
         return " " * spare + text if to_right else text + " " * spare
