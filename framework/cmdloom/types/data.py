@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from datetime import date, time
 from enum import Enum
 from itertools import chain, islice
@@ -77,10 +77,11 @@ def _are_json_types(values: Iterator[Any], depth: int) -> bool:
         if not kinds <= _JSON_TYPES or depth > _MAX_CHECKED_DEPTH:
             return False
         for kind in kinds & {list, tuple, dict}:
-            parts = batch if len(kinds) == 1 else [each for each in batch if type(each) is kind]
+            parts: list[Any] = batch if len(kinds) == 1 else [each for each in batch if type(each) is kind]
             if kind is dict and any(type(key) is not str for key in set().union(*parts)):
                 return False
-            if not _are_json_types(chain.from_iterable(map(dict.values, parts) if kind is dict else parts), depth + 1):
+            contents: Iterable[Any] = map(dict.values, parts) if kind is dict else parts
+            if not _are_json_types(chain.from_iterable(contents), depth + 1):
                 return False
     return True
 
