@@ -114,7 +114,7 @@ def test_words_reach_the_handler(run, line, arguments):
         ("talk --outpt json", ['did you mean "--output"?']),
         ("--outpt json talk", ['did you mean "--output"?']),
         ("talk --level inf", ["level", 'did you mean "info"?']),
-        ("talk --output xml", ["output", "text, json, yaml", '"xml"']),
+        ("talk --output xml", ["output", "text, json, jsonl, yaml, csv", '"xml"']),
         ("talk --lang", ["--lang needs a value"]),
         ("add 1 2 3", ['too many: "3"']),
     ],

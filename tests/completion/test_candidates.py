@@ -81,7 +81,7 @@ def tab(ask, capsys):
         ("read missing/", []),
         ("enter ", ["my notes/"]),
         ("get $(echo a b) --shelf low --lang ja ", ["shelf-low.$(echo a b).ja"]),
-        ("completion ", ["bash", "zsh", "fish"]),
+        ("completion ", ["bash", "zsh", "fish", "powershell"]),
     ],
 )
 def test_what_may_follow(tab, demo, line, expected):

@@ -16,7 +16,7 @@ from group_project import git_fixture, git_folder_fixture  # noqa: F401
         ("dbg ", "dump"),
         ("far -v t", "twig"),
         ("--sh", "--short"),
-        ("--q", ""),
+        ("--qui", ""),
         ("remote --pr", "--proto"),
         ("remote --proto ", "ssh https"),
         ("far add a --pro=h", "--pro=https"),
