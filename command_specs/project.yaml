@@ -33,6 +33,15 @@ commands:
     examples:
       - {line: /check --strict}
 
+  compile:
+    human_name: {key: compile.name}
+    description: {key: compile.description}
+    severity: non-destructive
+    handler: cmdloom.executable.compiling:compile_project
+    returns: {name: report, type: any, description: {key: compile.returns}}
+    examples:
+      - {line: /compile}
+
   test:
     human_name: {key: test.name}
     description: {key: test.description}

@@ -33,7 +33,8 @@ def load_engine(
     modules, binder = ProjectModules(root, owns_process), _binder(root)
     engine = Engine(manifest, languages, modules, delegates)
     suites = [LoadedSuite(file, modules, binder) for file in files]
-    problems = engine.registry.add([*_builtins(manifest), *suites], [*problems, *more], anyway=True, slot=str(root))
+    every = [*_builtins(manifest), *suites]
+    problems = engine.registry.add(every, [*problems, *more], anyway=True, slot="own", root=str(root))
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
         engine.plugins.load(manifest, bind_plugins, partial(_binder, root))
@@ -63,7 +64,8 @@ def _builtins(manifest: Manifest) -> list[LoadedSuite]:
     if not manifest.builtins:
         return []
     catalogs, modules = open_catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
-    files = (SuiteFile(OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml", catalogs, Manifest()) for name in manifest.builtins)
+    paths = (OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml" for name in manifest.builtins)
+    files = (SuiteFile(path, catalogs, Manifest(), root=OWN_PROJECT) for path in paths)
     return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]
 
 

@@ -20,7 +20,7 @@ OWN = {
     "registry": "application entry_points index plugins registry suites tree",
     "running": "active calls context engine execution failures options preparing run scope signals state",
     "spec": "files names outlines project reading serialization",
-    "storage": "cache",
+    "storage": "cache stamps",
     "types": "attachments base containers dates limits options paths scalars values",
 }
 FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"

@@ -7,7 +7,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from cmdloom.executable.init import cmdloom_requirement
+from cmdloom.executable.init import build_hook_table, cmdloom_requirement
 from cmdloom.executable.invocation import asked_language, report, translator
 from cmdloom.executable.projects import project_in, project_root
 from cmdloom.i18n.messages import Message, escape_controls, quoted
@@ -70,6 +70,7 @@ def _create(
     root, program = folder / "src" / package, description.program
     requirements = json.dumps([cmdloom_requirement(), *filter(None, [source.distribution])])
     values = {"name": name, "package": package, "script": script, "original": source.name, "requirements": requirements}
+    values["build_hook"] = build_hook_table()
     targets = {
         "pyproject.toml": folder / "pyproject.toml",
         "README.md": folder / "README.md",

@@ -30,7 +30,8 @@ def init(ctx: Context, name: str) -> object:
     folder = Path(ctx.options.get("project") or "", name)
     if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
         raise CommandError(Message("init.exists", path=quoted(str(folder))))
-    files = dict(_starter_files(name=name, package=package, requirement=json.dumps(cmdloom_requirement())))
+    requirement = json.dumps(cmdloom_requirement())
+    files = dict(_starter_files(name=name, package=package, requirement=requirement, build_hook=build_hook_table()))
     files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
     with ctx.uninterruptible():
         create_files(folder, files)
@@ -45,6 +46,17 @@ def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
         parts = source.relative_to(_STARTER).with_suffix("").parts
         path = Path(*({"package": f"src/{values['package']}", "gitignore": ".gitignore"}.get(p, p) for p in parts))
         yield path, Template(source.read_text(encoding="utf-8")).substitute(values)
+
+
+def build_hook_table() -> str:
+    """The part of `pyproject.toml` that compiles the specs. Without a URL, an isolated build can't get cmdloom."""
+    requirement = cmdloom_requirement()
+    table = "[tool.hatch.build.targets.wheel.hooks.cmdloom]"
+    if requirement == "cmdloom":
+        advice = "# To compile the specs into the wheel, enable these lines and give cmdloom's path or URL."
+        return f'{advice}\n# {table}\n# dependencies = ["cmdloom @ URL"]'
+    advice = "# Compiles the specs into the wheel, for a fast first run. Name the same cmdloom as in [project]."
+    return f"{advice}\n{table}\ndependencies = [{json.dumps(requirement)}]"
 
 
 def cmdloom_requirement() -> str:

@@ -122,8 +122,9 @@ class Catalogs:
             data: bytes | None = path.read_bytes()
         except OSError:
             data = None  # `read_entries` retries and reports the error.
-        slot, stamp = f"catalog {path}", cache.digest(data or b"")
-        if data is not None and (cached := cache.load(slot, stamp)):
+        root, locales = os.path.split(self.folder or "")
+        slot, stamp = f"catalog {locales} {name} {path.name}", cache.digest(data or b"")
+        if data is not None and (cached := cache.load(slot, stamp, root)):
             self._tables[name] = Table(**cached)
             return
         from cmdloom.i18n.files import CatalogError, read_entries
@@ -131,7 +132,7 @@ class Catalogs:
         try:
             self._tables[name] = Table(**(entries := read_entries(path, name, data)))
             if data is not None:
-                cache.save(slot, stamp, entries)
+                cache.save(slot, stamp, entries, root)
         except CatalogError as error:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"

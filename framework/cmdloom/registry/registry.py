@@ -27,12 +27,18 @@ class Registry:
         """A digest of all the suites; None unless all were added through the cache."""
 
     def add(
-        self, suites: Sequence[LoadedSuite], problems: Sequence[Problem] = (), anyway: bool = False, slot: str = ""
+        self,
+        suites: Sequence[LoadedSuite],
+        problems: Sequence[Problem] = (),
+        anyway: bool = False,
+        slot: str = "",
+        root: str = "",
     ) -> list[Problem]:
         """Add all of the suites; or none, if there are `problems` already, one has a mistake or a name is taken.
 
         With `anyway`, the valid parts are added, for a project that is only reported on and never run.
         With a cache `slot`, suites that were added in the same way before are not validated again.
+        `root` is the project whose compiled specs may have that slot.
         """
         with self._lock:
             new = dict(enumerate(suites, self._next_number))
@@ -40,12 +46,12 @@ class Registry:
             stamps = [self._stamp, self._next_number, *(loaded.file.stamp for loaded in suites)]
             stamp = cache.digest_of(*stamps) if slot and None not in stamps and not problems else None
             found: list[Problem]
-            if stamp and (saved := cache.load(f"names {slot}", stamp)):
+            if stamp and (saved := cache.load(f"names {slot}", stamp, root)):
                 index, found = CommandIndex(Names(**saved), {**self.index.suites, **new}), []
             else:
                 index, found = _extended(self.index, new, problems, self._manifest)
                 if stamp and not found:
-                    cache.save(f"names {slot}", stamp, vars(index.names))
+                    cache.save(f"names {slot}", stamp, vars(index.names), root)
             if anyway or not found:
                 self._replace(index, None if found else stamp)
             return found

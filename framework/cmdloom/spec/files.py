@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message
 from cmdloom.model.editions import EDITIONS
+from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
 from cmdloom.spec.outlines import Outline, outline_of
@@ -22,8 +23,9 @@ _Read = TypeVar("_Read", Manifest, Suite)
 class SpecFile:
     """A snapshot of a file. Everything later uses these bytes, never the disk."""
 
-    def __init__(self, path: Path | str, catalogs: Catalogs) -> None:
-        self._location = os.fspath(path)
+    def __init__(self, path: Path | str, catalogs: Catalogs, root: Path | str = "") -> None:
+        """`root` is the project whose compiled specs may have this file."""
+        self._location, self._root = os.fspath(path), os.fspath(root)
         self._data = read_bytes(path)
         self.catalogs = catalogs
         self.stamp = cache.digest(self._data) if isinstance(self._data, bytes) else None
@@ -31,18 +33,21 @@ class SpecFile:
 
     def _record(self, kind: str, read: Callable[[Path, Any, Catalogs], tuple[_Read, list[Problem]]]) -> _Read:
         if saved := self._load(kind):
-            return from_json(saved, self.catalogs)  # type: ignore[no-any-return]
+            return replace(from_json(saved, self.catalogs), path=Path(self._location))  # type: ignore[no-any-return]
         record, self._problems = read(Path(self._location), self._data, self.catalogs)
-        self._save(kind, lambda: to_json(record))
+        self._save(kind, lambda: to_json(replace(record, path=None)))
         return record
 
     def _load(self, kind: str) -> Any:
-        return self.stamp and cache.load(f"{kind} {self._location}", self.stamp)
+        return self.stamp and cache.load(self._slot(kind), self.stamp, self._root)
 
     def _save(self, kind: str, data: Callable[[], object]) -> None:
         """Only valid files are saved, so a cache hit also proves validity."""
         if self.stamp and not self._problems:
-            cache.save(f"{kind} {self._location}", self.stamp, data())
+            cache.save(self._slot(kind), self.stamp, data(), self._root)
+
+    def _slot(self, kind: str) -> str:
+        return f"{kind} {self._location.removeprefix(self._root).lstrip(os.sep)}"
 
 
 class ManifestFile(SpecFile):
@@ -51,9 +56,11 @@ class ManifestFile(SpecFile):
 
 
 class SuiteFile(SpecFile):
-    def __init__(self, path: Path | str, catalogs: Catalogs, project: Manifest, project_stamp: str = "") -> None:
+    def __init__(
+        self, path: Path | str, catalogs: Catalogs, project: Manifest, project_stamp: str = "", root: Path | str = ""
+    ) -> None:
         """`project` is the `app.yaml` that the suite is read with. Pass its `stamp_for_suites` to compute that once."""
-        super().__init__(path, catalogs)
+        super().__init__(path, catalogs, root)
         self.edition = EDITIONS[project.edition]
         self.stamp = self.stamp and f"{self.stamp} {project_stamp or stamp_for_suites(project)}"
         self._project = project

@@ -27,14 +27,14 @@ def project_settings(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
 
 def manifest_in(root: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     path = manifest_path(root)
-    return ManifestFile(path, catalogs).read() if path else (Manifest(), [])
+    return ManifestFile(path, catalogs, root).read() if path else (Manifest(), [])
 
 
 def suite_files(root: Path, catalogs: Catalogs, manifest: Manifest) -> tuple[list[SuiteFile], list[Problem]]:
     """Returns only folder errors; each file reports its own."""
     problems: list[Problem] = []
     stamp = stamp_for_suites(manifest)
-    return [SuiteFile(path, catalogs, manifest, stamp) for path in suite_paths(root, problems)], problems
+    return [SuiteFile(path, catalogs, manifest, stamp, root) for path in suite_paths(root, problems)], problems
 
 
 def manifest_path(root: Path) -> Path | None:

@@ -1,1 +1,1 @@
-"""Private: writing files safely, and the cache."""
+"""Private: writing files safely, the cache, and compiled specs."""

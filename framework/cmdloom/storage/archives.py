@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from zlib import crc32
 
-from cmdloom.storage.cache import cache_folder, digest_of, is_ours
+from cmdloom.storage.cache import COMPILED_FOLDER, cache_folder, digest_of, is_ours
 from cmdloom.storage.saving import replace_file
 
-_DATA_FOLDERS = ("command_specs", "locales", "templates")
+_DATA_FOLDERS = ("command_specs", "locales", "templates", COMPILED_FOLDER)
 
 
 def unpacked(folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""A disposable cache of JSON data. A cache failure costs only time.
+"""Disposable JSON data, in the user's cache or compiled into a project. A failure of either costs only time.
 
 Each slot is one file. It starts with a checksum of its data, of the content that the data was made from, and of
 cmdloom's code, so a stale or damaged file is just a miss. No file's time or size is trusted for that.
@@ -7,79 +7,89 @@ cmdloom's code, so a stale or damaged file is just a miss. No file's time or siz
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib.util import source_hash
+from contextvars import ContextVar
 from typing import Any
 
-import cmdloom
+from cmdloom.storage.stamps import code_stamp
+from cmdloom.storage.stamps import digest as digest
+from cmdloom.storage.stamps import digest_of as digest_of
 
 MAX_CACHE_MB = 100
 MAX_FILES = 10_000
+COMPILED_FOLDER = "compiled_specs"
 _HEAD, _TAIL = '{{"check":"{}","data":', b"}"
 _HEAD_LENGTH = len(_HEAD.format("0" * 16))
-_PARTS_THAT_MAKE_DATA = ("i18n", "model", "spec", "types")
-"""`spec` and the layers that it imports."""
+
+_compiling: ContextVar[tuple[str, dict[str, bytes]] | None] = ContextVar("compiling", default=None)
+"""The project that is being compiled, and its files so far."""
 
 
-def digest(data: bytes) -> str:
-    """SipHash, as for `.pyc` files. It is built in; importing `hashlib` costs 5% of the start-up time."""
-    return source_hash(data).hex()
+def load(slot: str, stamp: str, project: str = "") -> Any:
+    """What was saved in the slot with this stamp, or None.
 
-
-def digest_of(*texts: object) -> str:
-    return digest("\0".join(map(str, texts)).encode(errors="surrogatepass"))
-
-
-def load(slot: str, stamp: str) -> Any:
-    """What was saved in the slot with this stamp, or None."""
-    try:
-        # Without O_NONBLOCK, a named pipe in the file's place would hang the start.
-        flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-        with open(os.open(_file(slot), flags), "rb", buffering=0) as file:
-            status = os.fstat(file.fileno())
-            if not is_ours(status) or status.st_size > MAX_CACHE_MB << 20:
-                return None
-            content = file.read(status.st_size) or b""
-        body = content[_HEAD_LENGTH : -len(_TAIL)]
-        return json.loads(body) if content.startswith(_head(stamp, body)) else None
-    except (OSError, ValueError, RecursionError):
+    A slot with a `project` folder can be compiled, so neither its name, its stamp nor its data may contain that path.
+    """
+    if _compiling.get():
         return None
+    # Compiled specs are trusted like the specs beside them, which usually belong to the user who installed them.
+    if project and (data := _read(os.path.join(project, COMPILED_FOLDER, _name(slot)), slot, stamp)) is not None:
+        return data
+    with suppress(OSError):
+        return _read(_file(slot, project), slot, stamp, only_ours=True)
+    return None
 
 
-def save(slot: str, stamp: str, data: object) -> None:
+def save(slot: str, stamp: str, data: object, project: str = "") -> None:
     from cmdloom.storage.eviction import make_room
     from cmdloom.storage.saving import replace_file
 
     with suppress(OSError, ValueError, RecursionError):
-        body = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="surrogatepass")
-        path = _file(slot)
+        if compiling := _compiling.get():
+            if project == compiling[0]:
+                compiling[1][_name(slot)] = _content(slot, stamp, data)
+            return
+        path = _file(slot, project)
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        if make_room(os.path.dirname(path), len(body), MAX_CACHE_MB << 20, MAX_FILES):
-            replace_file(path, _head(stamp, body) + body + _TAIL, follow_link=False)
+        content = _content(slot, stamp, data)
+        if make_room(os.path.dirname(path), len(content), MAX_CACHE_MB << 20, MAX_FILES):
+            replace_file(path, content, follow_link=False)
 
 
-def _head(stamp: str, body: bytes) -> bytes:
-    return _HEAD.format(digest_of(cmdloom.__version__, _code_stamp(), stamp, digest(body))).encode()
+def record(project: str, read_all: Callable[[], object]) -> dict[str, bytes]:
+    """The files for the project's `COMPILED_FOLDER`: all that `read_all` saves for it when every load is a miss."""
+    files: dict[str, bytes] = {}
+    token = _compiling.set((project, files))
+    try:
+        read_all()
+    finally:
+        _compiling.reset(token)
+    return files
 
 
-@cache
-def _code_stamp() -> str:
-    """Two installs from git may have the same version number and different code."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    if archive := getattr(__spec__.loader, "archive", None):
-        return digest_of(os.path.getsize(archive), os.path.getmtime(archive))
-    return digest_of(*sorted(mark for part in _PARTS_THAT_MAKE_DATA for mark in _marks(os.path.join(package, part))))
+def _read(path: str, slot: str, stamp: str, only_ours: bool = False) -> Any:
+    try:
+        # Without O_NONBLOCK, a named pipe in the file's place would hang the start.
+        flags = getattr(os, "O_NONBLOCK", 0)
+        with open(path, "rb", buffering=0, opener=lambda name, usual: os.open(name, usual | flags)) as file:
+            status = os.fstat(file.fileno())
+            if (only_ours and not is_ours(status)) or status.st_size > MAX_CACHE_MB << 20:
+                return None
+            content = file.read(status.st_size) or b""
+        body = content[_HEAD_LENGTH : -len(_TAIL)]
+        return json.loads(body) if content.startswith(_head(slot, stamp, body)) else None
+    except (OSError, ValueError, RecursionError):
+        return None
 
 
-def _marks(folder: str) -> Iterator[str]:
-    """The name, size and time of each Python file at any depth."""
-    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
-        if entry.name.endswith(".py"):
-            yield f"{entry.path} {entry.stat().st_size} {entry.stat().st_mtime_ns}"
-        elif entry.name != "__pycache__":
-            yield from _marks(entry.path)
+def _content(slot: str, stamp: str, data: object) -> bytes:
+    body = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="surrogatepass")
+    return _head(slot, stamp, body) + body + _TAIL
+
+
+def _head(slot: str, stamp: str, body: bytes) -> bytes:
+    return _HEAD.format(digest_of(code_stamp(), slot, stamp, digest(body))).encode()
 
 
 def is_ours(status: os.stat_result) -> bool:
@@ -87,9 +97,13 @@ def is_ours(status: os.stat_result) -> bool:
     return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
 
 
-def _file(slot: str) -> str:
+def _file(slot: str, project: str) -> str:
     """Each install of cmdloom has its own files, so they don't overwrite each other."""
-    return os.path.join(cache_folder(), f"cmdloom-{digest_of(__file__, slot)}.json")
+    return os.path.join(cache_folder(), _name(__file__, project, slot))
+
+
+def _name(*parts: str) -> str:
+    return f"cmdloom-{digest_of(*parts)}.json"
 
 
 def cache_folder() -> str:

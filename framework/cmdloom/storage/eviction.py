@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import Lock
 
 # The second pattern is a temporary file left by a killed process.
-_OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.json|\.cmdloom-[0-9a-f]{16}\.tmp")
+OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.json|\.cmdloom-[0-9a-f]{16}\.tmp")
 _KEPT_SHARE = 0.75
 
 _lock = Lock()
@@ -31,7 +31,7 @@ def _trimmed(folder: str, most_bytes: int, most_files: int) -> tuple[float, floa
     with os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):  # Another process may be trimming too.
-                if _OWN_FILE.fullmatch(entry.name):
+                if OWN_FILE.fullmatch(entry.name):
                     status = entry.stat(follow_symlinks=False)
                     found.append((status.st_mtime_ns, status.st_size, entry.path))
     found.sort(reverse=True)
