@@ -57,3 +57,8 @@ def test_a_new_user_gets_from_install_to_their_own_program(tmp_path, source):
     succeed(scripts / "pip", "install", ".", cwd=dice)
     assert 1 <= int(succeed(scripts / "dice", "roll", "20", cwd=tmp_path)) <= 20
     assert "サイコロを振る" in succeed(scripts / "dice", "--lang", "ja", "--help", cwd=tmp_path)
+
+    uncached = {"CMDLOOM_CACHE_DIR": str(tmp_path / "empty")}
+    succeed(scripts / "dice", "--lang", "ja", "--help", env=uncached)
+    succeed(scripts / "cmdloom", "--help", env=uncached)
+    assert not (tmp_path / "empty").exists()  # Both builds compiled their specs, so there was nothing to save.
