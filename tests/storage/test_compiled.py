@@ -211,20 +211,15 @@ class TestWheels:
         assert tool("-C", tmp_path, "init", "dice").code == 0
         return tmp_path / "dice"
 
-    def test_a_starter_and_cmdloom_need_no_cache(self, build, dice, start, project):
-        build(REPOSITORY)
-        site = build(dice)
-        assert not (dice / "src/dice/compiled_specs").exists()
-        builtins = project("commands: {}", app="builtins: [shell, config]\nconfig: true")
-        assert process([sys.executable, "-m", "cmdloom", "-C", builtins, "compile"]).returncode == 0
-        for root, expected in ((site / "dice", "サイコロ"), (site / "cmdloom/_project", "init"), (builtins, "shell")):
-            shown, modules = start(root, "--lang", "ja", "--help", env={"PYTHONPATH": str(site)})
-            assert (expected in shown, modules & READERS) == (True, set())
-
-    def test_an_imported_project(self, build, tool, start, tmp_path):
+    def test_new_projects_and_cmdloom_itself_need_no_cache(self, build, dice, tool, start, tmp_path):
+        """The imported project has a builtin, which comes from cmdloom's own compiled specs."""
         assert tool("import", "pyproject-build", "--dir", tmp_path / "mine").code == 0
         assert "compiled_specs/" in (tmp_path / "mine/.gitignore").read_text()
-        assert "yaml" not in start(build(tmp_path / "mine") / "mine", "--help")[1]
+        (site,) = {build(source) for source in (REPOSITORY, dice, tmp_path / "mine")}
+        assert not (dice / "src/dice/compiled_specs").exists()
+        for root, expected in (("dice", "サイコロ"), ("mine", "使い方"), ("cmdloom/_project", "init")):
+            shown, modules = start(site / root, "--lang", "ja", "--help", env={"PYTHONPATH": str(site)})
+            assert (expected in shown, modules & READERS) == (True, set())
 
     @pytest.mark.parametrize("ignored", [True, False])
     def test_stale_ones_in_the_source_are_replaced(self, build, dice, tool, start, ignored):
@@ -242,15 +237,10 @@ class TestWheels:
         assert not list(build(dice, "editable").rglob("compiled_specs"))
 
     def test_no_build_asks_an_index_for_cmdloom(self, build, tool, tmp_path, monkeypatch):
-        monkeypatch.setattr("importlib.metadata.PathDistribution.read_text", without_origin())
+        monkeypatch.syspath_prepend(
+            write_files(tmp_path, {"copy/cmdloom-1.dist-info/METADATA": "Name: cmdloom\n"}) / "copy"
+        )
         assert tool("-C", tmp_path, "init", "dice").code == 0
         settings = tomllib.loads((tmp_path / "dice/pyproject.toml").read_text("utf-8"))
         assert "hooks" not in settings["tool"]["hatch"]["build"]["targets"]["wheel"]
         assert (build(tmp_path / "dice") / "dice/app.yaml").exists()
-
-
-def without_origin():
-    from importlib.metadata import PathDistribution
-
-    read = PathDistribution.read_text
-    return lambda self, name: None if name == "direct_url.json" else read(self, name)
