@@ -1,5 +1,6 @@
-"""The same application, of any size, written for cmdloom, click, Typer and Cyclopts."""
+"""The same application, of any size, written for cmdloom, argparse, click, Typer and Cyclopts."""
 
+import subprocess
 from pathlib import Path
 
 PER_SUITE = 20
@@ -21,6 +22,24 @@ _COMMAND = """\
       - {{name: name, description: {{key: task{n}.thing}}}}
       - {{name: count, type: integer, option: true, default: 1, min: 1, description: {{key: task{n}.count}}}}
       - {{name: loud, type: flag, description: {{key: task{n}.loud}}}}
+"""
+_ARGPARSE = """\
+import argparse
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("name")
+    parser.add_argument("--count", type=int, default=1)
+    parser.add_argument("--loud", action="store_true")
+    print(*vars(parser.parse_args()).values())
+"""
+_LAZY_GROUP = """\
+import importlib, click
+class Lazy(click.Group):
+    def list_commands(self, ctx):
+        return [f"task{{n}}" for n in range({size})]
+    def get_command(self, ctx, name):
+        return getattr(importlib.import_module(f"suite{{int(name[4:]) // {per_module}}}"), name)
+main = Lazy("app")
 """
 
 
@@ -46,17 +65,34 @@ def write_cmdloom(folder: Path, size: int) -> Path:
 
 def write_click(folder: Path, size: int) -> Path:
     """With one command there is no group, as in the smallest script that anyone would write."""
+    if size == 1:
+        return _written(folder, {"program.py": "import click\n" + _click_command("click", "main", 0)})
+    commands = "".join(_click_command("main", f"task{n}", n) for n in range(size))
+    return _written(folder, {"program.py": "import click\nmain = click.Group('app')\n" + commands})
+
+
+def _click_command(parent: str, name: str, number: int) -> str:
     _, about, _, count, loud = _TEXTS["en"]
-    source = "import click\n" + ("main = click.Group('app')\n" if size > 1 else "")
-    for n in range(size):
-        source += (
-            f"@{'main' if size > 1 else 'click'}.command(help={about.format(n=n)!r})\n"
-            "@click.argument('name')\n"
-            f"@click.option('--count', type=click.IntRange(1), default=1, help={count!r})\n"
-            f"@click.option('--loud', is_flag=True, help={loud!r})\n"
-            f"def {f'task{n}' if size > 1 else 'main'}(name, count, loud):\n{_PRINTED}"
-        )
-    return _written(folder, {"program.py": source})
+    return (
+        f"@{parent}.command(help={about.format(n=number)!r})\n"
+        "@click.argument('name')\n"
+        f"@click.option('--count', type=click.IntRange(1), default=1, help={count!r})\n"
+        f"@click.option('--loud', is_flag=True, help={loud!r})\n"
+        f"def {name}(name, count, loud):\n{_PRINTED}"
+    )
+
+
+def write_lazy_click(folder: Path, size: int) -> Path:
+    """A group that imports only the module of the command that it runs. A module has as many commands as a suite."""
+    files = {"program.py": _LAZY_GROUP.format(size=size, per_module=PER_SUITE)}
+    for start in range(0, size, PER_SUITE):
+        commands = (_click_command("click", f"task{n}", n) for n in range(start, start + PER_SUITE))
+        files[f"suite{start // PER_SUITE}.py"] = "import click\n" + "".join(commands)
+    return _written(folder, files)
+
+
+def write_argparse(folder: Path) -> Path:
+    return _written(folder, {"program.py": _ARGPARSE})
 
 
 def write_typer(folder: Path, size: int) -> Path:
@@ -83,6 +119,20 @@ def write_cyclopts(folder: Path, size: int) -> Path:
             f"loud: Annotated[bool, Parameter(help={loud!r})] = False):\n{_PRINTED}"
         )
     return _written(folder, {"program.py": source})
+
+
+def write_imported(folder: Path, python: str) -> tuple[Path, Path]:
+    """The scripts of a click program that is slow to import, and of the project that `cmdloom import` makes of it."""
+    original = write_click(folder / "original", PER_SUITE)
+    program = original.with_name("program.py")
+    original.with_name("tool.py").write_text("import asyncio, unittest, xml.dom.minidom\n" + program.read_text())
+    program.write_text("from tool import main\n")
+    words = [python, "-m", "cmdloom", "import", "tool:main", "--dir", str(folder / "project")]
+    subprocess.run(words, cwd=original.parent, check=True, capture_output=True)
+    project = next((folder / "project").rglob("app.yaml")).parent
+    return original, _written(
+        folder, {"program.py": f"import cmdloom\ndef main():\n    cmdloom.main({str(project)!r})\n"}
+    )
 
 
 def _written(folder: Path, files: dict[str, str]) -> Path:

@@ -16,10 +16,19 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from applications import write_click, write_cmdloom, write_cyclopts, write_typer
+from applications import (
+    write_argparse,
+    write_click,
+    write_cmdloom,
+    write_cyclopts,
+    write_imported,
+    write_lazy_click,
+    write_typer,
+)
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 ARGUMENTS, ANSWER = ["box", "--count", "2", "--loud"], "box 2 True"
+UNSET = ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 # A child's peak starts at its parent's, so a parent that is smaller than any of them does the measuring.
 PEAK = "import os,sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
 
@@ -33,18 +42,19 @@ class Case:
     target: float | None = None
     env: dict[str, str] = field(default_factory=dict)
     before: Callable[[], object] = lambda: None
+    exit_code: int = 0
     every: int = 1
     """A slow case takes part in only every so many rounds."""
     seconds: list[float] = field(default_factory=list)
 
     def run(self, python: str, *wrapper: str) -> tuple[float, str]:
-        env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        env = {name: value for name, value in os.environ.items() if name not in UNSET}
         env |= {"LANG": "C.UTF-8", "CMDLOOM_CACHE_DIR": str(self.script.parent / "cache"), **self.env}
         self.before()
         start = time.perf_counter()
         done = subprocess.run([*wrapper, python, self.script, *self.words], env=env, capture_output=True, check=False)
-        seconds, shown = time.perf_counter() - start, done.stdout.decode()
-        if done.returncode or self.expected not in shown:
+        seconds, shown = time.perf_counter() - start, (done.stderr if self.exit_code else done.stdout).decode()
+        if done.returncode != self.exit_code or self.expected not in shown:
             sys.exit(f"{self.label} went wrong:\n{shown}{done.stderr.decode()}")
         return seconds, shown
 
@@ -52,9 +62,11 @@ class Case:
         return median(int(self.run(python, python, "-SIc", PEAK)[1].split()[-1]) for _ in range(5))
 
 
-def cases(folder: Path, peers: bool) -> Iterator[Case]:
+def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     call = ["task7", *ARGUMENTS]
     yield Case("click, 1 command", write_click(folder / "click", 1), ARGUMENTS)
+    yield Case("argparse, 1 command", write_argparse(folder / "argparse"), ARGUMENTS)
+    yield Case("lazy click, 1,000 commands", write_lazy_click(folder / "lazy", 1000), call)
     own = {size: write_cmdloom(folder / f"cmdloom{size}", size) for size in (10, 1000, 10_000)}
     for size, script in own.items():
         yield Case(f"run, {size:,} commands", script, call, target=1.5 if size > 1000 else 1.25)
@@ -66,6 +78,16 @@ def cases(folder: Path, peers: bool) -> Iterator[Case]:
     ):
         env = {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": f"app {line}"}
         yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 1.25, env)
+    yield Case("top-level help, 10,000", own[10_000], ["--help"], "task9999", 5, every=3)
+    yield Case("mistyped command, 10,000", own[10_000], ["tsak7707"], '"task7707"', 2.5, exit_code=2)
+    slow = write_cmdloom(folder / "slow", 10)
+    handlers = slow.with_name("suite0.py")
+    handlers.write_text("import time\ntime.sleep(1)\n" + handlers.read_text())
+    yield Case("usage error, slow handlers", slow, ["task7", "box", "--cuont"], "--count", 1.2, exit_code=2)
+    original, imported = write_imported(folder / "imported", python)
+    yield Case("imported program's help", imported, ["task7", "--help"], "--count", 1.2)
+    yield Case("its original's run", original, call)
+    yield Case("its wrapped run", imported, call)
     for size, target, every in ((1000, 25, 3), (10_000, None, 10)):
         cold = write_cmdloom(folder / f"cold{size}", size)
         yield Case(
@@ -106,6 +128,8 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
     base, by_label = every_case[0], {case.label: case for case in every_case}
     print(f"1.00 is {median(base.seconds) * 1000:.1f} ms; medians of up to {rounds} interleaved rounds")
     yield from ((case.label, median(case.seconds) / median(base.seconds), case.target) for case in every_case[1:])
+    before, after = (median(by_label[f"its {kind} run"].seconds) for kind in ("original's", "wrapped"))
+    yield "added by wrapping", (after - before) / median(base.seconds), 0.8
     small, large = (median(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
     yield "no cache, 10,000 against 1,000", large / small, 12
     yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 1.3
@@ -120,7 +144,7 @@ def main() -> int:
     missed = False
     with TemporaryDirectory() as folder:
         python = options.python or install(Path(folder, "venv"), options.peers)
-        for label, ratio, target in measure(list(cases(Path(folder), options.peers)), python, options.rounds):
+        for label, ratio, target in measure(list(cases(Path(folder), python, options.peers)), python, options.rounds):
             verdict = "" if target is None else f"  {'within' if ratio <= target else 'MISSES'} {target}"
             missed |= target is not None and ratio > target
             print(f"{label:32}{ratio:7.2f}{verdict}")

@@ -72,3 +72,19 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
 
 def test_importing_the_package_imports_nothing_else():
     assert imported_by(["cmdloom"]) - imported_by(["sys"]) == {"cmdloom"}
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["greet"], "WHO"),
+        (["greet", "a", "b", "c"], "Usage"),
+        (["greet", "a", "--tmies", "2"], '"--times"'),
+        (["greet", "a", "--times", "x"], "whole number"),
+        (["greet", "a", "--times", "0"], "at least 1"),
+    ],
+)
+def test_a_usage_error_does_not_wait_for_the_handlers(root, words, expected):
+    write_files(root, {"handlers.py": "raise RuntimeError('imported')"})
+    shown = process([sys.executable, "-m", "cmdloom", "-C", str(root), "run", *words])
+    assert (shown.returncode, expected in shown.stderr, "imported" in shown.stderr) == (2, True, False)

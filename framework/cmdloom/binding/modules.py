@@ -14,7 +14,7 @@ from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
@@ -79,8 +79,11 @@ class ProjectModules:
 
     def _redirect_if_hidden(self) -> None:
         """A module with its own name must still get the project's `email.py` for `import email`."""
-        tops = [name.removesuffix(".py") for name in os.listdir(self.root) if _is_module(self.root / name)]
-        if self._package not in sys.modules and any(map(self.home_of, tops)):
+        if self._package in sys.modules:
+            return
+        taken = _names_before(self.root)
+        suspects = (name for name in os.listdir(self.root) if taken is None or name.removesuffix(".py") in taken)
+        if any(self.home_of(name.removesuffix(".py")) for name in suspects if _is_module(self.root / name)):
             self._open_package()
 
     def _open_package(self) -> None:
@@ -171,6 +174,18 @@ def plain_name(text: str) -> str:
     import re
 
     return re.sub(rf"{_PREFIX}\d+\.?", "", text)
+
+
+def _names_before(root: Path) -> set[str] | None:
+    """The names that an import might find before it reaches `root`; None if an archive is in the way."""
+    names = {*sys.modules, *sys.stdlib_module_names}
+    for folder in takewhile(lambda entry: entry != str(root), sys.path):
+        try:
+            names.update(name.partition(".")[0] for name in os.listdir(folder or "."))
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                return None
+    return names
 
 
 def _is_module(path: Path) -> bool:

@@ -17,6 +17,7 @@ from cmdloom.model.errors import (
     EXIT_STOPPED,
     CallError,
     SpecError,
+    UsageError,
     describe_exception,
     error_text,
 )
@@ -27,7 +28,8 @@ from cmdloom.parsing.sources import sources_for
 from cmdloom.running import signals
 from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.running.failures import HandlerExit
+from cmdloom.running.failures import HandlerExit, as_call_error
+from cmdloom.running.preparing import check_words
 from cmdloom.running.state import RunState, call_logged
 
 if TYPE_CHECKING:
@@ -59,6 +61,15 @@ class TerminalCall:
         self._interrupts = Interrupts(self._terminal.tell, lambda: bool(engine.runs.of(self._caller)))
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
+
+    def refuse(self, parsed: ParsedCall) -> int | None:
+        """Report a mistake in the words, if the specs alone show one, and give its exit code."""
+        try:
+            check_words(self._engine.index, parsed, self._caller)
+        except UsageError as error:
+            state = RunState()
+            return self._failed(as_call_error(error, self._caller.say, state.secrets), state)
+        return None
 
     def run(self, parsed: ParsedCall) -> int:
         try:

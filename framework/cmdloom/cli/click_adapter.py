@@ -142,7 +142,7 @@ class LoomGroup(_Node, click.Group):
         return self._child(cmd_name) or self._plain.get(cmd_name)
 
     def _own_words(self) -> list[str]:
-        return [] if self._engine.tree.main else list(self._engine.index.children(self._path))
+        return [] if self._engine.tree.main else self._engine.index.children(self._path)
 
     def _child(self, word: str) -> click.Command | None:
         node = self._engine.tree.find(f"{self._path}.{word}" if self._path else word)

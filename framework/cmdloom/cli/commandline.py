@@ -116,8 +116,11 @@ class CommandLine(Frozen):
         code = EXIT_STOPPED
         try:
             with signals.handling(signals.interrupt):
-                engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
-                code = TerminalCall(engine, caller).run(parsed)
+                if refused := TerminalCall(engine, caller).refuse(parsed):
+                    code = refused
+                else:
+                    engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
+                    code = TerminalCall(engine, caller).run(parsed)
         finally:
             if code == EXIT_STOPPED and engine.edition.ends_by_sigint:
                 signals.end_by_ctrl_c()

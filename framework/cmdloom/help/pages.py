@@ -1,8 +1,10 @@
 """Help pages, made from the model: the same for the terminal, the shell and every published format."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from cmdloom.help.blocks import (
+    Badge,
     Block,
     Code,
     Detail,
@@ -87,14 +89,13 @@ class Pages:
 
     def _builtins_section(self, name: str) -> list[Block]:
         builtins = self._builtins() if name == self._engine.tree.main and self._caller.program else ()
-        return self._builtins_listing([self._row(builtin.name.replace(".", " "), builtin) for builtin in builtins])
+        return self._builtins_listing([self._row(builtin.name.replace(".", " "), builtin.name) for builtin in builtins])
 
     def _builtins_listing(self, rows: Sequence[Sequence[Line]]) -> list[Block]:
         return [Heading([self._say("help.builtins")]), self._listing(rows)] if rows else []
 
     def _section(self, name: str) -> str:
-        record = self._index.get(name) or self._index.group(name)
-        return translated(record.section, self._say) if record else ""
+        return translated(self._index.section(name), self._say)
 
     def _listings(self, sections: _Sections) -> Iterator[Block]:
         """The sections in the order in which the specs first use them, and then the commands that have none."""
@@ -146,36 +147,40 @@ class Pages:
         headers = [say("help.command"), say("help.description"), *[say("help.severity")] * self._labels_all]
         return Table(headers, rows, flexible=1)
 
-    def _row(self, word: str, command: Command, group: TreeNode | None = None) -> list[Line]:
+    def _row(self, word: str, name: str, group: TreeNode | None = None) -> list[Line]:
         say, default = self._say, group.child(group.default) if group and group.default else None
-        title = translated(command.human_name, say)
-        if default and default.name == command.name:
+        title, marks = self._index.title(name, say.language).strip(), self._index.marks(name)
+        if default and default.name == name:
             title = say("help.with_notes", text=title, notes=say("help.default_command"))
-        if command.deprecated:
+        if marks.is_deprecated:
             title = say("help.with_notes", text=title, notes=say("help.deprecated"))
-        name, label = [Link(word, command.name)], badge(command.severity, say)
+        link = [Link(word, name)]
         if self._labels_all:
-            return [name, [title], [label]]
-        is_marked = command.severity == DESTRUCTIVE and not self._index.is_builtin(command.name)
-        mark = label._replace(text=say("help.aside", text=label.text))
-        return [name, [title, mark] if is_marked and self._commands.shows_severity(command) else [title]]
+            return [link, [title], [badge(marks.severity, say)]]
+        is_marked = marks.severity == DESTRUCTIVE and not self._index.is_builtin(name)
+        return [link, [title, self._mark] if is_marked and self._commands.shows_severity(marks) else [title]]
+
+    @cached_property
+    def _mark(self) -> Badge:
+        label = badge(DESTRUCTIVE, self._say)
+        return label._replace(text=self._say("help.aside", text=label.text))
 
     def _child_row(self, group: TreeNode, word: str, name: str) -> list[Line]:
         if name in self._index:
-            return self._row(word, self._index[name], group)
+            return self._row(word, name, group)
         about = translated(self._index.group_description(name), self._say).partition("\n")[0]
         aliases = (
             (alias.rpartition(".") for alias in full_aliases(record)) if (record := self._index.group(name)) else ()
         )
         words = ", ".join([word, *(last for above, _, last in aliases if above == group.name)])
-        row: list[Line] = [[Code(f"{words} ...")], [about or self._say.render(list(self._index.children(name)))]]
+        row: list[Line] = [[Code(f"{words} ...")], [about or self._say.render(self._index.children(name))]]
         return [*row, []] if self._labels_all else row
 
     def _overview(self, commands: Sequence[Command]) -> Iterator[Block]:
         tree, groups = self._engine.tree, dict[str, _Sections]()
         for command in commands:
             group = command.name.rpartition(".")[0]
-            row = self._row(command.name.replace(".", " "), command, tree.find(group) or tree.root)
+            row = self._row(command.name.replace(".", " "), command.name, tree.find(group) or tree.root)
             groups.setdefault(group, {"": []}).setdefault(self._section(command.name), []).append(row)
             for above in filter(self._index.group, groups_above(group)):
                 groups.setdefault(above, {"": []})

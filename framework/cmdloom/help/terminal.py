@@ -1,6 +1,7 @@
 """A help page as a terminal shows it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from math import ceil
@@ -60,7 +61,8 @@ def _escaped(text: str) -> str:
 
 
 def _width_of(line: Line) -> int:
-    return max(map(cell_width, _escaped(plain_text(line)).split("\n")))
+    text = plain_text(line)
+    return cell_width(text) if text.isprintable() else max(map(cell_width, _escaped(text).split("\n")))
 
 
 def _spans(line: Line) -> Iterator[tuple[str, str]]:
@@ -82,15 +84,20 @@ def _syntax(text: str) -> Iterator[tuple[str, str]]:
         yield part, _NAME if number % 2 else _PLACEHOLDER
 
 
-def _entries(table: Table) -> list[tuple[Line, Line]]:
+def _entries(table: Table) -> Sequence[Sequence[Line]]:
     """Long options stand under each other, to the right of the short ones."""
-    indent = "    " * any(re.match(r"-[^-], --", plain_text(name)) for name, _ in table.rows)
-    return [([indent, *name] if plain_text(name).startswith("--") else name, about) for name, about in table.rows]
+    names = "".join([f"\n{plain_text(name)}" for name, _ in table.rows])
+    if not re.search(r"\n-[^-], --", names):
+        return table.rows
+    return [(["    ", *name] if plain_text(name).startswith("--") else name, about) for name, about in table.rows]
 
 
-def _height(sizes: Sequence[tuple[int, int]], width: int, margin: int) -> int:
+def _height(sizes: Counter[tuple[int, int]], width: int, margin: int) -> int:
     """About how many lines a list takes, given the widths of its names and descriptions."""
-    return sum(max(1, (name + len(_GAP) > margin) + ceil(about / (width - margin))) for name, about in sizes)
+    return sum(
+        count * max(1, (name + len(_GAP) > margin) + ceil(about / (width - margin)))
+        for (name, about), count in sizes.items()
+    )
 
 
 class _Layout:
@@ -168,12 +175,21 @@ class _Layout:
         if (kind := (width, *table.headers)) not in self._margins:
             alike = (each for each in self._page.blocks if isinstance(each, Table) and each.headers == table.headers)
             self._margins[kind] = self._margin([entry for each in alike for entry in _entries(each)], width)
+        margin = self._margins[kind]
         for name, about in _entries(table):
-            yield from self._entry(list(_spans(name)), about, self._margins[kind], width, len(_GAP))
+            left, right = plain_text(name), plain_text(about)
+            room = margin - cell_width(left)
+            if room >= len(_GAP) and cell_width(right) <= width - margin and (left + right).isprintable():
+                yield self._one_line(name, left) + " " * room + self._one_line(about, right)
+            else:
+                yield from self._entry(list(_spans(name)), about, margin, width, len(_GAP))
 
-    def _margin(self, entries: Sequence[tuple[Line, Line]], width: int) -> int:
+    def _one_line(self, line: Line, text: str) -> str:
+        return self._painted([text], list(_spans(line)))[0].text if self._colour else text
+
+    def _margin(self, entries: Sequence[Sequence[Line]], width: int) -> int:
         """Where descriptions start. They go under their names if that takes fewer lines."""
-        sizes = [(_width_of(name), _width_of(about)) for name, about in entries]
+        sizes = Counter([(_width_of(name), _width_of(about)) for name, about in entries])
         most = min(self._width * _NAMES_SHARE, width - _MIN_COLUMN_WIDTH - len(_GAP))
         beside = max([len(_INDENT * 2), *(name for name, _ in sizes if name <= most)]) + len(_GAP)
         return min(beside, _BELOW_MARGIN, key=lambda margin: _height(sizes, width, margin))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 _ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+_MOST_COMPARED = 200
 _MAX_QUOTE = 80
 
 
@@ -46,9 +47,20 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
 
     word = word[:_MAX_QUOTE].lower()
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    close = get_close_matches(word.lstrip("-"), [name.lstrip("-") for name in by_lower_case], 1, 0.65)
+    names = _likeliest(word.lstrip("-"), [name.lstrip("-") for name in by_lower_case])
+    close = get_close_matches(word.lstrip("-"), names, 1, 0.65)
     close = close or [name.lstrip("-") for name in by_lower_case if len(word) > 2 and name.startswith(word)]
     return next((name for key, name in by_lower_case.items() if close and key.lstrip("-") == close[0]), None)
+
+
+def _likeliest(word: str, names: list[str]) -> list[str]:
+    """Of too many names to compare closely, those that share the most letters and pairs of letters with `word`."""
+    if len(names) <= _MOST_COMPARED:
+        return names
+    pieces = {*word, *(word[at : at + 2] for at in range(len(word) - 1))}
+    return sorted(names, key=lambda name: abs(len(name) - len(word)) - sum(map(name.__contains__, pieces)))[
+        :_MOST_COMPARED
+    ]
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> Message | None:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
+from cmdloom.model.frozen import make
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Command, Group, Text, groups_above
 from cmdloom.registry.suites import BUILTIN, LoadedSuite
 from cmdloom.spec.names import Names
-from cmdloom.spec.outlines import text_of
+from cmdloom.spec.outlines import Marks, marks_of, text_of
 from cmdloom.types.values import MAX_DEPTH
 
 if TYPE_CHECKING:
@@ -52,13 +53,25 @@ class CommandIndex(Mapping[str, Command]):
         return len(self.names.commands)
 
     def listed_as(self, name: str, language: str, within: str = "") -> str | None:
-        """The human name of a command or alias, read from the outline; None if it is hidden."""
+        """The human name of a command or alias; None if it is hidden."""
         name = self.names.aliases.get(name, name)
-        file = self.suites[self.names.commands[name]].file
-        if name in file.outline.hidden or self._is_in_hidden_group(name, within):
-            return None
-        plain, key = file.outline.commands[name]
-        return file.catalogs.text(key, language, {}) if key else plain or ""
+        return None if self.is_hidden(name, within) else self.title(name, language)
+
+    def title(self, name: str, language: str) -> str:
+        """A command's human name. Like `marks` and `section`, it reads only the suite's outline."""
+        file = self.suite_of(name).file
+        return text_of(file.outline.commands[name], file.catalogs).get(language)
+
+    def marks(self, name: str) -> Marks:
+        saved = self.suite_of(name).file.outline.marks.get(name)
+        return make(Marks, saved) if saved else marks_of(self[name])
+
+    def section(self, name: str) -> Text | None:
+        """Of a command or a group."""
+        if name not in self.names.commands:
+            return group.section if (group := self.group(name)) else None
+        wording = self.marks(name).section
+        return text_of(wording, self.suite_of(name).catalogs) if wording else None
 
     def suite_of(self, name: str) -> LoadedSuite:
         return self.suites[self.names.commands[name]]
@@ -108,7 +121,7 @@ class CommandIndex(Mapping[str, Command]):
 
     def is_hidden(self, name: str, within: str = "") -> bool:
         """Whether a command is left out of the list of the group `within`."""
-        return self[name].hidden or self._is_in_hidden_group(name, within)
+        return name in self.names.hidden or self._is_in_hidden_group(name, within)
 
     def is_listed(self, group: str, within: str) -> bool:
         """Whether the list of the group `within` has a command that is below `group`."""
@@ -116,7 +129,7 @@ class CommandIndex(Mapping[str, Command]):
         return any(not self.is_hidden(name, within) for name in below)
 
     def _is_in_hidden_group(self, name: str, within: str) -> bool:
-        return any(
+        return bool(self.names.hidden_groups) and any(
             name.startswith(f"{group}.") and not f"{within}.".startswith(f"{group}.")
             for group in self.names.hidden_groups
         )
@@ -126,18 +139,23 @@ class CommandIndex(Mapping[str, Command]):
         number = self.names.configured.get(name)
         return None if number is None else next(each for each in self.suites[number].suite.groups if each.name == name)
 
-    def below(self, group: str) -> list[Command]:
-        """The commands that are not hidden, at any depth below a group, by name."""
-        prefix = f"{group}." if group else ""
-        found = (self[name] for name in sorted(self.names.commands) if name.startswith(prefix))
-        return [command for command in found if not self.is_hidden(command.name, group)]
+    def names_below(self, group: str) -> list[str]:
+        """The commands that are not hidden, at any depth below a group, sorted."""
+        prefix, names = f"{group}." if group else "", self.names
+        found = sorted([name for name in names.commands if name.startswith(prefix)])
+        return (
+            [name for name in found if not self.is_hidden(name, group)]
+            if names.hidden or names.hidden_groups
+            else found
+        )
 
-    def children(self, group: str) -> dict[str, list[Command]]:
-        """Each word that can follow a group, with the visible commands that it leads to."""
-        found: dict[str, list[Command]] = {}
-        for command in self.below(group):
-            found.setdefault(command.name[len(group) + bool(group) :].partition(".")[0], []).append(command)
-        return found
+    def below(self, group: str) -> list[Command]:
+        return [self[name] for name in self.names_below(group)]
+
+    def children(self, group: str) -> list[str]:
+        """The words that can follow a group and lead to a visible command."""
+        start = len(group) + bool(group)
+        return list(dict.fromkeys([name[start:].partition(".")[0] for name in self.names_below(group)]))
 
     def group_description(self, name: str) -> Text | None:
         files = (self.suites[number].file for number in self.names.groups.get(name, ()))
@@ -149,9 +167,9 @@ class CommandIndex(Mapping[str, Command]):
         if word is None and not group:
             return UsageError(Message("call.no_command"))
         if word is None:
-            return UsageError(Message("call.is_group", name=quoted(group), names=list(children)))
+            return UsageError(Message("call.is_group", name=quoted(group), names=children))
         start = len(group) + bool(group)
-        deeper = [command.name[start:] for commands in children.values() for command in commands]
+        deeper = [name[start:] for name in self.names_below(group) if "." in name[start:]]
         prefix = f"{group}." if group else ""
         aliases = [
             alias[start:]

@@ -15,11 +15,15 @@ from cmdloom.parsing.matching import NO_NAMES, Arguments, FormMatch, best_fit
 from cmdloom.parsing.parser import ParsedCall, TreeNode
 from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.parsing.sources import Sources
 from cmdloom.parsing.tokens import is_doubtful
+from cmdloom.registry.index import CommandIndex
 from cmdloom.running.calls import Caller, PreparedCall
 from cmdloom.running.execution import Execution
 from cmdloom.running.options import inherited_options, option_matches, resolve_options, scope_for, warn_of_deprecated
+from cmdloom.types.limits import check_limits
 from cmdloom.types.options import own_spellings
+from cmdloom.types.values import InvalidValue
 
 Request = tuple[str, Arguments] | ParsedCall | str
 """A command's name with arguments, parsed words, or a line."""
@@ -116,10 +120,8 @@ def _choose(
 ) -> tuple[Binding, FormMatch]:
     caller, nested = execution.caller, execution.parent is not None
     sources, matches = caller.sources, []
-    if caller.config and not nested and not node.ignores_options:
-        # A file may supply only what every form requires, so that it never decides between them.
-        required = set.intersection(*({p.name for p in each.signature.required} for each in bindings))
-        sources = sources.with_files(caller.config.sources(node.name, required))
+    if caller.config and not nested:
+        sources = _with_files(caller, node, [each.signature for each in bindings])
     for number, binding in enumerate(bindings):
         arguments = make(Arguments, ((), NO_NAMES, parsed.forms[number])) if parsed else request[1]
         if caller.policy and not nested:
@@ -131,17 +133,45 @@ def _choose(
             return binding, match
     if best := best_fit(matches):
         return bindings[matches.index(best)], best
-    raise _usage_error(execution, node, matches, parsed)
+    raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
+
+
+def _with_files(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
+    if not caller.config or node.ignores_options:
+        return caller.sources
+    # A file may supply only what every form requires, so that it never decides between them.
+    required = set.intersection(*({p.name for p in each.required} for each in signatures))
+    return caller.sources.with_files(caller.config.sources(node.name, required))
+
+
+def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None:
+    """Raise the `UsageError` that the specs alone show, so that it needn't wait for the handlers to be imported."""
+    node, command = parsed.node, parsed.node.command
+    if command is None or command.uses_memory or any(signature.is_free for signature in node.signatures):
+        return  # Its parameters depend on what it is bound to.
+    matches = parsed.matches(_with_files(caller, node, node.signatures))
+    if (best := best_fit(matches)) is None:
+        raise _usage_error(index, caller, False, node, matches, parsed)
+    try:
+        for name, value in best.values.items():
+            if value is not None:
+                check_limits(value, best.signature.by_name[name], name)
+    except InvalidValue as invalid:
+        raise UsageError(invalid.sentence) from None
 
 
 def _usage_error(
-    execution: Execution, node: TreeNode, matches: Sequence[FormMatch], parsed: ParsedCall | None
+    index: CommandIndex,
+    caller: Caller,
+    nested: bool,
+    node: TreeNode,
+    matches: Sequence[FormMatch],
+    parsed: ParsedCall | None,
 ) -> UsageError:
     from cmdloom.parsing.mismatch import closest, explain_mismatch
     from cmdloom.parsing.mistyped import disguised_option
     from cmdloom.parsing.usage import usage_block, usage_line
 
-    caller, nested, index = execution.caller, execution.parent is not None, execution.app.index
     say, shared, nearest = caller.say, node.shared.options, closest(matches)
     invocation = "/" + node.name if nested else caller.invocation(node.name)
     signatures = (None if match.signature.is_free else match.signature.parameters for match in matches)

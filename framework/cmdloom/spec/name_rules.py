@@ -19,6 +19,7 @@ def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[
     outline, claiming = files(number).outline, _Claim(names, number, files)
     for name in outline.commands:
         claiming.command(name, is_tool=name not in outline.not_for_agents)
+    names.hidden |= {name: None for name in outline.hidden if names.commands.get(name) == number}
     for name, aliases in outline.aliases.items():
         claiming.aliases(name, aliases)
     for group in outline.groups:

@@ -20,6 +20,7 @@ class Names:
         configured: Mapping[str, int] = _NONE,
         group_aliases: Mapping[str, str] = _NONE,
         hidden_groups: Iterable[str] = (),
+        hidden: Iterable[str] = (),
     ) -> None:
         self.commands = dict(commands)
         self.aliases = dict(aliases)
@@ -33,6 +34,7 @@ class Names:
         """The one suite that gives a group more than a description."""
         self.group_aliases = dict(group_aliases)
         self.hidden_groups = list(hidden_groups)
+        self.hidden = dict.fromkeys(hidden)
 
     def copy(self) -> "Names":
         return Names(**vars(self))
@@ -50,4 +52,5 @@ class Names:
             configured,
             {alias: name for alias, name in self.group_aliases.items() if name in configured},
             [name for name in self.hidden_groups if name in configured],
+            [name for name in self.hidden if name in commands],
         )

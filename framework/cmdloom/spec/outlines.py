@@ -4,10 +4,19 @@ from typing import Any, NamedTuple
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.model.frozen import fields_of
-from cmdloom.model.records import Group, Suite, Text, full_aliases
+from cmdloom.model.records import DESTRUCTIVE, Command, Group, Suite, Text, full_aliases
 
 Wording = list[Any]
 """A text's `plain` and `key`."""
+
+
+class Marks(NamedTuple):
+    """What a list shows of a command, apart from its title."""
+
+    severity: str = DESTRUCTIVE
+    declares_severity: bool = False
+    is_deprecated: bool = False
+    section: Wording | None = None
 
 
 class Outline(NamedTuple):
@@ -24,6 +33,8 @@ class Outline(NamedTuple):
     """The groups that have more than a description: their aliases, and whether they are hidden."""
     with_memory: bool
     """It has a memory command or a flow."""
+    marks: dict[str, list[Any]]
+    """Each command's `Marks`. A flow has none here, since its severity depends on other suites."""
 
 
 def outline_of(suite: Suite) -> Outline:
@@ -36,7 +47,13 @@ def outline_of(suite: Suite) -> Outline:
         {group.name: _wording(group.description) if group.description else None for group in suite.groups},
         {group.name: (full_aliases(group), group.hidden) for group in suite.groups if _is_configured(group)},
         any(command.uses_memory or command.flow for command in commands),
+        {command.name: list(marks_of(command)) for command in commands if not command.flow},
     )
+
+
+def marks_of(command: Command) -> Marks:
+    section = _wording(command.section) if command.section else None
+    return Marks(command.severity, "severity" in command._places, bool(command.deprecated), section)
 
 
 def _wording(text: Text) -> Wording:
