@@ -29,13 +29,17 @@ def with_files(page, folder):
 
 def test_no_block_is_left_out():
     """Of agent.md's, the last two set up the opt-in tests with a real model. architecture.md's are sketches."""
-    expected = {"README.md": 2, "agent.md": 4, "architecture.md": 2, "mcp.md": 3}
+    expected = {"README.md": 3, "agent.md": 4, "architecture.md": 2, "mcp.md": 3}
     assert {page: len(others(page)) for page in PAGES if others(page)} == expected
 
 
 def test_ci_runs_the_readmes_commands():
-    commands = {line.partition("#")[0].strip() for line in others("README.md")[0].splitlines()}
+    commands = {line.partition("#")[0].strip() for line in others("README.md")[2].splitlines()}
     assert commands <= set((REPOSITORY / ".ci/run").read_text("utf-8").splitlines())
+
+
+def test_the_readmes_new_project(bash, tmp_path):
+    assert 1 <= int(bash(others("README.md")[0], tmp_path).stdout.split()[-1]) <= 20
 
 
 def test_the_agents_first_run(bash, tmp_path):

@@ -16,6 +16,8 @@ def without_comment_lines(text: str) -> str:
     scalars = (event for event in yaml.parse(text) if isinstance(event, yaml.ScalarEvent))
     lines, inside = text.splitlines(keepends=True), set[int]()
     for start, end in ((event.start_mark, event.end_mark) for event in scalars):
+        assert start
+        assert end
         last = end.line - (end.column == 0)
         while last > start.line and not lines[last].strip():
             last -= 1

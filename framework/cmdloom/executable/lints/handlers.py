@@ -7,7 +7,7 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
-from cmdloom.binding.annotations import enum_in, find_member, may_be_member
+from cmdloom.binding.annotations import enum_in, find_member, is_mapping, may_be_member
 from cmdloom.binding.forms import Binding
 from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
@@ -33,7 +33,7 @@ def check_handlers(target: LintTarget) -> Iterator[Problem]:
 def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter) -> Iterator[Problem]:
     annotation, handler = binding.annotation(parameter.name), quoted(binding.form.handler)
     place, name = place_of(parameter, "type"), quoted(parameter.name)
-    if may_be_member(parameter) and (enum := enum_in(annotation)):
+    if may_be_member(parameter) and (enum := enum_in(annotation, is_mapping(parameter))):
         if not parameter.convert and (differences := _enum_differences(enum, parameter)):
             what = Message("lint.enum", name=name, enum=enum.__name__, values=differences)
             yield target.warning("enum-mismatch", place, what)
