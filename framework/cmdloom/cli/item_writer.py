@@ -21,6 +21,7 @@ class ItemWriter:
 
     def __init__(self, format: Format) -> None:
         self._format = format
+        self._is_text = format.is_text
         self._count = 0
         self._counted_since = monotonic()
         self._in_burst = False
@@ -28,11 +29,10 @@ class ItemWriter:
         self._error: OSError | None = None
 
     def write(self, item: Any) -> None:
-        data = self._format.item(item)
-        if isinstance(data, bytes):
+        if self._in_burst and self._is_text and type(item) is str and item.isascii() and item.isprintable():
+            sys.stdout.write(item + "\n")  # The common case, with nothing to format or to adapt.
+        elif isinstance(data := self._format.item(item), bytes):
             write_bytes(sys.stdout, data)
-        elif self._in_burst and data.isascii() and "\r" not in data:  # `write` would have nothing to adapt.
-            sys.stdout.write(data)
         else:
             write(sys.stdout, data, flush=False)
         if not self._in_burst:  # Read after the write, since the timer may have flushed just before it.

@@ -7,6 +7,8 @@ from typing import Any
 class Format:
     """Formats the output of one run."""
 
+    is_text = False
+    """A string is written as it is."""
     no_items = ""
     """The output of a generator that gave nothing."""
 

@@ -13,10 +13,11 @@ from cmdloom.types.data import as_items, as_mapping, plain_text
 
 
 class Text(Format):
+    is_text = True
     _columns: Sequence[Any] = ()
 
     def item(self, value: Any) -> str | bytes:
-        if type(value) is str and value.isprintable():  # The common case.
+        if type(value) is str and value.isprintable():
             return value + "\n"
         if (row := as_mapping(value)) is not None:
             return self._streamed_row(row)
