@@ -93,3 +93,11 @@ def test_a_value_that_another_form_takes_as_a_secret_is_masked(load, refusal):
     assert refusal(load(SUITE, HANDLERS).execute_line("/either hunter2")).startswith(
         "a must be a whole number, not ***"
     )
+
+
+@pytest.mark.parametrize("count", [3, 300])
+def test_every_item_of_a_secret_list_is_masked_whole(load, count):
+    suite = "commands: {go: {human_name: Go, handler: 'handlers:go', signature: [{name: v, type: list, secret: true}]}}"
+    app = load(suite, "import cmdloom\ndef go(v): raise cmdloom.CommandError(f'{v[0]}{v[1]} k999 ' + '|'.join(v))")
+    keys = [f"k{number:03}{tail}" for tail in ("", "-longer") for number in range(count)]
+    assert str(app.execute("go", {"v": keys}).exception()) == "****** k999 " + "|".join(["***"] * len(keys))

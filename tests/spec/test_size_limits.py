@@ -76,6 +76,15 @@ def test_far_past_a_limit(project, capped, shape):
     assert (done.returncode, said in done.stderr) == (3, True), done.stderr
 
 
+@pytest.mark.parametrize(("text", "limit", "said"), LIMITS[1:4], ids=[row[0].__name__ for row in LIMITS[1:4]])
+def test_a_long_file_has_the_same_limits(project, load, text, limit, said):
+    """A file with this many commas is measured before it is read."""
+    padding = f"# {',' * MB}\n"
+    assert load(SUITE, HANDLERS, app=text(limit) + padding).execute("go").result() == "went"
+    with pytest.raises(cmdloom.SpecError, match=said):
+        cmdloom.App.load(project(SUITE, HANDLERS, app=text(limit + 1) + padding))
+
+
 def test_a_file_larger_than_memory_is_not_read(project, capped):
     root = project("")
     with (root / "command_specs/suite.yaml").open("wb") as file:

@@ -1,29 +1,37 @@
 """Keeping secret values out of text that an author's code wrote."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cmdloom.i18n.messages import quoted
 from cmdloom.types.values import MASK, as_text
 
+_MANY = 64
+"""From this many secrets of one length, one pass over a text is faster than a search for each."""
+
 
 class Secrets:
     """The secret values of a run and of the runs nested in it."""
 
-    _values: tuple[str, ...] = ()
+    _by_length: Mapping[int, set[str]] = {}
 
     def add(self, values: Iterable[str]) -> None:
-        spellings = {spelling for value in values if value for spelling in _spellings(value)}
-        self._values = tuple(sorted({*self._values, *spellings}, key=len, reverse=True))
+        # Made on first use, since most runs have no secret. Each step is atomic: nested runs may be in other threads.
+        by_length = vars(self).setdefault("_by_length", {})
+        for value in filter(None, values):
+            for spelling in _spellings(value):
+                by_length.setdefault(len(spelling), set()).add(spelling)
 
     def mask(self, text: str) -> str:
-        for value in self._values:
-            text = text.replace(value, MASK)
+        """Longer secrets go first, since one may contain another."""
+        for length in sorted(self._by_length, reverse=True):
+            if length <= len(text):
+                text = _mask_all(text, self._by_length[length], length)
         return text
 
     def mask_data(self, data: Any) -> Any:
         """JSON data with every secret masked, in keys too; a number that spells one becomes the mask."""
-        if not self._values:
+        if not self._by_length:
             return data
         if isinstance(data, list):
             return [self.mask_data(item) for item in data]
@@ -32,6 +40,20 @@ class Secrets:
         if isinstance(data, bool | None):
             return data
         return data if (masked := self.mask(as_text(data))) == as_text(data) else masked
+
+
+def _mask_all(text: str, secrets: set[str], length: int) -> str:
+    """Mask secrets that all have the same length."""
+    if len(secrets) < _MANY:
+        for secret in tuple(secrets):
+            text = text.replace(secret, MASK)
+        return text
+    kept, end = [], 0
+    for start in range(len(text) - length + 1):
+        if start >= end and text[start : start + length] in secrets:
+            kept.append(text[end:start])
+            end = start + length
+    return MASK.join([*kept, text[end:]])
 
 
 def _spellings(value: str) -> Iterable[str]:

@@ -31,7 +31,7 @@ from cmdloom.shell.history import PrivateHistory, history_path
 from cmdloom.shell.keys import bar_keys
 from cmdloom.shell.menu import Menu
 from cmdloom.shell.panel import STYLES, Panel
-from cmdloom.shell.secrets import secret_spans
+from cmdloom.shell.secrets import secret_spans, with_masks
 from cmdloom.shell.session import Session
 
 _ESCAPE_SECONDS = 0.05
@@ -103,9 +103,7 @@ class _SecretMasker(Lexer):
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         def masked(number: int) -> StyleAndTextTuples:
             line = document.lines[number]
-            for start, end in secret_spans(self._session, line):
-                line = line[:start] + "*" * (end - start) + line[end:]
-            return [("", line)]
+            return [("", with_masks(line, secret_spans(self._session, line), lambda length: "*" * length))]
 
         return masked
 

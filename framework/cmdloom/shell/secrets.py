@@ -1,6 +1,6 @@
 """Finding the secrets in a typed line, to keep them off the screen and out of the history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from cmdloom.model.records import Command, holds_secret, parameters_of
@@ -70,9 +70,16 @@ def for_history(session: Session, line: str) -> str | None:
         is_understood = bool(parsed.node.command or not parsed.rest)
     if not is_understood and _app_has_secrets(session):
         return None  # With an unknown command, any word could be a secret.
-    for start, end in reversed(secret_spans(session, line, cautious=True)):
-        line = line[:start] + MASK + line[end:]
-    return line
+    return with_masks(line, secret_spans(session, line, cautious=True), lambda length: MASK)
+
+
+def with_masks(line: str, spans: list[Span], mask: Callable[[int], str]) -> str:
+    """The line with each span replaced by the mask for its length."""
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [line[done:start], mask(end - start)]
+        done = end
+    return "".join(parts) + line[done:]
 
 
 def has_masked_value(session: Session, line: str) -> bool:

@@ -81,7 +81,7 @@ def compose(text: str, collector: ProblemCollector, keeps_trailing_spaces: bool 
     written, text = text, _tidied(text)
     try:
         if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
-            _count_nodes(text)
+            _check_size(text)
         blocks = _exact_blocks(written, text) if keeps_trailing_spaces else {}
         return _Composer(yaml.parse(text, _LOADER), collector, blocks).document()
     except yaml.YAMLError as error:
@@ -92,19 +92,35 @@ def compose(text: str, collector: ProblemCollector, keeps_trailing_spaces: bool 
         raise UnreadableSpec(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
 
 
-def _count_nodes(text: str) -> None:
-    """Reject a file with too many nodes before building any: several times faster, and needs no memory."""
-    count = depth = 0
+def _check_size(text: str) -> None:
+    """Reject too many nodes or levels before building any node: several times faster, and needs no memory."""
+    count = 0
+    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the count before it.
+    sizes: dict[str, int] = {}
     event: Any
-    for event in yaml.parse(text, _LOADER):
-        if issubclass(type(event), yaml.NodeEvent):
-            depth += type(event) is not yaml.ScalarEvent and type(event) is not yaml.AliasEvent
-            if (count := count + 1) > MAX_NODES:
-                raise _too_many_nodes((event.start_mark.line + 1, event.start_mark.column + 1))
-            if depth > MAX_DEPTH:
-                return
-        else:
-            depth -= isinstance(event, yaml.CollectionEndEvent)
+    for event in iter(_LOADER(text).get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            count += 1
+            if event.anchor:
+                sizes[event.anchor] = 1
+        elif kind is yaml.AliasEvent:
+            count += sizes.get(event.anchor, 1)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            opened.append((event.anchor, count))
+            count += 1
+            if len(opened) > MAX_DEPTH:
+                _hold_depth(len(opened), _place_of(event))
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            anchor, before = opened.pop()
+            if anchor:
+                sizes[anchor] = count - before
+        if count > MAX_NODES:
+            raise _too_many_nodes(_place_of(event))
+
+
+def _place_of(event: Any) -> Place:
+    return event.start_mark.line + 1, event.start_mark.column + 1
 
 
 def _too_many_nodes(place: Place) -> UnreadableSpec:
@@ -116,7 +132,7 @@ def _tidied(text: str) -> str:
     text = text.removesuffix("\x1a")
     text += "" if text.endswith("\n") else "\n"
     if any(space + "\n" in text for space in _SPACES):
-        return re.sub(f"(?<![{_SPACES}])[{_SPACES}]++\n", "\n", text)
+        return "\n".join([line.rstrip(_SPACES) for line in text.split("\n")])
     return text
 
 

@@ -58,8 +58,10 @@ def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, project: M
 
 def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
-    edition = int(_entry(MANIFEST, data, ProblemCollector(path), FIRST).get("edition", 1))
-    entry = _entry(MANIFEST, data, collector, EDITIONS[edition])
+    entry = _entry(MANIFEST, data, collector, FIRST)
+    if EDITIONS[edition := int(entry.get("edition", 1))] is not FIRST:
+        collector = ProblemCollector(path)
+        entry = _entry(MANIFEST, data, collector, EDITIONS[edition])
     manifest = Manifest(path=path, edition=edition, **{name: entry[name] for name in _SETTINGS if name in entry})
     context = _context(entry, collector, catalogs, manifest)
     if "main" in entry and "default" in entry:

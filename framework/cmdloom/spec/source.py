@@ -1,6 +1,5 @@
 """A spec file's text and errors."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -61,7 +60,7 @@ def decoded(data: bytes | Message) -> str:
 
 def lines_of(text: str) -> list[str]:
     """The lines as PyYAML counts them."""
-    return re.split("[\n\x85\u2028\u2029]", text)
+    return text.replace("\x85", "\n").replace("\u2028", "\n").replace("\u2029", "\n").split("\n")
 
 
 def place_after(text: str) -> Place:
