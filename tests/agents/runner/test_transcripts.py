@@ -9,7 +9,8 @@ from datetime import datetime
 import pytest
 
 from agent_runs import shop_fixture, until  # noqa: F401
-from model_server import calls, error
+from cmdloom.agents import ModelClient, Toolbox, run_agent
+from model_server import ModelServer, calls, error
 from support import REPOSITORY
 
 STORED = REPOSITORY / "tests/formats/transcript-1.jsonl"
@@ -189,6 +190,16 @@ def test_a_secret_is_masked_wherever_it_turns_up(shop, monkeypatch, source):
     code, out, err = shop.record(*options, task=f"Find {secret}")
     assert (code, out, server.results) == (0, "It is ***.\n", ["***"])
     assert "sesame" not in err + shop.transcript.read_text("utf-8")
+
+
+@pytest.mark.parametrize("text", ["sesame-1,sesame-2", '["sesame-1", "sesame-2"]'])
+def test_each_item_of_a_secret_list_in_a_variable_is_masked(load, tmp_path, monkeypatch, text):
+    monkeypatch.setenv("KEYS", text)
+    keys = "{name: keys, type: list, secret: true, env: KEYS}"
+    app = load(f"commands: {{go: {{human_name: Go, handler: 'handlers:go', signature: [{keys}]}}}}", "def go(ctx): ...")
+    with ModelServer("It is sesame-2.") as server:
+        run_agent(Toolbox(app), ModelClient("any", server.url), "Find it", transcript=tmp_path / "record")
+    assert "It is ***." in (tmp_path / "record").read_text("utf-8")
 
 
 @pytest.mark.parametrize("arguments", ['{"password": "guessed"}', '{"password": "guessed'])

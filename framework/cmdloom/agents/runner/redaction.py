@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, calls_of
@@ -12,7 +13,8 @@ from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, parameter_name, tool_name, variables_of
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.types.values import MASK, as_text
+from cmdloom.types.base import convert, type_of
+from cmdloom.types.values import MASK, InvalidValue, as_text
 
 
 class Redaction(Secrets):
@@ -30,7 +32,7 @@ class Redaction(Secrets):
                 found += own
         if settings.discover:  # Any command's arguments can be inside those of these tools.
             self._names |= dict.fromkeys(PARAMETERS, set().union(*self._names.values()))
-        values += (os.environ.get(name, "") for parameter in found for name in variables_of(parameter))
+        values += (text for parameter in found for text in _in_environment(parameter))
         values += settings.config.secrets() if settings.config else ()
         self.add(values)
 
@@ -61,8 +63,18 @@ def _secret_parameters(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
             yield from _secret_parameters([parameter.items] if parameter.items else parameter.fields or ())
 
 
+def _in_environment(parameter: Parameter) -> Iterator[str]:
+    """The text of each of a secret's variables, and each item in it."""
+    for text in filter(None, map(os.environ.get, variables_of(parameter))):
+        yield text
+        with suppress(InvalidValue):
+            yield from _texts(convert(type_of(parameter).from_variable(text, parameter), parameter, "")[0])
+
+
 def _texts(value: Any) -> list[str]:
-    return [as_text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+    if isinstance(value, list | dict):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
+    return [] if value is None else [as_text(value)]
 
 
 def _masked(data: Any, names: set[str]) -> Any:
