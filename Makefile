@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test,lint
 
-.PHONY: demo quick test test-lowest lint docs benchmark corpus
+.PHONY: demo quick test test-lowest test-released lint docs benchmark corpus
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -23,6 +23,14 @@ test-lowest:
 	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt
 	$(MAKE) test VENV=.venv-lowest EXTRAS=test PINS="--constraint build/lowest.txt"
 
+# The examples, stored samples and tests of 0.1.0, unchanged, around today's package.
+test-released: $(VENV)/installed
+	rm -rf build/released && mkdir -p build/released
+	cp -R pyproject.toml README.md LICENSE app.yaml command_specs locales framework build/released
+	tar -xzf tests/formats/release-0.1.0.tar.gz -C build/released
+	cd build/released && "$(abspath $(VENV))/bin/python" -m pytest -n auto examples tests/examples tests/formats \
+	  tests/memory/test_files.py tests/agents/test_runner_transcripts.py
+
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -34,7 +42,7 @@ docs: $(VENV)/installed
 	$(VENV)/bin/cmdloom -C . docs --dir docs/commands
 
 benchmark: $(VENV)/installed
-	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch results mcp_round_trip discover memory_retrieve; do \
+	unset PYTHONDONTWRITEBYTECODE; missed=0; for name in start_up dispatch results mcp_round_trip discover memory_retrieve scaling; do \
 	  $(VENV)/bin/python benchmarks/$$name.py || missed=1; done; exit $$missed
 
 # Real programs, imported and compared with their own parsers.

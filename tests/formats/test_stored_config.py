@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-SAMPLE = Path(__file__).with_name("config-1.toml")
+import pytest
+
 SUITE = """
 groups: {book: {options: [{name: room}]}}
 commands:
@@ -21,7 +22,9 @@ commands:
 HANDLERS = "def add(ctx): print(ctx.options['owner'], ctx.options['room'], *ctx.arguments.values(), sep='|')"
 
 
-def test_a_configuration_file(cli):
-    done = cli(SUITE, HANDLERS, "config: true\noptions: [{name: owner}]")(f"book add --config '{SAMPLE}'")
-    cover = SAMPLE.parent / "covers/plain.png"
+@pytest.mark.parametrize("name", ["config-1.toml", "config-1.yaml", "config-1.json"])
+def test_a_configuration_file(cli, name):
+    sample = Path(__file__).with_name(name)
+    done = cli(SUITE, HANDLERS, "config: true\noptions: [{name: owner}]")(f"book add --config '{sample}'")
+    cover = sample.parent / "covers/plain.png"
     assert done.output == f"真理|attic|True|3|19.90|2024-01-31|{cover}|['old', 'signed']|{{'shelf': 'top'}}\n"
