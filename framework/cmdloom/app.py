@@ -18,6 +18,7 @@ from cmdloom.running.calls import Caller
 from cmdloom.running.engine import Engine, confirm_with
 from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
+from cmdloom.spec.project import configure_languages
 
 if TYPE_CHECKING:
     import click
@@ -40,7 +41,9 @@ class App:
     def __init__(self, *, edition: int = 1) -> None:
         if type(edition) is not int or edition not in EDITIONS:
             raise ValueError(f"edition must be one of {', '.join(map(str, EDITIONS))}, not {edition!r}")
-        self._engine = Engine(Manifest(name="app", edition=edition), Languages(), ProjectModules(Path.cwd()))
+        manifest, languages = Manifest(name="app", edition=edition), Languages()
+        configure_languages(languages, manifest)
+        self._engine = Engine(manifest, languages, ProjectModules(Path.cwd()))
 
     @classmethod
     def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:

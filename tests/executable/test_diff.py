@@ -42,6 +42,11 @@ def forms(*signatures):
     return command(f"forms: [{', '.join(written)}]")
 
 
+def translated(text):
+    files = {"locales/ja/LC_MESSAGES/messages.po": catalog({"Open": "開く"})}
+    return {"app": f"edition: 2\ndescription: {text}", "files": files}
+
+
 def app(text):
     return {**command(""), "app": f"{{{text}}}"}
 
@@ -217,6 +222,10 @@ CASES = [
     ("Flow.kind", keys("flow: {sequence: [p]}"), keys("flow: {decision: [p]}"), "field-changed"),
     ("Flow.times", keys("flow: {loop: {step: p, times: 2}}"), keys("flow: {loop: {step: p, times: 3}}"), "field-changed"),
     ("Flow.early_break", keys("flow: {loop: {step: p, times: 2}}"), keys("flow: {loop: {step: p, times: 2, early_break: true}}"), "field-changed"),
+    ("Manifest.fallback_language", app(""), app("fallback_language: ja"), "default-changed"),
+    ("Text.context", translated("Open"), translated("{text: Open, context: verb}"), "text-changed"),
+    ("Text.translate", translated("Open"), translated("{text: Open, translate: false}"), "text-changed"),
+    ("Text.note", translated("Open"), translated("{text: Open, note: A verb.}"), ""),
     ("Manifest.language", app(""), app("language: ja"), "default-changed language-added language-removed"),
     ("Manifest.main", app(""), app("main: c"), "behavior-changed"),
     ("Manifest.options", app(""), app(f"options: [{LATE}]"), "parameter-added / parameter-removed"),

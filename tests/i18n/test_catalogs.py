@@ -88,6 +88,9 @@ SAVED = {
     "with a date but no time": with_header("PO-Revision-Date: 2026-04-30"),
     "with an empty date": with_header("POT-Creation-Date: "),
     "with a language's name": with_header("Language: Japanese (Japan)"),
+    "with a plural form too many": JAPANESE + 'msgstr[1] ""\n"x"\nmsgstr[2] ""\n',
+    "with octal and hexadecimal escapes": JAPANESE.replace("こん", r"\343\201\223\xe3\x82\x93"),
+    "with a language that has a modifier": with_header("Language: sr@latin"),
     "with a fuzzy header": "#, fuzzy\n" + JAPANESE,
 }
 
@@ -105,12 +108,11 @@ def test_a_catalog_is_read_as_people_save_it(speaking, capsys, how):
         (JAPANESE + "oops\n", "messages.po:10 is passed over: it is not a valid"),
         (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is passed over: a text must stand between"),
         (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is passed over: a text must stand between"),
-        (JAPANESE + 'msgstr[1] "x"\n', "messages.po:7 is passed over: an entry has more plural forms"),
         (JAPANESE.encode("cp932"), "messages.po:5 is passed over: it is not in utf-8"),
         (JAPANESE.replace("UTF-8", "klingon"), "unknown charset klingon"),
         (JAPANESE.replace("plural=0", "plural=open(n)"), "Plural-Forms"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_broken_catalog_is_passed_over_with_one_warning(speaking, capsys, content, complaint):
     app = speaking({"en": ENGLISH, "fr": content})

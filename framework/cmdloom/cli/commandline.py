@@ -31,6 +31,8 @@ class CommandLine(Frozen):
     """What is wrong with the specs; reported once the language is known."""
     extra_rows: "Mapping[str, Sequence[Sequence[Line]]] | None" = None
     """Commands that click adds to each group's list."""
+    hosting: Sequence[str] = ()
+    """The commands that pass `--lang` on to another application, which may have that language."""
     scope: object = None
     """What a click group above has set up."""
     hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
@@ -44,6 +46,8 @@ class CommandLine(Frozen):
         try:
             engine.raise_problems(list(self.problems), caller.language)
             engine.plugins.warn(caller.language)
+            if parsed.node.name not in self.hosting:
+                engine.languages.warn_if_unknown(caller.language)
             code = self._act(parsed, caller)
             return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
         except SpecError as error:

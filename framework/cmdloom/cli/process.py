@@ -16,7 +16,7 @@ from cmdloom.running.engine import Engine
 _originals: list[Callable[[], int]] = []
 
 
-def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
+def run_process(load: Callable[[], tuple[Engine, list[Problem]]], hosting: tuple[str, ...] = ()) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
     # Removed from the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
@@ -28,9 +28,9 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]]) -> int:
     keep_undecodable_bytes()
     try:
         engine, problems = load()
-        code = CommandLine(engine=engine, program=_program(engine), problems=problems, hand_over=hand_over).run(
-            sys.argv[1:]
-        )
+        program = _program(engine)
+        line = CommandLine(engine=engine, program=program, problems=problems, hosting=hosting, hand_over=hand_over)
+        code = line.run(sys.argv[1:])
     except KeyboardInterrupt:
         return EXIT_STOPPED
     finally:

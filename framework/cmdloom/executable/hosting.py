@@ -33,6 +33,8 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, f
     language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
     engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
+    if not is_builtin(ctx):
+        engine.languages.warn_if_unknown(language)
     call = execution_of(ctx).call if is_builtin(ctx) else None
     if will_call and call:
         options = _prompted_values(engine, call.options, call.option_origins) | options

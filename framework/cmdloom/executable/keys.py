@@ -1,27 +1,39 @@
-"""Where a project uses the keys of its catalogs: in its specs, and in calls of `ctx.text`."""
+"""Where a project uses its catalogs: the texts of its specs, and the calls of `ctx.text` and `ctx.plural`."""
 
 import ast
 import os
+import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
+from cmdloom.i18n.catalogs import message_id
 from cmdloom.model.frozen import Frozen, fields_of
-from cmdloom.model.records import Manifest, Place, Suite, Text, place_of
+from cmdloom.model.records import Example, Form, Manifest, Parameter, Place, Suite, Text, place_of
 from cmdloom.running.engine import Engine
 from cmdloom.spec.project import SPECS_FOLDER
 
+NOTE_PREFIX = "Translators:"
+_UNNAMED_FIELDS = ("commands", "forms", "signature", "options", "fields")
 _NOT_SOURCE = ("build", "dist", "node_modules", "tests", "__pycache__")
 _PROJECT_MARKERS = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
 
 
 class KeyUse(NamedTuple):
     key: str
+    """A key, or a plain text's `message_id`."""
     path: Path
     place: Place
     values: frozenset[str | None] = frozenset()
     """The names of the values that a call passes, with None for `**more`."""
+    is_plain: bool | None = None
+    """None where it may be either, as in `ctx.text`."""
+    plural: str | None = None
+    note: str | None = None
+    address: str | None = None
+    """A place in the specs that stays the same when lines move: `roll.sides.description`."""
 
     @property
     def counted(self) -> bool:
@@ -35,30 +47,59 @@ def key_uses(engine: Engine) -> Iterator[KeyUse]:
     for path in python_files(engine):
         try:
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(path.read_bytes())
+                tree = ast.parse(data := path.read_bytes())
         except (OSError, SyntaxError, ValueError, RecursionError):
             continue
-        yield from sorted(_calls(tree, path), key=lambda use: use.place)
+        yield from sorted(_calls(tree, path, _lines(data)), key=lambda use: use.place)
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
-    records: list[Manifest | Suite] = [engine.manifest, *(loaded.suite for loaded in engine.index.own)]
-    for record in records:
-        for text in _texts(record):
-            if text.key is not None and record.path:
-                yield KeyUse(text.key, record.path, place_of(text))
+    return (use for use in spec_text_uses(engine) if engine.edition.translates_plain or not use.is_plain)
 
 
-def _texts(value: object) -> Iterator[Text]:
+def spec_text_uses(engine: Engine) -> Iterator[KeyUse]:
+    """Includes the plain texts that edition 1 does not translate."""
+    yield from text_uses(engine.manifest)
+    shared = {parameter for members in engine.manifest.parameter_sets.values() for parameter in members}
+    for loaded in engine.index.own:
+        yield from text_uses(loaded.suite, frozenset(shared))
+
+
+def text_uses(record: Manifest | Suite, shared: frozenset[Parameter] = frozenset()) -> list[KeyUse]:
+    """One for each text as it is written, however many records share it. `shared` are another file's parameters."""
+    found: dict[tuple[str, Place], KeyUse] = {}
+    for names, text in _texts(record, ("app",) if isinstance(record, Manifest) else (), shared):
+        words = (text.plain or "").strip()
+        key = text.key or (message_id(words, text.context) if words and text.translate else "")
+        if key and record.path:
+            address = re.sub(r"[^\w.]+", "_", ".".join(names))  # Tools wrap a comment at spaces and hyphens.
+            use = KeyUse(key, record.path, place_of(text), is_plain=not text.key, note=text.note, address=address)
+            found.setdefault((key, use.place), use)
+    return sorted(found.values(), key=lambda use: use.place)
+
+
+def _texts(
+    value: object, names: tuple[str, ...], shared: frozenset[Parameter]
+) -> Iterator[tuple[tuple[str, ...], Text]]:
     if isinstance(value, Text):
-        yield value
+        yield names, value
     elif isinstance(value, tuple):
-        for item in value:
-            yield from _texts(item)
+        for number, item in enumerate(value):
+            if isinstance(item, Frozen) and not (isinstance(item, Parameter) and item in shared):
+                yield from _texts(item, (*names, *_name_in_list(item, number)), shared)
     elif isinstance(value, Mapping):
-        yield from _texts(tuple(value.values()))
+        for name, item in value.items():
+            yield from _texts(item, (*names, str(name)), shared)
     elif isinstance(value, Frozen):
-        yield from _texts(tuple(fields_of(value).values()))
+        # A command's forms come last, since they repeat its own texts.
+        for name, item in sorted(fields_of(value).items(), key=lambda field: field[0] == "forms"):
+            yield from _texts(item, names if name in _UNNAMED_FIELDS else (*names, name), shared)
+
+
+def _name_in_list(record: Frozen, number: int) -> list[str]:
+    if isinstance(record, Form):
+        return [f"form{number + 1}"] if number else []
+    return [record.line.strip("/ ") if isinstance(record, Example) else getattr(record, "name", str(number))]
 
 
 def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:
@@ -103,13 +144,41 @@ def module_file(module: str, engine: Engine) -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
-def _calls(tree: ast.AST, path: Path) -> Iterator[KeyUse]:
+def _lines(data: bytes) -> list[str]:
+    try:
+        return decode_source(data).split("\n")
+    except UnicodeError:  # Older Pythons allow any bytes in a comment.
+        return []
+
+
+def _calls(tree: ast.AST, path: Path, lines: Sequence[str]) -> Iterator[KeyUse]:
     for node in ast.walk(tree):
         match node:
-            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), "text"), [key, *_]):
+            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), [key, *rest]):
                 values = frozenset(keyword.arg for keyword in node.keywords)
-                for literal in _literals(key):
-                    yield KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values)
+                plurals = _literals(rest[0]) if method == "plural" and rest else []
+                for literal in _literals(key) if method == "text" or plurals else ():
+                    note = _note_above(literal.lineno, lines) or _note_above(node.lineno, lines)
+                    use = KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values, note=note)
+                    if plurals:
+                        use = use._replace(values=values | {"n"}, is_plain=True, plural=str(plurals[0].value))
+                    yield use
+
+
+def _note_above(line: int, lines: Sequence[str]) -> str | None:
+    """The comment directly above a line, from its `Translators:` on."""
+    comment: list[str] = []
+    for text in (text.strip() for text in reversed(lines[: line - 1])):
+        if not text.startswith("#"):
+            break
+        comment.insert(0, text.lstrip("# "))
+        if starts_note(comment[0]):
+            return "\n".join(comment)
+    return None
+
+
+def starts_note(line: str) -> bool:
+    return line.lower().startswith(NOTE_PREFIX.lower())
 
 
 def _literals(node: ast.expr) -> list[ast.Constant]:

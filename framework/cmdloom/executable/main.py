@@ -14,7 +14,7 @@ from cmdloom.running.engine import Engine
 
 
 def main() -> NoReturn:
-    sys.exit(run_process(_load))
+    sys.exit(run_process(_load, hosting=("run", "shell", "serve", "agent", "docs", "test")))
 
 
 def _load() -> tuple[Engine, list[Problem]]:

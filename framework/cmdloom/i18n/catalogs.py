@@ -1,16 +1,39 @@
 """The catalogs of one domain in one `locales/` folder, read when first needed."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.languages import PSEUDO, Language, covering_languages, match_language, search_order, wanted_languages
 from cmdloom.i18n.messages import PLACEHOLDER, Message, placeholders
 from cmdloom.storage import cache
 
 Entry = str | list[str]
 """A text, or its plural forms."""
+
+CONTEXT_END = "\x04"
+
+
+def message_id(text: str, context: str | None = None) -> str:
+    """What identifies an entry: its `msgctxt` and `msgid`, joined as in a `.mo` file."""
+    return text if context is None else context + CONTEXT_END + text
+
+
+def shown_id(identifier: str) -> str:
+    context, mark, text = identifier.rpartition(CONTEXT_END)
+    return f"{text} ({context})" if mark else text
+
+
+def looks_like_key(text: str) -> bool:
+    """Whether it is a dotted name, such as `count.result`."""
+    return "." in text and re.fullmatch(r"[\w-]+(\.[\w-]+)+", text, re.ASCII) is not None
+
+
+def is_number(value: object) -> bool:
+    return hasattr(type(value), "__float__") and not isinstance(value, str)
 
 
 class Table:
@@ -26,11 +49,11 @@ class Table:
 
         return c2py(self._plural)
 
-    def pick(self, entry: Entry, count: object) -> str:
+    def pick(self, entry: Entry, count: Any) -> str:
         """The form of `entry` that goes with `count`."""
         if isinstance(entry, str):
             return entry
-        if not isinstance(count, int | float):
+        if not is_number(count):
             return entry[0]
         try:
             index = self._plural_index(abs(int(count))) if count == int(count) else -1
@@ -58,7 +81,7 @@ def fill(text: str, values: Mapping[str, object]) -> str:
 
 
 class Catalogs:
-    """Looks keys up, falling back to the default language."""
+    """Looks texts up along the reader's languages."""
 
     def __init__(
         self, folder: Path | None, warn: Callable[[Message, str], object], domain: str = "messages", default: str = "en"
@@ -68,6 +91,11 @@ class Catalogs:
         self.folder = folder
         self.domain = domain
         self.default = default
+        self.fallbacks: tuple[str, ...] = ()
+        """The application's languages for a reader whose own have no entry."""
+        self.source: str | None = None
+        """The language of the plain texts, if they are their own `msgid`s."""
+        self.c_locale_wins = False
         self._tables: dict[str, Table] = {}
 
     @cached_property
@@ -94,6 +122,19 @@ class Catalogs:
         """The folder of the catalog that serves `language`; empty if there is none."""
         return language if language in self.files else match_language(language, self.files) or ""
 
+    def source_folder(self) -> str:
+        """The default language's folder, if it has one. `en_GB` is a translation of plain texts in `en`."""
+        if self.source is None:
+            return self.serving(self.default)
+        return next(iter(covering_languages(self.source, tuple(self.files))), "")
+
+    def is_key(self, identifier: str) -> bool:
+        """Whether what a handler passes to `ctx.text` is a key, and not a plain text."""
+        return self.source is None or looks_like_key(identifier) or identifier in self._source_entries()
+
+    def has_plural(self, key: str) -> bool:
+        return isinstance(self.table(self.default).entries.get(key), list)
+
     def find(self, key: str, language: str, source: Entry | None, count: object = None) -> str | None:
         """The entry in exactly this language, if it is there and its placeholders are those of `source`."""
         table = self.table(language)
@@ -102,16 +143,44 @@ class Catalogs:
             return None
         return table.pick(entry, count)
 
-    def text(self, key: str, language: str, values: Mapping[str, object]) -> str:
-        """The entry in `language`, else in the default language, else the key."""
-        source = self.table(self.default).entries.get(key)
-        if isinstance(source, str) and language == self.default and not values:
-            return source
-        for candidate in (language, self.default):
-            text = self.find(key, candidate, source, values.get("n"))
+    def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
+        """A key's entry in the first of the reader's languages that has a usable one, else the key."""
+        source, tags = self.table(self.default).entries.get(key), self._tags(language)
+        for name in search_order(tags, tuple(self.files), self.default, False):
+            text = self.find(key, name, source, values.get("n"))
             if text is not None and (not values or values.keys() >= set(PLACEHOLDER.findall(text))):
-                return fill(text, values)
+                return fill(self.altered(text, tags), values)
         return key
+
+    def translation(self, identifier: str, source: Entry, language: str | None, values: Mapping[str, object]) -> str:
+        """A plain text in the first of the reader's languages that has it. The source language always does."""
+        tags, own, count = self._tags(language), self.source or self.default, values.get("n")
+        available = tuple(self.files) if self.source_folder() else (*self.files, own)
+        names = (name for name in search_order(tags, available, own, True) if name in self.files)
+        text = next(filter(None, (self.find(identifier, name, source, count) for name in names)), None)
+        return fill(self.altered(text or _as_written(source, count), tags), values)
+
+    def _source_entries(self) -> Mapping[str, Entry]:
+        return self.table(name).entries if (name := self.source_folder()) else {}
+
+    def _tags(self, language: str | None) -> tuple[str, ...]:
+        if isinstance(language, Language):
+            return language.tags
+        return self.reader_tags(wanted_languages(language, self.c_locale_wins))
+
+    def reader_tags(self, wanted: list[str]) -> tuple[str, ...]:
+        return (*wanted, *self.fallbacks, self.source or self.default)
+
+    def is_pseudo(self, tags: tuple[str, ...]) -> bool:
+        return tags[0] == PSEUDO and PSEUDO not in self.files
+
+    def altered(self, text: str, tags: tuple[str, ...]) -> str:
+        """The text as the `pseudo` language shows it, if that is the reader's."""
+        if not self.is_pseudo(tags):
+            return text
+        from cmdloom.i18n.pseudo import pseudo_translation
+
+        return pseudo_translation(text)
 
     def _load(self, name: str, language: str) -> None:
         if not name:
@@ -137,6 +206,10 @@ class Catalogs:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"
             self._warn(Message("catalog.broken", where=where, reason=error.reason), language)
+
+
+def _as_written(source: Entry, count: Any) -> str:
+    return source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
 
 
 def _listing(folder: Path | None) -> list[str]:

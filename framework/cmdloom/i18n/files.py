@@ -3,16 +3,19 @@
 import codecs
 import io
 import re
+from contextlib import suppress
 from gettext import c2py
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cmdloom.i18n.catalogs import message_id
 from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
 from cmdloom.i18n.messages import Message, os_reason
 
 if TYPE_CHECKING:
     from babel import Locale
     from babel.messages.catalog import Catalog
+    from babel.messages.catalog import Message as CatalogEntry
 
 _DECLARED_CHARSET = re.compile(r"charset *= *([\w.:-]+)", re.IGNORECASE | re.ASCII)
 # Files that declare these are in practice saved in the wider Windows encoding of the same name.
@@ -23,6 +26,9 @@ _TEXT_LINE = re.compile(r'(?:msg\S+ \s*|(?="))(.*)')
 # Babel requires a space after a keyword; gettext also accepts a tab or nothing.
 _KEYWORD = re.compile(r'^( *msg[\w\[\]]+)[\t\u3000]*(?=")', re.MULTILINE)
 _MAX_FORMS = 20
+_FORM = re.compile(r'^(?:#~)?[ \t]*msgstr\[([0-9]+)\].*(?:\n(?:#~)?[ \t]*".*)*', re.MULTILINE)
+_ESCAPE = re.compile(r"((?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]+))+)|\\(.)")
+_CONTROLS = {"a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 _IN_QUOTES = re.compile(r'"(?:[^"\\]|\\.)*+"')
 # Babel refuses two of gettext's comments: a rule of dashes, and the previous text of an obsolete entry.
 _REFUSED_COMMENT = re.compile(r"^#(?:-(?!#-)|~\|)", re.MULTILINE)
@@ -42,7 +48,7 @@ class CatalogError(Exception):
 def read_catalog(path: Path, language: str | None, data: bytes | None = None) -> "Catalog":
     """The whole catalog, with its comments and its fuzzy and obsolete entries."""
     from babel.messages.mofile import read_mo
-    from babel.messages.pofile import PoFileError, read_po
+    from babel.messages.pofile import PoFileError
 
     try:
         data = path.read_bytes() if data is None else data
@@ -50,17 +56,50 @@ def read_catalog(path: Path, language: str | None, data: bytes | None = None) ->
             return read_mo(io.BytesIO(data))
         text = _KEYWORD.sub(r"\1 ", _REFUSED_COMMENT.sub("# ", catalog_text(data)))
         _check_quotes(text)
-        lines = io.StringIO(_HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1))
-        return read_po(lines, locale=babel_locale(language), abort_invalid=True)
+        text = _HEADER.sub(lambda header: _HEADER_FIELD.sub(_if_readable, header[0]), text, count=1)
+        return _read_po(with_simple_escapes(text), language)
     except OSError as error:
         raise CatalogError(os_reason(error) if error.errno else Message("catalog.syntax")) from error
     except PoFileError as error:
-        reason = Message("catalog.too_many_forms") if "num_plurals" in str(error) else Message("catalog.syntax")
-        raise CatalogError(reason, error.lineno + 1) from error
+        raise CatalogError(Message("catalog.syntax"), error.lineno + 1) from error
     except CatalogError:
         raise
     except Exception as error:  # Babel raises many types for a damaged header or entry.
         raise CatalogError(Message("catalog.syntax")) from error
+
+
+def _read_po(text: str, language: str | None) -> "Catalog":
+    """gettext ignores the forms of an entry beyond `nplurals`, which Babel refuses."""
+    from babel.messages.pofile import PoFileError, read_po
+
+    try:
+        return read_po(io.StringIO(text), locale=babel_locale(language), abort_invalid=True)
+    except PoFileError as error:
+        count = error.catalog.num_plurals
+        text = _FORM.sub(lambda form: form[0] if int(form[1]) < count else "\n" * form[0].count("\n"), text)
+        return read_po(io.StringIO(text), locale=babel_locale(language), abort_invalid=True)
+
+
+def with_simple_escapes(text: str) -> str:
+    """Replace the escapes that gettext reads and Babel does not, such as `\\033`, by their characters."""
+    from babel.messages.pofile import escape
+
+    def replacement(found: re.Match[str]) -> str:
+        if not found[1]:
+            return _CONTROLS.get(found[2], found[0])
+        data = bytes((int(code[1:], 16) if code[0] == "x" else int(code, 8)) % 256 for code in found[1].split("\\")[1:])
+        try:
+            return escape(data.decode())[1:-1]
+        except UnicodeDecodeError:
+            return escape(data.decode("latin-1"))[1:-1]
+
+    return _ESCAPE.sub(replacement, text)
+
+
+def context_of(entry: "CatalogEntry") -> str | None:
+    """Babel leaves a `.mo` file's contexts undecoded."""
+    context: str | bytes | None = entry.context
+    return context.decode(errors="replace") if isinstance(context, bytes) else context
 
 
 def read_entries(path: Path, language: str, data: bytes | None) -> dict[str, Any]:
@@ -70,8 +109,8 @@ def read_entries(path: Path, language: str, data: bytes | None) -> dict[str, Any
     for entry in catalog:
         key = entry.id if isinstance(entry.id, str) else entry.id[0]
         forms = [entry.string] if isinstance(entry.string, str) else list(entry.string or ())
-        if key and forms and all(forms) and not entry.fuzzy and not entry.context:
-            entries[key] = forms if entry.pluralizable else forms[0]
+        if key and forms and all(forms) and not entry.fuzzy:
+            entries[message_id(key, context_of(entry))] = forms if entry.pluralizable else forms[0]
     return {"plural": plural_rule(catalog), "entries": entries}
 
 
@@ -93,8 +132,12 @@ def babel_locale(language: str | None) -> "Locale | None":
     """Babel's locale for a folder's name, if it has one."""
     from babel import Locale, UnknownLocaleError
 
+    name, _, modifier = (language or "").replace("-", "_").partition("@")
+    if script := {"latin": "Latn", "cyrillic": "Cyrl"}.get(modifier):
+        with suppress(ValueError, UnknownLocaleError):
+            return Locale.parse(f"{name.partition('_')[0]}_{script}")
     try:
-        return Locale.parse(language.replace("-", "_")) if language else None
+        return Locale.parse(name) if language else None
     except (ValueError, UnknownLocaleError):
         return None
 

@@ -18,11 +18,21 @@ _USUAL_SCRIPTS = {
 }
 _SCRIPT_MODIFIERS = {"latin": "latn", "cyrillic": "cyrl"}
 
+PSEUDO = "pseudo"
+
+
+class Language(str):
+    """The name of a call's language. It carries the reader's other languages to wherever a text is looked up."""
+
+    tags: tuple[str, ...] = ()
+    """Every language to try, in order, ending with the application's default."""
+
 
 class _Tag(NamedTuple):
     language: str
     script: str
     region: str
+    variant: str
 
 
 @lru_cache(maxsize=256)
@@ -36,11 +46,11 @@ def _parse(tag: str) -> _Tag:
         or _USUAL_SCRIPTS.get((language, region))
         or _USUAL_SCRIPTS.get((language, ""), "")
     )
-    return _Tag(language, script, region)
+    return _Tag(language, script, region, "" if modifier in _SCRIPT_MODIFIERS else modifier)
 
 
-def match_language(tag: str, available: Iterable[str]) -> str | None:
-    """The available language nearest to `tag` that is written in the same script."""
+def _serving(tag: str, available: Iterable[str]) -> list[str]:
+    """The available languages that are the same as `tag` and written in the same script, nearest first."""
     wanted = _parse(tag)
 
     def serves(name: str) -> bool:
@@ -48,22 +58,62 @@ def match_language(tag: str, available: Iterable[str]) -> str | None:
         same_script = offered.script == wanted.script or not (offered.script and wanted.script)
         return offered.language == wanted.language and same_script
 
-    def distance(name: str) -> tuple[bool, bool, bool, str]:
-        region = _parse(name).region
-        return name != tag, region != wanted.region, bool(region), name
+    def distance(name: str) -> tuple[bool | str, ...]:
+        _, _, region, variant = _parse(name)
+        is_sibling = not _includes(name, tag)
+        return name != tag, is_sibling, variant != wanted.variant, region != wanted.region, bool(region), name
 
-    return min(filter(serves, available), key=distance, default=None)
+    return sorted(filter(serves, available), key=distance)
 
 
-def wanted_languages(explicit: str | None) -> list[str]:
+def _includes(general: str, specific: str) -> bool:
+    """Whether `general` names no other region or variant than `specific`, as `pt` for `pt_BR`."""
+    outer, inner = _parse(general), _parse(specific)
+    return outer.region in ("", inner.region) and outer.variant in ("", inner.variant)
+
+
+def match_language(tag: str, available: Iterable[str]) -> str | None:
+    """The available language nearest to `tag` that is written in the same script."""
+    return next(iter(_serving(tag, available)), None)
+
+
+@lru_cache(maxsize=256)
+def covering_languages(tag: str, available: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that include `tag`, nearest first: `pt_BR`, then `pt`."""
+    return tuple(name for name in _serving(tag, available) if _includes(name, tag))
+
+
+@lru_cache(maxsize=256)
+def search_order(tags: tuple[str, ...], available: tuple[str, ...], source: str, is_complete: bool) -> tuple[str, ...]:
+    """The catalogs to try for a reader. Another region's is used only where the reader's language has no other.
+
+    The `source` language serves all its regions. If it `is_complete`, the search ends there.
+    """
+    names: list[str] = []
+    for tag in (*tags, source):
+        names += covering_languages(tag, available) or _serving(tag, available)[:1]
+        if _serving(tag, [source]):
+            if is_complete:
+                break
+            names += _serving(source, available)[:1]
+    return tuple(dict.fromkeys(names))
+
+
+def is_c_locale(tag: str) -> bool:
+    return _parse(tag).language in ("c", "posix")
+
+
+def wanted_languages(explicit: str | None, c_locale_wins: bool = False) -> list[str]:
     """The tags to try, in order, before the project's default."""
     environ = os.environ
     if chosen := explicit or environ.get("CMDLOOM_LANG"):
         return [chosen]
     wanted = []
     locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or _display_language()
+    if c_locale_wins and locale in ("", "C", "POSIX"):
+        return []
     for tag in [*environ.get("LANGUAGE", "").split(":"), locale]:
-        if _parse(tag).language in ("c", "posix"):
+        if is_c_locale(tag):
             break
         if tag:
             wanted.append(tag)

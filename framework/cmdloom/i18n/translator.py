@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs, fill
-from cmdloom.i18n.languages import match_language, wanted_languages
-from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.languages import Language, is_c_locale, match_language, search_order, wanted_languages
+from cmdloom.i18n.messages import Message, escape_controls, quoted
 
 FRAMEWORK_DOMAIN = "cmdloom"
 
@@ -48,7 +48,10 @@ class Languages:
         """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
         files = open_catalogs(folder).files
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
-        return open_catalogs(folder, default=next(fallbacks, self.default))
+        catalogs, own = open_catalogs(folder, default=next(fallbacks, self.default)), self.catalogs
+        catalogs.fallbacks = (*own.fallbacks, self.default)
+        catalogs.source, catalogs.c_locale_wins = own.source, own.c_locale_wins
+        return catalogs
 
     def offer_languages_of(self, catalogs: Catalogs) -> None:
         """Let callers choose the languages of a plugin or a registered suite too."""
@@ -57,7 +60,7 @@ class Languages:
     @property
     def of_project(self) -> list[str]:
         """The project's own languages, the default one first."""
-        default = match_language(self.default, self.catalogs.files) or self.default
+        default = self.catalogs.source_folder() or self.default
         return list(dict.fromkeys([default, *self.catalogs.files]))
 
     @property
@@ -69,12 +72,25 @@ class Languages:
                 found.append(name)
         return found
 
+    def find(self, tag: str) -> str | None:
+        """The available language that serves `tag`."""
+        if self.catalogs.is_pseudo((tag,)):
+            return tag
+        return match_language(tag, self.of_project) or match_language(tag, self.available)
+
     def choose(self, explicit: str | None = None) -> "Translator":
         """The translator for the language asked for, or else for the environment's."""
-        for tag in wanted_languages(explicit):
-            if found := match_language(tag, self.of_project) or match_language(tag, self.available):
-                return Translator(self, found)
-        return Translator(self, self.of_project[0])
+        if isinstance(explicit, Language):
+            tags = explicit.tags
+        else:
+            tags = self.catalogs.reader_tags(wanted_languages(explicit, self.catalogs.c_locale_wins))
+        language = Language(next(filter(None, map(self.find, tags)), self.default))
+        language.tags = tags
+        return Translator(self, language)
+
+    def warn_if_unknown(self, tag: str | None) -> None:
+        if tag and not is_c_locale(tag) and not self.find(tag):
+            self.choose(tag).warn(Message("language.unknown", name=quoted(tag), names=self.available))
 
 
 class Translator:
@@ -82,7 +98,7 @@ class Translator:
 
     __slots__ = ("language", "languages")
 
-    def __init__(self, languages: Languages, language: str) -> None:
+    def __init__(self, languages: Languages, language: Language) -> None:
         self.languages = languages
         self.language = language
 
@@ -104,11 +120,12 @@ class Translator:
 
     def _text(self, key: str, values: Mapping[str, object]) -> str:
         source = FRAMEWORK_CATALOGS.table("en").entries.get(key)
-        for language in (self.language, self.languages.default, "en"):
+        for tag in (*self.language.tags, "en"):
             for catalogs in (self.languages.additions, FRAMEWORK_CATALOGS):
-                text = catalogs.find(key, language, source, values.get("n"))
-                if text is not None:
-                    return self._filled(text, values)
+                for name in search_order((), tuple(catalogs.files), tag, True):
+                    text = catalogs.find(key, name, source, values.get("n"))
+                    if text is not None:
+                        return self._filled(self.languages.catalogs.altered(text, self.language.tags), values)
         return key
 
     def _filled(self, text: str, values: Mapping[str, object]) -> str:

@@ -124,7 +124,7 @@ class _Loader(BaseLoader):
         self._read: list[str] = []
 
     def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool] | None]:
-        path = self._templates.find(template, self._say.language, self._say.languages.default)
+        path = self._templates.find(template, self._say.language)
         if path is None:
             raise TemplateNotFound(template)
         self._read.append(str(path))

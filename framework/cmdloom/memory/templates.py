@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.languages import Language, match_language
 from cmdloom.i18n.translator import PACKAGE_FOLDER
 
 _OWN = PACKAGE_FOLDER / "memory/own_templates"
@@ -31,10 +31,11 @@ class Templates:
                 break
         return found
 
-    def find(self, name: str, language: str, default: str) -> Path | None:
-        """The version in `language`, else the one for any language, else that in `default`, in English, or any."""
+    def find(self, name: str, language: Language) -> Path | None:
+        """The version in `language`, else the one for any language, else the reader's next, English, or any."""
         found = self.versions(name)
-        own, *others = (match_language(tag, filter(None, found)) for tag in (language, default, "en"))
+        tags = (*language.tags, "en")
+        own, *others = (match_language(tag, filter(None, found)) for tag in (language, *tags))
         return next((found[tag] for tag in (own, "", *others, *found) if tag in found and tag is not None), None)
 
 

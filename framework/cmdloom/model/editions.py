@@ -14,7 +14,9 @@ class Edition(Frozen):
     expands_home: bool = False
     returns_printed: bool = False
     cuts_structured_results: bool = False
+    translates_plain: bool = False
     # These are always the application's.
+    c_locale_wins: bool = False
     ends_by_sigint: bool = False
     reports_closed_pipe: bool = False
     rejects_option_as_value: bool = False

@@ -6,8 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.languages import wanted_languages
+from cmdloom.i18n.catalogs import Catalogs, message_id
 from cmdloom.i18n.translator import open_catalogs
 from cmdloom.model.frozen import Frozen
 
@@ -41,21 +40,23 @@ def is_incomplete(record: _Record) -> bool:
 
 
 class Text(_Record):
-    """A plain string, or a key that is looked up each time it is shown."""
+    """A plain string or a key. It is looked up each time it is shown."""
 
     plain: str | None = None
     key: str | None = None
+    context: str | None = None
+    note: str | None = None
+    translate: bool = True
     _catalogs: Catalogs = open_catalogs(None)
 
     def get(self, language: str | None = None) -> str:
         """The text in `language`, or in the environment's language."""
-        if self.key is None:
-            return self.plain or ""
-        catalogs = self._catalogs
-        for tag in wanted_languages(language):
-            if catalogs.serving(tag):
-                return catalogs.text(self.key, tag, {})
-        return catalogs.text(self.key, catalogs.default, {})
+        catalogs, plain = self._catalogs, self.plain or ""
+        if self.key is not None:
+            return catalogs.text(self.key, language, {})
+        if not (catalogs.source and self.translate and (words := plain.strip())):
+            return plain
+        return plain.replace(words, catalogs.translation(message_id(words, self.context), words, language, {}), 1)
 
     def __str__(self) -> str:
         return self.get()
@@ -219,6 +220,7 @@ class Manifest(_Record):
     description: Text | None = None
     edition: int = 1
     language: str = "en"
+    fallback_language: str | None = None
     main: str | None = None
     options: tuple[Parameter, ...] = ()
     scope: str | None = None

@@ -3,7 +3,6 @@
 from cmdloom.binding.functions import Functions
 from cmdloom.binding.groups import GroupBinding
 from cmdloom.binding.modules import ProjectModules
-from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
 from cmdloom.model.editions import EDITIONS
@@ -62,7 +61,7 @@ class Application:
 
     def required_language(self, tag: str) -> str:
         """The language matching `tag`; raises instead of falling back to the default."""
-        found = match_language(tag, self.languages.of_project) or match_language(tag, self.languages.available)
+        found = self.languages.find(tag)
         if found is None:
             raise UsageError(Message("docs.no_language", name=quoted(tag), names=self.languages.available))
         return found

@@ -9,6 +9,7 @@ from cmdloom.binding.forms import Binder
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator, on_disk
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.problems import Problem
@@ -48,6 +49,7 @@ class Plugins:
                 continue
             catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
             project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
+            catalogs.source = project.language if EDITIONS[project.edition].translates_plain else None
             files, problems = suite_files(root, catalogs, project)
             suites = [LoadedSuite(file, modules, binder_for(root), origin=name) for file in files]
             if bind and not (problems or any(file.validate() for file in files)):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event
 from types import MappingProxyType
-from typing import Any
+from typing import Any, SupportsFloat
 
+from cmdloom.i18n.catalogs import is_number
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import CommandError
 from cmdloom.model.records import parameter_name
@@ -68,11 +69,22 @@ class Context:
 
     @property
     def language(self) -> str:
-        return self._execution.caller.say.language
+        return str(self._execution.caller.say.language)
 
     def text(self, key: str, /, **values: object) -> str:
-        """A catalog text in the caller's language; `n=` picks the plural."""
-        return self._execution.call.catalogs.text(key, self.language, values)
+        """A text in the caller's language, by its key or, in edition 2, as written. `n=` picks a key's plural."""
+        catalogs, language = self._execution.call.catalogs, self._execution.caller.say.language
+        if not catalogs.is_key(key):
+            return catalogs.translation(key, key, language, values)
+        if "n" in values and catalogs.has_plural(key):
+            _check_count(key, values["n"])
+        return catalogs.text(key, language, values)
+
+    def plural(self, singular: str, plural: str, /, n: SupportsFloat, **values: object) -> str:
+        """A plain text in the caller's language, in the form that goes with the number `n`."""
+        _check_count(singular, n)
+        catalogs, language = self._execution.call.catalogs, self._execution.caller.say.language
+        return catalogs.translation(singular, [singular, plural], language, {"n": n, **values})
 
     def set_exit_code(self, code: int) -> None:
         """Print the result as usual, and exit with `code`."""
@@ -149,6 +161,11 @@ class Context:
 
     def _masked(self, text: str | None) -> str | None:
         return None if text is None else self._state.secrets.mask(str(text))
+
+
+def _check_count(text: str, count: object) -> None:
+    if not is_number(count):
+        raise CommandError(Message("run.count_is_no_number", text=quoted(text), found=type(count).__name__))
 
 
 def execution_of(ctx: Context) -> Execution:

@@ -91,6 +91,9 @@ class SpecContext:
 
     def text(self, entry: Entry, name: str) -> Text | None:
         value, places = entry.get(name), {"": entry.at(name)}
-        if isinstance(value, Entry):
-            return Text(key=value["key"], _catalogs=self.catalogs, _places=places) if value else None
-        return None if value is None else Text(plain=value, _places=places)
+        if not isinstance(value, Entry):
+            return None if value is None else Text(plain=value, _catalogs=self.catalogs, _places=places)
+        fields = {name: value[name] for name in ("key", "context", "note", "translate") if name in value}
+        if "text" in value:
+            fields["plain"] = value.node.value["text"].trimmed or value["text"]
+        return Text(**fields, _catalogs=self.catalogs, _places=places) if fields.keys() & {"key", "plain"} else None

@@ -7,7 +7,7 @@ from cmdloom.model.frozen import fields_of
 from cmdloom.model.records import DESTRUCTIVE, Command, Group, Suite, Text, full_aliases
 
 Wording = list[Any]
-"""A text's `plain` and `key`."""
+"""A text's `plain`, `key`, `context` and `translate`."""
 
 
 class Marks(NamedTuple):
@@ -57,11 +57,12 @@ def marks_of(command: Command) -> Marks:
 
 
 def _wording(text: Text) -> Wording:
-    return [text.plain, text.key]
+    return [text.plain, text.key, text.context, text.translate]
 
 
 def text_of(wording: Wording, catalogs: Catalogs) -> Text:
-    return Text(plain=wording[0], key=wording[1], _catalogs=catalogs)
+    plain, key, context, translate = wording
+    return Text(plain=plain, key=key, context=context, translate=translate, _catalogs=catalogs)
 
 
 def _is_configured(group: Group) -> bool:

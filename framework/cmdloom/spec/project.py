@@ -7,6 +7,7 @@ from pathlib import Path
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Manifest
 from cmdloom.spec.files import ManifestFile, SuiteFile, stamp_for_suites
@@ -21,8 +22,16 @@ _EDITORS_MARKS = (".", "#", "~")
 def project_settings(root: Path) -> tuple[Manifest, Languages, list[Problem]]:
     languages = Languages(root / "locales")
     manifest, problems = manifest_in(root, languages.catalogs)
-    languages.default = languages.catalogs.default = manifest.language
+    configure_languages(languages, manifest)
     return manifest, languages, problems
+
+
+def configure_languages(languages: Languages, manifest: Manifest) -> None:
+    edition, catalogs = EDITIONS[manifest.edition], languages.catalogs
+    languages.default = catalogs.default = manifest.language
+    catalogs.fallbacks = (manifest.fallback_language,) if manifest.fallback_language else ()
+    catalogs.source = manifest.language if edition.translates_plain else None
+    catalogs.c_locale_wins = edition.c_locale_wins
 
 
 def manifest_in(root: Path, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:

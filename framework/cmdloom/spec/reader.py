@@ -29,6 +29,7 @@ _SETTINGS = (
     "name",
     "version",
     "language",
+    "fallback_language",
     "main",
     "scope",
     "plugins",

@@ -101,7 +101,10 @@ BOOLEAN = Boolean()
 COMMAND_NAME = String("command_name", rf"{_NAME_PART}(\.{_NAME_PART}){{0,{MAX_DEPTH - 1}}}")
 PARAMETER_NAME = String("parameter_name", r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 FUNCTION = String("function", rf"({_MODULE}:)?{_DOTTED}")
-TEXT = Either("text", STRING, Record("text", {"key": String("key", r"\S(.*\S)?")}, ("key",)))
+LANGUAGE = String("language", r"[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})*(@[A-Za-z]+)?")
+PLAIN_TEXT = Record("plain_text", {"text": STRING, "context": STRING, "note": STRING, "translate": BOOLEAN}, ("text",))
+KEYED_TEXT = Record("text", {"key": String("key", r"\S(.*\S)?"), "note": STRING}, ("key",), instead=PLAIN_TEXT)
+TEXT = Either("text", STRING, KEYED_TEXT)
 
 USE = Record("use", {"use": PARAMETER_NAME}, ("use",))
 PARAMETER = Record("parameter", required=("name",), instead=USE)
@@ -247,7 +250,8 @@ MANIFEST = Record(
         "version": STRING,
         "edition": Choice(tuple(map(str, EDITIONS))),
         "description": TEXT,
-        "language": String("language", r"[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})*"),
+        "language": LANGUAGE,
+        "fallback_language": LANGUAGE,
         "main": COMMAND_NAME,
         "options": ListOf(PARAMETER),
         "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),

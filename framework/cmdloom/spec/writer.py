@@ -108,7 +108,8 @@ def _is_same(value: Any, default: Any) -> bool:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Text):
-        return value.plain if value.key is None else {"key": value.key}
+        fields = {"text" if name == "plain" else name: item for name, item in _changed(value).items()}
+        return value.plain if fields.keys() <= {"text"} else fields
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 

@@ -7,7 +7,7 @@ from cmdloom.executable.diff.changes import Change, Location, Wording
 from cmdloom.executable.diff.commands import Version, compare_commands
 from cmdloom.executable.diff.parameters import compare_parameters, compare_spellings
 from cmdloom.executable.keys import spec_key_uses
-from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.catalogs import Catalogs, shown_id
 from cmdloom.i18n.languages import match_language
 from cmdloom.model.records import Command, Group, Parameter, full_aliases, groups_above
 from cmdloom.parsing.signatures import SignatureIndex
@@ -19,7 +19,7 @@ def compare_applications(old: Engine, new: Engine) -> Iterator[Change]:
     counterparts = {name: match_language(name, old.languages.of_project) for name in new.languages.of_project}
     shared = {name: was for name, was in counterparts.items() if was}
     shared = shared or {new.languages.default: old.languages.default}
-    location = Location(Wording(old.languages.catalogs, new.languages.catalogs, shared))
+    location = Location(Wording(shared))
     yield from _manifests(location, old, new)
     yield from _builtins(location, old, new)
     yield from _commands(location, old, new)
@@ -36,6 +36,7 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
     yield from location.text("description", before.description, after.description)
     if not match_language(before.language, [after.language]):
         yield location.change("default-changed", "language", before.language, after.language)
+    yield from location.value("fallback_language", before.fallback_language, after.fallback_language, "default-changed")
     if (new.index.resolve(old.tree.main) or old.tree.main) != new.tree.main:
         yield location.change("behavior-changed", "main", before.main, after.main)
     code = "behavior-changed" if before.plugins else "field-changed"
@@ -179,4 +180,4 @@ def _messages(location: Location, old: Catalogs, new: Catalogs, reported: set[st
     for key in sorted({key for pair in tables.values() for entries in pair for key in entries} - reported):
         changed = {name: pair for name, pair in tables.items() if pair[0].get(key) != pair[1].get(key)}
         before, after = ({name: pair[side].get(key) for name, pair in changed.items()} for side in (0, 1))
-        yield from location.value(key, before, after, "text-changed")
+        yield from location.value(shown_id(key), before, after, "text-changed")

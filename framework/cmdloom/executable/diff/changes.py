@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.model.records import Text
 from cmdloom.types.data import plain_data
 
@@ -53,22 +52,14 @@ KIND_OF = {code: kind for kind, codes in _CODES.items() for code in codes}
 class Wording:
     """The catalogs of the two versions."""
 
-    old: Catalogs
-    new: Catalogs
     languages: Mapping[str, str]
     """Each language that both have: its name in the new version, and in the old."""
 
     def differences(self, old: Text | None, new: Text | None) -> tuple[dict[str, Any], dict[str, Any]]:
         """The old and new text, in the languages where they differ."""
-        seen = {name: (_read(old, self.old, was), _read(new, self.new, name)) for name, was in self.languages.items()}
+        seen = {name: (old and old.get(was), new and new.get(name)) for name, was in self.languages.items()}
         changed = {name: pair for name, pair in seen.items() if pair[0] != pair[1]}
         return {name: pair[0] for name, pair in changed.items()}, {name: pair[1] for name, pair in changed.items()}
-
-
-def _read(text: Text | None, catalogs: Catalogs, language: str) -> str | None:
-    if text is None:
-        return None
-    return text.plain if text.key is None else catalogs.text(text.key, language, {})
 
 
 @dataclass(frozen=True)

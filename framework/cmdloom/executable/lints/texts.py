@@ -11,19 +11,22 @@ from cmdloom.running.engine import Engine
 
 
 def check_keys(engine: Engine) -> Iterator[Problem]:
-    default = engine.languages.default
-    known = engine.languages.catalogs.table(default).entries
+    default, catalogs = engine.languages.default, engine.languages.catalogs
+    known = catalogs.table(default).entries
     uses = list(key_uses(engine))
     unused = known.keys() - {use.key for use in uses}
     hints = HintBudget()
-    for use in (use for use in uses if use.key not in known):
-        what = Message("lint.missing_key", key=quoted(use.key), language=default)
-        hint = hints.did_you_mean(use.key, unused)
-        yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
-    for use in (use for use in uses if use.key in known and use.values and None not in use.values):
-        if lacking := sorted(set(PLACEHOLDER.findall("".join(known[use.key]))) - use.values):
-            what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
-            yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
+    for use in uses:
+        is_plain = not catalogs.is_key(use.key) if use.is_plain is None else use.is_plain
+        if not is_plain and use.key not in known:
+            what = Message("lint.missing_key", key=quoted(use.key), language=default)
+            hint = hints.did_you_mean(use.key, unused)
+            yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+        elif (use.values or (is_plain and not use.address)) and None not in use.values:
+            text = use.key + (use.plural or "") if is_plain else "".join(known[use.key])
+            if lacking := sorted(set(PLACEHOLDER.findall(text)) - use.values):
+                what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
+                yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
 
 
 def check_described(target: LintTarget) -> Iterator[Problem]:

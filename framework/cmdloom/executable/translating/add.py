@@ -7,8 +7,8 @@ from babel.core import get_locale_identifier, parse_locale
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.translating.merging import merged
 from cmdloom.executable.translating.saving import save
-from cmdloom.executable.translating.sheets import new_sheet
-from cmdloom.executable.translating.survey import DOMAIN, has_own_messages, survey
+from cmdloom.executable.translating.sheets import Sheet, new_sheet
+from cmdloom.executable.translating.survey import DOMAIN, Survey, has_own_messages, survey
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
@@ -21,13 +21,15 @@ _CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW
 
 
 def add(ctx: Context, language: str) -> object:
-    name = _folder_name(language)
-    if name is None:
-        raise UsageError(Message("i18n.unknown_language", name=quoted(language)))
+    name = folder_name(language)
     say, project = translator(ctx), survey(ctx)
-    existing = [sheet for sheet in project.sheets if _canonical_tag(sheet.language) == _canonical_tag(name)]
+    existing = sheets_of(project, name)
     name = existing[0].language if existing else name
     domains = [DOMAIN] if has_own_messages(name) else [DOMAIN, FRAMEWORK_DOMAIN]
+    if is_source_language(project, name) and project.source not in project.sheets:
+        domains.remove(DOMAIN)
+        if not domains:
+            raise CommandError(Message("i18n.is_source", name=name))
     blank = {domain: new_sheet(project.locales, name, domain) for domain in domains}
     blank |= {sheet.domain: sheet for sheet in existing}
     sheets = [merged(project.task(sheet)) for sheet in blank.values() if not sheet.path.exists()]
@@ -35,16 +37,36 @@ def add(ctx: Context, language: str) -> object:
         raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
     written = [shown_path(path) for path in save(sheets, project.name)]
     lines = [say("i18n.started", path=shown_path(sheet.path), n=len(sheet.entries)) for sheet in sheets]
+    if project.untranslatable:
+        lines.append(say("i18n.untranslatable", n=project.untranslatable))
     data = {"language": name, "plural_forms": sheets[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
 
 
+def folder_name(language: str) -> str:
+    """The folder for a language that the user typed; raises `UsageError` for an unknown one."""
+    if name := _folder_name(language):
+        return name
+    raise UsageError(Message("i18n.unknown_language", name=quoted(language)))
+
+
+def sheets_of(project: Survey, name: str) -> list[Sheet]:
+    return [sheet for sheet in project.sheets if _canonical_tag(sheet.language) == _canonical_tag(name)]
+
+
+def is_source_language(project: Survey, name: str) -> bool:
+    return _canonical_tag(project.source.language) == _canonical_tag(name)
+
+
 def _folder_name(tag: str) -> str | None:
     """The tag as a folder name, `pt_BR` for `pt-br`; None for an unknown language."""
+    tag, mark, modifier = tag.partition("@")
     tag = re.sub(r"\.[\w-]+$", "", tag)
+    if mark and not (modifier.isascii() and modifier.isalpha()):
+        return None
     if not (_TAG.fullmatch(tag) and babel_locale(tag)) or tag.lower().startswith("und"):
         return None
-    return get_locale_identifier(parse_locale(tag.replace("-", "_")))
+    return get_locale_identifier(parse_locale(tag.replace("-", "_"))) + mark + modifier.lower()
 
 
 def _canonical_tag(tag: str) -> str:

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 
 from babel.messages.pofile import escape, unescape
 
-from cmdloom.i18n.files import CatalogError
+from cmdloom.i18n.catalogs import message_id
+from cmdloom.i18n.files import CatalogError, with_simple_escapes
 from cmdloom.i18n.messages import Message
 
 _STATEMENT = re.compile(r'(msg[\w\[\]]+)?\s*(".*")')
@@ -36,6 +37,12 @@ class Entry:
     body: tuple[str, ...] = field(default=(), compare=False)
     """The `msgid` and `msgstr` lines as an editor wrapped them; empty if they must be regenerated."""
     line: int = field(default=1, compare=False)
+    plural_id: str | None = None
+    """The `msgid_plural`; a key's is the key."""
+
+    @property
+    def id(self) -> str:
+        return message_id(self.key, self.context)
 
     @property
     def fuzzy(self) -> bool:
@@ -53,12 +60,15 @@ class Entry:
     def statements(self) -> list[str]:
         if self.body:
             return list(self.body)
-        lines = [] if self.context is None else [f"msgctxt {escape(self.context)}"]
-        lines.append(f"msgid {escape(self.key)}")
         if not self.plural:
-            return [*lines, f"msgstr {escape(self.forms[0])}"]
-        forms = (f"msgstr[{index}] {escape(form)}" for index, form in enumerate(self.forms))
-        return [*lines, f"msgid_plural {escape(self.key)}", *forms]
+            return [*self.originals(), f"msgstr {escape(self.forms[0])}"]
+        return [*self.originals(), *(f"msgstr[{index}] {escape(form)}" for index, form in enumerate(self.forms))]
+
+    def originals(self) -> tuple[str, ...]:
+        """The statements that come before the translation."""
+        plural = (self.plural_id or self.key) if self.plural else None
+        texts = {"msgctxt": self.context, "msgid": self.key, "msgid_plural": plural}
+        return tuple(f"{keyword} {escape(text)}" for keyword, text in texts.items() if text is not None)
 
     def lines(self) -> list[str]:
         above = [
@@ -124,6 +134,7 @@ def _entry(block: list[tuple[int, str]]) -> Entry:
         previous=marked["#|"],
         body=tuple(line for _, line in body),
         line=body[0][0],
+        plural_id=texts.get("msgid_plural"),
     )
 
 
@@ -136,7 +147,7 @@ def _texts(body: list[tuple[int, str]]) -> dict[str, str]:
         if not found or found[1] in texts:
             raise CatalogError(Message("catalog.syntax"), number)
         keyword = found[1] or keyword
-        texts[keyword] = texts.get(keyword, "") + unescape(found[2])
+        texts[keyword] = texts.get(keyword, "") + unescape(with_simple_escapes(found[2]))
     indexed = [keyword for keyword in texts if "[" in keyword]
     if not _GRAMMAR.fullmatch(" ".join(texts)) or indexed != [f"msgstr[{index}]" for index in range(len(indexed))]:
         raise CatalogError(Message("catalog.syntax"), body[0][0])

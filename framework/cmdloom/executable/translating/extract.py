@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.translating.checks import has_same_line_ends
 from cmdloom.executable.translating.merging import merged
 from cmdloom.executable.translating.saving import save
 from cmdloom.executable.translating.sheets import Sheet
 from cmdloom.executable.translating.survey import survey
+from cmdloom.i18n.catalogs import shown_id
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.problems import shown_path
@@ -33,12 +35,13 @@ def extract(ctx: Context) -> object:
 
 def _changes(before: Sheet, after: Sheet) -> dict[str, list[str]]:
     old, was_live, live = before.by_key, before.live, after.live
-    return {
-        "added": [key for key in live if key not in old],
+    changes = {
+        "added": [key for key, entry in live.items() if key not in old and not entry.fuzzy],
         "restored": [key for key in live if key in old and old[key].obsolete],
-        "fuzzy": [key for key, entry in live.items() if entry.fuzzy and not old[key].fuzzy],
+        "fuzzy": [key for key, entry in live.items() if entry.fuzzy and not (key in old and old[key].fuzzy)],
         "obsolete": [key for key in was_live if key not in live],
     }
+    return {kind: [shown_id(key) for key in keys] for kind, keys in changes.items()}
 
 
 def _line(path: str, changes: dict[str, list[str]], say: Translator) -> str:
@@ -58,6 +61,6 @@ def _warnings(sheets: list[Sheet]) -> Iterator[Message]:
         if sheet.is_compiled:
             yield Message("i18n.compiled", path=shown_path(sheet.path))
             continue
-        for key, entry in sheet.live.items():
-            if any(form != form.strip("\n") for form in entry.forms):
-                yield Message("i18n.line_break", path=shown_path(sheet.path), key=quoted(key))
+        for entry in sheet.live.values():
+            if not all(has_same_line_ends(form, entry.key) for form in entry.forms if form):
+                yield Message("i18n.line_break", path=shown_path(sheet.path), key=quoted(entry.key))

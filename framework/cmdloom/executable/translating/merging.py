@@ -1,14 +1,27 @@
-"""Bringing a catalog up to date with the keys in use and their default-language texts."""
+"""Bringing a catalog up to date with the keys and plain texts in use."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from babel.messages.pofile import escape
 
 from cmdloom.executable.translating.entries import Entry
+from cmdloom.executable.translating.notes import (
+    address_lines,
+    addresses_in,
+    is_stale,
+    marked_as_note,
+    split_notes,
+    text_lines,
+)
 from cmdloom.executable.translating.sheets import Sheet
-from cmdloom.i18n.messages import escape_controls
+from cmdloom.executable.translating.wanted import Wanted
+
+_BRACE_FORMAT = "python-brace-format"
+# gettext takes any other use of braces for a broken format.
+_ONLY_PLACEHOLDERS = re.compile(r"[^{}]*(\{[A-Za-z_][A-Za-z0-9_]*\}[^{}]*)+")
 
 
 @dataclass(frozen=True)
@@ -16,54 +29,120 @@ class Task:
     """A catalog and what it should contain."""
 
     sheet: Sheet
-    wanted: Mapping[str, tuple[str, ...]]
-    """Each key, with the places that use it."""
+    wanted: Mapping[str, Wanted]
     sources: Mapping[str, Entry]
     """The default language's entries."""
-    counted: frozenset[str] = frozenset()
     is_source: bool = False
+    owns_contexts: bool = False
+    """Otherwise an entry with a `msgctxt` belongs to another tool."""
+    last_template: Mapping[str, Entry] = field(default_factory=dict)
+    """Has the places of plain texts whose comments a tool has removed."""
 
+    def source(self, key: str) -> Entry | None:
+        """The text to translate."""
+        return self.wanted[key].plain or self.sources.get(key)
 
-def notes_of(source: Entry | None) -> tuple[str, ...]:
-    """A default-language text as `#.` lines."""
-    lines = (line.strip() for form in (source.forms if source else ()) for line in form.split("\n"))
-    return tuple(escape_controls(line, keep="\t") for line in lines if line)
+    def is_stale(self, key: str) -> bool:
+        entry, plain = self.sheet.by_key[key], self.wanted[key].plain
+        if plain:
+            return any(entry.forms) and entry.originals() != plain.originals()
+        return not self.is_source and is_stale(entry, self.sources.get(key))
 
+    @cached_property
+    def unused(self) -> list[Entry]:
+        return [entry for entry in self.sheet.entries if entry.id not in self.wanted and not self.is_foreign(entry)]
 
-def is_stale(entry: Entry, source: Entry | None) -> bool:
-    """Whether the entry was translated from another text. Some editors wrap comments, which changes no text."""
-    notes = notes_of(source)
-    if not (notes and entry.notes and any(entry.forms)) or notes == entry.notes:
-        return False
-    old_pattern = " ?".join(re.escape(" ".join(note.split())) for note in entry.notes)
-    return not re.fullmatch(old_pattern, " ".join(" ".join(notes).split()))
+    def is_foreign(self, entry: Entry) -> bool:
+        return entry.context is not None and not self.owns_contexts
+
+    @cached_property
+    def by_address(self) -> dict[str, Entry]:
+        """The translation that each place in the specs had when the catalog was last updated."""
+        translated = (entry for entry in self.sheet.live.values() if any(entry.forms))
+        return {
+            address: entry
+            for entry in translated
+            for address in addresses_in(entry) or addresses_in(self.last_template.get(entry.id))
+        }
 
 
 def merged(task: Task) -> Sheet:
-    """The entries keep their order, and a sorted catalog stays sorted."""
-    sheet = task.sheet
-    keys = [key for key in sheet.live if key in task.wanted]
+    live = [_plain_entry(key, task) if task.wanted[key].plain else _keyed_entry(key, task) for key in _order(task)]
+    foreign = filter(task.is_foreign, task.sheet.entries)
+    obsolete = [_as_obsolete(entry, task) for entry in task.unused if _is_worth_keeping(entry, task)]
+    return replace(task.sheet, entries=(*live, *foreign, *obsolete))
+
+
+def _order(task: Task) -> list[str]:
+    """Plain texts follow the specs. Keys alone keep their order, and a sorted catalog stays sorted."""
+    if any(each.plain for each in task.wanted.values()):
+        return list(task.wanted)
+    keys = [key for key in task.sheet.live if key in task.wanted]
     was_sorted = keys == sorted(keys)
     keys += sorted(task.wanted.keys() - set(keys))
-    live = [_updated(sheet.by_key.get(key, Entry(key)), task) for key in (sorted(keys) if was_sorted else keys)]
-    foreign = [entry for entry in sheet.entries if entry.context is not None]
-    unused = [entry for key, entry in sheet.by_key.items() if key not in task.wanted]
-    obsolete = [_as_obsolete(entry, task) for entry in unused if _is_worth_keeping(entry, task)]
-    return replace(sheet, entries=(*live, *foreign, *obsolete))
+    return sorted(keys) if was_sorted else keys
 
 
-def _updated(entry: Entry, task: Task) -> Entry:
-    source = task.sources.get(entry.key)
-    stale = not task.is_source and is_stale(entry, source)
+def _plain_entry(key: str, task: Task) -> Entry:
+    wanted, source = task.wanted[key], task.source(key) or Entry(key)
+    entry = task.sheet.by_key.get(key, replace(source, forms=("",)))
+    if not any(entry.forms) and (old := _before_edit(wanted, task)):
+        entry = replace(old, comments=tuple(dict.fromkeys((*old.comments, *entry.comments))))
+    if entry.originals() != source.originals():
+        entry = _with_originals_of(source, entry)
+    count = task.sheet.count_of_forms if source.plural else 1
+    forms = entry.forms if any(entry.forms) else ()
+    return replace(
+        entry.with_forms(forms + ("",) * (count - len(forms)), source.plural),
+        obsolete=False,
+        notes=(*wanted.notes, *address_lines(wanted.addresses)) if wanted.references else entry.notes,
+        references=wanted.references or entry.references,
+        flags=_with_format_flags(entry.flags, "".join(source.forms)),
+        previous=entry.previous if entry.fuzzy else (),
+    )
+
+
+def _with_format_flags(flags: tuple[str, ...], text: str) -> tuple[str, ...]:
+    if not re.search(r"%\S", text):  # Babel takes "100% of" for a format, and `msgfmt` then refuses its translation.
+        flags = tuple(flag for flag in flags if flag != "python-format")
+    if not _ONLY_PLACEHOLDERS.fullmatch(text):
+        return tuple(flag for flag in flags if flag != _BRACE_FORMAT)
+    return flags if {_BRACE_FORMAT, f"no-{_BRACE_FORMAT}"} & set(flags) else (*flags, _BRACE_FORMAT)
+
+
+def _before_edit(wanted: Wanted, task: Task) -> Entry | None:
+    """The translation of the text that was at the same place. One that is no longer in use is the likelier."""
+    found = (task.by_address[address] for address in wanted.addresses if address in task.by_address)
+    return min(found, key=lambda entry: entry.id in task.wanted, default=None)
+
+
+def _with_originals_of(source: Entry, entry: Entry) -> Entry:
+    """The entry for an edited text: fuzzy, if it is translated. Forms that it no longer has become comments."""
+    if any(entry.forms):
+        previous = (entry.previous if entry.fuzzy else ()) or entry.originals()
+        entry = replace(entry, flags=tuple(dict.fromkeys(("fuzzy", *entry.flags))), previous=previous)
+    if not source.plural:
+        dropped = tuple(f"# {escape(form)}" for form in entry.forms[1:] if form)
+        entry = replace(entry, forms=entry.forms[:1], comments=entry.comments + dropped)
+    return replace(
+        entry, key=source.key, context=source.context, plural=source.plural, plural_id=source.plural_id, body=()
+    )
+
+
+def _keyed_entry(key: str, task: Task) -> Entry:
+    entry, source, wanted = task.sheet.by_key.get(key, Entry(key)), task.sources.get(key), task.wanted[key]
+    stale = key in task.sheet.by_key and task.is_stale(key)
+    old_text, old_note = split_notes(entry, source)
     entry = _with_needed_forms(entry, task, stale)
-    # A format flag would have gettext look for the placeholders in the key.
-    flags = tuple(flag for flag in entry.flags if not flag.endswith("-format"))
+    # This flag would have gettext look for the placeholders in the key.
+    flags = tuple(flag for flag in entry.flags if flag != _BRACE_FORMAT or "{" in key)
     previous = entry.previous if entry.fuzzy else ()
     if stale:
         flags = tuple(dict.fromkeys(("fuzzy", *flags)))
-        previous = previous or ("msgid " + escape("\n".join(entry.notes)),)
-    notes = entry.notes if task.is_source else notes_of(source) or entry.notes
-    references = task.wanted[entry.key] or entry.references
+        previous = previous or ("msgid " + escape("\n".join(old_text)),)
+    note = (*(split_notes(source)[1] if source else ()), *marked_as_note(wanted.notes))
+    notes = entry.notes if task.is_source else (*(text_lines(source) or old_text), *(note or old_note))
+    references = wanted.references or entry.references
     return replace(entry, obsolete=False, notes=notes, references=references, flags=flags, previous=previous)
 
 
@@ -74,7 +153,7 @@ def _with_needed_forms(entry: Entry, task: Task, stale: bool) -> Entry:
     if any(entry.forms):
         plural, forms = entry.plural or (stale and plural_source), entry.forms
     else:
-        plural, forms = plural_source or entry.key in task.counted, ()
+        plural, forms = plural_source or task.wanted[entry.key].counted, ()
     count = task.sheet.count_of_forms if plural else 1
     return entry.with_forms(forms + ("",) * (count - len(forms)), plural)
 
@@ -85,5 +164,5 @@ def _is_worth_keeping(entry: Entry, task: Task) -> bool:
 
 def _as_obsolete(entry: Entry, task: Task) -> Entry:
     """The notes are kept, to detect a stale translation if the key is used again."""
-    notes = entry.notes if task.is_source else entry.notes or notes_of(task.sources.get(entry.key))
+    notes = entry.notes if task.is_source else entry.notes or text_lines(task.sources.get(entry.id))
     return replace(entry, obsolete=True, notes=notes, references=(), previous=())

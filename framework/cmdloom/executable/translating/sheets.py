@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cmdloom.executable.translating.entries import Entry, parse_entries
 from cmdloom.executable.translating.headers import completed, count_of_forms, plural_forms
-from cmdloom.i18n.files import CatalogError, catalog_text, plural_rule, read_catalog
+from cmdloom.i18n.files import CatalogError, catalog_text, context_of, plural_rule, read_catalog
 from cmdloom.i18n.messages import Message, quoted
 
 _NO_HEADER = Entry("")
@@ -39,10 +39,10 @@ class Sheet:
 
     @cached_property
     def by_key(self) -> dict[str, Entry]:
-        """Includes obsolete entries. One with a `msgctxt` belongs to another tool."""
-        return {entry.key: entry for entry in self.entries if entry.context is None}
+        """By `message_id`. Includes obsolete entries."""
+        return {entry.id: entry for entry in self.entries}
 
-    @property
+    @cached_property
     def live(self) -> dict[str, Entry]:
         return {key: entry for key, entry in self.by_key.items() if not entry.obsolete}
 
@@ -64,9 +64,11 @@ def read_sheet(path: Path, language: str) -> Sheet:
     sheet = Sheet(path, language, f"nplurals={catalog.num_plurals}; plural={plural_rule(catalog)};")
     if sheet.is_compiled:
         found = (
-            Entry(m.id, (str(m.string),)) if isinstance(m.id, str) else Entry(m.id[0], tuple(m.string or ""), True)
+            Entry(m.id, (str(m.string),), False, context_of(m))
+            if isinstance(m.id, str)
+            else Entry(m.id[0], tuple(m.string or ""), True, context_of(m), plural_id=m.id[1])
             for m in catalog
-            if m.id and not m.context
+            if m.id
         )
         return replace(sheet, entries=tuple(found))
     saved = path.read_bytes()

@@ -1,13 +1,15 @@
 """`cmdloom i18n status`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cmdloom.executable.invocation import report, translator
-from cmdloom.executable.translating.merging import Task, is_stale
+from cmdloom.executable.translating.checks import has_right_placeholders
+from cmdloom.executable.translating.merging import Task
 from cmdloom.executable.translating.survey import survey
-from cmdloom.i18n.catalogs import placeholders_agree
-from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.catalogs import shown_id
+from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import EXIT_FAILED
 from cmdloom.model.problems import shown_path
@@ -24,35 +26,41 @@ class _State(NamedTuple):
 
 
 def status(ctx: Context, strict: bool) -> object:
-    say = translator(ctx)
-    states = [_state(task) for task in survey(ctx).tasks()]
+    say, project = translator(ctx), survey(ctx)
+    states = [_state(task) for task in project.tasks()]
     complete = not any(keys for state in states for keys in state.faults.values())
     ctx.set_exit_code(EXIT_FAILED if strict and not complete else 0)
     lines = [escape_controls(line) for state in states for line in _lines(state, say)]
     if any(state.faults["stale"] or state.faults["unused"] for state in states):
         lines.append(say("i18n.rerun"))
-    return report(ctx, {"complete": complete, "catalogs": [_as_data(state) for state in states]}, lines)
+    if project.untranslatable:
+        lines.append(say("i18n.untranslatable", n=project.untranslatable))
+    catalogs = [_as_data(state) for state in states]
+    data = {"complete": complete, "catalogs": catalogs, "untranslatable": project.untranslatable}
+    return report(ctx, data, lines or [say("i18n.extracted", n=len(project.wanted))])
 
 
 def _state(task: Task) -> _State:
     found = {key: list(_faults(key, task)) for key in sorted(task.wanted)}
     faults = {kind: [key for key, kinds in found.items() if kind in kinds] for kind in _KINDS}
-    faults["unused"] = [] if task.sheet.is_compiled else sorted(task.sheet.live.keys() - task.wanted.keys())
-    return _State(task, sum(not kinds for kinds in found.values()), faults)
+    faults["unused"] = [] if task.sheet.is_compiled else sorted(each.id for each in task.unused if not each.obsolete)
+    shown = {kind: [shown_id(key) for key in keys] for kind, keys in faults.items()}
+    return _State(task, sum(not kinds for kinds in found.values()), shown)
 
 
 def _faults(key: str, task: Task) -> Iterator[str]:
-    entry, source = task.sheet.by_key.get(key), task.sources.get(key)
+    entry, source = task.sheet.by_key.get(key), task.source(key)
     if entry is None or entry.obsolete or not any(entry.forms):
         yield "missing"
         return
     if entry.fuzzy:
         yield "fuzzy"
-    elif not task.is_source and is_stale(entry, source):
+    elif task.is_stale(key):
         yield "stale"
+    entry = replace(entry, forms=entry.forms[: task.sheet.count_of_forms])
     if not all(entry.forms) or (entry.plural and len(entry.forms) < task.sheet.count_of_forms):
         yield "missing"
-    elif source and all(source.forms) and not placeholders_agree(entry.text, source.text):
+    elif source and all(source.forms) and not has_right_placeholders(entry, source, task.sheet.rule):
         yield "placeholders"
 
 
@@ -73,6 +81,12 @@ def _lines(state: _State, say: Translator) -> Iterator[str]:
         Message("i18n.fault.unused"),
     )
     for label, keys in zip(labels, state.faults.values(), strict=True):
-        more = [Message("i18n.more", n=len(keys) - _MAX_KEYS_SHOWN)] if len(keys) > _MAX_KEYS_SHOWN else []
         if keys:
-            yield "  " + say("i18n.fault", label=label, keys=[*keys[:_MAX_KEYS_SHOWN], *more])
+            yield key_list(label, keys, say)
+
+
+def key_list(label: Message, keys: Sequence[str], say: Translator) -> str:
+    """An indented line with the first few. Those with spaces are texts, and are quoted."""
+    more = [Message("i18n.more", n=len(keys) - _MAX_KEYS_SHOWN)] if len(keys) > _MAX_KEYS_SHOWN else []
+    shown = [quoted(key) if " " in key else key for key in keys[:_MAX_KEYS_SHOWN]]
+    return "  " + say("i18n.fault", label=label, keys=[*shown, *more])

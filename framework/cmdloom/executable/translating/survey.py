@@ -1,21 +1,24 @@
 """A project's catalogs and needed keys, all read before anything is written."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from cmdloom.executable.invocation import translator
-from cmdloom.executable.keys import KeyUse, handler_modules
+from cmdloom.executable.keys import handler_modules, spec_text_uses
 from cmdloom.executable.projects import project_root
+from cmdloom.executable.translating.entries import Entry
 from cmdloom.executable.translating.headers import plural_forms
 from cmdloom.executable.translating.merging import Task
 from cmdloom.executable.translating.sheets import Sheet, new_sheet, read_sheet
 from cmdloom.executable.translating.uses import needed_keys
+from cmdloom.executable.translating.wanted import Wanted, is_plain, is_valid, wanted_for
 from cmdloom.i18n.files import CatalogError
 from cmdloom.i18n.languages import match_language
-from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
 from cmdloom.loading import load_engine
 from cmdloom.model.problems import Problem, problem_at
@@ -30,9 +33,12 @@ class Survey:
     name: str
     locales: Path
     sheets: list[Sheet]
-    """The default language's comes first, even if it has no file yet."""
-    wanted: dict[str, tuple[str, ...]]
-    counted: frozenset[str]
+    """The default language's comes first, even if it has no file yet, unless plain texts make it needless."""
+    source: Sheet
+    wanted: dict[str, Wanted]
+    translates_plain: bool
+    untranslatable: int
+    """How many plain texts the edition shows as written."""
 
     def tasks(self) -> list[Task]:
         """One per file, even if several symlinks point to it."""
@@ -46,12 +52,22 @@ class Survey:
 
     def task(self, sheet: Sheet) -> Task:
         if sheet.domain == DOMAIN:
-            return Task(sheet, self.wanted, self.sheets[0].by_key, self.counted, sheet is self.sheets[0])
+            wanted, is_source = self.wanted, sheet is self.source
+            if is_source:  # It needs no entry for a plain text, but may reword one.
+                reworded = {key for key, entry in sheet.by_key.items() if any(entry.forms)}
+                wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
+            return Task(sheet, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
         keys = set(self._framework.live)
         if has_own_messages(sheet.language) and sheet.path not in FRAMEWORK_CATALOGS.files.values():
             keys &= sheet.by_key.keys()  # This catalog only overrides some messages.
         is_source = sheet.path == self._framework.path
-        return Task(sheet, dict.fromkeys(keys, ()), self._framework.live, is_source=is_source)
+        return Task(sheet, dict.fromkeys(keys, Wanted()), self._framework.live, is_source=is_source)
+
+    @cached_property
+    def _last_template(self) -> dict[str, Entry]:
+        with suppress(CatalogError):
+            return read_sheet(self.locales / f"{DOMAIN}.pot", "").live
+        return {}
 
     @cached_property
     def _framework(self) -> Sheet:
@@ -72,35 +88,36 @@ def survey(ctx: Context) -> Survey:
     own = [sheet for sheet in sheets if sheet.domain == DOMAIN]
     needed = needed_keys(engine, {key for sheet in own for key in sheet.by_key}, problems)
     engine.raise_problems(problems, say.language)
-    wanted = {key: _references(uses, root) for key, uses in needed.items()}
     if not_found := sorted({module for module, file in handler_modules(engine) if file is None}):
         say.warn(Message("i18n.no_module", names=[quoted(module) for module in not_found]))
-        wanted = {key: () for sheet in own for key in sheet.live} | wanted
-    counted = frozenset(key for key, uses in needed.items() if any(use.counted for use in uses))
-    return Survey(engine.name, root / "locales", sheets, wanted, counted)
+        needed |= {key: [] for sheet in own for key in sheet.live if key not in needed}
+    locales, default, translates_plain = (
+        root / "locales",
+        engine.languages.of_project[0],
+        engine.edition.translates_plain,
+    )
+    has_keys = any(not is_plain(key, uses, None, translates_plain) for key, uses in needed.items())
+    name = engine.languages.catalogs.serving(default) if has_keys else default
+    source = next((sheet for sheet in own if sheet.language == name), new_sheet(locales, default, DOMAIN))
+    if source not in sheets and (has_keys or not translates_plain):
+        sheets.insert(0, source)
+    plurals = {key: entry.plural_id for sheet in own for key, entry in sheet.by_key.items() if entry.plural}
+    kinds = {key: is_plain(key, uses, source.by_key.get(key), translates_plain) for key, uses in needed.items()}
+    wanted = {
+        key: wanted_for(key, needed[key], plain, plurals.get(key), root)
+        for key, plain in kinds.items()
+        if is_valid(key, plain)
+    }
+    untranslatable = 0 if translates_plain else sum(bool(use.is_plain) for use in spec_text_uses(engine))
+    return Survey(engine.name, locales, sheets, source, wanted, translates_plain, untranslatable)
 
 
 def _sheets(engine: Engine, problems: list[Problem]) -> Iterator[Sheet]:
     locales, languages = engine.modules.root / "locales", engine.languages
     own, additions = languages.catalogs.files, open_catalogs(locales, FRAMEWORK_DOMAIN).files
-    if (default := languages.of_project[0]) not in own:
-        yield new_sheet(locales, default, DOMAIN)
     for language in dict.fromkeys([*languages.of_project, *additions]):
         for path in filter(None, (own.get(language), additions.get(language))):
             try:
                 yield read_sheet(path, language)
             except CatalogError as error:
                 problems.append(problem_at(path, (error.line, 1), Message("i18n.bad_catalog", reason=error.reason)))
-
-
-def _references(uses: Iterable[KeyUse], root: Path) -> tuple[str, ...]:
-    places = sorted({(_portable(use.path, root), use.place[0]) for use in uses})
-    return tuple(f"{name}:{line}" for name, line in places)
-
-
-def _portable(path: Path, root: Path) -> str:
-    """The path relative to the project or the file's package, so the same on every machine."""
-    if not path.is_relative_to(root):
-        root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
-    name = escape_controls(path.relative_to(root).as_posix()).encode(errors="replace").decode()
-    return f"\u2068{name}\u2069" if " " in name else name  # gettext's quoting for a name with spaces.

@@ -13,15 +13,16 @@ from glob import escape
 from importlib.util import decode_source
 from pathlib import Path
 
-from cmdloom.executable.keys import KeyUse, key_uses, python_files, source_files
+from cmdloom.executable.keys import KeyUse, key_uses, python_files, source_files, text_uses
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.running.engine import Engine
+from cmdloom.spec.files import SuiteFile
 from cmdloom.spec.source import UnreadableSpec, read_text
 
 _KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
 _KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
-_INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
+_COMMANDS = re.compile(r"^commands *:", re.MULTILINE)
 
 
 def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
@@ -29,11 +30,11 @@ def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem])
     needed: dict[str, list[KeyUse]] = {}
     for use in key_uses(engine):
         needed.setdefault(use.key, []).append(use)
-    plain = set(needed)
+    spelled_out = set(needed)
     for use in (*_in_python(engine, known, problems), *_in_yaml(engine, known)):
-        if use.key not in plain:
+        if use.key not in spelled_out:
             needed.setdefault(use.key, []).append(use)
-    return {key: uses for key, uses in needed.items() if not _INVALID_KEY.search(key)}
+    return needed
 
 
 def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) -> Iterator[KeyUse]:
@@ -87,6 +88,9 @@ def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
             yield from _keep_comments(text, path, known)
             for number, line in enumerate([] if path in specs else text.split("\n"), 1):
                 yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
+            if path not in specs and engine.edition.translates_plain and _COMMANDS.search(text):
+                file = SuiteFile(path, engine.languages.catalogs, engine.manifest)
+                yield from (use for use in text_uses(file.suite) if use.is_plain)
 
 
 def _keep_comments(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:

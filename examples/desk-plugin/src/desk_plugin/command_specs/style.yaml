@@ -7,7 +7,9 @@ commands:
   style.long-sentences:
     human_name: {key: long-sentences.name}
     description: {key: long-sentences.description}
-    llm_description: Lists the sentences that have more characters than `over`, longest first, without markup.
+    llm_description:
+      translate: false
+      text: Lists the sentences that have more characters than `over`, longest first, without markup.
     read_only: true
     handler: long_sentences
     signature:
@@ -21,7 +23,9 @@ commands:
   style.doubled-words:
     human_name: {key: doubled-words.name}
     description: {key: doubled-words.description}
-    llm_description: Lists words written twice in a row, such as "the the". Some, such as "had had", may be meant.
+    llm_description:
+      translate: false
+      text: Lists words written twice in a row, such as "the the". Some, such as "had had", may be meant.
     read_only: true
     handler: doubled_words
     signature:

@@ -4,7 +4,9 @@ commands:
     human_name: {key: take-backup.name}
     description: {key: take-backup.description}
     section: {key: section.backups}
-    llm_description: Saves every file of the book in a new backup, and gives the backup's name.
+    llm_description:
+      translate: false
+      text: Saves every file of the book in a new backup, and gives the backup's name.
     severity: non-destructive
     async: true
     available_for_agent: false
@@ -18,7 +20,9 @@ commands:
     human_name: {key: list-backups.name}
     description: {key: list-backups.description}
     section: {key: section.backups}
-    llm_description: Lists the book's backups, newest first. restore-backup takes the `backup` value.
+    llm_description:
+      translate: false
+      text: Lists the book's backups, newest first. restore-backup takes the `backup` value.
     read_only: true
     signature: []
     returns: {name: backups, type: list, items: object, description: {key: list-backups.result}}
@@ -29,9 +33,11 @@ commands:
     human_name: {key: restore-backup.name}
     description: {key: restore-backup.description}
     section: {key: section.backups}
-    llm_description: >-
-      Overwrites the book's files with those of a backup. Files added since stay. You work on a copy of the book,
-      and the writer decides what to keep.
+    llm_description:
+      translate: false
+      text: >-
+        Overwrites the book's files with those of a backup. Files added since stay. You work on a copy of the book,
+        and the writer decides what to keep.
     severity: destructive
     batch: single
     signature:

@@ -4,10 +4,12 @@ commands:
     human_name: {key: search-replace.name}
     description: {key: search-replace.description}
     section: {key: section.editing}
-    llm_description: >-
-      Replaces every occurrence of literal text in the book, or in the named chapters, and overwrites their files.
-      Fails if there is none. Use dry_run first to see how many places would change. You work on a copy of the book:
-      when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
+    llm_description:
+      translate: false
+      text: >-
+        Replaces every occurrence of literal text in the book, or in the named chapters, and overwrites their files.
+        Fails if there is none. Use dry_run first to see how many places would change. You work on a copy of the book:
+        when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
     severity: destructive
     batch: single
     signature:
@@ -24,9 +26,11 @@ commands:
     human_name: {key: add-illustration.name}
     description: {key: add-illustration.description}
     section: {key: section.editing}
-    llm_description: >-
-      Copies images into the book and appends a Markdown image for each to the end of a chapter. You work on a copy of
-      the book: when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
+    llm_description:
+      translate: false
+      text: >-
+        Copies images into the book and appends a Markdown image for each to the end of a chapter. You work on a copy of
+        the book: when you are done, tell the writer to run `desk show-changes` and `desk apply-changes`.
     severity: non-destructive
     signature:
       - {name: chapter, min: 1, complete: complete_chapter, description: {key: parameter.chapter}}
@@ -40,7 +44,9 @@ commands:
     human_name: {key: copy-sample.name}
     description: {key: copy-sample.description}
     section: {key: section.editing}
-    llm_description: Copies a four-chapter sample book into a new folder. Never overwrites.
+    llm_description:
+      translate: false
+      text: Copies a four-chapter sample book into a new folder. Never overwrites.
     severity: non-destructive
     available_for_agent: false
     signature:

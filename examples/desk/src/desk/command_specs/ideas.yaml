@@ -6,7 +6,9 @@ commands:
     human_name: {key: list-name-categories.name}
     description: {key: list-name-categories.description}
     section: {key: section.ideas}
-    llm_description: Lists the categories that generate-names accepts, each with a description.
+    llm_description:
+      translate: false
+      text: Lists the categories that generate-names accepts, each with a description.
     read_only: true
     links: [generate-names]
     signature: []
@@ -18,7 +20,9 @@ commands:
     human_name: {key: generate-names.name}
     description: {key: generate-names.description}
     section: {key: section.ideas}
-    llm_description: Makes up distinct names for characters or places, in a category from list-name-categories.
+    llm_description:
+      translate: false
+      text: Makes up distinct names for characters or places, in a category from list-name-categories.
     read_only: true
     links: [list-name-categories]
     signature:
@@ -33,7 +37,9 @@ commands:
     human_name: {key: roll.name}
     description: {key: roll.description}
     section: {key: section.ideas}
-    llm_description: Rolls dice and gives their sum; one six-sided die by default. Use it for a fair random choice.
+    llm_description:
+      translate: false
+      text: Rolls dice and gives their sum; one six-sided die by default. Use it for a fair random choice.
     read_only: true
     returns: {name: sum, type: integer, description: {key: roll.result}}
     forms:
@@ -51,7 +57,9 @@ commands:
     human_name: {key: echo.name}
     description: {key: echo.description}
     section: {key: section.ideas}
-    llm_description: Gives its arguments back as one text, joined by spaces.
+    llm_description:
+      translate: false
+      text: Gives its arguments back as one text, joined by spaces.
     read_only: true
     returns: {name: text, type: string, description: {key: echo.result}}
     examples:

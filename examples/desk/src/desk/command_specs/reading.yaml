@@ -4,7 +4,9 @@ commands:
     human_name: {key: book-title.name}
     description: {key: book-title.description}
     section: {key: section.reading}
-    llm_description: Gives the title of the open book. Fails if no book is open.
+    llm_description:
+      translate: false
+      text: Gives the title of the open book. Fails if no book is open.
     read_only: true
     signature: []
     returns: {name: title, type: string, description: {key: book-title.result}}
@@ -15,7 +17,9 @@ commands:
     human_name: {key: list-chapters.name}
     description: {key: list-chapters.description}
     section: {key: section.reading}
-    llm_description: Lists the chapters in reading order. Other commands take the `chapter` value, not the title.
+    llm_description:
+      translate: false
+      text: Lists the chapters in reading order. Other commands take the `chapter` value, not the title.
     read_only: true
     signature: []
     returns: {name: chapters, type: list, items: object, description: {key: list-chapters.result}}
@@ -26,7 +30,9 @@ commands:
     human_name: {key: get-chapter.name}
     description: {key: get-chapter.description}
     section: {key: section.reading}
-    llm_description: Gives the whole Markdown text of one chapter. Take its name from list-chapters.
+    llm_description:
+      translate: false
+      text: Gives the whole Markdown text of one chapter. Take its name from list-chapters.
     read_only: true
     signature:
       - {name: chapter, min: 1, complete: complete_chapter, description: {key: parameter.chapter}}
@@ -39,9 +45,11 @@ commands:
     human_name: {key: count-words.name}
     description: {key: count-words.description}
     section: {key: section.reading}
-    llm_description: >-
-      Counts the words in the named chapters, or in the whole book. Each Chinese character or kana is one word.
-      Markup and punctuation don't count.
+    llm_description:
+      translate: false
+      text: >-
+        Counts the words in the named chapters, or in the whole book. Each Chinese character or kana is one word.
+        Markup and punctuation don't count.
     read_only: true
     signature:
       - {name: chapters, type: list, optional: true, complete: complete_chapter, description: {key: parameter.chapters}}
@@ -54,7 +62,9 @@ commands:
     human_name: {key: search.name}
     description: {key: search.description}
     section: {key: section.reading}
-    llm_description: Finds literal text, not a pattern. Gives the chapter, number and text of each line that has it.
+    llm_description:
+      translate: false
+      text: Finds literal text, not a pattern. Gives the chapter, number and text of each line that has it.
     read_only: true
     signature:
       - {name: text, min: 1, description: {key: parameter.text}}
