@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test,lint
 
-.PHONY: demo quick test test-lowest test-released lint docs benchmark corpus
+.PHONY: demo quick test test-lowest test-released lint docs benchmark corpus conformance
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -48,6 +48,15 @@ benchmark: $(VENV)/installed
 # Real programs, imported and compared with their own parsers.
 corpus: .venv-corpus/installed
 	.venv-corpus/bin/python benchmarks/corpus.py
+
+# The official MCP conformance suite, which needs Node 22 or later. Its stable release lacks protocol 2026-07-28.
+CONFORMANCE = 0.2.0-alpha.12
+conformance: $(VENV)/installed
+	@node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || \
+	  { echo "make conformance needs Node 22 or later on PATH." >&2; exit 1; }
+	npm install --prefix build/conformance --no-save --no-package-lock --ignore-scripts --no-audit --no-fund \
+	  @modelcontextprotocol/conformance@$(CONFORMANCE)
+	env -u CMDLOOM_SERVE_TOKEN $(VENV)/bin/python tests/conformance/run.py build/conformance/node_modules/.bin/conformance
 
 .venv-corpus/installed: pyproject.toml benchmarks/corpus.txt
 	$(PYTHON) -m venv .venv-corpus

@@ -21,6 +21,9 @@ commands:
       - {name: system, option: true, optional: true, metavar: TEXT, description: {key: agent.system}}
       - {name: max_rounds, type: integer, option: true, min: 1, default: 20, metavar: N, description: {key: agent.max_rounds}}
       - {name: timeout, type: number, option: true, min: 0.1, max: 86400, default: 300, metavar: SECONDS, description: {key: agent.timeout}}
+      - {name: temperature, type: number, option: true, optional: true, min: 0, metavar: NUMBER, description: {key: agent.temperature}}
+      - {name: max_tokens, type: integer, option: true, optional: true, min: 1, metavar: N, description: {key: agent.max_tokens}}
+      - {name: extra, type: mapping, option: true, optional: true, metavar: FIELD=VALUE, description: {key: agent.extra}}
     returns: {name: answer, type: string, description: {key: agent.returns}}
     examples:
       - {line: '/agent "Roll a die" --model local --base-url http://127.0.0.1:8080/v1'}

@@ -35,11 +35,13 @@ def calls(*pairs, content=None):
     return {"role": "assistant", "content": content, "tool_calls": tool_calls}
 
 
-def completion(message, finish_reason=None):
+def completion(message, finish_reason=None, **fields):
     message = {"role": "assistant", "content": message} if isinstance(message, str) else message
     reason = finish_reason or ("tool_calls" if message.get("tool_calls") else "stop")
     choices = [{"index": 0, "message": message, "finish_reason": reason}]
-    return Response(200, {"id": "reply", "object": "chat.completion", "created": 0, "model": "m", "choices": choices})
+    return Response(
+        200, {"id": "reply", "object": "chat.completion", "created": 0, "model": "m", "choices": choices} | fields
+    )
 
 
 def error(status, message="No.", retry_after=0):
@@ -54,6 +56,7 @@ class ModelServer:
         self.script = list(script)
         self.requests = []
         self.headers = []
+        self.paths = []
         self.asked = Event()
         self._closed = Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -109,7 +112,8 @@ def _fault(messages):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        is_known = self.path == "/v1/chat/completions"
+        self.server.model.paths.append(self.path)
+        is_known = self.path.partition("?")[0] == "/v1/chat/completions"
         response = self.server.model._respond(request, self.headers) if is_known else error(404, "No such path.")
         if response:
             body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()

@@ -66,6 +66,7 @@ def things(project):
         box, box.call("none"), agents.ModelClient("m"), agent, agent.memory, agent.memory.entries()[0],
         memory.StoreError(""), given["agent"], given["agent"].memory, testing.Answers(), testing.ScriptedModel(),
         testing.StatusLog(app), testing.run_cli(app, "--help"), PluginProblem(name="", message=""),
+        agents.ModelClient("m").usage,
     ]  # fmt: skip
     return {type(thing).__name__: thing for thing in made}
 

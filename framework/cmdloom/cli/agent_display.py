@@ -9,6 +9,7 @@ from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, calls_of
 from cmdloom.agents.runner.loop import AgentObserver, Runner
+from cmdloom.agents.runner.usage import TokenUsage
 from cmdloom.agents.toolbox.approval import for_reading
 from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.cli.interrupts import Interrupts
@@ -70,6 +71,11 @@ class AgentDisplay(AgentObserver):
 
     def notice(self, message: Message) -> None:
         self._say.warn(message)
+
+    def show_usage(self, usage: TokenUsage) -> None:
+        if usage.total_tokens and not self._is_quiet:
+            total, prompt, completion = usage.total_tokens, usage.prompt_tokens, usage.completion_tokens
+            tell(self._say("agent.usage", total=total, prompt=prompt, completion=completion))
 
     def watch(self, state: RunState) -> None:
         if state.parent is None:

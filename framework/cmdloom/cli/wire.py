@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 
@@ -28,6 +28,16 @@ def reserved_output() -> Iterator[int]:
         finally:
             with suppress(OSError, ValueError, AttributeError):
                 original.flush()  # Flush before the descriptor is restored.
+
+
+@contextmanager
+def diverted_output() -> Iterator[None]:
+    """Send everyone's output to standard error for a while, also that of child processes."""
+    with ExitStack() as stack:
+        with suppress(OSError, ValueError, AttributeError):
+            sys.stdout.flush()
+        stack.enter_context(reserved_output() if sys.__stdout__ and sys.__stderr__ else redirect_stdout(sys.stderr))
+        yield
 
 
 def keep_output_reserved() -> None:

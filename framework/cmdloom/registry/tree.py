@@ -22,6 +22,21 @@ Delegates = Mapping[str, Callable[[Any], Any]]
 """The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
 _WITHOUT_OPTIONS = ("completion", "config", "docs")
 """The builtins that work even if the application's options are missing or invalid."""
+_FIRST_OPTIONS = {
+    "agent": (
+        "model",
+        "base_url",
+        "allow",
+        "destructive",
+        "workspace",
+        "transcript",
+        "system",
+        "max_rounds",
+        "timeout",
+    ),
+    "serve": ("allow", "destructive", "workspace", "http", "host", "port", "token"),
+}
+"""The options that these builtins were released with. One that was added later must not hide an application's."""
 
 
 class CommandTree:
@@ -78,6 +93,13 @@ class CommandTree:
         node.suite = index.suite_of(name) if node.command else None
         if name.partition(".")[0] in _WITHOUT_OPTIONS and index.is_builtin(name):
             node.groups, node.ignores_options = (), True
+        if name in _FIRST_OPTIONS and index.is_builtin(name):
+            (signature,) = node.signatures
+            signature.options = {
+                spelling: option
+                for spelling, option in signature.options.items()
+                if spelling not in self.root.shared.options or option.parameter.name in _FIRST_OPTIONS[name]
+            }
         return node
 
     @cached_property

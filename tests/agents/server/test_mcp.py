@@ -90,6 +90,13 @@ def test_results(mcp, tool, arguments, text, structured):
     assert (result.is_error, text_of(result), result.structured_content) == (False, text, structured)
 
 
+def test_a_made_up_cursor_is_an_error(mcp):
+    with pytest.raises(MCPError) as refused:
+        mcp.portal.call(partial(mcp.client.list_tools, cursor="made up"))
+    assert refused.value.code == -32602
+    assert mcp.portal.call(partial(mcp.client.list_tools, cursor="")).tools
+
+
 def test_only_the_text_of_a_long_result_is_cut(mcp):
     result = mcp.call("anything", name="long")
     assert "[Cut: " in text_of(result)
@@ -264,7 +271,12 @@ def test_an_approval_fits_one_call_once(transports, lab, name):
         assert lab.events(name) == lab.events("other") == []
         assert text_of(send(input_responses=YES, request_state=state)) == "wiped"
         assert "answered already" in text_of(send(input_responses=YES, request_state=state))
-        assert "did not approve" in text_of(send(request_state=send().request_state))
+        asked = send()
+        for responses in (None, {"other": YES["approval"]}):
+            again = send(request_state=asked.request_state, input_responses=responses)
+            assert again.input_requests == asked.input_requests
+        no = {"approval": types.ElicitResult(action="decline")}
+        assert "did not approve" in text_of(send(request_state=again.request_state, input_responses=no))
 
         oldest, *_, newest = [send().request_state for _ in range(101)]
         assert "has expired" in text_of(send(input_responses=YES, request_state=oldest))

@@ -163,6 +163,7 @@ def test_http_checks_the_token_the_host_and_the_origin(lab):
         ]
         with httpx2.Client(trust_env=False, headers={"Accept": "application/json, text/event-stream"}) as http:
             replies = [http.post(server.url, json=request("initialize", HELLO), headers=sent) for sent, _ in cases]
+            assert http.get(f"{own}/health").text == "ok"
         assert [reply.status_code for reply in replies] == [status for _, status in cases]
         for mode in ERAS:
             with Connection(over_http(server.url, known), mode) as mcp:

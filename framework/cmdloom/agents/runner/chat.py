@@ -4,17 +4,20 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from cmdloom.agents.runner.usage import TokenUsage, read_usage
 from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.model.errors import UsageError
 
 ChatMessage = dict[str, Any]
+REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 
 
 class Reply(NamedTuple):
     message: ChatMessage
     is_cut: bool
     """The server's length limit truncated it."""
+    usage: TokenUsage
 
 
 def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -26,16 +29,15 @@ def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
     try:
         choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
         sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
-        message = {"role": "assistant", "content": _text(sent.get("content") or sent.get("refusal"))}
+        message: ChatMessage = {"role": "assistant", "content": _text(sent.get("content") or sent.get("refusal"))}
         used_ids = {call.get("id") for each in earlier for call in calls_of(each)}
         calls = [_call(call, used_ids) for call in calls_of(sent)]
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError from error
-    if not calls:
-        return Reply(message, is_cut)
-    if is_cut and not calls[-1]["function"]["arguments"].strip():
+    if calls and is_cut and not calls[-1]["function"]["arguments"].strip():
         calls[-1]["function"]["arguments"] = "{"  # A truncated call must not run without its arguments.
-    return Reply(message | {"tool_calls": calls} | _echoed(sent, "reasoning_content"), is_cut)
+    message |= ({"tool_calls": calls} if calls else {}) | _echoed(sent, *REASONING_FIELDS)
+    return Reply(message, is_cut, read_usage(body))
 
 
 def for_request(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
@@ -72,9 +74,9 @@ def _call(sent: Mapping[str, Any], used_ids: set[object]) -> dict[str, Any]:
     return {"id": call_id, "type": "function", "function": function} | _echoed(sent, "extra_content")
 
 
-def _echoed(sent: Mapping[str, Any], field: str) -> dict[str, Any]:
-    """Reasoning models need their extra fields sent back with the call's result."""
-    return {field: sent[field]} if sent.get(field) else {}
+def _echoed(sent: Mapping[str, Any], *fields: str) -> dict[str, Any]:
+    """Reasoning models need their extra fields sent back, even empty ones."""
+    return {field: sent[field] for field in fields if sent.get(field) is not None}
 
 
 def _parsable(call: dict[str, Any]) -> dict[str, Any]:

@@ -4,11 +4,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 from cmdloom.agents.extras import require
 from cmdloom.agents.runner.chat import Reply, read_reply
 from cmdloom.agents.runner.endpoint import Endpoint
+from cmdloom.agents.runner.request_fields import RequestFields
+from cmdloom.agents.runner.server_errors import early_end, error_text
+from cmdloom.agents.runner.usage import TokenUsage, read_usage
 from cmdloom.agents.runner.waiting import Waiter
 from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.i18n.messages import Message, escape_controls
@@ -30,7 +34,10 @@ class _Retryable(CommandError):
 class ChatApi:
     """Nothing is imported, checked or contacted before `prepare` or the first request."""
 
-    def __init__(self, base_url: str | None, timeout: float) -> None:
+    def __init__(self, base_url: str | None, timeout: float, fields: RequestFields) -> None:
+        self.usage = TokenUsage()
+        self._usage_lock = Lock()
+        self._fields = fields
         self._base_url = base_url
         self._timeout = timeout
 
@@ -53,7 +60,9 @@ class ChatApi:
     ) -> Reply:
         """Retries here, because the library's pauses can't be shown or cancelled."""
         openai = self.prepare(waiter)
-        request = {"model": model, "messages": list(messages)} | ({"tools": list(tools)} if tools else {})
+        request: dict[str, Any] = {"model": model, "messages": list(messages)}
+        request |= {"tools": list(tools)} if tools else {}
+        request["extra_body"] = self._fields.as_json(self.endpoint.is_openai)
         request = json.loads(sendable(json.dumps(request, ensure_ascii=False)))
         tries = 0
         while True:
@@ -86,18 +95,34 @@ class ChatApi:
             reason = self._sanitized(describe_exception(error))
             raise CommandError(Message("model.unreachable", url=url, reason=reason)) from None
         try:
-            return read_reply(json.loads(text), request["messages"])
+            return self._read(json.loads(text), request["messages"])
         except (ValueError, RecursionError):
             raise CommandError(
-                Message("model.not_a_reply", url=url, reason=self._sanitized(_error_text(text)))
+                Message("model.not_a_reply", url=url, reason=self._sanitized(error_text(text)))
             ) from None
+
+    def _read(self, body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
+        with self._usage_lock:
+            self.usage += read_usage(body)
+        if ended := early_end(body):
+            (finish, words), url = ended, str(self.endpoint)
+            problem = Message("model.failed", url=url) if finish == "error" else Message("model.filtered", url=url)
+            said = Message("model.says", problem=problem, reason=self._sanitized(words))
+            raise CommandError(said if words else problem)
+        return read_reply(body, earlier)
 
     def _post(self, openai: Any, request: dict[str, Any]) -> str:
         """One connection per request, so an abandoned request leaves nothing to close."""
         endpoint = self.endpoint
         # Bypass proxies for localhost, except with TLS, which needs the environment's certificates.
         is_direct = endpoint.is_local and endpoint.url.startswith("http:")
-        with openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_direct) as http:
+
+        def add_query(sent: Any) -> None:
+            """The library's `default_query` would respell the query."""
+            sent.url = sent.url.copy_with(query=endpoint.query.encode())
+
+        hooks = {"request": [add_query] if endpoint.query else []}
+        with openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_direct, event_hooks=hooks) as http:
             client = openai.OpenAI(
                 base_url=endpoint.url,
                 api_key=endpoint.key or "none",
@@ -112,7 +137,7 @@ class ChatApi:
         if response.is_redirect:
             target = response.headers.get("location", "").partition("?")[0]
             return CommandError(Message("model.redirected", url=url, target=self._sanitized(target)))
-        reason = self._sanitized(_error_text(response.text) or response.reason_phrase)
+        reason = self._sanitized(error_text(response.text) or response.reason_phrase)
         if status == 401:
             key = Message("model.wrong_key") if self.endpoint.key else Message("model.needs_key")
             return CommandError(Message("model.unauthorized", url=url, key=key, reason=reason))
@@ -129,13 +154,6 @@ class ChatApi:
         secrets.add(self.endpoint.secrets)
         line = " ".join(secrets.mask(sendable(str(reason))).split())
         return escape_controls(line[:_MAX_REASON]) + "..." * (len(line) > _MAX_REASON)
-
-
-def _error_text(body: str) -> str:
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        error = json.loads(body)["error"]
-        return str(error if isinstance(error, str) else error["message"])
-    return body.strip()
 
 
 def _pause(retry_after: str) -> float | None:

@@ -5,6 +5,8 @@ from copy import copy
 from typing import Any, Self
 
 from cmdloom.agents.runner.chat_api import ChatApi
+from cmdloom.agents.runner.request_fields import RequestFields
+from cmdloom.agents.runner.usage import TokenUsage
 from cmdloom.agents.runner.waiting import Waiter
 from cmdloom.running.state import RunState
 
@@ -15,12 +17,26 @@ class ModelClient:
     Nothing is imported, checked or contacted before the first request. Any thread may use it.
     """
 
-    def __init__(self, model: str, base_url: str | None = None, *, timeout: float = 300) -> None:
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        timeout: float = 300,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        extra: Mapping[str, Any] | None = None,
+    ) -> None:
         if not timeout > 0:
             raise ValueError(f"timeout must be above 0, not {timeout!r}")
         self.model = model
-        self._api = ChatApi(base_url, timeout)
+        self._api = ChatApi(base_url, timeout, RequestFields(temperature, max_tokens, extra))
         self._waiter = Waiter()
+
+    @property
+    def usage(self) -> TokenUsage:
+        """The tokens of all replies so far, as the server reported them."""
+        return self._api.usage
 
     def chat_completion(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """The text of the model's reply, which may be empty; raises `UsageError` or `CommandError`."""

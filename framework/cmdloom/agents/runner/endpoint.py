@@ -1,15 +1,18 @@
 """The model server's URL and API key."""
 
 import os
+import re
 from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import unquote, urlsplit
+from string import punctuation
+from urllib.parse import quote, unquote, urlsplit
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _MIN_KEY_LENGTH = 8
+_KEY_IN_QUERY = re.compile(r"(?:key|token|secret|password|sig|signature|code)=([^&]*)", re.IGNORECASE)
 
 
 class Endpoint:
@@ -21,12 +24,15 @@ class Endpoint:
         named = os.environ.get("OPENAI_BASE_URL") if base_url is None else base_url
         if named is None and not self.key:
             raise UsageError(Message("model.no_endpoint"))
-        self.url = _OPENAI_URL if named is None else named.strip()
-        if not _is_http_url(self.url):
+        address = _OPENAI_URL if named is None else named.strip()
+        if not _is_http_url(address):
             raise UsageError(Message("model.bad_url", name="OPENAI_BASE_URL" if base_url is None else "--base-url"))
         if not (self.key.isascii() and self.key.isprintable()):
             raise UsageError(Message("model.bad_key"))
-        self._parts = urlsplit(self.url)
+        self._parts = urlsplit(address)
+        self.url = self._parts._replace(query="", fragment="").geturl()
+        """Without the query, so that a path can be appended."""
+        self.query = quote(self._parts.query, safe=punctuation)
 
     def __str__(self) -> str:
         """Without a password or a query, which may hold a key."""
@@ -35,8 +41,12 @@ class Endpoint:
     @property
     def secrets(self) -> list[str]:
         """Omits short placeholder keys such as `none`: masking them would garble ordinary words."""
-        password = self._parts.password or ""
-        return [text for text in (self.key, password, unquote(password)) if len(text) >= _MIN_KEY_LENGTH]
+        in_url = [self._parts.password or "", *_KEY_IN_QUERY.findall(self.query)]
+        return [text for text in (self.key, *in_url, *map(unquote, in_url)) if len(text) >= _MIN_KEY_LENGTH]
+
+    @property
+    def is_openai(self) -> bool:
+        return (self._parts.hostname or "").endswith(("api.openai.com", ".openai.azure.com"))
 
     @property
     def is_local(self) -> bool:

@@ -12,6 +12,7 @@ from cmdloom.agents.runner.client import ModelClient
 from cmdloom.agents.runner.images import with_images
 from cmdloom.agents.runner.redaction import Redaction
 from cmdloom.agents.runner.transcript import Transcript, open_transcript
+from cmdloom.agents.runner.usage import TokenUsage
 from cmdloom.agents.runner.waiting import Waiter
 from cmdloom.agents.toolbox.box import Toolbox
 from cmdloom.agents.toolbox.policy import Approve
@@ -147,12 +148,22 @@ class Runner:
             self._answer_as_interrupted()
 
     def _begin(self, task: str, system: str | None) -> None:
-        """Skips a message that is already the latest of its role, as after a failed request."""
-        systems = [message for message in self._messages if message["role"] == "system"]
-        for role, text, last in (("system", system, systems[-1:]), ("user", task, self._messages[-1:])):
-            message = {"role": role, "content": text}
-            if text and last != [self._redaction.message(message)]:
-                self._add(message)
+        """Repeats neither the system message nor an unfinished task, whose calls the model would make again."""
+        systems = [message["content"] for message in self._messages if message["role"] == "system"]
+        if system and systems[-1:] != [self._redaction.mask(system)]:
+            self._add({"role": "system", "content": system})
+        if self._unfinished_task() != self._redaction.mask(task):
+            self._add({"role": "user", "content": task})
+
+    def _unfinished_task(self) -> str | None:
+        """The latest task, unless the model has answered it."""
+        correction = self._redaction.mask(self._say("agent.correct_empty"))
+        for message in reversed(self._messages):
+            if message["role"] == "assistant" and not calls_of(message):
+                break
+            if message["role"] == "user" and message["content"] != correction:
+                return str(message["content"])
+        return None
 
     def _converse(self, max_rounds: int) -> str:
         empty = 0
@@ -160,14 +171,14 @@ class Runner:
             self._observer.asking(number)
             request, tools = for_request(self._messages), self._settings.schemas("openai")
             request = with_images(request, self._images, self._say)
-            message, is_cut = self._api.reply(self._model, request, tools, self._waiter, self._observer.notice)
+            message, is_cut, usage = self._api.reply(self._model, request, tools, self._waiter, self._observer.notice)
             if is_cut:
                 self._observer.notice(Message("agent.reply_cut"))
             if calls_of(message):
                 empty = 0
-                self._make_calls(calls_of(message), calls_of(self._add(message)))
+                self._make_calls(calls_of(message), calls_of(self._add(message, usage)))
             elif message["content"].strip():
-                return str(self._add(message)["content"])
+                return str(self._add(message, usage)["content"])
             else:
                 self._retry_empty(empty := empty + 1)
         limit = Message("agent.out_of_rounds", n=max_rounds)
@@ -217,14 +228,14 @@ class Runner:
     def _answer(self, text: str) -> None:
         self._add({"role": "tool", "tool_call_id": self._unanswered[0], "content": text})
 
-    def _add(self, message: ChatMessage) -> ChatMessage:
+    def _add(self, message: ChatMessage, usage: TokenUsage | None = None) -> ChatMessage:
         """Returns the masked message."""
         masked = self._redaction.message(message)
         self._unanswered = [*self._unanswered[1:], *(call["id"] for call in calls_of(message))]
         self._messages.append(message)
         if self._transcript:
             try:
-                self._transcript.append(masked)
+                self._transcript.append(masked, usage)
             except KeyboardInterrupt:
                 self._transcript = None  # The line may be incomplete, so it must stay the last.
                 raise

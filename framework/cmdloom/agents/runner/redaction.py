@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.runner.chat import REASONING_FIELDS, ChatMessage, calls_of
 from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
@@ -39,7 +39,7 @@ class Redaction(Secrets):
     def message(self, message: ChatMessage) -> ChatMessage:
         """A masked copy. Roles and ids stay, or a short secret could make the record unreadable."""
         masked = message | {
-            key: self.mask_data(message[key]) for key in ("content", "reasoning_content") if key in message
+            key: self.mask_data(message[key]) for key in ("content", *REASONING_FIELDS) if key in message
         }
         calls = [call | {"function": self._function(**call["function"])} for call in calls_of(message)]
         return masked | ({"tool_calls": calls} if calls else {})

@@ -6,12 +6,14 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
 from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.runner.usage import TokenUsage
 from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.model.errors import CommandError, UsageError
@@ -34,10 +36,12 @@ class Transcript:
         self._path = str(path)
         self._file = file
 
-    def append(self, message: ChatMessage) -> None:
+    def append(self, message: ChatMessage, usage: TokenUsage | None) -> None:
         """Syncs to disk, so that a crash can't hide a call that was made."""
         time = datetime.now(UTC).isoformat(timespec="seconds")
         record = {"format": FORMAT, "version": VERSION, "time": time, "message": message}
+        if usage and usage.total_tokens:
+            record["usage"] = asdict(usage)
         data = sendable(json.dumps(record, ensure_ascii=False)).translate(_LINE_BREAKS).encode() + b"\n"
         with _os_errors(self._path):
             while data:

@@ -1,1 +1,1 @@
-"""A toolbox as an MCP server. Only `address` can be imported without the `mcp` extra."""
+"""A toolbox as an MCP server. Only `address` and `embedding` can be imported without the `mcp` extra."""

@@ -46,12 +46,18 @@ class Address(NamedTuple):
             raise CommandError(Message("serve.cannot_listen", address=address, reason=_reason(error))) from error
 
 
-def permitted_address(host: str | None, port: int | None, token: str | None) -> Address:
-    """Raises `UsageError` for an address that others could reach without a token."""
+def valid_token(given: str | None) -> str | None:
+    """The given token, or else the variable's."""
     # Unlike elsewhere, an empty variable is an error: it must not mean an open server.
-    token = os.environ.get(TOKEN_VARIABLE) if token is None else token
+    token = os.environ.get(TOKEN_VARIABLE) if given is None else given
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise UsageError(Message("serve.bad_token"))
+    return token
+
+
+def permitted_address(host: str | None, port: int | None, token: str | None) -> Address:
+    """Raises `UsageError` for an address that others could reach without a token."""
+    token = valid_token(token)
     host = _LOOPBACK if host is None or host.lower() == "localhost" else host.removeprefix("[").removesuffix("]")
     address = Address(host, _DEFAULT_PORT if port is None else port)
     if not (address.is_loopback or token):

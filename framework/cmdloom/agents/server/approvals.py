@@ -53,21 +53,29 @@ class OpenQuestions:
         ticket = secrets.token_hex(16)
         expiry = asyncio.get_running_loop().call_later(APPROVAL_SECONDS, self._drop, ticket)
         self._open[ticket] = _Open(call, question, expiry)
-        form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
-        return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
+        return _input_required(ticket, question)
 
-    def resume(self, params: types.CallToolRequestParams) -> Call | None:
-        """The call waiting for this answer, or None if it is gone."""
-        if (found := self._open.pop(params.request_state or "", None)) is None:
+    def resume(self, params: types.CallToolRequestParams) -> Call | types.InputRequiredResult | None:
+        """The call waiting for this answer, the question again if there is no answer, or None if the call is gone."""
+        ticket = params.request_state or ""
+        if (found := self._open.get(ticket)) is None:
             return None
+        if not isinstance(response := (params.input_responses or {}).get(_KEY), types.ElicitResult):
+            return _input_required(ticket, found.question)
+        del self._open[ticket]
         found.expiry.cancel()
-        found.question.answer(_is_yes((params.input_responses or {}).get(_KEY)))
+        found.question.answer(_is_yes(response))
         return found.call
 
     def _drop(self, ticket: str) -> None:
         dropped = self._open.pop(ticket)
         dropped.expiry.cancel()
         dropped.call.cancel()
+
+
+def _input_required(ticket: str, question: Question) -> types.InputRequiredResult:
+    form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
+    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
 
 
 def _is_yes(response: object) -> bool:

@@ -11,6 +11,7 @@ from mcp.types import CallToolResult
 
 from cmdloom.agents.server.progress import Meter, Status
 from cmdloom.agents.server.replies import plain_reply, question, structured_reply, text_reply
+from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.agents.toolbox.rounds import Round
 from cmdloom.agents.toolbox.settings import ToolboxSettings
@@ -43,13 +44,18 @@ class Call:
     """Created on the event loop. It outlives its request while a question is open or a handler is ending."""
 
     def __init__(
-        self, settings: ToolboxSettings, name: str, arguments: Mapping[str, Any] | None, can_ask: bool
+        self,
+        settings: ToolboxSettings,
+        name: str,
+        arguments: Mapping[str, Any] | None,
+        can_ask: bool,
+        approve: Approve | None,
     ) -> None:
         self.meter = Meter()
         self._settings = settings
         self._name = name
         self._arguments = arguments
-        self._round = Round(settings, self._approve if can_ask else None, self._watch)
+        self._round = Round(settings, approve or (self._approve if can_ask else None), self._watch)
         self._round.on_timeout = self._reply_early
         self._loop = asyncio.get_running_loop()
         self._changed = asyncio.Event()

@@ -1,0 +1,4 @@
+name: conformance
+version: "1"
+edition: 2
+builtins: [serve]
