@@ -160,3 +160,15 @@ def test_wrong_settings_fail_at_once(app, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server.request_state", None)
     with pytest.raises(cmdloom.CommandError, match=r"cmdloom\[mcp\]"):
         mcp_app(Toolbox(app))
+
+
+def test_an_attachment_is_sent_as_what_it_is(project):
+    kinds = ("image/png", "audio/wav", "application/pdf")
+    attachments = [cmdloom.Attachment(data=b"abc", media_type=kind, name="a b") for kind in kinds]
+    suite = project("commands: {fetch: {human_name: Fetch, read_only: true}}") / "command_specs/suite.yaml"
+    with cmdloom.App() as app:
+        app.register(suite, {"fetch": lambda: attachments})
+        with Connection(within(mcp_app(Toolbox(app))), "auto") as mcp:
+            content = mcp.call("fetch").content
+    assert [part.type for part in content] == ["text", "image", "audio", "resource"]
+    assert (content[3].resource.uri, content[3].resource.blob) == ("attachment:///a%20b", "YWJj")

@@ -17,7 +17,8 @@ def with_images(
     parts: list[dict[str, Any]] = []
     for message in request:
         if message["role"] == "tool":
-            if found := images.get(call := message["tool_call_id"]):
+            call = message["tool_call_id"]
+            if found := [each for each in images.get(call, ()) if each.media_type.startswith("image/")]:
                 parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_part, found)]
         elif parts:
             is_user = message["role"] == "user"  # Strict servers refuse two user messages in a row.

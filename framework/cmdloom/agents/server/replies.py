@@ -3,8 +3,17 @@
 from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
-from mcp.types import CallToolResult, ImageContent, TextContent
+from mcp.types import (
+    AudioContent,
+    BlobResourceContents,
+    CallToolResult,
+    ContentBlock,
+    EmbeddedResource,
+    ImageContent,
+    TextContent,
+)
 
 from cmdloom.agents.toolbox.approval import for_reading
 from cmdloom.agents.toolbox.cutting import Cutter, as_json
@@ -15,6 +24,7 @@ from cmdloom.agents.toolbox.tools import result_key
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Command, Parameter
+from cmdloom.types.attachments import Attachment
 from cmdloom.types.results import result_mismatch
 from cmdloom.types.values import InvalidValue, check_depth
 
@@ -26,8 +36,8 @@ def text_reply(text: str, is_error: bool = False) -> CallToolResult:
 
 
 def plain_reply(result: ToolResult, structured: Any = None) -> CallToolResult:
-    images = (ImageContent(data=b64encode(each.data).decode(), mime_type=each.media_type) for each in result.images)
-    reply = CallToolResult(content=[TextContent(text=result.text), *images], is_error=result.is_error)
+    attached = map(_content, result.images)
+    reply = CallToolResult(content=[TextContent(text=result.text), *attached], is_error=result.is_error)
     return reply if structured is None else reply.model_copy(update={"structured_content": structured})
 
 
@@ -60,6 +70,17 @@ def question(command: Command, arguments: Mapping[str, Any], say: Translator) ->
         if value is not None:
             lines.append(f"{name}: {escape_controls(for_reading(value))}")
     return sendable("\n".join(lines))
+
+
+def _content(attachment: Attachment) -> ContentBlock:
+    """A handler can make an attachment of any type, which a client must not be told is an image."""
+    data, kind = b64encode(attachment.data).decode(), attachment.media_type
+    if kind.startswith("image/"):
+        return ImageContent(data=data, mime_type=kind)
+    if kind.startswith("audio/"):
+        return AudioContent(data=data, mime_type=kind)
+    uri = f"attachment:///{quote(sendable(attachment.name))}"
+    return EmbeddedResource(resource=BlobResourceContents(uri=uri, blob=data, mime_type=kind))
 
 
 def _too_deep(data: Any) -> Message | None:
