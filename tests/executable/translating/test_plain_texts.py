@@ -4,12 +4,13 @@ import io
 import json
 import os
 import shutil
+from threading import Event
 
 import pytest
 from babel.messages.frontend import CommandLineInterface
 from babel.messages.pofile import write_po
 
-from model_server import ModelServer, error
+from model_server import SILENCE, ModelServer, error
 from support import TOOL_COMMAND, catalog, process
 
 SUITE = """
@@ -301,6 +302,22 @@ def test_what_fails_the_checks_stays_empty(plain, reply):
     outcome, _ = translate(plain, reply, words=["--output", "json"])
     assert (outcome.code, json.loads(outcome.out)["catalogs"][0]["rejected"]) == (1, ["Hello, {who}.", "{n} file"])
     assert len(plain.data("status")["catalogs"][0]["missing"]) == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_progress_is_shown_and_ctrl_c_keeps_what_is_done(plain):
+    from terminals import Screen
+
+    pytest.importorskip("openai")
+    is_waiting = Event()
+    with ModelServer(model(), lambda request: is_waiting.set() or SILENCE) as server:
+        words = ["translate", "ja", "--model", "m", "--base-url", server.url, "--batch-size", "1"]
+        with Screen([*TOOL_COMMAND, "-C", plain.root, "i18n", *words]) as screen:
+            assert is_waiting.wait(60)
+            screen.wait_for("Translating into ja")
+            screen.type("\x03")
+            assert screen.exit_code() == 130
+    assert plain.read("ja")["Greet"].string == "訳 Greet"
 
 
 def test_the_source_language_is_not_translated(plain):
