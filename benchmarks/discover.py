@@ -43,7 +43,7 @@ async def measure(project: Path) -> bool:
         print(f"The tool list: {size:,} bytes. The first search: {await search(QUERIES[0], 1):.1f} s")
         ratios = []
         for number, query in enumerate(QUERIES, 1):
-            numbers = range(1000 * number, 1000 * number + CALLS)
+            numbers = range(CALLS * number, CALLS * (number + 1))
             pairs = [(await search(query, n), await timed(plain, "task7", {"name": "box"}, "box")) for n in numbers]
             found, called = map(median, zip(*pairs, strict=True))
             ratios.append(found / called)

@@ -88,19 +88,16 @@ class Ranking:
         return list(dict.fromkeys(number for _, number in ranked))
 
     def with_every_word(self, query: str) -> list[int]:
-        needed = [self._scores(term) for term, weight in _query_terms(query).items() if weight == 1]
+        needed = [self._scores(term, weight) for term, weight in _query_terms(query).items() if weight == 1]
         totals = self._totals(query)
         found = (number for number, total in enumerate(totals) if total and all(each[number] for each in needed))
         return sorted(found, key=lambda number: -totals[number])
 
     def _totals(self, query: str) -> list[float]:
-        totals = [0.0] * len(self._documents)
-        for term, weight in _query_terms(query).items():
-            scores = self._scores(term)
-            totals = list(map(add, totals, scores if weight == 1 else map(weight.__mul__, scores)))
-        return totals
+        scores = (self._scores(term, weight) for term, weight in _query_terms(query).items())
+        return list(map(sum, zip(*scores, strict=True)))
 
-    def _scores_of(self, term: str) -> list[float]:
+    def _scores_of(self, term: str, importance: float) -> list[float]:
         """Each document's score for a word. A longer word that starts with it counts for less."""
         postings, words = self._index
         stem, scores = _stem(term), [0.0] * len(self._documents)
@@ -108,10 +105,10 @@ class Ranking:
         longer = {other: len(term) / len(word) for word, other in words.starting(term) if other != stem}
         for other, share in longer.items():
             # A rare longer word must not count for more than the word itself.
-            weight = _PREFIX_WEIGHT * share * self._rarity(max(len(postings[other]), len(exact)))
+            weight = importance * _PREFIX_WEIGHT * share * self._rarity(max(len(postings[other]), len(exact)))
             for number, strength in postings[other].items():
                 scores[number] = max(scores[number], weight * strength)
-        weight = self._rarity(len(exact))
+        weight = importance * self._rarity(len(exact))
         for number, strength in exact.items():
             scores[number] = weight * strength
         return scores
