@@ -93,6 +93,9 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
         yield Case(
             f"no cache, {size:,}", cold, call, target=target, before=_emptying(cold.parent / "cache"), every=every
         )
+    compiled = write_cmdloom(folder / "compiled", 1000)
+    subprocess.run([python, "-m", "cmdloom", "-C", compiled.parent, "compile"], check=True, capture_output=True)
+    yield Case("compiled, no cache, 1,000", compiled, call, target=1.3, env={"CMDLOOM_CACHE_DIR": f"{os.devnull}/none"})
     edited = write_cmdloom(folder / "edited", 1000)
     yield Case("one suite edited, 1,000", edited, call, target=5, before=_editing(edited.parent))
     for name, write in (("click", write_click), ("Cyclopts", write_cyclopts), ("Typer", write_typer)) if peers else ():

@@ -86,7 +86,7 @@ class Step(NamedTuple):
     kind: str
     title: Line
     notes: Sequence[tuple[str, Line]] = ()
-    inner: "Sequence[Step]" = ()
+    inner: Sequence["Step"] = ()
 
 
 class ForModels(NamedTuple):
