@@ -9,7 +9,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
-from cmdloom.i18n.catalogs import message_id
+from cmdloom.i18n.messages import message_id
 from cmdloom.model.frozen import Frozen, fields_of
 from cmdloom.model.records import Example, Form, Manifest, Parameter, Place, Suite, Text, place_of
 from cmdloom.running.engine import Engine

@@ -1,35 +1,17 @@
 """The catalogs of one domain in one `locales/` folder, read when first needed."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.languages import PSEUDO, Language, covering_languages, match_language, search_order, wanted_languages
-from cmdloom.i18n.messages import PLACEHOLDER, Message, placeholders
+from cmdloom.i18n.messages import PLACEHOLDER, Message, looks_like_key, placeholders
 from cmdloom.storage import cache
 
 Entry = str | list[str]
 """A text, or its plural forms."""
-
-CONTEXT_END = "\x04"
-
-
-def message_id(text: str, context: str | None = None) -> str:
-    """What identifies an entry: its `msgctxt` and `msgid`, joined as in a `.mo` file."""
-    return text if context is None else context + CONTEXT_END + text
-
-
-def shown_id(identifier: str) -> str:
-    context, mark, text = identifier.rpartition(CONTEXT_END)
-    return f"{text} ({context})" if mark else text
-
-
-def looks_like_key(text: str) -> bool:
-    """Whether it is a dotted name, such as `count.result`."""
-    return "." in text and re.fullmatch(r"[\w-]+(\.[\w-]+)+", text, re.ASCII) is not None
 
 
 def is_number(value: object) -> bool:

@@ -8,9 +8,8 @@ from gettext import c2py
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cmdloom.i18n.catalogs import message_id
 from cmdloom.i18n.encodings import evident_encoding, with_plain_line_ends
-from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.i18n.messages import Message, message_id, os_reason
 
 if TYPE_CHECKING:
     from babel import Locale

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
+CONTEXT_END = "\x04"
 _ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 _MOST_COMPARED = 200
@@ -21,6 +22,21 @@ class Message:
 
     def __repr__(self) -> str:
         return f"Message({self.key!r}, {self.values!r})"
+
+
+def message_id(text: str, context: str | None = None) -> str:
+    """What identifies an entry: its `msgctxt` and `msgid`, joined as in a `.mo` file."""
+    return text if context is None else context + CONTEXT_END + text
+
+
+def shown_id(identifier: str) -> str:
+    context, mark, text = identifier.rpartition(CONTEXT_END)
+    return f"{text} ({context})" if mark else text
+
+
+def looks_like_key(text: str) -> bool:
+    """Whether it is a dotted name, such as `count.result`."""
+    return "." in text and re.fullmatch(r"[\w-]+(\.[\w-]+)+", text, re.ASCII) is not None
 
 
 def placeholders(text: str) -> set[str]:

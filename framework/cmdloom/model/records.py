@@ -6,7 +6,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from cmdloom.i18n.catalogs import Catalogs, message_id
+from cmdloom.i18n.catalogs import Catalogs
+from cmdloom.i18n.messages import message_id
 from cmdloom.i18n.translator import open_catalogs
 from cmdloom.model.frozen import Frozen
 

@@ -7,8 +7,9 @@ from cmdloom.executable.diff.changes import Change, Location, Wording
 from cmdloom.executable.diff.commands import Version, compare_commands
 from cmdloom.executable.diff.parameters import compare_parameters, compare_spellings
 from cmdloom.executable.keys import spec_key_uses
-from cmdloom.i18n.catalogs import Catalogs, shown_id
+from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.languages import match_language
+from cmdloom.i18n.messages import shown_id
 from cmdloom.model.records import Command, Group, Parameter, full_aliases, groups_above
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.running.engine import Engine

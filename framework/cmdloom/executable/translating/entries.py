@@ -10,9 +10,8 @@ from dataclasses import dataclass, field, replace
 
 from babel.messages.pofile import escape, unescape
 
-from cmdloom.i18n.catalogs import message_id
 from cmdloom.i18n.files import CatalogError, with_simple_escapes
-from cmdloom.i18n.messages import Message
+from cmdloom.i18n.messages import Message, message_id
 
 _STATEMENT = re.compile(r'(msg[\w\[\]]+)?\s*(".*")')
 _GRAMMAR = re.compile(r"(msgctxt )?msgid (msgstr|msgid_plural( msgstr\[\d+\])+)")

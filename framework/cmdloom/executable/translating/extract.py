@@ -8,8 +8,7 @@ from cmdloom.executable.translating.merging import merged
 from cmdloom.executable.translating.saving import save
 from cmdloom.executable.translating.sheets import Sheet
 from cmdloom.executable.translating.survey import survey
-from cmdloom.i18n.catalogs import shown_id
-from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.messages import Message, escape_controls, quoted, shown_id
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.problems import shown_path
 from cmdloom.running.context import Context

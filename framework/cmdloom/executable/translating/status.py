@@ -8,8 +8,7 @@ from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.translating.checks import has_right_placeholders
 from cmdloom.executable.translating.merging import Task
 from cmdloom.executable.translating.survey import survey
-from cmdloom.i18n.catalogs import shown_id
-from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.i18n.messages import Message, escape_controls, quoted, shown_id
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import EXIT_FAILED
 from cmdloom.model.problems import shown_path

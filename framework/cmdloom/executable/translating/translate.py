@@ -13,9 +13,8 @@ from cmdloom.executable.translating.saving import save
 from cmdloom.executable.translating.sheets import Sheet, new_sheet, read_sheet
 from cmdloom.executable.translating.status import key_list
 from cmdloom.executable.translating.survey import DOMAIN, Survey, survey
-from cmdloom.i18n.catalogs import shown_id
 from cmdloom.i18n.files import CatalogError
-from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.messages import Message, escape_controls, shown_id
 from cmdloom.model.errors import EXIT_FAILED, CommandError
 from cmdloom.model.problems import shown_path
 from cmdloom.running.context import Context, execution_of

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from cmdloom.executable.keys import KeyUse
 from cmdloom.executable.translating.entries import Entry
-from cmdloom.i18n.catalogs import CONTEXT_END, looks_like_key
-from cmdloom.i18n.messages import escape_controls
+from cmdloom.i18n.messages import CONTEXT_END, escape_controls, looks_like_key
 
 _INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
 _INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
