@@ -10,6 +10,12 @@ demo: .venv-demo/installed
 	.venv-demo/bin/cmdloom -C build/demo/dice run roll 20
 	.venv-demo/bin/cmdloom -C build/demo/dice run --lang ja roll --help
 	.venv-demo/bin/cmdloom -C build/demo/dice docs --dir build/demo/site
+	cp examples/greet/greet.py build/demo
+	.venv-demo/bin/cmdloom -C build/demo import greet:cli --dir greet-cli > /dev/null
+	.venv-demo/bin/cmdloom -C build/demo/greet-cli run hello Ada --loud
+	.venv-demo/bin/cmdloom -C build/demo/greet-cli i18n add ja
+	cp examples/greet/ja.po build/demo/greet-cli/src/greet_cli/locales/ja/LC_MESSAGES/messages.po
+	.venv-demo/bin/cmdloom -C build/demo/greet-cli run --lang ja hello --help
 
 # On another Python: make test PYTHON=python3.13 VENV=.venv-3.13
 test: $(VENV)/installed
