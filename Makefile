@@ -32,7 +32,7 @@ test-lowest:
 # The examples, stored samples and tests of 0.1.0, unchanged, around today's package.
 test-released: $(VENV)/installed
 	rm -rf build/released && mkdir -p build/released
-	cp -R pyproject.toml README.md LICENSE app.yaml command_specs locales framework build/released
+	cp -R pyproject.toml hatch_build.py README.md LICENSE app.yaml command_specs locales framework build/released
 	tar -xzf tests/formats/release-0.1.0.tar.gz -C build/released
 	cd build/released && "$(abspath $(VENV))/bin/python" -m pytest -n auto examples tests/examples tests/formats \
 	  tests/memory/test_files.py tests/agents/test_runner_transcripts.py
