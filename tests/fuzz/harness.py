@@ -43,6 +43,20 @@ commands:
       - {handler: go, signature: [{name: day, type: date}, {name: key, secret: true, min: 2}]}
       - {handler: go, signature: [{name: place, type: path, exists: directory}, {name: more, type: object}]}
   see: {<<: *base, signature: [{name: images, type: attachments}]}
+  pack:
+    <<: *base
+    signature:
+      - {name: mode, flags: [], switches: {-c: create, -x: extract}, default: create}
+      - {name: env, type: mapping, flags: [-e, --env], default: {}}
+      - {name: zero, type: flag, flags: [-0, --null]}
+      - {name: tint, option: true, allowed: [always, never], default: never, bare: always, ignore_case: true}
+      - {name: files, type: list, option: true, greedy: true, separator: ",", default: []}
+      - {name: at, type: tuple, option: true, optional: true, fields: [{name: x}, {name: y, type: duration}]}
+      - {name: price, type: decimal, option: true, optional: true, requires: [site]}
+      - {name: site, type: url, option: true, optional: true}
+      - {name: id, type: uuid, option: true, optional: true}
+      - {name: image}
+      - {name: rest, type: list, passthrough: rest, default: []}
   free: *base
   think: {<<: *base, input_keys: {source: seen}, renamed_keys: {seen: said}}
   both:
@@ -57,6 +71,8 @@ CALLS = [
     "show 2024-01-31 secret",
     'show --place . --more "{\\"a\\": [1.5e3, null]}"',
     "see a.png",
+    "pack -x0e A=1 --tint --files a,b c --at 1.5MB 2h30m img ls -l --output",
+    "pack --price 1.10 --site https://a.example/b --id 12345678-1234-5678-1234-567812345678 --tint=NEVER img",
     'free -- -4 "a b" C:\\dir',
 ]
 
