@@ -81,7 +81,7 @@ def test_importing_the_package_imports_nothing_else():
         (["greet", "a", "b", "c"], "Usage"),
         (["greet", "a", "--tmies", "2"], '"--times"'),
         (["greet", "a", "--times", "x"], "whole number"),
-        (["greet", "a", "--times", "0"], "at least 1"),
+        (["greet", "a", "--times", "0"], "--times must be at least 1"),
     ],
 )
 def test_a_usage_error_does_not_wait_for_the_handlers(root, words, expected):

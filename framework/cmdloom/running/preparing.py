@@ -157,7 +157,7 @@ def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None
             if value is not None:
                 check_limits(value, best.signature.by_name[name], name)
     except InvalidValue as invalid:
-        raise UsageError(invalid.sentence) from None
+        raise UsageError(best.explain(invalid)) from None
 
 
 def _usage_error(
