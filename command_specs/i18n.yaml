@@ -18,6 +18,7 @@ commands:
     handler: cmdloom.executable.translating.add:add
     signature:
       - {name: language, description: {key: i18n.add.language}}
+      - {name: all, type: flag, description: {key: i18n.add.all}}
     returns: {name: report, type: any, description: {key: i18n.add.returns}}
     examples:
       - {line: /i18n add pt_BR}
@@ -46,6 +47,7 @@ commands:
     handler: cmdloom.executable.translating.status:status
     signature:
       - {name: strict, type: flag, description: {key: i18n.status.strict}}
+      - {name: all, type: flag, description: {key: i18n.add.all}}
     returns: {name: report, type: any, description: {key: i18n.status.returns}}
     examples:
       - {line: /i18n status --strict}

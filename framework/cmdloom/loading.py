@@ -9,7 +9,7 @@ from cmdloom.binding.functions import Functions
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.i18n.translator import OWN_PROJECT, on_disk, open_catalogs
+from cmdloom.i18n.translator import OWN_PROJECT, BuiltinCatalogs, on_disk
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
 from cmdloom.registry.suites import BUILTIN, REGISTERED, LoadedSuite
@@ -33,7 +33,7 @@ def load_engine(
     modules, binder = ProjectModules(root, owns_process), _binder(root)
     engine = Engine(manifest, languages, modules, delegates)
     suites = [LoadedSuite(file, modules, binder) for file in files]
-    every = [*_builtins(manifest), *suites]
+    every = [*_builtins(manifest, languages.additions), *suites]
     problems = engine.registry.add(every, [*problems, *more], anyway=True, slot="own", root=str(root))
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
@@ -59,11 +59,11 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     return fresh
 
 
-def _builtins(manifest: Manifest) -> list[LoadedSuite]:
+def _builtins(manifest: Manifest, additions: Catalogs) -> list[LoadedSuite]:
     """Each built-in is the executable's own suite of the same name."""
     if not manifest.builtins:
         return []
-    catalogs, modules = open_catalogs(OWN_PROJECT / "locales"), ProjectModules(OWN_PROJECT)
+    catalogs, modules = BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT)
     paths = (OWN_PROJECT / SPECS_FOLDER / f"{name}.yaml" for name in manifest.builtins)
     files = (SuiteFile(path, catalogs, Manifest(), root=OWN_PROJECT) for path in paths)
     return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]

@@ -55,7 +55,7 @@ def test_languages_match_by_script(speaking, folders, tags, found):
 
 def test_the_frameworks_messages_are_never_simplified_for_a_traditional_reader(speaking):
     app = speaking(greetings("en", "zh_TW"))
-    assert str(app.execute_line("/", language="zh_TW").exception()) == "No command was given."
+    assert str(app.execute_line("/", language="zh_TW").exception()) == "未指定指令。"
     assert not str(app.execute_line("/", language="zh_CN").exception()).isascii()
 
 
@@ -77,3 +77,17 @@ def test_two_threads_speak_two_languages_at_once(speaking):
     assert "コマンド" in ja_error
     assert "命令" in zh_error
     assert app.execute("language").result() == "en"
+
+
+@pytest.mark.parametrize("tag", ["zh_TW.UTF-8", "zh_HK", "zh-Hant"])
+def test_traditional_chinese_is_shipped(speaking, tag):
+    assert str(speaking({}).execute_line("/", language=tag).exception()) == "未指定指令。"
+
+
+@pytest.mark.parametrize(("languages", "text"), [("zh_TW", "No changes."), ("zh_TW:zh_CN", "没有变更。")])
+def test_a_message_for_authors_goes_on_to_the_readers_next_language(project, tool, monkeypatch, languages, text):
+    root = project("commands: {}")
+    monkeypatch.delenv("CMDLOOM_LANG", raising=False)
+    monkeypatch.setenv("LC_ALL", "zh_TW.UTF-8")
+    monkeypatch.setenv("LANGUAGE", languages)
+    assert tool("diff", root, root).out.strip() == text

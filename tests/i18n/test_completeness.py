@@ -10,6 +10,7 @@ import yaml
 from babel.messages.pofile import read_po
 
 from cmdloom.executable.diff.changes import KIND_OF, KINDS
+from cmdloom.executable.translating.audience import EXCEPTIONS, FOR_USERS, is_builtin_text, is_for_users
 from cmdloom.importing.program import REASONS
 from cmdloom.model.global_options import CONFIG_OPTIONS, GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.spec import schema
@@ -78,10 +79,10 @@ def spellings(node):
 
 
 @cache
-def calls():
+def calls(folder=""):
     """Each use of a message: its spelling, and the names of the values passed (None if they can't be told)."""
     found = []
-    for path in (REPOSITORY / "framework").rglob("*.py"):
+    for path in (REPOSITORY / "framework/cmdloom" / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Call) and node.args:
                 callee = node.func.func if isinstance(node.func, ast.Call) else node.func  # translator(ctx)("key")
@@ -154,3 +155,45 @@ def test_every_placeholder_is_given_a_value(language):
             needed = placeholders(*texts) | ({"n"} if len(texts) > 1 else set())
             unfilled += [(key, name) for name in needed - passed] if passed is not None else []
     assert unfilled == []
+
+
+@cache
+def for_users():
+    """The English of what an application's users see."""
+    builtins = {key: forms for key, forms in entries("messages", "en").items() if is_builtin_text(key)}
+    return {key: forms for key, forms in (builtins | entries("cmdloom", "en")).items() if is_for_users(key)}
+
+
+def test_the_users_part_names_only_keys_that_exist():
+    assert FOR_USERS - {name for key in for_users() for name in (key, key.partition(".")[0])} == set()
+    assert EXCEPTIONS - set(entries("cmdloom", "en")) == set()
+
+
+def test_one_catalog_can_hold_the_messages_and_every_text_of_the_builtins():
+    paths = [
+        REPOSITORY / "command_specs" / f"{name}.yaml" for name in ["agent", "completion", "config", "docs", "serve", "shell"]
+    ]
+    keys = spec_keys([yaml.safe_load(path.read_bytes()) for path in paths])
+    assert [key for key in keys if not is_builtin_text(key) or key in entries("cmdloom", "en")] == []
+
+
+@pytest.mark.parametrize("folder", ["cli", "completion", "config", "help", "parsing", "shell", "types"])
+def test_what_a_command_line_says_is_in_the_users_part(folder):
+    keys = {key for spelling, _ in calls(folder) for key in members(spelling) or [spelling]}
+    for_models = ("agent.", "skill.")
+    assert sorted(key for key in keys - set(for_users()) - EXCEPTIONS if not key.startswith(for_models)) == []
+
+
+def test_traditional_chinese_has_exactly_the_users_part():
+    own = entries("cmdloom", "zh_Hant")
+    assert sorted(own) == sorted(for_users())
+    assert [key for key, texts in own.items() if placeholders(*texts) != placeholders(*for_users()[key])] == []
+    "".join(text for texts in own.values() for text in texts).encode("cp950")  # Big5 has no simplified characters.
+
+
+def test_a_fragment_that_users_see_has_a_note():
+    with (REPOSITORY / "locales/en/LC_MESSAGES/cmdloom.po").open("rb") as file:
+        bare = [m.id if isinstance(m.id, str) else m.id[0] for m in read_po(file) if not m.auto_comments]
+    fragments = ("expected.", "limit.", "list.", "note.", "os.", "severity.", "type.", "usage.")
+    has_no_words = [key for key, forms in for_users().items() if not re.search(r"\w", re.sub(r"{\w+}", "", forms[0]))]
+    assert [key for key in bare if key.startswith(fragments) or key in has_no_words] == []

@@ -1,5 +1,6 @@
 """Framework messages, translated only when shown."""
 
+import errno
 import re
 from collections.abc import Iterable
 
@@ -98,7 +99,20 @@ def os_reason(error: OSError) -> Message | str:
         NotADirectoryError: Message("os.not_folder"),
         FileExistsError: Message("os.exists"),
     }
-    return reasons.get(type(error)) or error.strerror or str(error)
+    by_name = {
+        "EBUSY": Message("os.busy"),
+        "EDQUOT": Message("os.quota"),
+        "EFBIG": Message("os.too_large"),
+        "EIO": Message("os.io_error"),
+        "ELOOP": Message("os.link_loop"),
+        "EMFILE": Message("os.too_many_files"),
+        "ENAMETOOLONG": Message("os.name_too_long"),
+        "ENOSPC": Message("os.disk_full"),
+        "ENOTEMPTY": Message("os.not_empty"),
+        "EROFS": Message("os.read_only"),
+    }
+    name = errno.errorcode.get(error.errno or 0, "")
+    return reasons.get(type(error)) or by_name.get(name) or error.strerror or str(error)
 
 
 def sentence(reason: Message, hint: Message | None = None) -> Message:

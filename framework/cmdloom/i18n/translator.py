@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from cmdloom.i18n.catalogs import Catalogs, fill
+from cmdloom.i18n.catalogs import Catalogs, Entry, fill
 from cmdloom.i18n.languages import Language, is_c_locale, match_language, search_order, wanted_languages
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 
@@ -28,10 +28,39 @@ OWN_PROJECT = PACKAGE_FOLDER / "_project" if (PACKAGE_FOLDER / "_project").is_di
 
 def open_catalogs(folder: Path | None, domain: str = "messages", default: str = "en") -> Catalogs:
     """Catalogs that report a broken file on standard error."""
-    return Catalogs(folder, lambda message, language: Languages().choose(language).warn(message), domain, default)
+    return Catalogs(folder, _report_broken, domain, default)
+
+
+def _report_broken(message: Message, language: str) -> None:
+    Languages().choose(language).warn(message)
 
 
 FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_PROJECT / "locales", FRAMEWORK_DOMAIN)
+
+
+class BuiltinCatalogs(Catalogs):
+    """The texts of the built-in commands. A `cmdloom.po` can translate them, as it does the framework's messages."""
+
+    def __init__(self, additions: Catalogs) -> None:
+        super().__init__(OWN_PROJECT / "locales", _report_broken)
+        self._additions = additions
+
+    def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
+        tags, source = self._tags(language), self.table("en").entries.get(key)
+        text = _first_entry(key, source, tags, (self._additions, FRAMEWORK_CATALOGS, self), values.get("n"))
+        return key if text is None else fill(self.altered(text, tags), values)
+
+
+def _first_entry(
+    key: str, source: Entry | None, tags: tuple[str, ...], layers: tuple[Catalogs, ...], count: object
+) -> str | None:
+    """The entry in the reader's first language that any of the layers has it in, else in English."""
+    for tag in (*tags, "en"):
+        for catalogs in layers:
+            for name in search_order((), tuple(catalogs.files), tag, True):
+                if (text := catalogs.find(key, name, source, count)) is not None:
+                    return text
+    return None
 
 
 class Languages:
@@ -119,14 +148,9 @@ class Translator:
             print(escape_controls(self("warning", message=message), keep="\n"), file=sys.stderr)
 
     def _text(self, key: str, values: Mapping[str, object]) -> str:
-        source = FRAMEWORK_CATALOGS.table("en").entries.get(key)
-        for tag in (*self.language.tags, "en"):
-            for catalogs in (self.languages.additions, FRAMEWORK_CATALOGS):
-                for name in search_order((), tuple(catalogs.files), tag, True):
-                    text = catalogs.find(key, name, source, values.get("n"))
-                    if text is not None:
-                        return self._filled(self.languages.catalogs.altered(text, self.language.tags), values)
-        return key
+        source, tags = FRAMEWORK_CATALOGS.table("en").entries.get(key), self.language.tags
+        text = _first_entry(key, source, tags, (self.languages.additions, FRAMEWORK_CATALOGS), values.get("n"))
+        return key if text is None else self._filled(self.languages.catalogs.altered(text, tags), values)
 
     def _filled(self, text: str, values: Mapping[str, object]) -> str:
         words = {name: self.render(value) for name, value in values.items()}

@@ -11,7 +11,7 @@ import pytest
         ("de", "de", [1, 0, 1, 1, 1]),
         ("ru_RU.UTF-8", "ru_RU", [2, 0, 1, 2, 0]),
         ("CS", "cs", [2, 0, 1, 2, 2]),
-        ("zh-hant", "zh_Hant", [0, 0, 0, 0, 0]),
+        ("sr-latn", "sr_Latn", [2, 0, 1, 2, 0]),
         ("ko", "ko", [0, 0, 0, 0, 0]),
     ],
 )
@@ -35,8 +35,9 @@ def test_the_new_catalogs_are_used_as_they_are_filled_in(shop):
     assert shop.tool("run", "nothing", "--lang", "de").err.startswith("Fehler: ")
 
 
-def test_a_language_that_cmdloom_has_needs_one_catalog(shop):
-    assert len(shop.data("add", "zh_CN")["written"]) == 1
+@pytest.mark.parametrize("words", [["zh_CN"], ["zh_CN", "--all"], ["zh-hant"], ["zh_HK"]])
+def test_a_language_that_cmdloom_has_needs_one_catalog(shop, words):
+    assert len(shop.data("add", *words)["written"]) == 1
 
 
 @pytest.mark.parametrize("tag", ["ja", "JA", "en", "zh", "zh-CN"])

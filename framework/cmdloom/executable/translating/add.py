@@ -5,10 +5,10 @@ import re
 from babel.core import get_locale_identifier, parse_locale
 
 from cmdloom.executable.invocation import report, translator
-from cmdloom.executable.translating.merging import merged
+from cmdloom.executable.translating.merging import Task, merged
 from cmdloom.executable.translating.saving import save
 from cmdloom.executable.translating.sheets import Sheet, new_sheet
-from cmdloom.executable.translating.survey import DOMAIN, Survey, has_own_messages, survey
+from cmdloom.executable.translating.survey import DOMAIN, Survey, survey
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
@@ -20,27 +20,38 @@ _TAG = re.compile(r"[a-z]{2,3}([_-][a-z]{4})?([_-]([a-z]{2}|\d{3}))?", re.IGNORE
 _CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW": "zh_Hant", "zh_Hant_TW": "zh_Hant"}
 
 
-def add(ctx: Context, language: str) -> object:
+def add(ctx: Context, language: str, all: bool) -> object:
     name = folder_name(language)
     say, project = translator(ctx), survey(ctx)
     existing = sheets_of(project, name)
     name = existing[0].language if existing else name
-    domains = [DOMAIN] if has_own_messages(name) else [DOMAIN, FRAMEWORK_DOMAIN]
+    lacking = project.task(new_sheet(project.locales, name, FRAMEWORK_DOMAIN), all).wanted
+    domains = [DOMAIN, FRAMEWORK_DOMAIN] if lacking else [DOMAIN]
     if is_source_language(project, name) and project.source not in project.sheets:
         domains.remove(DOMAIN)
         if not domains:
             raise CommandError(Message("i18n.is_source", name=name))
     blank = {domain: new_sheet(project.locales, name, domain) for domain in domains}
     blank |= {sheet.domain: sheet for sheet in existing}
-    sheets = [merged(project.task(sheet)) for sheet in blank.values() if not sheet.path.exists()]
+    tasks = [project.task(sheet, all) for sheet in blank.values()]
+    sheets = [merged(task) for task in tasks if not task.sheet.path.exists() or (all and _can_extend(task))]
     if not sheets:
         raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
     written = [shown_path(path) for path in save(sheets, project.name)]
-    lines = [say("i18n.started", path=shown_path(sheet.path), n=len(sheet.entries)) for sheet in sheets]
+    lines = [say("i18n.started", path=shown_path(sheet.path), n=_count_empty(sheet)) for sheet in sheets]
     if project.untranslatable:
         lines.append(say("i18n.untranslatable", n=project.untranslatable))
     data = {"language": name, "plural_forms": sheets[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
+
+
+def _can_extend(task: Task) -> bool:
+    sheet = task.sheet
+    return sheet.domain == FRAMEWORK_DOMAIN and not sheet.is_compiled and not task.wanted.keys() <= sheet.live.keys()
+
+
+def _count_empty(sheet: Sheet) -> int:
+    return sum(not any(entry.forms) for entry in sheet.live.values())
 
 
 def folder_name(language: str) -> str:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.translating.audience import is_for_users
 from cmdloom.executable.translating.checks import has_right_placeholders
 from cmdloom.executable.translating.merging import Task
 from cmdloom.executable.translating.survey import survey
 from cmdloom.i18n.messages import Message, escape_controls, quoted, shown_id
-from cmdloom.i18n.translator import Translator
+from cmdloom.i18n.translator import FRAMEWORK_DOMAIN, Translator
 from cmdloom.model.errors import EXIT_FAILED
 from cmdloom.model.problems import shown_path
 from cmdloom.running.context import Context
@@ -20,13 +21,14 @@ _MAX_KEYS_SHOWN = 10
 
 class _State(NamedTuple):
     task: Task
+    total: int
     translated: int
     faults: dict[str, list[str]]
 
 
-def status(ctx: Context, strict: bool) -> object:
+def status(ctx: Context, strict: bool, all: bool) -> object:
     say, project = translator(ctx), survey(ctx)
-    states = [_state(task) for task in project.tasks()]
+    states = [_state(task, all) for task in project.tasks(all)]
     complete = not any(keys for state in states for keys in state.faults.values())
     ctx.set_exit_code(EXIT_FAILED if strict and not complete else 0)
     lines = [escape_controls(line) for state in states for line in _lines(state, say)]
@@ -39,12 +41,18 @@ def status(ctx: Context, strict: bool) -> object:
     return report(ctx, data, lines or [say("i18n.extracted", n=len(project.wanted))])
 
 
-def _state(task: Task) -> _State:
-    found = {key: list(_faults(key, task)) for key in sorted(task.wanted)}
+def _state(task: Task, everything: bool) -> _State:
+    found = {key: list(_faults(key, task)) for key in sorted(task.wanted) if everything or _counts(key, task)}
     faults = {kind: [key for key, kinds in found.items() if kind in kinds] for kind in _KINDS}
     faults["unused"] = [] if task.sheet.is_compiled else sorted(each.id for each in task.unused if not each.obsolete)
     shown = {kind: [shown_id(key) for key in keys] for kind, keys in faults.items()}
-    return _State(task, sum(not kinds for kinds in found.values()), shown)
+    return _State(task, len(found), sum(not kinds for kinds in found.values()), shown)
+
+
+def _counts(key: str, task: Task) -> bool:
+    """One of cmdloom's messages for authors counts only once it has been translated."""
+    entry = task.sheet.live.get(key)
+    return task.sheet.domain != FRAMEWORK_DOMAIN or is_for_users(key) or bool(entry and any(entry.forms))
 
 
 def _faults(key: str, task: Task) -> Iterator[str]:
@@ -66,11 +74,11 @@ def _faults(key: str, task: Task) -> Iterator[str]:
 def _as_data(state: _State) -> dict[str, object]:
     sheet = state.task.sheet
     where = {"language": sheet.language, "domain": sheet.domain, "path": shown_path(sheet.path)}
-    return {**where, "total": len(state.task.wanted), "translated": state.translated, **state.faults}
+    return {**where, "total": state.total, "translated": state.translated, **state.faults}
 
 
 def _lines(state: _State, say: Translator) -> Iterator[str]:
-    sheet, total = state.task.sheet, len(state.task.wanted)
+    sheet, total = state.task.sheet, state.total
     yield say("i18n.progress", language=sheet.language, done=state.translated, n=total, path=shown_path(sheet.path))
     labels = (
         Message("i18n.fault.missing"),

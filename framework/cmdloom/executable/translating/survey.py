@@ -10,6 +10,7 @@ from pathlib import Path
 from cmdloom.executable.invocation import translator
 from cmdloom.executable.keys import handler_modules, spec_text_uses
 from cmdloom.executable.projects import project_root
+from cmdloom.executable.translating.audience import is_builtin_text, is_for_users
 from cmdloom.executable.translating.entries import Entry
 from cmdloom.executable.translating.headers import plural_forms
 from cmdloom.executable.translating.merging import Task
@@ -17,9 +18,8 @@ from cmdloom.executable.translating.sheets import Sheet, new_sheet, read_sheet
 from cmdloom.executable.translating.uses import needed_keys
 from cmdloom.executable.translating.wanted import Wanted, is_plain, is_valid, wanted_for
 from cmdloom.i18n.files import CatalogError
-from cmdloom.i18n.languages import match_language
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
+from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, OWN_PROJECT, open_catalogs
 from cmdloom.loading import load_engine
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.running.context import Context
@@ -40,28 +40,33 @@ class Survey:
     untranslatable: int
     """How many plain texts the edition shows as written."""
 
-    def tasks(self) -> list[Task]:
+    def tasks(self, everything: bool = False) -> list[Task]:
         """One per file, even if several symlinks point to it."""
         unique: dict[str, Sheet] = {}
         for sheet in self.sheets:
             unique.setdefault(os.path.realpath(sheet.path), sheet)
-        return [self.task(sheet) for sheet in unique.values()]
+        return [self.task(sheet, everything) for sheet in unique.values()]
 
     def template(self) -> Task:
         return self.task(Sheet(self.locales / f"{DOMAIN}.pot", "", plural_forms(None)))
 
-    def task(self, sheet: Sheet) -> Task:
+    def task(self, sheet: Sheet, everything: bool = False) -> Task:
+        """A `cmdloom.po` gets new entries only for what users see, unless `everything` is asked for."""
         if sheet.domain == DOMAIN:
             wanted, is_source = self.wanted, sheet is self.source
             if is_source:  # It needs no entry for a plain text, but may reword one.
                 reworded = {key for key, entry in sheet.by_key.items() if any(entry.forms)}
                 wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
             return Task(sheet, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
-        keys = set(self._framework.live)
-        if has_own_messages(sheet.language) and sheet.path not in FRAMEWORK_CATALOGS.files.values():
-            keys &= sheet.by_key.keys()  # This catalog only overrides some messages.
-        is_source = sheet.path == self._framework.path
-        return Task(sheet, dict.fromkeys(keys, Wanted()), self._framework.live, is_source=is_source)
+        is_shipped = sheet.path in FRAMEWORK_CATALOGS.files.values()
+        if is_shipped and sheet.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
+            sources, keys = self._framework.live, set(self._framework.live)
+        else:
+            sources = self._builtin_texts | self._framework.live
+            shipped = set() if is_shipped else _shipped_keys(sheet.language)
+            new = {key for key in sources.keys() - shipped if everything or is_for_users(key)}
+            keys = new | (sources.keys() & sheet.by_key.keys())
+        return Task(sheet, dict.fromkeys(keys, Wanted()), sources, is_source=sheet.path == self._framework.path)
 
     @cached_property
     def _last_template(self) -> dict[str, Entry]:
@@ -73,10 +78,18 @@ class Survey:
     def _framework(self) -> Sheet:
         return read_sheet(FRAMEWORK_CATALOGS.files["en"], "en")
 
+    @cached_property
+    def _builtin_texts(self) -> dict[str, Entry]:
+        entries = read_sheet(FRAMEWORK_CATALOGS.files["en"].with_stem(DOMAIN), "en").live
+        return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
 
-def has_own_messages(language: str) -> bool:
-    """Whether cmdloom ships a catalog for the language."""
-    return match_language(language, FRAMEWORK_CATALOGS.files) is not None
+
+def _shipped_keys(language: str) -> set[str]:
+    """The keys that cmdloom itself has in the language."""
+    return {
+        *FRAMEWORK_CATALOGS.table(language).entries,
+        *open_catalogs(OWN_PROJECT / "locales").table(language).entries,
+    }
 
 
 def survey(ctx: Context) -> Survey:
