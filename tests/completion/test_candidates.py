@@ -56,7 +56,7 @@ def tab(ask, capsys):
         ("--s", ["--shelf"]),
         ("--shelf ", ["top", "low"]),
         ("--shelf top --s", []),
-        ("--lang ", ["en", "ja", "zh_Hans"]),
+        ("--lang ", ["en", "ja", "zh_Hans", "zh_Hant"]),
         ("paint --lang=j", ["--lang=ja"]),
         ("paint --output y", ["yaml"]),
         ("pack --output ", ["zip"]),

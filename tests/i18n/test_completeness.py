@@ -170,9 +170,8 @@ def test_the_users_part_names_only_keys_that_exist():
 
 
 def test_one_catalog_can_hold_the_messages_and_every_text_of_the_builtins():
-    paths = [
-        REPOSITORY / "command_specs" / f"{name}.yaml" for name in ["agent", "completion", "config", "docs", "serve", "shell"]
-    ]
+    names = next(shape for shape in shapes() if "builtins" in getattr(shape, "fields", ())).fields["builtins"]
+    paths = [REPOSITORY / "command_specs" / f"{name}.yaml" for name in names.item.words]
     keys = spec_keys([yaml.safe_load(path.read_bytes()) for path in paths])
     assert [key for key in keys if not is_builtin_text(key) or key in entries("cmdloom", "en")] == []
 
@@ -180,7 +179,7 @@ def test_one_catalog_can_hold_the_messages_and_every_text_of_the_builtins():
 @pytest.mark.parametrize("folder", ["cli", "completion", "config", "help", "parsing", "shell", "types"])
 def test_what_a_command_line_says_is_in_the_users_part(folder):
     keys = {key for spelling, _ in calls(folder) for key in members(spelling) or [spelling]}
-    for_models = ("agent.", "skill.")
+    for_models = ("agent.", "skill.", "tool.")
     assert sorted(key for key in keys - set(for_users()) - EXCEPTIONS if not key.startswith(for_models)) == []
 
 
