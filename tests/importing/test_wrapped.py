@@ -79,6 +79,13 @@ def test_a_moved_command_runs_here(new, tool, tmp_path):
     )
     (root / "handlers.py").write_text("def fail(ctx): return [ctx.get('how'), ctx.options['verbose']]")
     assert tool("-C", root, "run", "-v", "fail", "no", "--output", "json").out == '["no", 1]\n'
+    shown = process([*main_command(root), "--version", "fail", "no"])
+    assert (shown.returncode, shown.stdout.split()[-1], shown.stdout.count("\n")) == (0, "1.2", 1)
+
+
+def test_a_tools_description_starts_with_the_originals_summary(app):
+    (tool,) = Toolbox(app, ["copy"], destructive="auto").schemas("mcp")
+    assert tool["description"].split()[:4] == ["Copy", "things", "And", "more."]
 
 
 def test_python_calls(app, tmp_path):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from cmdloom.help import markdown
-from cmdloom.help.blocks import Code, ForModels, Heading, Page, Paragraph, Usage
+from cmdloom.help.blocks import Block, Code, ForModels, Heading, Page, Paragraph, Usage
 from cmdloom.help.manual import Manual
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.model.records import DESTRUCTIVE
@@ -58,7 +58,7 @@ def _yaml_string(text: str) -> str:
 
 def _instructions(manual: Manual, engine: Engine) -> str:
     (index, *commands), say = manual.pages, manual.say
-    blocks = [
+    blocks: list[Block] = [
         *([Paragraph([_shortened(manual.description, _LONGEST_DESCRIPTION)])] if manual.description else []),
         *(block for block in index.blocks if isinstance(block, Usage)),
         Heading([say("skill.rules")]),

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from cmdloom.model.records import Parameter
 from cmdloom.parsing.parser import ParsedCall
+from cmdloom.types.options import option_of, own_spellings
 
 _HELP = ("help", "help_all")
 
@@ -11,7 +13,9 @@ def words_for_original(parsed: ParsedCall) -> Sequence[str] | None:
     """The words without `--lang`; None for help, a moved command or a builtin."""
     command, words = parsed.node.command, list(parsed.words)
     if command and not command.wrapped:
-        return None
+        # The original prints its version and exits, so the moved command must not run.
+        asking = (token for token in parsed.shared if token.option and _is_version(token.option.parameter))
+        return next(([token.spelling] for token in asking if token.value is True), None)
     # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
     is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
     ours = [(t.option.parameter.name, t) for t in parsed.shared if t.option and t.option.parameter._is_global]
@@ -23,3 +27,7 @@ def words_for_original(parsed: ParsedCall) -> Sequence[str] | None:
         if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
             del words[first : token.word + 1]
     return words
+
+
+def _is_version(option: Parameter) -> bool:
+    return "--version" in own_spellings(option_of(option)) and not option._is_global

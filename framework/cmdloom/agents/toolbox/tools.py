@@ -72,6 +72,8 @@ class Tool:
 
     def _sentences(self) -> Iterator[str]:
         command, say, inputs = self.command, self._say, self.inputs
+        if command.wrapped and not command.llm_description:  # Its title is the first sentence of the original's help.
+            yield self._text(command.description and command.human_name)
         yield self._text(command.llm_description, command.description, command.human_name)
         if len(command.forms) > 1:
             yield say("tool.forms")
