@@ -14,7 +14,17 @@ commands:
     available_for_agent: false
     handler: list
     signature: []
-    returns: {name: settings, type: list, items: object, description: {key: config.list.returns}}
+    returns:
+      name: settings
+      description: {key: config.list.returns}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: key, label: {key: config.column.key}}
+          - {name: value, type: any, optional: true, label: {key: config.column.value}}
+          - {name: origin, label: {key: config.column.origin}}
+          - {name: source, optional: true, label: {key: config.column.source}}
 
   config.get:
     human_name: {key: config.get.name}

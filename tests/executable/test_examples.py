@@ -77,7 +77,10 @@ def test_errors_are_compared_in_the_projects_default_language(tool, project):
     commands:
       give: {human_name: G, read_only: true, signature: [{name: code}], examples: [{line: /give, error: is missing}]}
     """
-    assert tool("-C", project(suite, HANDLERS), "--lang", "ja", "test")[:2] == (0, "成功1件、失敗0件、スキップ0件。\n")
+    assert tool("-C", project(suite, HANDLERS), "--lang", "ja", "test")[:2] == (
+        0,
+        "成功 1 件、失敗 0 件、スキップ 0 件。\n",
+    )
 
 
 LEDGER = """

@@ -105,10 +105,10 @@ def test_a_catalog_is_read_as_people_save_it(speaking, capsys, how):
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        (JAPANESE + "oops\n", "messages.po:10 is passed over: it is not a valid"),
-        (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is passed over: a text must stand between"),
-        (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is passed over: a text must stand between"),
-        (JAPANESE.encode("cp932"), "messages.po:5 is passed over: it is not in utf-8"),
+        (JAPANESE + "oops\n", "messages.po:10 is ignored: it is not a valid"),
+        (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is ignored: a text must stand between"),
+        (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is ignored: a text must stand between"),
+        (JAPANESE.encode("cp932"), "messages.po:5 is ignored: it is not in utf-8"),
         (JAPANESE.replace("UTF-8", "klingon"), "unknown charset klingon"),
         (JAPANESE.replace("plural=0", "plural=open(n)"), "Plural-Forms"),
     ],

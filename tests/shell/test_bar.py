@@ -39,7 +39,7 @@ def test_a_prefix_comes_before_a_word(open_bar):
 @pytest.mark.parametrize(
     ("language", "word", "row", "too_many"),
     [
-        ("ja", "運", "サイコロを振る  非破壊的", "引数が1個多すぎます。"),
+        ("ja", "運", "サイコロを振る  非破壊的", "引数が 1 個多すぎます。"),
         ("zh", "骰子", "掷骰子  非破坏性", "多了 1 个参数。"),
     ],
 )

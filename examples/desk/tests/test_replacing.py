@@ -13,7 +13,7 @@ from cmdloom.testing import Answers, StatusLog, run_cli
     ("language", "question"),
     [
         ("en", 'Replace "cat" with "dog" at 3 places in 2 chapters?'),
-        ("ja", "2章分、計3か所の「cat」を「dog」に置換しますか？"),
+        ("ja", "2 章分、計 3 か所で「cat」を「dog」に置換しますか？"),
     ],
 )
 def test_it_says_how_much_it_will_change(call, write, contents, language, question):

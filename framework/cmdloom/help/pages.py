@@ -20,7 +20,7 @@ from cmdloom.help.blocks import (
     joined,
 )
 from cmdloom.help.commands import CommandPages, aliases_fact, badge, footer, paragraphs, severity_line, translated
-from cmdloom.help.parameters import parameter_sections
+from cmdloom.help.parameters import parameter_sections, with_notes
 from cmdloom.model.frozen import replace
 from cmdloom.model.global_options import goes_to_original
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Parameter, Text, full_aliases, groups_above
@@ -151,9 +151,9 @@ class Pages:
         say, default = self._say, group.child(group.default) if group and group.default else None
         title, marks = self._index.title(name, say.language).strip(), self._index.marks(name)
         if default and default.name == name:
-            title = say("help.with_notes", text=title, notes=say("help.default_command"))
+            title = with_notes(title, say("help.default_command"), say)
         if marks.is_deprecated:
-            title = say("help.with_notes", text=title, notes=say("help.deprecated"))
+            title = with_notes(title, say("help.deprecated"), say)
         link = [Link(word, name)]
         if self._labels_all:
             return [link, [title], [badge(marks.severity, say)]]

@@ -116,7 +116,15 @@ def explanation(
     description = parameter.description.get(say.language).strip() if parameter.description else ""
     unsaid = (note for note in _notes(parameter, say, siblings) if f"[{note}]" not in description)
     notes = say("list.notes_separator").join([say.render(kind), *unsaid] if kind else unsaid)
-    return say("help.with_notes", text=description, notes=notes).strip() if notes else description
+    return with_notes(description, notes, say).strip() if notes else description
+
+
+def with_notes(text: str, notes: str, say: Translator) -> str:
+    """Chinese and Japanese avoid two brackets in a row, so the notes join those that the text ends with."""
+    whole = say("help.with_notes", text=text, notes=notes)
+    if text.endswith("\uff09") and whole.startswith(text + "\uff08"):
+        return text[:-1] + say("list.notes_separator") + whole[len(text) + 1 :]
+    return whole
 
 
 def _row(name: Line, parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = ()) -> list[Line]:

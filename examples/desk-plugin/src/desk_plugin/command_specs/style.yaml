@@ -15,7 +15,16 @@ commands:
     signature:
       - *chapters
       - {name: over, type: integer, option: true, default: 120, min: 1, description: {key: long-sentences.over}}
-    returns: {name: sentences, type: list, items: object, description: {key: long-sentences.result}}
+    returns:
+      name: sentences
+      description: {key: long-sentences.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: chapter, label: {key: column.chapter}}
+          - {name: characters, type: integer, label: {key: column.characters}}
+          - {name: sentence, label: {key: column.sentence}}
     examples:
       - {line: /style long-sentences --over 80}
       - {line: /style long-sentences --over 0, error: at least 1}
@@ -30,6 +39,15 @@ commands:
     handler: doubled_words
     signature:
       - *chapters
-    returns: {name: places, type: list, items: object, description: {key: doubled-words.result}}
+    returns:
+      name: places
+      description: {key: doubled-words.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: chapter, label: {key: column.chapter}}
+          - {name: words, label: {key: column.words}}
+          - {name: sentence, label: {key: column.sentence}}
     examples:
       - {line: /style doubled-words 04-the-answer}

@@ -25,7 +25,17 @@ commands:
       text: Lists the book's backups, newest first. restore-backup takes the `backup` value.
     read_only: true
     signature: []
-    returns: {name: backups, type: list, items: object, description: {key: list-backups.result}}
+    returns:
+      name: backups
+      description: {key: list-backups.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: backup, label: {key: column.backup}}
+          - {name: created, optional: true, label: {key: column.created}}
+          - {name: files, type: integer, optional: true, label: {key: column.files}}
+          - {name: note, label: {key: column.note}}
     examples:
       - {line: /list-backups}
 
@@ -42,6 +52,12 @@ commands:
     batch: single
     signature:
       - {name: backup, complete: complete_backup, description: {key: restore-backup.backup}}
-    returns: {name: outcome, type: object, description: {key: restore-backup.result}}
+    returns:
+      name: outcome
+      description: {key: restore-backup.result}
+      type: object
+      fields:
+        - {name: restored, type: integer, label: {key: column.restored}}
+        - {name: undo, optional: true, label: {key: column.undo}}
     examples:
       - {line: /restore-backup 20260314-091500-3fa2}

@@ -17,7 +17,15 @@ commands:
       - {name: new, description: {key: search-replace.new}}
       - {use: search_options}
       - {name: dry_run, type: flag, short: n, description: {key: search-replace.dry_run}}
-    returns: {name: changes, type: list, items: object, description: {key: search-replace.result}}
+    returns:
+      name: changes
+      description: {key: search-replace.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: chapter, label: {key: column.chapter}}
+          - {name: replacements, type: integer, label: {key: column.replacements}}
     examples:
       - {line: /search-replace Mara Nora --whole-word}
       - {line: /search-replace "green bottle" "blue bottle" --dry-run}

@@ -12,7 +12,15 @@ commands:
     read_only: true
     links: [generate-names]
     signature: []
-    returns: {name: categories, type: list, items: object, description: {key: list-name-categories.result}}
+    returns:
+      name: categories
+      description: {key: list-name-categories.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: category, label: {key: column.category}}
+          - {name: description, label: {key: column.description}}
     examples:
       - {line: /list-name-categories}
 

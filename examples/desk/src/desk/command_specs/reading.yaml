@@ -22,7 +22,15 @@ commands:
       text: Lists the chapters in reading order. Other commands take the `chapter` value, not the title.
     read_only: true
     signature: []
-    returns: {name: chapters, type: list, items: object, description: {key: list-chapters.result}}
+    returns:
+      name: chapters
+      description: {key: list-chapters.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: chapter, label: {key: column.chapter}}
+          - {name: title, label: {key: column.title}}
     examples:
       - {line: /list-chapters}
 
@@ -69,7 +77,16 @@ commands:
     signature:
       - {name: text, min: 1, description: {key: parameter.text}}
       - {use: search_options}
-    returns: {name: lines, type: list, items: object, description: {key: search.result}}
+    returns:
+      name: lines
+      description: {key: search.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: chapter, label: {key: column.chapter}}
+          - {name: line, type: integer, label: {key: column.line}}
+          - {name: text, label: {key: column.text}}
     examples:
       - {line: /search lamp --ignore-case}
       - {line: /search 灯 --chapter 03-laixin}

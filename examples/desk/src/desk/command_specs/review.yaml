@@ -33,7 +33,13 @@ commands:
     severity: destructive
     available_for_agent: false
     signature: [{use: changed_files}]
-    returns: {name: outcome, type: object, description: {key: discard-changes.result}}
+    returns:
+      name: outcome
+      description: {key: discard-changes.result}
+      type: object
+      fields:
+        - {name: discarded, type: integer, label: {key: column.discarded}}
+        - {name: undo, optional: true, label: {key: column.undo}}
     examples:
       - {line: /discard-changes 04-the-answer}
 
@@ -44,7 +50,17 @@ commands:
     read_only: true
     available_for_agent: false
     signature: []
-    returns: {name: checkpoints, type: list, items: object, description: {key: list-checkpoints.result}}
+    returns:
+      name: checkpoints
+      description: {key: list-checkpoints.result}
+      type: list
+      items:
+        type: object
+        fields:
+          - {name: checkpoint, label: {key: column.checkpoint}}
+          - {name: created, optional: true, label: {key: column.created}}
+          - {name: files, type: integer, optional: true, label: {key: column.files}}
+          - {name: note, label: {key: column.note}}
     examples:
       - {line: /list-checkpoints}
 
@@ -56,6 +72,12 @@ commands:
     available_for_agent: false
     signature:
       - {name: checkpoint, complete: complete_checkpoint, description: {key: restore-checkpoint.checkpoint}}
-    returns: {name: outcome, type: object, description: {key: restore-checkpoint.result}}
+    returns:
+      name: outcome
+      description: {key: restore-checkpoint.result}
+      type: object
+      fields:
+        - {name: changed, type: integer, label: {key: column.changed}}
+        - {name: undo, optional: true, label: {key: column.undo}}
     examples:
       - {line: /restore-checkpoint 20260314-091500-3fa2}
