@@ -1,4 +1,4 @@
-"""Under `--lang pseudo`, whatever desk shows outside brackets is a name, something to type, or the writer's own."""
+"""Under `--lang pseudo`, whatever desk shows untranslated is a name, something to type, or the writer's own."""
 
 import errno
 import os
@@ -55,7 +55,8 @@ def test_help_has_only_names_and_examples(app, desk):
         shown = desk(f"{name.replace('.', ' ')} --help-all")
         # An entry of a list starts with a name, and an example is shown as it is typed.
         prose = re.sub(r"(?m)^ +\$ .*(\n  [^ ].*)?|^ +[a-z][\w.\[\]-]*(?=  | \(| \.\.\.)", "", shown)
-        names = " ".join([name, *(app.commands[name].links if name else ())])
+        command = app.commands.get(name)
+        names = " ".join([name, *command.links, getattr(command.returns, "name", "") or ""]) if command else ""
         assert english(prose) - {"desk", *re.findall("[a-z]+", names)} == set(), name
 
 
@@ -70,12 +71,14 @@ def test_help_has_only_names_and_examples(app, desk):
         ("discard-changes", ""),
         ("show-changes", ""),
         ("get-chapter 二", ""),
-        ("roll 零", ""),
-        ("search", ""),
+        ("roll 零", "desk roll sides"),
+        ("search", "desk search text"),
     ],
 )
 def test_results_questions_and_errors(desk, line, names):
-    assert english(desk(line)) - {"desk", line.split()[0]} == set(names.split())
+    # An error is in brackets as a whole, so look for the letters that a translation would have accented.
+    words = re.findall(r"(?<![\w-])[A-Z]?[a-z]+(?![\w-])", desk(line))
+    assert {word for word in words if re.search("[aceinosuyz]", word.lower())} == set(names.split())
 
 
 def test_every_column_has_a_heading_to_translate(app, desk):

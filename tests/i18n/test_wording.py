@@ -28,14 +28,12 @@ def test_one_thing_is_written_one_way(language):
 @pytest.mark.parametrize(
     ("language", "shown"),
     [
-        ("ja", "面（偶数。既定値：6。最小値：2）"),
-        ("zh", "面（偶数；默认值：6；不小于 2）"),
-        ("en", "面（偶数） (default: 6; at"),
+        ("ja", "面（偶数。整数。既定値：6。最小値：2）"),
+        ("zh", "面（偶数；整数；默认值：6；不小于 2）"),
+        ("en", "面（偶数） (integer; default: 6; at least 2)"),
     ],
 )
 def test_notes_join_a_bracket_that_ends_the_description(cli, language, shown):
     sides = "{name: sides, type: integer, default: 6, min: 2, description: 面（偶数）}"
-    run = cli(
-        f"handlers: handlers\ncommands: {{roll: {{human_name: Roll, signature: [{sides}]}}}}", "def roll(sides): ..."
-    )
-    assert shown in run(f"roll --help --lang {language}").stdout
+    suite = f"handlers: handlers\ncommands: {{roll: {{human_name: Roll, signature: [{sides}]}}}}"
+    assert shown in cli(suite, "def roll(sides): ...")(f"roll --help --lang {language}").stdout
