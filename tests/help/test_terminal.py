@@ -47,7 +47,10 @@ TEXTS = {
     "zh_Hans": {"name": "全部", "long": "这是一段“很长的说明”，超过了终端的宽度（八十列），所以会换行。" * 3},
 }
 CATALOGS = {f"locales/{language}/LC_MESSAGES/messages.po": catalog(texts) for language, texts in TEXTS.items()}
-IDENTIFIERS = r"(?i)x[_-][a-z_.\[\]-]+|--[a-z-]+|-[a-z]\b|\b(app|LANG|FORMAT|en|ja|zh|text|json|yaml|nope)\b"
+IDENTIFIERS = (
+    r"(?i)x[_-][a-z_.\[\]-]+|--[a-z-]+|-[a-z]\b"
+    r"|\b(app|LANG|FORMAT|QUERY|JMESPath|en|ja|zh|text|jsonl?|yaml|csv|nope)\b"
+)
 CLOSING = "、。，）」”！？：；"
 
 
