@@ -21,9 +21,12 @@ demo: .venv-demo/installed
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto
 
-# The tests that start no process or browser.
+# The tests that start no process or browser, without the slowest of those.
+SLOW = examples tests/agents/runner tests/agents/server tests/agents/toolbox/test_discover.py \
+  tests/agents/toolbox/test_schemas.py tests/cli/test_front_ends_agree.py tests/examples tests/executable/test_diff.py \
+  tests/importing tests/manual tests/parsing/test_size_limits.py tests/spec/test_size_limits.py
 quick: $(VENV)/installed
-	$(VENV)/bin/python -m pytest -n auto -q -p quick
+	$(VENV)/bin/python -m pytest tests -n auto -q -p quick $(addprefix --ignore=,$(SLOW))
 
 test-lowest:
 	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt

@@ -216,6 +216,7 @@ def value_allowed_by(schema, pick):
         return [value_allowed_by(schema["items"], pick) for _ in range(size)]
     low, high = schema.get("minimum", -(10**12)), schema.get("maximum", 10**12)
     texts = ["a.png"] if "workspace" in schema.get("description", "") else ["", "a", "b", "7", "null", "[1]", "日本語"]
+    texts += ["a_b-12.x"] * ("pattern" in schema)
     candidates = [*texts, low, high, float(high), 0.5, True, False, None, {}, {"k": [1]}, [2]]
     if "format" in schema:
         candidates = ["2024-02-29" if schema["format"] == "date" else "2024-02-29T09:30:00Z"]
