@@ -10,7 +10,7 @@ from cmdloom.completion.shell_lexer import ShellWord, read_words
 from cmdloom.completion.suggestions import Suggestion, names_in
 from cmdloom.i18n.translator import PACKAGE_FOLDER
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 
 
 class Shell:
@@ -62,8 +62,8 @@ def printable(found: Iterable[Suggestion]) -> list[Suggestion]:
     unique: dict[tuple[str, str], Suggestion] = {}
     for each in found:
         if not each.description.isprintable():
-            each = each._replace(description=_CONTROL.sub(" ", each.description))
-        if (each.text or each.kind != "word") and (each.text.isprintable() or not _CONTROL.search(each.text)):
+            each = each._replace(description=re.sub(_CONTROL, " ", each.description))
+        if (each.text or each.kind != "word") and (each.text.isprintable() or not re.search(_CONTROL, each.text)):
             unique.setdefault((each.text, each.kind), each)
     return list(unique.values())
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 CONTEXT_END = "\x04"
-_ANY_PLACEHOLDER = re.compile(r"\{([^{}\s]+)\}")
 _CONTROL = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 _MOST_COMPARED = 200
 _MAX_QUOTE = 80
@@ -42,7 +41,7 @@ def looks_like_key(text: str) -> bool:
 
 def placeholders(text: str) -> set[str]:
     """What looks like a placeholder in `text`, malformed ones such as `{a.b}` included."""
-    return set(_ANY_PLACEHOLDER.findall(text))
+    return set(re.findall(r"\{([^{}\s]+)\}", text))
 
 
 def escape_controls(text: str, keep: str = "") -> str:

@@ -60,7 +60,12 @@ class CommandIndex(Mapping[str, Command]):
     def title(self, name: str, language: str) -> str:
         """A command's human name. Like `marks` and `section`, it reads only the suite's outline."""
         file = self.suite_of(name).file
-        return text_of(file.outline.commands[name], file.catalogs).get(language)
+        wording = file.outline.commands[name]
+        return (
+            file.catalogs.text(wording[1], language, {})
+            if wording[1]
+            else text_of(wording, file.catalogs).get(language)
+        )
 
     def marks(self, name: str) -> Marks:
         saved = self.suite_of(name).file.outline.marks.get(name)
