@@ -14,6 +14,7 @@ from enum import Enum
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple, get_args
+from unittest.mock import patch
 
 import cmdloom
 from cmdloom.importing.capture import capture
@@ -310,5 +311,6 @@ def called(app, line):
     for suite in engine_of(app).index.own:
         for bindings in suite.bindings.values():
             bindings[0].is_wrapped = True
-    result = run_cli(app, line)
+    with patch("cmdloom.wrapped.routing._is_version", return_value=False):  # Only the parsers are compared.
+        result = run_cli(app, line)
     return (calls[0], None) if calls else (None, result.stderr.partition("\n")[0] or "did not run")

@@ -39,7 +39,7 @@ commands:
 
 
 def imported_by(names):
-    uses = "; typing.NamedTuple('N', [])" * ("typing" in names)  # From Python 3.14, that imports more.
+    uses = "; exec('class N(typing.NamedTuple): a: int')" * ("typing" in names)  # From Python 3.14, that imports more.
     code = f"import sys, {', '.join(names)}, json{uses}; print(json.dumps(list(sys.modules)))"
     return set(json.loads(process([sys.executable, "-c", code]).stdout))
 

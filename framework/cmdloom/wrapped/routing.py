@@ -15,7 +15,8 @@ def words_for_original(parsed: ParsedCall) -> Sequence[str] | None:
     if command and not command.wrapped:
         # The original prints its version and exits, so the moved command must not run.
         asking = (token for token in parsed.shared if token.option and _is_version(token.option.parameter))
-        return next(([token.spelling] for token in asking if token.value is True), None)
+        of_root = (token for token in asking if token.option and token.option.parameter.name in parsed.options)
+        return next(([token.spelling] for token in of_root if token.value is True), None)
     # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
     is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
     ours = [(t.option.parameter.name, t) for t in parsed.shared if t.option and t.option.parameter._is_global]
