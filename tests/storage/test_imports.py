@@ -64,7 +64,10 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
     shown, modules = start(root, *words, env=env)
     own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
-    allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata", "warnings"]) | {"cmdloom", *(f"cmdloom.{n}" for n in own)}
+    allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata", "warnings"]) | {
+        "cmdloom",
+        *(f"cmdloom.{n}" for n in own),
+    }
     assert expected in shown
     assert {name for name in modules - allowed if name != "handlers"} == set()
     assert ("handlers" in modules) == (more == FOR_RUN)
