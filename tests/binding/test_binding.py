@@ -22,7 +22,7 @@ X = "signature: [{name: x}]"
         ("", "def go(x): ...", (3, 3), 'needs the argument "x"'),
         (X, "def go(x, *, y): ...", (3, 3), 'needs the argument "y"'),
         (X, "def go(): ...", (5, 24), 'can\'t accept the parameter "x"'),
-        (X, "def go(y): ...", (5, 24), 'calls its argument "y"'),
+        (X, "def go(y): ...", (5, 24), 'argument is named "y"'),
         (X, "def go(x, /): ...", (5, 24), "by position only"),
         ("", "def go(y=1, ctx=None, /): ...", (3, 3), '"ctx" by position only'),
         ("", "async def go(): ...", (3, 3), 'add "async: true"'),
@@ -105,7 +105,7 @@ def test_a_class_is_made_once(load):
 
 def test_a_class_that_cannot_be_made_is_one_mistake(problems):
     (problem,) = problems(CLASS_SUITE, "class Shop:\n def __init__(self, till): ...")
-    assert "could not be made" in problem.message
+    assert "could not be instantiated" in problem.message
 
 
 @pytest.mark.parametrize(

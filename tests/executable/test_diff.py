@@ -299,7 +299,7 @@ def test_moving_a_text_into_a_catalog_changes_nothing(tool, project):
 @pytest.mark.parametrize(
     ("language", "heading", "line"),
     [
-        ("en", "Breaking", "c: p: the default went from a to \\x1b[2J"),
+        ("en", "Breaking", "c: p: the default changed from a to \\x1b[2J"),
         ("ja", "互換性のない変更", "c：p：既定値が a から \\x1b[2J に変わりました"),
         ("zh", "不兼容的变更", "c：p：默认值从 a 变为 \\x1b[2J"),
     ],

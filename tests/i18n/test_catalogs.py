@@ -106,8 +106,8 @@ def test_a_catalog_is_read_as_people_save_it(speaking, capsys, how):
     ("content", "complaint"),
     [
         (JAPANESE + "oops\n", "messages.po:10 is ignored: it is not a valid"),
-        (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is ignored: a text must stand between"),
-        (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is ignored: a text must stand between"),
+        (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is ignored: a text must be in double quotes"),
+        (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is ignored: a text must be in double quotes"),
         (JAPANESE.encode("cp932"), "messages.po:5 is ignored: it is not in utf-8"),
         (JAPANESE.replace("UTF-8", "klingon"), "unknown charset klingon"),
         (JAPANESE.replace("plural=0", "plural=open(n)"), "Plural-Forms"),

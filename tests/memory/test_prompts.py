@@ -54,7 +54,7 @@ def test_text_that_is_put_in_stays_text(render, text):
     assert messages == [("system", "S"), ("user", text)]
 
 
-UNDEFINED, UNSAFE = "a variable has no value", "a template may not do that"
+UNDEFINED, UNSAFE = "a variable has no value", "not allowed in a template"
 
 
 @pytest.mark.parametrize(

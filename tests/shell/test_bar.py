@@ -140,7 +140,7 @@ def test_history_lasts_and_holds_no_secret(open_bar):
     bar.type(UP)
     bar.wait_for("inn> exit")
     bar.type(UP + "\r")
-    bar.wait_for_prompt("The history keeps no secrets.")
+    bar.wait_for_prompt("Secrets are not saved in the history.")
     bar.type(CTRL_R + "kep")
     bar.wait_for("inn> echo kept")
     bar.type("\r\r")

@@ -26,7 +26,7 @@ import cmdloom
         ("pattern: a+", "aa", "a\n", r'v must match the pattern a+, not "a\n".'),
         ("type: list, pattern: a+", ["a"], ["a", "b"], 'v must match the pattern a+, not "b".'),
         ("type: path, exists: file", "file", "folder", 'v must be an existing file, not "folder".'),
-        ("type: path, exists: directory", "folder", "file", 'v must be an existing directory, not "file".'),
+        ("type: path, exists: directory", "folder", "file", 'v must be an existing folder, not "file".'),
         ("type: path, exists: any", "folder", "x" * 300, "v must exist, but there is no"),
         ("type: list, items: path, exists: file", ["file"], ["file", "no"], 'v must be an existing file, not "no".'),
         ("type: object, fields: [{name: n, type: integer, min: 1}]", {"n": 1}, {"n": 0}, "v.n must be at least 1"),

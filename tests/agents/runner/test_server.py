@@ -35,7 +35,7 @@ def test_with_no_server_named_none_is_contacted(offline, monkeypatch, shop, key)
         monkeypatch.setenv("OPENAI_API_KEY", key)
     code, _, err = offline("--transcript", shop.transcript)
     assert (code, shop.transcript.exists()) == (2, False)
-    assert "No model server is named. Pass --base-url" in err
+    assert "No model server is set. Pass --base-url" in err
 
 
 @pytest.mark.parametrize("address", ["", " ", "localhost:8080", "ftp://localhost", "http://", "http://localhost:x"])
