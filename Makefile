@@ -26,7 +26,7 @@ SLOW = examples tests/agents/runner tests/agents/server tests/agents/toolbox/tes
   tests/agents/toolbox/test_schemas.py tests/cli/test_front_ends_agree.py tests/examples tests/executable/test_diff.py \
   tests/importing tests/manual tests/parsing/test_size_limits.py tests/spec/test_size_limits.py
 quick: $(VENV)/installed
-	$(VENV)/bin/python -m pytest tests -n auto -q -p quick $(addprefix --ignore=,$(SLOW))
+	env -u PYTHONDONTWRITEBYTECODE $(VENV)/bin/python -m pytest tests -n auto -q -p quick $(addprefix --ignore=,$(SLOW))
 
 test-lowest:
 	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt

@@ -7,9 +7,13 @@ from pathlib import Path
 def get_build_hook() -> type:
     sys.path.insert(0, str(Path(__file__).parent / "framework"))
     from cmdloom.executable.build_hook import CompileHook
+    from cmdloom.storage.stamps import BUILT_DIGEST, code_digest
 
     class OwnHook(CompileHook):
         def locate(self) -> tuple[Path, Path]:
             return Path(self.root), Path("cmdloom/_project")
+
+        def extra_files(self) -> dict[Path, bytes]:
+            return {Path("cmdloom", BUILT_DIGEST): code_digest().encode()}
 
     return OwnHook

@@ -1,6 +1,9 @@
+import gc
 import os
 import shlex
 import sys
+from functools import cache
+from importlib.metadata import entry_points
 from itertools import count
 from typing import NamedTuple
 
@@ -18,6 +21,12 @@ class Outcome(NamedTuple):
     code: int
     out: str
     err: str
+
+
+def pytest_collection_finish():
+    """The collected tests live until the end, so no garbage collection needs to scan them."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -63,18 +72,21 @@ def load(project):
         app.close()
 
 
+@cache
+def entry_point():
+    (script,) = entry_points(group="console_scripts", name="cmdloom")
+    return script.load()
+
+
 @pytest.fixture
 def tool(monkeypatch, capsys):
     """Call the `cmdloom` executable's entry point in this process."""
-    from importlib.metadata import entry_points
-
-    (script,) = entry_points(group="console_scripts", name="cmdloom")
 
     def call(*words):
         monkeypatch.setattr(sys, "argv", ["cmdloom", *map(str, words)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as exit:
-            script.load()()
+            entry_point()()
         return Outcome(exit.value.code, *capsys.readouterr())
 
     return call

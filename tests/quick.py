@@ -1,4 +1,7 @@
-"""A pytest plugin for `make quick`: it skips each test at the moment that it tries to start a process or a browser."""
+"""A pytest plugin for `make quick`: it skips each test at the moment that it tries to start a process or a browser.
+
+A test with a `seed` runs with only its first one.
+"""
 
 import sys
 
@@ -16,6 +19,16 @@ def refuse_processes(event, arguments):
 
 
 sys.addaudithook(refuse_processes)
+
+
+def pytest_collection_modifyitems(items):
+    first_seeds = {}
+
+    def is_kept(item):
+        seed = item.callspec.params.get("seed") if hasattr(item, "callspec") else None
+        return first_seeds.setdefault(item.nodeid.partition("[")[0], seed) == seed
+
+    items[:] = filter(is_kept, items)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,9 +1,8 @@
 """Private: defines `cmdloom.App`."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from cmdloom.binding.modules import ProjectModules
@@ -14,16 +13,16 @@ from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.parsing.matching import Arguments
 from cmdloom.registry.plugins import PluginProblem
 from cmdloom.registry.registry import Commands
-from cmdloom.running.calls import Caller
-from cmdloom.running.engine import Engine, confirm_with
+from cmdloom.running.caller import Caller
+from cmdloom.running.confirming import confirm_with
+from cmdloom.running.engine import Engine
 from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
 from cmdloom.spec.project import configure_languages
+from cmdloom.storage.folders import StrPath
 
 if TYPE_CHECKING:
     import click
-
-_AnyPath = str | PathLike[str]
 
 
 class _CallKeywords(TypedDict, total=False):
@@ -43,12 +42,12 @@ class App:
             raise ValueError(f"edition must be one of {', '.join(map(str, EDITIONS))}, not {edition!r}")
         manifest, languages = Manifest(name="app", edition=edition), Languages()
         configure_languages(languages, manifest)
-        self._engine = Engine(manifest, languages, ProjectModules(Path.cwd()))
+        self._engine = Engine(manifest, languages, ProjectModules(os.getcwd()))
 
     @classmethod
-    def load(cls, path: _AnyPath, *, plugins: bool = True) -> Self:
+    def load(cls, path: StrPath, *, plugins: bool = True) -> Self:
         """Validate and bind every suite of the project in `path`, or raise `SpecError`."""
-        engine, problems = load_engine(Path(path), plugins, bind_plugins=True)
+        engine, problems = load_engine(path, plugins, bind_plugins=True)
         engine.raise_problems([*problems, *engine.bind_all()])
         engine.plugins.warn(None)
         app = cls.__new__(cls)
@@ -74,19 +73,17 @@ class App:
 
     def register(
         self,
-        path: _AnyPath,
+        path: StrPath,
         handlers: object = None,
         *,
-        locales: _AnyPath | None = None,
-        templates: _AnyPath | None = None,
+        locales: StrPath | None = None,
+        templates: StrPath | None = None,
     ) -> Suite:
         """Add all of a suite, or raise `SpecError` and add none of it.
 
         `handlers` is an object, a module or a mapping that replaces the suite's `handlers` field.
         """
-        return register_suite(
-            self._engine, Path(path), handlers, *(Path(f) if f else None for f in (locales, templates))
-        )
+        return register_suite(self._engine, path, handlers, locales, templates)
 
     def unregister(self, suite: Suite) -> None:
         """Remove a suite that `register` returned. Runs in progress finish."""
@@ -142,4 +139,4 @@ class App:
         caller = Caller(
             languages=engine.languages, language=language, options=options, scope=scope, confirm=ask, agent=agent
         )
-        return Run(engine.execute(request, caller, None, uninterruptible))
+        return Run(engine.execute(request, caller, uninterruptible))

@@ -101,7 +101,7 @@ def test_so_does_a_step_that_was_unregistered(mind, flow):
     suite = mind.add({"gone": {}})
     flow(sequence("x", "gone"))
     mind.app.unregister(suite)
-    assert '"gone" is no command' in str(mind.run("go").exception()) and mind.ran == []
+    assert '"gone" is not a command' in str(mind.run("go").exception()) and mind.ran == []
 
 
 def test_a_flow_of_plain_commands_needs_no_agent(mind, flow):

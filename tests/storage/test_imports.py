@@ -7,27 +7,33 @@ import pytest
 
 from support import catalog, process, write_files
 
-STANDARD = (
-    "contextvars datetime gc importlib.machinery importlib.util json math pathlib signal threading typing weakref"
-)
+STANDARD = "contextvars errno gc importlib.machinery importlib.util json keyword threading typing"
 OWN = {
     "": "binding cli i18n loading model parsing registry running spec start storage types",
-    "binding": "annotations forms functions groups inspection modules",
-    "cli": "commandline process streams",
-    "i18n": "catalogs cells languages messages translator",
+    "binding": "modules",
+    "cli": "process streams",
+    "i18n": "catalogs languages messages translator",
     "model": "editions errors frozen global_options problems records",
-    "parsing": "lines matching parser resolver secrets signatures sources tokens",
+    "parsing": "lines matching parser signatures sources tokens",
     "registry": "application entry_points index plugins registry suites tree",
-    "running": "active calls context engine execution failures options preparing run scope signals state",
-    "spec": "files names outlines project reading serialization",
-    "storage": "cache stamps",
-    "types": "attachments base containers dates limits options paths scalars values",
+    "running": "active caller engine",
+    "spec": "files names project reading serialization",
+    "storage": "cache folders stamps",
+    "types": "base options scalars values",
 }
-FOR_RUN = "cli.agent cli.call cli.interrupts cli.output cli.terminal"
-FOR_HELP = "help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping parsing.usage"
+FOR_RUN = (
+    "binding.annotations binding.forms binding.functions binding.groups binding.inspection "
+    "cli.agent cli.call cli.commandline cli.interrupts cli.output cli.terminal parsing.resolver parsing.secrets "
+    "running.execution running.failures running.prepared running.preparing running.scope running.signals "
+    "running.starting running.state types.limits"
+)
+FOR_HELP = (
+    "cli.commandline help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping "
+    "i18n.cells parsing.usage running.signals"
+)
 FOR_TAB = (
     "completion completion.answer completion.fish completion.shell_lexer completion.shells "
-    "completion.suggestions parsing.partial"
+    "completion.suggestions parsing.partial spec.outlines types.limits"
 )
 SUITE = """
 handlers: handlers
@@ -64,7 +70,7 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
     shown, modules = start(root, *words, env=env)
     own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
-    allowed = imported_by([*STANDARD.split(), "atexit", "unicodedata", "warnings"]) | {
+    allowed = imported_by([*STANDARD.split(), "atexit", "signal", "unicodedata", "warnings"]) | {
         "cmdloom",
         *(f"cmdloom.{n}" for n in own),
     }

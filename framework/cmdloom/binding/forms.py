@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from cmdloom.binding.annotations import as_member, enum_in, evaluated, is_mapping, may_be_member
@@ -47,17 +48,29 @@ class Binding:
         self.takes_rest = VAR_POSITIONAL in kinds
         self._takes_any_name = VAR_KEYWORD in kinds
         self.ctx_leads = self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < VAR_POSITIONAL
-        refuses_arguments = form.signature is None and not (self.takes_rest or self.takes_ctx)
-        self.signature = SignatureIndex(() if refuses_arguments else form.signature)
-        names = (parameter.name for parameter in self.parameters)
-        self._passed = {name: python_name(name) for name in names if self.accepts(name)}
-        self._enums: dict[str, tuple[type[Enum], bool]] = {
+
+    # A run binds every command of its suite, but needs these for only one.
+    @cached_property
+    def signature(self) -> SignatureIndex:
+        refuses_arguments = self.form.signature is None and not (self.takes_rest or self.takes_ctx)
+        return SignatureIndex(() if refuses_arguments else self.form.signature)
+
+    @cached_property
+    def _passed(self) -> dict[str, str]:
+        return {p.name: python_name(p.name) for p in self.parameters if self.accepts(p.name)}
+
+    @cached_property
+    def _enums(self) -> dict[str, tuple[type[Enum], bool]]:
+        return {
             p.name: (enum, is_mapping(p))
             for p in self.parameters
             if p.name in self._passed and may_be_member(p) and (enum := enum_in(self.annotation(p.name), is_mapping(p)))
         }
+
+    @cached_property
+    def _is_direct(self) -> bool:
         takes_all = list(self._passed.values()) == [parameter.name for parameter in self.parameters]
-        self._is_direct = takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
+        return takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
 
     def accepts(self, name: str) -> bool:
         slot = self.slots.get(python_name(name))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from cmdloom.binding.modules import ProjectModules, plain_name
@@ -18,7 +17,7 @@ _FAILED = object()
 class Functions:
     """The functions that one spec file can name. A failure that many names share is reported once."""
 
-    def __init__(self, path: Path, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)) -> None:
+    def __init__(self, path: str, modules: ProjectModules, handlers: object = None, place: Place = (1, 1)) -> None:
         """`handlers` is the suite's `handlers` field, or an object that replaces it."""
         self.problems: list[Problem] = []
         self._hints = HintBudget()
@@ -127,6 +126,7 @@ def _look_up(holder: Any, name: str) -> Any:
 
 def _cause(error: BaseException) -> str:
     """The exception, and the line of the author's code that raised it."""
+    from pathlib import Path
     from traceback import extract_tb
 
     if isinstance(error, SyntaxError) and error.filename:

@@ -20,7 +20,6 @@ class GroupBinding:
         self.name = group.name if isinstance(group, Group) else ""
         self.functions = functions
         self.signature = SignatureIndex(group.options)
-        self.is_needed = bool(group.options or group.scope)
         self._outer_names = [option.name for outer in above for option in outer.group.options]
         self._helpers: dict[str, Function] | None = None
         self._scope: Binding | None = None

@@ -5,42 +5,46 @@ their own names and hide no other. A module whose name is taken, and every modul
 package. `import sibling` in the project's code is then redirected to that package.
 """
 
-import builtins
 import os
 import sys
-import weakref
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from itertools import count, takewhile
-from pathlib import Path
+from os.path import basename, dirname, isfile, join
 from threading import RLock
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _PREFIX = "_cmdloom_project_"
+_INIT = "__init__.py"
 _numbers = count(1)
 _lock = RLock()
-_redirected: "weakref.WeakValueDictionary[str, ProjectModules]" = weakref.WeakValueDictionary()
-"""The projects whose imports are redirected, by the top-level names of their modules."""
 _installed: "dict[str, ProjectModules]" = {}
 """Keeps those alive whose modules outlive their application."""
-_next_import: Any = None
 
 
 class ProjectModules:
     """Finds a module in a project's folder first, and then among the installed ones."""
 
-    def __init__(self, root: Path, owns_process: bool = False) -> None:
+    def __init__(self, folder: str, owns_process: bool = False) -> None:
         if _claim.has_ended:
             _claim.release()
-        self.root = root
+        self.folder = folder
         self.owns_process = owns_process
-        self._is_package = (root / "__init__.py").is_file()
+        self._is_package = _is_package(folder)
         self._package = ""
         self._homes: dict[str, str | None] = {}
+
+    @property
+    def root(self) -> "Path":
+        from pathlib import Path
+
+        return Path(self.folder)
 
     def load(self, name: str) -> ModuleType:
         top, dot, rest = name.partition(".")
@@ -53,54 +57,55 @@ class ProjectModules:
 
     def home_of(self, top: str) -> str | None:
         """The real name of one of the project's top-level modules; None if a plain import is right."""
-        package, folder = self._package_name(), self.root / top
-        own = next((file for file in (folder / "__init__.py", self.root / f"{top}.py") if file.is_file()), None)
+        package, folder = self._package_name(), join(self.folder, top)
+        own = next(filter(isfile, (join(folder, _INIT), f"{folder}.py")), None)
         if own:
             return None if _origin(top) == own else f"{package}.{top}"
-        if self._is_package and top == self.root.name != package:
+        if self._is_package and top == basename(self.folder) != package:
             return package
-        if folder.is_dir() and not _finds(top, folder) and any(folder.rglob("*.py")):
+        if os.path.isdir(folder) and not _finds(top, folder) and any((self.root / top).rglob("*.py")):
             return f"{package}.{top}"
         return None
 
     def _package_name(self) -> str:
         with _lock:
             if not self._package:
-                top = _top_package(self.root) if self._is_package else None
-                folder, is_installed = top.parent if top else self.root, top and _origin(top.name)
-                if self.owns_process and (not is_installed or _claim.folder == str(folder)):
+                folder, top = os.path.split(_top_package(self.folder)) if self._is_package else (self.folder, "")
+                is_installed = top and _origin(top)
+                if self.owns_process and (not is_installed or _claim.folder == folder):
                     _claim.take(folder)
-                if top and top.name.isidentifier() and _origin(top.name) == top / "__init__.py":
-                    self._package = ".".join(self.root.relative_to(top.parent).parts)
+                if top.isidentifier() and _origin(top) == join(folder, top, _INIT):
+                    self._package = os.path.relpath(self.folder, folder).replace(os.sep, ".")
                 else:
                     self._package = f"{_PREFIX}{next(_numbers)}"
-                    weakref.finalize(self, _forget, self._package).atexit = False
             return self._package
 
     def _redirect_if_hidden(self) -> None:
         """A module with its own name must still get the project's `email.py` for `import email`."""
         if self._package in sys.modules:
             return
-        taken = _names_before(self.root)
-        suspects = (name for name in os.listdir(self.root) if taken is None or name.removesuffix(".py") in taken)
-        if any(self.home_of(name.removesuffix(".py")) for name in suspects if _is_module(self.root / name)):
+        taken = _names_before(self.folder)
+        suspects = (name for name in os.listdir(self.folder) if taken is None or name.removesuffix(".py") in taken)
+        if any(self.home_of(name.removesuffix(".py")) for name in suspects if _is_module(self.folder, name)):
             self._open_package()
 
     def _open_package(self) -> None:
-        global _next_import
+        from weakref import finalize
+
+        from cmdloom.binding.redirect import redirect_imports
+
         with _lock:
-            if _next_import is None:
-                _next_import, builtins.__import__ = builtins.__import__, _import
-            _redirected[self._package] = self
+            redirect_imports(self, [self._package])
             if not self._package.startswith(_PREFIX):
                 _installed[self._package] = self
             if self._package in _installed or self._package in sys.modules:
                 return
             if self.owns_process:
-                _redirected.update(dict.fromkeys((name.removesuffix(".py") for name in os.listdir(self.root)), self))
-            spec = spec_from_file_location(self._package, self.root / "__init__.py") if self._is_package else None
+                redirect_imports(self, (name.removesuffix(".py") for name in os.listdir(self.folder)))
+            finalize(self, _forget, self._package).atexit = False
+            spec = spec_from_file_location(self._package, join(self.folder, _INIT)) if self._is_package else None
             spec = spec or ModuleSpec(self._package, None, is_package=True)
-            spec.submodule_search_locations = [str(self.root)]
+            spec.submodule_search_locations = [self.folder]
             module = sys.modules[self._package] = module_from_spec(spec)
         if self._is_package and spec.loader:
             try:
@@ -109,46 +114,27 @@ class ProjectModules:
                 _forget(self._package)
                 raise
 
-    def _redirect(self, top: str, package: str, file: str) -> str | None:
+    def redirect(self, top: str, package: str, file: str) -> str | None:
         """For an import in `file`, which belongs to the top-level module or package named."""
-        is_own = package == self._package or file.startswith(f"{self.root}{os.sep}{package}")
-        if not is_own or file.endswith(f"{self.root.name}{os.sep}{top}.py"):
+        is_own = package == self._package or file.startswith(join(self.folder, package))
+        if not is_own or file.endswith(join(basename(self.folder), f"{top}.py")):
             return None  # In calendar.py, `import calendar` means the standard one.
         if top not in self._homes:
             self._homes[top] = self.home_of(top)
         return self._homes[top]
 
 
-def _import(
-    name: str,
-    globals: Mapping[str, Any] | None = None,
-    locals: Any = None,
-    fromlist: Sequence[str] | None = (),
-    level: int = 0,
-) -> Any:
-    """Replaces `__import__`. It changes only `import` statements in a project's own modules; C code passes a list."""
-    package = str(globals.get("__name__")) if globals and not level and type(fromlist) is not list else ""
-    while package and package not in _redirected:
-        package = package.rpartition(".")[0]
-    if globals and (project := _redirected.get(package)):
-        top, dot, rest = name.partition(".")
-        if home := project._redirect(top, package, globals.get("__file__") or ""):
-            module = import_module(home + dot + rest)
-            return _next_import(module.__name__, None, None, fromlist) if fromlist else sys.modules[home]
-    return _next_import(name, globals, locals, fromlist, level)
-
-
-class _Claim:
+class _PathClaim:
     """The folder that the process's own project has added to `sys.path`."""
 
     folder = ""
     has_ended = False
 
-    def take(self, folder: Path) -> None:
+    def take(self, folder: str) -> None:
         """A later project, such as the same one reloaded, replaces the earlier one."""
         self.release()
-        if str(folder) not in sys.path:
-            self.folder = str(folder)
+        if folder not in sys.path:
+            self.folder = folder
             sys.path.append(self.folder)
 
     def release(self) -> None:
@@ -161,7 +147,7 @@ class _Claim:
             invalidate_caches()
 
 
-_claim = _Claim()
+_claim = _PathClaim()
 
 
 def release_process() -> None:
@@ -176,10 +162,10 @@ def plain_name(text: str) -> str:
     return re.sub(rf"{_PREFIX}\d+\.?", "", text)
 
 
-def _names_before(root: Path) -> set[str] | None:
+def _names_before(root: str) -> set[str] | None:
     """The names that an import might find before it reaches `root`; None if an archive is in the way."""
     names = {*sys.modules, *sys.stdlib_module_names}
-    for folder in takewhile(lambda entry: entry != str(root), sys.path):
+    for folder in takewhile(lambda entry: entry != root, sys.path):
         try:
             names.update(name.partition(".")[0] for name in os.listdir(folder or "."))
         except OSError as error:
@@ -188,15 +174,19 @@ def _names_before(root: Path) -> set[str] | None:
     return names
 
 
-def _is_module(path: Path) -> bool:
-    is_python = path.suffix == ".py" or (path / "__init__.py").is_file()
-    return is_python and path.stem.isidentifier() and not path.stem.startswith("__")
+def _is_package(folder: str) -> bool:
+    return isfile(join(folder, _INIT))
+
+
+def _is_module(folder: str, name: str) -> bool:
+    stem, ending = os.path.splitext(name)
+    return (ending == ".py" or _is_package(join(folder, name))) and stem.isidentifier() and not stem.startswith("__")
 
 
 def _is_in(module: object, folder: str, name: str) -> bool:
     spec = module.__spec__ if type(module) is ModuleType else None
     places = (spec.submodule_search_locations or [str(spec.origin)]) if spec else ()
-    return any(place in (os.path.join(folder, name), os.path.join(folder, f"{name}.py")) for place in places)
+    return any(place in (join(folder, name), join(folder, f"{name}.py")) for place in places)
 
 
 def _spec(name: str) -> ModuleSpec | None:
@@ -206,24 +196,24 @@ def _spec(name: str) -> ModuleSpec | None:
         return None
 
 
-def _origin(name: str) -> Path | None:
+def _origin(name: str) -> str | None:
     spec = _spec(name)
     if spec and spec.origin and (archive := getattr(spec.loader, "archive", None)):
         from cmdloom.storage.archives import copy_of
 
-        return copy_of(Path(archive).resolve()) / os.path.relpath(spec.origin, archive)
-    return Path(spec.origin).resolve() if spec and spec.origin else None
+        return join(copy_of(os.path.realpath(archive)), os.path.relpath(spec.origin, archive))
+    return os.path.realpath(spec.origin) if spec and spec.origin else None
 
 
-def _finds(name: str, folder: Path) -> bool:
+def _finds(name: str, folder: str) -> bool:
     """Whether a plain import gives a regular module, or this folder as a namespace package that we own."""
     spec = _spec(name)
-    return bool(spec and (spec.origin or (_claim.folder == str(folder.parent))))
+    return bool(spec and (spec.origin or (_claim.folder == dirname(folder))))
 
 
-def _top_package(root: Path) -> Path:
-    while (root.parent / "__init__.py").is_file() and root.parent != root:
-        root = root.parent
+def _top_package(root: str) -> str:
+    while _is_package(dirname(root)) and dirname(root) != root:
+        root = dirname(root)
     return root
 
 

@@ -26,7 +26,7 @@ from cmdloom.model.records import Parameter
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.sources import sources_for
 from cmdloom.running import signals
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.running.failures import HandlerExit, as_call_error
 from cmdloom.running.preparing import check_words

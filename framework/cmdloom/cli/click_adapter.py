@@ -21,7 +21,7 @@ from cmdloom.help.blocks import Code, Line
 from cmdloom.model.records import Command, Parameter
 from cmdloom.parsing.parser import parse
 from cmdloom.running import signals
-from cmdloom.running.calls import program_caller
+from cmdloom.running.caller import program_caller
 from cmdloom.running.engine import Engine
 
 _WORDS = "cmdloom.words"

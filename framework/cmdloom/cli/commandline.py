@@ -15,7 +15,7 @@ from cmdloom.model.frozen import Frozen
 from cmdloom.model.problems import Problem
 from cmdloom.parsing.parser import ParsedCall, parse
 from cmdloom.running import signals
-from cmdloom.running.calls import Caller, program_caller
+from cmdloom.running.caller import Caller, program_caller
 from cmdloom.running.engine import Engine
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ class CommandLine(Frozen):
     """What a click group above has set up."""
     hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
     """Calls the function that runs the original program of an imported project, now or later."""
+    before_user_code: Callable[[], None] = staticmethod(lambda: None)
+    """Called before the handlers or the original program are imported."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
         """`inherited` options apply unless the words override them."""
@@ -92,6 +94,7 @@ class CommandLine(Frozen):
     def _act(self, parsed: ParsedCall, caller: Caller) -> int:
         engine, index = self.engine, self.engine.index
         if (words := self.words_for_original(parsed)) is not None:
+            self.before_user_code()
             return self.hand_over(lambda: _exit_code(self.run_original(words, caller)))
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
@@ -120,11 +123,13 @@ class CommandLine(Frozen):
         code = EXIT_STOPPED
         try:
             with signals.handling(signals.interrupt):
-                if refused := TerminalCall(engine, caller).refuse(parsed):
+                call = TerminalCall(engine, caller)
+                if refused := call.refuse(parsed):
                     code = refused
                 else:
+                    self.before_user_code()
                     engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
-                    code = TerminalCall(engine, caller).run(parsed)
+                    code = call.run(parsed)
         finally:
             if code == EXIT_STOPPED and engine.edition.ends_by_sigint:
                 signals.end_by_ctrl_c()

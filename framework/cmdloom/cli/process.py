@@ -6,17 +6,19 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cmdloom.binding.modules import release_process
-from cmdloom.cli.commandline import CommandLine
 from cmdloom.cli.streams import keep_undecodable_bytes, write_bytes
 from cmdloom.model.errors import EXIT_STOPPED
 from cmdloom.model.problems import Problem
-from cmdloom.running import signals
 from cmdloom.running.engine import Engine
 
 _originals: list[Callable[[], int]] = []
 
 
-def run_process(load: Callable[[], tuple[Engine, list[Problem]]], hosting: tuple[str, ...] = ()) -> int:
+def run_process(
+    load: Callable[[], tuple[Engine, list[Problem]]],
+    hosting: tuple[str, ...] = (),
+    before_user_code: Callable[[], None] = lambda: None,
+) -> int:
     """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
     # Removed from the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
@@ -25,11 +27,21 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]], hosting: tuple
         with suppress(OSError):
             write_bytes(sys.stdout, answer(shell, load))
         return 0
+    from cmdloom.cli.commandline import CommandLine
+    from cmdloom.running import signals
+
     keep_undecodable_bytes()
     try:
         engine, problems = load()
         program = _program(engine)
-        line = CommandLine(engine=engine, program=program, problems=problems, hosting=hosting, hand_over=hand_over)
+        line = CommandLine(
+            engine=engine,
+            program=program,
+            problems=problems,
+            hosting=hosting,
+            hand_over=hand_over,
+            before_user_code=before_user_code,
+        )
         code = line.run(sys.argv[1:])
     except KeyboardInterrupt:
         return EXIT_STOPPED

@@ -14,7 +14,7 @@ from cmdloom.completion.suggestions import Suggester, Suggestion
 from cmdloom.model.problems import Problem
 from cmdloom.parsing.parser import parse
 from cmdloom.parsing.partial import open_shared_option
-from cmdloom.running.calls import program_caller
+from cmdloom.running.caller import program_caller
 from cmdloom.running.engine import Engine
 
 _MARK = "cmdloom:"
@@ -59,9 +59,9 @@ def _candidates(
         return
     caller, node = program_caller(engine, engine.name, {**inherited, **parsed.options}), parsed.node
     if load := engine.tree.delegates.get(node.name):
-        from cmdloom.completion.functions import unfinished_call
+        from cmdloom.completion.functions import unfinished_context
 
-        with engine.context_for(unfinished_call(engine, caller, parsed)) as ctx:
+        with unfinished_context(engine, caller, parsed) as ctx:
             inner = load(ctx)
         language = {"lang": caller.language} if caller.language and "lang" in inner[0].tree.globals else {}
         yield from _candidates(inner, parsed.rest, prefix, language)

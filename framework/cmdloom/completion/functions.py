@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, redirect_stderr, redirect_stdout
 from enum import Enum
 from itertools import islice
 from types import CoroutineType
@@ -17,9 +17,12 @@ from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import DEFAULT
-from cmdloom.running.calls import Caller, PreparedCall
+from cmdloom.running.caller import Caller
+from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
 from cmdloom.running.options import option_matches, resolve_options, scope_for
+from cmdloom.running.prepared import PreparedCall
+from cmdloom.running.starting import context_for
 from cmdloom.types.values import as_text
 
 _MAX_OFFERED = 5000
@@ -36,22 +39,21 @@ def call_completer(
             function = (next(groups, None) or parsed.node.suite).functions.find(reference, (1, 1))
 
             def context() -> Any:
-                return stack.enter_context(engine.context_for(unfinished_call(engine, caller, parsed)))
+                return stack.enter_context(unfinished_context(engine, caller, parsed))
 
             return _matching(with_context(function)(context, prefix), prefix) if function else []
     except (Exception, SystemExit):
         return []
 
 
-def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> PreparedCall:
-    """A call with the arguments typed so far, and defaults for the others."""
+def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:
+    """The `ctx` of a call with the arguments typed so far, and defaults for the others."""
     node, catalogs = parsed.node, (parsed.node.suite or engine.languages).catalogs
     match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     options: dict[str, Any] = {}
     origins: dict[str, str] = {}
     values, value_origins = _so_far(match)
     call = PreparedCall(
-        caller,
         None,
         match.signature,
         values,
@@ -64,13 +66,13 @@ def unfinished_call(engine: Engine, caller: Caller, parsed: ParsedCall) -> Prepa
         catalogs,
         engine.edition,
     )
-    with engine.context_for(call) as ctx:
+    with context_for(engine, engine.runs, caller, call) as ctx:
         for pair in option_matches(engine.tree, node, caller, parsed):
             try:
                 resolve_options([pair], ArgumentResolver(Secrets(), engine.edition), options, origins, lambda: ctx)
             except UsageError:  # A required one may be yet to come.
                 options |= _so_far(pair[1])[0]
-    return call._replace(scope=scope_for(node, caller, lambda: options))
+    return context_for(engine, engine.runs, caller, call._replace(scope=scope_for(node, caller, lambda: options)))
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:

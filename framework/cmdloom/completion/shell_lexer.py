@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_HOME = re.compile(r"~[\w.-]*(?=/|\s)")
+# Most lines need only the last of these patterns, so the others are compiled when they are used.
+_VARIABLE = r"\$(?:(\w+)|\{(\w+)\})"
+_HOME = r"~[\w.-]*(?=/|\s)"
+_SUBSTITUTION = r"[$<>]?\([^()]*\)|`[^`]*`"
 _REDIRECTION = re.compile(r"(?:\d*|&)[<>][<>&|]*")
-_SUBSTITUTION = re.compile(r"[$<>]?\([^()]*\)|`[^`]*`")
 
 
 class ShellWord:
@@ -32,9 +33,9 @@ def read_words(line: str, escaped: Mapping[str, str]) -> list[ShellWord]:
     while True:
         at = _after_spaces(line, at)
         word = ShellWord()
-        if not _SUBSTITUTION.match(line, at) and (redirection := _REDIRECTION.match(line, at)):
+        if (redirection := _REDIRECTION.match(line, at)) and not re.compile(_SUBSTITUTION).match(line, at):
             word.is_redirected, at = True, _after_spaces(line, redirection.end())
-        if home := _HOME.match(line, at):
+        if line.startswith("~", at) and (home := re.compile(_HOME).match(line, at)):
             word.add(home[0], os.path.expanduser(home[0]))
             at = home.end()
         while at < len(line) and (word.quote or line[at] not in " \t\n"):
@@ -58,10 +59,10 @@ def _read_part(line: str, at: int, word: ShellWord, escaped: Mapping[str, str]) 
         return at + 2
     if char == word.quote or (char in "'\"" and not word.quote):
         word.quote = "" if word.quote else char
-    elif word.quote != "'" and (variable := _VARIABLE.match(line, at)):
+    elif char == "$" and word.quote != "'" and (variable := re.compile(_VARIABLE).match(line, at)):
         word.add(variable[0], os.environ.get(variable[1] or variable[2]))
         return variable.end()
-    elif not word.quote and (substitution := _SUBSTITUTION.match(line, at)):
+    elif char in "$<>(`" and not word.quote and (substitution := re.compile(_SUBSTITUTION).match(line, at)):
         word.add(substitution[0])
         return substitution.end()
     else:

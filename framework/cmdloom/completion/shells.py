@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from cmdloom.completion.shell_lexer import ShellWord, read_words
 from cmdloom.completion.suggestions import Suggestion, names_in
-from cmdloom.i18n.translator import PACKAGE_FOLDER
+from cmdloom.storage.folders import PACKAGE_FOLDER
 
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 
@@ -34,7 +34,8 @@ class Shell:
 
     def script(self, programs: Sequence[str]) -> str:
         """The script passes `--help`, so that a program without completion support runs nothing."""
-        template = (PACKAGE_FOLDER / f"completion/script.{self.name}").read_text("utf-8")
+        with open(os.path.join(PACKAGE_FOLDER, "completion", f"script.{self.name}"), encoding="utf-8") as file:
+            template = file.read()
         values = {
             "PROGRAMS": self.separator.join(map(self.quote, programs)),
             "PLAIN_PROGRAMS": " ".join(name for name in programs if re.fullmatch(r"\w[\w.+-]*", name)),

@@ -10,7 +10,7 @@ from cmdloom.model.records import Parameter, Text
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.partial import open_shared_option, partial_matches
 from cmdloom.parsing.tokens import END_OF_OPTIONS, form_tokens, tokenize
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.types.base import type_of
 from cmdloom.types.limits import choice_words

@@ -17,19 +17,23 @@ class CompileHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel" or version == "editable":  # An editable install follows edits by the cache.
             return
-        from cmdloom.executable.compiling import compiled_files, write_compiled
+        from cmdloom.executable.compiling import compiled_files
         from cmdloom.model.errors import SpecError, UsageError
         from cmdloom.storage.cache import COMPILED_FOLDER
 
         try:
             project, in_wheel = self.locate()
-            files = compiled_files(project)
+            files = {in_wheel / COMPILED_FOLDER / name: data for name, data in compiled_files(project).items()}
         except (SpecError, UsageError) as error:
             raise SystemExit(str(error)) from None
         self._output = TemporaryDirectory(prefix="cmdloom-build-")  # The source may be read-only.
-        write_compiled(Path(self._output.name), files)
-        for name in sorted(files):
-            build_data["force_include"][str(Path(self._output.name, name))] = str(in_wheel / COMPILED_FOLDER / name)
+        for path, data in sorted((files | self.extra_files()).items()):
+            (written := Path(self._output.name, path.name)).write_bytes(data)
+            build_data["force_include"][str(written)] = str(path)
+
+    def extra_files(self) -> dict[Path, bytes]:
+        """Further files, by their paths in the wheel."""
+        return {}
 
     def locate(self) -> tuple[Path, Path]:
         """The project's folder in the source, and in the wheel."""

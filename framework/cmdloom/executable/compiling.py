@@ -11,6 +11,7 @@ from cmdloom.model.problems import shown_path
 from cmdloom.running.context import Context
 from cmdloom.storage import cache
 from cmdloom.storage.eviction import OWN_FILE
+from cmdloom.storage.folders import LOCALES_FOLDER
 from cmdloom.storage.saving import replace_file
 
 
@@ -30,7 +31,7 @@ def compiled_files(root: Path, language: str | None = None) -> dict[str, bytes]:
         engine, problems = load_engine(root, plugins=False)
         engine.raise_problems(problems, language)
         # The framework's own catalogs may be in memory already, so that domain is opened again.
-        for catalogs in (engine.languages.catalogs, open_catalogs(root / "locales", FRAMEWORK_DOMAIN)):
+        for catalogs in (engine.languages.catalogs, open_catalogs(root / LOCALES_FOLDER, FRAMEWORK_DOMAIN)):
             for name in catalogs.files:
                 catalogs.table(name)
 

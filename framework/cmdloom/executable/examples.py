@@ -20,7 +20,7 @@ from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
 from cmdloom.model.records import DESTRUCTIVE, Example, place_of, variables_of
 from cmdloom.parsing.sources import ENVIRONMENT
-from cmdloom.running.calls import Caller, configuration_for
+from cmdloom.running.caller import Caller, configuration_for
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
 from cmdloom.running.state import RunState

@@ -12,7 +12,7 @@ from cmdloom.parsing.mismatch import explain_mismatch
 from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.sources import sources_for
-from cmdloom.running.calls import Caller, configuration_for
+from cmdloom.running.caller import Caller, configuration_for
 from cmdloom.running.context import Context, execution_of
 from cmdloom.running.engine import Engine
 from cmdloom.running.options import option_matches

@@ -11,7 +11,6 @@ from cmdloom.executable.init import build_hook_table, cmdloom_requirement
 from cmdloom.executable.invocation import asked_language, report, translator
 from cmdloom.executable.projects import project_in, project_root
 from cmdloom.i18n.messages import Message, escape_controls, quoted
-from cmdloom.i18n.translator import PACKAGE_FOLDER
 from cmdloom.importing.describing import Description, Source, describe, find_source
 from cmdloom.importing.program import Program
 from cmdloom.importing.project import Record, free_name, handlers_module, link_modules, read_record, spec_files
@@ -19,9 +18,10 @@ from cmdloom.loading import load_engine
 from cmdloom.model.errors import EXIT_FAILED, CommandError, UsageError
 from cmdloom.model.records import parameters_of
 from cmdloom.running.context import Context
+from cmdloom.storage.folders import PACKAGE_FOLDER
 from cmdloom.storage.saving import create_files, replace_file
 
-_TEMPLATES = PACKAGE_FOLDER / "importing/templates"
+_TEMPLATES = Path(PACKAGE_FOLDER, "importing/templates")
 
 
 def import_(

@@ -14,12 +14,12 @@ from urllib.request import url2pathname
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.schema import ROOTS, schema_text
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import PACKAGE_FOLDER
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.running.context import Context
+from cmdloom.storage.folders import PACKAGE_FOLDER
 from cmdloom.storage.saving import create_files
 
-_STARTER = PACKAGE_FOLDER / "executable/starter"
+_STARTER = Path(PACKAGE_FOLDER, "executable/starter")
 _NEEDED_MODULES = ("babel", "cerberus", "click", "cmdloom", "jinja2", "pytest", "rich", "tests", "yaml")
 
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from cmdloom.i18n.translator import OWN_PROJECT, Translator
+from cmdloom.i18n.translator import Translator
 from cmdloom.running.context import Context, execution_of
 from cmdloom.running.engine import Engine, engine_of
+from cmdloom.storage.folders import OWN_PROJECT
 
 
 def is_builtin(ctx: Context) -> bool:
-    return engine_of(ctx).modules.root != OWN_PROJECT.resolve()
+    return engine_of(ctx).modules.folder != OWN_PROJECT
 
 
 def program_name(ctx: Context) -> str:

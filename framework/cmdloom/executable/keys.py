@@ -13,7 +13,7 @@ from cmdloom.i18n.messages import message_id
 from cmdloom.model.frozen import Frozen, fields_of
 from cmdloom.model.records import Example, Form, Manifest, Parameter, Place, Suite, Text, place_of
 from cmdloom.running.engine import Engine
-from cmdloom.spec.project import SPECS_FOLDER
+from cmdloom.storage.folders import SPECS_FOLDER
 
 NOTE_PREFIX = "Translators:"
 _UNNAMED_FIELDS = ("commands", "forms", "signature", "options", "fields")
@@ -71,7 +71,7 @@ def text_uses(record: Manifest | Suite, shared: frozenset[Parameter] = frozenset
     for names, text in _texts(record, ("app",) if isinstance(record, Manifest) else (), shared):
         words = (text.plain or "").strip()
         key = text.key or (message_id(words, text.context) if words and text.translate else "")
-        if key and record.path:
+        if key:
             address = re.sub(r"[^\w.]+", "_", ".".join(names))  # Tools wrap a comment at spaces and hyphens.
             use = KeyUse(key, record.path, place_of(text), is_plain=not text.key, note=text.note, address=address)
             found.setdefault((key, use.place), use)

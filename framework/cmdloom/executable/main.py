@@ -5,12 +5,12 @@ from typing import NoReturn
 
 from cmdloom import __version__
 from cmdloom.cli.process import run_process
-from cmdloom.i18n.translator import OWN_PROJECT
 from cmdloom.loading import load_engine
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
+from cmdloom.storage.folders import OWN_PROJECT
 
 
 def main() -> NoReturn:

@@ -9,7 +9,7 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem, shown_path
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine, engine_of
-from cmdloom.spec.project import SPECS_FOLDER
+from cmdloom.storage.folders import SPECS_FOLDER
 
 
 def project_root(ctx: Context) -> Path:

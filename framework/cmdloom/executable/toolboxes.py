@@ -13,7 +13,7 @@ from cmdloom.executable.hosting import host
 from cmdloom.executable.invocation import report
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
-from cmdloom.running.calls import configuration_for
+from cmdloom.running.caller import configuration_for
 from cmdloom.running.context import Context
 
 _MOST_TOOLS = 128

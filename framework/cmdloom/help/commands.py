@@ -32,14 +32,14 @@ from cmdloom.model.records import (
     Group,
     Parameter,
     Text,
+    declared_severity,
     full_aliases,
     parameters_of,
 )
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.usage import usage_parts
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.spec.outlines import Marks, marks_of
 from cmdloom.types.base import convert, json_value, type_label
 from cmdloom.types.options import long_option
 from cmdloom.types.values import InvalidValue, as_text
@@ -83,10 +83,10 @@ class CommandPages:
         self._caller = caller
         self._say = caller.say
 
-    def shows_severity(self, marks: Marks) -> bool:
+    def shown_severity(self, declared: str | None) -> str | None:
         """An application may hide, in a terminal, the label that a command has only by default."""
-        is_declared = marks.severity != DESTRUCTIVE or marks.declares_severity
-        return is_declared or self._engine.manifest.help_severity or self._detail is Detail.PUBLISHED
+        shows_default = self._engine.manifest.help_severity or self._detail is Detail.PUBLISHED
+        return declared or (DESTRUCTIVE if shows_default else None)
 
     def calls(self, command: Command) -> list[list[str]]:
         invocation = self._caller.invocation(command.name)
@@ -124,7 +124,7 @@ class CommandPages:
         comma = say("list.separator")
         if command.deprecated:
             yield say("help.deprecated"), [translated(command.deprecated, say)]
-        if self.shows_severity(marks_of(command)):
+        if self.shown_severity(declared_severity(command)):
             yield say("help.severity"), severity_line(command.severity, say)
         if self._detail is not Detail.BRIEF:
             yield from self._details(command)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
@@ -12,14 +13,15 @@ from cmdloom.help.manual import Manual, heading_anchors
 from cmdloom.help.search import search_index
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import escape_controls
-from cmdloom.i18n.translator import PACKAGE_FOLDER, Translator
+from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
+from cmdloom.storage.folders import PACKAGE_FOLDER
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 INDEX, LLMS_TXT = "index.html", "llms.txt"
-_THEME = PACKAGE_FOLDER / "help/theme"
+_THEME = Path(PACKAGE_FOLDER, "help/theme")
 # Listing a large group on each of its pages would make the site's size quadratic.
 _LARGEST_WHOLE_GROUP, _NEAREST = 40, 21
 # A browser may break a line after any hyphen or slash. The templates keep what these match in one piece.

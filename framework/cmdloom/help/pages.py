@@ -25,7 +25,7 @@ from cmdloom.model.frozen import replace
 from cmdloom.model.global_options import goes_to_original
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Parameter, Text, full_aliases, groups_above
 from cmdloom.parsing.parser import TreeNode
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
 from cmdloom.types.options import long_option, option_of, own_spellings
 
@@ -149,16 +149,16 @@ class Pages:
 
     def _row(self, word: str, name: str, group: TreeNode | None = None) -> list[Line]:
         say, default = self._say, group.child(group.default) if group and group.default else None
-        title, marks = self._index.title(name, say.language).strip(), self._index.marks(name)
+        title, severity = self._index.title(name, say.language).strip(), self._index.declared_severity(name)
         if default and default.name == name:
             title = with_notes(title, say("help.default_command"), say)
-        if marks.is_deprecated:
+        if self._index.is_deprecated(name):
             title = with_notes(title, say("help.deprecated"), say)
         link = [Link(word, name)]
         if self._labels_all:
-            return [link, [title], [badge(marks.severity, say)]]
-        is_marked = marks.severity == DESTRUCTIVE and not self._index.is_builtin(name)
-        return [link, [title, self._mark] if is_marked and self._commands.shows_severity(marks) else [title]]
+            return [link, [title], [badge(severity or DESTRUCTIVE, say)]]
+        is_marked = self._commands.shown_severity(severity) == DESTRUCTIVE and not self._index.is_builtin(name)
+        return [link, [title, self._mark] if is_marked else [title]]
 
     @cached_property
     def _mark(self) -> Badge:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cmdloom.help import html, man, markdown
 from cmdloom.help.manual import Manual, distinct_stems
 from cmdloom.help.pages import Pages
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
 
 

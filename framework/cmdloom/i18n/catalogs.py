@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.languages import PSEUDO, Language, covering_languages, match_language, search_order, wanted_languages
 from cmdloom.i18n.messages import PLACEHOLDER, Message, looks_like_key, placeholders
 from cmdloom.storage import cache
+from cmdloom.storage.folders import StrPath
 
 Entry = str | list[str]
 """A text, or its plural forms."""
@@ -66,11 +66,15 @@ class Catalogs:
     """Looks texts up along the reader's languages."""
 
     def __init__(
-        self, folder: Path | None, warn: Callable[[Message, str], object], domain: str = "messages", default: str = "en"
+        self,
+        folder: StrPath | None,
+        warn: Callable[[Message, str], object],
+        domain: str = "messages",
+        default: str = "en",
     ) -> None:
         """`warn` reports a broken catalog, in the language given."""
         self._warn = warn
-        self.folder = folder
+        self.folder = None if folder is None else os.fspath(folder)
         self.domain = domain
         self.default = default
         self.fallbacks: tuple[str, ...] = ()
@@ -81,14 +85,14 @@ class Catalogs:
         self._tables: dict[str, Table] = {}
 
     @cached_property
-    def files(self) -> dict[str, Path]:
+    def files(self) -> dict[str, str]:
         """Each language's `.po` file, or else its `.mo` file."""
         found = {}
         for language in _listing(self.folder):
-            folder = Path(self.folder or "", language, "LC_MESSAGES")
+            folder = os.path.join(self.folder or "", language, "LC_MESSAGES")
             names = {name.lower(): name for name in _listing(folder)}
             if name := names.get(f"{self.domain}.po") or names.get(f"{self.domain}.mo"):
-                found[language] = folder / name
+                found[language] = os.path.join(folder, name)
         return found
 
     def table(self, language: str) -> Table:
@@ -170,11 +174,12 @@ class Catalogs:
             return
         path = self.files[name]
         try:
-            data: bytes | None = path.read_bytes()
+            with open(path, "rb", buffering=0) as file:
+                data: bytes | None = file.read()
         except OSError:
             data = None  # `read_entries` retries and reports the error.
         root, locales = os.path.split(self.folder or "")
-        slot, stamp = f"catalog {locales} {name} {path.name}", cache.digest(data or b"")
+        slot, stamp = f"catalog {locales} {name} {os.path.basename(path)}", cache.digest(data or b"")
         if data is not None and (cached := cache.load(slot, stamp, root)):
             self._tables[name] = Table(**cached)
             return
@@ -194,7 +199,7 @@ def _as_written(source: Entry, count: Any) -> str:
     return source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
 
 
-def _listing(folder: Path | None) -> list[str]:
+def _listing(folder: str | None) -> list[str]:
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith(".")) if folder else []
     except OSError:

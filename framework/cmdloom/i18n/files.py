@@ -101,9 +101,9 @@ def context_of(entry: "CatalogEntry") -> str | None:
     return context.decode(errors="replace") if isinstance(context, bytes) else context
 
 
-def read_entries(path: Path, language: str, data: bytes | None) -> dict[str, Any]:
+def read_entries(path: str, language: str, data: bytes | None) -> dict[str, Any]:
     """What a look-up needs, as JSON data: the plural rule and each usable entry's forms."""
-    catalog = read_catalog(path, language, data)
+    catalog = read_catalog(Path(path), language, data)
     entries = {}
     for entry in catalog:
         key = entry.id if isinstance(entry.id, str) else entry.id[0]

@@ -2,31 +2,16 @@
 
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 
 from cmdloom.i18n.catalogs import Catalogs, Entry, fill
 from cmdloom.i18n.languages import Language, is_c_locale, match_language, search_order, wanted_languages
 from cmdloom.i18n.messages import Message, escape_controls, quoted
+from cmdloom.storage.folders import OWN_LOCALES, StrPath
 
 FRAMEWORK_DOMAIN = "cmdloom"
 
 
-def on_disk(folder: Path) -> Path:
-    """The folder itself, or an unpacked copy if it is in a zip file."""
-    if folder.is_dir():
-        return folder
-    from cmdloom.storage.archives import unpacked
-
-    return unpacked(folder.resolve())
-
-
-PACKAGE_FOLDER = on_disk(Path(__file__).parent.parent)
-"""Where cmdloom's files other than modules can be opened."""
-OWN_PROJECT = PACKAGE_FOLDER / "_project" if (PACKAGE_FOLDER / "_project").is_dir() else PACKAGE_FOLDER.parent.parent
-"""The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
-
-
-def open_catalogs(folder: Path | None, domain: str = "messages", default: str = "en") -> Catalogs:
+def open_catalogs(folder: StrPath | None, domain: str = "messages", default: str = "en") -> Catalogs:
     """Catalogs that report a broken file on standard error."""
     return Catalogs(folder, _report_broken, domain, default)
 
@@ -35,14 +20,14 @@ def _report_broken(message: Message, language: str) -> None:
     Languages().choose(language).warn(message)
 
 
-FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_PROJECT / "locales", FRAMEWORK_DOMAIN)
+FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_LOCALES, FRAMEWORK_DOMAIN)
 
 
 class BuiltinCatalogs(Catalogs):
     """The texts of the built-in commands. A `cmdloom.po` can translate them, as it does the framework's messages."""
 
     def __init__(self, additions: Catalogs) -> None:
-        super().__init__(OWN_PROJECT / "locales", _report_broken)
+        super().__init__(OWN_LOCALES, _report_broken)
         self._additions = additions
 
     def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
@@ -66,14 +51,14 @@ def _first_entry(
 class Languages:
     """An application's catalogs, its additions to the framework's, and its default language."""
 
-    def __init__(self, locales: Path | None = None, default: str = "en") -> None:
+    def __init__(self, locales: str | None = None, default: str = "en") -> None:
         self.default = default
         self.catalogs = open_catalogs(locales, default=default)
         own = locales == FRAMEWORK_CATALOGS.folder
         self.additions = FRAMEWORK_CATALOGS if own else open_catalogs(locales, FRAMEWORK_DOMAIN)
         self._suite_languages: dict[str, None] = {}
 
-    def catalogs_of(self, folder: Path) -> Catalogs:
+    def catalogs_of(self, folder: str) -> Catalogs:
         """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
         files = open_catalogs(folder).files
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))

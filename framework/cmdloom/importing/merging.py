@@ -10,9 +10,10 @@ from typing import Any
 
 from cmdloom.importing.layout import suite_name
 from cmdloom.importing.patching import patched, without_comment_lines
-from cmdloom.spec.project import SPECS_FOLDER, manifest_path, suite_paths
+from cmdloom.spec.project import manifest_path, suite_paths
 from cmdloom.spec.source import read_text
 from cmdloom.spec.writer import Data, dump, load_keeping_layout, styled
+from cmdloom.storage.folders import SPECS_FOLDER
 
 _MISSING: Any = object()
 
@@ -22,7 +23,7 @@ class Specs:
 
     def __init__(self, root: Path, handlers: str) -> None:
         self._root, self._handlers = root, handlers
-        self._app = manifest_path(root) or root / "app.yaml"
+        self._app = Path(manifest_path(root) or root / "app.yaml")
         paths = [self._app, *map(Path, suite_paths(root, []))] if root.exists() else []
         self._texts = {path: read_text(path) for path in paths if path.exists()}
         self._documents = {path: load_keeping_layout(without_comment_lines(text)) for path, text in self._texts.items()}

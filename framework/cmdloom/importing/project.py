@@ -18,8 +18,9 @@ from cmdloom.importing.layout import program_data
 from cmdloom.importing.merging import Specs
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import CommandError
-from cmdloom.spec.project import SPECS_FOLDER, manifest_path
+from cmdloom.spec.project import manifest_path
 from cmdloom.spec.writer import Data
+from cmdloom.storage.folders import SPECS_FOLDER
 from cmdloom.storage.saving import replace_file
 
 RECORD_FILE = "imported.json"
@@ -74,7 +75,8 @@ def _validate(root: Path, files: Mapping[Path, str]) -> None:
         copy = Path(temporary).resolve()
         if root.exists():
             shutil.copytree(root / SPECS_FOLDER, copy / SPECS_FOLDER)
-            shutil.copy(manifest_path(root) or os.devnull, copy / (manifest_path(root) or Path("app.yaml")).name)
+            if manifest := manifest_path(root):
+                shutil.copy(manifest, copy)
         for path, text in files.items():
             replace_file(copy / path.relative_to(root), text.encode())
         if problems := load_engine(copy, plugins=False)[1]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from cmdloom.binding.forms import Binding, bind_form, bind_helpers
@@ -17,9 +16,10 @@ from cmdloom.memory.templates import Templates
 from cmdloom.model.records import Command, Form, Parameter, place_of
 from cmdloom.running.context import Context
 from cmdloom.running.execution import Execution
+from cmdloom.storage.folders import StrPath
 
 
-def bind(command: Command, form: Form, functions: Functions, folders: Sequence[Path]) -> Binding | None:
+def bind(command: Command, form: Form, functions: Functions, folders: Sequence[StrPath]) -> Binding | None:
     templates = Templates(folders)
     if command.flow:
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cmdloom.i18n.languages import Language, match_language
-from cmdloom.i18n.translator import PACKAGE_FOLDER
+from cmdloom.storage.folders import PACKAGE_FOLDER, StrPath
 
-_OWN = PACKAGE_FOLDER / "memory/own_templates"
+_OWN = Path(PACKAGE_FOLDER, "memory/own_templates")
 
 
 class Templates:
     """Template folders; an earlier folder overrides a later one in the languages it has."""
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self.folders = list(dict.fromkeys(folders))
+    def __init__(self, folders: Sequence[StrPath]) -> None:
+        self.folders = list(dict.fromkeys(map(Path, folders)))
 
     def names(self) -> list[str]:
         """The project's own templates, without their language folders."""

@@ -1,13 +1,16 @@
 """Errors in a project's files, with their locations."""
 
 from collections.abc import Collection, Iterable
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.records import Place
+from cmdloom.storage.folders import StrPath
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _SNIPPET_REACH = 80
 _MOST_COMPARED = 20_000
@@ -16,7 +19,7 @@ _MOST_COMPARED = 20_000
 class Problem(Frozen):
     """One error or warning in a project's files."""
 
-    path: Path
+    path: "Path"
     line: int
     column: int
     _what: Message
@@ -47,6 +50,8 @@ class Problem(Frozen):
         return "\n".join([escape_controls(head), *self._snippet()])
 
     def _snippet(self) -> list[str]:
+        from cmdloom.i18n.cells import cell_width
+
         if not self._source or self._source.isspace():
             return []
         start, caret = max(0, self.column - 1 - _SNIPPET_REACH), self.column - 1
@@ -62,14 +67,18 @@ def _visible(source: str) -> str:
 
 
 def problem_at(
-    path: Path,
+    path: StrPath,
     place: Place,
     what: Message,
     hint: Message | None = None,
     severity: str = "error",
     code: str | None = None,
 ) -> Problem:
-    return Problem(path=path, line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code)
+    from pathlib import Path
+
+    return Problem(
+        path=Path(path), line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code
+    )
 
 
 class HintBudget:
@@ -96,9 +105,9 @@ def worded(problems: Iterable[Problem], say: Translator) -> list[Problem]:
     return sorted(unique.values(), key=lambda problem: (problem.path, problem.line, problem.column))
 
 
-def shown_path(path: Path) -> str:
+def shown_path(path: "Path") -> str:
     """The path relative to the current folder if it is inside it, so an editor can open it."""
     try:
-        return str(path.relative_to(Path.cwd()))
+        return str(path.relative_to(path.cwd()))
     except (ValueError, OSError):
         return str(path)

@@ -1,20 +1,22 @@
 """The frozen records that a spec becomes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from keyword import iskeyword
-from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import message_id
 from cmdloom.i18n.translator import open_catalogs
 from cmdloom.model.frozen import Frozen
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
 Place = tuple[int, int]
 """A line and a column, both counted from 1."""
 
-Places = Mapping[str, Place]
+Places = Mapping[str, Sequence[int]]
 """Where each field's value was written; the key `""` holds the record's own place."""
 
 INCOMPLETE = "unsure"
@@ -32,7 +34,8 @@ class _Record(Frozen):
 def place_of(record: _Record, *fields: str) -> Place:
     """The place of the first of these fields that is in the spec, or else of the record."""
     places = record._places
-    return next((places[name] for name in (*fields, "") if name in places), (1, 1))
+    line, column = next((places[name] for name in (*fields, "") if name in places), (1, 1))
+    return line, column
 
 
 def is_incomplete(record: _Record) -> bool:
@@ -200,10 +203,20 @@ class Group(_Record):
     footer: Text | None = None
 
 
-class Suite(_Record):
+class _FileRecord(_Record):
+    _file: str = ""
+    """Empty for a project that has no `app.yaml`."""
+
+    @property
+    def path(self) -> "Path":
+        from pathlib import Path
+
+        return Path(self._file)
+
+
+class Suite(_FileRecord):
     """The commands of one YAML file."""
 
-    path: Path
     handlers: str | None = None
     commands: tuple[Command, ...] = ()
     groups: tuple[Group, ...] = ()
@@ -212,10 +225,9 @@ class Suite(_Record):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-class Manifest(_Record):
+class Manifest(_FileRecord):
     """The contents of `app.yaml`."""
 
-    path: Path | None = None
     name: str | None = None
     version: str | None = None
     description: Text | None = None
@@ -279,6 +291,11 @@ def holds_secret(parameter: Parameter) -> bool:
 def parameters_of(command: Command) -> Iterator[Parameter]:
     """The parameters of every form, in order."""
     return (parameter for form in command.forms for parameter in form.signature or ())
+
+
+def declared_severity(command: Command) -> str | None:
+    """None for a command that is destructive only by default."""
+    return command.severity if command.severity != DESTRUCTIVE or "severity" in command._places else None
 
 
 def full_aliases(command: Command | Group) -> list[str]:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.messages import Message, escape_controls
 from cmdloom.model.editions import Edition
@@ -16,22 +15,24 @@ from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_c
 from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
 from cmdloom.types.options import display_name
-from cmdloom.types.paths import is_dash, reads_file, with_home
 from cmdloom.types.values import MASK, InvalidValue, as_text
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class PathRules(Protocol):
     """Resolves the paths in a call's arguments."""
 
-    folder: Path | None
+    folder: "Path | None"
     """The workspace."""
     is_confined: bool
     """The caller is a model, whose paths are taken literally."""
 
-    def given(self, path: Path, name: str) -> Path:
+    def given(self, path: "Path", name: str) -> "Path":
         """A path that the caller passed; raises `InvalidValue` for one that is out of bounds."""
 
-    def default(self, path: Path) -> Path: ...
+    def default(self, path: "Path") -> "Path": ...
 
 
 Helper = Callable[..., Any]
@@ -110,10 +111,7 @@ class ArgumentResolver:
         check_limits(value, parameter, name)
         value_type = type_of(parameter)
         if value_type.is_path:
-            is_model = self._paths and self._paths.is_confined
-            if is_model and is_dash(value, parameter) and (given or reads_file(parameter)):
-                raise InvalidValue(Message("tool.no_dash", name=name))  # Standard input is its host's.
-            return value_type.resolve(value, parameter, name, partial(self._locate, name, given))
+            return self._resolve_path(value, parameter, name, given)
         if not (parameter.items or parameter.fields):
             return value
         return value_type.map_parts(value, parameter, name, partial(self._validate, given=given), self._default)
@@ -121,12 +119,22 @@ class ArgumentResolver:
     def _default(self, field: Parameter, name: str) -> Any:
         return self._validate(fresh_copy(field.default), field, name)
 
-    def _locate(self, name: str, given: bool, path: Path) -> Path:
-        if self._edition.expands_home and not (given and self._paths and self._paths.is_confined):
-            path = with_home(path)
-        if self._paths is None:
-            return path
-        return self._paths.given(path, name) if given else self._paths.default(path)
+    def _resolve_path(self, value: Any, parameter: Parameter, name: str, given: bool) -> Any:
+        from cmdloom.types.paths import is_dash, reads_file, with_home
+
+        rules = self._paths
+        is_model = rules and rules.is_confined
+        if is_model and is_dash(value, parameter) and (given or reads_file(parameter)):
+            raise InvalidValue(Message("tool.no_dash", name=name))  # Standard input is its host's.
+
+        def locate(path: "Path") -> "Path":
+            if self._edition.expands_home and not (given and is_model):
+                path = with_home(path)
+            if rules is None:
+                return path
+            return rules.given(path, name) if given else rules.default(path)
+
+        return type_of(parameter).resolve(value, parameter, name, locate)
 
     def _convert(
         self, helpers: Mapping[str, Helper], context: Callable[[], Any], value: Any, parameter: Parameter, name: str

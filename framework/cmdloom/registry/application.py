@@ -1,7 +1,8 @@
 """A loaded application: its settings, suites, plugins and tree."""
 
-from cmdloom.binding.functions import Functions
-from cmdloom.binding.groups import GroupBinding
+import os
+from typing import TYPE_CHECKING
+
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
@@ -15,6 +16,9 @@ from cmdloom.registry.plugins import Plugins
 from cmdloom.registry.registry import Registry
 from cmdloom.registry.tree import CommandTree, Delegates
 
+if TYPE_CHECKING:
+    from cmdloom.binding.groups import GroupBinding
+
 
 class Application:
     def __init__(
@@ -24,10 +28,10 @@ class Application:
         self.edition = EDITIONS[manifest.edition]
         self.languages = languages
         self.modules = modules
-        self.name = manifest.name or modules.root.name
+        self.name = manifest.name or os.path.basename(modules.folder)
         self.registry = Registry(manifest)
         self.plugins = Plugins(self.registry, languages)
-        self._root = GroupBinding(manifest, Functions(manifest.path or modules.root, modules))
+        self._root = _root_group(manifest, modules) if manifest.options or manifest.scope else None
         self._delegates = delegates or {}
         self._has_had_memory = False
 
@@ -42,7 +46,7 @@ class Application:
         if index.tree is None:
             self._has_had_memory |= bool(index.names.with_memory)
             options = global_options(self.manifest, self._has_had_memory)
-            index.tree = CommandTree(index, self._root, options, self._delegates, self.edition)
+            index.tree = CommandTree(index, self.manifest, self._root, options, self._delegates)
         tree: CommandTree = index.tree
         return tree
 
@@ -56,7 +60,7 @@ class Application:
         """A plugin that fails to bind is removed, and its errors are not returned."""
         self.plugins.bind()
         suites = self.registry.index.suites.values()
-        groups = [problem for group in (self._root, *self.tree.groups) for problem in group.bind()]
+        groups = [problem for group in self.tree.groups for problem in group.bind()]
         return list(dict.fromkeys([*groups, *(problem for loaded in suites for problem in loaded.bind())]))
 
     def required_language(self, tag: str) -> str:
@@ -65,3 +69,10 @@ class Application:
         if found is None:
             raise UsageError(Message("docs.no_language", name=quoted(tag), names=self.languages.available))
         return found
+
+
+def _root_group(manifest: Manifest, modules: ProjectModules) -> "GroupBinding":
+    from cmdloom.binding.functions import Functions
+    from cmdloom.binding.groups import GroupBinding
+
+    return GroupBinding(manifest, Functions(manifest._file, modules))

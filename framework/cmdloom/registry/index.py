@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import UsageError
-from cmdloom.model.frozen import make
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Command, Group, Text, groups_above
 from cmdloom.registry.suites import BUILTIN, LoadedSuite
 from cmdloom.spec.names import Names
-from cmdloom.spec.outlines import Marks, marks_of, text_of
 from cmdloom.types.values import MAX_DEPTH
 
 if TYPE_CHECKING:
@@ -58,25 +56,20 @@ class CommandIndex(Mapping[str, Command]):
         return None if self.is_hidden(name, within) else self.title(name, language)
 
     def title(self, name: str, language: str) -> str:
-        """A command's human name. Like `marks` and `section`, it reads only the suite's outline."""
-        file = self.suite_of(name).file
-        wording = file.outline.commands[name]
-        return (
-            file.catalogs.text(wording[1], language, {})
-            if wording[1]
-            else text_of(wording, file.catalogs).get(language)
-        )
+        """A command's human name. Like the next three methods, it reads only the suite's outline."""
+        return self.suite_of(name).file.outline.title(name, language)
 
-    def marks(self, name: str) -> Marks:
-        saved = self.suite_of(name).file.outline.marks.get(name)
-        return make(Marks, saved) if saved else marks_of(self[name])
+    def declared_severity(self, name: str) -> str | None:
+        return self.suite_of(name).file.outline.severity(name, self.__getitem__)
+
+    def is_deprecated(self, name: str) -> bool:
+        return name in self.suite_of(name).file.outline.deprecated
 
     def section(self, name: str) -> Text | None:
         """Of a command or a group."""
         if name not in self.names.commands:
             return group.section if (group := self.group(name)) else None
-        wording = self.marks(name).section
-        return text_of(wording, self.suite_of(name).catalogs) if wording else None
+        return self.suite_of(name).file.outline.section(name)
 
     def suite_of(self, name: str) -> LoadedSuite:
         return self.suites[self.names.commands[name]]
@@ -163,8 +156,8 @@ class CommandIndex(Mapping[str, Command]):
         return list(dict.fromkeys([name[start:].partition(".")[0] for name in self.names_below(group)]))
 
     def group_description(self, name: str) -> Text | None:
-        files = (self.suites[number].file for number in self.names.groups.get(name, ()))
-        return next((text_of(about, f.catalogs) for f in files if (about := f.outline.groups.get(name))), None)
+        outlines = (self.suites[number].file.outline for number in self.names.groups.get(name, ()))
+        return next(filter(None, (outline.group_description(name) for outline in outlines)), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
         """The error for a call that stopped at `group`, before `word` or for lack of one."""

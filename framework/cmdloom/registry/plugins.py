@@ -1,14 +1,14 @@
 """Plugins: installed packages that add their suites to an application, whole or not at all."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cmdloom.binding.forms import Binder
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import Languages, Translator, on_disk
+from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen, replace
@@ -16,7 +16,11 @@ from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest
 from cmdloom.registry.registry import Registry
 from cmdloom.registry.suites import LoadedSuite
-from cmdloom.spec.project import SPECS_FOLDER, manifest_in, suite_files
+from cmdloom.spec.project import manifest_in, suite_files
+from cmdloom.storage.folders import LOCALES_FOLDER, SPECS_FOLDER, on_disk
+
+if TYPE_CHECKING:
+    from cmdloom.binding.forms import Binder
 
 
 class PluginProblem(Frozen):
@@ -40,14 +44,14 @@ class Plugins:
         self._skipped: list[tuple[str, Message | list[Problem]]] = []
         self._warned = 0
 
-    def load(self, host: Manifest, bind: bool, binder_for: Callable[[Path], Binder]) -> None:
+    def load(self, host: Manifest, bind: bool, binder_for: "Callable[[str], Binder]") -> None:
         """Add the plugins of an entry-point group, sorted by name. In a name conflict the earlier one wins."""
         group = host.plugins or ""
         for name, root in _installed(group):
             if isinstance(root, Message):
                 self._skipped.append((name, root))
                 continue
-            catalogs, modules = self._languages.catalogs_of(root / "locales"), ProjectModules(root)
+            catalogs, modules = self._languages.catalogs_of(os.path.join(root, LOCALES_FOLDER)), ProjectModules(root)
             project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
             catalogs.source = project.language if EDITIONS[project.edition].translates_plain else None
             files, problems = suite_files(root, catalogs, project)
@@ -95,7 +99,7 @@ def _explained(name: str, cause: Message | list[Problem], say: Translator) -> Pl
     )
 
 
-def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:
+def _installed(group: str) -> Iterator[tuple[str, str | Message]]:
     """Each plugin's name, and its folder or why it has none. A package that is named twice counts once."""
     from cmdloom.registry.entry_points import entry_points
 
@@ -106,7 +110,7 @@ def _installed(group: str) -> Iterator[tuple[str, Path | Message]]:
             yield name, _folder(package)
 
 
-def _folder(package: str) -> Path | Message:
+def _folder(package: str) -> str | Message:
     from importlib.util import find_spec
 
     try:
@@ -116,6 +120,6 @@ def _folder(package: str) -> Path | Message:
         return Message("bind.import_failed", name=quoted(package), reason=describe_exception(error))
     if spec is None or not spec.submodule_search_locations:
         return Message("plugin.no_package", name=quoted(package))
-    folders = (on_disk(Path(folder).resolve()) for folder in spec.submodule_search_locations)
-    with_specs = (folder for folder in folders if (folder / SPECS_FOLDER).is_dir())
+    folders = map(on_disk, spec.submodule_search_locations)
+    with_specs = (folder for folder in folders if os.path.isdir(os.path.join(folder, SPECS_FOLDER)))
     return next(with_specs, Message("plugin.no_specs", name=quoted(package)))

@@ -2,13 +2,16 @@
 
 from functools import cached_property
 from threading import RLock
+from typing import TYPE_CHECKING
 
-from cmdloom.binding.forms import Binder, Binding, bind_helpers, bind_suite
-from cmdloom.binding.functions import Functions
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Command, Suite, place_of
 from cmdloom.spec.files import SuiteFile
+
+if TYPE_CHECKING:
+    from cmdloom.binding.forms import Binder, Binding
+    from cmdloom.binding.functions import Functions
 
 BUILTIN, REGISTERED = "(builtin)", "(registered)"
 
@@ -20,7 +23,7 @@ class LoadedSuite:
         self,
         file: SuiteFile,
         modules: ProjectModules,
-        binder: Binder,
+        binder: "Binder",
         handlers: object = None,
         origin: str = "",
     ) -> None:
@@ -43,13 +46,17 @@ class LoadedSuite:
         return {command.name: command for command in self.suite.commands}
 
     @cached_property
-    def functions(self) -> Functions:
+    def functions(self) -> "Functions":
+        from cmdloom.binding.functions import Functions
+
         suite = self.suite
         handlers = suite.handlers if self._handlers is None else self._handlers
-        return Functions(suite.path, self.modules, handlers, place_of(suite, "handlers"))
+        return Functions(suite._file, self.modules, handlers, place_of(suite, "handlers"))
 
     def bind(self) -> list[Problem]:
         """Import and bind the handlers, once. Returns the errors."""
+        from cmdloom.binding.forms import bind_helpers, bind_suite
+
         with self._lock:
             if self.bindings is None:
                 for group in self.suite.groups:

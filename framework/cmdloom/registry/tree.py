@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cmdloom.binding.groups import GroupBinding
-from cmdloom.model.editions import Edition
+from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Parameter
 from cmdloom.parsing.lines import split_line
@@ -17,6 +16,9 @@ from cmdloom.registry.index import CommandIndex
 from cmdloom.types.base import convert
 from cmdloom.types.options import option_of, own_spellings
 from cmdloom.types.values import MAX_DEPTH, InvalidValue
+
+if TYPE_CHECKING:
+    from cmdloom.binding.groups import GroupBinding
 
 Delegates = Mapping[str, Callable[[Any], Any]]
 """The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
@@ -45,24 +47,22 @@ class CommandTree:
     def __init__(
         self,
         index: CommandIndex,
-        root: GroupBinding,
+        manifest: Manifest,
+        root: "GroupBinding | None",
         framework: Mapping[str, Parameter],
         delegates: Delegates,
-        edition: Edition,
     ) -> None:
         self.index = index
-        self.edition = edition
+        self.edition = EDITIONS[manifest.edition]
         self.delegates = delegates
         self._nodes: dict[str, TreeNode] = {}
         self.globals = framework
         self.global_signature = SignatureIndex(tuple(framework.values()))
         self.global_defaults = MappingProxyType({name: option.default for name, option in framework.items()})
-        manifest = root.group
-        assert isinstance(manifest, Manifest)
         self.root = TreeNode(
             "",
             options=(*framework.values(), *manifest.options),
-            group=root if root.is_needed else None,
+            group=root,
             find=self.find,
             default=manifest.default,
             abbreviations=manifest.abbreviations,
@@ -86,9 +86,11 @@ class CommandTree:
             return self.find(f"{parent.name}.{last}") if parent and parent.name != above else None
         parent = parent or self.root
         if group := index.group(name):
-            binding = GroupBinding(group, index.suites[index.names.configured[name]].functions, parent.groups)
-            needed = binding if binding.is_needed else None
-            return TreeNode(name, parent, options=group.options, group=needed, find=self.find, default=group.default)
+            from cmdloom.binding.groups import GroupBinding
+
+            functions = index.suites[index.names.configured[name]].functions
+            binding = GroupBinding(group, functions, parent.groups) if group.options or group.scope else None
+            return TreeNode(name, parent, options=group.options, group=binding, find=self.find, default=group.default)
         node = TreeNode(name, parent, command=index.get(name), find=self.find, is_verbatim=name in self.delegates)
         node.suite = index.suite_of(name) if node.command else None
         if name.partition(".")[0] in _WITHOUT_OPTIONS and index.is_builtin(name):
@@ -103,7 +105,7 @@ class CommandTree:
         return node
 
     @cached_property
-    def groups(self) -> list[GroupBinding]:
+    def groups(self) -> "list[GroupBinding]":
         """Every group that has options or a scope, the root among them."""
         nodes = (self.root, *filter(None, map(self.find, self.index.names.configured)))
         return list(dict.fromkeys(group for node in nodes for group in node.groups))

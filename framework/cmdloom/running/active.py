@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from contextvars import copy_context
 from threading import Condition, RLock, Thread, current_thread, get_ident
+from typing import TYPE_CHECKING
 
-from cmdloom.running.calls import Caller
-from cmdloom.running.state import RunState
+if TYPE_CHECKING:
+    from cmdloom.running.caller import Caller
+    from cmdloom.running.state import RunState
 
 
 class ActiveRuns:
+    watchers: "tuple[Callable[[RunState], None], ...]" = ()
+    """Called with every run of every caller, before it starts."""
+    is_closed = False
+
     def __init__(self) -> None:
         self._active: dict[RunState, tuple[Caller, int | None]] = {}
         """Each run's caller, and the thread that it is on."""
@@ -17,17 +23,17 @@ class ActiveRuns:
         self._changed = Condition(self._lock)
         self._is_awaited = False
 
-    def add(self, state: RunState, caller: Caller) -> None:
+    def add(self, state: "RunState", caller: "Caller") -> None:
         self._active[state] = caller, get_ident()
 
-    def remove(self, state: RunState) -> None:
+    def remove(self, state: "RunState") -> None:
         with self._lock:
             del self._active[state]
             if self._is_awaited:
                 self._is_awaited = False
                 self._changed.notify_all()
 
-    def start_thread(self, state: RunState, caller: Caller, work: Callable[[], None]) -> None:
+    def start_thread(self, state: "RunState", caller: "Caller", work: Callable[[], None]) -> None:
         def run() -> None:
             self.add(state, caller)
             try:
@@ -43,11 +49,11 @@ class ActiveRuns:
             thread.start()
             self._threads = [*(other for other in self._threads if other.is_alive()), thread]
 
-    def of(self, caller: Caller) -> list[RunState]:
+    def of(self, caller: "Caller") -> "list[RunState]":
         """The caller's runs, nested ones too."""
         return [state for state, (owner, _) in self._active.copy().items() if owner is caller]
 
-    def is_busy_within(self, run: RunState) -> bool:
+    def is_busy_within(self, run: "RunState") -> bool:
         """Whether the handler of this run, or of one nested in it, is still running."""
         return any(run in state.lineage() for state in self._active.copy())
 
@@ -58,12 +64,13 @@ class ActiveRuns:
                 self._is_awaited = True
                 self._changed.wait(seconds)
 
-    def wait_until_idle(self, caller: Caller) -> None:
+    def wait_until_idle(self, caller: "Caller") -> None:
         while self.of(caller):
             self.wait_while(lambda: bool(self.of(caller)), 0.1)
 
-    def cancel_all(self) -> None:
+    def close(self) -> None:
         """Cancel every run that allows it, and wait for all handlers, except the one that is calling this."""
+        self.is_closed = True
         while others := [state for state, (_, thread) in self._active.copy().items() if thread != get_ident()]:
             for state in others:
                 state.cancel()

@@ -12,9 +12,7 @@ from cmdloom.model.errors import CommandError
 from cmdloom.model.records import parameter_name
 from cmdloom.parsing.matching import Arguments
 from cmdloom.running import signals
-from cmdloom.running.calls import Caller
 from cmdloom.running.execution import Execution
-from cmdloom.running.preparing import Request
 from cmdloom.running.run import Run
 from cmdloom.running.state import RunState
 
@@ -22,10 +20,10 @@ from cmdloom.running.state import RunState
 class Context:
     """A handler's view of its run. Every member may be used from any thread."""
 
-    __slots__ = ("_execute", "_execution", "_state")
+    __slots__ = ("_execution", "_start_run", "_state")
 
-    def __init__(self, execution: Execution, execute: Callable[[Request, Caller, Execution], RunState]) -> None:
-        self._execute = execute
+    def __init__(self, execution: Execution, start_run: Callable[..., RunState]) -> None:
+        self._start_run = start_run
         self._execution = execution
         self._state = execution.state
 
@@ -60,7 +58,8 @@ class Context:
     @property
     def scope(self) -> Any:
         """What the call works on; None without one."""
-        return self._execution.call.opened_scope()
+        scope = self._execution.call.scope
+        return scope.get() if scope else self._execution.caller.scope
 
     @property
     def agent(self) -> Any:
@@ -143,9 +142,14 @@ class Context:
 
     def execute(self, name: str, arguments: Mapping[str, Any] | None = None) -> Run:
         """Run another command within this one."""
-        state = self._execute((name, Arguments(named=arguments or {})), self._execution.caller, self._execution)
+        outer = self._execution
+        state = self._start_run(outer.app, outer.runs, (name, Arguments(named=arguments or {})), outer.caller, outer)
         state.on_done(lambda: self._follow(name, state))
         return Run(state)
+
+    @property
+    def _engine(self) -> Any:
+        return self._execution.app
 
     def _follow(self, name: str, ended: RunState) -> None:
         """When this run ends, warn if nobody read the nested run's failure."""

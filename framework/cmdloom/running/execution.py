@@ -13,8 +13,9 @@ from cmdloom.model.errors import CallError, CommandError
 from cmdloom.registry.application import Application
 from cmdloom.running import signals
 from cmdloom.running.active import ActiveRuns
-from cmdloom.running.calls import Caller, PreparedCall
+from cmdloom.running.caller import Caller
 from cmdloom.running.failures import HandlerExit, as_call_error, is_cancellation
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import CURRENT_RUN, RunState, call_logged, cancelled_error
 
@@ -56,7 +57,7 @@ class Execution:
         self.parent = parent
         self.agent: Any = parent.agent if parent else caller.agent
         """The caller's agent, with the memory as this run and those nested in it see it."""
-        self._runs = runs
+        self.runs = runs
 
     def begin(self, call: PreparedCall) -> None:
         """Set the call, and keep its scope open until the run ends."""
@@ -223,7 +224,7 @@ class Execution:
             try:
                 return state.answer(value)
             finally:
-                self._runs.remove(state)
+                self.runs.remove(state)
         state.leave_scope = None
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
@@ -248,7 +249,7 @@ class Execution:
                 self.answer(value, error)
             finally:
                 state.retire()
-                self._runs.remove(state)
+                self.runs.remove(state)
 
 
 def _error_of(action: Callable[[], None]) -> BaseException | None:

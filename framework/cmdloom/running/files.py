@@ -14,7 +14,7 @@ from types import MappingProxyType
 from typing import IO, Any
 
 from cmdloom.parsing.sources import User
-from cmdloom.running.calls import PreparedCall
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.storage.saving import draft_beside, swap
 from cmdloom.types.files import UnopenedFile
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 from cmdloom.binding.groups import GroupBinding
-from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import parameter_name
 from cmdloom.parsing.matching import Arguments, FormMatch
@@ -14,9 +14,38 @@ from cmdloom.parsing.resolver import ArgumentResolver
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import DEFAULT
 from cmdloom.registry.tree import CommandTree
-from cmdloom.running.calls import Caller, PreparedCall
+from cmdloom.running.caller import Caller
+from cmdloom.running.execution import Execution
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.scope import Scope
-from cmdloom.types.options import display_name
+
+
+def prepare_groups(
+    execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: Callable[[Execution], Any]
+) -> tuple[Any, ...]:
+    """The fields of a `PreparedCall` from `options` to `scope`."""
+    app, caller = execution.app, execution.caller
+    outer, around = [], execution.parent
+    while around:
+        outer.append(around.call)
+        around = around.parent
+    values, origins = inherited_options(node, outer)
+    options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
+
+    def context() -> Any:
+        """For the functions of options: it has the options before theirs, but no arguments and no scope."""
+        shared = options, origins, (), None, app.languages.catalogs, app.edition
+        execution.begin(PreparedCall(None, SignatureIndex(()), {}, (), {}, *shared))
+        return context_of(execution)
+
+    resolve_options(matches, ArgumentResolver(execution.state.secrets, app.edition), values, origins, context)
+    for _, match in matches:
+        caller.warn_of_deprecated(match.signature.parameters, origins)
+    execution.opens_files = any(match.signature.opens_files for _, match in matches)
+    current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
+    if caller.policy and execution.opens_files:
+        current = execution.with_shared_files
+    return options, origins, node.groups, scope_for(node, caller, current, outer)
 
 
 def option_matches(
@@ -81,13 +110,6 @@ def resolve_options(
         resolver.resolve(match, values, origins)
         if group and not match.signature.is_simple:
             resolver.finish(match, values, origins, group.helpers, context)
-
-
-def warn_of_deprecated(signature: SignatureIndex, origins: Mapping[str, str], caller: Caller) -> None:
-    for parameter in signature.parameters:
-        if parameter.deprecated and origins.get(parameter.name) != DEFAULT.origin:
-            text = parameter.deprecated.get(caller.say.language)
-            caller.say.warn(Message("call.deprecated", name=display_name(parameter), text=text))
 
 
 def scope_for(

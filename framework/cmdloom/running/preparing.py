@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from types import MappingProxyType
 from typing import Any
 
 from cmdloom.binding.forms import Binding
@@ -18,19 +17,18 @@ from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.parsing.tokens import is_doubtful
 from cmdloom.registry.index import CommandIndex
-from cmdloom.running.calls import Caller, PreparedCall
+from cmdloom.running.caller import Caller
 from cmdloom.running.execution import Execution
-from cmdloom.running.options import inherited_options, option_matches, resolve_options, scope_for, warn_of_deprecated
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.types.limits import check_limits
 from cmdloom.types.options import own_spellings
 from cmdloom.types.values import InvalidValue
 
 Request = tuple[str, Arguments] | ParsedCall | str
 """A command's name with arguments, parsed words, or a line."""
-ContextOf = Callable[[Execution], Any]
 
 
-def prepare(execution: Execution, request: Request, context_of: ContextOf) -> Command:
+def prepare(execution: Execution, request: Request, context_of: Callable[[Execution], Any]) -> Command:
     """Give the execution its `call`, or raise `UsageError` or `SpecError`."""
     app, caller, outer = execution.app, execution.caller, execution.parent
     tree, policy = app.tree, caller.policy
@@ -46,7 +44,9 @@ def prepare(execution: Execution, request: Request, context_of: ContextOf) -> Co
     if parsed and parsed.shared and (mistake := parsed.mistake):
         raise mistake
     if outer or caller.options or node.groups:
-        shared = _prepare_groups(execution, node, parsed, context_of)
+        from cmdloom.running.options import prepare_groups
+
+        shared = prepare_groups(execution, node, parsed, context_of)
     else:
         shared = tree.global_defaults, NO_NAMES, (), None
     binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
@@ -55,48 +55,18 @@ def prepare(execution: Execution, request: Request, context_of: ContextOf) -> Co
     signature, edition = match.signature, loaded.file.edition
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    call = make(
-        PreparedCall, (caller, binding, signature, values, match.rest, origins, *shared, loaded.catalogs, edition)
-    )
+    call = make(PreparedCall, (binding, signature, values, match.rest, origins, *shared, loaded.catalogs, edition))
     execution.begin(call)
     resolver = ArgumentResolver(execution.state.secrets, edition, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
     if not signature.is_simple:
         resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
         if not outer:
-            warn_of_deprecated(signature, origins, caller)
+            caller.warn_of_deprecated(signature.parameters, origins)
     if command.deprecated and not outer:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
     return command
-
-
-def _prepare_groups(
-    execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: ContextOf
-) -> tuple[Any, ...]:
-    """The fields of a `PreparedCall` from `options` to `scope`."""
-    app, caller = execution.app, execution.caller
-    outer, around = [], execution.parent
-    while around:
-        outer.append(around.call)
-        around = around.parent
-    values, origins = inherited_options(node, outer)
-    options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
-
-    def context() -> Any:
-        """For the functions of options: it has the options before theirs, but no arguments and no scope."""
-        shared = options, origins, (), None, app.languages.catalogs, app.edition
-        execution.begin(PreparedCall(caller, None, SignatureIndex(()), {}, (), {}, *shared))
-        return context_of(execution)
-
-    resolve_options(matches, ArgumentResolver(execution.state.secrets, app.edition), values, origins, context)
-    for _, match in matches:
-        warn_of_deprecated(match.signature, origins, caller)
-    execution.opens_files = any(match.signature.opens_files for _, match in matches)
-    current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
-    if caller.policy and execution.opens_files:
-        current = execution.with_shared_files
-    return options, origins, node.groups, scope_for(node, caller, current, outer)
 
 
 def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition: Edition) -> None:

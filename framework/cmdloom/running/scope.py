@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from pathlib import PurePath
 from threading import RLock
 from typing import Any
 
@@ -22,6 +21,8 @@ class Scope:
     def get(self) -> Any:
         with self._lock:
             if self._opener:
+                from pathlib import PurePath
+
                 value = self._opener()
                 # Before Python 3.13 a path is also a context manager.
                 if isinstance(value, AbstractContextManager) and not isinstance(value, PurePath):

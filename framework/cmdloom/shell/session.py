@@ -11,7 +11,7 @@ from cmdloom.model.records import Command, Form, Parameter, Text
 from cmdloom.parsing.lines import SLASHES, SPACES, Word, scan_line, with_straight_quotes
 from cmdloom.parsing.matching import best_fit
 from cmdloom.parsing.parser import ParsedCall, TreeNode, parse
-from cmdloom.running.calls import Caller, configuration_for
+from cmdloom.running.caller import Caller, configuration_for
 from cmdloom.running.engine import Engine
 
 _OWN_COMMANDS = {"help": "help", "lang": "lang", "reload": "reload", "exit": "exit", "quit": "exit"}

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message
@@ -12,10 +11,13 @@ from cmdloom.model.editions import EDITIONS
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
-from cmdloom.spec.outlines import Outline, outline_of
 from cmdloom.spec.reading import read_bytes
 from cmdloom.spec.serialization import from_json, to_json
 from cmdloom.storage import cache
+from cmdloom.storage.folders import StrPath
+
+if TYPE_CHECKING:
+    from cmdloom.spec.outlines import Outline
 
 _Read = TypeVar("_Read", Manifest, Suite)
 
@@ -23,7 +25,7 @@ _Read = TypeVar("_Read", Manifest, Suite)
 class SpecFile:
     """A snapshot of a file. Everything later uses these bytes, never the disk."""
 
-    def __init__(self, path: Path | str, catalogs: Catalogs, root: Path | str = "") -> None:
+    def __init__(self, path: StrPath, catalogs: Catalogs, root: StrPath = "") -> None:
         """`root` is the project whose compiled specs may have this file."""
         self._location, self._root = os.fspath(path), os.fspath(root)
         self._data = read_bytes(path)
@@ -31,11 +33,11 @@ class SpecFile:
         self.stamp = cache.digest(self._data) if isinstance(self._data, bytes) else None
         self._problems: list[Problem] = []
 
-    def _record(self, kind: str, read: Callable[[Path, Any, Catalogs], tuple[_Read, list[Problem]]]) -> _Read:
+    def _record(self, kind: str, read: Callable[[str, Any, Catalogs], tuple[_Read, list[Problem]]]) -> _Read:
         if saved := self._load(kind):
-            return replace(from_json(saved, self.catalogs), path=Path(self._location))  # type: ignore[no-any-return]
-        record, self._problems = read(Path(self._location), self._data, self.catalogs)
-        self._save(kind, lambda: to_json(replace(record, path=None)))
+            return replace(from_json(saved, self.catalogs), _file=self._location)  # type: ignore[no-any-return]
+        record, self._problems = read(self._location, self._data, self.catalogs)
+        self._save(kind, lambda: to_json(record))
         return record
 
     def _load(self, kind: str) -> Any:
@@ -57,7 +59,7 @@ class ManifestFile(SpecFile):
 
 class SuiteFile(SpecFile):
     def __init__(
-        self, path: Path | str, catalogs: Catalogs, project: Manifest, project_stamp: str = "", root: Path | str = ""
+        self, path: StrPath, catalogs: Catalogs, project: Manifest, project_stamp: str = "", root: StrPath = ""
     ) -> None:
         """`project` is the `app.yaml` that the suite is read with. Pass its `stamp_for_suites` to compute that once."""
         super().__init__(path, catalogs, root)
@@ -70,12 +72,13 @@ class SuiteFile(SpecFile):
         return self._record("suite", partial(_read_suite, project=self._project))
 
     @cached_property
-    def outline(self) -> Outline:
-        if saved := self._load("outline"):
-            return Outline(*saved)
-        outline = outline_of(self.suite)
-        self._save("outline", lambda: outline)
-        return outline
+    def outline(self) -> "Outline":
+        from cmdloom.spec.outlines import Outline, outline_data
+
+        if not (data := self._load("outline")):
+            data = outline_data(self.suite)
+            self._save("outline", lambda: data)
+        return Outline(data, self.catalogs)
 
     def validate(self) -> list[Problem]:
         """The errors within this file alone."""
@@ -90,15 +93,13 @@ def stamp_for_suites(project: Manifest) -> str:
     return cache.digest_of(project.edition, bool(project.wraps), prefix, reused, project._has_invalid_definitions)
 
 
-def _read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+def _read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     from cmdloom.spec.reader import read_manifest
 
     return read_manifest(path, data, catalogs)
 
 
-def _read_suite(
-    path: Path, data: bytes | Message, catalogs: Catalogs, project: Manifest
-) -> tuple[Suite, list[Problem]]:
+def _read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
     from cmdloom.spec.reader import read_suite
 
     return read_suite(path, data, catalogs, project)

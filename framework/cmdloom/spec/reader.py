@@ -4,7 +4,6 @@ After errors, a record has only the valid parts.
 """
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
@@ -41,13 +40,13 @@ _SETTINGS = (
 )
 
 
-def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
+def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
     collector = ProblemCollector(path)
     entry = _entry(SUITE, data, collector, EDITIONS[project.edition])
     commands = entry.get("commands", {})
     context = _context(entry, collector, catalogs, project)
     suite = Suite(
-        path=path,
+        _file=path,
         handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
         commands=tuple(read_command(name, command, context) for name, command in commands.items()),
         groups=tuple(_group(name, group, context) for name, group in entry.get("groups", {}).items()),
@@ -57,13 +56,13 @@ def read_suite(path: Path, data: bytes | Message, catalogs: Catalogs, project: M
     return suite, collector.problems
 
 
-def read_manifest(path: Path, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
     entry = _entry(MANIFEST, data, collector, FIRST)
     if EDITIONS[edition := int(entry.get("edition", 1))] is not FIRST:
         collector = ProblemCollector(path)
         entry = _entry(MANIFEST, data, collector, EDITIONS[edition])
-    manifest = Manifest(path=path, edition=edition, **{name: entry[name] for name in _SETTINGS if name in entry})
+    manifest = Manifest(_file=path, edition=edition, **{name: entry[name] for name in _SETTINGS if name in entry})
     context = _context(entry, collector, catalogs, manifest)
     if "main" in entry and "default" in entry:
         collector.error(entry.at_key("default"), Message("rule.not_with", field="default", other="main"))

@@ -2,15 +2,15 @@
 
 import os
 import stat
-from pathlib import Path
 
 from cmdloom.i18n.messages import Message, os_reason
+from cmdloom.storage.folders import StrPath
 
 MAX_SPEC_MB = 16
 _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
-def read_bytes(path: Path | str) -> bytes | Message:
+def read_bytes(path: StrPath) -> bytes | Message:
     """A file's content, or why there is none."""
     try:
         status = os.stat(path)
@@ -23,7 +23,7 @@ def read_bytes(path: Path | str) -> bytes | Message:
         return Message("file.unreadable", reason=os_reason(error))
 
 
-def _content(path: Path | str, size: int) -> bytes:
+def _content(path: StrPath, size: int) -> bytes:
     """Every start reads every suite, and `open` would make twice the system calls."""
     descriptor = os.open(path, _READING)
     try:

@@ -1,7 +1,7 @@
 """The model as JSON data, and back."""
 
+import os
 from collections.abc import Callable
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -36,7 +36,7 @@ def _encoded(value: Any, enums: set[str]) -> Any:
         return [kind.__name__, {key: _encoded(item, enums) for key, item in value.items()}]
     if kind in (str, int, float, bool, type(None)):
         return value
-    if kind is type(Path()) or isinstance(value, Path):  # Finding any other type imports them all.
+    if isinstance(value, os.PathLike):  # Finding any other type imports them all.
         return ["typed", format_value(value, Parameter(type="path")), "path"]
     value_type = next(each for base in kind.__mro__ for each in all_types().values() if each.python_type is base)
     return ["typed", value_type.format(value), value_type.name]
@@ -63,4 +63,4 @@ def _decoded(data: Any, catalogs: Catalogs, enums: dict[str, tuple[str, ...]]) -
         given["_catalogs"] = catalogs
     elif "enum" in given:
         given["enum"] = enums.setdefault(given["type"], given["enum"])
-    return _RECORDS[kind](**given, _places={name: tuple(place) for name, place in data[2].items()})
+    return _RECORDS[kind](**given, _places=data[2])

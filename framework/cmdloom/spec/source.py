@@ -11,6 +11,7 @@ from cmdloom.model.frozen import replace
 from cmdloom.model.problems import HintBudget, Problem, problem_at, worded
 from cmdloom.model.records import Place
 from cmdloom.spec.reading import read_bytes
+from cmdloom.storage.folders import StrPath
 
 
 class UnreadableSpec(Exception):
@@ -23,7 +24,7 @@ class UnreadableSpec(Exception):
 
 
 class ProblemCollector:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: StrPath) -> None:
         self.path = path
         self.hints = HintBudget()
         self._by_place: dict[Place, list[Problem]] = {}

@@ -80,10 +80,10 @@ def command_data(command: Command) -> Data:
 def group_data(group: Group | Manifest) -> Data:
     """Also for `app.yaml`, the root group."""
     data = _changed(group)
-    data.pop("name" if isinstance(group, Group) else "path", None)
     if group.options:
         data["options"] = [parameter_data(option, is_always_option=True) for option in group.options]
     if isinstance(group, Group):
+        del data["name"]
         return _ordered(data, [*GROUP.fields])
     if group.global_options:
         data["global_options"] = {

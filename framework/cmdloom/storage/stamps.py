@@ -9,6 +9,9 @@ import cmdloom
 
 _PARTS_THAT_MAKE_DATA = ("i18n", "model", "registry", "spec", "types")
 _CODE_ENDINGS = (".py", ".pyc")
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+BUILT_DIGEST = "_project/code_digest"
+"""In a wheel, the file with the result of `code_digest`, so that a start needn't read the code."""
 
 
 def digest(data: bytes) -> str:
@@ -23,12 +26,20 @@ def digest_of(*texts: object) -> str:
 @cache
 def code_stamp() -> str:
     """Two installs from git may have the same version number and different code. Windows reads paths differently."""
+    try:
+        with open(os.path.join(_PACKAGE, BUILT_DIGEST), "rb", buffering=0) as file:
+            code = file.read().decode(errors="replace")
+    except OSError:
+        code = code_digest()
+    return digest_of(cmdloom.__version__, os.name, code)
+
+
+def code_digest() -> str:
     if archive := getattr(__spec__.loader, "archive", None):
         files = _zipped_code(archive)
     else:
-        package = os.path.dirname(os.path.dirname(__file__))
-        files = (each for part in _PARTS_THAT_MAKE_DATA for each in _code_in(os.path.join(package, part), part))
-    return digest_of(cmdloom.__version__, os.name, *sorted(f"{name} {digest(data)}" for name, data in files))
+        files = (each for part in _PARTS_THAT_MAKE_DATA for each in _code_in(os.path.join(_PACKAGE, part), part))
+    return digest_of(*sorted(f"{name} {digest(data)}" for name, data in files))
 
 
 def _code_in(folder: str, name: str) -> Iterator[tuple[str, bytes]]:

@@ -1,6 +1,3 @@
-"""Private: the types of parameters, one class for each.
+"""Private: the types of parameters, one class for each. A module is imported when one of its types is first used."""
 
-Most runs need the modules imported here. The others are imported when their type is first used.
-"""
-
-from cmdloom.types import attachments, containers, dates, paths, scalars  # noqa: F401
+from cmdloom.types import scalars  # noqa: F401

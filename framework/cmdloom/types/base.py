@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
-from pathlib import Path, PurePath
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.types.values import MASK, InvalidValue, as_text
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 EXACT, CONVERTED, UNTYPED = 0, 1, 2
 """What converting a value costs. Dispatch picks the form with the lowest total."""
@@ -30,7 +32,7 @@ Visit = Callable[[Any, Parameter, str], Any]
 """Takes a value, its parameter and its name in messages, and gives a new value."""
 Fill = Callable[[Parameter, str], Any]
 """Gives the value of a field that was left out."""
-Locate = Callable[[Path], Path]
+Locate = Callable[["Path"], "Path"]
 
 
 class Words(list[Any]):
@@ -183,7 +185,16 @@ def all_types() -> dict[str, ValueType]:
 
 def type_of(parameter: Parameter) -> ValueType:
     name = parameter.type if parameter.enum is None else ENUM
-    return _TYPES.get(name) or all_types()[name]
+    return _TYPES.get(name) or _imported(name)
+
+
+def _imported(name: str) -> ValueType:
+    """Tries the modules of the common types first, since some of the others are slow to import."""
+    for module in ("containers", "paths", "dates", "attachments"):
+        import_module(f"{__package__}.{module}")
+        if name in _TYPES:
+            return _TYPES[name]
+    return all_types()[name]
 
 
 def width_of(parameter: Parameter) -> int:
@@ -241,7 +252,7 @@ def echo(value: object, parameter: Parameter | None = None) -> str:
         text = quoted(format_value(value, parameter))
     else:
         text = quoted(as_text(value))
-    return text if isinstance(value, str | PurePath) else escape_controls(text[1:-1])
+    return text if isinstance(value, str | os.PathLike) else escape_controls(text[1:-1])
 
 
 def type_label(parameter: Parameter) -> Message:

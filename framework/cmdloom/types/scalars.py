@@ -1,6 +1,5 @@
 """Text, numbers, booleans, enums and `any`."""
 
-import math
 import re
 from enum import Enum
 from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
@@ -56,7 +55,7 @@ class NumberType(JsonType):
             number = float(cast("str | SupportsFloat", value))
         except (OverflowError, ValueError):
             return None
-        return (number, EXACT if isinstance(value, float) else CONVERTED) if math.isfinite(number) else None
+        return (number, EXACT if isinstance(value, float) else CONVERTED) if abs(number) < float("inf") else None
 
     def normalize(self, text: str, parameter: Parameter) -> str | None:
         text = loosely(text)

@@ -1,12 +1,14 @@
 """Helpers for values of any type: showing them as text, reading JSON, and the error for an invalid one."""
 
-import math
+import os
+import sys
 from collections.abc import Collection, Sequence
-from datetime import date, timedelta
-from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from cmdloom.i18n.messages import Message, did_you_mean, sentence
+
+if TYPE_CHECKING:
+    from datetime import date
 
 MASK = "***"
 MAX_TEXT_MB = 1
@@ -43,7 +45,7 @@ def listed(values: Sequence[object]) -> list[str]:
 
 def is_among(value: object, choices: tuple[Any, ...]) -> bool:
     """Like `in`, but a boolean never equals a number."""
-    if len(choices) > _MOST_LISTED and isinstance(value, str | int | float | date | PurePath):
+    if len(choices) > _MOST_LISTED and (isinstance(value, str | int | float | os.PathLike) or _is_date(value)):
         return (isinstance(value, bool), value) in _index(choices)
     if isinstance(value, str):
         return value in choices
@@ -64,9 +66,9 @@ def as_text(value: object) -> str:
     """A value as a user would type it."""
     if isinstance(value, str):
         return value
-    if isinstance(value, PurePath):
-        return str(value)
-    if isinstance(value, date):
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if _is_date(value):
         return value.isoformat()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
@@ -78,14 +80,21 @@ def as_text(value: object) -> str:
         return type(value).__name__
 
 
+def _is_date(value: object) -> "TypeGuard[date]":
+    """Without importing `datetime`: unless something else has, no value is a date."""
+    return isinstance(value, getattr(sys.modules.get("datetime"), "date", ()))
+
+
 def _plain(value: object) -> str:
+    from datetime import timedelta
     from numbers import Number
+    from pathlib import PurePath
 
     if isinstance(value, Number | timedelta) or type(value).__name__ == "UUID":
         return str(value)
     if isinstance(value, PurePath):
         return value.as_posix()
-    return as_text(value) if isinstance(value, date) else type(value).__name__
+    return as_text(value) if _is_date(value) else type(value).__name__
 
 
 def is_too_long(text: str) -> bool:
@@ -96,6 +105,7 @@ def is_too_long(text: str) -> bool:
 def read_json(text: str, name: str) -> Any:
     """Parse JSON. Raises ValueError if it is malformed, and `InvalidValue` if too long or too deep."""
     import json
+    import math
 
     def finite(word: str) -> float:
         if not math.isfinite(number := float(word)):

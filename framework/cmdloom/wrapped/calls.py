@@ -64,7 +64,7 @@ def _given(values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, A
 def _run(ctx: Context, words: Sequence[str]) -> str:
     execution = execution_of(ctx)
     app, policy = execution.app, execution.caller.policy
-    call = {"root": str(app.modules.root), "wraps": app.manifest.wraps, "program": app.name, "words": words}
+    call = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name, "words": words}
     call |= {"language": ctx.language, "path": [os.path.abspath(folder) for folder in sys.path]}
     environment = {name: value for name, value in os.environ.items() if name != "CMDLOOM_SERVE_TOKEN"}
     environment |= {_VARIABLE: json.dumps(call), "PYTHONIOENCODING": "utf-8:surrogateescape"}

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from pathlib import Path
 from typing import NoReturn
 
 from cmdloom.binding.modules import ProjectModules
@@ -15,7 +14,7 @@ def main(root: str, wraps: str, program: str, words: list[str], language: str) -
     # A value such as `@name` must stay a value, and not make argparse read more words from that file.
     setattr(argparse.ArgumentParser, "_read_args_from_files", lambda parser, words: words)  # noqa: B010
     try:
-        sys.exit(run_original(ProjectModules(Path(root), owns_process=True), wraps, program, words))
+        sys.exit(run_original(ProjectModules(root, owns_process=True), wraps, program, words))
     except CommandError as error:
         print(error_text(error, Languages().choose(language)), file=sys.stderr)
         sys.exit(error.exit_code)

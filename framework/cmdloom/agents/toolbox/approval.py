@@ -8,7 +8,7 @@ from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret, read_argume
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.parsing.secrets import Secrets
-from cmdloom.running.calls import PreparedCall
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.types.attachments import Attachment
 from cmdloom.types.base import STDIN_WORD
 from cmdloom.types.data import plain_data

@@ -20,9 +20,9 @@ from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.registry.index import CommandIndex
-from cmdloom.running.calls import PreparedCall
 from cmdloom.running.failures import as_call_error
 from cmdloom.running.files import SharedFiles
+from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import RunState
 
@@ -126,11 +126,11 @@ class RoundPolicy:
             with self._lock:
                 if scope not in self._checkpoints:
                     try:
-                        if checkpoint := getattr(scope.get() if scope else call.caller.scope, "checkpoint", None):
+                        if checkpoint := getattr(scope.get() if scope else self._settings.scope, "checkpoint", None):
                             checkpoint()
                         self._checkpoints[scope] = None
                     except (Exception, SystemExit) as error:
-                        reason = str(as_call_error(error, call.caller.say, state.secrets))
+                        reason = str(as_call_error(error, self._settings.say, state.secrets))
                         self._checkpoints[scope] = Message("tool.no_checkpoint", reason=reason)
             if failure := self._checkpoints[scope]:
                 raise CommandError(failure)

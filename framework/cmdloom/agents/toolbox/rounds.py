@@ -18,7 +18,7 @@ from cmdloom.model.records import Command, tool_name
 from cmdloom.parsing.matching import Arguments
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.registry.index import CommandIndex
-from cmdloom.running.calls import Caller
+from cmdloom.running.caller import Caller
 from cmdloom.running.state import RunState
 from cmdloom.types.values import as_text
 

@@ -14,7 +14,7 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.editions import Edition
 from cmdloom.model.records import Command, tool_name
 from cmdloom.registry.index import CommandIndex
-from cmdloom.running.calls import Configuration
+from cmdloom.running.caller import Configuration
 from cmdloom.running.engine import Engine
 
 

@@ -6,7 +6,7 @@ from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.running.engine import Engine
-from cmdloom.spec.project import TEMPLATES_FOLDER
+from cmdloom.storage.folders import TEMPLATES_FOLDER
 
 
 def check_flow(target: LintTarget) -> Iterator[Problem]:

@@ -12,6 +12,5 @@ from cmdloom.running.engine import Engine
 def check_plugins(engine: Engine, say: Translator) -> Iterator[Problem]:
     manifest = engine.manifest
     for skipped in engine.plugins.problems(say):
-        assert manifest.path is not None
         what = Message("rule.refused", reason=skipped.message)
         yield problem_at(manifest.path, place_of(manifest, "plugins"), what, None, "warning", "skipped-plugin")

@@ -19,11 +19,12 @@ from cmdloom.executable.translating.uses import needed_keys
 from cmdloom.executable.translating.wanted import Wanted, is_plain, is_valid, wanted_for
 from cmdloom.i18n.files import CatalogError
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, OWN_PROJECT, open_catalogs
+from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
 from cmdloom.loading import load_engine
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
+from cmdloom.storage.folders import LOCALES_FOLDER, OWN_LOCALES
 
 DOMAIN = "messages"
 
@@ -58,7 +59,7 @@ class Survey:
                 reworded = {key for key, entry in sheet.by_key.items() if any(entry.forms)}
                 wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
             return Task(sheet, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
-        is_shipped = sheet.path in FRAMEWORK_CATALOGS.files.values()
+        is_shipped = str(sheet.path) in FRAMEWORK_CATALOGS.files.values()
         if is_shipped and sheet.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
             sources, keys = self._framework.live, set(self._framework.live)
         else:
@@ -76,11 +77,11 @@ class Survey:
 
     @cached_property
     def _framework(self) -> Sheet:
-        return read_sheet(FRAMEWORK_CATALOGS.files["en"], "en")
+        return read_sheet(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
 
     @cached_property
     def _builtin_texts(self) -> dict[str, Entry]:
-        entries = read_sheet(FRAMEWORK_CATALOGS.files["en"].with_stem(DOMAIN), "en").live
+        entries = read_sheet(self._framework.path.with_stem(DOMAIN), "en").live
         return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
 
 
@@ -88,7 +89,7 @@ def _shipped_keys(language: str) -> set[str]:
     """The keys that cmdloom itself has in the language."""
     return {
         *FRAMEWORK_CATALOGS.table(language).entries,
-        *open_catalogs(OWN_PROJECT / "locales").table(language).entries,
+        *open_catalogs(OWN_LOCALES).table(language).entries,
     }
 
 
@@ -105,7 +106,7 @@ def survey(ctx: Context) -> Survey:
         say.warn(Message("i18n.no_module", names=[quoted(module) for module in not_found]))
         needed |= {key: [] for sheet in own for key in sheet.live if key not in needed}
     locales, default, translates_plain = (
-        root / "locales",
+        root / LOCALES_FOLDER,
         engine.languages.of_project[0],
         engine.edition.translates_plain,
     )
@@ -126,10 +127,10 @@ def survey(ctx: Context) -> Survey:
 
 
 def _sheets(engine: Engine, problems: list[Problem]) -> Iterator[Sheet]:
-    locales, languages = engine.modules.root / "locales", engine.languages
+    locales, languages = engine.modules.root / LOCALES_FOLDER, engine.languages
     own, additions = languages.catalogs.files, open_catalogs(locales, FRAMEWORK_DOMAIN).files
     for language in dict.fromkeys([*languages.of_project, *additions]):
-        for path in filter(None, (own.get(language), additions.get(language))):
+        for path in map(Path, filter(None, (own.get(language), additions.get(language)))):
             try:
                 yield read_sheet(path, language)
             except CatalogError as error:

@@ -81,8 +81,8 @@ def _pattern(node: ast.expr) -> str:
 
 def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
     """Also scans other YAML files: suites that the program registers share the project's catalogs."""
-    specs = [engine.manifest.path, *(loaded.suite.path for loaded in engine.index.own)]
-    for path in filter(None, dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))])):
+    specs = [each.path for each in (engine.manifest, *(loaded.suite for loaded in engine.index.own)) if each._file]
+    for path in dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))]):
         with suppress(UnreadableSpec):
             text = read_text(path)
             yield from _keep_comments(text, path, known)
