@@ -6,7 +6,7 @@ commands:
     handler: cmdloom.executable.agent:agent
     signature:
       - {name: task, description: {key: agent.task}}
-      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: agent.settings}}
+      - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: agent.settings}}
       - {name: model, option: true, metavar: NAME, description: {key: agent.model}}
       - {name: base_url, option: true, optional: true, metavar: URL, description: {key: agent.base_url}}
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}

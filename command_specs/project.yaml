@@ -47,7 +47,7 @@ commands:
     description: {key: test.description}
     handler: cmdloom.executable.examples:test
     signature:
-      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: test.settings}}
+      - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: test.settings}}
     returns: {name: report, type: any, description: {key: test.returns}}
     examples:
       - {line: /test}

@@ -5,7 +5,7 @@ commands:
     available_for_agent: false
     handler: cmdloom.executable.serve:serve
     signature:
-      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: serve.settings}}
+      - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: serve.settings}}
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
       - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}
       - {name: workspace, type: path, option: true, optional: true, exists: directory, metavar: DIR, description: {key: tools.workspace}}

@@ -5,6 +5,6 @@ commands:
     available_for_agent: false
     handler: cmdloom.executable.shell:shell
     signature:
-      - {name: settings, type: list, optional: true, metavar: OPTION, description: {key: shell.settings}}
+      - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: shell.settings}}
     examples:
       - {line: /shell}

@@ -25,9 +25,9 @@ def squeezed(text):
         ("far -v", ["Aliases: far", "List (default)", "Options of remote", "Remote footer."], ["--depth"]),
         ("ls --lang ja", ["A、B、GIT_LS_LIMIT"], []),
         ("dbg", ["dump Dump"], []),
-        ("far new", ["$ git remote --proto https add origin", "$GIT_REMOTE_PROTO", "Add footer. Second part."], []),
+        ("far new", ["$ git remote --proto https add origin", "env: GIT_REMOTE_PROTO", "Add footer. Second part."], []),
         ("ls", ["--color[=COLOR]", "Formats --json, --csv", "--kinds KINDS...", "--param KEY ON"], ["--shy"]),
-        ("ls", ["requires -0", "$A, $B, $GIT_LS_LIMIT", "default: 10MB", "Use less."], ["--zero"]),
+        ("ls", ["requires -0", "env: A, B, GIT_LS_LIMIT", "default: 10MB", "Use less."], ["--zero"]),
     ],
 )
 def test_in_a_terminal(git, words, shown, absent):

@@ -181,4 +181,36 @@ def test_what_is_coloured(run):
     assert "\x1b[1mOptions\x1b[0m" in page
     assert "\x1b[1;36m--width\x1b[0m \x1b[36mN\x1b[0m" in page
     assert re.search(r"\n +\x1b\[1;36m--(yes|quiet|debug|version)\x1b\[0m", page)
-    assert "Drop \x1b[31m(destructive)\x1b[0m" in run("--help", env=env).stdout
+    assert "Drop (\x1b[31mdestructive\x1b[0m)" in run("--help", env=env).stdout
+
+
+@pytest.mark.parametrize(
+    ("language", "row"),
+    [
+        ("en", "Old (default; deprecated; destructive)"),
+        ("ja", "Old（既定。非推奨。破壊的）"),
+        ("zh", "Old（默认；已弃用；破坏性）"),
+    ],
+)
+def test_a_row_has_one_pair_of_brackets(cli, language, row):
+    run = cli(
+        "{handlers: handlers, commands: {plain: {human_name: Old, deprecated: Gone}}}", HANDLERS, "default: plain"
+    )
+    assert f"  plain  {row}\n" in run(f"--lang {language} --help").stdout
+
+
+@pytest.mark.parametrize(
+    ("width", "lines"),
+    [
+        (60, ["How many (integer; default: 30; 1 to 500)"]),
+        (52, ["How many", "(integer; default: 30; 1 to 500)"]),
+        (40, ["How many (integer;", "default: 30; 1 to 500)"]),
+    ],
+)
+def test_a_note_is_not_split_between_lines(cli, width, lines):
+    option = "{name: top, type: integer, option: true, default: 30, min: 1, max: 500, description: How many}"
+    run = cli(f"{{handlers: handlers, commands: {{add: {{human_name: Add, signature: [{option}]}}}}}}", HANDLERS)
+    shown = (
+        run("add --help", env={"COLUMNS": str(width)}).stdout.partition("Options\n  --top TOP")[2].partition("\n\n")[0]
+    )
+    assert [line.strip() for line in shown.strip().splitlines()] == lines

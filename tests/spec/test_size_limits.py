@@ -107,7 +107,7 @@ def test_flows_nest_64_deep(project, tool):
     root = project(chain(64), HANDLERS)
     assert tool("-C", root, "run", "c0")[:2] == (0, "went\n")
     assert tool("-C", root, "check").code == 0
-    with pytest.raises(cmdloom.SpecError, match='"c0", with .* is nested more than 64 levels') as caught:
+    with pytest.raises(cmdloom.SpecError, match=r'"c0", with .* is nested more than 64 levels') as caught:
         cmdloom.App.load(project(chain(65), HANDLERS))
     assert len(caught.value.problems) == 1
 

@@ -1,10 +1,10 @@
 """Help pages, made from the model: the same for the terminal, the shell and every published format."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cmdloom.help.blocks import (
-    Badge,
     Block,
     Code,
     Detail,
@@ -148,27 +148,36 @@ class Pages:
         return Table(headers, rows, flexible=1)
 
     def _row(self, word: str, name: str, group: TreeNode | None = None) -> list[Line]:
-        say, default = self._say, group.child(group.default) if group and group.default else None
-        title, severity = self._index.title(name, say.language).strip(), self._index.declared_severity(name)
-        if default and default.name == name:
-            title = with_notes(title, say("help.default_command"), say)
-        if self._index.is_deprecated(name):
-            title = with_notes(title, say("help.deprecated"), say)
-        link = [Link(word, name)]
+        say, index, default = self._say, self._index, group.child(group.default) if group and group.default else None
+        title, severity = index.title(name, say.language).strip(), index.declared_severity(name)
+        notes = [say("help.default_command")] if default and default.name == name else []
+        notes += [say("note.deprecated")] if index.is_deprecated(name) else []
         if self._labels_all:
-            return [link, [title], [badge(severity or DESTRUCTIVE, say)]]
-        is_marked = self._commands.shown_severity(severity) == DESTRUCTIVE and not self._index.is_builtin(name)
-        return [link, [title, self._mark] if is_marked else [title]]
+            return [[Link(word, name)], self._noted(title, notes, False), [badge(severity or DESTRUCTIVE, say)]]
+        is_marked = self._commands.shown_severity(severity) == DESTRUCTIVE and not index.is_builtin(name)
+        return [[Link(word, name)], self._noted(title, notes, is_marked)]
+
+    def _noted(self, title: str, notes: list[str], is_destructive: bool) -> Line:
+        """The title, and then all its notes in one pair of brackets."""
+        if not (notes or title.endswith("\uff09")):  # The usual case, in a list that may have thousands of rows.
+            return [title, *self._mark_alone] if is_destructive else [title]
+        joined_notes = self._say("list.notes_separator").join([*notes, *["\0"] * is_destructive])
+        text = with_notes(title, joined_notes, self._say) if joined_notes else title
+        return self._with_mark(text) if is_destructive else [text]
+
+    def _with_mark(self, text: str) -> Line:
+        before, _, after = text.rpartition("\0")
+        return [before, badge(DESTRUCTIVE, self._say), after]
 
     @cached_property
-    def _mark(self) -> Badge:
-        label = badge(DESTRUCTIVE, self._say)
-        return label._replace(text=self._say("help.aside", text=label.text))
+    def _mark_alone(self) -> Line:
+        return self._with_mark(self._say("help.aside", text="\0"))
 
     def _child_row(self, group: TreeNode, word: str, name: str) -> list[Line]:
         if name in self._index:
             return self._row(word, name, group)
         about = translated(self._index.group_description(name), self._say).partition("\n")[0]
+        about = re.sub(r"^([^.。]+)[.。]$", r"\1", about)  # Like the titles of the commands beside it.
         aliases = (
             (alias.rpartition(".") for alias in full_aliases(record)) if (record := self._index.group(name)) else ()
         )

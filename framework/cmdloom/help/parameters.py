@@ -11,14 +11,7 @@ from cmdloom.parsing.usage import metavar, with_value
 from cmdloom.types.base import format_value, is_sequence, type_label, type_of, width_of
 from cmdloom.types.limits import format_bound
 from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
-
-_TYPE_WORDS = {
-    "integer": {"N", "INT", "NUM", "NUMBER", "COUNT"},
-    "number": {"N", "NUM", "FLOAT", "SECONDS"},
-    "path": {"FILE", "FILENAME", "DIR", "DIRECTORY", "FOLDER"},
-    "file": {"FILENAME", "PATH"},
-}
-"""Besides a type's own name, the words by which a placeholder says it."""
+from cmdloom.types.paths import reads_file
 
 
 def parameter_table(
@@ -82,11 +75,12 @@ def _unsaid_type(parameter: Parameter) -> Message | None:
     item = parameter.items or parameter
     takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
     is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}
-    if takes_no_word or is_noted or item.type in ("string", "any", "list", "tuple", "mapping"):
+    kind = type_of(item)
+    if takes_no_word or is_noted or kind.is_text or kind.is_untyped or kind.takes_words:
         return None
-    words = {item.type.upper(), *_TYPE_WORDS.get(item.type, ())}
+    words = {kind.name.upper(), *kind.placeholder_words}
     written = re.findall("[A-Z]+", metavar(parameter).upper())
-    return None if any(words & {word, word.removesuffix("S")} for word in written) else type_of(item).label(item)
+    return None if any(words & {word, word.removesuffix("S")} for word in written) else kind.label(item)
 
 
 def table_of(rows: list[list[Line]], say: Translator, compact: bool = False) -> Table:
@@ -167,7 +161,9 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
         yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language).strip())
     if parameter.env:
         first, *others = variables_of(parameter)
-        sign = "$" * (f"${first}" in say("note.env", name=first))  # Some languages write one before the name.
+        sign = "$" * (
+            f"${first}" in say("note.env", name=first)
+        )  # An application's translation may have one before the name.
         yield say("note.env", name=[first, *(sign + name for name in others)])
     if parameter.stdin:
         yield say("note.stdin")
@@ -186,13 +182,22 @@ def _default_switch(parameter: Parameter) -> str | None:
     return next((flag for flag in sorted(values, key=lambda f: len(f) < 3) if values[flag] is parameter.default), None)
 
 
+def _range(parameter: Parameter, say: Translator) -> list[str]:
+    bounds = {side: limit for side, limit in (("min", parameter.min), ("max", parameter.max)) if limit is not None}
+    if (unit := type_of(parameter).range_unit) != "value":
+        return [say(f"note.{side}.{unit}", n=limit) for side, limit in bounds.items()]
+    shown = {side: format_bound(limit, parameter) for side, limit in bounds.items()}
+    return (
+        [say("note.range", **shown)]
+        if len(shown) == 2
+        else [say(f"note.{side}.value", n=shown[side]) for side in shown]
+    )
+
+
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if choices := parameter.allowed or parameter.enum:
         yield say("note.one_of", values=[format_value(choice, parameter) for choice in choices])
-    for side, limit in (("min", parameter.min), ("max", parameter.max)):
-        if limit is not None:
-            unit = type_of(parameter).range_unit
-            yield say(f"note.{side}.{unit}", n=format_bound(limit, parameter) if unit == "value" else limit)
+    yield from _range(parameter, say)
     if parameter.pattern is not None:
         yield say("note.pattern", pattern=parameter.pattern)
     if parameter.exists:
@@ -204,4 +209,4 @@ def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if parameter.writable:
         yield say("note.writable")
     if type_of(parameter).is_opened:
-        yield say("note.stdin") if (parameter.mode or "r").startswith("r") else say("note.stdout")
+        yield say("note.stdin") if reads_file(parameter) else say("note.stdout")

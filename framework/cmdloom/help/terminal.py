@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from cmdloom.help.blocks import (
     outline,
     plain_text,
 )
-from cmdloom.help.wrapping import Spans, fill, restyled, wrap
+from cmdloom.help.wrapping import Spans, fill, restyled, wrap, wrap_with_notes
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
@@ -196,7 +196,7 @@ class _Layout:
 
     def _entry(self, name: Spans, about: Line, margin: int, width: int, gap: int) -> Iterator[str]:
         *above, last = self._rows(name, width)
-        rows = self._rows(list(_spans(about)), width - margin) if plain_text(about) else []
+        rows = self._rows(list(_spans(about)), width - margin, wrap_with_notes) if plain_text(about) else []
         fits = bool(rows) and last.width + gap <= margin
         yield from (row.text for row in (above if fits else [*above, last]))
         yield from self._beside(last if fits else None, rows, margin)
@@ -227,8 +227,8 @@ class _Layout:
     def _text(self, line: Line, width: int) -> list[str]:
         return [row.text for row in self._rows(list(_spans(line)), width)]
 
-    def _rows(self, spans: Spans, width: int) -> list[_Row]:
-        return self._painted(wrap("".join(text for text, _ in spans), width), spans)
+    def _rows(self, spans: Spans, width: int, wrapper: Callable[[str, int], list[str]] = wrap) -> list[_Row]:
+        return self._painted(wrapper("".join(text for text, _ in spans), width), spans)
 
     def _painted(self, lines: Sequence[str], spans: Spans) -> list[_Row]:
         texts: Iterable[str] = lines

@@ -12,6 +12,8 @@ _CLOSING = frozenset(
 _ASCII_CLOSING = frozenset(",.;:!?)]}")
 _OPENING = frozenset("（〔［｛〈《「『【〘〖“‘([{")
 _LEAD = r" *(?:(?:[-*•]|\d{1,3}[.)]) +|・)?"
+_ENDS_IN_NOTES = r"(.*?(?: |(?=（))|)(\([^()]*\)|（[^（）]*）)"
+_AFTER_NOTE = r"(?<=; )|(?<=[；。])"
 
 Spans = Sequence[tuple[str, str]]
 """The parts of a text, each with its style."""
@@ -22,6 +24,18 @@ def wrap(text: str, width: int) -> list[str]:
     if "\n" not in text and cell_width(text) <= width:
         return [text.rstrip(" ")]
     return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width, _hanging(part, width))]
+
+
+def wrap_with_notes(text: str, width: int) -> list[str]:
+    """Like `wrap`, but brackets at the end stay on one line if they can, and else break between their notes."""
+    found = None if "\n" in text or cell_width(text) <= width else re.fullmatch(_ENDS_IN_NOTES, text)
+    if not found or _hanging(text, width):
+        return wrap(text, width)
+    notes = [found[2]] if cell_width(found[2]) <= width else re.split(_AFTER_NOTE, found[2])
+    pieces = (
+        piece for note in notes for piece in ([note] if cell_width(note.rstrip()) <= width else split_at_breaks(note))
+    )
+    return fill([*split_at_breaks(found[1]), *pieces], width)
 
 
 def _hanging(line: str, width: int) -> int:

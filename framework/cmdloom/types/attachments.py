@@ -42,6 +42,7 @@ class ImageType(PathType):
     name = "(image)"
     python_type = Attachment
     tool_note = Message("tool.image")
+    placeholder_words = ()
 
     def format(self, value: Any) -> str:
         return value.name if isinstance(value, Attachment) else super().format(value)

@@ -63,6 +63,8 @@ class ValueType:
     tool_note: Message | None = None
     """A sentence for the description in a tool's schema."""
     prompt_hint = ""
+    placeholder_words: tuple[str, ...] = ()
+    """Besides its name, the words in a placeholder that make it needless for help to name the type."""
     is_sequence = False
     """It takes several words, one for each item."""
     takes_words = False

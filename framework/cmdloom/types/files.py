@@ -28,6 +28,7 @@ class UnopenedFile(Frozen):
 class FileType(PathType):
     name = "file"
     spec_fields = (*PathType.spec_fields, "mode", "encoding")
+    placeholder_words = ("FILENAME", "PATH")
     is_opened = True
     checks_annotation = False
 

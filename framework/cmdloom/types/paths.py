@@ -47,6 +47,7 @@ class PathType(ValueType):
     python_type: type = type(Path())
     spec_fields: tuple[str, ...] = ("pattern", "exists", "if_exists", "writable", "dash")
     tool_note = Message("tool.path")
+    placeholder_words: tuple[str, ...] = ("FILE", "FILENAME", "DIR", "DIRECTORY", "FOLDER")
     is_path = True
 
     def format(self, value: Path) -> str:

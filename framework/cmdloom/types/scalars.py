@@ -40,6 +40,7 @@ class NumberType(JsonType):
     name = "number"
     python_type: type = float
     sample = "7.5"
+    placeholder_words: tuple[str, ...] = ("N", "NUM", "FLOAT", "SECONDS")
     json_schema: ClassVar[Schema] = {"type": "number"}
     spec_fields = ("min", "max")
     includes: tuple[str, ...] = ("integer",)
@@ -70,6 +71,7 @@ class IntegerType(NumberType):
     name = "integer"
     python_type = int
     sample = "7"
+    placeholder_words = ("N", "INT", "NUM", "NUMBER", "COUNT")
     json_schema: ClassVar[Schema] = {"type": "integer"}
     includes = ()
 
