@@ -83,6 +83,62 @@ def test_a_moved_command_runs_here(new, tool, tmp_path):
     assert (shown.returncode, shown.stdout.split()[-1], shown.stdout.count("\n")) == (0, "1.2", 1)
 
 
+PRINTS_AND_EXITS = {
+    "click": """
+import click
+def show(ctx, param, value):
+    if value:
+        print("the licence")
+        ctx.exit()
+@click.group()
+def main(): pass
+@main.group()
+@click.option("--licence", is_flag=True, is_eager=True, expose_value=False, callback=show)
+@click.option("--trace", is_flag=True, is_eager=True, expose_value=False, callback=lambda *given: None)
+def db(): pass
+@db.command()
+def drop(): "Drop. All of it."; print("old drop")
+""",
+    "argparse": """
+import argparse
+class Show(argparse.Action):
+    def __call__(self, parser, *given):
+        print("the licence")
+        parser.exit()
+def main():
+    parser = argparse.ArgumentParser()
+    db = parser.add_subparsers().add_parser("db")
+    db.add_argument("--licence", nargs=0, action=Show)
+    db.add_argument("--trace", action="store_true")
+    db.add_subparsers().add_parser("drop", description="Drop. All of it.")
+    parser.parse_args()
+    print("old drop")
+""",
+}
+
+
+@pytest.mark.parametrize("library", PRINTS_AND_EXITS)
+def test_the_original_answers_a_flag_that_prints_and_exits(tool, tmp_path, library):
+    (tmp_path / "shop.py").write_text(PRINTS_AND_EXITS[library])
+    assert tool("-C", tmp_path, "import", "shop:main", "--dir", "shop-new").code == 0
+    root = tmp_path / "shop-new/src/shop_new"
+    suite = root / "command_specs/db.yaml"
+    suite.write_text(
+        suite.read_text("utf-8").replace("human_name: Drop\n    wrapped: true", "human_name: Drop"), "utf-8"
+    )
+    (root / "handlers.py").write_text("def db_drop(): return 'new drop'")
+    lines = ("db --licence drop", "db drop --licence", "db --trace drop")
+    shown = [process([*main_command(root), *line.split()]).stdout for line in lines]
+    assert shown == ["the licence\n", "the licence\n", "new drop\n"]
+    (moved,) = Toolbox(cmdloom.App.load(root), destructive="auto").schemas("mcp")
+    assert moved["description"] == "Drop\nAll of it."
+
+
+def test_only_a_groups_flag_can_be_wrapped(load):
+    with pytest.raises(cmdloom.SpecError, match=r'2:1?\d+: error: on a parameter, "wrapped" is only for a flag'):
+        load("commands:\n  go: {human_name: Go, signature: [{name: a, type: flag, wrapped: true}]}")
+
+
 def test_a_tools_description_starts_with_the_originals_summary(app):
     (tool,) = Toolbox(app, ["copy"], destructive="auto").schemas("mcp")
     assert tool["description"].split()[:4] == ["Copy", "things", "And", "more."]

@@ -75,10 +75,6 @@ def as_member(value: Any, enum: type[Enum], name: str, of_mapping: bool = False)
     return member
 
 
-def is_mapping(parameter: Parameter) -> bool:
-    return parameter.items is not None and type_of(parameter).python_type is dict
-
-
 def may_be_member(parameter: Parameter) -> bool:
     """Not for a tuple, whose annotation may name an `Enum` for only one of its fields."""
     return type_of(parameter.items or parameter).checks_annotation

@@ -5,7 +5,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from cmdloom.binding.annotations import as_member, enum_in, evaluated, is_mapping, may_be_member
+from cmdloom.binding.annotations import as_member, enum_in, evaluated, may_be_member
 from cmdloom.binding.functions import Function, Functions
 from cmdloom.binding.inspection import (
     KEYWORD_ONLY,
@@ -21,6 +21,7 @@ from cmdloom.binding.inspection import (
 from cmdloom.i18n.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.model.records import Command, Form, Parameter, Suite, is_incomplete, place_of, python_name, with_parts
 from cmdloom.parsing.signatures import SignatureIndex
+from cmdloom.types.base import is_mapping
 
 _BY_NAME = (POSITIONAL_OR_KEYWORD, KEYWORD_ONLY)
 

@@ -5,7 +5,7 @@ It does not import click, which would use most of the start-up time budget.
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.cli.streams import discard_output, flush_error, has_colour, reader_has_left, tell, terminal_width, write
@@ -66,8 +66,7 @@ class CommandLine(Frozen):
             return None
         from cmdloom.wrapped.routing import words_for_original
 
-        words, above = words_for_original(parsed), self.root if self.root != self.engine.tree.main else ""
-        return None if words is None else [*filter(None, above.split(".")), *words]
+        return words_for_original(parsed, self.root if self.root != self.engine.tree.main else "")
 
     def run_original(self, words: Sequence[str], caller: Caller, **for_click: Any) -> Any:
         from cmdloom.wrapped.original import run_original
@@ -99,7 +98,8 @@ class CommandLine(Frozen):
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
-        if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
+        in_full = bool(settings.get("help_all"))
+        if (in_full or settings.get("help")) and not parsed.has_unknown_letter:
             return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout, in_full), caller)
         if parsed.mistake:
             raise parsed.mistake
@@ -127,13 +127,18 @@ class CommandLine(Frozen):
                 if refused := call.refuse(parsed):
                     code = refused
                 else:
-                    self.before_user_code()
-                    engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
+                    self._bind(parsed, caller)
                     code = call.run(parsed)
         finally:
             if code == EXIT_STOPPED and engine.edition.ends_by_sigint:
                 signals.end_by_ctrl_c()
         return code
+
+    def _bind(self, parsed: ParsedCall, caller: Caller) -> None:
+        """A builtin's output is an answer or data, so what the scope's module prints on import must not get into it."""
+        self.before_user_code()
+        with redirect_stdout(sys.stderr) if self.engine.index.is_builtin(parsed.node.name) else nullcontext():
+            self.engine.raise_problems(self.engine.tree.bind(parsed.node), caller.language)
 
     def _show(self, text: str, caller: Caller) -> int:
         try:

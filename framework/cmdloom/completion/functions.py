@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, ExitStack, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, redirect_stderr, redirect_stdout, suppress
 from enum import Enum
 from itertools import islice
 from types import CoroutineType
@@ -22,8 +22,9 @@ from cmdloom.running.context import Context
 from cmdloom.running.engine import Engine
 from cmdloom.running.options import option_matches, resolve_options, scope_for
 from cmdloom.running.prepared import PreparedCall
+from cmdloom.running.preparing import sources_of_command
 from cmdloom.running.starting import context_for
-from cmdloom.types.values import as_text
+from cmdloom.types.values import InvalidValue, as_text
 
 _MAX_OFFERED = 5000
 _MAX_READ = 200_000  # A generator may be infinite.
@@ -49,7 +50,8 @@ def call_completer(
 def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:
     """The `ctx` of a call with the arguments typed so far, and defaults for the others."""
     node, catalogs = parsed.node, (parsed.node.suite or engine.languages).catalogs
-    match = max(parsed.matches() or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
+    matches = parsed.matches(sources_of_command(caller, node, node.signatures)) if node.command else []
+    match = max(matches or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     options: dict[str, Any] = {}
     origins: dict[str, str] = {}
     values, value_origins = _so_far(match)
@@ -76,8 +78,15 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
-    defaults = {parameter.name: parameter.default for parameter in match.signature.parameters}
-    return defaults | match.values, dict.fromkeys(defaults.keys() - match.values.keys(), DEFAULT.origin)
+    """The values, and the origins of those that were not typed. An invalid one is replaced by its default."""
+    values, origins = dict(match.values), {}
+    for parameter in (each for each in match.signature.parameters if each.name not in match.values):
+        values[parameter.name], origins[parameter.name] = parameter.default, DEFAULT.origin
+        if source := next((each for each in match.sources.ordered if each.peek(parameter)), None):
+            with suppress(InvalidValue):
+                values[parameter.name] = source.supply(parameter, lambda value, *_, **__: value)
+                origins[parameter.name] = source.origin
+    return values, origins
 
 
 def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:

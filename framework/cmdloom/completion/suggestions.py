@@ -12,7 +12,7 @@ from cmdloom.parsing.partial import open_shared_option, partial_matches
 from cmdloom.parsing.tokens import END_OF_OPTIONS, form_tokens, tokenize
 from cmdloom.running.caller import Caller
 from cmdloom.running.engine import Engine
-from cmdloom.types.base import type_of
+from cmdloom.types.base import is_mapping, type_of
 from cmdloom.types.limits import choice_words
 from cmdloom.types.options import OptionTable, shown_switches
 
@@ -133,7 +133,7 @@ class Suggester:
             before = prefix[: prefix.rindex(parameter.separator) + len(parameter.separator)]
             found = self.values(parameter, prefix.removeprefix(before))
             return [each.after(before) for each in found]
-        if "=" in prefix and parameter.items and type_of(parameter).python_type is dict and not parameter.complete:
+        if "=" in prefix and parameter.items and is_mapping(parameter) and not parameter.complete:
             key, equals, value = prefix.partition("=")
             return [each.after(key + equals) for each in self.values(parameter.items, value)]
         item = type_of(parameter).word_parameter(parameter, index)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cmdloom.config.files import Scalar
 from cmdloom.model.records import Parameter, holds_secret, parameter_name
-from cmdloom.types.base import Words, convert, is_sequence, type_of
+from cmdloom.types.base import Words, convert, is_mapping, is_sequence, type_of
 from cmdloom.types.paths import is_dash, with_home
 from cmdloom.types.values import as_text
 
@@ -18,7 +18,7 @@ def as_written(value: Any, parameter: Parameter | None) -> Any:
         return dict(zip(value, (as_written(*part) for part in _parts(value, parameter)), strict=True))
     if isinstance(value, list):
         items = [as_written(*part) for part in _parts(value, parameter)]
-        is_pairs = parameter and is_sequence(parameter) and type_of(parameter).python_type is dict
+        is_pairs = parameter and is_mapping(parameter)
         return Words(items) if is_pairs else items
     if value is None or parameter is None or type_of(parameter).is_untyped:
         return value.untyped if isinstance(value, Scalar) else value

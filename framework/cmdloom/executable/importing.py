@@ -1,13 +1,12 @@
 """`cmdloom import`."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from cmdloom.executable.init import build_hook_table, cmdloom_requirement
+from cmdloom.executable.init import build_hook_table, cmdloom_requirement, require_empty
 from cmdloom.executable.invocation import asked_language, report, translator
 from cmdloom.executable.projects import project_in, project_root
 from cmdloom.i18n.messages import Message, escape_controls, quoted
@@ -36,12 +35,8 @@ def import_(
     folder = base / (dir or free_name(original, Path(f"{original.name}-cli")))
     if root is None and dir is None:
         root, last = _earlier_import(ctx, folder, source)
-    if (
-        root is None
-        and os.path.lexists(folder)
-        and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"})
-    ):
-        raise CommandError(Message("init.exists", path=quoted(str(folder))))
+    if root is None:
+        require_empty(folder)
     ctx.set_status(translator(ctx)("import.reading", name=original.name))
     description = describe(original, timeout, [*([root] if root else []), base.resolve()], lambda: ctx.terminated)
     if root and last:

@@ -28,8 +28,7 @@ def init(ctx: Context, name: str) -> object:
     if package in (*sys.stdlib_module_names, *_NEEDED_MODULES) or keyword.iskeyword(package):
         raise UsageError(Message("init.name_taken", name=quoted(package), other=quoted(f"{name}-cli")))
     folder = Path(ctx.options.get("project") or "", name)
-    if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
-        raise CommandError(Message("init.exists", path=quoted(str(folder))))
+    require_empty(folder)
     requirement = json.dumps(cmdloom_requirement())
     files = dict(_starter_files(name=name, package=package, requirement=requirement, build_hook=build_hook_table()))
     files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
@@ -38,6 +37,12 @@ def init(ctx: Context, name: str) -> object:
     steps = [f"cd {folder}", "cmdloom run roll 20", "cmdloom run --lang ja roll --help", "pip install ."]
     lines = [translator(ctx)("init.done", path=str(folder)), *(f"  {step}" for step in steps)]
     return report(ctx, {"path": str(folder), "files": [path.as_posix() for path in files]}, lines)
+
+
+def require_empty(folder: Path) -> None:
+    """A new project's folder must be missing, or have only a repository and a virtual environment."""
+    if os.path.lexists(folder) and (not folder.is_dir() or set(os.listdir(folder)) - {".git", ".venv"}):
+        raise CommandError(Message("init.exists", path=quoted(str(folder))))
 
 
 def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:

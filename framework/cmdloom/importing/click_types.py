@@ -6,7 +6,7 @@ from math import isfinite
 from typing import Any, get_args, get_origin
 
 from cmdloom.importing.annotations import annotated_type
-from cmdloom.importing.program import choices
+from cmdloom.importing.program import choices, file_of
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter
 
@@ -110,11 +110,9 @@ class ClickTypes:
         )
 
     def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
-        mode = mode.replace("t", "")
-        if mode not in ("r", "rb", "w", "wb", "a"):
+        if not (file := file_of(mode, encoding)):
             self._note(name, "type")
-            return Parameter(type="path", dash=True)
-        return Parameter(type="file", mode=None if mode == "r" else mode, encoding=None if "b" in mode else encoding)
+        return file or Parameter(type="path", dash=True)
 
 
 def is_typer(value: object) -> bool:

@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from pathlib import PurePath
 from typing import Any
 
-from cmdloom.importing.program import Program, choices, identifier, list_of, passing_on, text, tuple_of
+from cmdloom.importing.program import (
+    Program,
+    choices,
+    file_of,
+    identifier,
+    list_of,
+    may_exit,
+    passing_on,
+    text,
+    tuple_of,
+)
 from cmdloom.importing.texts import paragraphs
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, Text
@@ -158,6 +168,7 @@ class _Parameters:
             description=text(" / ".join(helps)),
             hidden=all(action.help == argparse.SUPPRESS for action in actions),
             section=text(self._sections.get(main)),
+            wrapped=may_exit(type(main).__call__),
             deprecated=Text(plain="It may be removed.") if getattr(main, "deprecated", False) else None,
         )
         parameter = self._with_default(parameter, actions)
@@ -214,13 +225,9 @@ class _Parameters:
         if isinstance(kind, type) and issubclass(kind, PurePath):
             return Parameter(type="path")
         if type(kind).__name__ == "FileType":
-            mode = getattr(kind, "_mode", "r").replace("t", "")
-            if mode in ("r", "rb", "w", "wb", "a"):
-                return Parameter(
-                    type="file", mode=None if mode == "r" else mode, encoding=getattr(kind, "_encoding", None)
-                )
-            self._note(name, "type")
-            return Parameter(type="path", dash=True)
+            if not (file := file_of(getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None))):
+                self._note(name, "type")
+            return file or Parameter(type="path", dash=True)
         type_name = next((each for key, each in _TYPES.items() if key is kind), None)
         if type_name is None:
             self._note(name, "own_type")

@@ -5,7 +5,17 @@ from enum import Enum
 from typing import Any
 
 from cmdloom.importing.click_types import ClickTypes, is_typer, word_of
-from cmdloom.importing.program import Program, choices, identifier, list_of, passing_on, text, tuple_of, variables
+from cmdloom.importing.program import (
+    Program,
+    choices,
+    identifier,
+    list_of,
+    may_exit,
+    passing_on,
+    text,
+    tuple_of,
+    variables,
+)
 from cmdloom.importing.texts import paragraphs
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, Text
@@ -148,6 +158,7 @@ class _Parameters:
             secret=bool(getattr(main, "hide_input", False)),
             deprecated=_deprecation(main),
             section=text(getattr(main, "rich_help_panel", None)),
+            wrapped=bool(main.is_eager and may_exit(main.callback)),
             counted=bool(getattr(main, "count", False)),
             prompt=None if getattr(main, "is_flag", False) else text(getattr(main, "prompt", None)),
         )

@@ -1,5 +1,6 @@
 """An imported program as records, and the rules that keep those valid whatever the original declares."""
 
+import inspect
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +11,10 @@ from typing import Any
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Command, Form, Group, Manifest, Parameter, Text, parameter_name, tool_name
 from cmdloom.spec.name_rules import MAX_TOOL_NAME
-from cmdloom.spec.schema import COMMAND_NAME, FLAG, VARIABLE
+from cmdloom.spec.schema import COMMAND_NAME, FILE_MODES, FLAG, VARIABLE
 from cmdloom.types.base import convert, is_sequence, type_of
 from cmdloom.types.limits import check_limits_throughout
-from cmdloom.types.options import option_of, own_spellings
+from cmdloom.types.options import is_flag, option_of, own_spellings
 from cmdloom.types.values import InvalidValue
 
 REASONS = (
@@ -69,6 +70,7 @@ class Program:
         is_tool = len(tool) <= MAX_TOOL_NAME and all(
             tool_name(other.name) != tool for other in self.commands if "__" in tool
         )
+        parameters = [replace(parameter, wrapped=False) for parameter in parameters]  # The whole command is.
         form = Form(handler=fields.pop("handler", ""), signature=self.signature(name, parameters))
         command = Command(
             name=name,
@@ -90,6 +92,7 @@ class Program:
             spelled(replace(p, name=f"{prefix}_{p.name}"[-64:]), option_of(p).flags) if p.name in taken else p
             for p in options
         ]
+        renamed = [replace(p, wrapped=p.wrapped and is_flag(p) and not p.counted) for p in renamed]
         fields |= {"options": self.signature(name, renamed), "description": text(about)}
         if name:
             self.groups.append(Group(name=name, **fields))
@@ -189,6 +192,14 @@ def list_of(item: Parameter) -> Parameter:
     return Parameter(type="list", items=item)
 
 
+def file_of(mode: str, encoding: str | None) -> Parameter | None:
+    """None for a mode that a spec can't have."""
+    mode = mode.replace("t", "")
+    if mode not in FILE_MODES:
+        return None
+    return Parameter(type="file", mode=None if mode == "r" else mode, encoding=None if "b" in mode else encoding)
+
+
 def passing_on(parameters: list[Parameter], mode: str | None) -> list[Parameter]:
     """With a last list that takes all further words: the original's own, or else a new one."""
     positional = [parameter for parameter in parameters if not parameter.option]
@@ -249,3 +260,9 @@ def _plain(value: Any, parameter: Parameter) -> Any:
     if type_of(parameter).is_text and isinstance(value, int | float | PurePath) and not isinstance(value, bool):
         return str(value)
     return str.__str__(value) if isinstance(value, str) else value
+
+
+def may_exit(function: Any) -> bool:
+    """Whether a callback's own code names a way to end the program. It is never called to find out."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return bool(code and {"exit", "Exit", "SystemExit"}.intersection(code.co_names))

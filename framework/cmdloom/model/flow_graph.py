@@ -9,13 +9,13 @@ from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Flow
 
 
 class Reach(NamedTuple):
-    ring: str
+    cycle: str
     """The same for flows that contain each other."""
     depth: int
     """The deepest nesting of flows, named or inline."""
-    culprits: dict[str, str]
+    risky_steps: dict[str, str]
     """For each of `RISKS`, a step at any depth that has it."""
-    is_whole: bool
+    has_all_steps: bool
     """Every step names a command."""
 
 
@@ -26,15 +26,15 @@ class FlowGraph:
 
     def reach(self, command: Command) -> Reach:
         if command.name not in self._known:
-            for ring in self._rings(command):
-                self._known |= dict.fromkeys((member.name for member in ring), self._reach_of(ring))
+            for cycle in self._cycles(command):
+                self._known |= dict.fromkeys((member.name for member in cycle), self._reach_of(cycle))
         return self._known[command.name]
 
     def with_risks_of_steps(self, command: Command) -> Command:
         """A missing step counts as having every risk."""
         reach = self.reach(command)
         destructive, changes, withheld = (
-            has_risk(command, field) or field in reach.culprits or not reach.is_whole for field in RISKS
+            has_risk(command, field) or field in reach.risky_steps or not reach.has_all_steps for field in RISKS
         )
         severity = DESTRUCTIVE if destructive else NON_DESTRUCTIVE
         return replace(command, severity=severity, read_only=not changes, available_for_agent=not withheld)
@@ -42,7 +42,7 @@ class FlowGraph:
     def _steps(self, command: Command) -> Iterator[Command]:
         return filter(None, (self._find(step.command) for step in (named_steps(command.flow) if command.flow else ())))
 
-    def _rings(self, start: Command) -> Iterator[list[Command]]:
+    def _cycles(self, start: Command) -> Iterator[list[Command]]:
         """The strongly connected components, innermost first, by the path-based algorithm."""
         waiting, index, bounds, path = [start], {start.name: 0}, [0], [(start, self._steps(start))]
         while path:
@@ -62,16 +62,16 @@ class FlowGraph:
                 waiting.append(step)
                 path.append((step, self._steps(step)))
 
-    def _reach_of(self, ring: list[Command]) -> Reach:
-        flows = [member.flow for member in ring if member.flow]
+    def _reach_of(self, cycle: list[Command]) -> Reach:
+        flows = [member.flow for member in cycle if member.flow]
         steps = [self._find(step.command) for flow in flows for step in named_steps(flow)]
-        culprits: dict[str, str] = {}
-        is_whole = all(steps)
+        risky_steps: dict[str, str] = {}
+        has_all_steps = all(steps)
         for step in filter(None, steps):
-            culprits = {field: step.name for field in RISKS if has_risk(step, field)} | culprits
+            risky_steps = {field: step.name for field in RISKS if has_risk(step, field)} | risky_steps
             if inner := self._known.get(step.name):
-                culprits, is_whole = inner.culprits | culprits, is_whole and inner.is_whole
-        return Reach(ring[0].name, sum(map(self._depth, flows)), culprits, is_whole)
+                risky_steps, has_all_steps = inner.risky_steps | risky_steps, has_all_steps and inner.has_all_steps
+        return Reach(cycle[0].name, sum(map(self._depth, flows)), risky_steps, has_all_steps)
 
     def _depth(self, flow: Flow) -> int:
         if flow.kind != "command":

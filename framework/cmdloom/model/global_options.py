@@ -5,6 +5,9 @@ from typing import Any
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Command, Manifest, Parameter
 
+TOKEN_VARIABLE = "CMDLOOM_SERVE_TOKEN"
+"""The token of `serve`, which no child process gets."""
+
 
 def _option(name: str, **fields: Any) -> Parameter:
     return Parameter(name=name, option=True, _is_global=True, **fields)

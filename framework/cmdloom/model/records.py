@@ -19,7 +19,7 @@ Place = tuple[int, int]
 Places = Mapping[str, Sequence[int]]
 """Where each field's value was written; the key `""` holds the record's own place."""
 
-INCOMPLETE = "unsure"
+INCOMPLETE = "incomplete"
 """The key in a record's places that `is_incomplete` looks for."""
 
 DESTRUCTIVE = "destructive"
@@ -112,6 +112,7 @@ class Parameter(_Record):
     section: Text | None = None
     config: str | None = None
     label: Text | None = None
+    wrapped: bool = False
     _is_global: bool = False
     """It is one of the framework's options."""
 
@@ -308,6 +309,11 @@ def groups_above(name: str) -> list[str]:
     """`a.b.c` gives `a` and `a.b`."""
     parts = name.split(".")
     return [".".join(parts[:end]) for end in range(1, len(parts))]
+
+
+def default_handler(name: str) -> str:
+    """The handler of a command that names none."""
+    return name.replace("-", "_").replace(".", "_")
 
 
 def tool_name(name: str) -> str:

@@ -140,6 +140,13 @@ class ParsedCall(NamedTuple):
                 return UsageError(sentence(missing_value(token)))
         return None
 
+    @property
+    def has_unknown_letter(self) -> bool:
+        """Whether a shared option was read from a word such as `-hunter2`, which is no cluster of known letters."""
+        words = {token.word for token in self.shared if token.option}
+        readings = ((*self.shared, *tokens) for tokens in self.forms or [()])
+        return all(any(token.is_unknown and token.word in words for token in tokens) for tokens in readings)
+
     def matches(self, sources: Sources = UNATTENDED) -> list[FormMatch]:
         pairs = zip(self.node.signatures, self.forms, strict=True)
         return [FormMatch(signature, Arguments(tokens=tokens), sources) for signature, tokens in pairs]

@@ -1,6 +1,6 @@
 """Completing the winning form's arguments: values from each source in turn, then the limits, then `convert`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
@@ -10,12 +10,12 @@ from cmdloom.model.editions import Edition
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
-from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.secrets import Secrets, texts_in
 from cmdloom.parsing.sources import ABSENT, DEFAULT, StdinDefaultSource, fresh_copy, from_text
 from cmdloom.types.base import convert, echo, names_stdin, type_of
 from cmdloom.types.limits import check_limits
 from cmdloom.types.options import display_name
-from cmdloom.types.values import MASK, InvalidValue, as_text
+from cmdloom.types.values import MASK, InvalidValue
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -107,7 +107,7 @@ class ArgumentResolver:
         if value is None:
             return None
         if parameter.secret:
-            self._secrets.add(_leaves(value))
+            self._secrets.add(texts_in(value))
         check_limits(value, parameter, name)
         value_type = type_of(parameter)
         if value_type.is_path:
@@ -177,12 +177,3 @@ def _is_on(value: object, parameter: Parameter) -> bool:
     with suppress(InvalidValue):
         value = convert(value, parameter, "")[0]
     return not (value is False or (parameter.counted and value == 0))
-
-
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None:
-        text = as_text(value)
-        yield text if isinstance(value, str) else text.strip('"')  # A `Decimal` or a `UUID` is a string in JSON.

@@ -1,6 +1,6 @@
 """Keeping secret values out of text that an author's code wrote."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from cmdloom.i18n.messages import quoted
@@ -40,6 +40,16 @@ class Secrets:
         if isinstance(data, bool | None):
             return data
         return data if (masked := self.mask(as_text(data))) == as_text(data) else masked
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """The text of each scalar in a value."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif value is not None:
+        text = as_text(value)
+        yield text if isinstance(value, str) else text.strip('"')  # A `Decimal` or a `UUID` is a string in JSON.
 
 
 def _mask_all(text: str, secrets: set[str], length: int) -> str:

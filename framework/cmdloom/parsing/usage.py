@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from cmdloom.i18n.cells import cell_width
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter
-from cmdloom.types.base import is_sequence, type_of, width_of
+from cmdloom.types.base import is_mapping, width_of
 from cmdloom.types.options import is_flag, option_of, own_spellings
 
 _MOST_OPTIONS_SPELLED = 3
@@ -17,7 +17,7 @@ def metavar(parameter: Parameter) -> str:
         return parameter.metavar
     if width_of(parameter) > 1:
         return " ".join(map(metavar, item.fields or ()))
-    return "KEY=VALUE" if is_sequence(parameter) and type_of(parameter).python_type is dict else parameter.name.upper()
+    return "KEY=VALUE" if is_mapping(parameter) else parameter.name.upper()
 
 
 def with_value(spelling: str, parameter: Parameter) -> str:

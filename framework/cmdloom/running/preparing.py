@@ -91,7 +91,7 @@ def _choose(
     caller, nested = execution.caller, execution.parent is not None
     sources, matches = caller.sources, []
     if caller.config and not nested:
-        sources = _with_files(caller, node, [each.signature for each in bindings])
+        sources = sources_of_command(caller, node, [each.signature for each in bindings])
     for number, binding in enumerate(bindings):
         arguments = make(Arguments, ((), NO_NAMES, parsed.forms[number])) if parsed else request[1]
         if caller.policy and not nested:
@@ -106,7 +106,8 @@ def _choose(
     raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
 
 
-def _with_files(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
+def sources_of_command(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
+    """The caller's, with the configuration files."""
     if not caller.config or node.ignores_options:
         return caller.sources
     # A file may supply only what every form requires, so that it never decides between them.
@@ -119,7 +120,7 @@ def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None
     node, command = parsed.node, parsed.node.command
     if command is None or command.uses_memory or any(signature.is_free for signature in node.signatures):
         return  # Its parameters depend on what it is bound to.
-    matches = parsed.matches(_with_files(caller, node, node.signatures))
+    matches = parsed.matches(sources_of_command(caller, node, node.signatures))
     if (best := best_fit(matches)) is None:
         raise _usage_error(index, caller, False, node, matches, parsed)
     try:

@@ -15,6 +15,7 @@ from cmdloom.model.records import (
     Form,
     Parameter,
     Text,
+    default_handler,
     is_incomplete,
     parameter_name,
     place_of,
@@ -130,9 +131,8 @@ def _form(name: str, entry: Entry, command: Entry, context: SpecContext, fields:
         or context.collector.count > known
     ):
         places[INCOMPLETE] = entry.at("")
-    by_name = name.replace("-", "_").replace(".", "_")
     is_unknown = is_flow or command.get("wrapped") or "handler" in entry.broken or name in context.misnamed
-    handler = entry.get("handler", "" if is_unknown else by_name)
+    handler = entry.get("handler", "" if is_unknown else default_handler(name))
     return Form(handler=handler, signature=signature, _places=places, **fields)
 
 

@@ -24,7 +24,7 @@ def check_across(
             faults = [*(_unlisted_keys(command, keys, hints) if all_keys_known else ())]
             if command.flow:
                 faults += _steps(command, command.flow, find, names, graph, hints)
-                faults += _understated(command, graph.reach(command).culprits)
+                faults += _understated(command, graph.reach(command).risky_steps)
             yield from (problem_at(suite.path, *fault) for fault in faults)
 
 
@@ -50,7 +50,7 @@ def _steps(
         if target is None:
             if names is not None:
                 yield place, Message("rule.unknown_step", name=name), hints.did_you_mean(step.command, names)
-        elif graph.reach(target).ring == reach.ring:
+        elif graph.reach(target).cycle == reach.cycle:
             is_cyclic = True
             yield place, Message("rule.flow_in_itself", name=quoted(command.name), step=name), None
         elif target.forms and all(map(_required, target.forms)):
@@ -63,10 +63,10 @@ def _required(form: Form) -> list[str]:
     return [parameter.name for parameter in form.signature or () if parameter.required and not parameter.env]
 
 
-def _understated(command: Command, culprits: dict[str, str]) -> Iterator[_Fault]:
-    for field, culprit in culprits.items():
+def _understated(command: Command, risky_steps: dict[str, str]) -> Iterator[_Fault]:
+    for field, risky_step in risky_steps.items():
         if field in command._places and not has_risk(command, field):
             what = Message(
-                "rule.flow_too_safe", field=field, value=as_text(getattr(command, field)), step=quoted(culprit)
+                "rule.flow_too_safe", field=field, value=as_text(getattr(command, field)), step=quoted(risky_step)
             )
             yield place_of(command, field), what, Message("hint.flow_derives", field=field)

@@ -10,13 +10,13 @@ from cmdloom.spec.names import Names
 
 MAX_TOOL_NAME = 64
 
-_Holder = tuple[str, str]
+_Owner = tuple[str, str]
 """A name's owner: `(command, "")`, `(command or group, alias)` or `("", group)`."""
 
 
 def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
     """Add the names of suite `number`. Reads only outlines unless names conflict."""
-    outline, claiming = files(number).outline, _Claim(names, number, files)
+    outline, claiming = files(number).outline, _NameClaims(names, number, files)
     for name in outline.commands:
         claiming.command(name, is_tool=name not in outline.not_for_agents)
     names.hidden |= {name: None for name in outline.hidden if names.commands.get(name) == number}
@@ -31,12 +31,12 @@ def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[
     return claiming.problems
 
 
-class _Claim:
+class _NameClaims:
     def __init__(self, names: Names, number: int, files: Callable[[int], SuiteFile]) -> None:
         self._names = names
         self._number = number
         self._files = files
-        self._places: dict[int, dict[_Holder, Place]] = {}
+        self._places: dict[int, dict[_Owner, Place]] = {}
         self.problems: list[Problem] = []
 
     def command(self, name: str, is_tool: bool) -> None:
@@ -51,12 +51,12 @@ class _Claim:
                 if self._is_free(alias, (name, alias)):
                     self._names.aliases[alias] = name
 
-    def groups(self, groups: list[str], holder: _Holder) -> bool:
+    def groups(self, groups: list[str], owner: _Owner) -> bool:
         for group in groups:
             if group in self._names.group_aliases:
-                return self._refuse(holder, Message("names.taken", name=quoted(group), where=self._where(group)))
+                return self._refuse(owner, Message("names.taken", name=quoted(group), where=self._where(group)))
             if group in self._names.commands or group in self._names.aliases:
-                return self._refuse(holder, Message("names.is_command", name=quoted(group), where=self._where(group)))
+                return self._refuse(owner, Message("names.is_command", name=quoted(group), where=self._where(group)))
         for group in groups:
             owners = self._names.groups.get(group, [])
             if self._number not in owners[-1:]:
@@ -73,25 +73,25 @@ class _Claim:
             if self._is_free(alias, (group, alias)):
                 self._names.group_aliases[alias] = group
 
-    def _is_free(self, name: str, holder: _Holder) -> bool:
+    def _is_free(self, name: str, owner: _Owner) -> bool:
         if name in self._names.commands or name in self._names.aliases:
-            return self._refuse(holder, Message("names.taken", name=quoted(name), where=self._where(name)))
+            return self._refuse(owner, Message("names.taken", name=quoted(name), where=self._where(name)))
         if name in self._names.groups or name in self._names.group_aliases:
-            return self._refuse(holder, Message("names.is_group", name=quoted(name), where=self._where(name)))
-        return self.groups(groups_above(name), holder)
+            return self._refuse(owner, Message("names.is_group", name=quoted(name), where=self._where(name)))
+        return self.groups(groups_above(name), owner)
 
     def _tool(self, name: str) -> None:
-        tool, holder = tool_name(name), (name, "")
+        tool, owner = tool_name(name), (name, "")
         if len(tool) > MAX_TOOL_NAME:
             what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
-            self._refuse(holder, what, Message("hint.not_for_agents"))
+            self._refuse(owner, what, Message("hint.not_for_agents"))
         elif ("__" in tool or tool.startswith("_")) and (other := self._names.tools.setdefault(tool, name)) != name:
             what = Message("names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other))
-            self._refuse(holder, what)
+            self._refuse(owner, what)
 
-    def _refuse(self, holder: _Holder, what: Message, hint: Message | None = None) -> bool:
+    def _refuse(self, owner: _Owner, what: Message, hint: Message | None = None) -> bool:
         path = self._files(self._number).suite.path
-        self.problems.append(problem_at(path, self._places_in(self._number)[holder], what, hint))
+        self.problems.append(problem_at(path, self._places_in(self._number)[owner], what, hint))
         return False
 
     def _where(self, name: str) -> str:
@@ -105,13 +105,13 @@ class _Claim:
         line, column = places.get((command, "" if command == name else name)) or next(below)
         return f"{shown_path(self._files(number).suite.path)}:{line}:{column}"
 
-    def _places_in(self, number: int) -> dict[_Holder, Place]:
+    def _places_in(self, number: int) -> dict[_Owner, Place]:
         if number not in self._places:
-            self._places[number] = dict(_held(self._files(number).suite))
+            self._places[number] = dict(_places_of_names(self._files(number).suite))
         return self._places[number]
 
 
-def _held(suite: Suite) -> Iterator[tuple[_Holder, Place]]:
+def _places_of_names(suite: Suite) -> Iterator[tuple[_Owner, Place]]:
     yield from (((command.name, ""), place_of(command)) for command in suite.commands)
     records: list[Command | Group] = [*suite.commands, *suite.groups]
     for record in records:

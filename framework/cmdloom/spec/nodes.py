@@ -110,7 +110,7 @@ def _check_size(text: str) -> None:
             opened.append((event.anchor, count))
             count += 1
             if len(opened) > MAX_DEPTH:
-                _hold_depth(len(opened), _place_of(event))
+                _check_depth(len(opened), _place_of(event))
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             anchor, before = opened.pop()
             if anchor:
@@ -202,7 +202,7 @@ class _Composer:
         node = self._anchors[anchor]
         if node is None:
             raise UnreadableSpec(place, Message("syntax.alias_cycle", name=quoted(anchor)))
-        _hold_depth(depth + node.height, place)
+        _check_depth(depth + node.height, place)
         self._spend(node.size, node.length, place)
         return node
 
@@ -215,7 +215,7 @@ class _Composer:
             raise _too_many_nodes(place)
 
     def _collection(self, start: Any, place: Place, depth: int) -> Node:
-        _hold_depth(depth, place)
+        _check_depth(depth, place)
         if start.anchor:
             self._anchors[start.anchor] = None
         self._spend(1, 0, place)
@@ -265,6 +265,6 @@ class _Composer:
                 node.value[key], node.keys[key] = value, source.keys[key]
 
 
-def _hold_depth(depth: int, place: Place) -> None:
+def _check_depth(depth: int, place: Place) -> None:
     if depth > MAX_DEPTH:
         raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))

@@ -18,7 +18,7 @@ from cmdloom.model.records import (
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry
 from cmdloom.spec.values import typed_value
-from cmdloom.types.base import is_sequence, names_stdin, type_of, width_of
+from cmdloom.types.base import is_mapping, is_sequence, names_stdin, type_of, width_of
 from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.options import option_of, own_spellings
 from cmdloom.types.values import InvalidValue
@@ -32,7 +32,7 @@ def with_option_fields(parameter: Parameter, entry: Entry, collector: ProblemCol
         fields["flags"] = tuple(dict.fromkeys(entry["flags"]))
     if "requires" in entry:
         fields["requires"] = tuple(dict.fromkeys(map(parameter_name, entry["requires"])))
-    is_list = is_sequence(parameter) and type_of(parameter).python_type is list
+    is_list = is_sequence(parameter) and not is_mapping(parameter)
     item = (is_list and parameter.items) or parameter
     if type_of(item).takes_words:
         for name in entry.keys() & {"bare", "switches"}:

@@ -10,19 +10,20 @@ from cmdloom.model.records import Parameter, holds_secret, parameter_name
 from cmdloom.spec.context import SpecContext
 from cmdloom.spec.hints import write_so
 from cmdloom.spec.option_rules import check_fields, check_inherited, claim_spellings, with_option_fields
+from cmdloom.spec.schema import ITEM_FIELDS
 from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
 from cmdloom.spec.values import typed_value
 from cmdloom.types.base import RESERVED_NAMES, STDIN_WORD, all_types, is_sequence, names_stdin, type_of
 from cmdloom.types.limits import format_bound
+from cmdloom.types.options import is_flag
 from cmdloom.types.scalars import SHORTHANDS
 from cmdloom.types.values import listed
 
 _COPIED: tuple[str, ...] = ("metavar", "optional", "convert", "complete", "option", "short", "stdin", "secret")
-_COPIED += ("attached", "default_from", "hidden", "config")
+_COPIED += ("attached", "default_from", "hidden", "config", "wrapped")
 _TEXTS = ("description", "prompt", "deprecated", "section", "label")
-_OF_EACH_ITEM = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
 _OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}
 _COUNT = Parameter(type="integer", min=0)
@@ -69,6 +70,8 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
     parameter = _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
     parameter = with_option_fields(parameter, entry, collector)
     check_fields(parameter, entry, collector)
+    if parameter.wrapped and not (is_option and is_flag(parameter)):
+        collector.error(entry.at_key("wrapped"), Message("rule.wrapped_option"))
     if entry.get("type", "") in context.types and collector.count == known and not entry.keys() & {"items", "fields"}:
         check_inherited(parameter, entry, collector)
     return parameter
@@ -129,10 +132,10 @@ def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector
     item = parameter.items if "items" in type_of(parameter).spec_fields else None
     own: dict[str, Any] = {}
     each: dict[str, Any] = {}
-    for name in ("min", "max", "greedy", "separator", "passthrough", *_OF_EACH_ITEM):
+    for name in ("min", "max", "greedy", "separator", "passthrough", *ITEM_FIELDS):
         if name not in entry:
             continue
-        target, limits = (item, each) if item and name in _OF_EACH_ITEM else (parameter, own)
+        target, limits = (item, each) if item and name in ITEM_FIELDS else (parameter, own)
         if _applies(name, target, entry, collector):
             limits[name] = _limit(name, target, entry, collector)
     low, high = own.get("min", parameter.min), own.get("max", parameter.max)

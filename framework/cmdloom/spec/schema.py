@@ -7,6 +7,9 @@ from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 from cmdloom.types.values import MAX_DEPTH
 
 FORMAT_VERSION = 1
+FILE_MODES = ("r", "rb", "w", "wb", "a")
+ITEM_FIELDS = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
+"""Written on a list or a mapping, these apply to each item."""
 CHECK_CODES = (
     "annotation-mismatch",
     "bad-example",
@@ -128,7 +131,7 @@ _LIMITS: dict[str, Shape] = {
     "if_exists": Choice(("file", "directory")),
     "writable": BOOLEAN,
     "dash": BOOLEAN,
-    "mode": Choice(("r", "rb", "w", "wb", "a")),
+    "mode": Choice(FILE_MODES),
     "encoding": STRING,
     "ignore_case": BOOLEAN,
     "convert": FUNCTION,
@@ -158,6 +161,7 @@ PARAMETER.fields.update(
     deprecated=TEXT,
     section=TEXT,
     config=Choice(("project",)),
+    wrapped=BOOLEAN,
 )
 FIELD.fields.update(label=TEXT)
 OWN_TYPE.fields.update({name: shape for name, shape in PARAMETER.fields.items() if name != "name"})

@@ -21,8 +21,8 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
         place = place_after(text[: found.start()]) if found else (1, 1)
         character = found[0] if found else ""
         # NUL comes from UTF-16 appended with `>>`, and ESC from ISO-2022-JP.
-        mend = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
-        return UnreadableSpec(place, Message("syntax.character", character=ascii(character)), mend)
+        hint = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
+        return UnreadableSpec(place, Message("syntax.character", character=ascii(character)), hint)
     lines = [*lines_of(text), ""]
     place = _place(error.problem_mark)
     opened = _place(error.context_mark) if error.context_mark else place
@@ -33,8 +33,8 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
         return UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
     if character == "\t" or "tab character" in said:
         return UnreadableSpec((place[0], line.find("\t") + 1 or 1), Message("syntax.tab"), Message("hint.use_spaces"))
-    if slip := _evident_slip(lines, opened if "simple key" in said else place):
-        return slip
+    if typo := _obvious_typo(lines, opened if "simple key" in said else place):
+        return typo
     if "escape" in said or "hexdecimal" in said:
         return UnreadableSpec(place, Message("syntax.escape"), Message("hint.single_quotes"))
     if "quoted scalar" in said:
@@ -44,8 +44,8 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
             return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), lookalike(comma[0]))
         return _in_brackets(place, opened, character, "]" if "sequence" in said else "}")
     if "simple key" in said:
-        mend = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
-        return UnreadableSpec(opened, Message("syntax.no_colon"), mend)
+        hint = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
+        return UnreadableSpec(opened, Message("syntax.no_colon"), hint)
     if "mapping values" in said:
         return _stray_colon(lines, place)
     if "cannot start any token" in said or "alias" in said or "anchor" in said:
@@ -60,8 +60,8 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
     if "block collection" in said and place[1] == opened[1]:
         return UnreadableSpec(place, Message("syntax.no_dash"), Message("hint.dash_or_indent"))
     if "block" in said:
-        mend = Message("hint.list_dash") if _follows_item(lines, place) else Message("hint.line_up")
-        return UnreadableSpec(place, Message("syntax.indentation"), mend)
+        hint = Message("hint.list_dash") if _follows_item(lines, place) else Message("hint.line_up")
+        return UnreadableSpec(place, Message("syntax.indentation"), hint)
     return UnreadableSpec(place, Message("syntax.other"))
 
 
@@ -78,7 +78,7 @@ def lacks_space_after_dash(text: str) -> bool:
     return bool(re.match(r" *-[A-Za-z{]", text))
 
 
-def _evident_slip(lines: list[str], place: Place) -> UnreadableSpec | None:
+def _obvious_typo(lines: list[str], place: Place) -> UnreadableSpec | None:
     """An obvious typo at the start of the line where PyYAML stopped, or of the line above."""
     own = min(place[0], len(lines))
     for number in filter(None, (own, _line_above(lines, own))):

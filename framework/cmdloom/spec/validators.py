@@ -39,7 +39,9 @@ class Validators(local):
 
     def of_fields(self, record: Record, document: dict[str, Any]) -> list[Any]:
         """Cerberus is slow and specs are repetitive, so fields that passed before are skipped."""
-        marks = {name: (record, name, _essence(value, record.fields.get(name))) for name, value in document.items()}
+        marks = {
+            name: (record, name, _checked_part(value, record.fields.get(name))) for name, value in document.items()
+        }
         new = {name: document[name] for name, mark in marks.items() if mark not in self._passed}
         is_whole = all(name in document for name in record.required)
         if is_whole and not new:
@@ -59,7 +61,7 @@ class Validators(local):
         return errors
 
     def of_value(self, shape: Shape, value: Any) -> list[Any]:
-        mark = (shape, _essence(value, shape))
+        mark = (shape, _checked_part(value, shape))
         if mark in self._passed:
             return []
         if (shape, False) not in self._made:
@@ -75,7 +77,7 @@ class Validators(local):
         self._passed.update(marks)
 
 
-def _essence(value: object, shape: Shape | None) -> object:
+def _checked_part(value: object, shape: Shape | None) -> object:
     """The part of a value that the rules check: its type, or its text for a pattern or a choice."""
     shape = shape.short if isinstance(shape, Either) else shape
     has_text_rule = isinstance(shape, Choice) or (isinstance(shape, String) and shape.pattern is not None)

@@ -10,8 +10,8 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, FoldedScalarString, LiteralScalarString
 
 from cmdloom.model.frozen import Frozen, fields_of
-from cmdloom.model.records import NON_DESTRUCTIVE, Command, Group, Manifest, Parameter, Text
-from cmdloom.spec.schema import COMMAND, GROUP, MANIFEST, PARAMETER
+from cmdloom.model.records import NON_DESTRUCTIVE, Command, Group, Manifest, Parameter, Text, default_handler
+from cmdloom.spec.schema import COMMAND, GROUP, ITEM_FIELDS, MANIFEST, PARAMETER
 from cmdloom.types.base import json_value, type_of
 from cmdloom.types.scalars import SHORTHANDS
 
@@ -19,7 +19,6 @@ Data = dict[str, Any]
 WIDTH = 120
 _ORDER = ("name", "type", "option", "short", "flags", "switches", "items", "fields")
 _LAST = ("section", "deprecated", "description")
-_OF_EACH_ITEM = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
 _PLAIN = re.compile(r"(?![-+]$|- )[-+\w(/.~][^\x00-\x1f:#?,\[\]{}]*(?<!\s)")
 _PLAIN_IN_BLOCK = re.compile(r"[\w(](?:[^:#]|:(?!\s|$)|(?<!\s)#)*(?<!\s)")
 
@@ -40,7 +39,7 @@ def parameter_data(parameter: Parameter, is_always_option: bool = False) -> Data
         data["fields"] = [parameter_data(field) for field in parameter.fields]
     if parameter.items:
         each = parameter_data(parameter.items)
-        data |= {field: each.pop(field) for field in _OF_EACH_ITEM if field in each}
+        data |= {field: each.pop(field) for field in ITEM_FIELDS if field in each}
         each.pop("secret", None) if parameter.secret else None
         data["items"] = each["type"] if each.keys() == {"type"} else each
         data = {field: value for field, value in data.items() if field != "items" or value}
@@ -63,7 +62,7 @@ def command_data(command: Command) -> Data:
     """For a command with one form."""
     form, data = command.forms[0], _changed(command)
     del data["name"], data["forms"]
-    if form.handler not in ("", command.name.replace("-", "_").replace(".", "_")):
+    if form.handler not in ("", default_handler(command.name)):
         data["handler"] = form.handler
     if form.signature is not None:
         data["signature"] = [parameter_data(parameter) for parameter in form.signature]

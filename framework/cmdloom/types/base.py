@@ -207,6 +207,11 @@ def is_sequence(parameter: Parameter) -> bool:
     return type_of(parameter).is_sequence
 
 
+def is_mapping(parameter: Parameter) -> bool:
+    """Whether its items are `KEY=VALUE` pairs."""
+    return is_sequence(parameter) and type_of(parameter).python_type is dict
+
+
 def convert(value: object, parameter: Parameter, name: str) -> Converted:
     """The value in the parameter's type and the cost, or raises `InvalidValue`. Messages call the parameter `name`."""
     value_type = type_of(parameter)

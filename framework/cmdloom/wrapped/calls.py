@@ -14,6 +14,7 @@ from cmdloom.binding.forms import Binding, bind_helpers
 from cmdloom.binding.functions import Functions
 from cmdloom.i18n.messages import Message, sentence
 from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.global_options import TOKEN_VARIABLE
 from cmdloom.model.records import Command, Form
 from cmdloom.running.context import Context, execution_of
 from cmdloom.running.execution import Execution
@@ -66,7 +67,7 @@ def _run(ctx: Context, words: Sequence[str]) -> str:
     app, policy = execution.app, execution.caller.policy
     call = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name, "words": words}
     call |= {"language": ctx.language, "path": [os.path.abspath(folder) for folder in sys.path]}
-    environment = {name: value for name, value in os.environ.items() if name != "CMDLOOM_SERVE_TOKEN"}
+    environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
     environment |= {_VARIABLE: json.dumps(call), "PYTHONIOENCODING": "utf-8:surrogateescape"}
     if paths := environment.get("PYTHONPATH"):  # A relative entry would import from the workspace.
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))

@@ -2,21 +2,16 @@
 
 from collections.abc import Sequence
 
-from cmdloom.model.records import Parameter
 from cmdloom.parsing.parser import ParsedCall
-from cmdloom.types.options import option_of, own_spellings
 
 _HELP = ("help", "help_all")
 
 
-def words_for_original(parsed: ParsedCall) -> Sequence[str] | None:
-    """The words without `--lang`; None for help, a moved command or a builtin."""
+def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
+    """The words without `--lang`; None for help, a moved command or a builtin. They were typed after group `above`."""
     command, words = parsed.node.command, list(parsed.words)
     if command and not command.wrapped:
-        # The original prints its version and exits, so the moved command must not run.
-        asking = (token for token in parsed.shared if token.option and _is_version(token.option.parameter))
-        of_root = (token for token in asking if token.option and token.option.parameter.name in parsed.options)
-        return next(([token.spelling] for token in of_root if token.value is True), None)
+        return _answered_by_original(parsed)
     # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
     is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
     ours = [(t.option.parameter.name, t) for t in parsed.shared if t.option and t.option.parameter._is_global]
@@ -27,8 +22,13 @@ def words_for_original(parsed: ParsedCall) -> Sequence[str] | None:
         is_spelled_out = words[first].partition("=")[0] == token.spelling
         if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
             del words[first : token.word + 1]
-    return words
+    return [*filter(None, above.split(".")), *words]
 
 
-def _is_version(option: Parameter) -> bool:
-    return "--version" in own_spellings(option_of(option)) and not option._is_global
+def _answered_by_original(parsed: ParsedCall) -> list[str] | None:
+    """For an option such as `--version`, which prints and exits. The command's name is left out, so it can't run."""
+    for token in parsed.shared:
+        if (option := token.option) and option.parameter.wrapped and token.value is True:
+            group = next(each for each in parsed.node.groups if any(p is option.parameter for p in each.group.options))
+            return [*filter(None, group.name.split(".")), token.spelling]
+    return None

@@ -128,14 +128,14 @@ class Runner:
     @contextmanager
     def _in_toolbox(self) -> Iterator[None]:
         """Let `Toolbox.cancel` stop the run, and translate errors to its language."""
-        self._settings.under_way.add(self)
+        self._settings.in_progress.add(self)
         try:
             yield
         except CallError as error:
             error.args = (error_text(error, self._say),)
             raise
         finally:
-            self._settings.under_way.discard(self)
+            self._settings.in_progress.discard(self)
 
     def _resume(self, transcript: Transcript) -> None:
         self._transcript = transcript

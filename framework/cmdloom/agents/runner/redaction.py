@@ -12,9 +12,9 @@ from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, parameter_name, tool_name, variables_of
-from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.secrets import Secrets, texts_in
 from cmdloom.types.base import convert, type_of
-from cmdloom.types.values import MASK, InvalidValue, as_text
+from cmdloom.types.values import MASK, InvalidValue
 
 
 class Redaction(Secrets):
@@ -25,7 +25,7 @@ class Redaction(Secrets):
         """The names of each tool's secret parameters and fields."""
         given = {parameter_name(name): value for name, value in (settings.options or {}).items()}
         found = list(_secret_parameters(settings.engine.tree.all_options.parameters))
-        values = [*keys, *(text for option in found for text in _texts(given.get(option.name)))]
+        values = [*keys, *(text for option in found for text in texts_in(given.get(option.name)))]
         for name, command in settings.index.items():
             if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
                 self._names[tool_name(name)] = {parameter.name for parameter in own}
@@ -68,13 +68,7 @@ def _in_environment(parameter: Parameter) -> Iterator[str]:
     for text in filter(None, map(os.environ.get, variables_of(parameter))):
         yield text
         with suppress(InvalidValue):
-            yield from _texts(convert(type_of(parameter).from_variable(text, parameter), parameter, "")[0])
-
-
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, list | dict):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item)]
-    return [] if value is None else [as_text(value)]
+            yield from texts_in(convert(type_of(parameter).from_variable(text, parameter), parameter, "")[0])
 
 
 def _masked(data: Any, names: set[str]) -> Any:

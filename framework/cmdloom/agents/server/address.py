@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.model.errors import CommandError, UsageError
+from cmdloom.model.global_options import TOKEN_VARIABLE
 
 PATH = "/mcp"
-TOKEN_VARIABLE = "CMDLOOM_SERVE_TOKEN"
 _LOOPBACK, _DEFAULT_PORT = "127.0.0.1", 8000
 
 

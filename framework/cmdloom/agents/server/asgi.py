@@ -1,7 +1,6 @@
 """A server whose event loop and sockets belong to someone else's ASGI server."""
 
 import asyncio
-from collections.abc import Awaitable
 from concurrent.futures import CancelledError, Future
 from contextvars import Context
 from inspect import isawaitable
@@ -11,6 +10,7 @@ from starlette.types import Receive, Scope, Send
 
 from cmdloom.agents.server.guards import LOCAL_NAMES, GuardedApp
 from cmdloom.agents.server.protocol import ToolServer
+from cmdloom.agents.toolbox.awaiting import awaited
 from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.records import Command
@@ -93,14 +93,10 @@ class _Service:
         assert self._approve is not None
         if not isawaitable(answer := self._approve(command, arguments)):
             return answer
-        self._approvals.add(approval := asyncio.run_coroutine_threadsafe(_awaited(answer), self.task.get_loop()))
+        self._approvals.add(approval := asyncio.run_coroutine_threadsafe(awaited(answer), self.task.get_loop()))
         try:
             return approval.result()
         except CancelledError:
             return False
         finally:
             self._approvals.discard(approval)
-
-
-async def _awaited(answer: Awaitable[object]) -> object:
-    return await answer

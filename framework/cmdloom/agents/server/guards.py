@@ -9,8 +9,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cmdloom.agents.server.address import PATH, TOKEN_VARIABLE
+from cmdloom.agents.server.address import PATH
 from cmdloom.agents.server.protocol import ToolServer
+from cmdloom.model.global_options import TOKEN_VARIABLE
 
 HEALTH_PATH = "/health"
 LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")

@@ -55,7 +55,7 @@ class AwaitedCall:
         answer = self._approve and self._approve(command, arguments)
         if not isawaitable(answer):
             return answer
-        pending = asyncio.run_coroutine_threadsafe(_awaited(answer), self._loop)
+        pending = asyncio.run_coroutine_threadsafe(awaited(answer), self._loop)
         while not (pending.done() or self._round.cancelled or self._result.done() or self._loop.is_closed()):
             wait([pending], _POLL_SECONDS)
         if pending.cancel():
@@ -63,5 +63,6 @@ class AwaitedCall:
         return pending.result()
 
 
-async def _awaited(answer: Awaitable[object]) -> object:
+async def awaited(answer: Awaitable[object]) -> object:
+    """As a coroutine, which is all that `run_coroutine_threadsafe` takes."""
     return await answer

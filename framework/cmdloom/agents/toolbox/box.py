@@ -91,5 +91,5 @@ class Toolbox:
 
     def cancel(self) -> None:
         """Stop running rounds and agents. Later ones run as usual."""
-        for each in self._settings.under_way.copy():
+        for each in self._settings.in_progress.copy():
             each.cancel()

@@ -25,7 +25,7 @@ from cmdloom.types.values import as_text
 Call = tuple[str, object]
 
 
-class _Attempt:
+class _CallInProgress:
     """One call while it is made."""
 
     command: Command | None = None
@@ -89,10 +89,10 @@ class Round:
 
     def results(self, calls: Sequence[Call]) -> Generator[ToolResult, None, None]:
         """Makes each call lazily. The scope exits before the last result is yielded."""
-        self._settings.under_way.add(self)
+        self._settings.in_progress.add(self)
         try:
             for index, (name, arguments) in enumerate(calls):
-                attempt, result = _Attempt(self._settings, as_text(name), arguments), None
+                attempt, result = _CallInProgress(self._settings, as_text(name), arguments), None
                 try:
                     result = self._result(attempt, is_first=index == 0)
                     result = (self._close() if index == len(calls) - 1 else None) or result
@@ -105,9 +105,9 @@ class Round:
             raise
         finally:
             self._close()
-            self._settings.under_way.discard(self)
+            self._settings.in_progress.discard(self)
 
-    def _result(self, attempt: _Attempt, is_first: bool) -> ToolResult:
+    def _result(self, attempt: _CallInProgress, is_first: bool) -> ToolResult:
         settings, name = self._settings, attempt.tool
         if halt := Message("tool.not_made.stopped") if self.cancelled else self._halt:
             return self._failure(halt)
@@ -130,7 +130,7 @@ class Round:
         self._error = self._error or state.failure()
         return self._result_of(attempt, state)
 
-    def _look_up(self, attempt: _Attempt, text: str) -> ToolResult:
+    def _look_up(self, attempt: _CallInProgress, text: str) -> ToolResult:
         settings, index = self._settings, self._settings.index
         command = self._find(index, text) if attempt.tool == DESCRIBE else None
         attempt.audit.decision = "allowed"
@@ -151,7 +151,7 @@ class Round:
             raise UsageError(sentence(unknown, did_you_mean(name, tools.values())))
         raise UsageError(sentence(Message("tool.missing", name=quoted(name)), did_you_mean(name, tools)))
 
-    def _run(self, attempt: _Attempt, command: Command, arguments: Arguments) -> RunState:
+    def _run(self, attempt: _CallInProgress, command: Command, arguments: Arguments) -> RunState:
         settings = self._settings
         self.command = command
         read_only = settings.discover and attempt.tool == RUN_READ_ONLY
@@ -172,7 +172,7 @@ class Round:
             state.wait()
         return state
 
-    def _begin(self, attempt: _Attempt, state: RunState) -> None:
+    def _begin(self, attempt: _CallInProgress, state: RunState) -> None:
         if state.parent is None:
             self.state = attempt.state = state
             if self.cancelled:
@@ -185,7 +185,7 @@ class Round:
         if self._watch:
             self._watch(state)
 
-    def _time_out(self, attempt: _Attempt, state: RunState) -> None:
+    def _time_out(self, attempt: _CallInProgress, state: RunState) -> None:
         if state.done:
             return
         attempt.timed_out = True
@@ -193,7 +193,7 @@ class Round:
         if tell := self.on_timeout:
             state.on_cancel(lambda: tell(self._result_of(attempt, state)))
 
-    def _result_of(self, attempt: _Attempt, state: RunState) -> ToolResult:
+    def _result_of(self, attempt: _CallInProgress, state: RunState) -> ToolResult:
         seconds = attempt.command.timeout if attempt.command and attempt.timed_out else None
         stopped = Message("tool.timed_out", seconds=f"{seconds:g}") if seconds else Message("tool.stopped")
         return result_of(state, attempt.printed.text, stopped, self._say, self._settings.max_result)

@@ -41,7 +41,7 @@ class ToolboxSettings:
     audit: AuditFile | None = None
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
-    under_way: set[_Cancellable] = field(default_factory=set, init=False)
+    in_progress: set[_Cancellable] = field(default_factory=set, init=False)
     """The rounds and the agents' runs that `Toolbox.cancel` stops."""
     _offer: tuple[object, dict[str, str]] | None = field(default=None, init=False)
     _discovery: Discovery | None = field(default=None, init=False)
@@ -79,4 +79,7 @@ class ToolboxSettings:
         loaded = index.suite_of(name)
         self.engine.raise_problems(loaded.bind(), self.say.language)
         assert loaded.bindings is not None
-        return Tool(index[name], [binding.signature for binding in loaded.bindings[name]], self.say)
+        signatures = [binding.signature for binding in loaded.bindings[name]]
+        return Tool(
+            index[name], signatures, self.say, is_imported=bool(self.engine.manifest.wraps and not loaded.origin)
+        )

@@ -37,7 +37,10 @@ class Definition(NamedTuple):
 
 
 class Tool:
-    def __init__(self, command: Command, signatures: Sequence[SignatureIndex], say: Translator) -> None:
+    def __init__(
+        self, command: Command, signatures: Sequence[SignatureIndex], say: Translator, is_imported: bool
+    ) -> None:
+        self._is_imported = is_imported
         self.command = command
         self.name = tool_name(command.name)
         self.title = command.human_name.get(say.language)
@@ -72,7 +75,7 @@ class Tool:
 
     def _sentences(self) -> Iterator[str]:
         command, say, inputs = self.command, self._say, self.inputs
-        if command.wrapped and not command.llm_description:  # Its title is the first sentence of the original's help.
+        if self._is_imported and not command.llm_description:  # Its title is the first sentence of the original's help.
             yield self._text(command.description and command.human_name)
         yield self._text(command.llm_description, command.description, command.human_name)
         if len(command.forms) > 1:

@@ -8,7 +8,7 @@ from typing import Any
 from cmdloom.model.records import Parameter, with_parts
 from cmdloom.parsing.matching import Arguments
 from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import all_types, convert, type_of
+from cmdloom.types.base import all_types, convert, is_mapping, type_of
 from cmdloom.types.options import ONE_WORD, is_flag, option_of
 from cmdloom.types.values import InvalidValue, as_text
 
@@ -16,7 +16,7 @@ _TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in al
 _SCALARS: tuple[Any, ...] = ("text", *_TYPED, 7.0, Path("file"), "", [])
 
 
-class Calls:
+class SampleCalls:
     """Uses one sample value for each distinct way that the old and new parameters convert values."""
 
     def __init__(self, old: Sequence[SignatureIndex], new: Sequence[SignatureIndex]) -> None:
@@ -107,7 +107,7 @@ def _samples(parameter: Parameter) -> list[Any]:
     """Valid non-scalar values: an enum's members, lists of each item, objects with each field."""
     if parameter.enum:
         return [*parameter.enum, *(int(word) for word in parameter.enum if word.isdecimal() and len(word) < 100)]
-    if parameter.items and type_of(parameter).python_type is dict:
+    if parameter.items and is_mapping(parameter):
         return [word for value in _examples(parameter.items) for word in ({"key": value}, f"key={as_text(value)}")]
     if parameter.items:
         return [[value] for value in _examples(parameter.items)]

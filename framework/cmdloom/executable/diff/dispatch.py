@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from cmdloom.executable.diff.calls import Calls
+from cmdloom.executable.diff.calls import SampleCalls
 from cmdloom.executable.diff.changes import Change, Location
 from cmdloom.executable.diff.forms import form_location
 from cmdloom.model.records import Command, Parameter, parameters_of
@@ -40,7 +40,7 @@ def _compare(
     before, after = _signatures(old, env_set), _signatures(new, env_set)
     if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
         return
-    calls = Calls(before, after)
+    calls = SampleCalls(before, after)
     for index, successor in sorted(pairs.items()):
         here, pending = form_location(location, old.forms[index]), calls.of(before[index], after[successor])
         for call in islice(pending, _MOST_CALLS):

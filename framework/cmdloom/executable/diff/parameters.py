@@ -96,6 +96,7 @@ def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Cha
         "requires", sorted(old.requires), sorted(new.requires), _breaking_if(not {*new.requires} <= {*old.requires})
     )
     yield from location.value("config", old.config, new.config, _breaking_if(bool(old.config)))
+    yield from location.value("wrapped", old.wrapped, new.wrapped, "behavior-changed")
     yield from location.value("hidden", old.hidden, new.hidden)
     yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
     yield from location.texts(old, new, ["section", "label", *["deprecated"] * bool(old.deprecated and new.deprecated)])

@@ -14,7 +14,7 @@ from cmdloom.types.values import InvalidValue
 
 
 def check_examples(target: LintTarget) -> Iterator[Problem]:
-    for example in target.command.examples if target.is_whole else ():
+    for example in target.command.examples if target.suite_is_valid else ():
         if reason := _mismatch(example, target):
             what = Message("lint.bad_example", reason=reason)
             yield target.warning("bad-example", place_of(example, "line"), what)

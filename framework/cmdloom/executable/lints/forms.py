@@ -20,7 +20,7 @@ _MAX_EXTRA_ITEMS = 3
 def check_reach(target: LintTarget) -> Iterator[Problem]:
     """Try the calls that each form is meant for, and warn if another form wins all of them."""
     forms = target.command.forms
-    if len(forms) < 2 or not target.is_whole or any(is_incomplete(form) for form in forms):
+    if len(forms) < 2 or not target.suite_is_valid or any(is_incomplete(form) for form in forms):
         return
     signatures = [SignatureIndex(form.signature) for form in forms]
     for form, signature in zip(forms, signatures, strict=True):

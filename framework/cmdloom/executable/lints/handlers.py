@@ -7,13 +7,13 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
-from cmdloom.binding.annotations import enum_in, find_member, is_mapping, may_be_member
+from cmdloom.binding.annotations import enum_in, find_member, may_be_member
 from cmdloom.binding.forms import Binding
 from cmdloom.executable.lints.target import LintTarget
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Parameter, choices_of, is_incomplete, place_of
-from cmdloom.types.base import type_of
+from cmdloom.types.base import is_mapping, type_of
 from cmdloom.types.values import as_text
 
 _SCALARS = (str, int, float, bool, NoneType)
@@ -25,7 +25,7 @@ def check_handlers(target: LintTarget) -> Iterator[Problem]:
             for parameter in binding.form.signature or ():
                 yield from _check_parameter(target, binding, parameter)
             yield from _check_result(target, binding)
-            if binding.form.signature is None and not binding.signature.is_free and target.is_whole:
+            if binding.form.signature is None and not binding.signature.is_free and target.suite_is_valid:
                 what = Message("lint.free_form", handler=quoted(binding.form.handler))
                 yield target.warning("free-form", place_of(binding.form), what, Message("hint.empty_signature"))
 

@@ -10,7 +10,7 @@ from cmdloom.storage.folders import TEMPLATES_FOLDER
 
 
 def check_flow(target: LintTarget) -> Iterator[Problem]:
-    if target.command.flow and target.is_whole:
+    if target.command.flow and target.suite_is_valid:
         for key, need, remover in target.effects.of(target.command).losses:
             what = Message("lint.lost_key", name=quoted(need.reader), key=quoted(key), remover=quoted(remover))
             yield target.warning("lost-key", need.place, what, Message("hint.lost_key"))

@@ -19,7 +19,7 @@ class LintTarget:
     tree: CommandTree
     all_names_known: bool
     """No suite was too broken to be read."""
-    is_whole: bool
+    suite_is_valid: bool
     """The suite has no errors, so a missing field was really omitted."""
     hints: HintBudget
     effects: Effects

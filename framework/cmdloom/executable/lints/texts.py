@@ -31,7 +31,7 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
 
 def check_described(target: LintTarget) -> Iterator[Problem]:
     command = target.command
-    if not target.is_whole or command.wrapped:
+    if not target.suite_is_valid or command.wrapped:
         return
     name, place = quoted(command.name), place_of(command)
     if not (command.description or all(form.description for form in command.forms)):

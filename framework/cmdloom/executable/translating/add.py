@@ -5,10 +5,10 @@ import re
 from babel.core import get_locale_identifier, parse_locale
 
 from cmdloom.executable.invocation import report, translator
-from cmdloom.executable.translating.merging import Task, merged
+from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog
+from cmdloom.executable.translating.merging import CatalogPlan, merged
+from cmdloom.executable.translating.project_catalogs import DOMAIN, ProjectCatalogs, read_project_catalogs
 from cmdloom.executable.translating.saving import save
-from cmdloom.executable.translating.sheets import Sheet, new_sheet
-from cmdloom.executable.translating.survey import DOMAIN, Survey, survey
 from cmdloom.i18n.files import babel_locale
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN
@@ -22,36 +22,36 @@ _CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW
 
 def add(ctx: Context, language: str, all: bool) -> object:
     name = folder_name(language)
-    say, project = translator(ctx), survey(ctx)
-    existing = sheets_of(project, name)
+    say, project = translator(ctx), read_project_catalogs(ctx)
+    existing = catalogs_of(project, name)
     name = existing[0].language if existing else name
-    lacking = project.task(new_sheet(project.locales, name, FRAMEWORK_DOMAIN), all).wanted
+    lacking = project.plan(new_catalog(project.locales, name, FRAMEWORK_DOMAIN), all).wanted
     domains = [DOMAIN, FRAMEWORK_DOMAIN] if lacking else [DOMAIN]
-    if is_source_language(project, name) and project.source not in project.sheets:
+    if is_source_language(project, name) and project.source not in project.files:
         domains.remove(DOMAIN)
         if not domains:
             raise CommandError(Message("i18n.is_source", name=name))
-    blank = {domain: new_sheet(project.locales, name, domain) for domain in domains}
-    blank |= {sheet.domain: sheet for sheet in existing}
-    tasks = [project.task(sheet, all) for sheet in blank.values()]
-    sheets = [merged(task) for task in tasks if not task.sheet.path.exists() or (all and _can_extend(task))]
-    if not sheets:
+    blank = {domain: new_catalog(project.locales, name, domain) for domain in domains}
+    blank |= {file.domain: file for file in existing}
+    plans = [project.plan(file, all) for file in blank.values()]
+    files = [merged(plan) for plan in plans if not plan.file.path.exists() or (all and _can_extend(plan))]
+    if not files:
         raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
-    written = [shown_path(path) for path in save(sheets, project.name)]
-    lines = [say("i18n.started", path=shown_path(sheet.path), n=_count_empty(sheet)) for sheet in sheets]
+    written = [shown_path(path) for path in save(files, project.name)]
+    lines = [say("i18n.started", path=shown_path(file.path), n=_count_empty(file)) for file in files]
     if project.untranslatable:
         lines.append(say("i18n.untranslatable", n=project.untranslatable))
-    data = {"language": name, "plural_forms": sheets[0].rule, "written": written}
+    data = {"language": name, "plural_forms": files[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
 
 
-def _can_extend(task: Task) -> bool:
-    sheet = task.sheet
-    return sheet.domain == FRAMEWORK_DOMAIN and not sheet.is_compiled and not task.wanted.keys() <= sheet.live.keys()
+def _can_extend(plan: CatalogPlan) -> bool:
+    file = plan.file
+    return file.domain == FRAMEWORK_DOMAIN and not file.is_compiled and not plan.wanted.keys() <= file.live.keys()
 
 
-def _count_empty(sheet: Sheet) -> int:
-    return sum(not any(entry.forms) for entry in sheet.live.values())
+def _count_empty(file: CatalogFile) -> int:
+    return sum(not any(entry.forms) for entry in file.live.values())
 
 
 def folder_name(language: str) -> str:
@@ -61,11 +61,11 @@ def folder_name(language: str) -> str:
     raise UsageError(Message("i18n.unknown_language", name=quoted(language)))
 
 
-def sheets_of(project: Survey, name: str) -> list[Sheet]:
-    return [sheet for sheet in project.sheets if _canonical_tag(sheet.language) == _canonical_tag(name)]
+def catalogs_of(project: ProjectCatalogs, name: str) -> list[CatalogFile]:
+    return [file for file in project.files if _canonical_tag(file.language) == _canonical_tag(name)]
 
 
-def is_source_language(project: Survey, name: str) -> bool:
+def is_source_language(project: ProjectCatalogs, name: str) -> bool:
     return _canonical_tag(project.source.language) == _canonical_tag(name)
 
 

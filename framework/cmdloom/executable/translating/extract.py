@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cmdloom.executable.invocation import report, translator
+from cmdloom.executable.translating.catalog_files import CatalogFile
 from cmdloom.executable.translating.checks import has_same_line_ends
 from cmdloom.executable.translating.merging import merged
+from cmdloom.executable.translating.project_catalogs import read_project_catalogs
 from cmdloom.executable.translating.saving import save
-from cmdloom.executable.translating.sheets import Sheet
-from cmdloom.executable.translating.survey import survey
 from cmdloom.i18n.messages import Message, escape_controls, quoted, shown_id
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.problems import shown_path
@@ -15,16 +15,16 @@ from cmdloom.running.context import Context
 
 
 def extract(ctx: Context) -> object:
-    say, project = translator(ctx), survey(ctx)
-    pairs = [(task.sheet, merged(task)) for task in project.tasks() if not task.sheet.is_compiled]
+    say, project = translator(ctx), read_project_catalogs(ctx)
+    pairs = [(plan.file, merged(plan)) for plan in project.plans() if not plan.file.is_compiled]
     template = merged(project.template())
     written = save([template, *(after for _, after in pairs)], project.name)
-    for warning in _warnings(project.sheets):
+    for warning in _warnings(project.files):
         say.warn(warning)
     changes = {after.path: _changes(before, after) for before, after in pairs}
     catalogs = [
-        {"language": sheet.language, "domain": sheet.domain, "path": shown_path(sheet.path), **changes[sheet.path]}
-        for _, sheet in pairs
+        {"language": file.language, "domain": file.domain, "path": shown_path(file.path), **changes[file.path]}
+        for _, file in pairs
     ]
     lines = [_line(shown_path(path), changes.get(path, {}), say) for path in written]
     lines.append(say("i18n.extracted" if written else "i18n.current", n=len(project.wanted)))
@@ -32,7 +32,7 @@ def extract(ctx: Context) -> object:
     return report(ctx, data, lines)
 
 
-def _changes(before: Sheet, after: Sheet) -> dict[str, list[str]]:
+def _changes(before: CatalogFile, after: CatalogFile) -> dict[str, list[str]]:
     old, was_live, live = before.by_key, before.live, after.live
     changes = {
         "added": [key for key, entry in live.items() if key not in old and not entry.fuzzy],
@@ -55,11 +55,11 @@ def _line(path: str, changes: dict[str, list[str]], say: Translator) -> str:
     return escape_controls(say("i18n.file", path=path, what=counts))
 
 
-def _warnings(sheets: list[Sheet]) -> Iterator[Message]:
-    for sheet in sheets:
-        if sheet.is_compiled:
-            yield Message("i18n.compiled", path=shown_path(sheet.path))
+def _warnings(files: list[CatalogFile]) -> Iterator[Message]:
+    for file in files:
+        if file.is_compiled:
+            yield Message("i18n.compiled", path=shown_path(file.path))
             continue
-        for entry in sheet.live.values():
+        for entry in file.live.values():
             if not all(has_same_line_ends(form, entry.key) for form in entry.forms if form):
-                yield Message("i18n.line_break", path=shown_path(sheet.path), key=quoted(entry.key))
+                yield Message("i18n.line_break", path=shown_path(file.path), key=quoted(entry.key))

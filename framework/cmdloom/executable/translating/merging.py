@@ -7,7 +7,9 @@ from functools import cached_property
 
 from babel.messages.pofile import escape
 
+from cmdloom.executable.translating.catalog_files import CatalogFile
 from cmdloom.executable.translating.entries import Entry
+from cmdloom.executable.translating.needed import NeededEntry
 from cmdloom.executable.translating.notes import (
     address_lines,
     addresses_in,
@@ -16,8 +18,6 @@ from cmdloom.executable.translating.notes import (
     split_notes,
     text_lines,
 )
-from cmdloom.executable.translating.sheets import Sheet
-from cmdloom.executable.translating.wanted import Wanted
 
 _BRACE_FORMAT = "python-brace-format"
 # gettext takes any other use of braces for a broken format.
@@ -25,11 +25,11 @@ _ONLY_PLACEHOLDERS = re.compile(r"[^{}]*(\{[A-Za-z_][A-Za-z0-9_]*\}[^{}]*)+")
 
 
 @dataclass(frozen=True)
-class Task:
+class CatalogPlan:
     """A catalog and what it should contain."""
 
-    sheet: Sheet
-    wanted: Mapping[str, Wanted]
+    file: CatalogFile
+    wanted: Mapping[str, NeededEntry]
     sources: Mapping[str, Entry]
     """The default language's entries."""
     is_source: bool = False
@@ -43,14 +43,14 @@ class Task:
         return self.wanted[key].plain or self.sources.get(key)
 
     def is_stale(self, key: str) -> bool:
-        entry, plain = self.sheet.by_key[key], self.wanted[key].plain
+        entry, plain = self.file.by_key[key], self.wanted[key].plain
         if plain:
             return any(entry.forms) and entry.originals() != plain.originals()
         return not self.is_source and is_stale(entry, self.sources.get(key))
 
     @cached_property
     def unused(self) -> list[Entry]:
-        return [entry for entry in self.sheet.entries if entry.id not in self.wanted and not self.is_foreign(entry)]
+        return [entry for entry in self.file.entries if entry.id not in self.wanted and not self.is_foreign(entry)]
 
     def is_foreign(self, entry: Entry) -> bool:
         return entry.context is not None and not self.owns_contexts
@@ -58,7 +58,7 @@ class Task:
     @cached_property
     def by_address(self) -> dict[str, Entry]:
         """The translation that each place in the specs had when the catalog was last updated."""
-        translated = (entry for entry in self.sheet.live.values() if any(entry.forms))
+        translated = (entry for entry in self.file.live.values() if any(entry.forms))
         return {
             address: entry
             for entry in translated
@@ -66,31 +66,31 @@ class Task:
         }
 
 
-def merged(task: Task) -> Sheet:
-    live = [_plain_entry(key, task) if task.wanted[key].plain else _keyed_entry(key, task) for key in _order(task)]
-    foreign = filter(task.is_foreign, task.sheet.entries)
-    obsolete = [_as_obsolete(entry, task) for entry in task.unused if _is_worth_keeping(entry, task)]
-    return replace(task.sheet, entries=(*live, *foreign, *obsolete))
+def merged(plan: CatalogPlan) -> CatalogFile:
+    live = [_plain_entry(key, plan) if plan.wanted[key].plain else _keyed_entry(key, plan) for key in _order(plan)]
+    foreign = filter(plan.is_foreign, plan.file.entries)
+    obsolete = [_as_obsolete(entry, plan) for entry in plan.unused if _is_worth_keeping(entry, plan)]
+    return replace(plan.file, entries=(*live, *foreign, *obsolete))
 
 
-def _order(task: Task) -> list[str]:
+def _order(plan: CatalogPlan) -> list[str]:
     """Plain texts follow the specs. Keys alone keep their order, and a sorted catalog stays sorted."""
-    if any(each.plain for each in task.wanted.values()):
-        return list(task.wanted)
-    keys = [key for key in task.sheet.live if key in task.wanted]
+    if any(each.plain for each in plan.wanted.values()):
+        return list(plan.wanted)
+    keys = [key for key in plan.file.live if key in plan.wanted]
     was_sorted = keys == sorted(keys)
-    keys += sorted(task.wanted.keys() - set(keys))
+    keys += sorted(plan.wanted.keys() - set(keys))
     return sorted(keys) if was_sorted else keys
 
 
-def _plain_entry(key: str, task: Task) -> Entry:
-    wanted, source = task.wanted[key], task.source(key) or Entry(key)
-    entry = task.sheet.by_key.get(key, replace(source, forms=("",)))
-    if not any(entry.forms) and (old := _before_edit(wanted, task)):
+def _plain_entry(key: str, plan: CatalogPlan) -> Entry:
+    wanted, source = plan.wanted[key], plan.source(key) or Entry(key)
+    entry = plan.file.by_key.get(key, replace(source, forms=("",)))
+    if not any(entry.forms) and (old := _before_edit(wanted, plan)):
         entry = replace(old, comments=tuple(dict.fromkeys((*old.comments, *entry.comments))))
     if entry.originals() != source.originals():
         entry = _with_originals_of(source, entry)
-    count = task.sheet.count_of_forms if source.plural else 1
+    count = plan.file.count_of_forms if source.plural else 1
     forms = entry.forms if any(entry.forms) else ()
     return replace(
         entry.with_forms(forms + ("",) * (count - len(forms)), source.plural),
@@ -110,10 +110,10 @@ def _with_format_flags(flags: tuple[str, ...], text: str) -> tuple[str, ...]:
     return flags if {_BRACE_FORMAT, f"no-{_BRACE_FORMAT}"} & set(flags) else (*flags, _BRACE_FORMAT)
 
 
-def _before_edit(wanted: Wanted, task: Task) -> Entry | None:
+def _before_edit(wanted: NeededEntry, plan: CatalogPlan) -> Entry | None:
     """The translation of the text that was at the same place. One that is no longer in use is the likelier."""
-    found = (task.by_address[address] for address in wanted.addresses if address in task.by_address)
-    return min(found, key=lambda entry: entry.id in task.wanted, default=None)
+    found = (plan.by_address[address] for address in wanted.addresses if address in plan.by_address)
+    return min(found, key=lambda entry: entry.id in plan.wanted, default=None)
 
 
 def _with_originals_of(source: Entry, entry: Entry) -> Entry:
@@ -129,11 +129,11 @@ def _with_originals_of(source: Entry, entry: Entry) -> Entry:
     )
 
 
-def _keyed_entry(key: str, task: Task) -> Entry:
-    entry, source, wanted = task.sheet.by_key.get(key, Entry(key)), task.sources.get(key), task.wanted[key]
-    stale = key in task.sheet.by_key and task.is_stale(key)
+def _keyed_entry(key: str, plan: CatalogPlan) -> Entry:
+    entry, source, wanted = plan.file.by_key.get(key, Entry(key)), plan.sources.get(key), plan.wanted[key]
+    stale = key in plan.file.by_key and plan.is_stale(key)
     old_text, old_note = split_notes(entry, source)
-    entry = _with_needed_forms(entry, task, stale)
+    entry = _with_needed_forms(entry, plan, stale)
     # This flag would have gettext look for the placeholders in the key.
     flags = tuple(flag for flag in entry.flags if flag != _BRACE_FORMAT or "{" in key)
     previous = entry.previous if entry.fuzzy else ()
@@ -141,28 +141,28 @@ def _keyed_entry(key: str, task: Task) -> Entry:
         flags = tuple(dict.fromkeys(("fuzzy", *flags)))
         previous = previous or ("msgid " + escape("\n".join(old_text)),)
     note = (*(split_notes(source)[1] if source else ()), *marked_as_note(wanted.notes))
-    notes = entry.notes if task.is_source else (*(text_lines(source) or old_text), *(note or old_note))
+    notes = entry.notes if plan.is_source else (*(text_lines(source) or old_text), *(note or old_note))
     references = wanted.references or entry.references
     return replace(entry, obsolete=False, notes=notes, references=references, flags=flags, previous=previous)
 
 
-def _with_needed_forms(entry: Entry, task: Task, stale: bool) -> Entry:
+def _with_needed_forms(entry: Entry, plan: CatalogPlan, stale: bool) -> Entry:
     """The entry with as many forms as it needs; a translated form is never removed."""
-    source = task.sources.get(entry.key)
+    source = plan.sources.get(entry.key)
     plural_source = bool(source and source.plural)
     if any(entry.forms):
         plural, forms = entry.plural or (stale and plural_source), entry.forms
     else:
-        plural, forms = plural_source or task.wanted[entry.key].counted, ()
-    count = task.sheet.count_of_forms if plural else 1
+        plural, forms = plural_source or plan.wanted[entry.key].counted, ()
+    count = plan.file.count_of_forms if plural else 1
     return entry.with_forms(forms + ("",) * (count - len(forms)), plural)
 
 
-def _is_worth_keeping(entry: Entry, task: Task) -> bool:
-    return bool(any(entry.forms) or entry.comments or (task.is_source and entry.notes))
+def _is_worth_keeping(entry: Entry, plan: CatalogPlan) -> bool:
+    return bool(any(entry.forms) or entry.comments or (plan.is_source and entry.notes))
 
 
-def _as_obsolete(entry: Entry, task: Task) -> Entry:
+def _as_obsolete(entry: Entry, plan: CatalogPlan) -> Entry:
     """The notes are kept, to detect a stale translation if the key is used again."""
-    notes = entry.notes if task.is_source else entry.notes or text_lines(task.sources.get(entry.id))
+    notes = entry.notes if plan.is_source else entry.notes or text_lines(plan.sources.get(entry.id))
     return replace(entry, obsolete=True, notes=notes, references=(), previous=())

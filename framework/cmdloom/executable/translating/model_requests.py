@@ -8,7 +8,7 @@ from typing import Any
 
 from cmdloom.executable.translating.checks import has_right_placeholders, has_same_line_ends, numbers_by_form
 from cmdloom.executable.translating.entries import Entry
-from cmdloom.executable.translating.merging import Task
+from cmdloom.executable.translating.merging import CatalogPlan
 from cmdloom.executable.translating.notes import split_notes
 from cmdloom.i18n.files import babel_locale
 
@@ -24,9 +24,9 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SAMPLES = 4
 
 
-def request(task: Task, keys: Sequence[str], program: str, source_language: str) -> list[dict[str, str]]:
-    source, target = _language_name(source_language), _language_name(task.sheet.language)
-    texts = {str(number): _described(key, task) for number, key in enumerate(keys, 1)}
+def request(plan: CatalogPlan, keys: Sequence[str], program: str, source_language: str) -> list[dict[str, str]]:
+    source, target = _language_name(source_language), _language_name(plan.file.language)
+    texts = {str(number): _described(key, plan) for number, key in enumerate(keys, 1)}
     return [
         {"role": "system", "content": _INSTRUCTIONS.format(program=program, source=source, target=target)},
         {"role": "user", "content": json.dumps(texts, ensure_ascii=False)},
@@ -38,9 +38,9 @@ def _language_name(tag: str) -> str:
     return f"{locale.english_name} ({tag})" if locale else tag
 
 
-def _described(key: str, task: Task) -> dict[str, object]:
-    entry, wanted, source = task.sheet.by_key[key], task.wanted[key], task.source(key) or Entry(key)
-    numbers = numbers_by_form(task.sheet.rule)
+def _described(key: str, plan: CatalogPlan) -> dict[str, object]:
+    entry, wanted, source = plan.file.by_key[key], plan.wanted[key], plan.source(key) or Entry(key)
+    numbers = numbers_by_form(plan.file.rule)
     fields = {
         "text": source.forms[0],
         "plural": source.forms[-1] if source.plural else None,
@@ -52,10 +52,10 @@ def _described(key: str, task: Task) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def translations(reply: str, task: Task, keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def translations(reply: str, plan: CatalogPlan, keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """The forms of each entry that passes the checks."""
     data = _json_object(reply)
-    found = {key: _checked(data.get(str(number)), key, task) for number, key in enumerate(keys, 1)}
+    found = {key: _checked(data.get(str(number)), key, plan) for number, key in enumerate(keys, 1)}
     return {key: forms for key, forms in found.items() if forms}
 
 
@@ -70,8 +70,8 @@ def _json_object(reply: str) -> dict[str, Any]:
     return {}
 
 
-def _checked(value: object, key: str, task: Task) -> tuple[str, ...]:
-    entry, source = task.sheet.by_key[key], task.source(key) or Entry(key)
+def _checked(value: object, key: str, plan: CatalogPlan) -> tuple[str, ...]:
+    entry, source = plan.file.by_key[key], plan.source(key) or Entry(key)
     forms = tuple(value) if isinstance(value, list) else (value,)
     if len(forms) != len(entry.forms) or not all(isinstance(form, str) and form.strip() for form in forms):
         return ()
@@ -82,4 +82,4 @@ def _checked(value: object, key: str, task: Task) -> tuple[str, ...]:
         form.count("{") - form.count("}") != source.forms[-1].count("{") - source.forms[-1].count("}") for form in forms
     ):
         return ()
-    return forms if has_right_placeholders(replace(entry, forms=forms), source, task.sheet.rule) else ()
+    return forms if has_right_placeholders(replace(entry, forms=forms), source, plan.file.rule) else ()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.translating.audience import is_for_users
 from cmdloom.executable.translating.checks import has_right_placeholders
-from cmdloom.executable.translating.merging import Task
-from cmdloom.executable.translating.survey import survey
+from cmdloom.executable.translating.merging import CatalogPlan
+from cmdloom.executable.translating.project_catalogs import read_project_catalogs
 from cmdloom.i18n.messages import Message, escape_controls, quoted, shown_id
 from cmdloom.i18n.translator import FRAMEWORK_DOMAIN, Translator
 from cmdloom.model.errors import EXIT_FAILED
@@ -20,15 +20,15 @@ _MAX_KEYS_SHOWN = 10
 
 
 class _State(NamedTuple):
-    task: Task
+    plan: CatalogPlan
     total: int
     translated: int
     faults: dict[str, list[str]]
 
 
 def status(ctx: Context, strict: bool, all: bool) -> object:
-    say, project = translator(ctx), survey(ctx)
-    states = [_state(task, all) for task in project.tasks(all)]
+    say, project = translator(ctx), read_project_catalogs(ctx)
+    states = [_state(plan, all) for plan in project.plans(all)]
     complete = not any(keys for state in states for keys in state.faults.values())
     ctx.set_exit_code(EXIT_FAILED if strict and not complete else 0)
     lines = [escape_controls(line) for state in states for line in _lines(state, say)]
@@ -41,45 +41,45 @@ def status(ctx: Context, strict: bool, all: bool) -> object:
     return report(ctx, data, lines or [say("i18n.extracted", n=len(project.wanted))])
 
 
-def _state(task: Task, everything: bool) -> _State:
-    found = {key: list(_faults(key, task)) for key in sorted(task.wanted) if everything or _counts(key, task)}
+def _state(plan: CatalogPlan, everything: bool) -> _State:
+    found = {key: list(_faults(key, plan)) for key in sorted(plan.wanted) if everything or _counts(key, plan)}
     faults = {kind: [key for key, kinds in found.items() if kind in kinds] for kind in _KINDS}
-    faults["unused"] = [] if task.sheet.is_compiled else sorted(each.id for each in task.unused if not each.obsolete)
+    faults["unused"] = [] if plan.file.is_compiled else sorted(each.id for each in plan.unused if not each.obsolete)
     shown = {kind: [shown_id(key) for key in keys] for kind, keys in faults.items()}
-    return _State(task, len(found), sum(not kinds for kinds in found.values()), shown)
+    return _State(plan, len(found), sum(not kinds for kinds in found.values()), shown)
 
 
-def _counts(key: str, task: Task) -> bool:
+def _counts(key: str, plan: CatalogPlan) -> bool:
     """One of cmdloom's messages for authors counts only once it has been translated."""
-    entry = task.sheet.live.get(key)
-    return task.sheet.domain != FRAMEWORK_DOMAIN or is_for_users(key) or bool(entry and any(entry.forms))
+    entry = plan.file.live.get(key)
+    return plan.file.domain != FRAMEWORK_DOMAIN or is_for_users(key) or bool(entry and any(entry.forms))
 
 
-def _faults(key: str, task: Task) -> Iterator[str]:
-    entry, source = task.sheet.by_key.get(key), task.source(key)
+def _faults(key: str, plan: CatalogPlan) -> Iterator[str]:
+    entry, source = plan.file.by_key.get(key), plan.source(key)
     if entry is None or entry.obsolete or not any(entry.forms):
         yield "missing"
         return
     if entry.fuzzy:
         yield "fuzzy"
-    elif task.is_stale(key):
+    elif plan.is_stale(key):
         yield "stale"
-    entry = replace(entry, forms=entry.forms[: task.sheet.count_of_forms])
-    if not all(entry.forms) or (entry.plural and len(entry.forms) < task.sheet.count_of_forms):
+    entry = replace(entry, forms=entry.forms[: plan.file.count_of_forms])
+    if not all(entry.forms) or (entry.plural and len(entry.forms) < plan.file.count_of_forms):
         yield "missing"
-    elif source and all(source.forms) and not has_right_placeholders(entry, source, task.sheet.rule):
+    elif source and all(source.forms) and not has_right_placeholders(entry, source, plan.file.rule):
         yield "placeholders"
 
 
 def _as_data(state: _State) -> dict[str, object]:
-    sheet = state.task.sheet
-    where = {"language": sheet.language, "domain": sheet.domain, "path": shown_path(sheet.path)}
+    file = state.plan.file
+    where = {"language": file.language, "domain": file.domain, "path": shown_path(file.path)}
     return {**where, "total": state.total, "translated": state.translated, **state.faults}
 
 
 def _lines(state: _State, say: Translator) -> Iterator[str]:
-    sheet, total = state.task.sheet, state.total
-    yield say("i18n.progress", language=sheet.language, done=state.translated, n=total, path=shown_path(sheet.path))
+    file, total = state.plan.file, state.total
+    yield say("i18n.progress", language=file.language, done=state.translated, n=total, path=shown_path(file.path))
     labels = (
         Message("i18n.fault.missing"),
         Message("i18n.fault.fuzzy"),

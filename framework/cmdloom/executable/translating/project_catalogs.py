@@ -11,12 +11,12 @@ from cmdloom.executable.invocation import translator
 from cmdloom.executable.keys import handler_modules, spec_text_uses
 from cmdloom.executable.projects import project_root
 from cmdloom.executable.translating.audience import is_builtin_text, is_for_users
+from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, open_catalog
 from cmdloom.executable.translating.entries import Entry
 from cmdloom.executable.translating.headers import plural_forms
-from cmdloom.executable.translating.merging import Task
-from cmdloom.executable.translating.sheets import Sheet, new_sheet, read_sheet
+from cmdloom.executable.translating.merging import CatalogPlan
+from cmdloom.executable.translating.needed import NeededEntry, is_plain, is_valid, wanted_for
 from cmdloom.executable.translating.uses import needed_keys
-from cmdloom.executable.translating.wanted import Wanted, is_plain, is_valid, wanted_for
 from cmdloom.i18n.files import CatalogError
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
@@ -30,58 +30,60 @@ DOMAIN = "messages"
 
 
 @dataclass(frozen=True)
-class Survey:
+class ProjectCatalogs:
     name: str
     locales: Path
-    sheets: list[Sheet]
+    files: list[CatalogFile]
     """The default language's comes first, even if it has no file yet, unless plain texts make it needless."""
-    source: Sheet
-    wanted: dict[str, Wanted]
+    source: CatalogFile
+    wanted: dict[str, NeededEntry]
     translates_plain: bool
     untranslatable: int
     """How many plain texts the edition shows as written."""
 
-    def tasks(self, everything: bool = False) -> list[Task]:
+    def plans(self, everything: bool = False) -> list[CatalogPlan]:
         """One per file, even if several symlinks point to it."""
-        unique: dict[str, Sheet] = {}
-        for sheet in self.sheets:
-            unique.setdefault(os.path.realpath(sheet.path), sheet)
-        return [self.task(sheet, everything) for sheet in unique.values()]
+        unique: dict[str, CatalogFile] = {}
+        for file in self.files:
+            unique.setdefault(os.path.realpath(file.path), file)
+        return [self.plan(file, everything) for file in unique.values()]
 
-    def template(self) -> Task:
-        return self.task(Sheet(self.locales / f"{DOMAIN}.pot", "", plural_forms(None)))
+    def template(self) -> CatalogPlan:
+        return self.plan(CatalogFile(self.locales / f"{DOMAIN}.pot", "", plural_forms(None)))
 
-    def task(self, sheet: Sheet, everything: bool = False) -> Task:
+    def plan(self, file: CatalogFile, everything: bool = False) -> CatalogPlan:
         """A `cmdloom.po` gets new entries only for what users see, unless `everything` is asked for."""
-        if sheet.domain == DOMAIN:
-            wanted, is_source = self.wanted, sheet is self.source
+        if file.domain == DOMAIN:
+            wanted, is_source = self.wanted, file is self.source
             if is_source:  # It needs no entry for a plain text, but may reword one.
-                reworded = {key for key, entry in sheet.by_key.items() if any(entry.forms)}
+                reworded = {key for key, entry in file.by_key.items() if any(entry.forms)}
                 wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
-            return Task(sheet, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
-        is_shipped = str(sheet.path) in FRAMEWORK_CATALOGS.files.values()
-        if is_shipped and sheet.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
+            return CatalogPlan(file, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
+        is_shipped = str(file.path) in FRAMEWORK_CATALOGS.files.values()
+        if is_shipped and file.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
             sources, keys = self._framework.live, set(self._framework.live)
         else:
             sources = self._builtin_texts | self._framework.live
-            shipped = set() if is_shipped else _shipped_keys(sheet.language)
+            shipped = set() if is_shipped else _shipped_keys(file.language)
             new = {key for key in sources.keys() - shipped if everything or is_for_users(key)}
-            keys = new | (sources.keys() & sheet.by_key.keys())
-        return Task(sheet, dict.fromkeys(keys, Wanted()), sources, is_source=sheet.path == self._framework.path)
+            keys = new | (sources.keys() & file.by_key.keys())
+        return CatalogPlan(
+            file, dict.fromkeys(keys, NeededEntry()), sources, is_source=file.path == self._framework.path
+        )
 
     @cached_property
     def _last_template(self) -> dict[str, Entry]:
         with suppress(CatalogError):
-            return read_sheet(self.locales / f"{DOMAIN}.pot", "").live
+            return open_catalog(self.locales / f"{DOMAIN}.pot", "").live
         return {}
 
     @cached_property
-    def _framework(self) -> Sheet:
-        return read_sheet(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
+    def _framework(self) -> CatalogFile:
+        return open_catalog(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
 
     @cached_property
     def _builtin_texts(self) -> dict[str, Entry]:
-        entries = read_sheet(self._framework.path.with_stem(DOMAIN), "en").live
+        entries = open_catalog(self._framework.path.with_stem(DOMAIN), "en").live
         return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
 
 
@@ -93,18 +95,18 @@ def _shipped_keys(language: str) -> set[str]:
     }
 
 
-def survey(ctx: Context) -> Survey:
+def read_project_catalogs(ctx: Context) -> ProjectCatalogs:
     """Raises `SpecError` for any file that can't be read, since the keys in it would seem unused."""
     say = translator(ctx)
     engine, problems = load_engine(project_root(ctx), plugins=False)
     root = engine.modules.root
-    sheets = list(_sheets(engine, problems))
-    own = [sheet for sheet in sheets if sheet.domain == DOMAIN]
-    needed = needed_keys(engine, {key for sheet in own for key in sheet.by_key}, problems)
+    files = list(_catalogs(engine, problems))
+    own = [file for file in files if file.domain == DOMAIN]
+    needed = needed_keys(engine, {key for file in own for key in file.by_key}, problems)
     engine.raise_problems(problems, say.language)
     if not_found := sorted({module for module, file in handler_modules(engine) if file is None}):
         say.warn(Message("i18n.no_module", names=[quoted(module) for module in not_found]))
-        needed |= {key: [] for sheet in own for key in sheet.live if key not in needed}
+        needed |= {key: [] for file in own for key in file.live if key not in needed}
     locales, default, translates_plain = (
         root / LOCALES_FOLDER,
         engine.languages.of_project[0],
@@ -112,10 +114,10 @@ def survey(ctx: Context) -> Survey:
     )
     has_keys = any(not is_plain(key, uses, None, translates_plain) for key, uses in needed.items())
     name = engine.languages.catalogs.serving(default) if has_keys else default
-    source = next((sheet for sheet in own if sheet.language == name), new_sheet(locales, default, DOMAIN))
-    if source not in sheets and (has_keys or not translates_plain):
-        sheets.insert(0, source)
-    plurals = {key: entry.plural_id for sheet in own for key, entry in sheet.by_key.items() if entry.plural}
+    source = next((file for file in own if file.language == name), new_catalog(locales, default, DOMAIN))
+    if source not in files and (has_keys or not translates_plain):
+        files.insert(0, source)
+    plurals = {key: entry.plural_id for file in own for key, entry in file.by_key.items() if entry.plural}
     kinds = {key: is_plain(key, uses, source.by_key.get(key), translates_plain) for key, uses in needed.items()}
     wanted = {
         key: wanted_for(key, needed[key], plain, plurals.get(key), root)
@@ -123,15 +125,15 @@ def survey(ctx: Context) -> Survey:
         if is_valid(key, plain)
     }
     untranslatable = 0 if translates_plain else sum(bool(use.is_plain) for use in spec_text_uses(engine))
-    return Survey(engine.name, locales, sheets, source, wanted, translates_plain, untranslatable)
+    return ProjectCatalogs(engine.name, locales, files, source, wanted, translates_plain, untranslatable)
 
 
-def _sheets(engine: Engine, problems: list[Problem]) -> Iterator[Sheet]:
+def _catalogs(engine: Engine, problems: list[Problem]) -> Iterator[CatalogFile]:
     locales, languages = engine.modules.root / LOCALES_FOLDER, engine.languages
     own, additions = languages.catalogs.files, open_catalogs(locales, FRAMEWORK_DOMAIN).files
     for language in dict.fromkeys([*languages.of_project, *additions]):
         for path in map(Path, filter(None, (own.get(language), additions.get(language)))):
             try:
-                yield read_sheet(path, language)
+                yield open_catalog(path, language)
             except CatalogError as error:
                 problems.append(problem_at(path, (error.line, 1), Message("i18n.bad_catalog", reason=error.reason)))

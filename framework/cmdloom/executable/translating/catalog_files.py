@@ -14,7 +14,7 @@ _NO_HEADER = Entry("")
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CatalogFile:
     path: Path
     language: str
     rule: str
@@ -54,15 +54,15 @@ class Sheet:
         return text.replace("\n", "\r\n" if b"\r\n" in (self.saved or b"") else "\n").encode()
 
 
-def new_sheet(locales: Path, language: str, domain: str) -> Sheet:
-    return Sheet(locales / language / "LC_MESSAGES" / f"{domain}.po", language, plural_forms(language))
+def new_catalog(locales: Path, language: str, domain: str) -> CatalogFile:
+    return CatalogFile(locales / language / "LC_MESSAGES" / f"{domain}.po", language, plural_forms(language))
 
 
-def read_sheet(path: Path, language: str) -> Sheet:
+def open_catalog(path: Path, language: str) -> CatalogFile:
     """The catalog, or a `CatalogError` if any of it can't be understood."""
     catalog = read_catalog(path, language)
-    sheet = Sheet(path, language, f"nplurals={catalog.num_plurals}; plural={plural_rule(catalog)};")
-    if sheet.is_compiled:
+    file = CatalogFile(path, language, f"nplurals={catalog.num_plurals}; plural={plural_rule(catalog)};")
+    if file.is_compiled:
         found = (
             Entry(m.id, (str(m.string),), False, context_of(m))
             if isinstance(m.id, str)
@@ -70,12 +70,12 @@ def read_sheet(path: Path, language: str) -> Sheet:
             for m in catalog
             if m.id
         )
-        return replace(sheet, entries=tuple(found))
+        return replace(file, entries=tuple(found))
     saved = path.read_bytes()
     entries, footer = parse_entries(catalog_text(saved))
     unique = _deduplicated(entries)
-    header = replace(unique.pop((None, ""), sheet.header), obsolete=False)
-    return replace(sheet, header=header, entries=tuple(unique.values()), footer=tuple(footer), saved=saved)
+    header = replace(unique.pop((None, ""), file.header), obsolete=False)
+    return replace(file, header=header, entries=tuple(unique.values()), footer=tuple(footer), saved=saved)
 
 
 def _deduplicated(entries: Iterable[Entry]) -> dict[tuple[str | None, str], Entry]:

@@ -14,7 +14,7 @@ _INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class NeededEntry:
     references: tuple[str, ...] = ()
     counted: bool = False
     """A call passes `n`."""
@@ -36,20 +36,24 @@ def is_valid(identifier: str, plain: bool) -> bool:
     return not (_INVALID_TEXT if plain else _INVALID_KEY).search(identifier)
 
 
-def wanted_for(identifier: str, uses: Sequence[KeyUse], plain: bool, known_plural: str | None, root: Path) -> Wanted:
+def wanted_for(
+    identifier: str, uses: Sequence[KeyUse], plain: bool, known_plural: str | None, root: Path
+) -> NeededEntry:
     """`known_plural` is a catalog's `msgid_plural`, for a text that is kept without being seen in a call."""
     references = _references(uses, root)
     lines = (line.strip() for note in dict.fromkeys(use.note for use in uses) for line in (note or "").split("\n"))
     notes = tuple(escape_controls(line) for line in lines if line)
     if not plain:
-        return Wanted(references, any(use.counted for use in uses), notes)
+        return NeededEntry(references, any(use.counted for use in uses), notes)
     context, mark, text = identifier.rpartition(CONTEXT_END)
     is_seen = any(use.is_plain or use.values for use in uses)
     plural = next((use.plural for use in uses if use.plural), None if is_seen else known_plural)
     entry = Entry(
         text, (text, plural) if plural else (text,), bool(plural), context if mark else None, plural_id=plural
     )
-    return Wanted(references, bool(plural), notes, entry, tuple(dict.fromkeys(u.address for u in uses if u.address)))
+    return NeededEntry(
+        references, bool(plural), notes, entry, tuple(dict.fromkeys(u.address for u in uses if u.address))
+    )
 
 
 def _references(uses: Iterable[KeyUse], root: Path) -> tuple[str, ...]:
