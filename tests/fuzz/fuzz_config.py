@@ -3,12 +3,10 @@
 import io
 from contextlib import redirect_stderr, redirect_stdout
 
-import atheris
 from harness import HANDLERS, SCRATCH, SUITE, check_inert, fuzz
 
-with atheris.instrument_imports(include=["cmdloom"]):
-    import cmdloom.config.settings
-    from cmdloom.cli.commandline import CommandLine
+import cmdloom
+from cmdloom.cli.commandline import CommandLine
 
 (SCRATCH / "command_specs").mkdir()
 (SCRATCH / "app.yaml").write_text("{name: app, edition: 2, config: true, options: [{name: level, default: a}]}")

@@ -1,13 +1,11 @@
 """Any text as a line runs or is a `UsageError`, and quoted words are read back as they were."""
 
-import atheris
 from harness import CALLS, LANGUAGES, check_inert, fuzz, loaded_app
 
-with atheris.instrument_imports(include=["cmdloom"]):
-    import cmdloom
-    from cmdloom.parsing.lines import quote_word, scan_line, split_line
+import cmdloom
+from cmdloom.parsing.lines import quote_word, scan_line, split_line
 
-    APP = loaded_app()
+APP = loaded_app()
 
 
 def try_one(data):

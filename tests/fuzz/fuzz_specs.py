@@ -7,12 +7,10 @@ import re
 import atheris
 from harness import HANDLERS, LANGUAGES, SCRATCH, SUITE, check_inert, fuzz
 
-with atheris.instrument_imports(include=["cmdloom"]):
-    import cmdloom
-    import cmdloom.app
-    import cmdloom.spec.memory_rules
-    import cmdloom.spec.name_rules
-    import cmdloom.spec.reader
+import cmdloom
+import cmdloom.spec.memory_rules
+import cmdloom.spec.name_rules
+import cmdloom.spec.reader
 
 (SCRATCH / "command_specs").mkdir()
 APP, PATH = cmdloom.App.load(SCRATCH), SCRATCH / "suite.yaml"

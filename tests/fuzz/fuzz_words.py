@@ -3,15 +3,12 @@
 import io
 from contextlib import redirect_stderr, redirect_stdout
 
-import atheris
 from harness import CALLS, check_inert, fuzz, loaded_app
 
-with atheris.instrument_imports(include=["cmdloom"]):
-    import cmdloom.help.terminal  # noqa: F401
-    from cmdloom.cli.commandline import CommandLine
-    from cmdloom.parsing.lines import split_line
+from cmdloom.cli.commandline import CommandLine
+from cmdloom.parsing.lines import split_line
 
-    ENGINE = loaded_app()._engine
+ENGINE = loaded_app()._engine
 
 GLOBAL = ["--lang", "ja", "--output", "json", "--yes", "--quiet", "--help", "-h", "--version"]
 SEEDS = ["\0".join([*split_line("/" + call), *more]) for call in CALLS for more in ([], GLOBAL[:4])]

@@ -11,12 +11,15 @@ LANGUAGES = ("en", "ja", "zh_Hans")
 _scratch = tempfile.TemporaryDirectory(prefix="cmdloom-fuzz-")
 SCRATCH = Path(_scratch.name)
 os.environ["CMDLOOM_CACHE_DIR"] = str(SCRATCH / "cache")
+# For the whole process, since cmdloom imports most of its modules when they are first needed.
+atheris.instrument_imports(include=["cmdloom"]).__enter__()
 
 SUITE = """\
 version: 1
 x-base: &base {human_name: {key: name}, handler: go, read_only: true}
 enums: {colour: [red, green]}
-groups: {book: {description: Books}}
+groups:
+  book: {description: Books, default: add, aliases: [bk], options: [{name: shelf, short: S, default: a}]}
 memory_keys: [seen, said]
 commands:
   book.add:
@@ -71,6 +74,7 @@ CALLS = [
     "show 2024-01-31 secret",
     'show --place . --more "{\\"a\\": [1.5e3, null]}"',
     "see a.png",
+    "bk -Sb --shelf=c 2 green",
     "pack -x0e A=1 --tint --files a,b c --at 1.5MB 2h30m img ls -l --output",
     "pack --price 1.10 --site https://a.example/b --id 12345678-1234-5678-1234-567812345678 --tint=NEVER img",
     'free -- -4 "a b" C:\\dir',

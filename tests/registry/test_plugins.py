@@ -110,3 +110,13 @@ def test_a_package_that_has_moved_is_found_in_its_new_place(host, install, tmp_p
         monkeypatch.syspath_prepend(write_files(tmp_path / "new", plugin("plug_a", handlers="def run(): return 2")))
         with cmdloom.App.load(host) as app:
             assert app.execute("plug_a.run").result() == 2
+
+
+@pytest.mark.parametrize(("edition", "expected"), [(1, "Run it"), (2, "Le lancer")])
+def test_a_plugins_own_edition_decides_whether_its_plain_texts_are_translated(host, install, edition, expected):
+    files = plugin("plug_a", "go: {human_name: Run it, handler: run}")
+    files["plug_a/app.yaml"] = f"edition: {edition}"
+    files["plug_a/locales/fr/LC_MESSAGES/messages.po"] = catalog({"Run it": "Le lancer"})
+    install(files)
+    title = cmdloom.App.load(host).commands["go"].human_name
+    assert (title.get("fr"), title.get("ja")) == (expected, "Run it")

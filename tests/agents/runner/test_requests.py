@@ -11,7 +11,7 @@ from cmdloom.agents import ModelClient
 from cmdloom.agents.runner.endpoint import Endpoint
 from cmdloom.agents.runner.request_fields import RequestFields
 from model_server import ModelServer, Response, calls, completion, error
-from support import TOOL_COMMAND, process
+from support import TOOL_COMMAND, main_command, process
 
 HELLO = [{"role": "user", "content": "Hello"}]
 UPSTREAM = {"message": "Provider returned error", "metadata": {"raw": "Out of GPUs"}}
@@ -202,6 +202,16 @@ def test_only_the_answer_is_on_standard_output(project):
         done = process([*TOOL_COMMAND, "-C", root, "agent", "Work", "--model", "m", "--base-url", server.url])
     assert done.stdout == "Done.\n"
     assert {"descriptor", "first stream", "child"} < set(done.stderr.splitlines())
+
+
+def test_what_the_scopes_module_prints_on_import_is_not_part_of_the_answer(project):
+    suite = "handlers: handlers\ncommands: {feel: {human_name: Feel, read_only: true}}"
+    root = project(
+        suite, "print('loading')\ndef feel(): pass\ndef place(): pass", "{builtins: [agent], scope: 'handlers:place'}"
+    )
+    with ModelServer("Done.") as server:
+        done = process([*main_command(root), "agent", "Work", "--model", "m", "--base-url", server.url])
+    assert (done.stdout, "loading" in done.stderr) == ("Done.\n", True)
 
 
 def test_an_applications_own_option_keeps_its_name(cli):
