@@ -93,7 +93,7 @@ CASES = [
     ("Parameter.hidden", parameter("option: true"), parameter("option: true, hidden: true"), "field-changed"),
     ("Parameter.deprecated", parameter("option: true"), parameter("option: true, deprecated: Old"), "field-changed"),
     ("Parameter.section", parameter("option: true"), parameter("option: true, section: S"), "text-changed"),
-    ("Parameter.wrapped", app("options: [{name: v, type: flag}]"), app("options: [{name: v, type: flag, wrapped: true}]"), "behavior-changed"),
+    ("Parameter.wrapped", app("wraps: 'a:b', options: [{name: v, type: flag}]"), app("wraps: 'a:b', options: [{name: v, type: flag, wrapped: true}]"), "behavior-changed"),
     ("Parameter.config", parameter("option: true"), parameter("option: true, config: project"), "field-changed / behavior-changed"),
     ("Parameter.env", parameter("env: A"), parameter("env: [A, B]"), "field-changed / behavior-changed"),
     ("Command.section Command.footer", command(""), command("section: S, footer: F"), "text-changed text-changed"),

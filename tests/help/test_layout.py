@@ -216,6 +216,8 @@ def test_a_note_is_not_split_between_lines(cli, width, lines):
     assert [line.strip() for line in shown.strip().splitlines()] == lines
 
 
-@pytest.mark.parametrize(("line", "code"), [("add -hunter2", 2), ("-hunter2", 2), ("add -htx", 0), ("add --no -h", 0)])
+@pytest.mark.parametrize(
+    ("line", "code"), [("add -hunter2", 2), ("-hunter2", 2), ("add -htx", 0), ("add --no -h", 0), ("add --help -hx", 0)]
+)
 def test_a_word_that_only_starts_with_h_is_no_request_for_help(run, line, code):
     assert run(line).exit_code == code

@@ -91,11 +91,12 @@ def show(ctx, param, value):
         print("the licence")
         ctx.exit()
 @click.group()
-def main(): pass
+@click.option("--version", is_flag=True, callback=lambda *given: show(*given))
+def main(version): pass
 @main.group()
 @click.option("--licence", is_flag=True, is_eager=True, expose_value=False, callback=show)
-@click.option("--trace", is_flag=True, is_eager=True, expose_value=False, callback=lambda *given: None)
-def db(): pass
+@click.option("--trace", is_flag=True, is_eager=True, callback=lambda ctx, *given: ctx.obj and ctx.exit())
+def db(trace): pass
 @db.command()
 def drop(): "Drop. All of it."; print("old drop")
 """,
@@ -107,6 +108,7 @@ class Show(argparse.Action):
         parser.exit()
 def main():
     parser = argparse.ArgumentParser()
+    parser.add_argument("--version", action="version", version="the licence")
     db = parser.add_subparsers().add_parser("db")
     db.add_argument("--licence", nargs=0, action=Show)
     db.add_argument("--trace", action="store_true")
@@ -127,9 +129,9 @@ def test_the_original_answers_a_flag_that_prints_and_exits(tool, tmp_path, libra
         suite.read_text("utf-8").replace("human_name: Drop\n    wrapped: true", "human_name: Drop"), "utf-8"
     )
     (root / "handlers.py").write_text("def db_drop(): return 'new drop'")
-    lines = ("db --licence drop", "db drop --licence", "db --trace drop")
+    lines = ("db --licence drop", "db drop --licence", "--version db drop", "db --trace drop")
     shown = [process([*main_command(root), *line.split()]).stdout for line in lines]
-    assert shown == ["the licence\n", "the licence\n", "new drop\n"]
+    assert shown == ["the licence\n"] * 3 + ["new drop\n"]
     (moved,) = Toolbox(cmdloom.App.load(root), destructive="auto").schemas("mcp")
     assert moved["description"] == "Drop\nAll of it."
 
@@ -137,6 +139,8 @@ def test_the_original_answers_a_flag_that_prints_and_exits(tool, tmp_path, libra
 def test_only_a_groups_flag_can_be_wrapped(load):
     with pytest.raises(cmdloom.SpecError, match=r'2:1?\d+: error: on a parameter, "wrapped" is only for a flag'):
         load("commands:\n  go: {human_name: Go, signature: [{name: a, type: flag, wrapped: true}]}")
+    with pytest.raises(cmdloom.SpecError, match="wraps"):
+        load(app="options: [{name: a, type: flag, wrapped: true}]")
 
 
 def test_a_tools_description_starts_with_the_originals_summary(app):

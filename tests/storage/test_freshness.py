@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cmdloom
-from support import catalog, main_command, process, write_files
+from support import REPOSITORY, TOOL_COMMAND, catalog, main_command, process, write_files
 
 HANDLERS = "def show(word): return word"
 CATALOG = "locales/en/LC_MESSAGES/messages.po"
@@ -166,3 +166,11 @@ def test_the_usual_folder_is_the_one_that_platformdirs_names(root, monkeypatch, 
         seen(root)
         assert user_cache_path("cmdloom").is_relative_to(tmp_path / name)
         assert list(user_cache_path("cmdloom").glob("*.json"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_the_executable_knows_its_own_project_behind_a_link(root, tmp_path):
+    copy = shutil.copytree(Path(cmdloom.__file__).parent, tmp_path / "site/cmdloom")
+    (copy / "_project").symlink_to(REPOSITORY)
+    done = process([*TOOL_COMMAND, "-C", root, "shell"], input="/say\n", env={"PYTHONPATH": str(copy.parent)})
+    assert done.stdout == "one\n"

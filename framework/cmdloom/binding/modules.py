@@ -60,7 +60,7 @@ class ProjectModules:
         package, folder = self._package_name(), join(self.folder, top)
         own = next(filter(isfile, (join(folder, _INIT), f"{folder}.py")), None)
         if own:
-            return None if _origin(top) == own else f"{package}.{top}"
+            return None if _is_origin(own, top) else f"{package}.{top}"
         if self._is_package and top == basename(self.folder) != package:
             return package
         if os.path.isdir(folder) and not _finds(top, folder) and any((self.root / top).rglob("*.py")):
@@ -74,7 +74,7 @@ class ProjectModules:
                 is_installed = top and _origin(top)
                 if self.owns_process and (not is_installed or _claim.folder == folder):
                     _claim.take(folder)
-                if top.isidentifier() and _origin(top) == join(folder, top, _INIT):
+                if top.isidentifier() and _is_origin(join(folder, top, _INIT), top):
                     self._package = os.path.relpath(self.folder, folder).replace(os.sep, ".")
                 else:
                     self._package = f"{_PREFIX}{next(_numbers)}"
@@ -203,6 +203,11 @@ def _origin(name: str) -> str | None:
 
         return join(copy_of(os.path.realpath(archive)), os.path.relpath(spec.origin, archive))
     return os.path.realpath(spec.origin) if spec and spec.origin else None
+
+
+def _is_origin(file: str, name: str) -> bool:
+    """Whether a plain import of `name` gives this file."""
+    return os.path.normcase(_origin(name) or "") == os.path.normcase(file)
 
 
 def _finds(name: str, folder: str) -> bool:

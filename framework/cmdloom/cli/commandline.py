@@ -98,8 +98,7 @@ class CommandLine(Frozen):
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
-        in_full = bool(settings.get("help_all"))
-        if (in_full or settings.get("help")) and not parsed.has_unknown_letter:
+        if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
             return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout, in_full), caller)
         if parsed.mistake:
             raise parsed.mistake
@@ -135,9 +134,10 @@ class CommandLine(Frozen):
         return code
 
     def _bind(self, parsed: ParsedCall, caller: Caller) -> None:
-        """A builtin's output is an answer or data, so what the scope's module prints on import must not get into it."""
+        """What the scope's module prints on import must not get into the answer of the builtin `agent`."""
         self.before_user_code()
-        with redirect_stdout(sys.stderr) if self.engine.index.is_builtin(parsed.node.name) else nullcontext():
+        is_agent = parsed.node.name == "agent" and self.engine.index.is_builtin("agent")
+        with redirect_stdout(sys.stderr) if is_agent else nullcontext():
             self.engine.raise_problems(self.engine.tree.bind(parsed.node), caller.language)
 
     def _show(self, text: str, caller: Caller) -> int:

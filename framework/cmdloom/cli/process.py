@@ -24,8 +24,13 @@ def run_process(
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
         from cmdloom.completion.answer import answer
 
+        def load_for_tab() -> tuple[Engine, list[Problem]]:
+            loaded = load()
+            before_user_code()  # Such as a `complete` function.
+            return loaded
+
         with suppress(OSError):
-            write_bytes(sys.stdout, answer(shell, load))
+            write_bytes(sys.stdout, answer(shell, load_for_tab))
         return 0
     from cmdloom.cli.commandline import CommandLine
     from cmdloom.running import signals

@@ -10,7 +10,7 @@ from typing import Any
 
 from cmdloom.binding.forms import with_context
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter
+from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch, match_words
 from cmdloom.parsing.parser import ParsedCall
 from cmdloom.parsing.resolver import ArgumentResolver
@@ -24,6 +24,7 @@ from cmdloom.running.options import option_matches, resolve_options, scope_for
 from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.preparing import sources_of_command
 from cmdloom.running.starting import context_for
+from cmdloom.types.limits import check_limits_throughout
 from cmdloom.types.values import InvalidValue, as_text
 
 _MAX_OFFERED = 5000
@@ -50,7 +51,10 @@ def call_completer(
 def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:
     """The `ctx` of a call with the arguments typed so far, and defaults for the others."""
     node, catalogs = parsed.node, (parsed.node.suite or engine.languages).catalogs
-    matches = parsed.matches(sources_of_command(caller, node, node.signatures)) if node.command else []
+    sources = caller.sources
+    with suppress(UsageError):  # A configuration file may be broken.
+        sources = sources_of_command(caller, node, node.signatures) if node.command else sources
+    matches = parsed.matches(sources)
     match = max(matches or [match_words(SignatureIndex(None), ())], key=lambda each: len(each.values))
     options: dict[str, Any] = {}
     origins: dict[str, str] = {}
@@ -78,15 +82,21 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
-    """The values, and the origins of those that were not typed. An invalid one is replaced by its default."""
+    """The values, and the origins of those that were not typed. Of those, a secret or invalid one is left out."""
     values, origins = dict(match.values), {}
     for parameter in (each for each in match.signature.parameters if each.name not in match.values):
         values[parameter.name], origins[parameter.name] = parameter.default, DEFAULT.origin
-        if source := next((each for each in match.sources.ordered if each.peek(parameter)), None):
+        source = next((each for each in match.sources.ordered if each.peek(parameter)), None)
+        if source and not holds_secret(parameter):
             with suppress(InvalidValue):
-                values[parameter.name] = source.supply(parameter, lambda value, *_, **__: value)
+                values[parameter.name] = source.supply(parameter, _within_limits)
                 origins[parameter.name] = source.origin
     return values, origins
+
+
+def _within_limits(value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
+    check_limits_throughout(value, parameter, name)
+    return value
 
 
 def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:

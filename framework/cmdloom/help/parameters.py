@@ -11,7 +11,6 @@ from cmdloom.parsing.usage import metavar, with_value
 from cmdloom.types.base import format_value, is_sequence, type_label, type_of, width_of
 from cmdloom.types.limits import format_bound
 from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
-from cmdloom.types.paths import reads_file
 
 
 def parameter_table(
@@ -209,4 +208,6 @@ def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if parameter.writable:
         yield say("note.writable")
     if type_of(parameter).is_opened:
+        from cmdloom.types.paths import reads_file
+
         yield say("note.stdin") if reads_file(parameter) else say("note.stdout")

@@ -13,7 +13,7 @@ _ASCII_CLOSING = frozenset(",.;:!?)]}")
 _OPENING = frozenset("（〔［｛〈《「『【〘〖“‘([{")
 _LEAD = r" *(?:(?:[-*•]|\d{1,3}[.)]) +|・)?"
 _ENDS_IN_NOTES = r"(.*?(?: |(?=（))|)(\([^()]*\)|（[^（）]*）)"
-_AFTER_NOTE = r"(?<=; )|(?<=[；。])"
+_AFTER_NOTE = r"(?<=; )(?! )|(?<=[；。])"
 
 Spans = Sequence[tuple[str, str]]
 """The parts of a text, each with its style."""

@@ -158,7 +158,7 @@ class _Parameters:
             secret=bool(getattr(main, "hide_input", False)),
             deprecated=_deprecation(main),
             section=text(getattr(main, "rich_help_panel", None)),
-            wrapped=bool(main.is_eager and may_exit(main.callback)),
+            wrapped=may_exit(main.callback) and bool(main.is_eager if is_typer(main) else not main.expose_value),
             counted=bool(getattr(main, "count", False)),
             prompt=None if getattr(main, "is_flag", False) else text(getattr(main, "prompt", None)),
         )

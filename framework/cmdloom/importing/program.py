@@ -92,7 +92,7 @@ class Program:
             spelled(replace(p, name=f"{prefix}_{p.name}"[-64:]), option_of(p).flags) if p.name in taken else p
             for p in options
         ]
-        renamed = [replace(p, wrapped=p.wrapped and is_flag(p) and not p.counted) for p in renamed]
+        renamed = [replace(p, wrapped=_prints_and_exits(p)) for p in renamed]
         fields |= {"options": self.signature(name, renamed), "description": text(about)}
         if name:
             self.groups.append(Group(name=name, **fields))
@@ -260,6 +260,11 @@ def _plain(value: Any, parameter: Parameter) -> Any:
     if type_of(parameter).is_text and isinstance(value, int | float | PurePath) and not isinstance(value, bool):
         return str(value)
     return str.__str__(value) if isinstance(value, str) else value
+
+
+def _prints_and_exits(option: Parameter) -> bool:
+    """`--version` does, even if its callback leaves that to another function."""
+    return is_flag(option) and not option.counted and (option.wrapped or "--version" in option_of(option).flags)
 
 
 def may_exit(function: Any) -> bool:

@@ -118,7 +118,7 @@ class ParsedCall(NamedTuple):
     def values_for(self, signature: SignatureIndex) -> dict[str, Any]:
         """The values given for the options of one group."""
         given: dict[str, Any] = {}
-        for _, option, value, _, _ in self.shared:
+        for _, option, value, _, _ in self.understood:
             if option and value is not None and signature.by_name.get(option.parameter.name) is option.parameter:
                 record_option(given, option, value)
         return given
@@ -141,11 +141,11 @@ class ParsedCall(NamedTuple):
         return None
 
     @property
-    def has_unknown_letter(self) -> bool:
-        """Whether a shared option was read from a word such as `-hunter2`, which is no cluster of known letters."""
-        words = {token.word for token in self.shared if token.option}
-        readings = ((*self.shared, *tokens) for tokens in self.forms or [()])
-        return all(any(token.is_unknown and token.word in words for token in tokens) for tokens in readings)
+    def understood(self) -> Sequence[Token]:
+        """`shared`, without what was read from a word with an unknown letter, such as the `-h` of `-hunter2`."""
+        readings = [(*self.shared, *tokens) for tokens in self.forms or [()]] if self.shared else [()]
+        misread = set.intersection(*({token.word for token in tokens if token.is_unknown} for tokens in readings))
+        return [token for token in self.shared if token.word not in misread]
 
     def matches(self, sources: Sources = UNATTENDED) -> list[FormMatch]:
         pairs = zip(self.node.signatures, self.forms, strict=True)

@@ -72,6 +72,8 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
     check_fields(parameter, entry, collector)
     if parameter.wrapped and not (is_option and is_flag(parameter)):
         collector.error(entry.at_key("wrapped"), Message("rule.wrapped_option"))
+    elif parameter.wrapped and not context.has_original:
+        collector.error(entry.at_key("wrapped"), Message("rule.nothing_wrapped"))
     if entry.get("type", "") in context.types and collector.count == known and not entry.keys() & {"items", "fields"}:
         check_inherited(parameter, entry, collector)
     return parameter

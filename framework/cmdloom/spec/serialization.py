@@ -29,7 +29,7 @@ def _encoded(value: Any, enums: set[str]) -> Any:
     if kind.__name__ in _RECORDS:
         own = ((name, item) for name, item in vars(value).items() if name[0] != "_")
         given = {name: _encoded(item, enums) for name, item in own if item is not getattr(kind, name, kind)}
-        return [kind.__name__, given, dict(value._places)]
+        return [kind.__name__, given, {name: list(place) for name, place in value._places.items()}]
     if kind in (list, tuple):
         return [kind.__name__, [_encoded(item, enums) for item in value]]
     if kind in (dict, MappingProxyType):

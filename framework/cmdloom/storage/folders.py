@@ -25,6 +25,6 @@ def on_disk(folder: StrPath) -> str:
 PACKAGE_FOLDER = on_disk(os.path.dirname(os.path.dirname(__file__)))
 """Where cmdloom's files other than modules can be opened."""
 _IN_WHEEL = os.path.join(PACKAGE_FOLDER, "_project")
-OWN_PROJECT = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE_FOLDER))
+OWN_PROJECT = on_disk(_IN_WHEEL) if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE_FOLDER))
 """The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
 OWN_LOCALES = os.path.join(OWN_PROJECT, LOCALES_FOLDER)

@@ -172,6 +172,8 @@ class JsonType(ValueType):
 
 
 _TYPES: dict[str, ValueType] = {}
+_READY: dict[str, ValueType] = {}
+"""Those whose modules are completely imported."""
 
 
 @cache
@@ -187,16 +189,17 @@ def all_types() -> dict[str, ValueType]:
 
 def type_of(parameter: Parameter) -> ValueType:
     name = parameter.type if parameter.enum is None else ENUM
-    return _TYPES.get(name) or _imported(name)
+    return _READY.get(name) or _READY.setdefault(name, _imported(name))
 
 
 def _imported(name: str) -> ValueType:
     """Tries the modules of the common types first, since some of the others are slow to import."""
     for module in ("containers", "paths", "dates", "attachments"):
-        import_module(f"{__package__}.{module}")
-        if name in _TYPES:
-            return _TYPES[name]
-    return all_types()[name]
+        if name not in _TYPES:
+            import_module(f"{__package__}.{module}")
+    found = _TYPES.get(name) or all_types()[name]
+    import_module(type(found).__module__)  # Waits, if another thread is still running that module.
+    return found
 
 
 def width_of(parameter: Parameter) -> int:

@@ -14,7 +14,7 @@ def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
         return _answered_by_original(parsed)
     # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
     is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
-    ours = [(t.option.parameter.name, t) for t in parsed.shared if t.option and t.option.parameter._is_global]
+    ours = [(t.option.parameter.name, t) for t in parsed.understood if t.option and t.option.parameter._is_global]
     if parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours):
         return None
     for name, token in reversed(ours):
@@ -27,7 +27,7 @@ def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
 
 def _answered_by_original(parsed: ParsedCall) -> list[str] | None:
     """For an option such as `--version`, which prints and exits. The command's name is left out, so it can't run."""
-    for token in parsed.shared:
+    for token in parsed.understood:
         if (option := token.option) and option.parameter.wrapped and token.value is True:
             group = next(each for each in parsed.node.groups if any(p is option.parameter for p in each.group.options))
             return [*filter(None, group.name.split(".")), token.spelling]
