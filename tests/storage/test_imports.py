@@ -29,7 +29,7 @@ FOR_RUN = (
 )
 FOR_HELP = (
     "cli.commandline help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping "
-    "i18n.cells parsing.usage running.signals"
+    "i18n.cells parsing.usage running.signals types.limits"
 )
 FOR_TAB = (
     "completion completion.answer completion.fish completion.shell_lexer completion.shells "
@@ -70,7 +70,7 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
     shown, modules = start(root, *words, env=env)
     own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
-    allowed = imported_by([*STANDARD.split(), "atexit", "signal", "unicodedata", "warnings"]) | {
+    allowed = imported_by([*STANDARD.split(), "atexit", "math", "signal", "unicodedata", "warnings"]) | {
         "cmdloom",
         *(f"cmdloom.{n}" for n in own),
     }
