@@ -69,7 +69,7 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     yield Case("lazy click, 1,000 commands", write_lazy_click(folder / "lazy", 1000), call)
     own = {size: write_cmdloom(folder / f"cmdloom{size}", size) for size in (10, 1000, 10_000)}
     for size, script in own.items():
-        yield Case(f"run, {size:,} commands", script, call, target=1.5 if size > 1000 else 1.25)
+        yield Case(f"run, {size:,} commands", script, call, target=1.4 if size > 1000 else 1.05)
     yield Case("help in Japanese, 1,000", own[1000], ["task7", "--lang", "ja", "--help"], "作業 7", 1.35)
     for label, line, word in (
         ("a name", "task70", "task707"),
@@ -77,7 +77,7 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
         ("all", "", "task999"),
     ):
         env = {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": f"app {line}"}
-        yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 1.25, env)
+        yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 1.05 if line else 1.25, env)
     yield Case("top-level help, 10,000", own[10_000], ["--help"], "task9999", 5, every=3)
     yield Case("mistyped command, 10,000", own[10_000], ["tsak7707"], '"task7707"', 2.5, exit_code=2)
     slow = write_cmdloom(folder / "slow", 10)

@@ -13,7 +13,7 @@ from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.parsing.matching import Arguments
 from cmdloom.registry.plugins import PluginProblem
 from cmdloom.registry.registry import Commands
-from cmdloom.running.caller import Caller
+from cmdloom.running.caller import Caller, default_caller
 from cmdloom.running.confirming import confirm_with
 from cmdloom.running.engine import Engine
 from cmdloom.running.preparing import Request
@@ -105,7 +105,7 @@ class App:
         """Run a line such as `/roll 20`."""
         if keywords:
             return self._execute(line, **keywords)
-        return Run(self._engine.execute(line, Caller(languages=self._engine.languages)))
+        return Run(self._engine.execute(line, default_caller(self._engine.languages)))
 
     def close(self) -> None:
         """Cancel the runs that allow it, and wait for every handler."""

@@ -63,8 +63,8 @@ class FormMatch(ValueSource):
         scalars, by_name, values = signature.scalars, signature.by_name, self.values
         for name, value in given.items():
             if name in scalars and (converted := scalars[name].convert(value, by_name[name], name)):
-                values[name] = converted[0]
-                self.cost += converted[1]
+                values[name], cost = converted
+                self.cost += cost
             else:
                 self._convert(by_name[name], value)
 

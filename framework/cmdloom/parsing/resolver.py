@@ -62,6 +62,9 @@ class ArgumentResolver:
                     values[name], origins[name] = self._supplied(parameter, match, name in silenced)
                 elif name in unlimited:
                     values[name] = given[name]
+                elif name in match.signature.only_limited:
+                    values[name] = given[name]
+                    check_limits(given[name], parameter, name)
                 else:
                     values[name] = self._validate(given[name], parameter, name, True)
         except InvalidValue as invalid:

@@ -32,7 +32,9 @@ class SignatureIndex:
         self.by_name |= {parameter.name: parameter for parameter in parameters}
         self.scalars = {p.name: type_of(p) for p in parameters if _is_scalar(p)}
         """The type of each parameter whose value is converted in one step."""
-        self.unlimited = {p.name for p in parameters if _is_unlimited(p)}
+        self.only_limited = {p.name for p in parameters if _has_only_limits(p)}
+        """Those whose converted values go to the handler as they are, if they are within their limits."""
+        self.unlimited = {p.name for p in parameters if p.name in self.only_limited and not _has_limits(p)}
         parts = [part for parameter in parameters for part in with_parts(parameter)]
         self.opens_files = any(type_of(part).is_opened for part in parts)
         self.is_simple = not any(
@@ -95,7 +97,14 @@ def _is_scalar(parameter: Parameter) -> bool:
     return type_of(parameter).json_schema.get("type") not in ("array", "object") and not parameter.stdin
 
 
-def _is_unlimited(parameter: Parameter) -> bool:
-    """Whether any converted value goes to the handler as it is."""
-    limits = (parameter.allowed, parameter.min, parameter.max, parameter.pattern, parameter.items, parameter.fields)
-    return all(limit is None for limit in limits) and not parameter.secret and not type_of(parameter).is_path
+def _has_only_limits(parameter: Parameter) -> bool:
+    kind = type_of(parameter)
+    return (
+        parameter.items is None
+        and parameter.fields is None
+        and not (parameter.secret or kind.is_path or kind.is_untyped)
+    )
+
+
+def _has_limits(parameter: Parameter) -> bool:
+    return any(limit is not None for limit in (parameter.allowed, parameter.min, parameter.max, parameter.pattern))

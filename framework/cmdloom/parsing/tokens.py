@@ -163,12 +163,18 @@ def _add_option(
 ) -> int:
     """With an `offset`, the value starts there in the same word."""
     option = options[spelling]
+    if spelling in option.switches and not offset:
+        tokens.append(make(Token, (spelling, option, option.switches[spelling], at, len(words[at]))))
+        return at
     arity = option.arity
     if offset:
         value = words[at][offset:]
-    elif spelling in option.switches or arity is NO_WORD or not _has_value(option, options, words, at + 1):
-        value = option.switches.get(spelling, None if arity is ONE_WORD else option.bare)
-        tokens.append(make(Token, (spelling, option, value, at, len(words[at]))))
+    elif (
+        arity is NO_WORD
+        or at + 1 == len(words)
+        or not ((arity is ONE_WORD and option.is_plain) or _takes(option, options, words[at + 1]))
+    ):
+        tokens.append(make(Token, (spelling, option, None if arity is ONE_WORD else option.bare, at, len(words[at]))))
         return at
     else:
         at += 1
@@ -177,12 +183,13 @@ def _add_option(
     return at if option.is_plain else _add_further_words(tokens, options, words, at, is_attached=offset > 0)
 
 
-def _has_value(option: Option, options: OptionTable, words: Sequence[str], at: int) -> bool:
-    if at == len(words) or option.arity is ATTACHED_WORD:
+def _takes(option: Option, options: OptionTable, word: str) -> bool:
+    """Whether the word after an option is its value."""
+    if option.arity is ATTACHED_WORD:
         return False
     if option.arity is ONE_WORD:
-        return option.is_plain or not (option.parameter.greedy and is_option(words[at], options))
-    return not (is_option(words[at], options) if option.parameter.bare is None else words[at].startswith("-"))
+        return not (option.parameter.greedy and is_option(word, options))
+    return not (is_option(word, options) if option.parameter.bare is None else word.startswith("-"))
 
 
 def _add_further_words(

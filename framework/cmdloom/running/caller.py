@@ -71,6 +71,13 @@ class Caller(Frozen):
                 self.say.warn(Message("call.deprecated", name=display_name(parameter), text=text))
 
 
+def default_caller(languages: Languages) -> Caller:
+    """`Caller(languages=languages)` in a third of the time, for the plainest call from Python."""
+    caller = object.__new__(Caller)
+    caller.__dict__["languages"] = languages
+    return caller
+
+
 def program_caller(
     app: Application, program: str, options: Mapping[str, Any], root: str = "", scope: object = None
 ) -> Caller:

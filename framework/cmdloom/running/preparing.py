@@ -89,15 +89,16 @@ def _choose(
     node: TreeNode, bindings: Sequence[Binding], parsed: ParsedCall | None, request: Any, execution: Execution
 ) -> tuple[Binding, FormMatch]:
     caller, nested = execution.caller, execution.parent is not None
-    sources, matches = caller.sources, []
+    sources = caller.sources
     if caller.config and not nested:
         sources = sources_of_command(caller, node, [each.signature for each in bindings])
-    for number, binding in enumerate(bindings):
-        arguments = make(Arguments, ((), NO_NAMES, parsed.forms[number])) if parsed else request[1]
-        if caller.policy and not nested:
-            signatures = [each.signature for each in bindings]
-            chosen = caller.policy.choose(signatures, arguments, sources)
-            return bindings[signatures.index(chosen.signature)], chosen
+    if caller.policy and not nested:  # It is given values by name, never words.
+        signatures = [each.signature for each in bindings]
+        chosen = caller.policy.choose(signatures, request[1], sources)
+        return bindings[signatures.index(chosen.signature)], chosen
+    matches: list[FormMatch] = []
+    for binding in bindings:
+        arguments = make(Arguments, ((), NO_NAMES, parsed.forms[len(matches)])) if parsed else request[1]
         matches.append(match := FormMatch(binding.signature, arguments, sources))
         if len(bindings) == 1 and match.fits:
             return binding, match
