@@ -55,9 +55,9 @@ async def over_http(words: list[str]) -> AsyncIterator[object]:
     command = [sys.executable, *words, "--http", "--port", "0"]
     server = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.PIPE)
     try:
-        line = (await server.stderr.readline()).decode()
-        url = re.search(r"http://\S+/mcp", line)
-        assert url, line
+        shown = (await server.stderr.readuntil(b"/mcp")).decode()  # A warning about the number of tools comes first.
+        url = re.search(r"http://\S+/mcp", shown)
+        assert url, shown
         async with (
             httpx2.AsyncClient(trust_env=False, timeout=120) as http,
             streamable_http_client(url[0], http_client=http) as streams,
