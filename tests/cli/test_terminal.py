@@ -1,5 +1,7 @@
 """Prompts and results in a pseudo-terminal."""
 
+import time
+
 import pytest
 
 from support import main_command, process
@@ -48,6 +50,7 @@ def test_missing_values_are_asked_for_until_they_are_usable(command):
 def test_a_prompt_can_be_left(command, key, code):
     with Screen([*command, "join"]) as screen:
         screen.wait_for("Your age:")
+        time.sleep(0.3)  # Python's `input` misses a signal between readline's prompt and its wait for a key.
         screen.type(key)
         assert screen.exit_code() == code
         assert "Traceback" not in screen.text

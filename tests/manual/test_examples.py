@@ -6,6 +6,7 @@ test_setups.py has the blocks that need more than that.
 """
 
 import re
+import shutil
 
 import pytest
 
@@ -28,6 +29,8 @@ def test_examples(page, bash, tmp_path, monkeypatch):
                 if call.startswith("cd "):
                     folder /= call[3:]
                     continue
+                if call.startswith("git ") and not shutil.which("git"):
+                    pytest.skip("git is not installed")
                 shown, pattern = bash(call, folder).stdout, re.escape(expected).replace("\\.\\.\\.\\\n", "(?s:.*)")
                 assert re.fullmatch(pattern, shown), f"$ {call}\n{shown}"
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -12,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import mcp
+import pytest
 
 from manual_pages import PAGES, blocks, file_name
 from model_server import ModelServer, calls
@@ -53,6 +55,7 @@ def test_the_agents_first_run(bash, tmp_path):
     assert shown.endswith(expected.replace("15", server.results[0]))
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 def test_the_ci_job(bash, tmp_path):
     job = next(body for heading, body in blocks("checking.md") if file_name(heading) == "ci.sh")
     commit = "git add . && git -c user.name=CI -c user.email=ci@example.com commit -qm First"

@@ -9,9 +9,11 @@ if TYPE_CHECKING:
     from cmdloom.running.caller import Caller
     from cmdloom.running.state import RunState
 
+Watchers = tuple["Callable[[RunState], None]", ...]
+
 
 class ActiveRuns:
-    watchers: "tuple[Callable[[RunState], None], ...]" = ()
+    watchers: Watchers = ()
     """Called with every run of every caller, before it starts."""
     is_closed = False
 
