@@ -49,7 +49,7 @@ def call_completer(
 
 
 def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:
-    """The `ctx` of a call with the arguments typed so far, and defaults for the others."""
+    """The `ctx` of a call with the arguments typed so far. The others come from their usual sources."""
     node, catalogs = parsed.node, (parsed.node.suite or engine.languages).catalogs
     sources = caller.sources
     with suppress(UsageError):  # A configuration file may be broken.

@@ -72,7 +72,7 @@ class Caller(Frozen):
 
 
 def default_caller(languages: Languages) -> Caller:
-    """`Caller(languages=languages)` in a third of the time, for the plainest call from Python."""
+    """Equal to `Caller(languages=languages)` but faster, for the plainest call from Python."""
     caller = object.__new__(Caller)
     caller.__dict__["languages"] = languages
     return caller

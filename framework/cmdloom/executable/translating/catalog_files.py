@@ -58,7 +58,7 @@ def new_catalog(locales: Path, language: str, domain: str) -> CatalogFile:
     return CatalogFile(locales / language / "LC_MESSAGES" / f"{domain}.po", language, plural_forms(language))
 
 
-def open_catalog(path: Path, language: str) -> CatalogFile:
+def read_catalog_file(path: Path, language: str) -> CatalogFile:
     """The catalog, or a `CatalogError` if any of it can't be understood."""
     catalog = read_catalog(path, language)
     file = CatalogFile(path, language, f"nplurals={catalog.num_plurals}; plural={plural_rule(catalog)};")

@@ -11,7 +11,7 @@ from cmdloom.executable.invocation import translator
 from cmdloom.executable.keys import handler_modules, spec_text_uses
 from cmdloom.executable.projects import project_root
 from cmdloom.executable.translating.audience import is_builtin_text, is_for_users
-from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, open_catalog
+from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, read_catalog_file
 from cmdloom.executable.translating.entries import Entry
 from cmdloom.executable.translating.headers import plural_forms
 from cmdloom.executable.translating.merging import CatalogPlan
@@ -74,16 +74,16 @@ class ProjectCatalogs:
     @cached_property
     def _last_template(self) -> dict[str, Entry]:
         with suppress(CatalogError):
-            return open_catalog(self.locales / f"{DOMAIN}.pot", "").live
+            return read_catalog_file(self.locales / f"{DOMAIN}.pot", "").live
         return {}
 
     @cached_property
     def _framework(self) -> CatalogFile:
-        return open_catalog(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
+        return read_catalog_file(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
 
     @cached_property
     def _builtin_texts(self) -> dict[str, Entry]:
-        entries = open_catalog(self._framework.path.with_stem(DOMAIN), "en").live
+        entries = read_catalog_file(self._framework.path.with_stem(DOMAIN), "en").live
         return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
 
 
@@ -134,6 +134,6 @@ def _catalogs(engine: Engine, problems: list[Problem]) -> Iterator[CatalogFile]:
     for language in dict.fromkeys([*languages.of_project, *additions]):
         for path in map(Path, filter(None, (own.get(language), additions.get(language)))):
             try:
-                yield open_catalog(path, language)
+                yield read_catalog_file(path, language)
             except CatalogError as error:
                 problems.append(problem_at(path, (error.line, 1), Message("i18n.bad_catalog", reason=error.reason)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cmdloom.agents.runner.client import ModelClient
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.translating.add import catalogs_of, folder_name, is_source_language
-from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, open_catalog
+from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, read_catalog_file
 from cmdloom.executable.translating.entries import Entry
 from cmdloom.executable.translating.merging import CatalogPlan, merged
 from cmdloom.executable.translating.model_requests import request, translations
@@ -94,7 +94,7 @@ def _save(
 ) -> None:
     """The file is read again, since a translator may have saved it while the model worked."""
     try:
-        now = open_catalog(file.path, file.language) if file.path.exists() else replace(file, saved=None)
+        now = read_catalog_file(file.path, file.language) if file.path.exists() else replace(file, saved=None)
     except CatalogError as error:
         raise CommandError(Message("i18n.edited", path=shown_path(file.path))) from error
 
