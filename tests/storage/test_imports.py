@@ -7,7 +7,7 @@ import pytest
 
 from support import catalog, process, write_files
 
-STANDARD = "contextvars errno gc importlib.machinery importlib.util json keyword threading typing"
+STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io json keyword threading typing"
 OWN = {
     "": "binding cli i18n loading model parsing registry running spec start storage types",
     "binding": "modules",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from cmdloom.executable.invocation import translator
@@ -61,14 +61,14 @@ class ProjectCatalogs:
             return CatalogPlan(file, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
         is_shipped = str(file.path) in FRAMEWORK_CATALOGS.files.values()
         if is_shipped and file.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
-            sources, keys = self._framework.live, set(self._framework.live)
+            sources, keys = _framework_messages().live, set(_framework_messages().live)
         else:
-            sources = self._builtin_texts | self._framework.live
+            sources = _builtin_texts() | _framework_messages().live
             shipped = set() if is_shipped else _shipped_keys(file.language)
             new = {key for key in sources.keys() - shipped if everything or is_for_users(key)}
             keys = new | (sources.keys() & file.by_key.keys())
         return CatalogPlan(
-            file, dict.fromkeys(keys, NeededEntry()), sources, is_source=file.path == self._framework.path
+            file, dict.fromkeys(keys, NeededEntry()), sources, is_source=file.path == _framework_messages().path
         )
 
     @cached_property
@@ -77,14 +77,16 @@ class ProjectCatalogs:
             return read_catalog_file(self.locales / f"{DOMAIN}.pot", "").live
         return {}
 
-    @cached_property
-    def _framework(self) -> CatalogFile:
-        return read_catalog_file(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
 
-    @cached_property
-    def _builtin_texts(self) -> dict[str, Entry]:
-        entries = read_catalog_file(self._framework.path.with_stem(DOMAIN), "en").live
-        return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
+@cache
+def _framework_messages() -> CatalogFile:
+    return read_catalog_file(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
+
+
+@cache
+def _builtin_texts() -> dict[str, Entry]:
+    entries = read_catalog_file(_framework_messages().path.with_stem(DOMAIN), "en").live
+    return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
 
 
 def _shipped_keys(language: str) -> set[str]:
