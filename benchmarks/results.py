@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import TextIO
 
@@ -92,7 +91,7 @@ def compare(app: cmdloom.App) -> bool:
     for title, ours, theirs, most in cases:
         our_target, their_target = (terminal, pipe) if ours is table else (file, file)
         rounds = [(seconds(ours, our_target), seconds(theirs, their_target)) for _ in range(ROUNDS)]
-        taken, base = map(median, zip(*rounds, strict=True))
+        taken, base = map(min, zip(*rounds, strict=True))
         print(f"{title}: {taken / base:.2f} (at most {most}; {taken * 1000:.0f} ms)", flush=True)
         missed |= taken / base > most
     return missed

@@ -129,11 +129,11 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
             if number % case.every == 0:
                 case.seconds.append(case.run(python)[0])
     base, by_label = every_case[0], {case.label: case for case in every_case}
-    print(f"1.00 is {median(base.seconds) * 1000:.1f} ms; medians of up to {rounds} interleaved rounds")
-    yield from ((case.label, median(case.seconds) / median(base.seconds), case.target) for case in every_case[1:])
-    before, after = (median(by_label[f"its {kind} run"].seconds) for kind in ("original's", "wrapped"))
-    yield "added by wrapping", (after - before) / median(base.seconds), 0.8
-    small, large = (median(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
+    print(f"1.00 is {min(base.seconds) * 1000:.1f} ms; the fastest of up to {rounds} interleaved rounds")
+    yield from ((case.label, min(case.seconds) / min(base.seconds), case.target) for case in every_case[1:])
+    before, after = (min(by_label[f"its {kind} run"].seconds) for kind in ("original's", "wrapped"))
+    yield "added by wrapping", (after - before) / min(base.seconds), 0.8
+    small, large = (min(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
     yield "no cache, 10,000 against 1,000", large / small, 12
     yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 1.3
 
