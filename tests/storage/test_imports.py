@@ -97,3 +97,11 @@ def test_a_usage_error_does_not_wait_for_the_handlers(root, words, expected):
     write_files(root, {"handlers.py": "raise RuntimeError('imported')"})
     shown = process([sys.executable, "-m", "cmdloom", "-C", str(root), "run", *words])
     assert (shown.returncode, expected in shown.stderr, "imported" in shown.stderr) == (2, True, False)
+
+
+def test_a_scope_imports_no_pathlib(project, start):
+    suite = "{handlers: handlers, commands: {where: {human_name: W}}}"
+    root = project(suite, "def place(): return 'here'\ndef where(ctx): return ctx.scope", "scope: handlers:place")
+    start(root, "where")
+    shown, modules = start(root, "where")
+    assert (shown, "pathlib" in modules - imported_by(["sys"])) == ("here", False)

@@ -160,9 +160,8 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
         yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language).strip())
     if parameter.env:
         first, *others = variables_of(parameter)
-        sign = "$" * (
-            f"${first}" in say("note.env", name=first)
-        )  # An application's translation may have one before the name.
+        # An application's translation may have a `$` before the name.
+        sign = "$" * (f"${first}" in say("note.env", name=first))
         yield say("note.env", name=[first, *(sign + name for name in others)])
     if parameter.stdin:
         yield say("note.stdin")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from math import isfinite
 from typing import Any, get_args, get_origin
 
@@ -110,9 +111,7 @@ class ClickTypes:
         )
 
     def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
-        if not (file := file_of(mode, encoding)):
-            self._note(name, "type")
-        return file or Parameter(type="path", dash=True)
+        return file_of(mode, encoding, partial(self._note, name))
 
 
 def is_typer(value: object) -> bool:

@@ -4,6 +4,7 @@ import argparse
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -225,9 +226,7 @@ class _Parameters:
         if isinstance(kind, type) and issubclass(kind, PurePath):
             return Parameter(type="path")
         if type(kind).__name__ == "FileType":
-            if not (file := file_of(getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None))):
-                self._note(name, "type")
-            return file or Parameter(type="path", dash=True)
+            return file_of(getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None), partial(self._note, name))
         type_name = next((each for key, each in _TYPES.items() if key is kind), None)
         if type_name is None:
             self._note(name, "own_type")

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import PurePath
@@ -192,11 +192,12 @@ def list_of(item: Parameter) -> Parameter:
     return Parameter(type="list", items=item)
 
 
-def file_of(mode: str, encoding: str | None) -> Parameter | None:
-    """None for a mode that a spec can't have."""
+def file_of(mode: str, encoding: str | None, note: Callable[[str], None]) -> Parameter:
+    """A path, for a mode that a spec can't have. `note` is then given the reason."""
     mode = mode.replace("t", "")
     if mode not in FILE_MODES:
-        return None
+        note("type")
+        return Parameter(type="path", dash=True)
     return Parameter(type="file", mode=None if mode == "r" else mode, encoding=None if "b" in mode else encoding)
 
 

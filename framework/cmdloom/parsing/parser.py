@@ -143,7 +143,9 @@ class ParsedCall(NamedTuple):
     @property
     def understood(self) -> Sequence[Token]:
         """`shared`, without what was read from a word with an unknown letter, such as the `-h` of `-hunter2`."""
-        readings = [(*self.shared, *tokens) for tokens in self.forms or [()]] if self.shared else [()]
+        if not self.shared:
+            return ()
+        readings = [(*self.shared, *tokens) for tokens in self.forms or [()]]
         misread = set.intersection(*({token.word for token in tokens if token.is_unknown} for tokens in readings))
         return [token for token in self.shared if token.word not in misread]
 

@@ -1,12 +1,12 @@
 """Turning a handler's exception into the error that its caller gets."""
 
-import sys
 from contextlib import suppress
 
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import CallError, CommandError, SpecError, UsageError, error_text
 from cmdloom.parsing.secrets import Secrets
+from cmdloom.types.values import is_instance_of
 
 
 class HandlerExit(CommandError):
@@ -39,7 +39,7 @@ def is_cancellation(error: BaseException, was_cancelled: bool) -> bool:
 
 
 def _is_from(module: str, error: BaseException) -> bool:
-    return isinstance(error, getattr(sys.modules.get(module), "CancelledError", ()))
+    return is_instance_of(error, module, "CancelledError")
 
 
 def _message_of(error: BaseException) -> Message | str:

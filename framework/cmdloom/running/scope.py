@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from threading import RLock
 from typing import Any
 
+from cmdloom.types.values import is_instance_of
+
 
 class Scope:
     """The scope of one group. While it is held it holds its `parent`, the scope of a group above."""
@@ -21,11 +23,9 @@ class Scope:
     def get(self) -> Any:
         with self._lock:
             if self._opener:
-                from pathlib import PurePath
-
                 value = self._opener()
                 # Before Python 3.13 a path is also a context manager.
-                if isinstance(value, AbstractContextManager) and not isinstance(value, PurePath):
+                if isinstance(value, AbstractContextManager) and not is_instance_of(value, "pathlib", "PurePath"):
                     self._value, self._manager = value.__enter__(), value
                 else:
                     self._value = value

@@ -12,7 +12,7 @@ _SavedText = list[Any]
 
 
 class Outline:
-    """Reads the JSON data of `outline_data`, so that loading it builds nothing."""
+    """Reads the JSON data of `outline_data`, so that loading it builds no records."""
 
     def __init__(self, data: dict[str, Any], catalogs: Catalogs) -> None:
         self._catalogs = catalogs

@@ -80,9 +80,13 @@ def as_text(value: object) -> str:
         return type(value).__name__
 
 
+def is_instance_of(value: object, module: str, name: str) -> bool:
+    """Like `isinstance`, without importing the module: unless something else has, no value is of its class."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
 def _is_date(value: object) -> "TypeGuard[date]":
-    """Without importing `datetime`: unless something else has, no value is a date."""
-    return isinstance(value, getattr(sys.modules.get("datetime"), "date", ()))
+    return is_instance_of(value, "datetime", "date")
 
 
 def _plain(value: object) -> str:

@@ -9,6 +9,7 @@ from cmdloom.binding.inspection import function_parameters
 from cmdloom.binding.modules import ProjectModules, plain_name
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.model.errors import EXIT_BROKEN_SPECS, CommandError
+from cmdloom.types.values import is_instance_of
 
 
 def run_original(modules: ProjectModules, wraps: str, program: str, words: Sequence[str], **for_click: Any) -> Any:
@@ -31,7 +32,7 @@ def is_click(target: object) -> bool:
 
 
 def is_parser(target: object) -> bool:
-    return isinstance(target, getattr(sys.modules.get("argparse"), "ArgumentParser", ()))
+    return is_instance_of(target, "argparse", "ArgumentParser")
 
 
 def call_entry_point(function: Callable[..., Any], words: Sequence[str]) -> Any:
