@@ -13,6 +13,7 @@ import cmdloom
 import desk
 from cmdloom.memory import Agent
 from cmdloom.testing import ScriptedModel
+from support import TOOL_COMMAND, process
 
 HERE = Path(__file__).parent
 
@@ -75,3 +76,18 @@ def test_desks_backups_working_copy_and_checkpoints(sample):
 
         assert after("/restore-checkpoint 20261225-092456-2eaf", "/apply-changes") == "Nora lit the lamp."
         assert after("/restore-backup 20261225-092456-24bc") == "Mara lit the lamp."
+
+
+def test_a_project_of_the_second_release(sample, tool):
+    root = sample("project-2")
+    assert tool("-C", root, "test") == (0, "1 passed, 0 failed, 0 skipped.\n", "")
+    assert "瓶を追加" in tool("-C", root, "run", "--lang", "ja", "jar", "--help").out
+    shown = tool("-C", root, "run", "--lang", "ja", "j", "--shelf", "2", "Jam", "--size", "large", "--no-config")
+    assert shown == (0, "large Jam on shelf 2: 7 日, 1.50\n", "")
+
+
+def test_an_imported_project_of_the_second_release(sample):
+    root = sample("imported-project-2")
+    assert process([*TOOL_COMMAND, "-C", root, "run", "hello", "Ada", "--loud"]).stdout == "HELLO, ADA!\n"
+    checked = process([*TOOL_COMMAND, "-C", root, "import", "--check"])
+    assert (checked.returncode, checked.stdout) == (0, "The specs are up to date.\n")
