@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 EXTRAS ?= test,lint
 
-.PHONY: demo quick test test-lowest test-released lint docs benchmark corpus conformance
+.PHONY: demo quick test test-lowest lint docs benchmark corpus conformance
 
 demo: .venv-demo/installed
 	rm -rf build/demo && mkdir -p build/demo
@@ -31,14 +31,6 @@ quick: $(VENV)/installed
 test-lowest:
 	mkdir -p build && $(PYTHON) .ci/lowest_versions.py > build/lowest.txt
 	$(MAKE) test VENV=.venv-lowest EXTRAS=test PINS="--constraint build/lowest.txt"
-
-# The examples, stored samples and tests of 0.1.0, unchanged, around today's package.
-test-released: $(VENV)/installed
-	rm -rf build/released && mkdir -p build/released
-	cp -R pyproject.toml hatch_build.py README.md LICENSE app.yaml command_specs locales framework build/released
-	tar -xzf tests/formats/release-0.1.0.tar.gz -C build/released
-	cd build/released && "$(abspath $(VENV))/bin/python" -m pytest -n auto examples tests/examples tests/formats \
-	  tests/memory/test_files.py tests/agents/test_runner_transcripts.py
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .

@@ -98,7 +98,7 @@ def compare(app: cmdloom.App) -> bool:
 
 
 def main() -> int:
-    with TemporaryDirectory() as folder, cmdloom.App(edition=2) as app:
+    with TemporaryDirectory() as folder, cmdloom.App() as app:
         os.environ.update(CMDLOOM_CACHE_DIR=folder, COLUMNS="80")
         suite = Path(folder, "results.yaml")
         suite.write_text(SUITE)

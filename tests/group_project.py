@@ -8,7 +8,6 @@ from support import catalog, write_files
 APP = """
 name: git
 version: "1.0"
-edition: 2
 footer: {key: footer}
 abbreviations: true
 env_prefix: GIT

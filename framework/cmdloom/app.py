@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.translator import Languages
 from cmdloom.loading import load_engine, register_suite
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.records import Command, Manifest, Suite
 from cmdloom.parsing.matching import Arguments
 from cmdloom.registry.plugins import PluginProblem
@@ -37,10 +36,8 @@ class _CallKeywords(TypedDict, total=False):
 class App:
     """A set of commands. `App()` is an empty one; `App.load` reads a project."""
 
-    def __init__(self, *, edition: int = 1) -> None:
-        if type(edition) is not int or edition not in EDITIONS:
-            raise ValueError(f"edition must be one of {', '.join(map(str, EDITIONS))}, not {edition!r}")
-        manifest, languages = Manifest(name="app", edition=edition), Languages()
+    def __init__(self) -> None:
+        manifest, languages = Manifest(name="app"), Languages()
         configure_languages(languages, manifest)
         self._engine = Engine(manifest, languages, ProjectModules(os.getcwd()))
 

@@ -58,7 +58,7 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     fresh.raise_problems(fresh.registry.add(registered, problems) or fresh.bind_all(), language)
     for loaded in registered:
         fresh.languages.offer_languages_of(loaded.catalogs)
-    fresh.watchers = old.watchers
+    fresh.runs.watchers = old.runs.watchers
     fresh.plugins.warn(language)
     return fresh
 

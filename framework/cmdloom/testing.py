@@ -52,11 +52,11 @@ class StatusLog:
         self._engine = engine_of(app)
 
     def __enter__(self) -> Self:
-        self._engine.watchers += (self._watch,)
+        self._engine.runs.watchers += (self._watch,)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._engine.watchers = tuple(other for other in self._engine.watchers if other != self._watch)
+        self._engine.runs.watchers = tuple(other for other in self._engine.runs.watchers if other != self._watch)
 
     def _watch(self, state: RunState) -> None:
         last = dict.fromkeys(("status", "sub_status", "progress"))

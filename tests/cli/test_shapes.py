@@ -84,7 +84,7 @@ def run(cli):
         ("talk -vvv", TALK | {"verbose": 3}),
         ("talk -v --verbose --no-colour", TALK | {"verbose": 2, "colour": False}),
         ("talk -t a --tag=b -tc", TALK | {"tag": ["a", "b", "c"]}),
-        ("talk --tag --help", TALK | {"tag": ["--help"]}),
+        ("talk --tag=--help", TALK | {"tag": ["--help"]}),
         ("exec -it web -- ls -l --help", {"pod": "web", "command": ["ls", "-l", "--help"], "stdin": True, "tty": True}),
         ("pr merge 7 --squash", {"number": 7, "squash": True, "rebase": False}),
         ("pr land 7", {"number": 7, "squash": False, "rebase": False}),

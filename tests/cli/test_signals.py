@@ -94,9 +94,7 @@ ENDING = [getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGQUIT
 def make(project, tmp_path, monkeypatch):
     monkeypatch.setenv("LOG", str(tmp_path / "log"))
     monkeypatch.chdir(tmp_path)  # For a core dump.
-    return lambda edition=2: project(
-        SUITE, HANDLERS, f"{{edition: {edition}, scope: 'handlers:opened', builtins: [shell]}}"
-    )
+    return lambda: project(SUITE, HANDLERS, "{scope: 'handlers:opened', builtins: [shell]}")
 
 
 def notes():
@@ -139,7 +137,7 @@ def through_click(root):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", ["plain", "threaded", "awaiting", "stream", "flow", "shell"])
 def test_a_termination_signal_at_any_moment(make, name, seed):
-    chance, root = random.Random(f"{name} {seed}"), make(seed % 2 + 1)
+    chance, root = random.Random(f"{name} {seed}"), make()
     start = [main_command(root), [*TOOL_COMMAND, "-C", root, "run"], through_click(root)][seed]
     with started([*start, name], b"/plain\n/plain\n") as child:
         time.sleep(chance.uniform(0, 0.05))
@@ -169,15 +167,15 @@ def test_an_idle_shell_ends(make):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_one_ctrl_c_stops_a_loop_of_commits(make, tmp_path, seed):
-    with started([*main_command(make(seed % 2 + 1)), "flow", "--memory", tmp_path / "m.db"]) as child:
+    with started([*main_command(make()), "flow", "--memory", tmp_path / "m.db"]) as child:
         time.sleep(random.Random(seed).uniform(0, 0.1))
         child.send_signal(signal.SIGINT)
-        assert (child.wait(30), child.stderr.read()) == (-signal.SIGINT if seed % 2 else 130, b"Stopped.\n")
+        assert (child.wait(30), child.stderr.read()) == (-signal.SIGINT, b"Stopped.\n")
     assert_clean()
 
 
 def test_ctrl_c_gives_up_the_wait_for_a_lock(make, tmp_path):
-    command = [*main_command(make(1)), "step", "--memory", tmp_path / "m.db"]
+    command = [*main_command(make()), "step", "--memory", tmp_path / "m.db"]
     assert process(command).returncode == 0
     os.remove(os.environ["LOG"])
     with closing(sqlite3.connect(tmp_path / "m.db", isolation_level=None)) as other:
@@ -185,7 +183,7 @@ def test_ctrl_c_gives_up_the_wait_for_a_lock(make, tmp_path):
         with started(command) as child:
             time.sleep(0.3)
             child.send_signal(signal.SIGINT)
-            assert (child.wait(30), child.stderr.read()) == (130, b"Stopped.\n")
+            assert (child.wait(30), child.stderr.read()) == (-signal.SIGINT, b"Stopped.\n")
         assert other.execute("SELECT count(*) FROM entries").fetchone() == (1,)
 
 
@@ -198,11 +196,11 @@ def test_the_python_api_finishes_a_section(make):
 
 
 @pytest.mark.parametrize(
-    ("edition", "name", "code", "said"),
-    [(1, "stream", 0, b"may not have been saved"), (2, "stream", 141, b"did not finish"), (2, "reading", 0, b"")],
+    ("name", "code", "said"),
+    [("stream", 141, b"did not finish"), ("reading", 0, b"")],
 )
-def test_a_closed_pipe(make, edition, name, code, said):
-    with started([*main_command(make(edition)), name]) as child:
+def test_a_closed_pipe(make, name, code, said):
+    with started([*main_command(make()), name]) as child:
         child.stdout.readline()
         child.stdout.close()
         assert child.wait(60) == code

@@ -10,7 +10,6 @@ from support import write_files
 
 APP = """
 name: shelf
-edition: 2
 config: true
 builtins: [config, shell, agent]
 options:

@@ -44,7 +44,7 @@ def forms(*signatures):
 
 def translated(text):
     files = {"locales/ja/LC_MESSAGES/messages.po": catalog({"Open": "開く"})}
-    return {"app": f"edition: 2\ndescription: {text}", "files": files}
+    return {"app": f"description: {text}", "files": files}
 
 
 def app(text):
@@ -73,7 +73,6 @@ FIELDS = "type: object, fields: [{name: f}%s]"
 CASES = [
     ("Suite.commands", commands("c: ()"), commands("c: (), d: ()"), "command-added / command-removed"),
     ("Suite.handlers", suite("handlers: x, commands: {c: {human_name: C}}"), command(""), "field-changed"),
-    ("Manifest.edition", app(""), app("edition: 2"), "behavior-changed"),
     ("Parameter.flags", parameter("option: true"), parameter("option: true, flags: [--p, -x]"), "field-changed / option-removed"),
     ("Parameter.switches", parameter("option: true"), parameter("option: true, switches: {--a: a}"), "field-changed / option-removed"),
     ("Parameter.switches", parameter("switches: {--a: a}"), parameter("switches: {--a: b}"), "behavior-changed"),

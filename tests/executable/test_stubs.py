@@ -30,9 +30,7 @@ commands:
     ],
 )
 def test_it_adds_what_is_missing_and_changes_nothing_else(project, tool, holder, before):
-    root = project(
-        SUITE % holder, before.encode("latin-1"), "{edition: 2, disabled_checks: [no-description, nothing-for-model]}"
-    )
+    root = project(SUITE % holder, before.encode("latin-1"), "{disabled_checks: [no-description, nothing-for-model]}")
     assert tool("-C", root, "stubs").code == 0
     after = (root / "handlers.py").read_bytes().decode("latin-1")
     lines = iter(after.splitlines())

@@ -9,7 +9,7 @@ import cmdloom
 from cmdloom.cli.commandline import CommandLine
 
 (SCRATCH / "command_specs").mkdir()
-(SCRATCH / "app.yaml").write_text("{name: app, edition: 2, config: true, options: [{name: level, default: a}]}")
+(SCRATCH / "app.yaml").write_text("{name: app, config: true, options: [{name: level, default: a}]}")
 (SCRATCH / "suite.yaml").write_text(SUITE, encoding="utf-8")
 APP = cmdloom.App.load(SCRATCH)
 APP.register(SCRATCH / "suite.yaml", HANDLERS)

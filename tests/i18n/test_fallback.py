@@ -26,7 +26,7 @@ TEXTS = [f"text{number}" for number in range(1 << len(FOLDERS))]
 
 @pytest.fixture
 def reading(load):
-    def make(catalogs, app="edition: 2"):
+    def make(catalogs, app=""):
         files = {f"locales/{name}/LC_MESSAGES/messages.po": catalog(entries) for name, entries in catalogs.items()}
         return load(SUITE, HANDLERS, app, files)
 
@@ -81,15 +81,15 @@ def test_every_text_comes_from_the_catalog_that_gnu_gettext_takes(reading, tmp_p
     ],
 )
 def test_the_choice_for_a_plain_text(reading, monkeypatch, folders, app, variables, found):
-    loaded = reading({name: {"Say it": name} for name in folders.split()}, f"edition: 2\n{app}")
+    loaded = reading({name: {"Say it": name} for name in folders.split()}, app)
     for variable in variables.split():
         monkeypatch.setenv(*variable.split("="))
     assert loaded.commands["say"].human_name.get() == within(loaded, lambda ctx: ctx.text("Say it")) == found
 
 
-def test_keys_and_the_frameworks_messages_fall_back_too_in_edition_1(reading, monkeypatch):
+def test_keys_and_the_frameworks_messages_fall_back_too(reading, monkeypatch):
     app = reading({"ja": {"a": "ja", "b": "ja", "c": "ja"}, "uk": {"a": "uk"}, "ru": {"b": "ru"}}, "language: ja")
-    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
     monkeypatch.setenv("LANGUAGE", "uk:ru:zh_CN")
     assert app.execute_line("/say a b c").result() == ["uk", "ru", "ja"]
     assert "命令" in str(app.execute_line("/x").exception())
@@ -101,13 +101,9 @@ def test_the_fallback_language_serves_the_frameworks_messages(reading):
     assert str(app.execute_line("/", language="de").exception()) == "No command was given."
 
 
-def test_edition_1_shows_a_plain_text_as_written(reading):
-    assert reading({"ja": {"Say it": "言う"}}, "").commands["say"].human_name.get("ja") == "Say it"
-
-
-def test_an_empty_application_of_edition_2_translates_a_registered_suite(project):
+def test_an_empty_application_translates_a_registered_suite(project):
     root = project(SUITE, HANDLERS, files={"locales/ja/LC_MESSAGES/messages.po": catalog({"Say it": "言う"})})
-    with cmdloom.App(edition=2) as app:
+    with cmdloom.App() as app:
         app.register(root / "command_specs/suite.yaml")
         assert app.commands["say"].human_name.get("ja") == "言う"
 

@@ -86,10 +86,19 @@ def test_a_deprecated_command_warns_and_runs(app, capsys):
 def modelled_words(text):
     """The grammar as regular expressions; None for an unclosed quote."""
     escape = r'\\[ \u3000"\\]'
-    if re.sub(escape, "", text).count('"') % 2:
+    double = rf'"(?:{escape}|[^"])*+"'
+    single_word = rf"""(?=')(?:{escape}|{double}|'[^']*'|[^ \u3000"'])++"""
+    other_word = rf"""(?!')(?:{escape}|{double}|[^ \u3000"])++"""
+    word = rf"(?:{single_word}|{other_word})(?![^ \u3000])"
+    if not re.fullmatch(rf"(?:{word}|[ \u3000])*+", text):
         return None
-    words = re.findall(rf'(?:{escape}|"(?:{escape}|[^"])*+"|[^ \u3000"])+', text)
-    return [re.sub(f'{escape}|"', lambda found: found[0][1:], word) for word in words]
+
+    def unquoted(piece):
+        return piece[0][1:-1] if piece[0][0] == "'" else re.sub(f'{escape}|"', lambda found: found[0][1:], piece[0])
+
+    return [
+        re.sub(f"{escape}|{double}" + "|'[^']*'" * (each[0] == "'"), unquoted, each) for each in re.findall(word, text)
+    ]
 
 
 @pytest.mark.parametrize("seed", range(3))

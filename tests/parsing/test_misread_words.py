@@ -27,11 +27,9 @@ SPACES = "\u3000\xa0\u2003\u2009\u202f\u200b\ufeff\u2028"
 DASHES = "ーｰ－‐‑‒–—―−﹣─"
 
 
-@pytest.fixture(params=[1, 2])
-def say(cli, request):
-    call = cli(SAY, HANDLERS, f"edition: {request.param}")
-    call.edition = request.param
-    return call
+@pytest.fixture
+def say(cli):
+    return cli(SAY, HANDLERS)
 
 
 def test_an_option_behind_look_alikes_is_refused(say):
@@ -61,7 +59,7 @@ def test_other_words_are_data(say, word):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_flag_is_never_lost(load, seed):
-    app, pick = load(SAY, HANDLERS, "edition: 2"), random.Random(seed).choice
+    app, pick = load(SAY, HANDLERS), random.Random(seed).choice
     for _ in range(200):
         flag = "".join(pick("---" + DASHES) if char == "-" else char for char in pick(["--dry-run", "-n"]))
         run = app.execute_line(f"/say {pick(['a', '章', '-l x', '--label=x'])}{pick(' ' + SPACES)}{flag}")
@@ -69,17 +67,17 @@ def test_a_flag_is_never_lost(load, seed):
 
 
 @pytest.mark.parametrize(
-    ("words", "label", "advice"),
+    ("words", "advice"),
     [
-        ("--label --dry-run", "--dry-run", "--label=--dry-run"),
-        ("-l --help", "--help", "--label=--help"),
-        ("-label x", "abel", "write --label"),
+        ("--label --dry-run", "--label=--dry-run"),
+        ("-l --help", "--label=--help"),
+        ("-label x", "write --label"),
     ],
 )
-def test_an_option_as_a_value(say, words, label, advice):
+def test_an_option_as_a_value(say, words, advice):
     result = say(f"--output json say {words}")
     assert advice in result.stderr
-    assert result.exit_code == 2 if say.edition == 2 else json.loads(result.stdout)["label"] == label
+    assert result.exit_code == 2
 
 
 @pytest.mark.parametrize("words", ["--label=--dry-run", "--label --other", "-lx", "--label -n"])
@@ -128,10 +126,10 @@ def test_other_spellings_of_a_value(load, fields, word, value):
     assert run.exit_code == 2 if value is None else run.result() == {"p": value}
 
 
-def test_a_looser_reading_takes_no_call_from_another_form(load):
+def test_a_type_reads_all_its_spellings_alike(load):
     forms = "[{handler: say, signature: [{name: n, type: integer}]}, {handler: say}]"
     app = load(f"{{handlers: handlers, commands: {{go: {{human_name: G, forms: {forms}}}}}}}", HANDLERS)
-    assert [app.execute_line(f"/go {word}").result() for word in ("16", "0x10")] == [{"n": 16}, {}]
+    assert [app.execute_line(f"/go {word}").result() for word in ("16", "0x10")] == [{"n": 16}] * 2
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ KINDS = {"click": [*SHARED_KINDS, "case"], "argparse": [*SHARED_KINDS, "greedy",
 def application(folder, signatures):
     commands = {f"c{n}": {"human_name": "Go", "handler": "go", "signature": each} for n, each in enumerate(signatures)}
     (folder / "suite.yaml").write_text(json.dumps({"commands": commands}), "utf-8")
-    app = cmdloom.App(edition=2)
+    app = cmdloom.App()
     app.register(folder / "suite.yaml", {"go": lambda **named: named})
     return app
 

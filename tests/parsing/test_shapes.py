@@ -57,7 +57,7 @@ def app(tmp_path_factory):
     entries = (f"  {name}: {{<<: *go, signature: [{each}]}}\n" for name, each in SIGNATURES.items())
     head = "x-go: &go {human_name: Go, handler: go, read_only: true}\nenums: {colour: [Red, green]}\n"
     suite = f"handlers: handlers\n{head}commands:\n{''.join(entries)}"
-    files = {"command_specs/suite.yaml": suite, "handlers.py": HANDLERS, "app.yaml": "edition: 2"}
+    files = {"command_specs/suite.yaml": suite, "handlers.py": HANDLERS}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CMDLOOM_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         root = write_files(tmp_path_factory.mktemp("shapes"), files)

@@ -86,7 +86,7 @@ def test_a_console_script_warns_in_the_callers_language_and_goes_on(host, instal
 
 
 def test_check_counts_a_skipped_plugin_as_a_warning(project, install, tool):
-    root = project(app="{plugins: host.plugins, edition: 1}")
+    root = project(app="{plugins: host.plugins}")
     install(plugin("plug_a", handlers="raise ImportError('no')"))
     outcome = tool("-C", root, "check", "--strict")
     assert (outcome.code, outcome.err) == (1, "")
@@ -112,11 +112,9 @@ def test_a_package_that_has_moved_is_found_in_its_new_place(host, install, tmp_p
             assert app.execute("plug_a.run").result() == 2
 
 
-@pytest.mark.parametrize(("edition", "expected"), [(1, "Run it"), (2, "Le lancer")])
-def test_a_plugins_own_edition_decides_whether_its_plain_texts_are_translated(host, install, edition, expected):
+def test_a_plugins_plain_texts_are_translated(host, install):
     files = plugin("plug_a", "go: {human_name: Run it, handler: run}")
-    files["plug_a/app.yaml"] = f"edition: {edition}"
     files["plug_a/locales/fr/LC_MESSAGES/messages.po"] = catalog({"Run it": "Le lancer"})
     install(files)
     title = cmdloom.App.load(host).commands["go"].human_name
-    assert (title.get("fr"), title.get("ja")) == (expected, "Run it")
+    assert (title.get("fr"), title.get("ja")) == ("Le lancer", "Run it")

@@ -110,8 +110,6 @@ def raising(error):
         (RuntimeError(), "RuntimeError"),
         (KeyError("id"), "KeyError: 'id'"),
         (SystemExit("enough"), "enough"),
-        (SystemExit(5), "The handler called sys.exit(5)."),
-        (SystemExit(), "The handler called sys.exit(0)."),
     ],
 )
 def test_an_exception_fails_the_run_and_is_its_cause(within, error, message):

@@ -137,7 +137,6 @@ def test_clashes_are_errors_at_the_later_parameter(problems, first, second, expe
     [
         ("types: {a: {type: b}, b: {type: a}}", '"a"'),
         ("types: {a: {type: list, items: a}}", '"a"'),
-        ("types: {integer: {min: 1}}", '"integer"'),
         ("types: {a: {type: integer, pattern: x}}", "pattern"),
         ("types: {a: integer}", "mapping"),
         ("parameter_sets: {a: [{use: a}]}", '"a"'),

@@ -80,6 +80,6 @@ def test_round_trip(load, seed):
     text = dump(
         styled({"handlers": "handlers", "commands": {name: command_data(each) for name, each in commands.items()}})
     )
-    app = load(None, "def go(ctx): ...", "edition: 2", {"command_specs/written.yaml": text.encode()})
+    app = load(None, "def go(ctx): ...", None, {"command_specs/written.yaml": text.encode()})
     for name, command in commands.items():
         assert app.commands[name] == command

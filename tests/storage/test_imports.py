@@ -13,7 +13,7 @@ OWN = {
     "binding": "modules",
     "cli": "process streams",
     "i18n": "catalogs languages messages translator",
-    "model": "editions errors frozen global_options problems records",
+    "model": "errors frozen global_options problems records",
     "parsing": "lines matching parser signatures sources tokens",
     "registry": "application entry_points index plugins registry suites tree",
     "running": "active caller engine",

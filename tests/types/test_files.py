@@ -119,7 +119,7 @@ def test_a_usage_error_opens_nothing(bench, work, line):
     ("then", "code"),
     [
         (raising(ValueError("no")), 1),
-        (raising(SystemExit(3)), 1),
+        (raising(SystemExit(3)), 3),
         (raising(KeyboardInterrupt()), 130),
         (lambda ctx: ctx.set_exit_code(3), 3),
         (lambda ctx: ctx.fail("no"), 1),
@@ -133,11 +133,9 @@ def test_a_file_is_replaced_only_on_exit_code_0(bench, work, then, code):
 
 
 @pytest.mark.parametrize(("code", "text"), [(0, "new"), (4, "old")])
-def test_sys_exit_decides_in_edition_2(cli, work, code, text):
+def test_sys_exit_decides(cli, work, code, text):
     suite = json.dumps({"handlers": "handlers", "commands": {"go": {"human_name": "Go", "signature": [TARGET]}}})
-    run = cli(
-        suite, f"def go(target):\n    with target: target.write('new')\n    raise SystemExit({code})", "edition: 2"
-    )
+    run = cli(suite, f"def go(target):\n    with target: target.write('new')\n    raise SystemExit({code})")
     assert (run("go in").exit_code, (work / "in").read_text()) == (code, text)
 
 
@@ -165,7 +163,7 @@ def test_a_deferred_run_keeps_its_file_until_it_answers(bench, work):
 def test_a_handler_that_is_abandoned_leaves_no_draft(project, work):
     go = {"human_name": "Go", "signature": [TARGET], "async": True}
     handlers = "import time\ndef go(target):\n    print('started', flush=True)\n    time.sleep(30)"
-    root = project(json.dumps({"handlers": "handlers", "commands": {"go": go}}), handlers, "edition: 2")
+    root = project(json.dumps({"handlers": "handlers", "commands": {"go": go}}), handlers)
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([*main_command(root), "go", "in"], **streams) as child:
         child.stdout.readline()

@@ -10,7 +10,6 @@ from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.output import Output
 from cmdloom.cli.streams import discard_output, flush_error, is_terminal, reader_has_left, tell
 from cmdloom.cli.terminal import Terminal
-from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import (
     EXIT_FAILED,
     EXIT_PIPE_CLOSED,
@@ -113,7 +112,7 @@ class TerminalCall:
             self._engine.runs.wait_until_idle(self._caller)
             return self._stopped()
         if state.error and reader_has_left(_root_cause(state.error)):
-            return self._cut_short(state, parsed)
+            return self._cut_short(parsed)
         if state.error:
             return self._failed(state.error, state)
         say = self._caller.say
@@ -134,17 +133,13 @@ class TerminalCall:
         tell(after_echo + self._caller.say("run.stopped"))
         return EXIT_STOPPED
 
-    def _cut_short(self, state: RunState, parsed: ParsedCall) -> int:
+    def _cut_short(self, parsed: ParsedCall) -> int:
         discard_output()
         say, command = self._caller.say, parsed.node.command
         if command is None or command.read_only:
             return 0
-        if self._engine.edition.reports_closed_pipe:
-            tell(self._error_line(say("run.pipe_closed")))
-            return EXIT_PIPE_CLOSED
-        if state.scope_rolled_back:
-            tell(say("warning", message=Message("run.rolled_back")))
-        return 0
+        tell(self._error_line(say("run.pipe_closed")))
+        return EXIT_PIPE_CLOSED
 
     def _failed(self, error: CallError, state: RunState) -> int:
         if isinstance(error, HandlerExit):

@@ -129,7 +129,7 @@ class CommandLine(Frozen):
                     self._bind(parsed, caller)
                     code = call.run(parsed)
         finally:
-            if code == EXIT_STOPPED and engine.edition.ends_by_sigint:
+            if code == EXIT_STOPPED:
                 signals.end_by_ctrl_c()
         return code
 

@@ -59,7 +59,7 @@ class Terminal:
         write(sys.stderr, prompt)
         return _read_line()
 
-    def confirm(self, question: str, state: RunState) -> bool:
+    def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
         if self._says_yes:
             return True
         say = self._say

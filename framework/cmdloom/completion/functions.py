@@ -70,12 +70,11 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
         node.groups,
         None,
         catalogs,
-        engine.edition,
     )
     with context_for(engine, engine.runs, caller, call) as ctx:
         for pair in option_matches(engine.tree, node, caller, parsed):
             try:
-                resolve_options([pair], ArgumentResolver(Secrets(), engine.edition), options, origins, lambda: ctx)
+                resolve_options([pair], ArgumentResolver(Secrets()), options, origins, lambda: ctx)
             except UsageError:  # A required one may be yet to come.
                 options |= _so_far(pair[1])[0]
     return context_for(engine, engine.runs, caller, call._replace(scope=scope_for(node, caller, lambda: options)))

@@ -176,7 +176,7 @@ def _parse_yaml(text: str, path: Path) -> Any:
 
     collector = ProblemCollector(path)
     try:
-        root = compose(text.replace("\r\n", "\n"), collector, keeps_trailing_spaces=True)
+        root = compose(text.replace("\r\n", "\n"), collector)
     except UnreadableSpec as error:
         raise mistake(error.place[0], error.what) from None
     for problem in collector.problems:

@@ -7,10 +7,10 @@ from cmdloom.cli.streams import tell
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.lints import lint
 from cmdloom.executable.projects import load_project
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import EXIT_BROKEN_SPECS, EXIT_FAILED
 from cmdloom.model.problems import Problem, shown_path
 from cmdloom.running.context import Context
+from cmdloom.spec.reader import OBSOLETE_FIELD
 from cmdloom.spec.source import ready_to_show
 
 
@@ -27,13 +27,9 @@ def check(ctx: Context, strict: bool, agents: bool) -> object:
     counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
     summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
     data = {"errors": errors, "warnings": warnings, "problems": [as_data(problem) for problem in problems]}
-    if (
-        "edition" not in engine.manifest._places
-        and not errors
-        and not ctx.options.get("quiet")
-        and ctx.options.get("output") == "text"
-    ):
-        tell(say("check.no_edition", latest=max(EDITIONS)))
+    if (place := engine.manifest._places.get(OBSOLETE_FIELD)) and not ctx.options.get("quiet"):
+        where = f"{shown_path(engine.manifest.path)}:{place[0]}"
+        tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
     return report(ctx, data, [*map(str, problems), summary])
 
 

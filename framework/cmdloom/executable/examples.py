@@ -113,7 +113,7 @@ def _run_example(ctx: Context, engine: Engine, example: Example, options: Mappin
         language=engine.languages.default,
         options=options,
         config=configuration_for(engine, options),
-        confirm=lambda question, state: says_yes,
+        confirm=lambda question, state, default: says_yes,
         agent=agent_for(engine, engine.tree.global_values(options)),
         watch=lambda state: ctx.on_cancel(state.cancel),
     )

@@ -63,7 +63,7 @@ def _resolved_options(
     for _, match in option_matches(engine.tree, engine.tree.root, caller, None):
         if not match.fits:
             raise UsageError(explain_mismatch([match]))
-        ArgumentResolver(Secrets(), engine.edition).resolve(match, values, origins)
+        ArgumentResolver(Secrets()).resolve(match, values, origins)
     return values, origins
 
 

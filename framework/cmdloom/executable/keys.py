@@ -54,11 +54,6 @@ def key_uses(engine: Engine) -> Iterator[KeyUse]:
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
-    return (use for use in spec_text_uses(engine) if engine.edition.translates_plain or not use.is_plain)
-
-
-def spec_text_uses(engine: Engine) -> Iterator[KeyUse]:
-    """Includes the plain texts that edition 1 does not translate."""
     yield from text_uses(engine.manifest)
     shared = {parameter for members in engine.manifest.parameter_sets.values() for parameter in members}
     for loaded in engine.index.own:

@@ -79,9 +79,8 @@ class Catalogs:
         self.default = default
         self.fallbacks: tuple[str, ...] = ()
         """The application's languages for a reader whose own have no entry."""
-        self.source: str | None = None
-        """The language of the plain texts, if they are their own `msgid`s."""
-        self.c_locale_wins = False
+        self.source = default
+        """The language of the plain texts, which are their own `msgid`s."""
         self._tables: dict[str, Table] = {}
 
     @cached_property
@@ -110,13 +109,11 @@ class Catalogs:
 
     def source_folder(self) -> str:
         """The default language's folder, if it has one. `en_GB` is a translation of plain texts in `en`."""
-        if self.source is None:
-            return self.serving(self.default)
         return next(iter(covering_languages(self.source, tuple(self.files))), "")
 
     def is_key(self, identifier: str) -> bool:
         """Whether what a handler passes to `ctx.text` is a key, and not a plain text."""
-        return self.source is None or looks_like_key(identifier) or identifier in self._source_entries()
+        return looks_like_key(identifier) or identifier in self._source_entries()
 
     def has_plural(self, key: str) -> bool:
         return isinstance(self.table(self.default).entries.get(key), list)
@@ -140,7 +137,7 @@ class Catalogs:
 
     def translation(self, identifier: str, source: Entry, language: str | None, values: Mapping[str, object]) -> str:
         """A plain text in the first of the reader's languages that has it. The source language always does."""
-        tags, own, count = self._tags(language), self.source or self.default, values.get("n")
+        tags, own, count = self._tags(language), self.source, values.get("n")
         available = tuple(self.files) if self.source_folder() else (*self.files, own)
         names = (name for name in search_order(tags, available, own, True) if name in self.files)
         text = next(filter(None, (self.find(identifier, name, source, count) for name in names)), None)
@@ -152,10 +149,10 @@ class Catalogs:
     def _tags(self, language: str | None) -> tuple[str, ...]:
         if isinstance(language, Language):
             return language.tags
-        return self.reader_tags(wanted_languages(language, self.c_locale_wins))
+        return self.reader_tags(wanted_languages(language))
 
     def reader_tags(self, wanted: list[str]) -> tuple[str, ...]:
-        return (*wanted, *self.fallbacks, self.source or self.default)
+        return (*wanted, *self.fallbacks, self.source)
 
     def is_pseudo(self, tags: tuple[str, ...]) -> bool:
         return tags[0] == PSEUDO and PSEUDO not in self.files

@@ -103,14 +103,14 @@ def is_c_locale(tag: str) -> bool:
     return _parse(tag).language in ("c", "posix")
 
 
-def wanted_languages(explicit: str | None, c_locale_wins: bool = False) -> list[str]:
+def wanted_languages(explicit: str | None) -> list[str]:
     """The tags to try, in order, before the project's default."""
     environ = os.environ
     if chosen := explicit or environ.get("CMDLOOM_LANG"):
         return [chosen]
     wanted = []
     locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or _display_language()
-    if c_locale_wins and locale in ("", "C", "POSIX"):
+    if locale in ("", "C", "POSIX"):
         return []
     for tag in [*environ.get("LANGUAGE", "").split(":"), locale]:
         if is_c_locale(tag):

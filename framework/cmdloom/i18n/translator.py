@@ -64,7 +64,7 @@ class Languages:
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
         catalogs, own = open_catalogs(folder, default=next(fallbacks, self.default)), self.catalogs
         catalogs.fallbacks = (*own.fallbacks, self.default)
-        catalogs.source, catalogs.c_locale_wins = own.source, own.c_locale_wins
+        catalogs.source = own.source
         return catalogs
 
     def offer_languages_of(self, catalogs: Catalogs) -> None:
@@ -97,7 +97,7 @@ class Languages:
         if isinstance(explicit, Language):
             tags = explicit.tags
         else:
-            tags = self.catalogs.reader_tags(wanted_languages(explicit, self.catalogs.c_locale_wins))
+            tags = self.catalogs.reader_tags(wanted_languages(explicit))
         language = Language(next(filter(None, map(self.find, tags)), self.default))
         language.tags = tags
         return Translator(self, language)

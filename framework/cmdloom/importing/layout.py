@@ -14,7 +14,7 @@ _DEFAULT_HELP = ("-h", "--help")
 
 def program_data(program: Program, known_sets: Sets | None = None) -> Data:
     """`app`, `groups` and `commands`. A project that has `known_sets` gets no new ones, so that its edits stay put."""
-    manifest = replace(program.manifest, edition=2, help_severity=False, disabled_checks=_unmet_checks(program))
+    manifest = replace(program.manifest, help_severity=False, disabled_checks=_unmet_checks(program))
     if sorted(manifest.global_options.get("help", _DEFAULT_HELP)) == sorted(_DEFAULT_HELP):
         manifest = replace(manifest, global_options={})
     tops = {name.partition(".")[0] for each in program.commands for name in (each.name, *each.aliases)}

@@ -77,7 +77,7 @@ class _Cleaner:
         shown = [self._replaced(each) for each in words]
         changes: dict[str, Any] = {}
         if parameter.type == "path" and words[0] != shown[0] == shown[1] and re.match(r"~/|\.(/|$)", shown[0]):
-            changes["default"] = Path(shown[0])  # Edition 2 expands `~/`.
+            changes["default"] = Path(shown[0])  # A run expands `~/`.
         elif parameter.default is not None and (words[0] != words[1] or words[0] != shown[0]):
             changes = {"default": None, "optional": True} if not parameter.counted else {"default": 0}
         elif shown[0] != shown[2] or parameter.required != real.required:  # The environment may supply it.

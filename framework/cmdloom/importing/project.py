@@ -19,6 +19,7 @@ from cmdloom.importing.merging import Specs
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import CommandError
 from cmdloom.spec.project import manifest_path
+from cmdloom.spec.reader import OBSOLETE_FIELD
 from cmdloom.spec.writer import Data
 from cmdloom.storage.folders import SPECS_FOLDER
 from cmdloom.storage.saving import replace_file
@@ -42,7 +43,9 @@ def read_record(root: Path) -> Record | None:
         data = json.loads(path.read_bytes())
         if data["version"] > RECORD_VERSION:
             raise CommandError(Message("import.newer_record", path=quoted(str(path))))
-        return Record(str(data["source"]), {part: dict(data["specs"][part]) for part in ("app", "groups", "commands")})
+        specs = {part: dict(data["specs"][part]) for part in ("app", "groups", "commands")}
+        specs["app"].pop(OBSOLETE_FIELD, None)
+        return Record(str(data["source"]), specs)
     except (ValueError, KeyError, TypeError) as error:
         raise CommandError(Message("import.damaged_record", path=quoted(str(path)))) from error
 

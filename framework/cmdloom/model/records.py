@@ -58,7 +58,7 @@ class Text(_Record):
         catalogs, plain = self._catalogs, self.plain or ""
         if self.key is not None:
             return catalogs.text(self.key, language, {})
-        if not (catalogs.source and self.translate and (words := plain.strip())):
+        if not (self.translate and (words := plain.strip())):
             return plain
         return plain.replace(words, catalogs.translation(message_id(words, self.context), words, language, {}), 1)
 
@@ -232,7 +232,6 @@ class Manifest(_FileRecord):
     name: str | None = None
     version: str | None = None
     description: Text | None = None
-    edition: int = 1
     language: str = "en"
     fallback_language: str | None = None
     main: str | None = None

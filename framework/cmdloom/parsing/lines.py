@@ -24,7 +24,7 @@ class Word(NamedTuple):
     open_quote: bool
 
 
-def scan_line(line: str, single_quotes: bool = False) -> Iterator[Word]:
+def scan_line(line: str) -> Iterator[Word]:
     """The words of a line, which may be unfinished."""
     letters: list[str] = []
     start, quote, escaped = -1, "", False
@@ -38,7 +38,7 @@ def scan_line(line: str, single_quotes: bool = False) -> Iterator[Word]:
                 letters, start = [], -1
         else:
             start = index if start < 0 else start
-            is_mark = char == '"' or (char == "'" and single_quotes and line[start] == "'")
+            is_mark = char == '"' or (char == "'" and line[start] == "'")
             if is_mark and quote in ("", char):
                 quote = "" if quote else char
             elif char == "\\" and quote != "'" and index + 1 < len(line) and line[index + 1] in _ESCAPABLE:
@@ -49,7 +49,7 @@ def scan_line(line: str, single_quotes: bool = False) -> Iterator[Word]:
         yield Word("".join(letters), start, len(line), bool(quote))
 
 
-def split_line(line: str, single_quotes: bool = False) -> list[str]:
+def split_line(line: str) -> list[str]:
     """The words of a whole line, without its slash."""
     if len(line) > 1000 and is_too_long(line):
         raise UsageError(Message("line.too_long", limit=MAX_TEXT_MB))
@@ -58,7 +58,7 @@ def split_line(line: str, single_quotes: bool = False) -> list[str]:
         raise UsageError(Message("line.no_slash"))
     if '"' not in body and "'" not in body and "\\" not in body and body.isascii() and body.isprintable():
         return body[1:].split()
-    words = list(scan_line(body[1:], single_quotes))
+    words = list(scan_line(body[1:]))
     if words and words[-1].open_quote:
         raise UsageError(Message("line.open_quote"))
     return [word.text for word in words]

@@ -9,7 +9,7 @@ from cmdloom.model.records import Parameter
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import ABSENT, UNATTENDED, Sources, Validate, ValueSource, from_text, read_stdin
 from cmdloom.parsing.tokens import END_OF_OPTIONS, Token, form_tokens, is_doubtful, record_option
-from cmdloom.types.base import LOOSE, STDIN_WORD, Words, convert, type_of
+from cmdloom.types.base import STDIN_WORD, Words, convert, type_of
 from cmdloom.types.options import display_name
 from cmdloom.types.values import InvalidValue
 
@@ -36,6 +36,8 @@ class FormMatch(ValueSource):
     errors: tuple[InvalidValue, ...] = ()
     missing: tuple[Parameter, ...] = ()
     needs_prompt = False
+    skips_optional = False
+    """It fits only by leaving out an optional parameter that comes before a required one."""
     is_doubtful = False
     """One of its tokens is."""
     is_typed = False
@@ -74,7 +76,7 @@ class FormMatch(ValueSource):
         self.missing = tuple(parameter for parameter, source in found.items() if source is None)
         self.needs_prompt = any(source and source.is_interactive for source in found.values())
         if named is not self.given and not all(parameter.option for parameter in self.missing):
-            self.given, self.cost = named, LOOSE  # `[A] B` with one word: A is filled last.
+            self.given, self.skips_optional = named, True  # `[A] B` with one word: A is filled last.
             self.rest = self.signature.place(positional, named, as_words, sparingly=True)
             self._find_missing(positional, named, as_words)
 
@@ -185,7 +187,7 @@ def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
 
 
 def _rank(fit: FormMatch) -> tuple[int, ...]:
-    return fit.cost >= LOOSE, fit.signature.is_free, fit.needs_prompt, fit.cost, len(fit.signature.parameters)
+    return fit.skips_optional, fit.signature.is_free, fit.needs_prompt, fit.cost, len(fit.signature.parameters)
 
 
 def winning_signature(signatures: Sequence[SignatureIndex], call: Arguments | Sequence[str]) -> SignatureIndex | None:

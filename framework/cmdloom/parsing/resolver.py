@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.i18n.messages import Message, escape_controls
-from cmdloom.model.editions import Edition
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Parameter, holds_secret
 from cmdloom.parsing.matching import FormMatch
@@ -42,12 +41,11 @@ Helper = Callable[..., Any]
 class ArgumentResolver:
     """Makes a handler's arguments from a match that fits, and records each secret among them."""
 
-    __slots__ = ("_edition", "_paths", "_secrets")
+    __slots__ = ("_paths", "_secrets")
 
-    def __init__(self, secrets: Secrets, edition: Edition, paths: PathRules | None = None) -> None:
+    def __init__(self, secrets: Secrets, paths: PathRules | None = None) -> None:
         self._secrets = secrets
         self._paths = paths
-        self._edition = edition
 
     def resolve(
         self, match: FormMatch, values: dict[str, Any], origins: dict[str, str], exclusive: Sequence[Sequence[str]] = ()
@@ -97,7 +95,7 @@ class ArgumentResolver:
 
     def _supplied(self, parameter: Parameter, match: FormMatch, is_silenced: bool) -> tuple[Any, str]:
         for source in (match, *match.sources.ordered):
-            if source is DEFAULT and self._edition.default_reads_stdin and names_stdin(parameter.default, parameter):
+            if source is DEFAULT and names_stdin(parameter.default, parameter):
                 source = StdinDefaultSource(match.sources.user)
             if (
                 not (is_silenced and source.yields_to_rivals)
@@ -131,7 +129,7 @@ class ArgumentResolver:
             raise InvalidValue(Message("tool.no_dash", name=name))  # Standard input is its host's.
 
         def locate(path: "Path") -> "Path":
-            if self._edition.expands_home and not (given and is_model):
+            if not (given and is_model):
                 path = with_home(path)
             if rules is None:
                 return path

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import SpecError, UsageError
 from cmdloom.model.global_options import global_options
 from cmdloom.model.problems import Problem
@@ -25,7 +24,6 @@ class Application:
         self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
     ) -> None:
         self.manifest = manifest
-        self.edition = EDITIONS[manifest.edition]
         self.languages = languages
         self.modules = modules
         self.name = manifest.name or os.path.basename(modules.folder)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from cmdloom.binding.modules import ProjectModules
 from cmdloom.i18n.messages import Message, quoted
 from cmdloom.i18n.translator import Languages, Translator
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.errors import describe_exception
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.problems import Problem
@@ -53,7 +52,7 @@ class Plugins:
                 continue
             catalogs, modules = self._languages.catalogs_of(os.path.join(root, LOCALES_FOLDER)), ProjectModules(root)
             project = replace(manifest_in(root, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
-            catalogs.source = project.language if EDITIONS[project.edition].translates_plain else None
+            catalogs.source = project.language
             files, problems = suite_files(root, catalogs, project)
             suites = [LoadedSuite(file, modules, binder_for(root), origin=name) for file in files]
             if bind and not (problems or any(file.validate() for file in files)):

@@ -6,7 +6,6 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Parameter
 from cmdloom.parsing.lines import split_line
@@ -24,21 +23,6 @@ Delegates = Mapping[str, Callable[[Any], Any]]
 """The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
 _WITHOUT_OPTIONS = ("completion", "config", "docs")
 """The builtins that work even if the application's options are missing or invalid."""
-_FIRST_OPTIONS = {
-    "agent": (
-        "model",
-        "base_url",
-        "allow",
-        "destructive",
-        "workspace",
-        "transcript",
-        "system",
-        "max_rounds",
-        "timeout",
-    ),
-    "serve": ("allow", "destructive", "workspace", "http", "host", "port", "token"),
-}
-"""The options that these builtins were released with. One that was added later must not hide an application's."""
 
 
 class CommandTree:
@@ -53,7 +37,6 @@ class CommandTree:
         delegates: Delegates,
     ) -> None:
         self.index = index
-        self.edition = EDITIONS[manifest.edition]
         self.delegates = delegates
         self._nodes: dict[str, TreeNode] = {}
         self.globals = framework
@@ -95,13 +78,6 @@ class CommandTree:
         node.suite = index.suite_of(name) if node.command else None
         if name.partition(".")[0] in _WITHOUT_OPTIONS and index.is_builtin(name):
             node.groups, node.ignores_options = (), True
-        if name in _FIRST_OPTIONS and index.is_builtin(name):
-            (signature,) = node.signatures
-            signature.options = {
-                spelling: option
-                for spelling, option in signature.options.items()
-                if spelling not in self.root.shared.options or option.parameter.name in _FIRST_OPTIONS[name]
-            }
         return node
 
     @cached_property
@@ -126,7 +102,7 @@ class CommandTree:
         return f"--{name}" if option is None else next(iter(own_spellings(option_of(option))), None)
 
     def parse_line(self, line: str) -> ParsedCall:
-        return parse(self.root, split_line(line, self.edition.single_quotes_group), True)
+        return parse(self.root, split_line(line), True)
 
     def require(self, name: str) -> TreeNode:
         """The node for a command or an alias; raises `UsageError` if there is none."""

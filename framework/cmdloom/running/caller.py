@@ -38,7 +38,8 @@ class Caller(Frozen):
     agent: object = None
     sources: Sources = UNATTENDED
     config: Configuration | None = None
-    confirm: "Callable[[str, RunState], bool] | None" = None
+    confirm: "Callable[[str, RunState, bool | None], bool] | None" = None
+    """Answers a question, given the run that asks and the handler's default answer."""
     program: str | None = None
     """What usage lines start with; None for a slash."""
     root: str = ""

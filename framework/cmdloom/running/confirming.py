@@ -7,10 +7,10 @@ from threading import Event, Thread
 from cmdloom.running.state import RunState
 
 
-def confirm_with(answer: Callable[[str], object]) -> Callable[[str, RunState], bool]:
+def confirm_with(answer: Callable[[str], object]) -> Callable[[str, RunState, bool | None], bool]:
     """Wrap a `confirm=` callable so that cancelling an off-thread run stops the wait."""
 
-    def confirm(question: str, state: RunState) -> bool:
+    def confirm(question: str, state: RunState, default: bool | None) -> bool:
         if not state.off_thread:
             return bool(answer(question))
         from concurrent.futures import Future

@@ -71,7 +71,7 @@ class Context:
         return str(self._execution.caller.say.language)
 
     def text(self, key: str, /, **values: object) -> str:
-        """A text in the caller's language, by its key or, in edition 2, as written. `n=` picks a key's plural."""
+        """A text in the caller's language, by its key or as written. `n=` picks a key's plural."""
         catalogs, language = self._execution.call.catalogs, self._execution.caller.say.language
         if not catalogs.is_key(key):
             return catalogs.translation(key, key, language, values)
@@ -90,12 +90,14 @@ class Context:
         if not self._state.done:
             self._state.exit_code = code
 
-    def confirm(self, question: str) -> bool:
-        """Ask the caller. Returns False if nobody can answer or the run is cancelled."""
+    def confirm(self, question: str, *, default: bool | None = None) -> bool:
+        """Ask the caller. `default` is the answer for an empty reply, and for when there is nobody to ask."""
         ask, state = self._execution.caller.confirm, self._state
-        if ask is None or state.cancelled:
+        if state.cancelled:
             return False
-        return ask(state.secrets.mask(str(question)), state) and not state.cancelled
+        if ask is None:
+            return bool(default)
+        return ask(state.secrets.mask(str(question)), state, default) and not state.cancelled
 
     def set_status(self, text: str | None) -> None:
         self._state.show("status", self._masked(text))

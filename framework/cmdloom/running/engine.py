@@ -9,7 +9,7 @@ from cmdloom.i18n.translator import Languages
 from cmdloom.model.records import Manifest
 from cmdloom.registry.application import Application
 from cmdloom.registry.tree import Delegates
-from cmdloom.running.active import ActiveRuns, Watchers
+from cmdloom.running.active import ActiveRuns
 
 if TYPE_CHECKING:
     from cmdloom.running.caller import Caller
@@ -25,14 +25,6 @@ class Engine(Application):
     ) -> None:
         super().__init__(manifest, languages, modules, delegates)
         self.runs = ActiveRuns()
-
-    @property
-    def watchers(self) -> Watchers:
-        return self.runs.watchers
-
-    @watchers.setter
-    def watchers(self, watchers: Watchers) -> None:
-        self.runs.watchers = watchers
 
     def execute(self, request: "Request", caller: "Caller", uninterruptible: bool = False) -> "RunState":
         """Start a run. A wrong call or a failed handler ends the run with an error; nothing but Ctrl-C is raised."""

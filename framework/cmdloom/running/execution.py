@@ -131,7 +131,7 @@ class Execution:
             value = binding.call(ctx, arguments, self.call.rest)
             return self._drained(value) if type(value) in _UNFINISHED else value
         except SystemExit as exit:
-            if not self.call.edition.exit_sets_code or not isinstance(exit.code, int | None):
+            if not isinstance(exit.code, int | None):
                 raise
             if exit.code:
                 raise HandlerExit(Message("run.exited", code=int(exit.code)), int(exit.code)) from exit
@@ -232,7 +232,6 @@ class Execution:
             error = error or unwritten
         try:
             if self._scope:
-                state.scope_rolled_back = bool(error) and self._scope.is_entered
                 self._scope.release(error or state.failure())
             if self._files and not (error or state.failure() or state.exit_code):
                 self._files.commit()

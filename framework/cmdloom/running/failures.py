@@ -10,7 +10,7 @@ from cmdloom.types.values import is_instance_of
 
 
 class HandlerExit(CommandError):
-    """`sys.exit(n)` in edition 2. The command line shows no message for it."""
+    """A handler's `sys.exit(n)`. The command line shows no message for it."""
 
 
 def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> CallError:

@@ -34,11 +34,11 @@ def prepare_groups(
 
     def context() -> Any:
         """For the functions of options: it has the options before theirs, but no arguments and no scope."""
-        shared = options, origins, (), None, app.languages.catalogs, app.edition
+        shared = options, origins, (), None, app.languages.catalogs
         execution.begin(PreparedCall(None, SignatureIndex(()), {}, (), {}, *shared))
         return context_of(execution)
 
-    resolve_options(matches, ArgumentResolver(execution.state.secrets, app.edition), values, origins, context)
+    resolve_options(matches, ArgumentResolver(execution.state.secrets), values, origins, context)
     for _, match in matches:
         caller.warn_of_deprecated(match.signature.parameters, origins)
     execution.opens_files = any(match.signature.opens_files for _, match in matches)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol
 from cmdloom.binding.forms import Binding
 from cmdloom.binding.groups import GroupBinding
 from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.model.editions import Edition
 from cmdloom.model.records import Command
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.resolver import PathRules
@@ -34,8 +33,6 @@ class PreparedCall(NamedTuple):
     """Those whose options are in `options`."""
     scope: Scope | None
     catalogs: Catalogs
-    edition: Edition
-    """That of the command's own project, which may be a plugin."""
 
 
 class CallPolicy(Protocol):

@@ -6,7 +6,6 @@ from typing import Any
 
 from cmdloom.binding.forms import Binding
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
-from cmdloom.model.editions import Edition
 from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import make
 from cmdloom.model.records import Command
@@ -51,13 +50,13 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
         shared = tree.global_defaults, NO_NAMES, (), None
     binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
     if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
-        _check_typing(parsed, match, caller, app.edition)
-    signature, edition = match.signature, loaded.file.edition
+        _check_typing(parsed, match)
+    signature = match.signature
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    call = make(PreparedCall, (binding, signature, values, match.rest, origins, *shared, loaded.catalogs, edition))
+    call = make(PreparedCall, (binding, signature, values, match.rest, origins, *shared, loaded.catalogs))
     execution.begin(call)
-    resolver = ArgumentResolver(execution.state.secrets, edition, policy.paths(outer is not None) if policy else None)
+    resolver = ArgumentResolver(execution.state.secrets, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
     if not signature.is_simple:
         resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
@@ -69,7 +68,7 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
     return command
 
 
-def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition: Edition) -> None:
+def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
     """Catch an option that was read as a value."""
     tokens = (*parsed.shared, *match.tokens)
     if "".join(parsed.words).isascii() and not any(map(is_doubtful, tokens)):
@@ -80,9 +79,7 @@ def _check_typing(parsed: ParsedCall, match: FormMatch, caller: Caller, edition:
     if reason := disguised_option(parsed.words, match.tokens, parsed.shared, options):
         raise UsageError(reason)
     if reason := swallowed_option(parsed.words, tokens, options):
-        if edition.rejects_option_as_value:
-            raise UsageError(reason)
-        caller.say.warn(reason)
+        raise UsageError(reason)
 
 
 def _choose(

@@ -36,10 +36,6 @@ class Scope:
         yield self
         yield from self.parent.lineage() if self.parent else ()
 
-    @property
-    def is_entered(self) -> bool:
-        return any(scope._manager is not None for scope in self.lineage())
-
     def hold(self) -> None:
         with self._lock:
             self._holders += 1

@@ -61,7 +61,6 @@ class RunState:
     """It is to be cancelled as soon as it can be."""
     is_finishing = False
     """The handler has returned, and the scope is being left."""
-    scope_rolled_back = False
     leave_scope: Callable[[BaseException], None] | None = None
     """For a process that ends without waiting for the handler."""
     _guards = 0

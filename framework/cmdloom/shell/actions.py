@@ -24,7 +24,7 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
         return 0
     try:
         line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
-        parsed = session.parse(split_line(line, session.engine.edition.single_quotes_group))
+        parsed = session.parse(split_line(line))
         if topic := _help_topic(session, parsed):
             _show(session, _page(session, parsed._replace(node=topic[0], start=len(parsed.words)), topic[1]))
         elif parsed.node.command is None:

@@ -67,7 +67,7 @@ class Session:
     def _scan(self, line: str) -> list[Word]:
         body = line.lstrip(SPACES)
         start = len(line) - len(body) + body.startswith(SLASHES)
-        return list(scan_line(" " * start + line[start:], self.engine.edition.single_quotes_group))
+        return list(scan_line(" " * start + line[start:]))
 
     def parse(self, words: Sequence[str], defaults: bool = True) -> ParsedCall:
         """The application's names win; a second slash always means the shell's own command."""

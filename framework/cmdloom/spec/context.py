@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.editions import Edition
 from cmdloom.model.frozen import Frozen, replace
 from cmdloom.model.records import Parameter, Place, Text
 from cmdloom.spec.source import ProblemCollector
@@ -74,7 +73,6 @@ def placed(value: Any, place: Place) -> Any:
 class SpecContext:
     collector: ProblemCollector
     catalogs: Catalogs
-    edition: Edition
     types: Definitions[Parameter]
     """The project's own, enums among them."""
     sets: Definitions[tuple[Parameter, ...]]

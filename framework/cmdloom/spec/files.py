@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.frozen import replace
 from cmdloom.model.problems import Problem
 from cmdloom.model.records import Manifest, Suite
@@ -63,7 +62,6 @@ class SuiteFile(SpecFile):
     ) -> None:
         """`project` is the `app.yaml` that the suite is read with. Pass its `stamp_for_suites` to compute that once."""
         super().__init__(path, catalogs, root)
-        self.edition = EDITIONS[project.edition]
         self.stamp = self.stamp and f"{self.stamp} {project_stamp or stamp_for_suites(project)}"
         self._project = project
 
@@ -90,7 +88,7 @@ def stamp_for_suites(project: Manifest) -> str:
     """Stands for the parts of `app.yaml` that change what a suite means."""
     reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
     prefix = project.env_prefix and (project.env_prefix, project.main)
-    return cache.digest_of(project.edition, bool(project.wraps), prefix, reused, project._has_invalid_definitions)
+    return cache.digest_of(bool(project.wraps), prefix, reused, project._has_invalid_definitions)
 
 
 def _read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:

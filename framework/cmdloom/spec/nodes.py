@@ -76,14 +76,13 @@ def _core_scalar(text: str) -> Any:
     return float(text.replace(".", "") if number["special"] else text)
 
 
-def compose(text: str, collector: ProblemCollector, keeps_trailing_spaces: bool = False) -> Node | None:
+def compose(text: str, collector: ProblemCollector) -> Node | None:
     """The file's one document, or None if it has none."""
     written, text = text, _tidied(text)
     try:
         if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
             _check_size(text)
-        blocks = _exact_blocks(written, text) if keeps_trailing_spaces else {}
-        return _Composer(yaml.parse(text, _LOADER), collector, blocks).document()
+        return _Composer(yaml.parse(text, _LOADER), collector, _exact_blocks(written, text)).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
     except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.

@@ -15,7 +15,7 @@ from cmdloom.spec.source import ProblemCollector
 from cmdloom.spec.structure import Entry, fixed_word
 from cmdloom.spec.syntax import lookalike
 from cmdloom.spec.values import typed_value
-from cmdloom.types.base import RESERVED_NAMES, STDIN_WORD, all_types, is_sequence, names_stdin, type_of
+from cmdloom.types.base import STDIN_WORD, all_types, is_sequence, names_stdin, type_of
 from cmdloom.types.limits import format_bound
 from cmdloom.types.options import is_flag
 from cmdloom.types.scalars import SHORTHANDS
@@ -26,6 +26,8 @@ _COPIED += ("attached", "default_from", "hidden", "config", "wrapped")
 _TEXTS = ("description", "prompt", "deprecated", "section", "label")
 _OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}
+_USUAL_TYPES = {"items": "list", "fields": "object", "exists": "path", "if_exists": "path", "writable": "path"}
+"""For a field that several types have, the one to suggest."""
 _COUNT = Parameter(type="integer", min=0)
 
 
@@ -87,7 +89,7 @@ def _secret_throughout(parameter: Parameter) -> Parameter:
 
 
 def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
-    fields = _named_type(entry.get("type", "string"), entry, "type", context)
+    fields = _named_type(entry["type"], entry, "type", context) if "type" in entry else {}
     if fields.get("option") and not entry.get("option", True):
         context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
     for name in ("items", "fields"):
@@ -108,11 +110,9 @@ def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
 
 def _named_type(written: str, entry: Entry, field: str, context: SpecContext) -> dict[str, Any]:
     word = fixed_word(written)
-    if (
-        word not in RESERVED_NAMES
-        and written in context.types
-        and not (word in all_types() and context.types.own.get(written, 1) is None)
-    ):
+    # Within its own definition, a name that replaces a built-in type still means the built-in one.
+    is_builtin = (word in all_types() or word in SHORTHANDS) and context.types.own.get(written, 1) is None
+    if written in context.types and not is_builtin:
         if own := context.types.get(written, entry.at(field), context.collector):
             return {name: value for name, value in vars(own).items() if name not in ("name", "_places")}
     elif word in SHORTHANDS:
@@ -155,8 +155,9 @@ def _applies(name: str, parameter: Parameter, entry: Entry, collector: ProblemCo
     if name in ("allowed", "ignore_case") or name in type_of(parameter).spec_fields:
         return True
     kinds = [kind for kind, value_type in all_types().items() if name in value_type.spec_fields]
-    type_forgotten = "type" not in entry and len([kind for kind in kinds if kind in RESERVED_NAMES] or kinds) == 1
-    hint = Message("hint.add_type", type=kinds[0]) if type_forgotten else Message("hint.for_types", names=kinds)
+    type_forgotten = "type" not in entry and (len(kinds) == 1 or name in _USUAL_TYPES)
+    usual = _USUAL_TYPES.get(name, kinds[0])
+    hint = Message("hint.add_type", type=usual) if type_forgotten else Message("hint.for_types", names=kinds)
     if name == "fields" and "items" in type_of(parameter).spec_fields:
         hint = write_so("items: {type: object, fields: [...]}")
     collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=parameter.type), hint)
@@ -197,6 +198,6 @@ def _with_default(parameter: Parameter, entry: Entry, context: SpecContext) -> P
     if holds_secret(parameter):
         collector.error(entry.at_key("default"), Message("rule.secret_default"), Message("hint.secret_env"))
         return parameter
-    if context.edition.default_reads_stdin and names_stdin(entry["default"].untyped(), parameter):
+    if names_stdin(entry["default"].untyped(), parameter):
         return replace(parameter, default=[STDIN_WORD] if is_sequence(parameter) else STDIN_WORD)
     return replace(parameter, default=typed_value(entry["default"], parameter, "default", collector))

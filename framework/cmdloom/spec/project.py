@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, os_reason
 from cmdloom.i18n.translator import Languages
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.problems import Problem, problem_at
 from cmdloom.model.records import Manifest
 from cmdloom.spec.files import ManifestFile, SuiteFile, stamp_for_suites
@@ -25,11 +24,10 @@ def project_settings(root: StrPath) -> tuple[Manifest, Languages, list[Problem]]
 
 
 def configure_languages(languages: Languages, manifest: Manifest) -> None:
-    edition, catalogs = EDITIONS[manifest.edition], languages.catalogs
+    catalogs = languages.catalogs
     languages.default = catalogs.default = manifest.language
     catalogs.fallbacks = (manifest.fallback_language,) if manifest.fallback_language else ()
-    catalogs.source = manifest.language if edition.translates_plain else None
-    catalogs.c_locale_wins = edition.c_locale_wins
+    catalogs.source = manifest.language
 
 
 def manifest_in(root: StrPath, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:

@@ -8,7 +8,6 @@ from typing import Any
 
 from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.editions import EDITIONS, FIRST, Edition
 from cmdloom.model.frozen import replace
 from cmdloom.model.global_options import CONFIG_OPTIONS, GLOBAL_OPTIONS, MEMORY_OPTIONS
 from cmdloom.model.problems import Problem
@@ -21,9 +20,10 @@ from cmdloom.spec.parameters import read_parameter, read_signature
 from cmdloom.spec.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
 from cmdloom.spec.source import ProblemCollector, UnreadableSpec, decoded
 from cmdloom.spec.structure import Entry, Structure, fixed_word
-from cmdloom.types.base import RESERVED_NAMES
 from cmdloom.types.scalars import BOOLEAN_WORDS
 
+OBSOLETE_FIELD = "edition"
+"""A stored `app.yaml` may have it. Only its place is kept, for `check` to say that the line can go."""
 _SETTINGS = (
     "name",
     "version",
@@ -42,7 +42,7 @@ _SETTINGS = (
 
 def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
     collector = ProblemCollector(path)
-    entry = _entry(SUITE, data, collector, EDITIONS[project.edition])
+    entry = _entry(SUITE, data, collector)
     commands = entry.get("commands", {})
     context = _context(entry, collector, catalogs, project)
     suite = Suite(
@@ -58,11 +58,8 @@ def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Ma
 
 def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
-    entry = _entry(MANIFEST, data, collector, FIRST)
-    if EDITIONS[edition := int(entry.get("edition", 1))] is not FIRST:
-        collector = ProblemCollector(path)
-        entry = _entry(MANIFEST, data, collector, EDITIONS[edition])
-    manifest = Manifest(_file=path, edition=edition, **{name: entry[name] for name in _SETTINGS if name in entry})
+    entry = _entry(MANIFEST, data, collector)
+    manifest = Manifest(_file=path, **{name: entry[name] for name in _SETTINGS if name in entry})
     context = _context(entry, collector, catalogs, manifest)
     if "main" in entry and "default" in entry:
         collector.error(entry.at_key("default"), Message("rule.not_with", field="default", other="main"))
@@ -128,13 +125,16 @@ def _global_options(entry: Entry, collector: ProblemCollector) -> dict[str, tupl
     return found
 
 
-def _entry(record: Record, data: bytes | Message, collector: ProblemCollector, edition: Edition) -> Entry:
+def _entry(record: Record, data: bytes | Message, collector: ProblemCollector) -> Entry:
     entry: Entry | None = None
     try:
-        if node := compose(decoded(data), collector, edition.keeps_trailing_spaces):
+        if node := compose(decoded(data), collector):
             if record is SUITE:
                 _check_version(node)
+            is_dropped = record is MANIFEST and isinstance(node.value, dict) and node.value.pop(OBSOLETE_FIELD, None)
             entry = Structure(collector).element(node, record, Message("shape.file"))
+            if entry is not None and is_dropped:
+                entry.places[OBSOLETE_FIELD] = node.keys[OBSOLETE_FIELD]
     except UnreadableSpec as error:
         collector.error(error.place, error.what, error.hint)
     return Entry(Node({}, (1, 1)), (1, 1)) if entry is None else entry
@@ -151,9 +151,8 @@ def _context(entry: Entry, collector: ProblemCollector, catalogs: Catalogs, proj
     """Reads the file's enums, types and parameter sets, which hide those of `project` with the same names."""
     types, sets = Definitions(project.types), Definitions(project.parameter_sets)
     misnamed = entry["commands"].broken if entry.get("commands") else ()
-    edition = EDITIONS[project.edition]
     context = SpecContext(
-        collector, catalogs, edition, types, sets, project.env_prefix, project.main, misnamed, bool(project.wraps)
+        collector, catalogs, types, sets, project.env_prefix, project.main, misnamed, bool(project.wraps)
     )
     unread = entry.broken - entry.keys()
     types.is_incomplete = project._has_invalid_definitions or bool(unread & {"enums", "types"})
@@ -168,10 +167,8 @@ def _context(entry: Entry, collector: ProblemCollector, catalogs: Catalogs, proj
         for name in declared.broken - declared.keys():
             definitions.own[name] = None
         for name in declared:
-            if definitions is types and (
-                fixed_word(name) in RESERVED_NAMES or (field == "types" and name in entry.get("enums", ()))
-            ):
-                collector.error(declared.at(name), Message("rule.enum_is_type", name=quoted(name)))
+            if field == "types" and name in entry.get("enums", ()):
+                collector.error(declared.at(name), Message("rule.type_is_enum", name=quoted(name)))
             definitions.declare(name, partial(read, name, declared, context))
     types.read_all(collector)
     sets.read_all(collector)
@@ -179,7 +176,7 @@ def _context(entry: Entry, collector: ProblemCollector, catalogs: Catalogs, proj
 
 
 def _enum(name: str, declared: Entry, context: SpecContext) -> Any:
-    if not declared.node.value[name].value and fixed_word(name) not in RESERVED_NAMES:
+    if not declared.node.value[name].value:
         context.collector.error(declared.at(name), Message("rule.empty", name=quoted(name)))
     return Parameter(type=name, enum=tuple(dict.fromkeys(declared[name]))) if declared[name] else None
 

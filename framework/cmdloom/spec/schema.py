@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from cmdloom.model.editions import EDITIONS
 from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE
 from cmdloom.types.values import MAX_DEPTH
 
@@ -252,7 +251,6 @@ MANIFEST = Record(
     {
         "name": STRING,
         "version": STRING,
-        "edition": Choice(tuple(map(str, EDITIONS))),
         "description": TEXT,
         "language": LANGUAGE,
         "fallback_language": LANGUAGE,

@@ -91,9 +91,7 @@ def group_data(group: Group | Manifest) -> Data:
     if "help_severity" in data:
         data["help"] = {"severity": data.pop("help_severity")}
     last = ("options", "footer")
-    return _ordered(
-        data, ["name", "edition", "description", "wraps", *(f for f in MANIFEST.fields if f not in last), *last]
-    )
+    return _ordered(data, ["name", "description", "wraps", *(f for f in MANIFEST.fields if f not in last), *last])
 
 
 def _changed(record: Frozen) -> Data:

@@ -15,15 +15,8 @@ if TYPE_CHECKING:
 
 EXACT, CONVERTED, UNTYPED = 0, 1, 2
 """What converting a value costs. Dispatch picks the form with the lowest total."""
-LOOSE = 1 << 32
-"""The cost of a value that fits only after `ValueType.normalize`. Such a form wins only if no other fits."""
 STDIN_WORD = "-"
 ENUM = "(enum)"
-RESERVED_NAMES = (
-    *("string", "integer", "number", "boolean", "path", "date", "datetime", "any", "list", "object", "attachments"),
-    *("flag", "count"),
-)
-"""A project's own type can't have these names. It may override any other built-in type."""
 
 Converted = tuple[Any, int]
 """A value and its cost."""
@@ -120,10 +113,6 @@ class ValueType:
         """What the handler gets for a validated value whose parts are final."""
         return value
 
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        """The usual spelling of a text that `convert` rejected, such as `16` for `0x10`."""
-        return None
-
     def to_json(self, value: Any, parameter: Parameter) -> Any:
         """A converted value as a model would send it."""
         return self.format(value)
@@ -183,8 +172,7 @@ def all_types() -> dict[str, ValueType]:
 
     for module in iter_modules([os.path.dirname(__file__)]):
         import_module(f"{__package__}.{module.name}")
-    names = (*RESERVED_NAMES, *sorted(_TYPES))
-    return {name: _TYPES[name] for name in names if name in _TYPES and not name.startswith("(")}
+    return {name: _TYPES[name] for name in sorted(_TYPES) if not name.startswith("(")}
 
 
 def type_of(parameter: Parameter) -> ValueType:
@@ -222,18 +210,10 @@ def convert(value: object, parameter: Parameter, name: str) -> Converted:
         return value_type.from_words(value, parameter, name)
     if converted := value_type.convert(value, parameter, name):
         return converted
-    usual = value_type.normalize(value, parameter) if isinstance(value, str) else None
-    if usual and (converted := value_type.convert(usual, parameter, name)):
-        return converted[0], LOOSE
     reason = wrong_type(name, value_type.expected(parameter), echo(value, parameter))
     if parameter.secret or not isinstance(value, str):
         raise InvalidValue(reason)
     raise InvalidValue(reason, value_type.hint(value), (value, parameter.enum) if parameter.enum else None)
-
-
-def cost_of_part(cost: int) -> int:
-    """What an item or a field adds to its container's cost."""
-    return LOOSE if cost >= LOOSE else min(cost, CONVERTED)
 
 
 def wrong_type(name: str, expected: Message, value: str) -> Message:

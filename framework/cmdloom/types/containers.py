@@ -17,7 +17,6 @@ from cmdloom.types.base import (
     Visit,
     Words,
     convert,
-    cost_of_part,
     is_sequence,
     json_value,
     type_label,
@@ -41,7 +40,7 @@ class ListType(ValueType):
         if not isinstance(items, list | tuple):
             return None
         converted = [convert(item, parameter.items or self.default_items, name) for item in items]
-        costs = (cost_of_part(item_cost) for _, item_cost in converted)
+        costs = (min(item_cost, CONVERTED) for _, item_cost in converted)
         return [item for item, _ in converted], max([cost, *costs])
 
     def to_json(self, value: Any, parameter: Parameter) -> Any:
@@ -114,7 +113,7 @@ class ObjectType(ValueType):
                 raise InvalidValue(Message("value.given_twice", name=f"{name}.{field.name}"))
             if item is not None or type_of(field).is_untyped:
                 given[field.name], item_cost = convert(item, field, f"{name}.{field.name}")
-                cost = max(cost, cost_of_part(item_cost))
+                cost = max(cost, min(item_cost, CONVERTED))
         for field in parameter.fields:
             if field.required and field.name not in given:
                 raise InvalidValue(Message("value.missing", name=f"{name}.{field.name}"))

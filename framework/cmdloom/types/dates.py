@@ -7,7 +7,7 @@ from typing import ClassVar
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, EXACT, Converted, Schema, ValueType
-from cmdloom.types.values import half_width, loosely
+from cmdloom.types.values import ascii_spelling
 
 _YEAR_FIRST = (
     r"([0-9]{4}) ?[-/.年년] ?([0-9]{1,2}) ?[-/.月월] ?([0-9]{1,2}) ?[日号號일]?"
@@ -24,7 +24,7 @@ class DateType(ValueType):
     spec_fields = ("min", "max")
 
     def parse(self, text: str) -> date:
-        text = half_width(text)
+        text = _iso_spelling(ascii_spelling(text))
         if not re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
             raise ValueError(text)
         return self.python_type.fromisoformat(text)
@@ -35,17 +35,10 @@ class DateType(ValueType):
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         return None if isinstance(value, datetime) else super().convert(value, parameter, name)
 
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        """A date that starts with its year is unambiguous, whatever separates its parts."""
-        found = re.fullmatch(_YEAR_FIRST, loosely(text))
-        if found is None:
-            return None
-        year, month, day, hour, minute, second, _ = found.groups("0")
-        time = f"T{hour:0>2}:{minute:0>2}:{second:0>2}{(found[7] or '').replace(' ', '')}" if found[4] else ""
-        return f"{year}-{month:0>2}-{day:0>2}{time}"
-
     def hint(self, text: str) -> Message | None:
-        return Message("hint.date_order") if re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", half_width(text)) else None
+        return (
+            Message("hint.date_order") if re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", ascii_spelling(text)) else None
+        )
 
 
 class DateTimeType(DateType):
@@ -67,3 +60,13 @@ class DateTimeType(DateType):
         if (left.tzinfo is None) != (right.tzinfo is None):
             return left.replace(tzinfo=None) < right.replace(tzinfo=None)
         return left < right
+
+
+def _iso_spelling(text: str) -> str:
+    """A date that starts with its year is unambiguous, whatever separates its parts."""
+    found = re.fullmatch(_YEAR_FIRST, text)
+    if found is None:
+        return text
+    year, month, day, hour, minute, second, _ = found.groups("0")
+    time = f"T{hour:0>2}:{minute:0>2}:{second:0>2}{(found[7] or '').replace(' ', '')}" if found[4] else ""
+    return f"{year}-{month:0>2}-{day:0>2}{time}"

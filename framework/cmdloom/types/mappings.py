@@ -13,7 +13,6 @@ from cmdloom.types.base import (
     Visit,
     Words,
     convert,
-    cost_of_part,
     echo,
     type_of,
     wrong_type,
@@ -36,7 +35,7 @@ class MappingType(ListType):
         if not isinstance(data, Mapping) or not all(isinstance(key, str) for key in data):
             return None
         pairs = self.map_parts(data, parameter, name, convert)
-        costs = (cost_of_part(item_cost) for _, item_cost in pairs.values())
+        costs = (min(item_cost, CONVERTED) for _, item_cost in pairs.values())
         return {key: item for key, (item, _) in pairs.items()}, max([cost, *costs])
 
     def width(self, parameter: Parameter) -> int:

@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, EXACT, Converted, ValueType
-from cmdloom.types.values import loosely
+from cmdloom.types.values import ascii_spelling
 
 _AMOUNT = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})"
 _MICROSECONDS = {
@@ -36,10 +36,7 @@ class Quantity(ValueType):
             return None
         if isinstance(value, int | float):
             value = format(Decimal(value if isinstance(value, int) else repr(float(value))), "f")
-        return super().convert(value, parameter, name)
-
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        return loosely(text)
+        return super().convert(ascii_spelling(value) if isinstance(value, str) else value, parameter, name)
 
 
 class DecimalType(Quantity):

@@ -4,7 +4,7 @@ from typing import Any
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
-from cmdloom.types.base import EXACT, LOOSE, convert, echo, type_of, wrong_type
+from cmdloom.types.base import EXACT, convert, echo, type_of, wrong_type
 from cmdloom.types.values import InvalidValue
 
 
@@ -39,4 +39,4 @@ def _is_scalar_of(data: Any, shape: Parameter) -> bool:
     except InvalidValue:
         return False
     json_type = type_of(shape).json_schema["type"]
-    return cost == EXACT or (cost < LOOSE and (json_type, type(data)) in (("string", str), ("number", int)))
+    return cost == EXACT or (json_type, type(data)) in (("string", str), ("number", int))

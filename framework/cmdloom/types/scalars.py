@@ -7,7 +7,7 @@ from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter
 from cmdloom.types.base import CONVERTED, ENUM, EXACT, UNTYPED, Converted, JsonType, Schema
-from cmdloom.types.values import as_text, declared_spelling, half_width, is_among, listed, loosely
+from cmdloom.types.values import as_text, ascii_spelling, declared_spelling, is_among, listed
 
 BOOLEAN_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SHORTHANDS: dict[str, dict[str, Any]] = {
@@ -47,7 +47,7 @@ class NumberType(JsonType):
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         if isinstance(value, str):
-            value = half_width(value)
+            value = _decimal_spelling(value)
             if not re.fullmatch(_NUMBER, value):
                 return None
         elif not _is_real(value):
@@ -58,12 +58,8 @@ class NumberType(JsonType):
             return None
         return (number, EXACT if isinstance(value, float) else CONVERTED) if abs(number) < float("inf") else None
 
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        text = loosely(text)
-        return str(int(text, 0)) if re.fullmatch(_WITH_BASE, text) else text
-
     def hint(self, text: str) -> Message | None:
-        has_comma = re.fullmatch(r"[+-]?[0-9][0-9.]*[,，][0-9,.]+", half_width(text))
+        has_comma = re.fullmatch(r"[+-]?[0-9][0-9.]*[,，][0-9,.]+", ascii_spelling(text))
         return Message("hint.comma_in_number") if has_comma else None
 
 
@@ -79,7 +75,7 @@ class IntegerType(NumberType):
         if isinstance(value, str):
             if len(value) < 20 and value.isdigit() and value.isascii():
                 return int(value), CONVERTED
-            found = re.fullmatch(_INTEGER, half_width(value))
+            found = re.fullmatch(_INTEGER, _decimal_spelling(value))
             return (int(found[1]), CONVERTED) if found else None
         if isinstance(value, int) and not isinstance(value, bool):
             return value, EXACT
@@ -100,19 +96,18 @@ class BooleanType(JsonType):
     is_boolean = True
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
-        if isinstance(value, str) and (word := value.strip().lower()) in BOOLEAN_WORDS:
-            return BOOLEAN_WORDS[word], CONVERTED
-        return (value, EXACT) if isinstance(value, bool) else None
-
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        """An option that is declared to take a word also takes `1`, `0`, `y` and `n`."""
-        return _SHORT_BOOLEANS.get(loosely(text).lower(), loosely(text)) if parameter.bare else loosely(text)
+        if not isinstance(value, str):
+            return (value, EXACT) if isinstance(value, bool) else None
+        word = ascii_spelling(value).lower()
+        if parameter.bare:  # An option that is declared to take a word also takes `1`, `0`, `y` and `n`.
+            word = _SHORT_BOOLEANS.get(word, word)
+        return (BOOLEAN_WORDS[word], CONVERTED) if word in BOOLEAN_WORDS else None
 
     def from_variable(self, text: str, parameter: Parameter) -> str:
-        return _SHORT_BOOLEANS.get(half_width(text).lower(), text)
+        return _SHORT_BOOLEANS.get(ascii_spelling(text).lower(), text)
 
     def from_answer(self, answer: str) -> str:
-        return _SHORT_BOOLEANS.get(loosely(answer).lower(), answer)
+        return _SHORT_BOOLEANS.get(ascii_spelling(answer).lower(), answer)
 
 
 class EnumType(JsonType):
@@ -128,12 +123,9 @@ class EnumType(JsonType):
             return None if word is None else (word, EXACT)
         if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
             return str(value), CONVERTED
-        if isinstance(value, str) and parameter.ignore_case and not is_among(value, members):
-            value = declared_spelling(value, members, ignore_case=True)
+        if isinstance(value, str) and not is_among(value, members):
+            value = declared_spelling(value, members, parameter.ignore_case)
         return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
-
-    def normalize(self, text: str, parameter: Parameter) -> str | None:
-        return declared_spelling(text, parameter.enum or (), parameter.ignore_case)
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.choice")
@@ -151,6 +143,12 @@ class AnyType(JsonType):
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted:
         return value, UNTYPED
+
+
+def _decimal_spelling(text: str) -> str:
+    """Such as `16` for `0x10` or `１６`."""
+    text = ascii_spelling(text)
+    return str(int(text, 0)) if re.fullmatch(_WITH_BASE, text) else text
 
 
 def _is_real(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter, python_name
-from cmdloom.types.base import Converted, Words, cost_of_part
+from cmdloom.types.base import CONVERTED, Converted, Words
 from cmdloom.types.containers import ObjectType, decoded_json
 from cmdloom.types.values import InvalidValue
 
@@ -28,7 +28,7 @@ class TupleType(ObjectType):
                 raise InvalidValue(Message("value.tuple_size", name=name, n=len(names), fields=names))
             data = dict(zip(names, data, strict=True))
         converted = None if isinstance(data, str) else super().convert(data, parameter, name)
-        return converted and (converted[0], max(cost, cost_of_part(converted[1])))
+        return converted and (converted[0], max(cost, min(converted[1], CONVERTED)))
 
     def width(self, parameter: Parameter) -> int:
         return len(parameter.fields or ()) or 1

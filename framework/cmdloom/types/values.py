@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 MASK = "***"
 MAX_TEXT_MB = 1
 MAX_DEPTH = 64
-_HALF_WIDTH = str.maketrans("０１２３４５６７８９＋－−．：", "0123456789+--.:")
 _MOST_LISTED = 50
 _MOST_INDEXED = 256
 _indexes: dict[int, tuple[object, frozenset[object]]] = {}
@@ -140,8 +139,10 @@ def _too_deep(name: str) -> InvalidValue:
     return InvalidValue(Message("value.too_deep", name=name, limit=MAX_DEPTH))
 
 
-def loosely(text: str) -> str:
+def ascii_spelling(text: str) -> str:
     """The text without surrounding space, and with ASCII characters in place of their look-alikes."""
+    if text.isascii():
+        return text.strip()
     from cmdloom.i18n.lookalikes import as_ascii
 
     return as_ascii(text).strip()
@@ -151,8 +152,3 @@ def declared_spelling(text: str, choices: tuple[Any, ...], ignore_case: bool) ->
     from cmdloom.i18n.lookalikes import equivalent
 
     return equivalent(text, choices, ignore_case)
-
-
-def half_width(text: str) -> str:
-    """The text without surrounding space, with full-width digits and signs as ASCII ones."""
-    return text.strip() if text.isascii() else text.strip().translate(_HALF_WIDTH)

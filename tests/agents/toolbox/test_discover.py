@@ -219,7 +219,7 @@ def plot():
 
 
 def test_cuts_images_and_timeouts_over_mcp(project):
-    with served(project(RESULTS, RESULT_HANDLERS, "edition: 2"), "--max-result", 500) as client:
+    with served(project(RESULTS, RESULT_HANDLERS), "--max-result", 500) as client:
         rows, counts, stuck, plot = map(client.call, ("rows", "counts", "stuck", "plot"))
     cut = rows.structured_content
     assert (cut["rows"][0], cut["rows"][-1], "Ask for less" in cut["_cut"]) == ({"n": 0}, {"n": 999}, True)

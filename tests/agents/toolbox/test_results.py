@@ -18,13 +18,6 @@ from toolboxes import DESTROYS, PNG, bench_fixture, calling, taking  # noqa: F40
 IMAGE = cmdloom.Attachment(data=PNG, media_type="image/png", name="plot.png")
 
 
-@pytest.fixture
-def second(bench):
-    """The bench, with an application of edition 2."""
-    with cmdloom.App(edition=2) as bench.app:
-        yield bench
-
-
 def test_an_exit_code_is_an_error_with_the_result(bench):
     result = bench.box({"x": taking(does=lambda ctx: ctx.set_exit_code(4) or {"bad": 2})}).call("x")
     assert (result.is_error, result.value) == (True, {"bad": 2})
@@ -37,11 +30,6 @@ def test_a_failed_generator_keeps_its_items(bench, is_async):
     assert (result.is_error, result.value) == (True, None)
     assert "by zero" in result.text
     assert result.text.endswith("\n[3, 6]")
-
-
-def test_edition_1_leaves_printing_alone(bench, capsys):
-    assert bench.box({"x": taking(does=lambda ctx: print("found"))}).call("x").text == "null"
-    assert capsys.readouterr().out == "found\n"
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -59,16 +47,16 @@ def test_edition_1_leaves_printing_alone(bench, capsys):
         (calling("inner"), "日本\n"),
     ],
 )
-def test_printed_output(second, capsys, monkeypatch, does, text, is_async):
+def test_printed_output(bench, capsys, monkeypatch, does, text, is_async):
     monkeypatch.setenv("KEY", "hunter2")
     command = taking({"name": "key", "secret": True, "env": "KEY"}, does=does, **{"async": is_async})
     before = sys.stdout
-    assert second.box({"x": command, "inner": taking(does=lambda ctx: print("日本"))}).call("x").text == text
+    assert bench.box({"x": command, "inner": taking(does=lambda ctx: print("日本"))}).call("x").text == text
     out, err = capsys.readouterr()
     assert (out, err[:1], sys.stdout) == ("", "日", before)
 
 
-def test_overlapping_calls_and_other_threads_keep_their_own_output(second, capsys):
+def test_overlapping_calls_and_other_threads_keep_their_own_output(bench, capsys):
     together = Barrier(4, timeout=30)
 
     def speak(name):
@@ -77,7 +65,7 @@ def test_overlapping_calls_and_other_threads_keep_their_own_output(second, capsy
             print(name, end="")
         together.wait()
 
-    box = second.box({"x": taking({"name": "name"}, does=lambda ctx: speak(ctx.get("name")))})
+    box = bench.box({"x": taking({"name": "name"}, does=lambda ctx: speak(ctx.get("name")))})
     with ThreadPoolExecutor(3) as pool:
         results = [pool.submit(box.call, "x", {"name": name}) for name in "abc"]
         speak("-")
@@ -85,8 +73,8 @@ def test_overlapping_calls_and_other_threads_keep_their_own_output(second, capsy
     assert capsys.readouterr().out == "---"
 
 
-def test_what_approve_prints_is_for_the_user(second, capsys):
-    box = second.box({"x": {"does": lambda ctx: print("done")}}, approve=lambda *_: print("Sure?") or True)
+def test_what_approve_prints_is_for_the_user(bench, capsys):
+    box = bench.box({"x": {"does": lambda ctx: print("done")}}, approve=lambda *_: print("Sure?") or True)
     assert (box.call("x").text, capsys.readouterr().out) == ("done\n", "Sure?\n")
 
 

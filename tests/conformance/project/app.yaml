@@ -1,4 +1,3 @@
 name: conformance
 version: "1"
-edition: 2
 builtins: [serve]

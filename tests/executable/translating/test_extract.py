@@ -24,9 +24,9 @@ def test_entries_carry_their_place_and_the_default_text(shop):
 def test_a_project_without_catalogs_gets_one_in_its_default_language(shop):
     shutil.rmtree(shop.root / "locales")
     shop.write("app.yaml", "language: ru")
-    shop.write("handlers.py", 'raise SystemExit\ndef greet(ctx): return ctx.text("apples", n=2)')
-    assert shop.extract()["ru", "messages"]["added"] == ["apples", "greet.name"]
-    assert shop.read("ru")["apples"].string == ("", "", "")
+    shop.write("handlers.py", 'raise SystemExit\ndef greet(ctx): return ctx.text("cart.apples", n=2)')
+    assert shop.extract()["ru", "messages"]["added"] == ["cart.apples", "greet.name"]
+    assert shop.read("ru")["cart.apples"].string == ("", "", "")
 
 
 def test_a_changed_text_marks_its_translations_fuzzy_until_they_are_reviewed(shop):
@@ -96,7 +96,7 @@ def test_a_text_that_turns_plural_or_back_loses_no_form(shop, msgfmt):
     [
         "#  indented, "
         + " and long" * 20
-        + '\n#\n# twice\n# twice\n#, max-length:20\nmsgctxt "c"\nmsgid "x"\nmsgstr "y"',
+        + '\n#\n# twice\n# twice\n#, max-length:20\n#~ msgctxt "c"\n#~ msgid "x"\n#~ msgstr "y"',
         '#------------\n#~ msgid "gone"\n#~ msgstr ""\n#~ "wrapped "\n#~ "\\343\\201\\202"',
         '#. Was\n#, fuzzy\n#~ msgid "gone"\n#~ msgstr "x"',
         "# A last word.",

@@ -1,4 +1,4 @@
-"""In edition 2 a plain text is its own msgid."""
+"""A plain text is its own msgid."""
 
 import io
 import json
@@ -47,7 +47,7 @@ JAPANESE = {
 def plain(shop):
     """The workshop with plain texts, and no catalog yet."""
     shutil.rmtree(shop.root / "locales")
-    for name, text in (("command_specs/suite.yaml", SUITE), ("handlers.py", HANDLERS), ("app.yaml", "edition: 2")):
+    for name, text in (("command_specs/suite.yaml", SUITE), ("handlers.py", HANDLERS), ("app.yaml", "")):
         shop.write(name, text)
     return shop
 
@@ -181,7 +181,7 @@ def test_an_edited_plural_is_fuzzy(translated):
 
 
 def test_keys_stand_beside_plain_texts(shop):
-    shop.write("app.yaml", "edition: 2\ndescription: Greetings")
+    shop.write("app.yaml", "description: Greetings")
     shop.write("more.py", 'def f(ctx): ctx.text("new.key"), ctx.text("Done.")')
     added = {language: sorted(row["added"]) for (language, _), row in shop.extract().items()}
     assert added == {"en": ["new.key"], "ja": ["Done.", "Greetings", "new.key"]}
@@ -205,12 +205,6 @@ def test_an_imported_program_is_translated_in_the_same_way(tool, tmp_path, monke
     (path,) = tmp_path.rglob("messages.po")
     path.write_text(path.read_text("utf-8").replace('"Show all"\nmsgstr ""', '"Show all"\nmsgstr "すべて"'), "utf-8")
     assert "すべて" in tool("-C", "moved", "run", "--lang", "ja", "--help").out
-
-
-def test_edition_1_says_what_it_cannot_translate(plain):
-    plain.write("app.yaml", "")
-    assert '4 plain texts can\'t be translated in edition 1. Write "edition: 2"' in plain("status").out
-    assert plain.data("status")["untranslatable"] == 4
 
 
 @pytest.mark.parametrize(("first", "wrong"), [("одно яблоко", ["{n} file"]), ("{n} яблоко", [])])

@@ -16,4 +16,3 @@ parameter_sets:
 scope: handlers:open_book
 plugins: desk.plugins
 builtins: [shell, completion, docs, serve, agent, config]
-edition: 2

@@ -51,7 +51,7 @@ def structured_reply(
         return text_reply(failure(reason, say, limit).text, is_error=True)
     data = sendable_data(_normalized(result._data, shape))
     whole = {key: data} if key else data
-    if not settings.edition_of(command).cuts_structured_results or (size := len(as_json(whole))) <= limit:
+    if (size := len(as_json(whole))) <= limit:
         return plain_reply(result, whole)
     # Some clients show a model only the structured result, so that must say that it is cut.
     note = {_CUT_KEY: say("serve.cut", total=f"{size:,}")}

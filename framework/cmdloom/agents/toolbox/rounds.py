@@ -1,7 +1,7 @@
 """The calls of one model reply, run in order."""
 
 from collections.abc import Callable, Generator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from threading import Timer
 
 from cmdloom.agents.toolbox.approval import refused_for_audit
@@ -162,12 +162,12 @@ class Round:
             scope=settings.scope,
             config=settings.config,
             agent=settings.agent,
-            confirm=lambda question, state: True,
+            confirm=lambda question, state, default: True,
             watch=lambda state: self._begin(attempt, state),
             may_abandon=settings.may_abandon,
             policy=CallRules(settings, self._policy, attempt.audit, read_only),
         )
-        with attempt.printed.capturing() if settings.edition_of(command).returns_printed else nullcontext():
+        with attempt.printed.capturing():
             state = self.state = attempt.state = settings.engine.execute((command.name, arguments), caller)
             state.wait()
         return state

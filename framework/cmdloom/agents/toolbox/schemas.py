@@ -6,7 +6,7 @@ from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
 from cmdloom.agents.toolbox.patterns import portable_pattern
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Parameter, choices_of
-from cmdloom.types.base import RESERVED_NAMES, Schema, json_value, names_stdin, type_of
+from cmdloom.types.base import Schema, json_value, names_stdin, type_of
 from cmdloom.types.data import plain_data
 from cmdloom.types.limits import format_bound
 from cmdloom.types.paths import is_dash
@@ -90,7 +90,7 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
     if note := type_of(parameter).tool_note:
         yield say.render(note)
     elif (
-        type_of(parameter).name not in RESERVED_NAMES
+        not (type_of(parameter).is_text or type_of(parameter).is_path)
         and type_of(parameter).json_schema == {"type": "string"}
         and not parameter.enum
     ):

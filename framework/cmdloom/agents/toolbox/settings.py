@@ -11,8 +11,7 @@ from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS
 from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.editions import Edition
-from cmdloom.model.records import Command, tool_name
+from cmdloom.model.records import tool_name
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.caller import Configuration
 from cmdloom.running.engine import Engine
@@ -63,11 +62,6 @@ class ToolboxSettings:
             return [DIALECTS[dialect](tool) for tool in discovery_tools(self.say, self.destructive != "deny")]
         index = self.index
         return [DIALECTS[dialect](self.tool(index, name).definition) for name in self.tools(index).values()]
-
-    def edition_of(self, command: Command) -> Edition:
-        """That of the command's own project, which may be a plugin."""
-        index = self.index
-        return index.suite_of(command.name).file.edition if command.name in index else self.engine.edition
 
     def discovery(self, index: CommandIndex) -> Discovery:
         found = self._discovery

@@ -32,7 +32,6 @@ def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]
     before, after = old.manifest, new.manifest
     for field in ("name", "version", "scope", "wraps"):
         yield from location.value(field, getattr(before, field), getattr(after, field))
-    yield from location.value("edition", before.edition, after.edition, "behavior-changed")
     yield from location.value("disabled_checks", set(before.disabled_checks), set(after.disabled_checks))
     yield from location.text("description", before.description, after.description)
     if not match_language(before.language, [after.language]):

@@ -39,8 +39,6 @@ def add(ctx: Context, language: str, all: bool) -> object:
         raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
     written = [shown_path(path) for path in save(files, project.name)]
     lines = [say("i18n.started", path=shown_path(file.path), n=_count_empty(file)) for file in files]
-    if project.untranslatable:
-        lines.append(say("i18n.untranslatable", n=project.untranslatable))
     data = {"language": name, "plural_forms": files[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
 

@@ -24,11 +24,11 @@ class NeededEntry:
     addresses: tuple[str, ...] = ()
 
 
-def is_plain(identifier: str, uses: Sequence[KeyUse], source: Entry | None, translates_plain: bool) -> bool:
+def is_plain(identifier: str, uses: Sequence[KeyUse], source: Entry | None) -> bool:
     """`source` is the default language's entry. What is used as a key anywhere is a key."""
     if kinds := {use.is_plain for use in uses} - {None}:
         return False not in kinds
-    return translates_plain and not looks_like_key(identifier) and not (source and not source.obsolete)
+    return not looks_like_key(identifier) and not (source and not source.obsolete)
 
 
 def is_valid(identifier: str, plain: bool) -> bool:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from cmdloom.executable.invocation import translator
-from cmdloom.executable.keys import handler_modules, spec_text_uses
+from cmdloom.executable.keys import handler_modules
 from cmdloom.executable.projects import project_root
 from cmdloom.executable.translating.audience import is_builtin_text, is_for_users
 from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, read_catalog_file
@@ -37,9 +37,6 @@ class ProjectCatalogs:
     """The default language's comes first, even if it has no file yet, unless plain texts make it needless."""
     source: CatalogFile
     wanted: dict[str, NeededEntry]
-    translates_plain: bool
-    untranslatable: int
-    """How many plain texts the edition shows as written."""
 
     def plans(self, everything: bool = False) -> list[CatalogPlan]:
         """One per file, even if several symlinks point to it."""
@@ -58,7 +55,7 @@ class ProjectCatalogs:
             if is_source:  # It needs no entry for a plain text, but may reword one.
                 reworded = {key for key, entry in file.by_key.items() if any(entry.forms)}
                 wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
-            return CatalogPlan(file, wanted, self.source.by_key, is_source, self.translates_plain, self._last_template)
+            return CatalogPlan(file, wanted, self.source.by_key, is_source, True, self._last_template)
         is_shipped = str(file.path) in FRAMEWORK_CATALOGS.files.values()
         if is_shipped and file.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
             sources, keys = _framework_messages().live, set(_framework_messages().live)
@@ -109,25 +106,20 @@ def read_project_catalogs(ctx: Context) -> ProjectCatalogs:
     if not_found := sorted({module for module, file in handler_modules(engine) if file is None}):
         say.warn(Message("i18n.no_module", names=[quoted(module) for module in not_found]))
         needed |= {key: [] for file in own for key in file.live if key not in needed}
-    locales, default, translates_plain = (
-        root / LOCALES_FOLDER,
-        engine.languages.of_project[0],
-        engine.edition.translates_plain,
-    )
-    has_keys = any(not is_plain(key, uses, None, translates_plain) for key, uses in needed.items())
+    locales, default = root / LOCALES_FOLDER, engine.languages.of_project[0]
+    has_keys = any(not is_plain(key, uses, None) for key, uses in needed.items())
     name = engine.languages.catalogs.serving(default) if has_keys else default
     source = next((file for file in own if file.language == name), new_catalog(locales, default, DOMAIN))
-    if source not in files and (has_keys or not translates_plain):
+    if source not in files and has_keys:
         files.insert(0, source)
     plurals = {key: entry.plural_id for file in own for key, entry in file.by_key.items() if entry.plural}
-    kinds = {key: is_plain(key, uses, source.by_key.get(key), translates_plain) for key, uses in needed.items()}
+    kinds = {key: is_plain(key, uses, source.by_key.get(key)) for key, uses in needed.items()}
     wanted = {
         key: wanted_for(key, needed[key], plain, plurals.get(key), root)
         for key, plain in kinds.items()
         if is_valid(key, plain)
     }
-    untranslatable = 0 if translates_plain else sum(bool(use.is_plain) for use in spec_text_uses(engine))
-    return ProjectCatalogs(engine.name, locales, files, source, wanted, translates_plain, untranslatable)
+    return ProjectCatalogs(engine.name, locales, files, source, wanted)
 
 
 def _catalogs(engine: Engine, problems: list[Problem]) -> Iterator[CatalogFile]:

@@ -34,10 +34,8 @@ def status(ctx: Context, strict: bool, all: bool) -> object:
     lines = [escape_controls(line) for state in states for line in _lines(state, say)]
     if any(state.faults["stale"] or state.faults["unused"] for state in states):
         lines.append(say("i18n.rerun"))
-    if project.untranslatable:
-        lines.append(say("i18n.untranslatable", n=project.untranslatable))
     catalogs = [_as_data(state) for state in states]
-    data = {"complete": complete, "catalogs": catalogs, "untranslatable": project.untranslatable}
+    data = {"complete": complete, "catalogs": catalogs}
     return report(ctx, data, lines or [say("i18n.extracted", n=len(project.wanted))])
 
 

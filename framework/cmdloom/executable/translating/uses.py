@@ -88,7 +88,7 @@ def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
             yield from _keep_comments(text, path, known)
             for number, line in enumerate([] if path in specs else text.split("\n"), 1):
                 yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
-            if path not in specs and engine.edition.translates_plain and _COMMANDS.search(text):
+            if path not in specs and _COMMANDS.search(text):
                 file = SuiteFile(path, engine.languages.catalogs, engine.manifest)
                 yield from (use for use in text_uses(file.suite) if use.is_plain)
 
