@@ -1,9 +1,11 @@
 """`file` parameters, and the fields of a path."""
 
+import csv
 import io
 import json
 import os
 import queue
+import shutil
 import signal
 import stat
 import subprocess
@@ -15,7 +17,7 @@ import pytest
 from click.testing import CliRunner
 
 from cmdloom.agents import Toolbox
-from support import main_command, write_files
+from support import main_command, process, write_files
 from toolboxes import DESTROYS, bench_fixture, raising, taking  # noqa: F401
 
 SOURCE = {"name": "source", "type": "file"}
@@ -121,14 +123,15 @@ def test_a_usage_error_opens_nothing(bench, work, line):
         (raising(ValueError("no")), 1),
         (raising(SystemExit(3)), 3),
         (raising(KeyboardInterrupt()), 130),
-        (lambda ctx: ctx.set_exit_code(3), 3),
         (lambda ctx: ctx.fail("no"), 1),
         (lambda ctx: (1 / n for n in (1, 0)), 1),
     ],
 )
-def test_a_file_is_replaced_only_on_exit_code_0(bench, work, then, code):
+def test_a_failure_drops_the_output_and_names_it(bench, work, then, code):
     bench.add({"go": writing(then)})
-    assert [typed(bench, f"go {name}").exit_code for name in ("in", "out")] == [code, code]
+    for name in ("in", "out"):
+        result = typed(bench, f"go {name}")
+        assert (result.exit_code, result.stderr.count(f'"{name}" was not written')) == (code, 1)
     assert ((work / "in").read_text(), sorted(os.listdir())) == ("old", ["in", "sub"])
 
 
@@ -283,3 +286,116 @@ def test_nothing_is_created_or_truncated_before_approval(bench, work, mode, answ
     assert [box.call("go", {"target": name}).is_error for name in ("in", "out")] == [not answer] * 2
     assert seen[0] == (work / "in", ["in", "sub"], "old") and seen[1][:2] == (work / "out", ["in", "sub"])
     assert ((work / "in").read_text() != "old", (work / "out").exists()) == (answer, answer)
+
+
+def test_a_handler_that_returns_keeps_its_output_whatever_its_exit_code(bench, work):
+    bench.add({"go": writing(lambda ctx: ctx.set_exit_code(1))})
+    assert (typed(bench, "go in").exit_code, (work / "in").read_text()) == (1, "new")
+
+
+@pytest.mark.parametrize("kind", ["file", "path"])
+@pytest.mark.parametrize(("code", "text"), [(0, "new"), (1, "old")])
+def test_an_input_is_replaced_only_on_exit_code_0(bench, work, kind, code, text):
+    bench.add({"go": writing(lambda ctx: ctx.set_exit_code(code), signature=[SOURCE | {"type": kind}, TARGET])})
+    result = typed(bench, "go ./sub/../in in")
+    assert ((work / "in").read_text(), "was not written" in result.stderr) == (text, bool(code))
+
+
+@pytest.mark.parametrize("mode", ["w", "wb", "a"])
+@pytest.mark.parametrize(
+    "looks",
+    [id, repr, bool, csv.writer, lambda f: (f.name, f.mode, hasattr(f, "write")), lambda f: f.close()],
+)
+def test_an_unused_output_is_left_as_it_was(bench, work, mode, looks):
+    bench.add({"go": taking(TARGET | {"mode": mode}, does=lambda ctx: looks(ctx.arguments["target"]) and None)})
+    assert [typed(bench, f"go {name}").exit_code for name in ("in", "out")] == [0, 0]
+    assert ((work / "in").read_text(), sorted(os.listdir())) == ("old", ["in", "sub"])
+
+
+def test_an_output_can_be_emptied_on_purpose(bench, work):
+    bench.add({"go": taking(TARGET, does=lambda ctx: ctx.arguments["target"].writelines([]))})
+    assert (typed(bench, "go in").exit_code, (work / "in").read_text()) == (0, "")
+
+
+def test_a_file_passes_for_a_real_one_after_the_folder_changes(bench, work):
+    def does(ctx):
+        os.chdir("sub")
+        source, target = ctx.arguments.values()
+        assert isinstance(source, io.TextIOBase) and isinstance(target, io.BufferedIOBase)
+        print(next(source).upper(), end="", file=(text := io.TextIOWrapper(target, "utf-8")))
+        text.detach()
+
+    bench.add({"go": taking(SOURCE, TARGET | {"mode": "wb"}, does=does)})
+    assert (typed(bench, "go in out").stderr, (work / "out").read_text()) == ("", "OLD")
+
+
+@pytest.mark.parametrize("opens", [False, True])
+@pytest.mark.parametrize("name", ["in", "out"])
+def test_an_output_that_is_written_by_its_name(bench, work, name, opens):
+    def does(ctx):
+        target = ctx.arguments["target"]
+        shutil.copyfile("../outside/key", target.__enter__().name if opens else target.name)
+
+    bench.add({"go": taking(TARGET, does=does)})
+    assert (typed(bench, f"go {name}").exit_code, (work / name).read_text()) == (0, "private")
+
+
+def writer(project, body="target.write('new')", parameter=TARGET):
+    go = {"human_name": "Go", "signature": [parameter]}
+    suite = json.dumps({"handlers": "handlers", "commands": {"go": go}})
+    return [*main_command(project(suite, f"def go({parameter['name']}):\n    {body}")), "go"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "words", ["/dev/stderr 2>> in", "/dev/stdout >> in", "/dev/fd/3 3>> in", "link 2>> in", "in 2>> in"]
+)
+def test_a_redirected_stream_is_appended_to(project, work, words):
+    (work / "link").symlink_to("/dev/stderr")
+    assert process(["sh", "-c", f'"$@" {words}', "sh", *writer(project)]).returncode == 0
+    assert (work / "in").read_text() == "oldnew"
+
+
+@posix_only
+def test_many_files_are_open_one_at_a_time(project, work):
+    body = "count = 0\n    for each in source:\n        with each: count += len(each.read())\n    return count"
+    command = writer(project, body, SOURCE | {"type": "list", "items": "file"})
+    assert process(["sh", "-c", 'ulimit -n 256; "$@"', "sh", *command, *["in"] * 1500]).stdout == "4500\n"
+
+
+@posix_only
+def test_both_names_of_a_hard_link_get_the_new_text(bench, work):
+    bench.add({"go": writing()})
+    os.link("in", "twin")
+    assert (typed(bench, "go in").exit_code, (work / "twin").read_text(), os.stat("in").st_nlink) == (0, "new", 2)
+
+
+def test_a_write_in_place_that_fails_names_a_whole_copy(bench, work, monkeypatch):
+    bench.add({"go": writing()})
+    monkeypatch.setattr(os, "replace", raising(OSError(16, "Device or resource busy")))
+    monkeypatch.setattr(shutil, "copyfile", raising(OSError(28, "No space left on device")))
+    result, (copy,) = typed(bench, "go in"), work.glob(".cmdloom-*")
+    assert (result.exit_code, str(copy) in result.stderr, copy.read_text()) == (1, True, "new")
+    copy.unlink()
+
+
+@posix_only
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize("by_name", [False, True])
+def test_the_handlers_permissions_stay(bench, work, linked, by_name):
+    def restrict(ctx):
+        target = ctx.arguments["target"]
+        os.chmod(target.name if by_name else target.fileno(), 0o600)
+
+    bench.add({"go": writing(restrict)})
+    os.chmod("in", 0o644)
+    if linked:
+        os.link("in", "twin")
+    assert (typed(bench, "go in").exit_code, stat.S_IMODE(os.stat("in").st_mode)) == (0, 0o600)
+
+
+def test_a_scope_can_write_a_file_as_it_closes(cli, work):
+    handlers = "import contextlib\n@contextlib.contextmanager\ndef opened(log):\n yield\n log.write('bye')\n"
+    app = "{scope: 'handlers:opened', options: [{name: log, type: file, mode: w}]}"
+    run = cli("{handlers: handlers, commands: {a: {human_name: A}}}", handlers + "def a(ctx): ctx.scope", app)
+    assert (run("a --log in").exit_code, (work / "in").read_text()) == (0, "bye")

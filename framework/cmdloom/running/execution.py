@@ -140,7 +140,7 @@ class Execution:
     def _call_with_files(self, binding: Binding, ctx: object) -> Any:
         from cmdloom.running.files import OpenFiles
 
-        files = self._files = OpenFiles(self.caller.sources.user)
+        files = self._files = OpenFiles(self.caller.sources.user, self.caller.say.warn)
         self.state.leave_scope = partial(files.abandon, self.state.leave_scope)
         self.call = files.opened(self.call._replace(options=self.with_shared_files()))
         return files.detached(self._call(binding, ctx))
@@ -228,13 +228,14 @@ class Execution:
         state.leave_scope = None
         if self._transaction and not (error or state.done):
             error = _error_of(self._transaction[0].verify)
-        if self._files and (unwritten := _error_of(self._files.close)):
+        if self._files and (unwritten := _error_of(self._files.flush)):
             error = error or unwritten
         try:
             if self._scope:
                 self._scope.release(error or state.failure())
-            if self._files and not (error or state.failure() or state.exit_code):
-                self._files.commit()
+            if self._files and not (error or state.failure()):
+                self._files.close()
+                self._files.commit(state.exit_code)
         except (Exception, SystemExit) as failure:
             if state.done:
                 self.caller.say.warn(Message("run.scope_failed", reason=str(self._as_call_error(failure))))
@@ -242,6 +243,7 @@ class Execution:
         finally:
             try:
                 if self._files:
+                    _error_of(self._files.close)
                     self._files.discard()
                 if self._transaction is None:  # Otherwise it protects its parent runs until the commit.
                     state.retire()
