@@ -145,7 +145,7 @@ def test_applying_shows_then_asks_and_can_be_undone(app, call, book, contents, e
 def test_applying_cannot_be_cancelled(app, book, contents, edited, monkeypatch):
     answers, replace, runs = [], Path.replace, []
     monkeypatch.setattr(Path, "replace", lambda *paths: (answers.append(runs[0].cancel()), replace(*paths)))
-    monkeypatch.setattr(app._engine, "watchers", (runs.append,))
+    monkeypatch.setattr(app._engine.runs, "watchers", (runs.append,))
     app.execute("apply-changes", options={"book": book}, confirm=Answers(True)).result()
     assert (set(answers), contents()["a.md"]) == ({False}, b"one dog\r\n")
 

@@ -15,7 +15,7 @@ def test_calls_are_shown_on_standard_error_and_the_answer_alone_is_the_output(sh
     code, out, err = shop.run("--system", "Be brief.")
     assert (code, out) == (0, "All done.\n")
     assert err.splitlines()[:5] == ["| Let me see.", '> add {"count": "2"}', "  = add2", "> fail {}", "chatter"]
-    assert err.splitlines()[5] == f"  ! {server.results[1]}"
+    assert err.splitlines()[5] == "  ! no ink"
     assert server.messages[:2] == [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Work"}]
     assert server.results[0] == "add2"
     assert "no ink" in server.results[1]
