@@ -54,7 +54,7 @@ class Screen:
         while self._read():
             assert time.monotonic() < deadline, f"Still running; the screen shows:\n{self.text}"
         self.child.wait()
-        return self.child.exitstatus
+        return self.child.exitstatus if self.child.signalstatus is None else 128 + self.child.signalstatus
 
     def _read(self):
         try:

@@ -15,6 +15,7 @@ commands:
   guard-async: {human_name: G, handler: guard, async: true, signature: *gate}
   ask: {human_name: A, signature: *gate}
   ask-async: {human_name: A, handler: ask, async: true, signature: *gate}
+  offer: {human_name: O, signature: [{name: gate}, {name: usually, type: boolean}]}
   deaf: {human_name: D, signature: *gate}
   talk: {human_name: T, signature: *gate}
 """
@@ -32,21 +33,26 @@ def work(ctx, gate):
     print("started", flush=True)
     while not (ctx.terminated or gate.exists()):
         ctx.sleep(0.01)
-    if ctx.terminated:
-        wait_for(gate)
-        print("cleaned up")
-    return "finished"
+    try:
+        return "finished"
+    finally:
+        if ctx.terminated:
+            wait_for(gate)
+            print("cleaned up")
 
 def guard(ctx, gate):
     with ctx.uninterruptible():
         wait_for(gate)
-    return "whole"
+        print("whole")
 
 def ask(ctx, gate):
     ctx.set_status("Preparing")
     wait_for(gate)
     answer = ctx.confirm("Go on?")
     print("answer", answer)
+
+def offer(ctx, gate, usually):
+    return f"answer {ctx.confirm('Go on?', default=usually)}"
 
 def deaf(gate):
     try:
@@ -138,8 +144,8 @@ def test_no_ctrl_c_breaks_into_an_uninterruptible_section(command, gate, kind):
             screen.type("\x03")
             screen.wait_until(lambda text, presses=presses: text.count("安全に中断できません") == presses)
         gate.touch()
-        assert screen.exit_code() == 0
-        assert screen.text.endswith("whole")
+        assert screen.exit_code() == 130
+        assert "whole" in screen.text
 
 
 @BOTH
@@ -151,11 +157,22 @@ def test_a_question_takes_the_displays_place(command, gate, kind, keys, answer, 
         screen.wait_until(lambda text: text == "Go on? [y/N]")
         screen.type(keys)
         assert screen.exit_code() == code
-        assert f"answer {answer}" in screen.text
+        assert screen.text.endswith("Stopped." if code else f"answer {answer}")
 
 
 def test_without_a_terminal_the_answer_is_no_unless_yes_is_given(command, gate):
     gate.touch()
     refused = process(command("ask"), input="y\n")
-    assert (refused.stdout, "--yes" in refused.stderr) == ("answer False\n", True)
+    assert (refused.returncode, refused.stdout, "--yes" in refused.stderr) == (0, "answer False\n", True)
     assert process(command("ask", "--yes")).stdout == "answer True\n"
+
+
+@pytest.mark.parametrize(("usually", "prompt"), [(True, "[Y/n]"), (False, "[y/N]")])
+def test_a_default_answers_for_nobody_and_for_an_empty_reply(command, usually, prompt):
+    alone = process(command("offer", usually))
+    assert (alone.returncode, alone.stdout, alone.stderr) == (0, f"answer {usually}\n", "")
+    for keys, answer in {"\n": usually, "n\n": False, "y\n": True}.items():
+        with Screen(command("offer", usually)) as screen:
+            screen.wait_for(prompt)
+            screen.type(keys)
+            assert (screen.exit_code(), screen.text.endswith(f"answer {answer}")) == (0, True)

@@ -25,7 +25,7 @@ FOR_RUN = (
     "binding.annotations binding.forms binding.functions binding.groups binding.inspection "
     "cli.agent cli.call cli.commandline cli.interrupts cli.output cli.terminal parsing.resolver parsing.secrets "
     "running.execution running.failures running.prepared running.preparing running.scope running.signals "
-    "running.starting running.state types.limits"
+    "running.starting running.state running.stopping types.limits"
 )
 FOR_HELP = (
     "cli.commandline help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping "

@@ -18,8 +18,8 @@ def run_process(
     load: Callable[[], tuple[Engine, list[Problem]]],
     hosting: tuple[str, ...] = (),
     before_user_code: Callable[[], None] = lambda: None,
-) -> int:
-    """Run `sys.argv`, or answer a shell's Tab, and give the exit code."""
+) -> int | Callable[[], int]:
+    """Run `sys.argv`, or answer a shell's Tab. Gives the exit code, or the original program that is to run next."""
     # Removed from the environment, so that a program which a `complete` function starts runs as usual.
     if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
         from cmdloom.completion.answer import answer
@@ -55,7 +55,7 @@ def run_process(
         signals.end_process_if_asked()
         if original is None:
             release_process()
-    return original() if original else code
+    return original or code
 
 
 def hand_over(original: Callable[[], int]) -> int:

@@ -31,6 +31,8 @@ class Terminal:
         self._yes_option = yes_option
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
         """Hides the progress display temporarily."""
+        self.left_unanswered = False
+        """A question was answered no only because nobody could be asked."""
         self._say = say
         self._says_yes = says_yes
         self._has_stdin = has_stdin
@@ -67,21 +69,26 @@ class Terminal:
             if state.cancelled:
                 return False
             if not self.is_present():
-                if self._yes_option is None:
-                    tell(say("confirm.nobody", question=question))
-                else:  # A placeholder would invalidate the translations that applications have of this message.
-                    tell(
-                        say("confirm.no_terminal", question="\0")
-                        .replace("--yes", self._yes_option)
-                        .replace("\0", question)
-                    )
-                return False
+                return self._unanswered(question) if default is None else default
             # The prompt shows one of the accepted words, so a translation can't make them disagree.
             words = say("confirm.yes_words").lower().split() or _YES
-            prompt = say("confirm.prompt", question=question, yes=words[0])
+            if default:
+                prompt = say("confirm.prompt_yes", question=question, yes=words[0].upper())
+            else:
+                prompt = say("confirm.prompt", question=question, yes=words[0])
             write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
             answer = _read_line() if _wait_for_line(state) else None
-        return (answer or "").strip().lower() in (*_YES, *words)
+        if answer is None:
+            return False
+        return answer.strip().lower() in (*_YES, *words) if answer.strip() else bool(default)
+
+    def _unanswered(self, question: str) -> bool:
+        self.left_unanswered = True
+        if self._yes_option:
+            tell(self._say("confirm.no_terminal", question=question, option=self._yes_option))
+        else:
+            tell(self._say("confirm.nobody", question=question))
+        return False
 
     def claim_stdin(self) -> None:
         if self._stdin_was_read or not self._has_stdin or sys.stdin is None:

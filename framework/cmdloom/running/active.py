@@ -1,5 +1,6 @@
 """Tracking running handlers: starting their threads and waiting for them."""
 
+import sys
 from collections.abc import Callable
 from contextvars import copy_context
 from threading import Condition, RLock, Thread, current_thread, get_ident
@@ -45,6 +46,8 @@ class ActiveRuns:
                     if state in self._active:  # The handler has deferred its answer.
                         self._active[state] = caller, None
 
+        if state.needs_main_thread and not _has_event_loop():
+            return copy_context().run(run)
         thread = Thread(target=copy_context().run, args=(run,), name="cmdloom-run", daemon=caller.may_abandon)
         with self._lock:
             self._active[state] = caller, None
@@ -81,3 +84,7 @@ class ActiveRuns:
         for thread in self._threads:
             if thread is not current_thread():
                 thread.join()
+
+
+def _has_event_loop() -> bool:
+    return "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop() is not None

@@ -112,14 +112,17 @@ class Context:
     @property
     def terminated(self) -> bool:
         """Whether the run has been cancelled."""
+        self._state.watches_cancel = True
         return self._state.cancelled
 
     def sleep(self, seconds: float) -> None:
         """Wait, but return at once when the run is cancelled."""
+        self._state.watches_cancel = True
         self._state.wait_for(Event(), seconds)
 
     def on_cancel(self, callback: Callable[[], object]) -> None:
         """Call `callback()` when the run is cancelled, or now if it has been."""
+        self._state.watches_cancel = True
         self._state.on_cancel(callback)
 
     @contextmanager

@@ -1,10 +1,10 @@
 """Calling the handler of a prepared call, and ending its run."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import partial
-from threading import Lock
-from types import AsyncGeneratorType, CoroutineType, GeneratorType, MappingProxyType
+from threading import Lock, get_ident
+from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType, MappingProxyType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.binding.forms import Binding
@@ -18,11 +18,13 @@ from cmdloom.running.failures import HandlerExit, as_call_error, is_cancellation
 from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import CURRENT_RUN, RunState, call_logged, cancelled_error
+from cmdloom.running.stopping import in_finally
 
 if TYPE_CHECKING:
     from cmdloom.running.files import OpenFiles
 
 _UNFINISHED = frozenset((GeneratorType, AsyncGeneratorType, CoroutineType))
+_RETRY_SECONDS = 0.005
 
 
 class Transaction(Protocol):
@@ -70,6 +72,7 @@ class Execution:
     def work(self, binding: Binding, ctx: object) -> None:
         """Call the handler on this thread, and answer unless it deferred."""
         state = self.state
+        state.thread = get_ident()
         token = CURRENT_RUN.set(state) if self.agent else None
         try:
             try:
@@ -84,6 +87,7 @@ class Execution:
                 else:
                     self._finish(value, None)
         finally:
+            state.thread = None
             if token:
                 CURRENT_RUN.reset(token)
 
@@ -94,7 +98,7 @@ class Execution:
             return
         self.state.cancel(force=True)
         self._finish(None, error)
-        if isinstance(error, KeyboardInterrupt) and not self.state.off_thread:
+        if isinstance(error, KeyboardInterrupt) and not self.state.is_async:
             raise error
 
     def enlist(self, transaction: Transaction) -> None:
@@ -198,24 +202,37 @@ class Execution:
         return (None if self.state.parent else self.caller.on_item) or items.append
 
     def _run_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        import asyncio
-
         if not self.state.is_async:
             coroutine.close()
             raise CommandError(Message("run.coroutine_needs_async"))
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
 
         async def supervised() -> Any:
             loop, task = asyncio.get_running_loop(), asyncio.current_task()
             assert task is not None
 
             def cancel() -> None:
+                if any(map(in_finally, _suspended_frames(coroutine))):
+                    loop.call_later(_RETRY_SECONDS, cancel)
+                elif not self.state.was_interrupted:
+                    task.cancel()
+
+            def cancel_from_outside() -> None:
                 with suppress(RuntimeError):  # The loop closes when the handler returns.
-                    loop.call_soon_threadsafe(task.cancel)
+                    loop.call_soon_threadsafe(cancel)
 
-            self.state.on_cancel(cancel)
-            return await coroutine
+            self.state.on_cancel(cancel_from_outside)
+            try:
+                return await coroutine
+            finally:
+                if self.state.cancelled:  # Closing the loop would wait for a blocked `asyncio.to_thread`.
+                    loop.set_default_executor(ThreadPoolExecutor())
 
-        return asyncio.run(supervised())
+        with asyncio.Runner() as runner:
+            main = runner.get_loop().create_task(supervised())
+            main.add_done_callback(lambda task: task.cancelled() or task.exception())  # Or asyncio would log a stop.
+            return runner.get_loop().run_until_complete(main)
 
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Close the scope first, so that its changes are saved before the caller gets the result."""
@@ -251,6 +268,12 @@ class Execution:
             finally:
                 state.retire()
                 self.runs.remove(state)
+
+
+def _suspended_frames(awaited: Any) -> Iterator[FrameType]:
+    while frame := getattr(awaited, "cr_frame", None):
+        yield frame
+        awaited = awaited.cr_await
 
 
 def _error_of(action: Callable[[], None]) -> BaseException | None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from threading import current_thread, local, main_thread
 from time import monotonic
+from types import FrameType
 from typing import Any
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
@@ -26,6 +27,9 @@ class _Process:
         """The signal by which the process must end, once it has cleaned up."""
         self.had_ctrl_c = False
         self.last_request = float("-inf")
+        self.frame: FrameType | None = None
+        self.action: Callable[[], object] | None = None
+        """What the next signal is for, if another thread has sent it."""
 
 
 _process, _forking = _Process(), local()
@@ -58,6 +62,7 @@ def handling(handler: Callable[[int], object], overridable: Callable[[int, Any],
         finally:
             process.replaced.pop()
             process.handlers.pop()
+            process.frame = None
 
 
 def interrupt(number: int) -> None:
@@ -122,8 +127,19 @@ def end_process_if_asked(clean_up: Callable[[], object] = lambda: None) -> None:
         os._exit(128 + number)  # A container's first process does not get its own signal.
 
 
-def repeat(number: int) -> None:
-    """Send a signal again, from another thread, so that it also ends a blocking call of the main thread."""
+def is_handling() -> bool:
+    """Whether signals reach this thread."""
+    return bool(_process.handlers) and current_thread() is main_thread()
+
+
+def interrupted_frame() -> FrameType | None:
+    """For a signal's handler: where the main thread was."""
+    return _process.frame
+
+
+def call_on_main(action: Callable[[], object], number: int) -> None:
+    """Have the main thread call `action`. Sending it a signal that is being handled also ends a blocking call."""
+    _process.action = action
     if sys.platform == "win32":
         signal.raise_signal(number)
     else:
@@ -134,8 +150,12 @@ def _is_ours(number: int, current: Any) -> bool:
     return number == signal.SIGINT or current == signal.SIG_DFL
 
 
-def _dispatch(number: int, frame: object) -> None:
+def _dispatch(number: int, frame: FrameType | None) -> None:
     process = _process
+    action, process.action, process.frame = process.action, None, frame
+    if action:
+        action()
+        return
     if number == signal.SIGINT:
         process.had_ctrl_c = True
     elif monotonic() - process.last_request < _DUPLICATE_SECONDS:

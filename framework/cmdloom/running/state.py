@@ -56,7 +56,14 @@ class RunState:
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
     notices_cancel = True
-    """False for a handler without `ctx`, which only an exception can stop."""
+    needs_main_thread = False
+    """Even an `async` command runs on its caller's thread: only there can a signal end a blocking call."""
+    thread: int | None = None
+    """The thread that its handler is running on."""
+    watches_cancel = False
+    """The handler has shown that it will notice a cancellation."""
+    was_interrupted = False
+    """The handler has been sent `KeyboardInterrupt`."""
     cancel_requested = False
     """It is to be cancelled as soon as it can be."""
     is_finishing = False
@@ -242,6 +249,10 @@ class RunState:
         while run:
             yield run
             run = run.parent
+
+    def running(self) -> dict[int, "RunState"]:
+        """The innermost run on each thread, among this one and those nested in it."""
+        return {run.thread: run for run in (self, *self._descendants()) if run.thread}
 
     def _descendants(self) -> list["RunState"]:
         return [run for run in tuple(self._nested) if run is not self and self in run.lineage()]
