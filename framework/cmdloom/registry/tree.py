@@ -78,14 +78,6 @@ class CommandTree:
         node.suite = index.suite_of(name) if node.command else None
         if name.partition(".")[0] in _WITHOUT_OPTIONS and index.is_builtin(name):
             node.groups, node.ignores_options = (), True
-        elif index.is_builtin(name):  # The project's spellings win, unless the builtin could then not be called.
-            own = {spelling for spelling, option in self.root.shared.options.items() if not option.parameter._is_global}
-            for signature in node.signatures:
-                signature.options = {
-                    spelling: option
-                    for spelling, option in signature.options.items()
-                    if spelling not in own or option.parameter.required
-                }
         return node
 
     @cached_property

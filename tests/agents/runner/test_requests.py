@@ -214,10 +214,10 @@ def test_what_the_scopes_module_prints_on_import_is_not_part_of_the_answer(proje
     assert (done.stdout, "loading" in done.stderr) == ("Done.\n", True)
 
 
-def test_an_applications_own_option_keeps_its_name(cli):
+def test_an_applications_own_option_of_the_same_name_goes_before_the_builtin(cli):
     manifest = "builtins: [agent]\noptions: [{name: temperature, default: mild}]"
     suite = "handlers: handlers\ncommands: {feel: {human_name: Feel, read_only: true}}"
     run = cli(suite, "def feel(ctx): return ctx.options['temperature']", manifest)
     with ModelServer(calls(("feel", {})), "Done.") as server:
-        assert run(f"agent Work --model m --base-url {server.url} --temperature hot").exit_code == 0
-    assert (server.results, settings_of(server.requests[0])) == (["hot"], {})
+        assert run(f"--temperature hot agent Work --model m --base-url {server.url} --temperature 1").exit_code == 0
+    assert (server.results, settings_of(server.requests[0])) == (["hot"], {"temperature": 1})
