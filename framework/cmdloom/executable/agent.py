@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.endpoint import key_in
 from cmdloom.agents.runner.loop import Runner
 from cmdloom.agents.runner.request_fields import RESERVED_FIELDS
 from cmdloom.cli.agent_display import AgentDisplay, AgentInterrupts
@@ -20,6 +21,7 @@ def agent(
     task: str,
     model: str,
     base_url: str | None,
+    api_key_env: str | None,
     system: str | None,
     max_rounds: int,
     timeout: float,
@@ -29,7 +31,7 @@ def agent(
     extra: dict[str, str] | None,
 ) -> object:
     fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
-    client = ModelClient(model, base_url, timeout=timeout, temperature=temperature, max_tokens=max_tokens, extra=fields)
+    client = ModelClient(model, base_url, api_key=key_in(api_key_env), timeout=timeout, temperature=temperature, max_tokens=max_tokens, extra=fields)
     with diverted_output():
         settings = toolbox_settings(ctx)
     display = AgentDisplay(ctx, max_rounds)

@@ -141,6 +141,7 @@ def _places(entries: Iterable[Mapping[str, Any]]) -> list[str]:
     """Each parameter once, with the commands that have it."""
     owners: dict[str, list[str]] = {}
     for each in entries:
-        owners.setdefault(each["parameter"] or each["command"], []).append(each["command"] if each["parameter"] else "")
+        name = each["parameter"] or each["command"] or "app.yaml"
+        owners.setdefault(name, []).append(each["command"] if each["parameter"] else "")
     shown = {name: [*filter(None, found[:2]), *["..."] * (len(found) > 2)] for name, found in owners.items()}
     return [f"{name} ({', '.join(found)})" if found else name for name, found in shown.items()]

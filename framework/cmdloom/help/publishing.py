@@ -22,7 +22,7 @@ class Changes(NamedTuple):
     """The missing or outdated files, with their new content."""
     obsolete: list[Path]
     foreign: list[Path]
-    """Files at a page's path that cmdloom did not generate."""
+    """Files at a page's path that cmdloom did not generate, or generated for another application."""
 
 
 def compare(owner: str, files: Mapping[Path, str], folders: Sequence[Path], endings: Sequence[str]) -> Changes:
@@ -36,10 +36,15 @@ def compare(owner: str, files: Mapping[Path, str], folders: Sequence[Path], endi
             changes.foreign.append(path)
         elif path.read_bytes().replace(b"\r\n", b"\n") != wanted:
             changes.stale[path] = wanted
+    others = set()
     for path in _listed(folders):
-        is_gone = path.suffix in endings and path not in files and not path.is_symlink()
-        if is_gone and _last_line(path) == _comment(owner, path).strip():
-            changes.obsolete.append(path)
+        if path.suffix in endings and path not in files and not path.is_symlink():
+            if _last_line(path) == _comment(owner, path).strip():
+                changes.obsolete.append(path)
+            elif _is_generated(path):
+                others.add(_owner(path))
+    # A name that is only on pages which are being replaced is this application's former name.
+    changes.foreign.extend(path for path in changes.stale if others and _owner(path) in others - {_label(owner)})
     return changes
 
 
@@ -60,8 +65,15 @@ def apply(changes: Changes) -> None:
 
 
 def _comment(owner: str, path: Path) -> str:
-    label = re.sub(r"[^\w.]+", "-", f"{owner} {path.name}")
-    return _COMMENTS.get(path.suffix, _OTHER_COMMENT).format(f"{_MARK} {label}")
+    return _COMMENTS.get(path.suffix, _OTHER_COMMENT).format(f"{_MARK} {_label(f'{owner} {path.name}')}")
+
+
+def _label(text: str) -> str:
+    return re.sub(r"[^\w.]+", "-", text)
+
+
+def _owner(path: Path) -> str:
+    return _last_line(path).partition(f"{_MARK} ")[2].rpartition(_label(f" {path.name}"))[0]
 
 
 def _is_generated(path: Path) -> bool:

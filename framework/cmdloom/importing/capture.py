@@ -14,7 +14,7 @@ from unittest.mock import patch
 from cmdloom.importing.from_argparse import is_help
 from cmdloom.wrapped.original import call_entry_point, is_click, is_parser
 
-_CHANGES = (
+CHANGES = (
     "os.remove",
     "os.rename",
     "os.rmdir",
@@ -25,11 +25,13 @@ _CHANGES = (
     "os.symlink",
     "os.kill",
 )
-_STARTS = (
+STARTS = (
     "subprocess.Popen",
     "os.system",
     "os.exec",
     "os.fork",
+    "os.forkpty",
+    "os.spawn",
     "os.posix_spawn",
     "socket.connect",
     "socket.bind",
@@ -113,9 +115,14 @@ def _click_commands() -> set[type]:
 def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     """Past its first parser a program may be running a command, so it is stopped before its first effect."""
     if _is_guarded:
-        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull
-        if writes or event in _CHANGES or event in _STARTS or event.startswith("shutil."):
+        writes = event == "open" and is_write(arguments)
+        if writes or event in CHANGES or event in STARTS or event.startswith("shutil."):
             raise _Stop
+
+
+def is_write(arguments: tuple[Any, ...]) -> bool:
+    """For the arguments of the audit event `open`."""
+    return bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)) and arguments[0] != os.devnull
 
 
 def install_guard() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import sys
 from importlib.machinery import PathFinder
@@ -12,34 +13,44 @@ from typing import Any
 from cmdloom.importing.capture import capture, install_guard, load
 from cmdloom.importing.from_argparse import read_argparse
 from cmdloom.importing.from_click import read_click
+from cmdloom.importing.origins import Reading
 from cmdloom.importing.program import Program
+from cmdloom.importing.sealing import seal
 from cmdloom.model.errors import describe_exception
 from cmdloom.spec.serialization import to_json
 from cmdloom.wrapped.original import is_parser
 
 
-def main(source: str, name: str, answer: str, local: list[str], disguise: dict[str, Any] | None) -> None:
-    """`local` are folders to import from that are not on `sys.path`. `disguise` has facts of a made-up machine."""
+def main(source: str, name: str, folder: str, local: list[str], cpus: int, disguise: dict[str, Any] | None) -> None:
+    """`local` are folders to import from that are not on `sys.path`. A run with a `disguise` is sealed."""
     installed, sys.argv = list(sys.path), [name]
     sys.path += local
+    package, reading = re.split("[.:]", source)[0], None
+    setattr(os, "cpu_count", lambda: cpus)  # noqa: B010
     if disguise:
-        setattr(os, "cpu_count", lambda: disguise["cpus"])  # noqa: B010
         setattr(socket, "gethostname", lambda: disguise["host"])  # noqa: B010
+        os.environ.clear()
+        os.environ.update(disguise["environment"])
+        seal(folder, package)
+    else:
+        reading = Reading(package, [cpus, socket.gethostname()])
     install_guard()
     try:
         program = _describe(source, name)
-        result = (
+        result: dict[str, Any] = (
             {"program": to_json(vars(program)), "local": _local_modules(local, installed)}
             if program
             else {"failure": "no_parser"}
         )
+        if program and reading:
+            result["origins"] = reading.findings(repr(program))
     except SystemExit as error:
         result = {"failure": "exited", "reason": str(error.code or 0)}
     except BaseException as error:
         module = source.partition(":")[0]
         is_missing = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
         result = {"failure": "missing" if is_missing else "failed", "reason": describe_exception(error)}
-    Path(answer).write_text(json.dumps(result), "utf-8")
+    Path(folder, "answer.json").write_text(json.dumps(result), "utf-8")
     os._exit(0)  # The program may have started threads or registered exit hooks.
 
 

@@ -1,7 +1,8 @@
 """Describing a program in child processes, so that nothing of this machine gets into its specs.
 
-It is described three times at once: twice on a made-up machine, with an empty environment, and once as it is here.
-What differs between the first two depends on the machine. The third only shows what the environment changes.
+It is described three times at once: twice sealed, on made-up machines with no environment and no data files, and once
+as it is here. What differs between the first two depends on the machine. The third only shows what is left out. If the
+program can't do without what it reads, the third is used, and only the words of the program's code are kept.
 """
 
 import json
@@ -19,7 +20,9 @@ from typing import Any, NamedTuple
 
 from cmdloom.i18n.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.i18n.translator import open_catalogs
+from cmdloom.importing.from_functions import leave_defaults_to_functions
 from cmdloom.importing.machine import without_machine
+from cmdloom.importing.origins import Origins
 from cmdloom.importing.program import Program
 from cmdloom.model.errors import CallError, CommandError, UsageError
 from cmdloom.model.frozen import replace
@@ -28,6 +31,8 @@ from cmdloom.types.values import as_text
 from cmdloom.wrapped.calls import end_process_group
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
+"""What Python may need to start. A sealed program does not see them."""
+_CPUS = {"first": 55, "second": 66, "real": 59}
 _START = """
 import json, sys
 sys.path[:] = json.loads(sys.argv[2])
@@ -70,7 +75,7 @@ def find_source(text: str) -> Source:
 def describe(source: Source, timeout: float, local: list[Path], is_stopped: Callable[[], bool]) -> Description:
     """Raises `CommandError` if the program can't be described."""
     with TemporaryDirectory(prefix="cmdloom-import-", ignore_cleanup_errors=True) as temporary, ExitStack() as stack:
-        folders = [Path(temporary, name).resolve() for name in ("first", "second", "real")]
+        folders = [Path(temporary, name).resolve() for name in _CPUS]
         children = [stack.enter_context(_started(source, folder, local)) for folder in folders]
         deadline = monotonic() + timeout
         while any(child.poll() is None for child in children) and not is_stopped():
@@ -83,12 +88,22 @@ def describe(source: Source, timeout: float, local: list[Path], is_stopped: Call
         first, second, real = (_program(answer) for answer in answers)
         if real is None:
             raise _failure(source, answers[2])
-        if first is None or second is None:  # It needs something from the environment.
-            first, second, folders = real, real, [folders[2]] * 2
-        program = without_machine(first, second, real, [_marks(folder) for folder in folders[:2]])
+        if first and second and _unsupported(first) <= _unsupported(real):
+            program = without_machine(first, second, real, [_marks(folder) for folder in folders[:2]])
+        else:
+            program = without_machine(real, real, real, [_marks(folders[2])], Origins(**answers[2]["origins"]))
+    if not program.commands:
+        raise _failure(source, {"failure": "no_parser"})
+    if program.handlers:
+        leave_defaults_to_functions(program)
     wraps = None if program.handlers else source.reference
     program.manifest = replace(program.manifest, name=source.name, wraps=wraps)
     return Description(program, [Path(path) for path in answers[2]["local"]])
+
+
+def _unsupported(program: Program) -> set[str]:
+    """Among them are the commands that failed to load."""
+    return {owner for owner, parameter, reason in program.approximated if reason == "unsupported" and not parameter}
 
 
 def _marks(folder: Path) -> dict[str, str]:
@@ -96,6 +111,7 @@ def _marks(folder: Path) -> dict[str, str]:
     return {
         str(folder / "home"): "~",
         str(folder / "work"): ".",
+        str(folder): "...",
         f"{folder.name}-user": "USER",
         f"{folder.name}-host": "HOST",
     }
@@ -103,21 +119,21 @@ def _marks(folder: Path) -> dict[str, str]:
 
 @contextmanager
 def _started(source: Source, folder: Path, local: list[Path]) -> Iterator["subprocess.Popen[bytes]"]:
-    home, work, user, host = _marks(folder)
+    home, work, _, user, host = _marks(folder)
     os.makedirs(home)
     os.makedirs(work)
-    environment, disguise = dict(os.environ), None
+    environment, disguise = os.environ | {"LANGUAGE": "C", "COLUMNS": "80"}, None
     if folder.name != "real":
         environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-        environment |= dict.fromkeys(("HOME", "USERPROFILE"), home) | dict.fromkeys(
-            ("USER", "LOGNAME", "USERNAME"), user
-        )
-        disguise = {"host": host, "cpus": 11 * len(folder.name)}
-    environment |= {"PYTHONUTF8": "1", "LANGUAGE": "C", "COLUMNS": "80"}
+        made_up = dict.fromkeys(("HOME", "USERPROFILE"), home) | dict.fromkeys(("PATH", "TMPDIR"), str(folder))
+        made_up |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), user)
+        disguise = {"host": host, "environment": made_up}
+    environment["PYTHONUTF8"] = "1"
     request = {
         "source": source.reference,
         "name": source.name,
-        "answer": str(folder / "answer.json"),
+        "folder": str(folder),
+        "cpus": _CPUS[folder.name],
         "disguise": disguise,
     }
     path = [

@@ -30,6 +30,14 @@ def read_functions(program: Program, module: ModuleType) -> None:
             _read(program, command, function)
 
 
+def leave_defaults_to_functions(program: Program) -> None:
+    """A parameter whose default is not in the spec would be passed as `None`, in place of the function's own."""
+    for number, command in enumerate(program.commands):
+        (form,) = command.forms
+        kept = tuple(p for p in form.signature or () if (command.name, p.name) not in program.supplied)
+        program.commands[number] = replace(command, forms=(replace(form, signature=kept),))
+
+
 def _read(program: Program, name: str, function: Any) -> None:
     doc, signature = docstring_parser.parse(inspect.getdoc(function) or ""), signature_of(function)
     about = {each.arg_name.lstrip("*"): paragraphs(each.description) for each in doc.params}

@@ -4,7 +4,7 @@ The last import is the base of a three-way merge: only what differs between it a
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,9 @@ _MISSING: Any = object()
 class Specs:
     """A project's YAML files, loaded with their comments. For a new project, none."""
 
-    def __init__(self, root: Path, handlers: str) -> None:
-        self._root, self._handlers = root, handlers
+    def __init__(self, root: Path, handlers: str, from_machine: Collection[tuple[str, str]]) -> None:
+        """`from_machine` has each command and parameter for which the original reads something."""
+        self._root, self._handlers, self._from_machine = root, handlers, from_machine
         self._app = Path(manifest_path(root) or root / "app.yaml")
         paths = [self._app, *map(Path, suite_paths(root, []))] if root.exists() else []
         self._texts = {path: read_text(path) for path in paths if path.exists()}
@@ -62,6 +63,8 @@ class Specs:
                 self._holder(kind, name)[name] = styled(new, 4)
             return base is None
         is_moved = kind == "commands" and (base or new or {}).get("wrapped") and not holder[name].get("wrapped")
+        if is_moved and base and new:  # It stays as it is, except for a value that should never have been written.
+            return _merge(holder[name], self._read_parts(name, base), self._read_parts(name, new), 4)
         if is_moved or (base is None and kind == "commands"):
             return False
         if new is None and kind == "commands":
@@ -69,6 +72,11 @@ class Specs:
             return True
         holder[name] = holder[name] or styled({})
         return _merge(holder[name], base or {}, new or {}, 4)
+
+    def _read_parts(self, name: str, command: Data) -> Data:
+        texts = ("human_name", "description", "footer") if (name, "") in self._from_machine else ()
+        signature = [each for each in command.get("signature", ()) if (name, _identity(each)) in self._from_machine]
+        return {key: command[key] for key in texts if key in command} | {"signature": signature}
 
     def _holder(self, kind: str, name: str) -> Any:
         path = self._root / SPECS_FOLDER / suite_name(name, kind == "groups")

@@ -36,6 +36,8 @@ class Program:
     commands: list[Command] = field(default_factory=list)
     approximated: list[tuple[str, str, str]] = field(default_factory=list)
     """The command or group, the parameter if it is about one, and one of `REASONS`."""
+    supplied: list[tuple[str, str]] = field(default_factory=list)
+    """The command and the parameter, for each default that only the program can supply."""
     handlers: str | None = None
     """The module, if its plain functions are the handlers."""
 

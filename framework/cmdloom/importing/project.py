@@ -56,7 +56,8 @@ def spec_files(
     """The new text of each file that changes, and the names of what changed in the specs."""
     program, base = description.program, last.specs if last else {}
     data = json.loads(json.dumps(program_data(program, base["app"].get("parameter_sets", {}) if last else None)))
-    specs = Specs(root, program.handlers or handlers_module(description))
+    from_machine = {(owner, parameter) for owner, parameter, reason in program.approximated if reason == "machine"}
+    specs = Specs(root, program.handlers or handlers_module(description), from_machine)
     changes = specs.apply(base, data)
     files = dict(specs.changed_files())
     _validate(root, files)

@@ -121,7 +121,7 @@ def test_a_server_that_is_not_running_is_named(shop, tool, pauses):
     ("response", "said"),
     [
         (error(400, "Too long."), "status 400: Too long."),
-        (error(401, "Who?"), "It needs a key: set OPENAI_API_KEY. The server says: Who?"),
+        (error(401, "Who?"), "and name that with --api-key-env. The server says: Who?"),
         (error(403, "\x1b[2J" + "no " * 999), "status 403: "),
         (error(404, "No such model."), "Check --model, and the address"),
         (Response(200, b"<html>\n</html>"), "not a chat completion: <html> </html>"),
@@ -143,6 +143,7 @@ def test_a_lasting_failure_is_one_short_line_and_no_retry(shop, response, said):
 def test_a_wrong_key_is_named_but_not_shown(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY + "\n")
     server = shop.script(error(401, f"Incorrect key: {KEY}"), "Never asked for.")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     code, _, err = shop.run()
     assert (code, [each["Authorization"] for each in server.headers]) == (1, [f"Bearer {KEY}"])
     assert err.endswith("It does not accept the key in OPENAI_API_KEY. The server says: Incorrect key: ***\n")
@@ -150,7 +151,7 @@ def test_a_wrong_key_is_named_but_not_shown(shop, monkeypatch):
 
 def test_a_key_that_no_header_can_carry_is_refused(shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "ｓｋ-0123456789")
-    shop.script("Never asked for.")
+    monkeypatch.setenv("OPENAI_BASE_URL", shop.script("Never asked for.").url)
     code, _, err = shop.run()
     assert code == 2
     assert "OPENAI_API_KEY has a character" in err

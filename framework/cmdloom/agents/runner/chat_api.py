@@ -23,6 +23,7 @@ _RETRY_SECONDS = (1.0, 4.0)
 _MAX_PAUSE = 60
 _GRACE_SECONDS = 5
 _MAX_REASON = 400
+_PLAIN_HEADERS = ("host", "accept", "content-", "user-agent", "authorization", "x-stainless-")
 
 
 class _Retryable(CommandError):
@@ -34,16 +35,16 @@ class _Retryable(CommandError):
 class ChatApi:
     """Nothing is imported, checked or contacted before `prepare` or the first request."""
 
-    def __init__(self, base_url: str | None, timeout: float, fields: RequestFields) -> None:
+    def __init__(self, base_url: str | None, key: str | None, timeout: float, fields: RequestFields) -> None:
         self.usage = TokenUsage()
         self._usage_lock = Lock()
         self._fields = fields
-        self._base_url = base_url
+        self._base_url, self._key = base_url, key
         self._timeout = timeout
 
     @cached_property
     def endpoint(self) -> Endpoint:
-        return Endpoint(self._base_url)
+        return Endpoint(self._base_url, self._key)
 
     def prepare(self, waiter: Waiter) -> Any:
         """Validate the endpoint and import `openai`, which is slow and so can be cancelled."""
@@ -121,11 +122,20 @@ class ChatApi:
             """The library's `default_query` would respell the query."""
             sent.url = sent.url.copy_with(query=endpoint.query.encode())
 
-        hooks = {"request": [add_query] if endpoint.query else []}
+        def drop_settings(sent: Any) -> None:
+            """The library adds an organization, a project and custom headers from the environment."""
+            for name in [name for name in sent.headers if not name.lower().startswith(_PLAIN_HEADERS)]:
+                del sent.headers[name]
+
+        hooks = {"request": [add_query] * bool(endpoint.query) + [drop_settings] * (not endpoint.gets_openai_settings)}
+        key = endpoint.key or "none"
+        # A custom header would otherwise replace the key.
+        is_replaceable = endpoint.gets_openai_settings and not endpoint.is_key_given
         with openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_direct, event_hooks=hooks) as http:
             client = openai.OpenAI(
                 base_url=endpoint.url,
-                api_key=endpoint.key or "none",
+                api_key=key,
+                default_headers={} if is_replaceable else {"Authorization": f"Bearer {key}"},
                 timeout=self._timeout,
                 max_retries=0,
                 http_client=http,
@@ -139,7 +149,8 @@ class ChatApi:
             return CommandError(Message("model.redirected", url=url, target=self._sanitized(target)))
         reason = self._sanitized(error_text(response.text) or response.reason_phrase)
         if status == 401:
-            key = Message("model.wrong_key") if self.endpoint.key else Message("model.needs_key")
+            wrong = Message("model.wrong_named_key" if self.endpoint.is_key_given else "model.wrong_key")
+            key = wrong if self.endpoint.key else Message("model.needs_key")
             return CommandError(Message("model.unauthorized", url=url, key=key, reason=reason))
         if status == 404:
             return CommandError(Message("model.not_found", url=url, reason=reason))

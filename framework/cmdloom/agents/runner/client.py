@@ -14,6 +14,8 @@ from cmdloom.running.state import RunState
 class ModelClient:
     """A model on the server at `base_url`, or on the one that `OPENAI_BASE_URL` or `OPENAI_API_KEY` names.
 
+    The server gets `api_key`. Without one, only OpenAI and `OPENAI_BASE_URL` get `OPENAI_API_KEY`.
+
     Nothing is imported, checked or contacted before the first request. Any thread may use it.
     """
 
@@ -22,6 +24,7 @@ class ModelClient:
         model: str,
         base_url: str | None = None,
         *,
+        api_key: str | None = None,
         timeout: float = 300,
         temperature: float | None = None,
         max_tokens: int | None = None,
@@ -30,7 +33,7 @@ class ModelClient:
         if not timeout > 0:
             raise ValueError(f"timeout must be above 0, not {timeout!r}")
         self.model = model
-        self._api = ChatApi(base_url, timeout, RequestFields(temperature, max_tokens, extra))
+        self._api = ChatApi(base_url, api_key, timeout, RequestFields(temperature, max_tokens, extra))
         self._waiter = Waiter()
 
     @property

@@ -16,10 +16,12 @@ _KEY_IN_QUERY = re.compile(r"(?:key|token|secret|password|sig|signature|code)=([
 
 
 class Endpoint:
-    """Raises `UsageError` unless `base_url` or the environment names a server."""
+    """Raises `UsageError` unless the arguments or the environment name a server."""
 
-    def __init__(self, base_url: str | None) -> None:
-        self.key = os.environ.get("OPENAI_API_KEY", "").strip()
+    def __init__(self, base_url: str | None, key: str | None = None) -> None:
+        self._openai_key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self.is_key_given = key is not None
+        self.key = self._openai_key if key is None else key.strip()
         # An empty address is a mistake, such as an unset shell variable, and must not mean the hosted service.
         named = os.environ.get("OPENAI_BASE_URL") if base_url is None else base_url
         if named is None and not self.key:
@@ -27,9 +29,13 @@ class Endpoint:
         address = _OPENAI_URL if named is None else named.strip()
         if not _is_http_url(address):
             raise UsageError(Message("model.bad_url", name="OPENAI_BASE_URL" if base_url is None else "--base-url"))
-        if not (self.key.isascii() and self.key.isprintable()):
-            raise UsageError(Message("model.bad_key"))
         self._parts = urlsplit(address)
+        self.gets_openai_settings = _is_for_openai_settings(address)
+        """Whether the server may get what the `OPENAI_` variables hold."""
+        if not (self.is_key_given or self.gets_openai_settings):
+            self.key = ""
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise UsageError(Message("model.bad_named_key" if self.is_key_given else "model.bad_key"))
         self.url = self._parts._replace(query="", fragment="").geturl()
         """Without the query, so that a path can be appended."""
         self.query = quote(self._parts.query, safe=punctuation)
@@ -42,7 +48,7 @@ class Endpoint:
     def secrets(self) -> list[str]:
         """Omits short placeholder keys such as `none`: masking them would garble ordinary words."""
         in_url = [self._parts.password or "", *_KEY_IN_QUERY.findall(self.query)]
-        return [text for text in (self.key, *in_url, *map(unquote, in_url)) if len(text) >= _MIN_KEY_LENGTH]
+        return [text for text in (self.key, self._openai_key, *in_url, *map(unquote, in_url)) if len(text) >= _MIN_KEY_LENGTH]
 
     @property
     def is_openai(self) -> bool:
@@ -53,6 +59,20 @@ class Endpoint:
         with suppress(ValueError):
             return ip_address(self._parts.hostname or "").is_loopback
         return self._parts.hostname == "localhost"
+
+
+def key_in(variable: str | None) -> str | None:
+    """For `--api-key-env`. The error does not quote the name, which may be the key itself, passed by mistake."""
+    if variable is not None and not os.environ.get(variable, "").strip():
+        raise UsageError(Message("model.unset_key"))
+    return None if variable is None else os.environ[variable]
+
+
+def _is_for_openai_settings(address: str) -> bool:
+    """The path counts, since a gateway has one for each provider."""
+    parts, named = urlsplit(address), os.environ.get("OPENAI_BASE_URL", "").strip()
+    is_hosted = parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+    return is_hosted or address.partition("?")[0].rstrip("/") == named.partition("?")[0].rstrip("/")
 
 
 def _is_http_url(url: str) -> bool:

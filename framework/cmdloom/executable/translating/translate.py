@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.endpoint import key_in
 from cmdloom.executable.invocation import report, translator
 from cmdloom.executable.translating.add import catalogs_of, folder_name, is_source_language
 from cmdloom.executable.translating.catalog_files import CatalogFile, new_catalog, read_catalog_file
@@ -23,11 +24,12 @@ _MAX_BATCH_CHARACTERS = 4000
 
 
 def translate(
-    ctx: Context, language: str, model: str, base_url: str | None, accept: bool, batch_size: int, timeout: float
+    ctx: Context, language: str, model: str, base_url: str | None, api_key_env: str | None, accept: bool, batch_size: int, timeout: float
 ) -> object:
     name = folder_name(language)
     say, project = translator(ctx), read_project_catalogs(ctx)
-    client = ModelClient(model, base_url, timeout=timeout)._stopped_with(execution_of(ctx).state)
+    client = ModelClient(model, base_url, api_key=key_in(api_key_env), timeout=timeout)
+    client = client._stopped_with(execution_of(ctx).state)
     plans = [project.plan(merged(project.plan(file))) for file in _catalogs(project, name)]
     missing = [_missing(plan) for plan in plans]
     total, sent, catalogs, lines = sum(map(len, missing)), 0, [], []
