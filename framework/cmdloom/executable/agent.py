@@ -31,7 +31,15 @@ def agent(
     extra: dict[str, str] | None,
 ) -> object:
     fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
-    client = ModelClient(model, base_url, api_key=key_in(api_key_env), timeout=timeout, temperature=temperature, max_tokens=max_tokens, extra=fields)
+    client = ModelClient(
+        model,
+        base_url,
+        api_key=key_in(api_key_env),
+        timeout=timeout,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        extra=fields,
+    )
     with diverted_output():
         settings = toolbox_settings(ctx)
     display = AgentDisplay(ctx, max_rounds)

@@ -24,7 +24,7 @@ def without_machine(
     With `origins` they were not sealed, so each of their words has to be found in the code.
     """
     cleaner = _Cleaner(first, marks, origins)
-    others = [{each.name: each for each in (*side.groups, *side.commands)} for side in (second, real)]
+    others = [{getattr(each, "name", ""): each for each in (*side.groups, *side.commands)} for side in (second, real)]
     groups, commands = cleaner.with_own_names(first.groups), cleaner.with_own_names(first.commands)
     if others[1].keys() - {each.name for each in (*groups, *commands)}:
         first.note("", "", "machine")
@@ -55,7 +55,7 @@ class _Cleaner:
     def with_own_names(self, items: Sequence[Any]) -> list[Any]:
         return [item for item in items if not self._origins or all(map(self._origins.has_name, _names(item)))]
 
-    def clean(self, owner: str, record: Any, second: Any, real: Any, parameter: str = "") -> Any:
+    def clean(self, owner: str, record: Any, second: Any, real: Any, *, parameter: str = "") -> Any:
         """A copy of a record, given the same one from the other two descriptions."""
         if isinstance(record, Text):
             text = self._text(record, second)
@@ -67,14 +67,14 @@ class _Cleaner:
             if len(kept) < len(real or ()):
                 self._program.note(owner, parameter, "machine")
             return tuple(
-                self.clean(owner, item, _twin(item, n, second), _twin(item, n, real), parameter)
+                self.clean(owner, item, _twin(item, n, second), _twin(item, n, real), parameter=parameter)
                 for n, item in enumerate(kept)
             )
         if not isinstance(record, Frozen):
             return record
         parameter = parameter or (record.name if isinstance(record, Parameter) else "")
         changes = {
-            name: self.clean(owner, value, getattr(second, name, None), getattr(real, name, None), parameter)
+            name: self.clean(owner, value, getattr(second, name, None), getattr(real, name, None), parameter=parameter)
             for name, value in fields_of(record).items()
             if isinstance(value, Frozen | tuple) and name not in ("allowed", "default", "bare")
         }

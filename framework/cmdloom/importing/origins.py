@@ -112,7 +112,8 @@ def _literals(package: str) -> Iterator[str]:
         is_wanted = name.partition(".")[0] not in (*sys.stdlib_module_names, "cmdloom")
         if is_wanted or name.startswith(("argparse", "cmdloom.importing")):
             with suppress(Exception):  # A lazy module can fail in any way.
-                if isinstance(loader := module.__spec__.loader, SourceFileLoader | SourcelessFileLoader):
+                loader = module.__spec__ and module.__spec__.loader
+                if isinstance(loader, SourceFileLoader | SourcelessFileLoader):
                     yield from _constants(loader.get_code(loader.name))
                     if is_wanted and (name.partition(".")[0] == package or "-packages" not in loader.path):
                         yield from _computed(ast.parse(loader.get_source(loader.name) or ""), names)

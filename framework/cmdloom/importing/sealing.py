@@ -59,7 +59,7 @@ def is_import(path: Any) -> bool:
 
 
 def is_installed_data(path: Path, package: str) -> bool:
-    """Whether a file is a gettext catalog, a package's metadata, or a part of Python or of another installed package."""
+    """Whether a file is a gettext catalog, package metadata, or a part of Python or of another installed package."""
     if path.suffix == ".mo" or any(part.endswith((".dist-info", ".egg-info")) for part in path.parts):
         return True
     if site := next((parent for parent in path.parents if parent.name in _SITES), None):

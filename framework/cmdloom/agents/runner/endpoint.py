@@ -48,7 +48,11 @@ class Endpoint:
     def secrets(self) -> list[str]:
         """Omits short placeholder keys such as `none`: masking them would garble ordinary words."""
         in_url = [self._parts.password or "", *_KEY_IN_QUERY.findall(self.query)]
-        return [text for text in (self.key, self._openai_key, *in_url, *map(unquote, in_url)) if len(text) >= _MIN_KEY_LENGTH]
+        return [
+            text
+            for text in (self.key, self._openai_key, *in_url, *map(unquote, in_url))
+            if len(text) >= _MIN_KEY_LENGTH
+        ]
 
     @property
     def is_openai(self) -> bool:

@@ -24,7 +24,14 @@ _MAX_BATCH_CHARACTERS = 4000
 
 
 def translate(
-    ctx: Context, language: str, model: str, base_url: str | None, api_key_env: str | None, accept: bool, batch_size: int, timeout: float
+    ctx: Context,
+    language: str,
+    model: str,
+    base_url: str | None,
+    api_key_env: str | None,
+    accept: bool,
+    batch_size: int,
+    timeout: float,
 ) -> object:
     name = folder_name(language)
     say, project = translator(ctx), read_project_catalogs(ctx)
