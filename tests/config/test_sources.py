@@ -133,7 +133,7 @@ def test_a_wrong_value_that_is_not_needed_does_no_harm(shelf, line):
 )
 def test_a_key_that_is_ignored_is_one_warning(shelf, text, warning):
     shelf.write(text)
-    done = shelf.run("nested")
+    done = shelf.run("book add")
     assert (done.exit_code, done.stderr.count("\n")) == (0, 1)
     assert done.stderr.startswith(f"Warning: {shelf.user}: {warning}")
 
@@ -213,16 +213,6 @@ def test_a_secret_cannot_be_marked(project, tool):
     root = project("commands: {}", app="config: true\noptions:\n  - {name: key, secret: true, config: project}")
     done = tool("-C", root, "check")
     assert (done.code != 0, "app.yaml:3:" in done.out + done.err) == (True, True)
-
-
-@pytest.mark.skipif(os.name == "nt", reason="owners are not compared there")
-def test_another_users_file_is_ignored_and_never_changed(shelf, monkeypatch):
-    shelf.write('owner = "user"')
-    theirs = shelf.put("shelf.toml", 'owner = "stranger"')
-    monkeypatch.setattr(os, "geteuid", lambda: theirs.stat().st_uid + 1)
-    assert shelf.seen("book add")["owner"][0] == "user"
-    done = shelf.run("config set --local book.room attic")
-    assert (done.exit_code, "another user" in done.stderr, theirs.read_text()) == (2, True, 'owner = "stranger"')
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,6 @@ def test_separate_processes_carry_on_from_each_other(project, tmp_path):
 
 
 def test_without_a_file_each_call_starts_empty(app):
-    assert run_cli(app, "see rain").exit_code == 0
     result = run_cli(app, "think")
     assert result.exit_code == 1 and 'the memory has no "seen"' in result.stderr
 

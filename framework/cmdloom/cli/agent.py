@@ -11,10 +11,11 @@ def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
     if not engine.index.names.with_memory:
         return None
     from cmdloom.memory.agent import agent_with_file
+    from cmdloom.memory.unsaved import UnsavedAgent
 
     model = None
     if settings.get("model"):
         from cmdloom.agents.runner.client import ModelClient
 
         model = ModelClient(settings["model"], settings.get("base_url"))
-    return agent_with_file(settings.get("memory"), model)
+    return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(model)

@@ -1,56 +1,132 @@
 """Changing one key of a TOML file, keeping its comments and layout."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import tomlkit
+from tomlkit.container import Container
+from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable, Table
 
-from cmdloom.config.files import ConfigFile, is_own, is_toml, parse_toml, read_text
-from cmdloom.i18n.messages import Message, escape_controls, os_reason, quoted
+from cmdloom.config.files import ConfigFile, is_toml, is_trusted, parse_toml, read_text
+from cmdloom.i18n.messages import Message, os_reason, quoted
 from cmdloom.model.errors import UsageError
-from cmdloom.storage.saving import replace_file
+from cmdloom.storage.saving import locked, replace_file
+
+Words = tuple[str, ...]
+"""A key with its tables."""
 
 
 def check_editable(file: ConfigFile) -> None:
     """Raises `UsageError` for a file that must not be replaced."""
-    exists = os.path.exists(file.path)
     if not is_toml(file):
-        raise UsageError(Message("config.only_toml", path=_shown(file)))
-    if exists and not os.path.isfile(file.path):
-        raise UsageError(Message("config.not_regular", path=_shown(file)))
-    if exists and not (file.is_trusted or is_own(file.path)):
-        raise UsageError(Message("config.foreign", path=_shown(file)))
+        raise UsageError(Message("config.only_toml", path=file.shown))
+    if os.path.exists(file.path):
+        if not os.path.isfile(file.path):
+            raise UsageError(Message("config.not_regular", path=file.shown))
+        # Only root can replace another user's file and leave it theirs.
+        is_taken_over = hasattr(os, "geteuid") and os.geteuid() not in (0, file.path.stat().st_uid)
+        if not is_trusted(file) or (file.is_project and is_taken_over):
+            raise UsageError(Message("config.foreign", path=file.shown))
 
 
-def write_key(file: ConfigFile, written: Sequence[str], value: Any, is_secret: bool = False) -> None:
-    """`written` is the key with its tables. A `value` of None removes it."""
+@contextmanager
+def editing(file: ConfigFile) -> Iterator[None]:
+    """No other process changes the file within this block."""
+    try:
+        with locked(file.path):
+            yield
+    except OSError as error:
+        raise UsageError(Message("config.unwritable", path=file.shown, reason=os_reason(error))) from error
+
+
+def write_keys(file: ConfigFile, changes: Mapping[Words, Any], is_secret: bool = False) -> None:
+    """A value of None removes its key. The file is saved only if it then reads as it should."""
     before = read_text(file.path) if os.path.exists(file.path) else ""
-    document = tomlkit.parse(before.replace("\r\n", "\n"))
-    table, key = _table_for(document, written[:-1], file), written[-1]
-    if value is None:
+    text = before and before.replace("\r\n", "\n").removesuffix("\n") + "\n"  # Or a key could join the last line.
+    wanted = parse_toml(text, file.path)
+    for words, value in changes.items():
+        saved = None if value is None else parse_toml(tomlkit.dumps({"": _inline(value)}), file.path)[""]
+        wanted = _changed(wanted, words, saved, file)
+        with suppress(TOMLKitError, ValueError):  # The comparison then fails.
+            text = _edited(text, words, value, file)
+    if _leaves(parse_toml(text, file.path), [*changes]) != _leaves(wanted, [*changes]):
+        raise UsageError(Message("config.layout", path=file.shown))
+    if is_secret:
+        with suppress(FileNotFoundError):
+            os.chmod(file.path, 0o600)
+    text = text.replace("\n", "\r\n") if "\r\n" in before else text
+    replace_file(file.path, text.encode(), mode=0o666 if file.is_project else 0o600)
+
+
+def _changed(table: Mapping[str, Any], words: Words, value: Any, file: ConfigFile) -> dict[str, Any]:
+    """A copy with one key set or removed."""
+    word, copy = words[0], dict(table)
+    if len(words) > 1:
+        if not isinstance(inner := copy.get(word, {}), dict):
+            raise UsageError(Message("config.in_the_way", path=file.shown, key=quoted(word)))
+        copy[word] = _changed(inner, words[1:], value, file)
+    elif value is None:
+        del copy[word]
+    else:
+        copy[word] = value
+    return copy
+
+
+def _leaves(value: Any, changed: Sequence[Words], at: Words = ()) -> dict[Words, str]:
+    """Each value, in a form that tells 1 from true. A table that lost its last key may have gone with it."""
+    if isinstance(value, dict) and (value or any(words[: len(at)] == at != words for words in changed)):
+        return {k: v for word, item in value.items() for k, v in _leaves(item, changed, (*at, word)).items()}
+    return {at: repr(value)}
+
+
+def _edited(text: str, words: Words, value: Any, file: ConfigFile) -> str:
+    document = tomlkit.parse(text)
+    table: Any = document
+    rest = words
+    while len(rest) > 1 and rest[0] in table and not isinstance(table[rest[0]], InlineTable):
+        table, rest = table[rest[0]], rest[1:]
+    key = rest[0]
+    if key not in table:
+        _add(document, words, _inline(value))
+    elif len(rest) > 1:  # tomlkit misplaces commas when it changes an inline table.
+        table[key] = _inline(_changed(table[key], rest[1:], value, file))
+    elif value is None:
         del table[key]
-    elif value and isinstance(value, dict) and isinstance(table.get(key), Table):
+    elif value and isinstance(value, dict) and isinstance(table[key], Table) and not _dotted(document, words):
         _refill(table[key], value)
+    elif isinstance(table[key], dict) and not isinstance(table[key], InlineTable):
+        del table[key]
+        return _edited(tomlkit.dumps(document), words, value, file)
     else:
         table[key] = _inline(value)
-    text = tomlkit.dumps(document)
-    parse_toml(text, file.path)  # Never save what can't be read back.
-    _save(file, text.replace("\n", "\r\n") if "\r\n" in before else text, is_secret)
+    return tomlkit.dumps(document)
 
 
-def _table_for(table: Any, words: Sequence[str], file: ConfigFile) -> Any:
-    """The table that `words` lead to, made if it is missing."""
-    for depth, word in enumerate(words, 1):
+def _add(table: Any, words: Words, item: Any) -> None:
+    """Next to dotted keys it must be one too: tomlkit would put a header among them, above the keys that follow."""
+    if found := _dotted(table, words):
+        found[0].append(tomlkit.key(found[1]), item)
+        return
+    for depth, word in enumerate(words[:-1], 2):
         if word not in table:
-            is_inline = isinstance(table, InlineTable)
-            table[word] = tomlkit.inline_table() if is_inline else tomlkit.table(is_super_table=depth < len(words))
+            table[word] = tomlkit.table(is_super_table=depth < len(words))
         table = table[word]
-        if not isinstance(table, dict):
-            raise UsageError(Message("config.in_the_way", path=_shown(file), key=quoted(word)))
-    return table
+    table[words[-1]] = item
+
+
+def _dotted(section: Container, words: Words) -> tuple[Container, Words] | None:
+    """The innermost section with a dotted key on the way to `words`, and the words from there on."""
+    found = None
+    for key, item in section.body:
+        if key and key.key == words[0] and isinstance(item, Table):
+            if key.is_dotted():
+                found = section, words
+            elif inner := len(words) > 1 and _dotted(item.value, words[1:]):
+                return inner
+    return found
 
 
 def _refill(table: Table, value: dict[str, Any]) -> None:
@@ -71,17 +147,3 @@ def _inline(value: Any) -> Any:
     table = tomlkit.inline_table()
     table.update({key: _inline(item) for key, item in value.items()})
     return table
-
-
-def _save(file: ConfigFile, text: str, is_secret: bool) -> None:
-    try:
-        if is_secret:
-            with suppress(FileNotFoundError):
-                os.chmod(file.path, 0o600)
-        replace_file(file.path, text.encode(), mode=0o600 if file.is_trusted else 0o666)
-    except OSError as error:
-        raise UsageError(Message("config.unwritable", path=_shown(file), reason=os_reason(error))) from error
-
-
-def _shown(file: ConfigFile) -> str:
-    return escape_controls(str(file.path))

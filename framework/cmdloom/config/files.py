@@ -7,16 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from cmdloom.i18n.encodings import evident_encoding
-from cmdloom.i18n.messages import Message, escape_controls
+from cmdloom.i18n.messages import Message, escape_controls, os_reason
 from cmdloom.model.errors import UsageError
-from cmdloom.spec.reading import read_bytes
+from cmdloom.spec.reading import MAX_SPEC_MB, read_bytes
 from cmdloom.types.values import MAX_DEPTH, InvalidValue, check_depth
 
 READS_USERS_FILES = ContextVar("cmdloom_reads_users_files", default=True)
 """False within `cmdloom.testing` and `cmdloom test`."""
+
+_Data = TypeVar("_Data")
+_MAX_PARTS = 100_000
+_STRING_OR_COMMENT = re.compile(r"""(?s)"{3}.*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*""")
 
 
 @contextmanager
@@ -33,8 +37,12 @@ class ConfigFile(NamedTuple):
     path: Path
     table: tuple[str, ...] = ()
     """Where the application's settings are: `tool.NAME` in a `pyproject.toml`."""
-    is_trusted: bool = True
-    """False for one that was found by searching upward."""
+    is_project: bool = False
+    """It was found by searching upward, so it may set only the options that are marked for that."""
+
+    @property
+    def shown(self) -> str:
+        return escape_controls(str(self.path))
 
 
 class Scalar(NamedTuple):
@@ -59,9 +67,9 @@ def named_file(path: Path, name: str) -> ConfigFile:
 
 
 def project_file(name: str) -> ConfigFile | None:
-    """The nearest `NAME.toml` or `[tool.NAME]` that belongs to this user."""
+    """The nearest `NAME.toml` or `[tool.NAME]`."""
     for file in _candidates(name):
-        if os.path.isfile(file.path) and is_own(file.path) and (not file.table or _has_table(file)):
+        if os.path.isfile(file.path) and (not file.table or _has_table(file)):
             return file
     return None
 
@@ -72,33 +80,35 @@ def _candidates(name: str) -> Iterator[ConfigFile]:
     except OSError:
         return
     for folder in (here, *here.parents):
-        yield ConfigFile(folder / f"{name}.toml", (), False)
-        yield ConfigFile(folder / "pyproject.toml", ("tool", name), False)
+        yield ConfigFile(folder / f"{name}.toml", (), True)
+        yield ConfigFile(folder / "pyproject.toml", ("tool", name), True)
 
 
-def is_own(path: Path) -> bool:
-    return not hasattr(os, "geteuid") or {path.lstat().st_uid, path.stat().st_uid} == {os.geteuid()}
+def is_trusted(file: ConfigFile) -> bool:
+    """A project's file must be the user's or the current folder's owner's, and a link the user's or its target's."""
+    if not (file.is_project and hasattr(os, "geteuid")):
+        return True
+    user, owner = os.geteuid(), file.path.stat().st_uid
+    return owner in (user, Path.cwd().stat().st_uid) and file.path.lstat().st_uid in (user, owner)
 
 
 def _has_table(file: ConfigFile) -> bool:
     """A broken `pyproject.toml` is this application's concern only if it seems to have its table."""
-    text = ""
+    if isinstance(data := read_bytes(file.path), Message):
+        return False
+    name, text = file.table[1], data.decode(evident_encoding(data) or "utf-8", "replace")
     try:
-        text = read_text(file.path)
-        tools = file.table[1] in text and parse_toml(text, file.path).get("tool")
+        tools = name in text and parse_toml(read_text(file.path), file.path).get("tool")
     except UsageError:
-        return bool(re.search(rf"""\[\s*tool\s*\.\s*["']?{re.escape(file.table[1])}["']?\s*[.\]]""", text))
-    return isinstance(tools, dict) and file.table[1] in tools
+        key = rf"""[ \t"']*{re.escape(name)}[ \t"']*[.=\]]"""
+        return bool(re.search(rf"""tool[ \t"']*\.{key}""", text) or re.search(rf"(?m)^\[tool\][^\[]*^{key}", text))
+    return isinstance(tools, dict) and name in tools
 
 
 def read_table(file: ConfigFile) -> dict[str, Any]:
     """The application's settings; raises `UsageError`."""
     parse: Callable[[str, Path], Any] = _PARSERS.get(file.path.suffix.lower()) or parse_toml
     data = parse(read_text(file.path), file.path)
-    try:
-        check_depth(data, file.path.name)
-    except InvalidValue as invalid:
-        raise broken(file.path, 1, invalid.reason) from None
     for key in file.table:
         data = data.get(key, {}) if isinstance(data, dict) else None
     if not isinstance(data, dict):
@@ -108,8 +118,8 @@ def read_table(file: ConfigFile) -> dict[str, Any]:
 
 def read_text(path: Path) -> str:
     """With the file's own line ends, unless they are bare carriage returns. A pipe is read too."""
-    data = path.read_bytes() if is_pipe(path) or str(path) == os.devnull else read_bytes(path)
-    if isinstance(data, Message):
+    data = _read_pipe(path) if is_pipe(path) or str(path) == os.devnull else read_bytes(path)
+    if not isinstance(data, bytes):
         raise UsageError(Message("config.unreadable", path=escape_controls(str(path)), reason=data))
     encoding = evident_encoding(data) or "utf-8"
     try:
@@ -120,17 +130,45 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r(?!\n)", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
 
 
+def _read_pipe(path: Path) -> bytes | Message | str:
+    try:
+        with path.open("rb") as pipe:
+            data = pipe.read((MAX_SPEC_MB << 20) + 1)
+    except OSError as error:
+        return os_reason(error)
+    return Message("config.pipe_too_long", limit=MAX_SPEC_MB) if len(data) > MAX_SPEC_MB << 20 else data
+
+
 def is_pipe(path: Path) -> bool:
     return os.path.exists(path) and path.is_fifo()  # `is_fifo` alone raises in a folder that can't be searched.
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    # tomllib needs a kilobyte for each table, and memory in proportion to the square of a dotted key's length.
+    bare = _without_strings(text)
+    if long_key := re.search(rf"(?:\.[^.=,\n]*){{{MAX_DEPTH}}}", bare):
+        raise broken(path, bare.count("\n", 0, long_key.start()) + 1, Message("file.too_deep", limit=MAX_DEPTH))
+    if sum(map(bare.count, ".[{=")) > _MAX_PARTS:
+        raise broken(path, 1, Message("config.too_many", limit=_MAX_PARTS))
     try:
-        return tomllib.loads(text, parse_float=_float)
+        return _shallow(tomllib.loads(text, parse_float=_float), path)
     except RecursionError:
         raise broken(path, 1, Message("file.too_deep", limit=MAX_DEPTH)) from None
     except ValueError as error:
         raise _toml_error(str(error), text, path) from None
+
+
+def _without_strings(toml: str) -> str:
+    """The text without its strings and comments, on as many lines."""
+    return _STRING_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), re.sub(r'\\[\\"]', "_", toml))
+
+
+def _shallow(data: _Data, path: Path) -> _Data:
+    try:
+        check_depth(data, path.name)
+    except InvalidValue as invalid:
+        raise broken(path, 1, invalid.reason) from None
+    return data
 
 
 def _toml_error(error: str, text: str, path: Path) -> UsageError:
@@ -141,7 +179,7 @@ def _toml_error(error: str, text: str, path: Path) -> UsageError:
     lines = text.rstrip().split("\n")
     line = int(found[1]) if found else len(lines)
     # Only a character outside a string is named: one inside may be part of a secret.
-    outside = re.sub("\"[^\"]*\"?|'[^']*'?|#.*", "", "".join(lines[line - 1 : line]))
+    outside = _without_strings("".join(lines[line - 1 : line]))
     return broken(path, line, with_hint(Message("config.not_toml", reason=reason or place), lookalike(outside)))
 
 
@@ -149,7 +187,7 @@ def _parse_json(text: str, path: Path) -> Any:
     import json
 
     try:
-        return json.loads(text, parse_float=_float) if text.strip() else {}
+        return _shallow(json.loads(text, parse_float=_float), path) if text.strip() else {}
     except RecursionError:
         raise broken(path, 1, Message("file.too_deep", limit=MAX_DEPTH)) from None
     except ValueError as error:
@@ -181,7 +219,7 @@ def _parse_yaml(text: str, path: Path) -> Any:
         raise mistake(error.place[0], error.what) from None
     for problem in collector.problems:
         raise mistake(problem.line, problem._what)
-    return data(root) if root else {}
+    return _shallow(data(root), path) if root else {}
 
 
 _PARSERS: dict[str, Callable[[str, Path], Any]] = {".json": _parse_json, ".yaml": _parse_yaml, ".yml": _parse_yaml}

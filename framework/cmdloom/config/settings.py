@@ -1,7 +1,7 @@
 """The values in an application's configuration files, as sources for its options."""
 
 import os
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,6 +10,7 @@ from cmdloom.config.files import (
     READS_USERS_FILES,
     ConfigFile,
     is_pipe,
+    is_trusted,
     named_file,
     project_file,
     read_table,
@@ -18,13 +19,16 @@ from cmdloom.config.files import (
 )
 from cmdloom.config.keys import Key, Keys
 from cmdloom.config.values import as_written, converted, secrets_in
-from cmdloom.i18n.messages import Message, escape_controls, quoted
-from cmdloom.model.records import Parameter
+from cmdloom.i18n.messages import Message, escape_controls, nearest, quoted
+from cmdloom.model.errors import UsageError
+from cmdloom.model.records import Parameter, parameter_name
 from cmdloom.parsing.parser import TreeNode
 from cmdloom.parsing.sources import ABSENT, Validate, ValueSource
 from cmdloom.registry.application import Application
 from cmdloom.types.base import type_of
 from cmdloom.types.paths import with_home
+
+_MAX_WARNINGS = 20
 
 
 class _History(NamedTuple):
@@ -48,6 +52,25 @@ class Setting(NamedTuple):
     written: tuple[str, ...]
     """The tables and the key, as the file spells them."""
     value: Any
+
+
+class Stray(NamedTuple):
+    """A key that can't be honoured."""
+
+    node: TreeNode
+    """Whose table it is in."""
+    written: tuple[str, ...]
+    value: Any
+    key: Key | None
+    """None if it is unknown."""
+
+
+class Contents(NamedTuple):
+    file: ConfigFile
+    settings: dict[tuple[str, str], Setting]
+    strays: list[Stray]
+    is_trusted: bool = True
+    """If not, the file was not read."""
 
 
 class Settings:
@@ -77,16 +100,57 @@ class Settings:
         found = (None if self._for_model else project_file(name), user_file(name))
         return [file for file in found if file and os.path.exists(file.path)]
 
+    def check(self, node: TreeNode, is_nested: bool) -> None:
+        assert node.command is not None
+        # A builtin reads no settings of its own, and each call that it makes is checked.
+        if not (node.command.read_only or self._app.index.is_builtin(node.name)):
+            nodes = [*_lineage(node)]
+            for contents in self._contents:
+                strays = [each for each in contents.strays if self._concerns(each, nodes, is_nested)]
+                for problem in self.problems(contents._replace(strays=strays[:1])):
+                    raise UsageError(problem)
+        for contents in () if is_nested else self._contents:
+            for problem in self.problems(contents):
+                self._warn_once(problem)
+
+    def _concerns(self, stray: Stray, nodes: Sequence[TreeNode], is_nested: bool) -> bool:
+        """Whether it may have been meant for a call. `nodes` are its command, then those above it."""
+        owner = stray.key.owner if stray.key else stray.node.name
+        if owner not in (node.name for node in nodes[is_nested:]):  # No file gives a nested call its arguments.
+            return False
+        if stray.key or stray.node.command or not isinstance(stray.value, dict):
+            return True
+        # An unknown table may be for a command that is not installed, such as a plugin's.
+        options = {key.option.name for node in nodes for key in self.keys.of(node)}
+        names = [*options, *nodes[0].name.split("."), nodes[0].name]
+        return bool(nearest(stray.written[-1], names)) or not options.isdisjoint(_names_in(stray.value))
+
+    def problems(self, contents: Contents) -> Iterator[Message]:
+        """Why the file, or each of its first stray keys, can't be honoured."""
+        file = contents.file
+        if not contents.is_trusted:
+            yield Message("config.untrusted", path=file.shown)
+        for node, written, _, key in contents.strays[:_MAX_WARNINGS]:
+            name, word = quoted(".".join(written)), written[-1]
+            if key is None:
+                hint = None if self.keys.child(node, word) else self.keys.hint(node, word)
+                reason = with_hint(Message("config.unknown_key", key=name), hint)
+            elif key.identity in contents.settings:
+                reason = Message("config.repeated_key", key=name)
+            else:
+                reason = Message("config.not_from_project", key=name)
+            yield Message("config.unreadable", path=file.shown, reason=reason)
+
     def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
-        return [_FileSource(file, settings, name, may_require) for file, settings in self._contents]
+        return [_FileSource(each.file, each.settings, name, may_require) for each in self._contents]
 
     def secrets(self) -> Iterator[str]:
-        settings = (setting for _, found in self._contents for setting in found.values())
+        settings = (setting for each in self._contents for setting in each.settings.values())
         return (text for each in settings for text in secrets_in(each.value, each.key.option))
 
     @cached_property
-    def _contents(self) -> list[tuple[ConfigFile, dict[tuple[str, str], Setting]]]:
-        return [(file, self.read(file, self._warn_once)) for file in self.files]
+    def _contents(self) -> list[Contents]:
+        return [self.read(file) for file in self.files]
 
     def _warn_once(self, warning: Message) -> None:
         say = self._app.languages.choose(self._options.get("lang"))
@@ -100,35 +164,38 @@ class Settings:
             pipes[file] = read_table(file)
         return pipes[file] if file in pipes else read_table(file)
 
-    def read(self, file: ConfigFile, warn: Callable[[Message], None] | None = None) -> dict[tuple[str, str], Setting]:
+    def read(self, file: ConfigFile) -> Contents:
         """Raises `UsageError` for a broken file."""
-        found: dict[tuple[str, str], Setting] = {}
-        for written, key, value in self._walk(self._table(file), self._app.tree.root, file.table):
-            name = quoted(".".join(written))
-            if not isinstance(key, Key):
-                problem = with_hint(Message("config.unknown_key", key=name), key)
-            elif not (file.is_trusted or key.option.config):
-                problem = Message("config.not_from_project", key=name)
-            elif key.identity in found:
-                problem = Message("config.repeated_key", key=name)
-            else:
-                found[key.identity] = Setting(key, written, value)
-                continue
-            if warn:
-                warn(Message("config.unreadable", path=escape_controls(str(file.path)), reason=problem))
-        return found
+        contents = Contents(file, {}, [], is_trusted(file))
+        if contents.is_trusted:
+            self._collect(contents, self._table(file), self._app.tree.root, file.table)
+        return contents
 
-    def _walk(
-        self, table: dict[str, Any], node: TreeNode, above: tuple[str, ...]
-    ) -> Iterator[tuple[tuple[str, ...], Key | Message | None, Any]]:
-        """Each value, with its key or else a hint."""
+    def _collect(self, contents: Contents, table: dict[str, Any], node: TreeNode, above: tuple[str, ...]) -> None:
         for word, value in table.items():
-            key, child = self.keys.named(node, word), self.keys.child(node, word)
+            key, child, written = self.keys.named(node, word), self.keys.child(node, word), (*above, word)
             takes_table = key and type_of(key.option).json_schema.get("type", "object") == "object"
             if child and isinstance(value, dict) and not takes_table:
-                yield from self._walk(value, child, (*above, word))
-            elif value is not None:
-                yield (*above, word), key or (None if child else self.keys.hint(node, word)), value
+                self._collect(contents, value, child, written)
+            elif value is None:
+                continue
+            elif key and key.identity not in contents.settings and (key.option.config or not contents.file.is_project):
+                contents.settings[key.identity] = Setting(key, written, value)
+            else:
+                contents.strays.append(Stray(node, written, value, key))
+
+
+def _lineage(node: TreeNode | None) -> Iterator[TreeNode]:
+    while node:
+        yield node
+        node = node.parent
+
+
+def _names_in(table: dict[str, Any]) -> Iterator[str]:
+    for word, value in table.items():
+        yield parameter_name(word)
+        if isinstance(value, dict):
+            yield from _names_in(value)
 
 
 class _FileSource(ValueSource):
@@ -144,7 +211,7 @@ class _FileSource(ValueSource):
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         setting = self._settings.get((self._owner, parameter.name))
-        if setting is None or not parameter.option or not (self._file.is_trusted or parameter.config):
+        if setting is None or not parameter.option or (self._file.is_project and not parameter.config):
             return None
         return escape_controls(f"{'.'.join(setting.written)} ({self._file.path})"), as_written(setting.value, parameter)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cmdloom.config.editing import check_editable, write_key
+from cmdloom.config.editing import check_editable, editing, write_keys
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
 from cmdloom.config.keys import Key
-from cmdloom.config.settings import Setting, Settings
+from cmdloom.config.settings import Setting, Settings, Stray
 from cmdloom.config.values import as_written, converted, map_paths
 from cmdloom.executable.invocation import inherited_options, translator
 from cmdloom.executable.projects import valid_project
@@ -37,26 +37,29 @@ class Config:
         settings = _settings(ctx)
         found, file = _key(settings, key), _target(settings, local)
         option, name = found.option, settings.keys.text(found)
-        if not (file.is_trusted or option.config):
+        if file.is_project and not option.config:
             raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
-        existing = _saved(settings, file, found)
+        check_editable(file)
         try:
             new = converted(_typed(ctx, found, value), option, name, Path.cwd())
             check_limits_throughout(new, option, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
-        if not file.is_trusted:
+        if file.is_project:
             new = map_paths(lambda path, _: _relative(path, file.path.parent), new, option, name)
-        written = existing.written if existing else (*file.table, *name.split("."))
-        with ctx.uninterruptible():
-            write_key(file, written, json_value(new, option), holds_secret(option))
+        with editing(file):
+            first, *others = _spellings(settings, file, name) or [(*file.table, *name.split("."))]
+            write_keys(file, {first: json_value(new, option), **dict.fromkeys(others)}, holds_secret(option))
 
     def unset(self, ctx: Context, key: str, local: bool) -> None:
         settings = _settings(ctx)
-        found, file = _key(settings, key), _target(settings, local)
-        with ctx.uninterruptible():
-            while existing := _saved(settings, file, found):  # It may be there in several spellings.
-                write_key(file, existing.written, None)
+        file = _target(settings, local)
+        check_editable(file)
+        if os.path.exists(file.path):
+            with editing(file):
+                if spellings := _spellings(settings, file, key):
+                    return write_keys(file, dict.fromkeys(spellings))
+        _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
 
     def path(self, ctx: Context, local: bool) -> str:
         return str(_target(_settings(ctx), local).path)
@@ -84,14 +87,20 @@ def _target(settings: Settings, local: bool) -> ConfigFile:
     if not READS_USERS_FILES.get():
         raise UsageError(Message("config.under_test"))
     if local:
-        return project_file(settings.name) or ConfigFile(Path.cwd() / f"{settings.name}.toml", (), False)
+        return project_file(settings.name) or ConfigFile(Path.cwd() / f"{settings.name}.toml", (), True)
     return user_file(settings.name)
 
 
-def _saved(settings: Settings, file: ConfigFile, key: Key) -> Setting | None:
-    """What a file that is about to be changed has for this key, even if it may not set it."""
-    check_editable(file)
-    return settings.read(file._replace(is_trusted=True)).get(key.identity) if os.path.exists(file.path) else None
+def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[str, ...]]:
+    """Wherever the file has this key, even if it is unknown or not allowed there."""
+    if not os.path.exists(file.path):
+        return []
+    contents, key = settings.read(file), settings.keys.find(text)
+    entries: list[Setting | Stray] = [*contents.settings.values(), *contents.strays]
+    if key:
+        return [each.written for each in entries if each.key and each.key.identity == key.identity]
+    texts = (text, ".".join((*file.table, text)))
+    return [each.written for each in entries if ".".join(each.written) in texts]
 
 
 def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
@@ -127,7 +136,9 @@ def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: b
     say, contents = translator(ctx), []
     for file in settings.files:
         try:
-            contents.append((file, settings.read(file, say.warn)))
+            contents.append((file, (read := settings.read(file)).settings))
+            for problem in settings.problems(read):
+                say.warn(problem)
         except UsageError as error:
             say.warn(error.args[0])
     for key in keys:

@@ -44,7 +44,7 @@ class Agent:
         return self._llm
 
 
-def agent_with_file(path: Path | None, llm: Model | None) -> Agent:
+def agent_with_file(path: Path, llm: Model | None) -> Agent:
     """An agent that opens its memory file on first use."""
     agent = Agent(llm=llm)
     agent._open = partial(Memory, path)

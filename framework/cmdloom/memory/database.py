@@ -96,6 +96,9 @@ def _check_file(path: Path) -> None:
     if not os.path.exists(path):
         if not path.absolute().parent.is_dir():
             raise StoreError(Message("memory.no_folder", path=name))
+        # SQLite would let everyone read it. Its journals get the same mode, and it reports a failure itself.
+        with suppress(OSError):
+            os.close(os.open(os.path.realpath(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
     elif not path.is_file():
         raise StoreError(Message("memory.foreign_file", path=name))
     elif path.stat().st_size:

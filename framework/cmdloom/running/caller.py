@@ -8,6 +8,7 @@ from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Languages, Translator
 from cmdloom.model.frozen import Frozen
 from cmdloom.model.records import Parameter
+from cmdloom.parsing.parser import TreeNode
 from cmdloom.parsing.sources import DEFAULT, UNATTENDED, Sources, ValueSource
 from cmdloom.registry.application import Application
 from cmdloom.types.options import display_name
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
 
 class Configuration(Protocol):
     """An application's configuration files."""
+
+    def check(self, node: TreeNode, is_nested: bool) -> None:
+        """Raise `UsageError` if a setting for this command can't be honoured, or warn if it can do no harm."""
 
     def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
         """For the options of a command or group. Of the required ones, they count as set only if in `may_require`."""

@@ -42,6 +42,8 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
         app.raise_problems(loaded.bind(), caller.language)
     if parsed and parsed.shared and (mistake := parsed.mistake):
         raise mistake
+    if caller.config and not node.ignores_options:
+        caller.config.check(node, is_nested=outer is not None)
     if outer or caller.options or node.groups:
         from cmdloom.running.options import prepare_groups
 
@@ -51,6 +53,8 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
     binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
     if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
         _check_typing(parsed, match)
+    if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
+        admit(command, execution)  # See `memory/unsaved.py`, which is above this layer.
     signature = match.signature
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
@@ -118,6 +122,8 @@ def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None
     node, command = parsed.node, parsed.node.command
     if command is None or command.uses_memory or any(signature.is_free for signature in node.signatures):
         return  # Its parameters depend on what it is bound to.
+    if caller.config and not node.ignores_options:  # A mistyped key may be why an option is missing.
+        caller.config.check(node, is_nested=False)
     matches = parsed.matches(sources_of_command(caller, node, node.signatures))
     if (best := best_fit(matches)) is None:
         raise _usage_error(index, caller, False, node, matches, parsed)

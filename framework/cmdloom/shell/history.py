@@ -11,6 +11,7 @@ from platformdirs import user_state_path
 from prompt_toolkit.history import History
 
 from cmdloom.running.engine import Engine
+from cmdloom.storage.saving import replace_file
 
 _MAX_LINES = 1000
 
@@ -38,14 +39,11 @@ class PrivateHistory(History):
         with suppress(OSError):
             lines = self._path.read_bytes().splitlines(keepends=True)
             if len(lines) > 2 * _MAX_LINES:
-                self._write("wb", b"".join(lines[-_MAX_LINES:]))
+                replace_file(self._path, b"".join(lines[-_MAX_LINES:]), mode=0o600)
         return [line.decode(errors="replace").rstrip("\r\n") for line in reversed(lines[-_MAX_LINES:])]
 
     def store_string(self, string: str) -> None:
         with suppress(OSError):
-            self._write("ab", string.encode(errors="replace") + b"\n")
-
-    def _write(self, mode: str, data: bytes) -> None:
-        self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with open(self._path, mode, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(data)
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(string.encode(errors="replace") + b"\n")

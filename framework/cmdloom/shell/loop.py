@@ -10,8 +10,9 @@ from cmdloom.running import signals
 from cmdloom.shell.actions import run_line
 from cmdloom.shell.secrets import for_history, has_masked_value
 from cmdloom.shell.session import Session
-from cmdloom.types.values import MASK
+from cmdloom.types.values import MASK, MAX_TEXT_MB
 
+_MAX_LINE = (MAX_TEXT_MB << 20) + len("\r\n")
 _shell_lock = Lock()
 """A process has one standard input, so it has one shell at a time."""
 
@@ -27,28 +28,38 @@ def run_shell(session: Session) -> int:
 
 
 def _run_script(session: Session) -> int:
-    # Decode line by line, so that the lines before an invalid one run and its number is known.
-    lines = getattr(sys.stdin, "buffer", sys.stdin) or ()
-    for number, raw in enumerate(lines, 1):
+    stream, number = getattr(sys.stdin, "buffer", sys.stdin), 0
+    while stream and not (session.ended or signals.is_ending()) and (raw := stream.readline(_MAX_LINE + 1)):
+        number += 1
         try:
-            line = raw.decode(sys.stdin.encoding) if isinstance(raw, bytes) else raw
-        except UnicodeDecodeError as error:
-            tell(session.say("error", message=Message("stdin.encoding", encoding=error.encoding)))
-            code = EXIT_USAGE
-        else:
-            code = run_line(session, line.removeprefix("\ufeff").rstrip("\r\n"), has_stdin=False)
+            code = run_line(session, _decoded(raw), has_stdin=False)
+        except UsageError as error:
+            tell(session.say("error", message=error.args[0]))
+            code = error.exit_code
         if code:
             tell(session.say("shell.stopped_at", number=number))
-        if code or session.ended or signals.is_ending():
             return code
+    if loss := session.loss():
+        raise UsageError(session.say.render(loss))
     return 0
+
+
+def _decoded(raw: bytes | str) -> str:
+    """Line by line, so that the lines before an invalid one run and its number is known."""
+    if len(raw) > _MAX_LINE:
+        raise UsageError(Message("line.too_long", limit=MAX_TEXT_MB))
+    try:
+        line = raw.decode(sys.stdin.encoding) if isinstance(raw, bytes) else raw
+    except UnicodeDecodeError as error:
+        raise UsageError(Message("stdin.encoding", encoding=error.encoding)) from None
+    return line.removeprefix("\ufeff").rstrip("\r\n")
 
 
 def _run_interactive(session: Session) -> int:
     from cmdloom.shell.bar import Bar
 
     session.is_interactive = True
-    bar = Bar(session)
+    bar, has_warned = Bar(session), False
     if not session.options.get("quiet"):
         tell(session.say("shell.welcome", help="/" + session.spelling("help")))
     while not (session.ended or signals.is_ending()):
@@ -60,6 +71,9 @@ def _run_interactive(session: Session) -> int:
                 if _run_typed(session, line) or session.ended or signals.is_ending():
                     break
             session.ended |= text is None
+            if not has_warned and (loss := session.loss()):
+                has_warned = True
+                session.say.warn(loss)
         except KeyboardInterrupt:
             continue
     return 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cmdloom.cli.agent import agent_for
+from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.loading import reload_engine
 from cmdloom.model.records import Command, Form, Parameter, Text
@@ -51,6 +52,15 @@ class Session:
     @property
     def say(self) -> Translator:
         return self.engine.languages.choose(self.language)
+
+    def loss(self) -> Message | None:
+        """What to say if leaving now would drop something that was stored for later."""
+        if self.agent is None:
+            return None
+        from cmdloom.memory.unsaved import UnsavedAgent
+
+        option = self.engine.tree.global_spelling("memory")
+        return self.agent.loss(option) if isinstance(self.agent, UnsavedAgent) else None
 
     def words_of(self, line: str) -> list[Word]:
         """The words after the slash, if there is one, with their places in the whole line."""

@@ -1,16 +1,17 @@
 """Writing a file atomically."""
 
 import os
+import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
 
 
 def replace_file(path: Path | str, data: bytes, follow_link: bool = True, mode: int = 0o666) -> None:
-    """Write beside the file, then swap. The file keeps its permissions."""
+    """Write beside the file, then swap. The file keeps its permissions and, if this user may give it away, its owner."""
     path = Path(os.path.realpath(path) if follow_link else path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_beside(path)
@@ -39,8 +40,38 @@ def swap(draft: Path, path: Path) -> None:
             time.sleep(pause)
     else:
         with suppress(FileNotFoundError):
-            draft.chmod(path.stat().st_mode)
+            old = path.stat()
+            if sys.platform != "win32":
+                with suppress(OSError):
+                    os.chown(draft, old.st_uid, old.st_gid)
+            draft.chmod(old.st_mode)
     os.replace(draft, path)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for other processes that change this file. The file itself can't hold the lock, since it is replaced."""
+    folder = Path(os.path.realpath(path)).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        import msvcrt
+        import tempfile
+
+        with open(Path(tempfile.gettempdir(), "cmdloom.lock"), "ab") as file:
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+            try:
+                yield
+            finally:
+                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
 
 
 def create_files(folder: Path, files: Mapping[Path, str]) -> None:
