@@ -84,7 +84,7 @@ def test_a_models_call_is_refused(shelf, run):
 
 
 @needs_root
-@pytest.mark.parametrize(("name", "text"), [("shelf.toml", "owner = 'x'"), ("pyproject.toml", "tool.shelf.owner = 'x'")])
+@pytest.mark.parametrize(("name", "text"), [("shelf.toml", "owner = 'x'"), ("pyproject.toml", "tool.shelf.owner='x'")])
 def test_a_project_file_must_be_the_users_or_the_folders_owners(shelf, run, name, text):
     path = shelf.put(shelf.top / name, text)
     os.chown(path, 1234, 1234)

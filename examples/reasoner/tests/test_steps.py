@@ -1,5 +1,3 @@
-from concurrent.futures import CancelledError
-
 import pytest
 
 from cmdloom import CommandError, UsageError
@@ -82,8 +80,7 @@ def test_a_refusal_changes_nothing(call, memory, name, arguments, error, said):
 def test_forget_empties_the_memory_only_after_a_yes(call, memory):
     for name in ("decompose", "think", "reflect", "act"):
         call(name, ScriptedModel("Fine."))
-    with pytest.raises(CancelledError):
-        call("forget", confirm=Answers(False))
+    call("forget", confirm=Answers(False))
     assert len(memory.entries()) == 6
     call("forget", confirm=Answers(True))
     assert memory.entries() == []

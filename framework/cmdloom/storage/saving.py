@@ -11,7 +11,7 @@ _WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
 
 
 def replace_file(path: Path | str, data: bytes, follow_link: bool = True, mode: int = 0o666) -> None:
-    """Write beside the file, then swap. The file keeps its permissions and, if this user may give it away, its owner."""
+    """Write beside the file, then swap. The file keeps its permissions and, where possible, its owner."""
     path = Path(os.path.realpath(path) if follow_link else path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_beside(path)

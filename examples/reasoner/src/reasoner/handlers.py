@@ -1,7 +1,6 @@
 """The handlers. None names a key or a template: the specs pass those in."""
 
 import re
-from concurrent.futures import CancelledError
 
 from cmdloom import CommandError, Context, UsageError
 from cmdloom.memory import DeclaredAgent
@@ -45,9 +44,8 @@ def show_memory(ctx: Context) -> list[dict[str, str]]:
 
 
 def forget(ctx: Context) -> None:
-    """The spec's `deleted_keys` do the work, unless this raises."""
-    if not ctx.confirm(ctx.text("forget.confirm")):
-        raise CancelledError
+    if ctx.agent and ctx.confirm(ctx.text("forget.confirm")):
+        ctx.agent.memory.delete({key for _, keys in ctx.agent.memory.entries() for key in keys})
 
 
 def _consult(ctx: Context, agent: DeclaredAgent, prompt: str, trail: str, inputs: dict[str, str]) -> str:

@@ -36,6 +36,6 @@ commands:
     human_name: {key: forget.name}
     description: {key: forget.description}
     severity: destructive
-    deleted_keys: [question, observation, part, thought, critique, answer, note]
+    signature: []
     examples:
       - {line: /forget}
