@@ -131,7 +131,7 @@ def test_one_ctrl_c_stops_a_flow_that_waits_for_the_model(project, tmp_path):
             try:
                 assert waiting.wait(60)
                 child.send_signal(signal.SIGINT)
-                assert child.wait(60) == 130
+                assert child.wait(60) == -signal.SIGINT
             finally:
                 child.kill()
         assert memory.retrieve_all("thought") == ["First"]

@@ -98,7 +98,7 @@ def test_nothing_but_leaving_ends_it(open_bar):
         ("roll", "Usage: /roll SIDES"),
         ('echo "open', "Error: "),
         ("crash", "the roof fell"),
-        ("walk-out", "sys.exit(7)"),
+        ("walk-out", "inn> walk-out"),
         ("shell", "already open"),
         ("lang xx", '"xx"'),
         ("help room book", "Usage: /room book"),
