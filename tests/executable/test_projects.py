@@ -64,7 +64,8 @@ def test_the_project_is_found_from_anywhere_in_it(tool, dice, monkeypatch):
     [
         ("", "There is no project here"),
         ("[tool.cmdloom]\nproject = 'gone'", '"gone", which has no command_specs'),
-        ("[tool", "pyproject.toml can't be read"),
+        ("[tool", "pyproject.toml:1: this is not valid TOML"),
+        pytest.param("a." * 3000 + "a = 1", "64 levels", id="long key"),
     ],
 )
 def test_a_missing_project_is_a_usage_error(tool, tmp_path, monkeypatch, pyproject, cause):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cmdloom.executable.invocation import asked_language, is_builtin
-from cmdloom.i18n.messages import Message, os_reason, quoted
+from cmdloom.i18n.messages import Message, quoted
 from cmdloom.loading import load_engine
 from cmdloom.model.errors import UsageError
 from cmdloom.model.problems import Problem, shown_path
@@ -52,17 +52,12 @@ def _has_specs(folder: Path) -> bool:
 
 
 def _named_in_pyproject(folder: Path) -> Path | None:
-    import tomllib
-
     file = folder / "pyproject.toml"
     if not file.is_file():
         return None
-    try:
-        settings = tomllib.loads(file.read_bytes().decode("utf-8-sig"))
-    except (OSError, ValueError) as error:
-        reason = os_reason(error) if isinstance(error, OSError) else str(error)
-        raise UsageError(Message("project.bad_pyproject", path=shown_path(file), reason=reason)) from error
-    named: object = settings
+    from cmdloom.config.files import parse_toml, read_text
+
+    named: object = parse_toml(read_text(file), file)
     for key in ("tool", "cmdloom", "project"):
         named = named.get(key) if isinstance(named, dict) else None
     if named is None:

@@ -8,7 +8,7 @@ _FOR_USERS = """
     hint.after_problem hint.after_sentence hint.comma_in_number hint.date_order hint.did_you_mean hint.lookalike
     hint.not_in_a_line hint.repeat_option hint.save_as_utf8 hint.value_after_dashes
     memory.damaged_file memory.foreign_file memory.input_absent memory.newer_file memory.no_folder memory.no_model
-    memory.unusable wrapped.failed wrapped.unspellable
+    memory.needs_file memory.not_kept memory.unusable wrapped.failed wrapped.unspellable
 """
 _EXCEPTIONS = """
     config.disabled config.under_test flow.continue flow.stop run.coroutine_needs_async run.count_is_no_number
