@@ -134,7 +134,7 @@ def test_nothing_more_is_deleted(stop, define, is_async, step):
 
 
 def test_a_handler_that_watches_gets_time_to_return(stop):
-    body = "def go(ctx):\n    ctx.terminated\n    note('started')\n    ctx.sleep(60)\n    time.sleep(0.3)\n    note('tidy')"
+    body = "def go(ctx): ctx.terminated; note('started'); ctx.sleep(60); time.sleep(0.3); note('tidy')"
     assert stop(body) == ["started", "tidy"]
 
 

@@ -143,3 +143,13 @@ def test_the_shell_keeps_a_registered_suites_memory_file_through_a_reload(load, 
     assert run_cli(app, ["shell", "--memory", path], input="reload\nsee rain\n").exit_code == 0
     with Memory(path) as memory:
         assert memory.retrieve("seen") == "rain"
+
+
+def test_the_server_gets_only_the_key_that_was_named_for_it(app, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
+    monkeypatch.setenv("OTHER_KEY", "for-this-one")
+    run_cli(app, "see rain --memory m")
+    with ModelServer("Wet", "Wet") as server:
+        for option in ("", "--api-key-env OTHER_KEY"):
+            assert run_cli(app, f"think --memory m --model m --base-url {server.url} {option}").exit_code == 0
+    assert [each["Authorization"] for each in server.headers] == ["Bearer none", "Bearer for-this-one"]

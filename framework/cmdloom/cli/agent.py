@@ -16,6 +16,7 @@ def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
     model = None
     if settings.get("model"):
         from cmdloom.agents.runner.client import ModelClient
+        from cmdloom.agents.runner.endpoint import key_in
 
-        model = ModelClient(settings["model"], settings.get("base_url"))
+        model = ModelClient(settings["model"], settings.get("base_url"), api_key=key_in(settings.get("api_key_env")))
     return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(model)

@@ -18,7 +18,7 @@ from cmdloom.executable.projects import load_project
 from cmdloom.i18n.messages import Message, escape_controls, quoted
 from cmdloom.model.errors import EXIT_FAILED, UsageError
 from cmdloom.model.problems import shown_path
-from cmdloom.model.records import DESTRUCTIVE, Example, place_of, variables_of
+from cmdloom.model.records import DESTRUCTIVE, Example, parameters_of, place_of, variables_of
 from cmdloom.parsing.sources import ENVIRONMENT
 from cmdloom.running.caller import Caller, configuration_for
 from cmdloom.running.context import Context
@@ -97,8 +97,9 @@ def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -
         command = node.command
         if command and command.severity == DESTRUCTIVE:
             return Message("test.skipped")
-        for option in node.shared.parameters if command and not command.read_only else ():
-            if type_of(option).is_path and option.name not in options and ENVIRONMENT.has(option):
+        shared = [option for option in node.shared.parameters if option.name not in options]
+        for option in (*shared, *parameters_of(command)) if command and not command.read_only else ():
+            if type_of(option.items or option).is_path and ENVIRONMENT.has(option):
                 return Message("test.skipped_for_variable", name=variables_of(option)[0])
     return None
 

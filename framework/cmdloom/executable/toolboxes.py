@@ -37,7 +37,11 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     audit = AuditFile(ctx.get("audit")) if will_call and ctx.get("audit") else None
     if audit and (reason := audit.append(b"")):
         raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
-    model = {"model": ctx.get("model"), "base_url": ctx.get("base_url")}  # The commands use the same model as `agent`.
+    # The commands use the same model as `agent`. Its key does not follow them to another server.
+    own = engine.tree.global_values(options)
+    model = {
+        name: ctx.get(name) for name in (("model",) if "base_url" in own else ("model", "base_url", "api_key_env"))
+    }
     allow = ctx.get("allow")
     settings = ToolboxSettings(
         engine=engine,
@@ -46,7 +50,7 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         destructive=ctx.get("destructive"),
         workspace=Workspace(ctx.get("workspace")),
         options=options,
-        agent=agent_for(engine, model | engine.tree.global_values(options)),
+        agent=agent_for(engine, model | own),
         may_abandon=True,
         config=configuration_for(engine, options, for_model=True),
         exclude=tuple(ctx.get("exclude") or ()),
