@@ -311,11 +311,11 @@ class Connection:
         self.notices.append(message)
 
 
-def served(root, *options):
+def served(root, *options, mode="auto"):
     """A connection to `serve` on any project, in this environment."""
     words = ["-m", "cmdloom", "-C", str(root), "serve", *map(str, options)]
     parameters = StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))
-    return Connection(stdio_client(parameters, subprocess.DEVNULL), "auto")
+    return Connection(stdio_client(parameters, subprocess.DEVNULL), mode)
 
 
 def text_of(result):

@@ -101,3 +101,67 @@ def test_every_item_of_a_secret_list_is_masked_whole(load, count):
     app = load(suite, "import cmdloom\ndef go(v): raise cmdloom.CommandError(f'{v[0]}{v[1]} k999 ' + '|'.join(v))")
     keys = [f"k{number:03}{tail}" for tail in ("", "-longer") for number in range(count)]
     assert str(app.execute("go", {"v": keys}).exception()) == "****** k999 " + "|".join(["***"] * len(keys))
+
+
+CONVERTING = """
+import dataclasses
+
+@dataclasses.dataclass
+class Account:
+    user: str
+    password: str
+    port: int = 5432
+
+def strip(text): return text.strip()
+def upper(text): return text.upper()
+def encode(text): return text.encode()
+def account(text): return Account(*text.split(":"))
+def shout(login): return login | {"pin": login["pin"].upper()}
+def go(v): raise RuntimeError(f"bad {v!r}")
+"""
+PIN = "{name: pin, secret: true}"
+
+
+@pytest.mark.parametrize(
+    ("fields", "value", "shown"),
+    [
+        ("secret: true, convert: strip", "hunter2\n", "'***'"),
+        ("secret: true, convert: upper", "hunter2", "'***'"),
+        ("secret: true, convert: encode", "hünter2", "b'***'"),
+        ("secret: true, convert: account", "bob:hunter2", "Account(user='***', password='***', port=5432)"),
+        ("secret: true, type: list, items: {convert: upper}", ["ab", "cd"], "['***', '***']"),
+        ("type: list, items: {secret: true, convert: upper}", ["ab"], "['***']"),
+        (
+            f"type: object, convert: shout, fields: [{{name: user}}, {PIN}]",
+            {"user": "bob", "pin": "ab"},
+            "{'user': 'bob', 'pin': '***'}",
+        ),
+    ],
+)
+def test_a_converted_secret_is_masked(load, fields, value, shown):
+    suite = f"handlers: handlers\ncommands: {{go: {{human_name: Go, signature: [{{name: v, {fields}}}]}}}}"
+    assert str(load(suite, CONVERTING).execute("go", {"v": value}).exception()) == f"bad {shown}"
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "shown"),
+    [
+        ("1234", "112340 12345 0.1234 1234.5 10.0.1234.1 9f01234abcde77", None),
+        ("1234", "0b9c55aa-1234-4c1e-8a55-0123456789ab", None),
+        ("2024", "2024-01-31T09:30:00 2024/01/31", None),
+        ("30", "09:30:00 2024-01-30", None),
+        ("postgres", "postgresql://host", None),
+        ("a", "bad name", None),
+        (" ", "two words", None),
+        ("1234", "1234. pin=1234,7 pin1234 bob:1234@host x%201234", "***. pin=***,7 pin*** bob:***@host x%20***"),
+        ("admin", r"-padmin 'x\nadmin' key_admin 密码是admin", r"-p*** 'x\n***' key_*** 密码是***"),
+        ("hunter2", "xhunter22", "x***2"),
+        ("abab-abab", "abab-abab-abab", "***"),
+        (" hunter2\n", "is hunter2.", "is ***."),
+        ("it's", repr('"it\'s"'), "'\"***\"'"),
+    ],
+)
+def test_masking_hides_the_secret_and_changes_no_other_value(load, secret, text, shown):
+    suite = f"handlers: handlers\ncommands: {{go: {{human_name: Go, signature: [{PIN}, {{name: text}}]}}}}"
+    app = load(suite, "def go(pin, text): raise RuntimeError(text)")
+    assert str(app.execute("go", {"pin": secret, "text": text}).exception()) == (shown or text)

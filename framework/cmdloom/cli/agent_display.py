@@ -10,7 +10,7 @@ from typing import Any
 from cmdloom.agents.runner.chat import ChatMessage, calls_of
 from cmdloom.agents.runner.loop import AgentObserver, Runner
 from cmdloom.agents.runner.usage import TokenUsage
-from cmdloom.agents.toolbox.approval import for_reading
+from cmdloom.agents.toolbox.approval import asking, for_reading
 from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.cli.interrupts import Interrupts
 from cmdloom.cli.streams import is_terminal, tell
@@ -43,12 +43,12 @@ class AgentDisplay(AgentObserver):
     def approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         """Shows the arguments whole, as they will run."""
         title = command.human_name.get(self._say.language)
-        shown = for_reading(arguments)
+        question = asking(command, arguments, self._say) or self._say(
+            "agent.approve", name=tool_name(command.name), title=title, arguments=for_reading(arguments)
+        )
         if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
             _discard_typed_keys()
-        approved = self._ctx.confirm(
-            self._say("agent.approve", name=tool_name(command.name), title=title, arguments=shown)
-        )
+        approved = self._ctx.confirm(question, default=False)
         if self._ctx.terminated:
             raise UsageError(Message("tool.not_made.stopped"))
         return approved

@@ -1,6 +1,9 @@
 """`cmdloom serve`, which is also the builtin of that name."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +16,7 @@ from cmdloom.executable.invocation import report_nothing, translator
 from cmdloom.executable.toolboxes import toolbox_settings
 from cmdloom.i18n.messages import Message
 from cmdloom.model.errors import UsageError
+from cmdloom.model.global_options import TOKEN_VARIABLE
 from cmdloom.running.context import Context
 
 if TYPE_CHECKING:
@@ -47,10 +51,22 @@ def _over_http(ctx: Context, address: Address, token: str | None) -> None:
     from cmdloom.agents.server.http import serve_http
 
     settings = toolbox_settings(ctx)
-    with address.listen() as listener, reserved_input():
+    settings.seen_secrets.add([token or ""])
+    with address.listen() as listener, reserved_input(), _without_token_variable():
         address = address._replace(port=listener.getsockname()[1])
         _announce(ctx, Message("serve.on_http", n=len(settings.tools(settings.index)), url=address.url))
         _run(ctx, settings, partial(serve_http, listener=listener, address=address, token=token))
+
+
+@contextmanager
+def _without_token_variable() -> Iterator[None]:
+    """So that no handler's child process inherits the token."""
+    token = os.environ.pop(TOKEN_VARIABLE, None)
+    try:
+        yield
+    finally:
+        if token is not None:
+            os.environ[TOKEN_VARIABLE] = token
 
 
 def _run(ctx: Context, settings: ToolboxSettings, transport: "Transport") -> None:

@@ -9,6 +9,7 @@ from cmdloom.i18n.catalogs import Catalogs
 from cmdloom.model.records import Command
 from cmdloom.parsing.matching import Arguments, FormMatch
 from cmdloom.parsing.resolver import PathRules
+from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.registry.index import CommandIndex
@@ -40,6 +41,9 @@ class CallPolicy(Protocol):
 
     They are called in this order. Each may raise a `CallError`, and the handler then never starts.
     """
+
+    def secrets(self) -> Secrets:
+        """What a top-level call masks from its start."""
 
     def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
         """The command `name` is about to be called."""

@@ -33,6 +33,8 @@ def start_run(
     try:
         if runs.is_closed and not parent:
             raise UsageError(Message("call.closed"))
+        if caller.policy and not parent:
+            state.secrets = caller.policy.secrets()
         command = prepare(execution, request, _context_of)
         call = execution.call
         binding = call.binding

@@ -1,6 +1,7 @@
 """`file`. running/files.py opens it."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,10 @@ class UnopenedFile(Frozen):
     encoding: str | None
     name: str
     """The parameter's, for messages."""
+
+    @property
+    def replaces_a_file(self) -> bool:
+        return self.mode.startswith("w") and self.path is not None and os.path.isfile(self.path)
 
     def __str__(self) -> str:
         return str(self.path or STDIN_WORD)
@@ -49,3 +54,13 @@ class FileType(PathType):
         return UnopenedFile(
             path=None if is_dash(value, parameter) else path, mode=mode, encoding=parameter.encoding, name=name
         )
+
+
+def outputs_in(value: Any) -> Iterator[UnopenedFile]:
+    """The files in a final argument, at any depth, that are to be written. Standard output is not one."""
+    if isinstance(value, UnopenedFile):
+        if value.path and not value.mode.startswith("r"):
+            yield value
+    elif isinstance(value, list | tuple | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from outputs_in(part)

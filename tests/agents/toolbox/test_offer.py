@@ -196,10 +196,6 @@ def test_an_approval_that_goes_wrong_is_a_no(bench, approve):
     assert bench.reached == []
 
 
-def test_a_handlers_own_question_gets_yes(bench):
-    assert bench.box({"ask": taking(does=lambda ctx: ctx.confirm("Sure?"))}).call("ask").value is True
-
-
 def expected_offer(commands, allow, destructive, exclude):
     """The rule, as slowly and plainly as it can be written."""
     names = {n for n in commands if allow is None or any(fnmatchcase(n, pattern) for pattern in allow)} - exclude

@@ -22,6 +22,7 @@ LINKS = {
     "chain": "out",
     "loop": "loop",
     "../outside/back": "../work",
+    "../outside/pointer": "../work/sub",
     "../door": "work",
 }
 
@@ -47,6 +48,8 @@ def work(tmp_path):
         (".", "."),
         ("new/file", "new/file"),
         ("sub/../a.png", "a.png"),
+        ("near", "near"),
+        ("near/up", "sub/up"),
         ("near/notes", "sub/notes"),
         ("{work}/a.png", "a.png"),
         ("out/back/a.png", "a.png"),
@@ -60,6 +63,7 @@ def work(tmp_path):
                 "new/../../outside",
                 "out",
                 "out/..",
+                "../outside/pointer",
                 "out/new",
                 "chain/b.png",
                 "dangling",
@@ -174,5 +178,22 @@ def test_no_path_at_any_depth_leads_outside(bench, work, seed):
         else:
             assert leaf.is_relative_to(work)
             assert ".." not in leaf.parts
-            assert not any(part.is_symlink() for part in (leaf, *leaf.parents))
+            assert not any(part.is_symlink() for part in leaf.parents)
+            assert leaf.resolve().is_relative_to(work)
             assert not (leaf.exists() and any(os.path.samestat(leaf.stat(), other) for other in outside))
+
+
+def test_deleting_a_link_leaves_its_target(bench, work):
+    (work / "latest").symlink_to("a.png")
+    shown = []
+    delete = {"signature": [{**FILE, "exists": "file"}], "does": lambda ctx: ctx.get("p").unlink()}
+    box = bench.box({"x": delete}, workspace=work, approve=lambda command, arguments: not shown.append(arguments))
+    assert not box.call("x", {"p": "latest"}).is_error
+    assert (shown, (work / "latest").is_symlink(), (work / "a.png").exists()) == ([{"p": work / "latest"}], False, True)
+
+
+def test_the_audit_file_is_out_of_reach(bench, work):
+    (work / "alias").symlink_to("audit.jsonl")
+    box = bench.box({"x": taking(FILE)}, workspace=work, audit=work / "audit.jsonl")
+    for path in ("audit.jsonl", "near/../audit.jsonl", "alias"):
+        assert box.call("x", {"p": path}).text == "p must not be the audit file."

@@ -216,7 +216,7 @@ OPTIONS = "scope: handlers:outer\noptions: [{name: log, type: file, mode: w}, {n
 def test_a_rounds_scopes_and_their_files_are_saved_together(load, tmp_path, word, logged):
     (folder := tmp_path / "out").mkdir()
     (log := folder / "log").write_text("old")
-    box = Toolbox(load(SCOPED, SCOPES, OPTIONS), options={"log": log, "seen": folder / "seen"})
+    box = Toolbox(load(SCOPED, SCOPES, OPTIONS), options={"log": log, "seen": folder / "seen"}, destructive="auto")
     first, last = box.run_round([("g.add", {"word": "a"}), ("g.add", {"word": word})])
     assert (first.is_error, "disk full" in last.text) == (False, word == "bad")
     expected = {"log": logged} | ({"seen": "rolled back"} if word == "bad" else {})

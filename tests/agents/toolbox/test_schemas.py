@@ -225,7 +225,7 @@ def value_allowed_by(schema, pick):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_call_that_the_schema_allows_reaches_a_handler(bench, tmp_path, seed):
-    """Unless no one form takes its arguments, or two of them exclude each other: it is then told how to mend that."""
+    """Unless its arguments fit no one form, or two of them exclude each other: it is then told how to mend that."""
     pick = random.Random(seed)
     (tmp_path / "a.png").write_bytes(PNG)
     kinds = [*(fields for fields, _ in SHAPES), {"type": "attachments"}, {"type": "list", "items": "path", "min": 1}]
@@ -245,8 +245,9 @@ def test_a_call_that_the_schema_allows_reaches_a_handler(bench, tmp_path, seed):
     alone = []
     for index, signature in enumerate(signatures):
         bench.add({f"alone{index}": overloaded(signature)}, enums=ENUMS)
-        properties = Toolbox(bench.app, [f"alone{index}"]).schemas("anthropic")[0]["input_schema"]["properties"]
-        alone.append(Draft202012Validator({"properties": properties, "additionalProperties": False}))
+        alone.append(
+            Draft202012Validator(Toolbox(bench.app, [f"alone{index}"]).schemas("anthropic")[0]["input_schema"])
+        )
 
     for _ in range(25):
         arguments = value_allowed_by(schema, pick)
@@ -254,7 +255,10 @@ def test_a_call_that_the_schema_allows_reaches_a_handler(bench, tmp_path, seed):
         bench.reached.clear()
         result = box.call("x", pick.choice([arguments, json.dumps(arguments)]))
         assert len(bench.reached) == (not result.is_error)
-        if any(form.is_valid(arguments) for form in alone):
+        sent = {
+            name: value for name, value in arguments.items() if value is not None or name in schema.get("required", ())
+        }
+        if any(form.is_valid(arguments) and form.is_valid(sent) for form in alone):
             assert not result.is_error, (arguments, result.text)
         elif result.is_error:
             assert re.search("Pass one of these sets|^args.* must be", result.text), (arguments, result.text)

@@ -1,9 +1,7 @@
 """Masking application secrets and the API key in recorded messages."""
 
 import json
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Any
 
 from cmdloom.agents.runner.chat import REASONING_FIELDS, ChatMessage, calls_of
@@ -11,30 +9,20 @@ from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, parameter_name, tool_name, variables_of
-from cmdloom.parsing.secrets import Secrets, texts_in
-from cmdloom.types.base import convert, type_of
-from cmdloom.types.values import MASK, InvalidValue
+from cmdloom.model.records import Command, parameter_name, parameters_of, tool_name, with_parts
+from cmdloom.parsing.secrets import Secrets
+from cmdloom.types.values import MASK
 
 
 class Redaction(Secrets):
-    """Masks every command's secrets, since one command may read another's from a file or the environment."""
+    """Masks the application's secrets and the `keys`, which the toolbox then masks too."""
 
     def __init__(self, settings: ToolboxSettings, keys: Iterable[str]) -> None:
-        self._names: dict[str, set[str]] = {}
-        """The names of each tool's secret parameters and fields."""
-        given = {parameter_name(name): value for name, value in (settings.options or {}).items()}
-        found = list(_secret_parameters(settings.engine.tree.all_options.parameters))
-        values = [*keys, *(text for option in found for text in texts_in(given.get(option.name)))]
-        for name, command in settings.index.items():
-            if own := list(_secret_parameters(each for form in command.forms for each in form.signature or ())):
-                self._names[tool_name(name)] = {parameter.name for parameter in own}
-                found += own
+        settings.seen_secrets.add(keys)
+        self.update(settings.secrets())
+        self._names = {tool_name(name): _secret_names(command) for name, command in settings.index.items()}
         if settings.discover:  # Any command's arguments can be inside those of these tools.
             self._names |= dict.fromkeys(PARAMETERS, set().union(*self._names.values()))
-        values += (text for parameter in found for text in _in_environment(parameter))
-        values += settings.config.secrets() if settings.config else ()
-        self.add(values)
 
     def message(self, message: ChatMessage) -> ChatMessage:
         """A masked copy. Roles and ids stay, or a short secret could make the record unreadable."""
@@ -55,20 +43,10 @@ class Redaction(Secrets):
         return {"name": name, "arguments": self.mask(arguments)}
 
 
-def _secret_parameters(parameters: Iterable[Parameter]) -> Iterator[Parameter]:
-    for parameter in parameters:
-        if is_secret(parameter):
-            yield parameter
-        else:
-            yield from _secret_parameters([parameter.items] if parameter.items else parameter.fields or ())
-
-
-def _in_environment(parameter: Parameter) -> Iterator[str]:
-    """The text of each of a secret's variables, and each item in it."""
-    for text in filter(None, map(os.environ.get, variables_of(parameter))):
-        yield text
-        with suppress(InvalidValue):
-            yield from texts_in(convert(type_of(parameter).from_variable(text, parameter), parameter, "")[0])
+def _secret_names(command: Command) -> set[str]:
+    """Of its parameters and their fields."""
+    parts = (part for parameter in parameters_of(command) for part in with_parts(parameter))
+    return {part.name for part in parts if part.name and is_secret(part)}
 
 
 def _masked(data: Any, names: set[str]) -> Any:

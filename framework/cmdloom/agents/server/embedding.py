@@ -32,4 +32,5 @@ def mcp_app(
         raise
     from cmdloom.agents.server.asgi import McpApp
 
+    box._settings.seen_secrets.add([token or ""])
     return McpApp(box._settings, box._approve, token, origins)

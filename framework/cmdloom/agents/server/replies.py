@@ -15,7 +15,7 @@ from mcp.types import (
     TextContent,
 )
 
-from cmdloom.agents.toolbox.approval import for_reading
+from cmdloom.agents.toolbox.approval import QUESTION, asking, for_reading
 from cmdloom.agents.toolbox.cutting import Cutter, as_json
 from cmdloom.agents.toolbox.results import ToolResult, failure
 from cmdloom.agents.toolbox.sending import sendable, sendable_data
@@ -26,7 +26,7 @@ from cmdloom.i18n.translator import Translator
 from cmdloom.model.records import Command, Parameter
 from cmdloom.types.attachments import Attachment
 from cmdloom.types.results import result_mismatch
-from cmdloom.types.values import InvalidValue, check_depth
+from cmdloom.types.values import MASK, InvalidValue, check_depth
 
 _CUT_KEY = "_cut"
 
@@ -46,10 +46,11 @@ def structured_reply(
 ) -> CallToolResult:
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
     say, limit, key = settings.say, settings.max_result, result_key(command)
-    if mismatch := _too_deep(result._data) or result_mismatch(result._data, shape):
+    too_deep = _too_deep(result._data)
+    data = None if too_deep else sendable_data(_normalized(result._data, shape))
+    if mismatch := too_deep or result_mismatch(data, shape):
         reason = Message("serve.misfit", reason=mismatch, result=result.text)
         return text_reply(failure(reason, say, limit).text, is_error=True)
-    data = sendable_data(_normalized(result._data, shape))
     whole = {key: data} if key else data
     if (size := len(as_json(whole))) <= limit:
         return plain_reply(result, whole)
@@ -65,9 +66,10 @@ def structured_reply(
 
 def question(command: Command, arguments: Mapping[str, Any], say: Translator) -> str:
     """Every argument is shown whole and on one line, so that none can hide or pose as another."""
-    lines = [say("serve.question", title=command.human_name.get(say.language), name=command.name)]
+    title = command.human_name.get(say.language)
+    lines = [asking(command, arguments, say) or say("serve.question", title=title, name=command.name)]
     for name, value in arguments.items():
-        if value is not None:
+        if value is not None and name != QUESTION:
             lines.append(f"{name}: {escape_controls(for_reading(value))}")
     return sendable("\n".join(lines))
 
@@ -92,7 +94,9 @@ def _too_deep(data: Any) -> Message | None:
 
 
 def _normalized(data: Any, shape: Parameter) -> Any:
-    """A result may spell a field with `-`, but the schema has it with `_`."""
+    """A result may spell a field with `-`, but the schema has it with `_`. A masked number is null where it may be."""
+    if data == MASK and not shape.required and result_mismatch(data, shape):
+        return None
     if shape.items and isinstance(data, list):
         return [_normalized(item, shape.items) for item in data]
     if not (shape.fields and isinstance(data, dict)):

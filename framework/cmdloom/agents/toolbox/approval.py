@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret, read_arguments
+from cmdloom.i18n.messages import escape_controls
+from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.parsing.secrets import Secrets
@@ -12,15 +14,33 @@ from cmdloom.running.prepared import PreparedCall
 from cmdloom.types.attachments import Attachment
 from cmdloom.types.base import STDIN_WORD
 from cmdloom.types.data import plain_data
-from cmdloom.types.files import UnopenedFile
+from cmdloom.types.files import UnopenedFile, outputs_in
 from cmdloom.types.values import MASK
+
+QUESTION = "ctx.confirm"
+"""The key of a handler's question among the arguments. No parameter can have this name."""
 
 
 def for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
-    """A masked copy of the final arguments, so the approver can't change the call."""
+    """A masked copy of the final arguments, and of the options that replace a file."""
+    options = {name: option for group in call.groups for name, option in group.signature.by_name.items()}
+    shown = {
+        name: _masked(value, options.get(name), secrets)
+        for name, value in call.options.items()
+        if any(file.replaces_a_file for file in outputs_in(value))
+    }
     if call.signature.is_free:
-        return {FREE_ARGUMENTS.name: _masked(list(call.rest), None, secrets)}
-    return {name: _masked(value, call.signature.by_name[name], secrets) for name, value in call.arguments.items()}
+        return shown | {FREE_ARGUMENTS.name: _masked(list(call.rest), None, secrets)}
+    parameters = call.signature.by_name
+    return shown | {name: _masked(value, parameters[name], secrets) for name, value in call.arguments.items()}
+
+
+def asking(command: Command, shown: Mapping[str, Any], say: Translator) -> str | None:
+    """The handler's own question, if that is what is to be approved, on one line."""
+    if QUESTION not in shown:
+        return None
+    title, question = command.human_name.get(say.language), escape_controls(shown[QUESTION])
+    return say("confirm.asked_by", title=title, name=command.name, question=question)
 
 
 def for_reading(value: Any) -> str:
@@ -28,8 +48,8 @@ def for_reading(value: Any) -> str:
     return json.dumps(_as_data(value), ensure_ascii=False)
 
 
-def for_audit(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
-    return {name: secrets.mask_data(_as_data(value)) for name, value in for_approval(call, secrets).items()}
+def for_audit(shown: Mapping[str, Any], secrets: Secrets) -> dict[str, Any]:
+    return {name: secrets.mask_data(_as_data(value)) for name, value in shown.items()}
 
 
 def refused_for_audit(arguments: object, command: Command | None, secrets: Secrets) -> dict[str, Any] | None:

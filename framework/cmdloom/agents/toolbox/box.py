@@ -48,7 +48,7 @@ class Toolbox:
             say=engine_of(app).languages.choose(language),
             allow=None if allow is None else as_patterns(allow),
             destructive=as_policy(destructive),
-            workspace=Workspace(workspace),
+            workspace=Workspace(workspace, audit),
             options=options,
             agent=agent,
             scope=scope,

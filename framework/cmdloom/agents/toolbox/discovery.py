@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, read_arguments
-from cmdloom.agents.toolbox.tools import Definition, Tool
+from cmdloom.agents.toolbox.tools import Definition, Tool, is_read_only
 from cmdloom.i18n.messages import Message, hinted, quoted, sentence
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
@@ -66,7 +66,9 @@ class Discovery:
 
     def find(self, query: str) -> list[dict[str, Any]]:
         commands = (self.index[self._names[number]] for number in self._ranking.best(query, _MOST_FOUND))
-        return [{"name": each.name, "summary": self._summary(each), "read_only": each.read_only} for each in commands]
+        return [
+            {"name": each.name, "summary": self._summary(each), "read_only": is_read_only(each)} for each in commands
+        ]
 
     def describe(self, tool: Tool, tree: CommandTree) -> dict[str, Any]:
         command, definition = tool.command, tool.definition

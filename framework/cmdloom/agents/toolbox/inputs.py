@@ -8,7 +8,7 @@ from cmdloom.model.errors import UsageError
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name, variables_of
 from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
-from cmdloom.parsing.mismatch import explain_mismatch
+from cmdloom.parsing.mismatch import closest, explain_mismatch
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.types.values import InvalidValue, check_depth, read_json
@@ -55,30 +55,26 @@ class Inputs:
         ]
 
     def choose(self, arguments: Mapping[str, Any], sources: Sources) -> FormMatch:
-        """The form that dispatch picks, or else the shortest that takes all that was passed; or `UsageError`."""
+        """The form that dispatch picks, or `UsageError`."""
         named = self._named(arguments)
         matches = [
             _match(signature, form, named, sources)
             for signature, form in zip(self._signatures, self.forms, strict=True)
             if named.keys() <= {p.name for p in form}
         ]
-        if not matches:
-            sets = [f"({', '.join(p.name for p in form)})" for form in self.forms]
-            raise UsageError(Message("tool.not_together", names=list(named), sets=sets))
-        usable = [match for match in matches if not match.errors]
         if best := best_fit(matches):
             return best
-        complete = [match for match in usable if not any(map(self._is_needed, match.missing))]
-        if complete:
-            return min(complete, key=lambda match: len(match.signature.parameters))
-        for match in usable:
-            if all(map(is_secret, filter(self._is_needed, match.missing))):
-                raise UsageError(_secret_missing(next(filter(is_secret, match.missing))))
-            match.missing = tuple(parameter for parameter in match.missing if parameter.name in self.required)
-        raise UsageError(explain_mismatch(usable or matches))
-
-    def _is_needed(self, parameter: Parameter) -> bool:
-        return is_secret(parameter) or parameter.name in self.required
+        sets = [f"({', '.join(p.name for p in form)})" for form in self.forms]
+        if not matches:
+            raise UsageError(Message("tool.not_together", names=list(named), sets=sets))
+        usable = [match for match in matches if not match.errors]
+        if not usable:
+            raise UsageError(explain_mismatch(matches))
+        lacking = closest([match for match in usable if not any(map(is_secret, match.missing))] or usable)
+        if all(map(is_secret, lacking.missing)):
+            raise UsageError(_secret_missing(lacking.missing[0]))
+        lacking.missing = tuple(parameter for parameter in lacking.missing if not is_secret(parameter))
+        raise UsageError(hinted(explain_mismatch([lacking]), Message("tool.sets", sets=sets) if sets[1:] else None))
 
     def _named(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         named = {}

@@ -1,22 +1,25 @@
 """The rules for all runs of one round, including nested runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from inspect import isawaitable, iscoroutine
 from threading import Lock
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from cmdloom.agents.toolbox.approval import for_approval, for_audit
+from cmdloom.agents.toolbox.approval import QUESTION, for_approval, for_audit
 from cmdloom.agents.toolbox.audit import AuditedCall
 from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.offer import matching
 from cmdloom.agents.toolbox.printing import uncaptured
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.workspace import Workspace
-from cmdloom.i18n.messages import Message, quoted, sentence
+from cmdloom.i18n.messages import Message, escape_controls, hinted, quoted, sentence
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.model.records import DESTRUCTIVE, Command, tool_name
 from cmdloom.parsing.matching import Arguments, FormMatch
+from cmdloom.parsing.secrets import Secrets
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.registry.index import CommandIndex
@@ -25,9 +28,12 @@ from cmdloom.running.files import SharedFiles
 from cmdloom.running.prepared import PreparedCall
 from cmdloom.running.scope import Scope
 from cmdloom.running.state import RunState
+from cmdloom.types.files import outputs_in
 
 Approve = Callable[[Command, dict[str, Any]], object]
 """Decides on a destructive call. It may raise a `CallError` to give its own reason."""
+_Shown = Callable[[], dict[str, Any]]
+"""Gives a new copy of the arguments, so that an approver can't change the call."""
 
 
 class RoundPolicy:
@@ -95,11 +101,9 @@ class RoundPolicy:
         finally:
             files.discard()
 
-    def decide(self, command: Command, call: PreparedCall, state: RunState) -> tuple[str, Message | None]:
-        """The decision as the audit file has it, and the refusal if it is one."""
+    def decide(self, command: Command, shown: _Shown, state: RunState) -> tuple[str, Message | None]:
+        """For a destructive run or a question: the decision as the audit file has it, and the refusal if it is one."""
         settings, name = self._settings, quoted(tool_name(command.name))
-        if command.severity != DESTRUCTIVE:
-            return "allowed", None
         if settings.destructive == "auto":
             return "auto", None
         if settings.destructive == "deny":
@@ -111,15 +115,18 @@ class RoundPolicy:
         if self._approve is None:
             return "denied", Message("tool.nobody_to_ask", name=name)
         with uncaptured():
-            answer = self._approve(command, for_approval(call, state.secrets))
+            answer = self._approve(command, shown())
         if isawaitable(answer):  # It would be truthy.
             if iscoroutine(answer):
                 answer.close()
             raise TypeError("approve may return an awaitable only in Toolbox.acall")
         if not answer:
             return "declined", Message("tool.declined", name=name)
-        self._approved.add(state)
         return "approved", None
+
+    def cover(self, state: RunState) -> None:
+        """Extend a run's approval to its questions and its nested runs."""
+        self._approved.add(state)
 
     def take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
         for scope in reversed(list(_scopes_used(call))):
@@ -139,11 +146,22 @@ class RoundPolicy:
 class CallRules:
     """The `CallPolicy` of one call and the runs nested in it."""
 
-    def __init__(self, settings: ToolboxSettings, shared: RoundPolicy, audit: AuditedCall, read_only: bool) -> None:
+    unconfirmed: Message | None = None
+    """Why a handler's question was answered with no."""
+    writes_files = False
+
+    def __init__(
+        self, settings: ToolboxSettings, shared: RoundPolicy, audit: AuditedCall, command: Command, read_only: bool
+    ) -> None:
         self._settings = settings
         self._round = shared
         self._audit = audit
+        self._command = command
         self._read_only = read_only
+        self._runs: WeakKeyDictionary[RunState, tuple[Command, _Shown]] = WeakKeyDictionary()
+
+    def secrets(self) -> Secrets:
+        return self._settings.secrets()
 
     def paths(self, nested: bool) -> Workspace:
         return self._settings.workspace.for_handlers() if nested else self._settings.workspace
@@ -169,17 +187,56 @@ class CallRules:
     def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
         if state.cancelled:
             return
-        decision, refusal = self._round.decide(command, call, state)
-        if state.parent is None or command.severity == DESTRUCTIVE:
+        if state.parent is None:
+            self._settings.seen_secrets.update(state.secrets)
+        outputs = list(outputs_in([call.arguments, dict(call.options)]))
+        if outputs and self._read_only:
+            raise UsageError(Message("discover.not_read_only", name=quoted(command.name)))
+        replacing = [file.name for file in outputs if file.replaces_a_file]
+        is_destructive = command.severity == DESTRUCTIVE or bool(replacing)
+        shown = partial(for_approval, call, state.secrets)
+        decision, refusal = self._round.decide(command, shown, state) if is_destructive else ("allowed", None)
+        if state.parent is None or is_destructive:
             audit = self._audit if state.parent is None else self._audit.nested()
             audit.command, audit.decision = command.name, decision
-            audit.start(lambda: for_audit(call, state.secrets))
+            audit.start(lambda: for_audit(shown(), state.secrets))
             if state.parent:
                 state.on_done(lambda: audit.end("not_made" if refusal else outcome_of(state)))
         if refusal:
-            raise UsageError(refusal)
+            names = list(dict.fromkeys(replacing))
+            raise UsageError(hinted(refusal, Message("tool.replaces", names=names) if names else None))
+        if decision == "approved":
+            self._round.cover(state)
+        self._runs[state] = command, shown
+        self.writes_files |= bool(outputs)
         if not (command.read_only or state.cancelled):
             self._round.take_checkpoint(call, state)
+
+    def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
+        """Decided like a destructive nested run. The handler's `default` has no say, since it would bypass that."""
+        # A `convert` function asks before its run is admitted.
+        command, arguments = next(filter(None, map(self._runs.get, state.lineage())), (self._command, dict))
+
+        def shown() -> dict[str, Any]:
+            return {QUESTION: question, **arguments()}
+
+        decision = "denied"
+        if not self._read_only or self._settings.destructive == "auto":
+            with suppress(Exception):  # An approver that raises refuses.
+                decision, _ = self._round.decide(command, shown, state)
+        is_yes = decision in ("auto", "approved")
+        audit = self._audit.nested()
+        audit.command, audit.decision = command.name, decision
+        audit.start(lambda: for_audit(shown(), state.secrets))
+        audit.end("ok" if is_yes else "not_made")
+        if not is_yes:
+            asked = escape_controls(question)
+            self.unconfirmed = (
+                Message("tool.answered_no", question=asked)
+                if decision == "declined"
+                else Message("tool.unanswered", question=asked)
+            )
+        return is_yes
 
 
 def outcome_of(state: RunState) -> str:

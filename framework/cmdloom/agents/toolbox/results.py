@@ -9,6 +9,8 @@ from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.i18n.messages import Message
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import CommandError, describe_exception
+from cmdloom.model.records import Form, choices_of, with_parts
+from cmdloom.parsing.secrets import Secrets
 from cmdloom.running.failures import HandlerExit
 from cmdloom.running.state import RunState
 from cmdloom.types.attachments import Attachment
@@ -42,15 +44,19 @@ def data_result(data: Any, say: Translator, limit: int) -> ToolResult:
     return ToolResult(_text(data, limit, say), data, _data=data)
 
 
-def result_of(state: RunState, printed: str, stopped: Message, say: Translator, limit: int) -> ToolResult:
-    """`stopped` is what to say if the run was cancelled."""
-    printed, images = state.secrets.mask(printed), list[Attachment]()
+def result_of(
+    state: RunState, printed: str, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
+) -> ToolResult:
+    """`stopped` is what to say if the run was cancelled, and `unconfirmed` why a question was answered with no."""
+    printed, binary = state.secrets.mask(printed), _BinaryParts(state.secrets)
     output: list[_Part] = [(say("tool.printed"), printed)] if printed.strip() else []
     reason = say.render(stopped) if state.cancelled else _reason(state, say)
+    if unconfirmed and not state.cancelled and (reason or state.value is None):  # `null` would pass for success.
+        reason = f"{reason}\n{say.render(unconfirmed)}".lstrip()
     has_value = not (state.cancelled or state.error)
     try:
-        data = _without_images(state.value if has_value else list(state.yielded), images)
-        masked = state.secrets.mask_data(data)
+        data = plain_data(state.value if has_value else list(state.yielded), swap=binary.swap)
+        masked = state.secrets.mask_data(data, _declared_words(state.form))
         if reason:
             is_shown = masked is not None if has_value else bool(masked)
             parts = [(say("tool.result") if has_value else say("tool.yielded"), masked)] * is_shown
@@ -60,8 +66,8 @@ def result_of(state: RunState, printed: str, stopped: Message, say: Translator, 
     except (Exception, SystemExit) as error:  # Serializing a result runs user code too.
         unwritable = say("tool.unwritable", reason=state.secrets.mask(describe_exception(error)))
         return ToolResult(_joined([("", reason or unwritable), *output], limit, say), is_error=True)
-    value = masked if hasattr(state.value, "__next__") or masked != data else state.value
-    return ToolResult(text, value if has_value else None, bool(reason), tuple(images), _data=masked)
+    value = masked if hasattr(state.value, "__next__") or masked != data or binary.had_secret else state.value
+    return ToolResult(text, value if has_value else None, bool(reason), tuple(binary.images), _data=masked)
 
 
 def _reason(state: RunState, say: Translator) -> str:
@@ -74,16 +80,30 @@ def _reason(state: RunState, say: Translator) -> str:
     return str(error) or say("tool.failed")
 
 
-def _without_images(value: Any, images: list[Attachment]) -> Any:
-    """The value as JSON data. Each image moves to `images`, and leaves its name and type behind."""
+def _declared_words(form: Form | None) -> set[str]:
+    """The field names and choices of `returns`. A model has them from the schema, which the result must fit."""
+    parts = list(with_parts(form.returns)) if form and form.returns else []
+    names = {name for part in parts for name in (part.name, part.name.replace("_", "-"))}
+    return names | {choice for part in parts for choice in choices_of(part) or () if isinstance(choice, str)}
 
-    def swap(part: Any) -> Any:
-        if not isinstance(part, Attachment):
-            return part
-        images.append(part)
-        return {"name": part.name, "media_type": part.media_type}
 
-    return plain_data(value, swap=swap)
+class _BinaryParts:
+    """Masks a result's bytes before they become Base64. Each image moves to `images`, and leaves its name and type."""
+
+    def __init__(self, secrets: Secrets) -> None:
+        self.images: list[Attachment] = []
+        self.had_secret = False
+        self._secrets = secrets
+
+    def swap(self, part: Any) -> Any:
+        if isinstance(part, Attachment):
+            name = self._secrets.mask(part.name)
+            self.images.append(Attachment(data=self.swap(part.data), media_type=part.media_type, name=name))
+            return {"name": part.name, "media_type": part.media_type}
+        if isinstance(part, bytes | bytearray) and (masked := self._secrets.mask_bytes(bytes(part))) != part:
+            self.had_secret = True
+            return masked
+        return part
 
 
 def _text(data: Any, limit: int, say: Translator) -> str:

@@ -16,7 +16,6 @@ from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.model.errors import CallError, SpecError, UsageError, describe_exception, error_text
 from cmdloom.model.records import Command, tool_name
 from cmdloom.parsing.matching import Arguments
-from cmdloom.parsing.secrets import Secrets
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.caller import Caller
 from cmdloom.running.state import RunState
@@ -30,11 +29,13 @@ class _CallInProgress:
 
     command: Command | None = None
     state: RunState | None = None
+    rules: CallRules | None = None
     timer: Timer | None = None
     has_begun = False
     timed_out = False
 
     def __init__(self, settings: ToolboxSettings, tool: str, arguments: object) -> None:
+        self._settings = settings
         self.tool = tool
         self.arguments = arguments
         self.audit = AuditedCall(settings.audit, settings.say, tool)
@@ -46,8 +47,7 @@ class _CallInProgress:
         state = self.state
         if not self.audit.is_started:
             with suppress(CallError):  # The call was not made anyway.
-                secrets = state.secrets if state else Secrets()
-                self.audit.start(lambda: refused_for_audit(self.arguments, self.command, secrets))
+                self.audit.start(lambda: refused_for_audit(self.arguments, self.command, self._settings.secrets()))
         if not self.has_begun:
             self.audit.end("not_made")
         elif state and state.cancelled:
@@ -126,7 +126,8 @@ class Round:
         except (CallError, SpecError) as error:
             return self._failure(error_text(error, self._say) if isinstance(error, CallError) else str(error))
         self.timed_out = attempt.timed_out and state.cancelled
-        self._changed_something |= not (command.read_only or state.error or state.cancelled)
+        may_change = not command.read_only or bool(attempt.rules and attempt.rules.writes_files)
+        self._changed_something |= may_change and not state.failure()
         self._error = self._error or state.failure()
         return self._result_of(attempt, state)
 
@@ -155,6 +156,7 @@ class Round:
         settings = self._settings
         self.command = command
         read_only = settings.discover and attempt.tool == RUN_READ_ONLY
+        rules = attempt.rules = CallRules(settings, self._policy, attempt.audit, command, read_only)
         caller = self.caller = Caller(
             languages=settings.engine.languages,
             language=settings.say.language,
@@ -162,10 +164,10 @@ class Round:
             scope=settings.scope,
             config=settings.config,
             agent=settings.agent,
-            confirm=lambda question, state, default: True,
+            confirm=rules.confirm,
             watch=lambda state: self._begin(attempt, state),
             may_abandon=settings.may_abandon,
-            policy=CallRules(settings, self._policy, attempt.audit, read_only),
+            policy=rules,
         )
         with attempt.printed.capturing():
             state = self.state = attempt.state = settings.engine.execute((command.name, arguments), caller)
@@ -196,7 +198,8 @@ class Round:
     def _result_of(self, attempt: _CallInProgress, state: RunState) -> ToolResult:
         seconds = attempt.command.timeout if attempt.command and attempt.timed_out else None
         stopped = Message("tool.timed_out", seconds=f"{seconds:g}") if seconds else Message("tool.stopped")
-        return result_of(state, attempt.printed.text, stopped, self._say, self._settings.max_result)
+        unconfirmed = attempt.rules.unconfirmed if attempt.rules else None
+        return result_of(state, attempt.printed.text, stopped, unconfirmed, self._say, self._settings.max_result)
 
     def _failure(self, reason: Message | str) -> ToolResult:
         return failure(reason, self._say, self._settings.max_result)

@@ -1,6 +1,7 @@
 """The settings shared by a `Toolbox`, an MCP server and an agent run."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -8,10 +9,13 @@ from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.discovery import Discovery, discovery_tools
 from cmdloom.agents.toolbox.offer import offered
 from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS
+from cmdloom.agents.toolbox.secrets import DeclaredSecrets
 from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
+from cmdloom.model.errors import UsageError
 from cmdloom.model.records import tool_name
+from cmdloom.parsing.secrets import Secrets
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.caller import Configuration
 from cmdloom.running.engine import Engine
@@ -42,6 +46,9 @@ class ToolboxSettings:
     """The process may end while a handler's thread is still running."""
     in_progress: set[_Cancellable] = field(default_factory=set, init=False)
     """The rounds and the agents' runs that `Toolbox.cancel` stops."""
+    seen_secrets: Secrets = field(default_factory=Secrets, init=False)
+    """Those of earlier calls, which a handler may have stored, and the front end's own."""
+    _declared: DeclaredSecrets | None = field(default=None, init=False)
     _offer: tuple[object, dict[str, str]] | None = field(default=None, init=False)
     _discovery: Discovery | None = field(default=None, init=False)
 
@@ -62,6 +69,17 @@ class ToolboxSettings:
             return [DIALECTS[dialect](tool) for tool in discovery_tools(self.say, self.destructive != "deny")]
         index = self.index
         return [DIALECTS[dialect](self.tool(index, name).definition) for name in self.tools(index).values()]
+
+    def secrets(self) -> Secrets:
+        """A new set of all that no model may see."""
+        tree, declared, found = self.engine.tree, self._declared, Secrets()
+        if declared is None or declared.tree is not tree:
+            declared = self._declared = DeclaredSecrets(tree)
+        found.update(self.seen_secrets)
+        found.add(declared.values(self.options or {}))
+        with suppress(UsageError):  # The call that needs a broken file reports it.
+            found.add(self.config.secrets() if self.config else ())
+        return found
 
     def discovery(self, index: CommandIndex) -> Discovery:
         found = self._discovery

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.schemas import distinct, input_schema, result_schema
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, tool_name
+from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, parameters_of, tool_name, with_parts
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.types.base import Schema, type_of
 
@@ -22,6 +22,16 @@ def result_key(command: Command) -> str | None:
     first, *others = declared_returns(command) or [Parameter()]
     is_root = type_of(first).json_schema.get("type") == "object" and all(other == first for other in others)
     return None if is_root else first.name or "result"
+
+
+def is_read_only(command: Command) -> bool:
+    """A client may run such a tool without asking, so it must write no `file` either."""
+    return command.read_only and not _output_modes(command)
+
+
+def _output_modes(command: Command) -> set[str]:
+    parts = (part for parameter in parameters_of(command) for part in with_parts(parameter))
+    return {part.mode for part in parts if part.mode and not part.mode.startswith("r")}
 
 
 class Definition(NamedTuple):
@@ -49,7 +59,8 @@ class Tool:
 
     @property
     def definition(self) -> Definition:
-        risks = self.command.read_only, self.command.severity == DESTRUCTIVE
+        may_destroy = self.command.severity == DESTRUCTIVE or bool(_output_modes(self.command) - {"a"})
+        risks = is_read_only(self.command), may_destroy
         return Definition(self.name, self.title, self.description, self.parameters, *risks, self.output)
 
     @property

@@ -18,15 +18,24 @@ class Workspace:
 
     is_confined = True
 
-    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None, audit: str | os.PathLike[str] | None = None) -> None:
         self.folder = None if folder is None else Path(os.path.realpath(folder))
+        self._audit = None if audit is None else Path(audit).absolute()
 
     def given(self, path: Path, name: str) -> Path:
+        """A link stays a link, so that deleting it leaves its target. Both must be in the workspace."""
         if self.folder is None:
             raise InvalidValue(Message("tool.no_workspace", name=name))
-        if (real := self._resolved(self.folder, path)) is None:
+        found = self._resolved(self.folder, path)
+        if found and os.path.islink(self.folder / path):
+            parent = self._resolved(self.folder, path.parent)
+            # The workspace itself may be named by a link that lies outside it.
+            found = parent / path.name if parent else found if found == self.folder else None
+        if found is None:
             raise InvalidValue(Message("tool.outside", name=name, value=echo(path)))
-        return real
+        if self._audit and _is_same_file(found, self._audit):
+            raise InvalidValue(Message("tool.audit_file", name=name))
+        return found
 
     def default(self, path: Path) -> Path:
         """A default may point anywhere, but `.` means the workspace here too."""
@@ -57,6 +66,13 @@ class _ForHandlers(Workspace):
 
     def given(self, path: Path, name: str) -> Path:
         return path
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:  # It is not made yet.
+        return os.path.realpath(path) == os.path.realpath(other)
 
 
 def _is_ordinary(path: Path, folder: Path) -> bool:
