@@ -1,7 +1,7 @@
 """Keeping secret values out of text that an author's code wrote.
 
-A secret such as `1234` or `admin` can also occur by chance, so it is masked only where it is no part of a longer number,
-word or date. Any other secret is masked wherever it is.
+A secret such as `1234` or `admin` can also occur by chance, so it is masked only where it is no part of a longer
+number, word or date. Any other secret is masked wherever it is.
 """
 
 import re
@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from cmdloom.i18n.messages import quoted
+from cmdloom.model.records import Parameter
 from cmdloom.types.values import MASK, as_text
 
 _MANY = 64
@@ -20,7 +21,7 @@ _UNITS = r"""
         |[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}(?![0-9])|[0-9]{2}(?::[0-9]{2})+(?![0-9])(?:\.[0-9]+)?  # A date or a time.
         |[0-9]+(?:\.[0-9]+)*|[A-Za-z]+
     )"""
-"""The values in a text. An escape or a short option comes first, since a secret may follow it: `%20admin`, `-padmin`."""
+"""The values in a text. Escapes and short options come first, since a secret may follow one: `%20admin`, `-padmin`."""
 _ONE_UNIT = r"(?P<value>(?s:.+))"
 
 
@@ -115,6 +116,11 @@ class Secrets:
                 start = -1
                 while (start := text.find(spelling, start + 1)) >= 0:
                     yield start, start + length, is_distinctive
+
+
+def is_secret(parameter: Parameter) -> bool:
+    """An object with a secret field is not secret: only that field is hidden."""
+    return parameter.secret or (parameter.items is not None and is_secret(parameter.items))
 
 
 def texts_in(value: Any, above: tuple[int, ...] = ()) -> Iterator[str]:

@@ -43,6 +43,10 @@ def start_run(
         state.notices_cancel = binding.takes_ctx
         if caller.policy:
             caller.policy.admit(command, call, state)
+        elif command.flow and caller.agent:  # It may show the results of its steps to a model.
+            from cmdloom.running.secrets import DeclaredSecrets
+
+            state.secrets.add(DeclaredSecrets(app.tree).values(caller.options or {}, caller.config))
         if form.is_async:
             state.off_thread = True
         for watch in runs.watchers:

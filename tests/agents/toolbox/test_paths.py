@@ -160,7 +160,7 @@ def test_no_path_at_any_depth_leads_outside(bench, work, seed):
     pick = random.Random(seed)
     kind = pick.choice(["path", "path", "attachments"])
     parameter, wrap = nested(pick, {"type": kind}, lambda path: path if kind == "path" else [path])
-    others = [{"name": "other"}] * pick.randint(0, 1)
+    others = [{"name": "other", "optional": True}] * pick.randint(0, 1)
     box = bench.box({"x": overloaded([], [parameter, *others], None)}, workspace=work)
     parts = ["..", "..", ".", "sub", "up", "near", "out", "back", "chain", "loop", "dangling", "work", "work2", "new"]
     paths = ["a.png", "out/b.png"]

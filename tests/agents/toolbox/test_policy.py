@@ -5,7 +5,11 @@ import json
 import pytest
 
 from cmdloom.agents import Toolbox
-from toolboxes import ADDS, DESTROYS, READS, bench_fixture, calling, raising, taking  # noqa: F401
+from toolboxes import bench_fixture, calling, raising, taking  # noqa: F401
+
+READS = taking()
+ADDS = {"severity": "non-destructive", "signature": []}
+DESTROYS = {"signature": []}
 
 
 class Approver(list):
@@ -175,3 +179,13 @@ def test_a_rounds_file_keeps_what_a_handler_that_returned_wrote(bench, load, tmp
     box = bench.box({name: taking(does=does) for name, does in commands.items()}, options={"log": tmp_path / "log"})
     box.run_round((name, {}) for name in names.split())
     assert (tmp_path / "log").exists() == kept
+
+
+@pytest.mark.parametrize(("code", "content"), [(0, "OLD"), (1, "old")])
+def test_a_rounds_file_that_is_also_read_is_replaced_only_on_exit_code_0(bench, load, tmp_path, code, content):
+    (book := tmp_path / "book").write_text("old")
+    app = "{scope: 'handlers:scope', options: [{name: old, type: file}, {name: new, type: file, mode: w}]}"
+    bench.app = load("commands: {}", "def scope(old, new): new.write(old.read().upper())", app)
+    command = {**ADDS, "does": lambda ctx: ctx.set_exit_code(code)}
+    bench.box({"x": command}, options={"old": book, "new": book}, destructive="auto").call("x")
+    assert book.read_text() == content

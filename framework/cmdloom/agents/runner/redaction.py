@@ -6,11 +6,11 @@ from typing import Any
 
 from cmdloom.agents.runner.chat import REASONING_FIELDS, ChatMessage, calls_of
 from cmdloom.agents.toolbox.discovery import PARAMETERS
-from cmdloom.agents.toolbox.inputs import is_secret, read_arguments
+from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, parameter_name, parameters_of, tool_name, with_parts
-from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.secrets import Secrets, is_secret
 from cmdloom.types.values import MASK
 
 

@@ -47,7 +47,7 @@ def structured_reply(
     """A client raises on a result that breaks the output schema, unless that result is marked as an error."""
     say, limit, key = settings.say, settings.max_result, result_key(command)
     too_deep = _too_deep(result._data)
-    data = None if too_deep else sendable_data(_normalized(result._data, shape))
+    data: Any = None if too_deep else sendable_data(_normalized(result._data, shape))
     if mismatch := too_deep or result_mismatch(data, shape):
         reason = Message("serve.misfit", reason=mismatch, result=result.text)
         return text_reply(failure(reason, say, limit).text, is_error=True)

@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, is_secret, read_arguments
+from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, read_arguments
 from cmdloom.i18n.messages import escape_controls
 from cmdloom.i18n.translator import Translator
 from cmdloom.model.errors import UsageError
 from cmdloom.model.records import Command, Parameter, holds_secret, parameter_name, parameters_of
-from cmdloom.parsing.secrets import Secrets
+from cmdloom.parsing.secrets import Secrets, is_secret
 from cmdloom.running.prepared import PreparedCall
 from cmdloom.types.attachments import Attachment
 from cmdloom.types.base import STDIN_WORD

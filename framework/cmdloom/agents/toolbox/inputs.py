@@ -9,6 +9,7 @@ from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter, holds_secret, parameter_name, variables_of
 from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
 from cmdloom.parsing.mismatch import closest, explain_mismatch
+from cmdloom.parsing.secrets import is_secret
 from cmdloom.parsing.signatures import SignatureIndex
 from cmdloom.parsing.sources import Sources
 from cmdloom.types.values import InvalidValue, check_depth, read_json
@@ -16,11 +17,6 @@ from cmdloom.types.values import InvalidValue, check_depth, read_json
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
 _LABEL = "arguments"
 _SECRET_FIELD = Parameter(secret=True)
-
-
-def is_secret(parameter: Parameter) -> bool:
-    """An object with a secret field is not secret: only that field is hidden."""
-    return parameter.secret or (parameter.items is not None and is_secret(parameter.items))
 
 
 def read_arguments(arguments: object) -> Mapping[str, Any]:

@@ -1,7 +1,7 @@
 """The rules for all runs of one round, including nested runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from inspect import isawaitable, iscoroutine
 from threading import Lock
@@ -46,6 +46,7 @@ class RoundPolicy:
         self._scopes: dict[str, Scope] = {}
         self._closed = False
         self._error: BaseException | None = None
+        self._exit_code = 0
         self._checkpoints: dict[Scope | None, Message | None] = {}
         """For each scope whose checkpoint was tried, why that failed. None is the caller's own scope."""
         self._unsaved: dict[str, BaseException] = {}
@@ -64,10 +65,10 @@ class RoundPolicy:
     def open_files(self, value: Any) -> Any:
         return self._files.get().within(value)
 
-    def close(self, error: BaseException | None) -> None:
+    def close(self, error: BaseException | None, exit_code: int) -> None:
         """Exit the round's scope once the runs that use it have ended."""
         if not self._closed:
-            self._closed, self._error = True, error
+            self._closed, self._error, self._exit_code = True, error, exit_code
             with ExitStack() as stack:
                 stack.callback(self._files.release)
                 for scope in self._scopes.values():
@@ -94,10 +95,10 @@ class RoundPolicy:
         """They outlast the scopes, and replace the real files only if those were saved."""
         files = SharedFiles()
         try:
-            yield files
-            files.close()
+            with closing(files):
+                yield files
             if not (self._error or self._unsaved):
-                files.commit()
+                files.commit(self._exit_code)
         finally:
             files.discard()
 

@@ -79,7 +79,8 @@ class Round:
         self._halt: Message | None = None
         """Why no further call is made."""
         self._error: BaseException | None = None
-        self._changed_something = False
+        self._exit_codes: list[int] = []
+        """Of the calls that could change something, and whose handlers returned."""
 
     def cancel(self) -> None:
         """Stop the current call, unless it is uninterruptible, and skip the rest."""
@@ -127,7 +128,8 @@ class Round:
             return self._failure(error_text(error, self._say) if isinstance(error, CallError) else str(error))
         self.timed_out = attempt.timed_out and state.cancelled
         may_change = not command.read_only or bool(attempt.rules and attempt.rules.writes_files)
-        self._changed_something |= may_change and not state.failure()
+        if may_change and not state.failure():
+            self._exit_codes.append(state.exit_code)
         self._error = self._error or state.failure()
         return self._result_of(attempt, state)
 
@@ -207,7 +209,7 @@ class Round:
     def _close(self) -> ToolResult | None:
         """Once a call has changed something, the scope gets no error, so it won't roll that back."""
         try:
-            self._policy.close(None if self._changed_something else self._error)
+            self._policy.close(None if self._exit_codes else self._error, min(self._exit_codes, key=abs, default=0))
         except (Exception, SystemExit) as error:
             reason = self.state.secrets.mask(describe_exception(error)) if self.state else ""
             return self._failure(Message("tool.scope_failed", reason=reason))

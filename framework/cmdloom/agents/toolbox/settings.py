@@ -1,7 +1,6 @@
 """The settings shared by a `Toolbox`, an MCP server and an agent run."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -9,16 +8,15 @@ from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.discovery import Discovery, discovery_tools
 from cmdloom.agents.toolbox.offer import offered
 from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS
-from cmdloom.agents.toolbox.secrets import DeclaredSecrets
 from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import UsageError
 from cmdloom.model.records import tool_name
 from cmdloom.parsing.secrets import Secrets
 from cmdloom.registry.index import CommandIndex
 from cmdloom.running.caller import Configuration
 from cmdloom.running.engine import Engine
+from cmdloom.running.secrets import DeclaredSecrets
 
 
 class _Cancellable(Protocol):
@@ -76,9 +74,7 @@ class ToolboxSettings:
         if declared is None or declared.tree is not tree:
             declared = self._declared = DeclaredSecrets(tree)
         found.update(self.seen_secrets)
-        found.add(declared.values(self.options or {}))
-        with suppress(UsageError):  # The call that needs a broken file reports it.
-            found.add(self.config.secrets() if self.config else ())
+        found.add(declared.values(self.options or {}, self.config))
         return found
 
     def discovery(self, index: CommandIndex) -> Discovery:

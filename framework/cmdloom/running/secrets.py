@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from cmdloom.agents.toolbox.inputs import is_secret
+from cmdloom.model.errors import UsageError
 from cmdloom.model.global_options import TOKEN_VARIABLE
 from cmdloom.model.records import Parameter, holds_secret, parameter_name, parameters_of, variables_of
-from cmdloom.parsing.secrets import texts_in
+from cmdloom.parsing.secrets import is_secret, texts_in
 from cmdloom.registry.tree import CommandTree
+from cmdloom.running.caller import Configuration
 from cmdloom.types.base import convert, type_of
 from cmdloom.types.values import InvalidValue
 
@@ -22,9 +24,11 @@ class DeclaredSecrets:
         parameters = (each for command in tree.index.values() for each in parameters_of(command) if holds_secret(each))
         self._with_variables = [each for each in (*self._options, *parameters) if each.env]
 
-    def values(self, options: Mapping[str, Any]) -> Iterator[str]:
-        """Those that are set now, in the environment or in `options`."""
+    def values(self, options: Mapping[str, Any], config: Configuration | None) -> Iterator[str]:
+        """Those that are set now, in the environment, `options` or the files."""
         yield os.environ.get(TOKEN_VARIABLE, "")
+        with suppress(UsageError):  # The call that needs a broken file reports it.
+            yield from config.secrets() if config else ()
         given = {parameter_name(str(name)): value for name, value in options.items()}
         for option in self._options:
             if given.get(option.name) is not None:
