@@ -122,6 +122,15 @@ def test_a_decision_shows_what_has_happened_and_each_option(mind, flow):
     assert all(text in user["content"] for text in ("a door", "{{ 1 + 1 }}", '"home"')) and "4711" not in str(user)
 
 
+def test_a_decision_shows_no_secret_of_another_command(mind, flow, monkeypatch):
+    monkeypatch.setenv("PIN", "4711")
+    mind.add({"login": {"signature": [{"name": "pin", "secret": True, "env": "PIN"}]}})
+    flow(DECISION, ["Command: x"])
+    mind.memory.store("a door, 4711", "a")
+    mind.run("go").result()
+    assert "a door, ***" in mind.model.prompts[0][-1]["content"]
+
+
 def test_the_model_is_shown_only_the_newest_of_a_long_memory(mind, flow):
     flow(DECISION, ["Command: x"], {"cmdloom/decision.jinja": "{{ memory | map(attribute='content') | join(' ') }}"})
     for number in range(30):

@@ -138,30 +138,22 @@ class ArgumentResolver:
         return type_of(parameter).resolve(value, parameter, name, locate)
 
     def _convert(
-        self,
-        helpers: Mapping[str, Helper],
-        context: Callable[[], Any],
-        value: Any,
-        parameter: Parameter,
-        name: str,
-        in_secret: bool = False,
+        self, helpers: Mapping[str, Helper], context: Callable[[], Any], value: Any, parameter: Parameter, name: str
     ) -> Any:
         if value is None:
             return None
         value_type = type_of(parameter)
-        convert_part = partial(self._convert, helpers, context, in_secret=in_secret or parameter.secret)
-        value = value_type.map_parts(value, parameter, name, convert_part)
+        value = value_type.map_parts(value, parameter, name, partial(self._convert, helpers, context))
         value = value_type.finish(value, parameter)
         if not parameter.convert:
             return value
-        is_private = in_secret or holds_secret(parameter)
         try:
             converted = helpers[parameter.convert](context, value)
         except ValueError as error:
             reason = escape_controls(self._secrets.mask(str(error)), keep="\n\t") or type(error).__name__
-            shown = MASK if is_private else echo(value)
+            shown = MASK if holds_secret(parameter) else echo(value)
             raise UsageError(Message("value.rejected", name=name, value=shown, reason=reason)) from error
-        if is_private:
+        if holds_secret(parameter):
             self._secrets.add_converted(value, converted)
         return converted
 

@@ -95,6 +95,14 @@ def test_the_servers_token_is_neither_inherited_nor_shown(root, tmp_path):
         assert text_of(mcp.call("inherited", text="open-sesame")) == "*** None"
 
 
+def test_a_secret_of_a_configuration_file_is_masked(project, tmp_path):
+    suite = SUITE.replace("type: list, secret: true, env: KEYS", "secret: true, option: true")
+    root = project(suite, HANDLERS, "name: lab\nconfig: true")
+    (tmp_path / "lab.toml").write_text('login.keys = "hunter2"')
+    with served(root, "--", "--config", tmp_path / "lab.toml") as mcp:
+        assert text_of(mcp.call("inherited", text="hunter2")) == "*** None"
+
+
 def agent_words(root, server):
     return ["-C", root, "agent", "Work", "--model", "m", "--base-url", server.url, "--workspace", root]
 
