@@ -256,7 +256,9 @@ def test_a_model_stays_in_the_workspace(bench, work, monkeypatch, fields, holdin
     for name, target in {"door": outside, "key": outside / "key", "dangling": outside / "new"}.items():
         (work / name).symlink_to(target)
     monkeypatch.chdir(outside)
-    box = bench.box({"go": taking({"name": "p", **fields}, does=lambda ctx: "done")}, workspace=work)
+    box = bench.box(
+        {"go": taking({"name": "p", **fields}, does=lambda ctx: "done")}, workspace=work, destructive="auto"
+    )
     paths = ["../outside/key", str(outside / "key"), "door/key", "door/new", "key", "dangling", "-", "-/", os.devnull]
     assert [path for path in paths if not box.call("go", {"p": holding(path)}).is_error] == []
     assert Toolbox(bench.app).call("go", {"p": holding("in")}).is_error

@@ -97,10 +97,11 @@ def test_a_made_up_cursor_is_an_error(mcp):
     assert mcp.portal.call(partial(mcp.client.list_tools, cursor="")).tools
 
 
-def test_only_the_text_of_a_long_result_is_cut(mcp):
+def test_a_long_result_is_cut(mcp):
     result = mcp.call("anything", name="long")
     assert "[Cut: " in text_of(result)
-    assert result.structured_content == {"result": "x" * 30_000}
+    assert len(result.structured_content["result"]) < 20_000
+    assert "30,014 characters" in result.structured_content["_cut"]
 
 
 @pytest.mark.parametrize(
