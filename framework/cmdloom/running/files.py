@@ -127,8 +127,8 @@ class OpenFiles:
 class SharedFiles(OpenFiles):
     """Opens each file once, for several calls."""
 
-    def __init__(self) -> None:
-        super().__init__(None)
+    def __init__(self, warn: Callable[[Message], object]) -> None:
+        super().__init__(None, warn)
         self._opened: dict[UnopenedFile, IO[Any]] = {}
         self._lock = Lock()
 

@@ -115,7 +115,7 @@ def test_an_agent_with_nobody_to_ask(root, tool):
     assert (asked.endswith("Overwrite?"), (root / "report").read_text()) == (True, "old")
     assert "would replace an existing file" in exported
     assert dropped.startswith("where is missing.")
-    assert list(json.loads(stats).values()) == list(STATS.values())
+    assert json.loads(stats) == STATS
 
 
 def test_an_agent_puts_a_handlers_question_to_the_user(root):

@@ -182,10 +182,10 @@ def test_a_rounds_file_keeps_what_a_handler_that_returned_wrote(bench, load, tmp
 
 
 @pytest.mark.parametrize(("code", "content"), [(0, "OLD"), (1, "old")])
-def test_a_rounds_file_that_is_also_read_is_replaced_only_on_exit_code_0(bench, load, tmp_path, code, content):
+def test_a_rounds_file_that_is_also_read_is_replaced_only_on_exit_code_0(bench, load, tmp_path, capsys, code, content):
     (book := tmp_path / "book").write_text("old")
     app = "{scope: 'handlers:scope', options: [{name: old, type: file}, {name: new, type: file, mode: w}]}"
     bench.app = load("commands: {}", "def scope(old, new): new.write(old.read().upper())", app)
     command = {**ADDS, "does": lambda ctx: ctx.set_exit_code(code)}
     bench.box({"x": command}, options={"old": book, "new": book}, destructive="auto").call("x")
-    assert book.read_text() == content
+    assert (book.read_text(), "book" in capsys.readouterr().err) == (content, bool(code))

@@ -212,10 +212,9 @@ class Runner:
     def _finish_call(self, result: ToolResult) -> None:
         if self._run and self._run.cancelled and not (self._round and self._round.timed_out):
             result = failure(Message("agent.interrupted"), self._say)
-        text = self._redaction.mask(result.text)
         self._images[self._unanswered[0]] = result.images
-        self._answer(text)
-        self._observer.called(ToolResult(text, is_error=result.is_error))
+        self._answer(result.text)
+        self._observer.called(ToolResult(self._redaction.mask(result.text), is_error=result.is_error))
         while self.is_calling():  # An `async` handler that has answered or been cancelled may still be running.
             self._settings.engine.runs.wait_while(self.is_calling, 0.05)
         self._run = None

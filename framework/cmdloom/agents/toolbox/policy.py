@@ -93,7 +93,7 @@ class RoundPolicy:
     @contextmanager
     def _shared_files(self) -> Iterator[SharedFiles]:
         """They outlast the scopes, and replace the real files only if those were saved."""
-        files = SharedFiles()
+        files = SharedFiles(self._settings.say.warn)
         try:
             with closing(files):
                 yield files
