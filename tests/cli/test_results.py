@@ -115,10 +115,10 @@ def test_csv_keeps_every_text_but_no_formula(run):
     assert list(csv.reader(io.StringIO(text, newline=""))) == [safe + [f"'{each}" for each in unsafe]]
 
 
-def test_a_streamed_csv_has_the_declared_columns_and_refuses_others(run):
-    result = run("shelve", "[{'title': 'A'}, {'page-count': 3}, {'isbn': 1}]", "--output csv")
-    assert (result.exit_code, result.stdout) == (1, "title,page_count\nA,\n,3\n")
-    assert 'the key "isbn"' in result.stderr
+def test_a_streamed_csv_has_the_declared_columns_and_widens_for_others(run):
+    result = run("shelve", "[{'title': 'A'}, {'page-count': 3}, {'isbn': 1}, {'title': 'B'}]", "--output csv")
+    assert (result.exit_code, result.stdout) == (0, "title,page_count\nA,\n,3\ntitle,page_count,isbn\n,,1\nB,,\n")
+    assert 'the new key "isbn"' in result.stderr
 
 
 @pytest.mark.parametrize(

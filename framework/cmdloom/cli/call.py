@@ -3,7 +3,8 @@
 import sys
 from functools import partial
 from json import JSONDecodeError
-from typing import TYPE_CHECKING
+from threading import Thread
+from typing import TYPE_CHECKING, TextIO
 
 from cmdloom.cli.agent import agent_for
 from cmdloom.cli.interrupts import Interrupts
@@ -18,7 +19,6 @@ from cmdloom.model.errors import (
     SpecError,
     UsageError,
     describe_exception,
-    error_text,
 )
 from cmdloom.model.frozen import replace
 from cmdloom.model.records import Parameter
@@ -35,24 +35,28 @@ if TYPE_CHECKING:
     from cmdloom.cli.progress import Progress
 
 _LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError, LookupError, NameError, TypeError)
+_LAST_WRITE_SECONDS = 0.5
+"""How long a stopped command waits for a reader to take the end of its output."""
 
 
 class TerminalCall:
     """Makes one call for `caller`, with the terminal's prompts and output."""
 
-    def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True) -> None:
+    def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True, reserved: TextIO | None = None) -> None:
+        """`reserved` is the stream for the result, if `sys.stdout` is diverted."""
         settings = engine.tree.global_values(caller.options or {})
         self._engine = engine
         self._debug = settings.get("debug", False)
         self._state: RunState | None = None
         self._output = Output(settings.get("output", "text"), settings.get("query"), caller.say, self._returns)
+        self._output.reserved = reserved
         self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
         self._caller = replace(
             caller,
             sources=sources_for(self._terminal),
             confirm=self._terminal.confirm,
             on_item=self._output.item,
-            after_items=self._output.end_items,
+            after_items=self._output.flush_items,
             watch=self._watch,
             may_abandon=True,
             agent=caller.agent or agent_for(engine, settings),
@@ -104,6 +108,7 @@ class TerminalCall:
 
             self._progress = Progress(self._caller.say)
             self._terminal.uncovered = self._progress.uncovered
+            self._output.reserved = self._output.reserved and self._progress.above(self._output.reserved)
         if self._progress:
             self._progress.watch(state)
 
@@ -111,30 +116,47 @@ class TerminalCall:
         if state.cancelled:
             self._engine.runs.wait_until_idle(self._caller)
             return self._stopped()
-        if state.error and reader_has_left(_root_cause(state.error)):
+        output, say = self._output, self._caller.say
+        if state.error and reader_has_left(_root_cause(state.error), output.stream()):
             return self._cut_short(parsed)
         if state.error:
+            self._end_unfinished_items()
             return self._failed(state.error, state)
-        say = self._caller.say
         try:
-            self._output.result(state.value, state.streamed)
+            if state.yielded != ():
+                output.end_items(is_complete=True)
+            elif not state.streamed:
+                output.result(state.value)
         except Exception as error:
-            if not reader_has_left(error):
-                reason = error_text(error, say) if isinstance(error, CallError) else describe_exception(error)
-                tell(self._error_line(say("output.failed", reason=reason)))
-                if isinstance(error, OSError):
-                    discard_output()
+            has_left = reader_has_left(error, output.stream())
+            if isinstance(error, OSError):
+                discard_output(output.stream())
+            if not has_left:
+                tell(self._error_line(say("output.failed", reason=describe_exception(error))))
                 return EXIT_FAILED
-            discard_output()
+        if output.fault:
+            tell(self._error_line(state.secrets.mask(say.render(output.fault))))
+            return EXIT_FAILED
         return state.exit_code
 
+    def _end_unfinished_items(self) -> None:
+        """Complete the document of a generator that failed or was stopped."""
+        if (stream := self._output.reserved) and self._state and self._state.yielded != ():
+            try:
+                self._output.end_items(is_complete=False)
+            except (OSError, ValueError):  # The run's own failure is the one to report.
+                discard_output(stream)
+
     def _stopped(self) -> int:
+        writer = Thread(target=self._end_unfinished_items, name="cmdloom-output", daemon=True)
+        writer.start()
+        writer.join(_LAST_WRITE_SECONDS)
         after_echo = "\n" if is_terminal(sys.stderr) else ""  # The terminal has written `^C`.
         tell(after_echo + self._caller.say("run.stopped"))
         return EXIT_STOPPED
 
     def _cut_short(self, parsed: ParsedCall) -> int:
-        discard_output()
+        discard_output(self._output.stream())
         say, command = self._caller.say, parsed.node.command
         if command is None or command.read_only:
             return 0

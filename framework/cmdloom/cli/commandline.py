@@ -5,7 +5,7 @@ It does not import click, which would use most of the start-up time budget.
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, redirect_stdout, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.cli.streams import discard_output, flush_error, has_colour, reader_has_left, tell, terminal_width, write
@@ -108,37 +108,35 @@ class CommandLine(Frozen):
             with suppress(OSError):
                 write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
             return EXIT_USAGE
-        if parsed.node.name == "serve" and index.is_builtin(parsed.node.name):
-            from cmdloom.cli.wire import reserved_output
+        from cmdloom.cli.output import is_for_program
 
-            with reserved_output():  # The scope's module is imported before the handler can do this.
-                return self._call(parsed, caller)
-        return self._call(parsed, caller)
+        # A builtin's output is often read by a program too, and the application's modules have no part in it.
+        if not (is_for_program(engine.tree.global_values(caller.options or {})) or index.is_builtin(parsed.node.name)):
+            return self._call(parsed, caller, None)
+        from cmdloom.cli.wire import diverted_output
 
-    def _call(self, parsed: ParsedCall, caller: Caller) -> int:
+        is_process_call = sys.argv[len(sys.argv) - len(parsed.words) :] == list(parsed.words)
+        with diverted_output(until_exit=is_process_call) as reserved:
+            return self._call(parsed, caller, reserved)
+
+    def _call(self, parsed: ParsedCall, caller: Caller, reserved: TextIO | None) -> int:
         from cmdloom.cli.call import TerminalCall
 
         engine = self.engine
         code = EXIT_STOPPED
         try:
             with signals.handling(signals.interrupt):
-                call = TerminalCall(engine, caller)
+                call = TerminalCall(engine, caller, reserved=reserved)
                 if refused := call.refuse(parsed):
                     code = refused
                 else:
-                    self._bind(parsed, caller)
+                    self.before_user_code()
+                    engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
                     code = call.run(parsed)
         finally:
             if code == EXIT_STOPPED:
                 signals.end_by_ctrl_c()
         return code
-
-    def _bind(self, parsed: ParsedCall, caller: Caller) -> None:
-        """What the scope's module prints on import must not get into the answer of the builtin `agent`."""
-        self.before_user_code()
-        is_agent = parsed.node.name == "agent" and self.engine.index.is_builtin("agent")
-        with redirect_stdout(sys.stderr) if is_agent else nullcontext():
-            self.engine.raise_problems(self.engine.tree.bind(parsed.node), caller.language)
 
     def _show(self, text: str, caller: Caller) -> int:
         try:

@@ -65,6 +65,10 @@ class Progress:
                 self._holds -= 1
                 self._mid_line = False
 
+    def above(self, stream: TextIO) -> TextIO:
+        """The stream; on a terminal, one that writes above the display."""
+        return cast(TextIO, _Above(stream, self)) if is_terminal(stream) else stream
+
     def write_above(self, stream: TextIO, text: str) -> int:
         with self._lock:
             self._hide()
@@ -78,9 +82,7 @@ class Progress:
             if self._painter or self._ended.is_set():
                 return
             self._streams = sys.stdout, sys.stderr
-            sys.stdout, sys.stderr = (
-                cast(TextIO, _Above(stream, self)) if is_terminal(stream) else stream for stream in self._streams
-            )
+            sys.stdout, sys.stderr = map(self.above, self._streams)
             self._painter = Thread(target=self._paint, name="cmdloom-progress", daemon=True)
             self._painter.start()
 

@@ -1,12 +1,16 @@
 """`--query`: filtering a result with JMESPath."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.functions import Functions
+from jmespath.lexer import Lexer
 
+from cmdloom.cli.exact import Exact, for_query
 from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted
 from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.types.data import plain_data
@@ -18,8 +22,8 @@ class Query:
     def __init__(self, text: str) -> None:
         """Raises `UsageError` for every mistake that can be found without a result."""
         try:
-            self._compiled = jmespath.compile(text)
-            tree: Any = self._compiled.parsed
+            tree: Any = jmespath.compile(text).parsed
+            self._compiled = jmespath.compile(_with_exact_literals(text))
             calls = [node for node in _nodes(tree) if node["type"] == "function_expression"]
         except (JMESPathError, ValueError, RecursionError) as error:
             position = min(getattr(error, "lex_position", getattr(error, "lexer_position", 0)), len(text)) + 1
@@ -29,15 +33,51 @@ class Query:
         self.is_for_each_item = _is_projection(tree)
         """It maps or filters a list item by item, so a generator's items need not be collected."""
 
-    def search(self, value: Any) -> Any:
-        data = plain_data(value)
+    def data(self, value: Any) -> Any:
+        """A result in the form that `search` takes."""
+        return plain_data(value, otherwise=for_query)
+
+    def search(self, data: Any) -> Any:
         try:
-            return self._compiled.search(data)
+            return self._compiled.search(data, _OPTIONS)
         except JMESPathTypeError as error:
             expected = list(error.expected_types)
             raise CommandError(Message("query.wrong_type", name=error.function_name, types=expected)) from None
         except (TypeError, ValueError, ArithmeticError) as error:  # Such as a number compared with a text.
             raise CommandError(Message("query.failed", reason=str(error))) from None
+
+
+class _Functions(Functions):
+    """The functions that would otherwise not know an `Exact`, or would round one."""
+
+    def call_function(self, function_name: str, resolved_args: Any) -> Any:
+        value = resolved_args[0]
+        if isinstance(value, Exact) and function_name in ("type", "to_number", "to_string"):
+            return {"type": "number", "to_number": value, "to_string": str(value)}[function_name]
+        found = super().call_function(function_name, resolved_args)
+        if function_name == "to_number" and isinstance(value, str) and _is_rounded(found, value):
+            return Exact(Decimal(value))
+        return found
+
+
+_OPTIONS = jmespath.Options(custom_functions=_Functions())
+
+
+def _is_rounded(number: object, text: str) -> bool:
+    with suppress(ArithmeticError):
+        return isinstance(number, float) and Decimal(text).is_finite() and Decimal(text) != Decimal(repr(number))
+    return False
+
+
+def _with_exact_literals(text: str) -> str:
+    """The library reads a literal as a float, so one with more digits than that has goes through `to_number`."""
+    for token in reversed(list(Lexer().tokenize(text))):
+        if isinstance(token["value"], float):
+            start = token["start"]
+            digits, _, rest = text[start + 1 :].partition("`")
+            if _is_rounded(token["value"], digits):
+                text = f"{text[:start]}to_number('{digits}'){rest}"
+    return text
 
 
 def _nodes(node: Node) -> Iterator[Node]:

@@ -91,14 +91,14 @@ def tell(text: str) -> None:
         discard_output(sys.stderr)
 
 
-def reader_has_left(error: BaseException | None) -> bool:
-    """Whether `error` came from writing to standard output after its reader closed it, as `head` does."""
+def reader_has_left(error: BaseException | None, stream: TextIO | None = None) -> bool:
+    """Whether `error` came from writing to `stream` or standard output after its reader closed it, as `head` does."""
     if not isinstance(error, OSError):
         return False
     from errno import EINVAL, EPIPE
 
     with suppress(OSError, ValueError, AttributeError):
-        return error.errno in (EPIPE, EINVAL) and _is_broken(sys.stdout.fileno())  # Windows gives EINVAL.
+        return error.errno in (EPIPE, EINVAL) and _is_broken((stream or sys.stdout).fileno())  # Windows gives EINVAL.
     return False
 
 

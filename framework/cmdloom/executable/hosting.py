@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cmdloom.cli.terminal import Terminal
+from cmdloom.cli.wire import diverted_output
 from cmdloom.executable.invocation import asked_language, inherited_options, is_builtin
 from cmdloom.executable.projects import valid_project
 from cmdloom.model.errors import UsageError
@@ -31,7 +32,8 @@ def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, f
     engine = valid_project(ctx)
     options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
     language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
-    engine.raise_problems(engine.bind_all(), language)
+    with diverted_output():  # What a module prints on import is no command's result.
+        engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
     if not is_builtin(ctx):
         engine.languages.warn_if_unknown(language)

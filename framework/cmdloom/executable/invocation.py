@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cmdloom.cli.output import is_for_program
 from cmdloom.i18n.translator import Translator
 from cmdloom.running.context import Context, execution_of
 from cmdloom.running.engine import Engine, engine_of
@@ -36,8 +37,7 @@ def translator(ctx: Context) -> Translator:
 
 def wants_data(ctx: Context) -> bool:
     """Whether the result is for a program: it has another format than text, or a query."""
-    settings = engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {})
-    return settings.get("output", "text") != "text" or "query" in settings
+    return is_for_program(engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {}))
 
 
 def report(ctx: Context, data: object, lines: list[str]) -> object:

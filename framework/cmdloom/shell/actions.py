@@ -32,7 +32,7 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
         elif is_own(parsed):
             _run_own(session, parsed)
         else:
-            call = TerminalCall(session.engine, session.caller(), has_stdin)
+            call = TerminalCall(session.engine, session.caller(), has_stdin, session.reserved)
             return call.run(parsed)
     except SpecError as error:
         tell(f"{error}\n{session.say('shell.reload.kept')}")

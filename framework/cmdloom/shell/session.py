@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
 from cmdloom.cli.agent import agent_for
 from cmdloom.i18n.messages import Message
@@ -36,6 +36,8 @@ class Session:
     is_interactive: bool = False
     agent: object = None
     """Shared by all lines, so that memory persists even without a file."""
+    reserved: TextIO | None = None
+    """The stream for results, if `sys.stdout` is diverted."""
 
     def caller(self) -> Caller:
         engine = self.engine

@@ -3,10 +3,13 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from contextlib import suppress
 from datetime import date, time
 from enum import Enum
+from functools import partial
 from itertools import chain, islice
+from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,10 +19,23 @@ _UNCHANGED = frozenset((str, int, bool, type(None)))
 _JSON_TYPES = _UNCHANGED | {float, list, tuple, dict}
 _BATCH = 4096
 _MAX_CHECKED_DEPTH = 32
+_MAX_SALVAGED_DEPTH = 100
 
 
-def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], Any] | None = None) -> Any:
-    """Records become mappings, bytes Base64, `nan` and `inf` None, and anything unknown its text.
+def stand_in(value: object) -> str | None:
+    """For a value that has no type in JSON: None for `nan` and `inf`, and otherwise its text."""
+    if isinstance(value, float):
+        return None
+    return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
+
+
+def plain_data(
+    value: Any,
+    keep_iterators: bool = False,
+    swap: Callable[[Any], Any] | None = None,
+    otherwise: Callable[[Any], Any] = stand_in,
+) -> Any:
+    """Records become mappings, bytes Base64, and anything else that JSON lacks what `otherwise` gives.
 
     An iterator is consumed; with `keep_iterators` it is replaced by its type's name. `swap` may replace any part first.
     """
@@ -28,27 +44,56 @@ def plain_data(value: Any, keep_iterators: bool = False, swap: Callable[[Any], A
     kind = type(value)
     if kind in _UNCHANGED:
         return value
-    if kind is dict and not swap:
-        return {key if type(key) is str else _key(key): plain_data(item, keep_iterators) for key, item in value.items()}
+    if kind is dict:
+        data = {
+            key if type(key) is str else _key(key): plain_data(item, keep_iterators, swap, otherwise)
+            for key, item in value.items()
+        }
+        if len(data) == len(value):
+            return data
     if keep_iterators and isinstance(value, Iterator):
         return type(value).__name__
     if isinstance(value, Enum):
-        return plain_data(value.value)
+        return plain_data(value.value, otherwise=otherwise)
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, int):
+        return float(value) if math.isfinite(value) else otherwise(value)
+    if isinstance(value, int | Integral):
         return int(value)
     if isinstance(value, bytes | bytearray):
         from base64 import b64encode
 
         return b64encode(value).decode()
     if _is_pydantic(value):
-        return plain_data(_dumped(value), keep_iterators, swap)
+        return plain_data(_dumped(value), keep_iterators, swap, otherwise)
     if (mapping := as_mapping(value)) is not None:
-        return {_key(key): plain_data(item, keep_iterators, swap) for key, item in mapping.items()}
+        return _keyed(mapping, [plain_data(item, keep_iterators, swap, otherwise) for item in mapping.values()])
     if (items := as_items(value)) is not None:
-        return [plain_data(item, keep_iterators, swap) for item in items]
-    return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
+        return [plain_data(item, keep_iterators, swap, otherwise) for item in items]
+    return otherwise(value)
+
+
+def salvaged(value: Any, encoding: str, above: tuple[int, ...] = ()) -> Any:
+    """Plain data that any format can write in `encoding`: a part that has no such form is replaced by a text."""
+    if id(value) in above:
+        return "..."
+    with suppress(Exception):
+        if len(above) < _MAX_SALVAGED_DEPTH:
+            part = partial(salvaged, encoding=encoding, above=(*above, id(value)))
+            if (mapping := as_mapping(value)) is not None:
+                return _keyed(list(map(part, mapping)), list(map(part, mapping.values())))
+            if (items := as_items(value)) is not None:
+                return list(map(part, items))
+            text = str(data := plain_data(value))  # It raises for an integer of thousands of digits.
+            return _encodable(text, encoding) if isinstance(data, str) else data
+    with suppress(Exception):
+        from decimal import Decimal
+
+        return _encodable(str(Decimal(value)) if isinstance(value, int) else repr(value), encoding)
+    return _encodable(object.__repr__(value), encoding)
+
+
+def _encodable(text: str, encoding: str) -> str:
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def plain_text(value: Any) -> str:
@@ -142,6 +187,12 @@ def _dumped(model: Any) -> Any:
     if hasattr(type(model), "model_dump"):
         return model.model_dump()
     return (data := model.dict()).get("__root__", data)
+
+
+def _keyed(keys: Collection[Any], values: list[Any]) -> dict[str, Any]:
+    """Keys become texts. If two would be the same, such as `1` and `"1"`, all are written as in Python."""
+    data = dict(zip([key if type(key) is str else _key(key) for key in keys], values, strict=True))
+    return data if len(data) == len(values) else dict(zip(map(repr, keys), values, strict=True))
 
 
 def _key(key: object) -> str:

@@ -1,16 +1,19 @@
 """`--output jsonl`: one line of JSON for each item."""
 
-import sys
 from typing import Any
 
 from cmdloom.cli.formats.json import Json
-from cmdloom.cli.streams import write
 from cmdloom.types.data import as_records
 
 
 class JsonLines(Json):
-    def write(self, value: Any) -> None:
-        write(sys.stdout, "".join(map(self.item, as_records(value))))
+    no_items = after_items = ""
+
+    def item(self, value: Any, is_first: bool) -> str:
+        return self._line(value)
+
+    def whole(self, value: Any) -> list[str]:
+        return ["".join(map(self._line, as_records(value)))]
 
 
 FORMAT = JsonLines

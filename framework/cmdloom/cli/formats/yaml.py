@@ -1,13 +1,12 @@
 """`--output yaml`. Events go straight to the emitter, since `yaml.dump` spends most of its time making nodes."""
 
 import re
-import sys
 from typing import Any
 
 import yaml
 
 from cmdloom.cli.formats.base import Format
-from cmdloom.cli.streams import is_utf8, write
+from cmdloom.cli.streams import is_utf8
 from cmdloom.types.data import plain_data
 
 _NUMBER = r"[-+]?(0[oxb][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_.]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)\Z"
@@ -20,11 +19,11 @@ _SEQUENCE = yaml.SequenceStartEvent(None, None, True, flow_style=False), yaml.Se
 class Yaml(Format):
     no_items = "[]\n"
 
-    def item(self, value: Any) -> str:
-        return _dump([value])
+    def item(self, value: Any, is_first: bool) -> str:
+        return _dump([value], is_utf8(self.stream))
 
-    def write(self, value: Any) -> None:
-        write(sys.stdout, _dump(value))
+    def whole(self, value: Any) -> list[str]:
+        return [_dump(value, is_utf8(self.stream))]
 
 
 FORMAT = Yaml
@@ -73,9 +72,9 @@ _resolver.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_NUMBER), 
 _resolver.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"[yYnN]\Z"), "yYnN")
 
 
-def _dump(value: Any) -> str:
+def _dump(value: Any, is_unicode: bool) -> str:
     document = _Document(plain_data(value))
     uses_libyaml = yaml.__with_libyaml__ and not _BEYOND_LIBYAML.search("".join(document.texts))
     dumper = yaml.CSafeDumper if uses_libyaml else yaml.SafeDumper
-    text: str = yaml.emit(document.events, Dumper=dumper, allow_unicode=is_utf8(sys.stdout))
+    text: str = yaml.emit(document.events, Dumper=dumper, allow_unicode=is_unicode)
     return text.removesuffix("\n...\n").removesuffix("\n") + "\n"
