@@ -30,6 +30,7 @@ class ItemWriter:
         self.is_closed = False
         """Later items are dropped: a stopped generator on another thread may give one more."""
         self._format = format
+        self._is_text = format.is_text
         self._stream = stream
         self._guard = guard
         self._encode = partial(format.item, is_first=True)
@@ -44,12 +45,15 @@ class ItemWriter:
         """Unlike the stream's own lock, it lets a signal end the wait for a flush that a slow reader blocks."""
 
     def write(self, item: Any) -> None:
+        if (stream := self._burst) and self._is_text and type(item) is str and item.isascii() and item.isprintable():
+            stream.write(item + "\n")  # The common case, with nothing to format or to adapt.
+            if not self._burst:  # The timer may have flushed just before the write.
+                self.flush()
+            return
         with self._lock:
             if self.is_closed:
                 return
-            if self._burst and self._format.is_text and type(item) is str and item.isascii() and item.isprintable():
-                self._burst.write(item + "\n")  # The common case, with nothing to format or to adapt.
-            elif isinstance(data := self._guard(self._encode, item), bytes):
+            if isinstance(data := self._guard(self._encode, item), bytes):
                 write_bytes(self._stream(), data)
             else:
                 write(self._stream(), data, flush=False)
