@@ -257,3 +257,12 @@ LONG = "12345678901234567890123456789.01"
 def test_every_kind_of_number_is_one_to_a_query(run, source, code, query, expected):
     result = run(source, code, f"--output json --query {shlex.quote(query)}")
     assert (result.exit_code, json.loads(result.stdout)) == (0, expected)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_reader_that_leaves_is_noticed_in_every_format(command, style):
+    words = [*command, "stream", "itertools.count()", "--output", style]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert (child.stderr.read().count(b"\n"), child.wait()) == (1, 141)

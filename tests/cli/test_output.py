@@ -11,9 +11,9 @@ SUITE = """
 handlers: handlers
 commands:
   give: {human_name: 返す, signature: [{name: code}]}
-  stream: {human_name: Stream, signature: [{name: code}]}
+  stream: {human_name: Stream, read_only: true, signature: [{name: code}]}
   follow: {human_name: Follow, signature: []}
-  shout: {human_name: Shout, signature: []}
+  shout: {human_name: Shout, read_only: true, signature: []}
   login: {human_name: Log in, signature: [{name: token, secret: true}]}
 """
 HANDLERS = """
