@@ -175,3 +175,21 @@ def test_a_suite_with_a_taken_name_adds_nothing(load, suite, more):
 def test_a_missing_path_is_a_spec_error(tmp_path, opener):
     with pytest.raises(cmdloom.SpecError, match="can't be read"):
         opener(tmp_path / "absent")
+
+
+@pytest.mark.parametrize(
+    "takes", ["ctx, name", "ctx, name, dry_run=False", "name, *, ctx", "ctx, *words", "ctx, other=1"]
+)
+def test_a_handler_with_ctx_must_take_every_parameter(load, takes):
+    suite = (
+        "{handlers: handlers, commands: {go: {human_name: G, signature: [{name: name}, {name: preview, type: flag}]}}}"
+    )
+    with pytest.raises(cmdloom.SpecError, match='accept the parameter "preview"'):
+        load(suite, f"def go({takes}): ...")
+    for whole in ("ctx", "ctx, name, **rest"):
+        assert load(suite, f"def go({whole}): return ctx.get('preview')").execute_line("/go a --preview").result()
+
+
+def test_a_free_form_refuses_words_that_its_handler_would_drop(load):
+    app = load("{handlers: handlers, commands: {go: {human_name: G}}}", "def go(ctx, dry_run=False): ...")
+    assert [app.execute_line(line).exit_code for line in ("/go", "/go dry-run")] == [0, 2]

@@ -163,3 +163,13 @@ def test_a_refusal_that_a_caller_prints_has_no_control_characters(load, root, na
     app = load(SUITE, HANDLERS)
     assert is_shown_escaped(str(app.execute("pick", {name: CONTROLS}).exception()))
     assert is_shown_escaped(Toolbox(app, workspace=root).call("pick", {name: CONTROLS}).text)
+
+
+@pytest.mark.parametrize("kind", ["object", "integer", "path"])
+def test_standard_input_that_never_ends(project, capped, kind):
+    signature = f"[{{name: p, type: {kind}, stdin: true}}]"
+    root = project(
+        f"{{handlers: handlers, commands: {{go: {{human_name: G, signature: {signature}}}}}}}", "def go(p): ..."
+    )
+    done = capped(f"import cmdloom, sys; sys.stdin = open('/dev/zero'); cmdloom.main({str(root)!r})", "go", "-")
+    assert (done.returncode, "1 MB" in done.stderr) == (2, True)

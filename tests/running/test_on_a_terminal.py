@@ -16,6 +16,7 @@ commands:
   ask: {human_name: A, signature: *gate}
   ask-async: {human_name: A, handler: ask, async: true, signature: *gate}
   offer: {human_name: O, signature: [{name: gate}, {name: usually, type: boolean}]}
+  early: {human_name: E, async: true, signature: *gate}
   deaf: {human_name: D, signature: *gate}
   talk: {human_name: T, signature: *gate}
 """
@@ -53,6 +54,10 @@ def ask(ctx, gate):
 
 def offer(ctx, gate, usually):
     return f"answer {ctx.confirm('Go on?', default=usually)}"
+
+def early(ctx, gate):
+    ctx.set_return("answered")
+    wait_for(gate)
 
 def deaf(gate):
     try:
@@ -163,16 +168,23 @@ def test_a_question_takes_the_displays_place(command, gate, kind, keys, answer, 
 def test_without_a_terminal_the_answer_is_no_unless_yes_is_given(command, gate):
     gate.touch()
     refused = process(command("ask"), input="y\n")
-    assert (refused.returncode, refused.stdout, "--yes" in refused.stderr) == (0, "answer False\n", True)
+    assert (refused.returncode, refused.stdout, "--yes" in refused.stderr) == (2, "answer False\n", True)
     assert process(command("ask", "--yes")).stdout == "answer True\n"
 
 
 @pytest.mark.parametrize(("usually", "prompt"), [(True, "[Y/n]"), (False, "[y/N]")])
 def test_a_default_answers_for_nobody_and_for_an_empty_reply(command, usually, prompt):
     alone = process(command("offer", usually))
-    assert (alone.returncode, alone.stdout, alone.stderr) == (0, f"answer {usually}\n", "")
+    assert (alone.returncode, alone.stdout, "--yes" in alone.stderr) == (0, f"answer {usually}\n", not usually)
     for keys, answer in {"\n": usually, "n\n": False, "y\n": True}.items():
         with Screen(command("offer", usually)) as screen:
             screen.wait_for(prompt)
             screen.type(keys)
             assert (screen.exit_code(), screen.text.endswith(f"answer {answer}")) == (0, True)
+
+
+def test_an_early_answer_is_shown_while_the_handler_goes_on(command, gate):
+    with Screen(command("early")) as screen:
+        screen.wait_for("answered")
+        gate.touch()
+        assert (screen.exit_code(), screen.text) == (0, "answered")

@@ -46,6 +46,8 @@ class Binding:
         self.slots = function_parameters(function)
         kinds = {slot.kind for slot in self.slots.values()}
         self.takes_ctx = "ctx" in self.slots
+        self.reads_ctx = list(self.slots) == ["ctx"]
+        """It may read all arguments from `ctx`. Any other handler that lacks one has probably forgotten it."""
         self.takes_rest = VAR_POSITIONAL in kinds
         self._takes_any_name = VAR_KEYWORD in kinds
         self.ctx_leads = self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < VAR_POSITIONAL
@@ -53,7 +55,7 @@ class Binding:
     # A run binds every command of its suite, but needs these for only one.
     @cached_property
     def signature(self) -> SignatureIndex:
-        refuses_arguments = self.form.signature is None and not (self.takes_rest or self.takes_ctx)
+        refuses_arguments = self.form.signature is None and not (self.takes_rest or self.reads_ctx)
         return SignatureIndex(() if refuses_arguments else self.form.signature)
 
     @cached_property
@@ -171,6 +173,8 @@ def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> 
     form, handler = binding.form, quoted(binding.form.handler)
     declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
     needed = [name for name, slot in binding.slots.items() if slot.required and name != "ctx" and name not in declared]
+    supplied = binding.parameters[len(form.signature or ()) :]
+    optional = {python_name(parameter.name) for parameter in supplied if binding.takes_ctx}
     if binding.takes_ctx and not binding.ctx_leads and binding.slots["ctx"].kind == POSITIONAL_ONLY:
         what = Message("bind.positional_only", handler=handler, name=quoted("ctx"))
         functions.error(place_of(form, "handler"), what)
@@ -181,7 +185,7 @@ def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> 
                 place_of(parameter, "name"),
                 Message("bind.positional_only", handler=handler, name=quoted(name)),
             )
-        elif not (binding.accepts(parameter.name) or binding.takes_ctx or may_omit):
+        elif not (binding.accepts(parameter.name) or binding.reads_ctx or may_omit or name in optional):
             # One misnamed parameter is one mistake, not a missing argument and a surplus one.
             twin = nearest(name, needed) or next(iter(needed), None)
             hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None

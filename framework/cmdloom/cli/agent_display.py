@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from signal import SIGINT
 from threading import RLock
 from typing import Any
 
@@ -127,9 +126,9 @@ class AgentInterrupts(Interrupts):
         again, self._was_pressed = self._was_pressed, True
         self._runner.halt()
         self._state = self._current() if self._is_busy() else None
+        self._helpers.append(self._aside(self._own.request_cancel))
         if self._state or again:
             super()._handle(number)
-        self._helpers.append(self._aside(self._own.cancel if number == SIGINT else self._own.request_cancel))
 
 
 def _is_set(ctx: Context, flag: str) -> bool:

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 from json import JSONDecodeError
-from threading import Thread
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, TextIO
 
 from cmdloom.cli.agent import agent_for
@@ -15,6 +15,7 @@ from cmdloom.model.errors import (
     EXIT_FAILED,
     EXIT_PIPE_CLOSED,
     EXIT_STOPPED,
+    EXIT_USAGE,
     CallError,
     SpecError,
     UsageError,
@@ -64,6 +65,9 @@ class TerminalCall:
         self._interrupts = Interrupts(self._terminal.tell, lambda: bool(engine.runs.of(self._caller)))
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
+        self._is_read_only = False
+        self._concluding = Lock()
+        self._exit_code: int | None = None
 
     def refuse(self, parsed: ParsedCall) -> int | None:
         """Report a mistake in the words, if the specs alone show one, and give its exit code."""
@@ -78,7 +82,7 @@ class TerminalCall:
         try:
             with self._interrupts.active():
                 state = self._answered(parsed)
-                code = self._conclude(state, parsed)
+                code = self._conclude_once(state)
                 self._engine.runs.wait_until_idle(self._caller)
                 return self._stopped() if self._interrupts.asked_at and not state.cancelled else code
         except KeyboardInterrupt as stop:
@@ -89,6 +93,7 @@ class TerminalCall:
             return self._stopped()
 
     def _answered(self, parsed: ParsedCall) -> RunState:
+        self._is_read_only = bool(parsed.node.command and parsed.node.command.read_only)
         try:
             state = self._engine.execute(parsed, self._caller)
             state.wait()
@@ -103,7 +108,7 @@ class TerminalCall:
     def _watch(self, state: RunState) -> None:
         self._state = self._state or state
         self._interrupts.watch(state)
-        if self._shows_progress and not state.parent and (state.notices_cancel or state.off_thread):
+        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async):
             from cmdloom.cli.progress import Progress
 
             self._progress = Progress(self._caller.say)
@@ -111,14 +116,24 @@ class TerminalCall:
             self._output.reserved = self._output.reserved and self._progress.above(self._output.reserved)
         if self._progress:
             self._progress.watch(state)
+        if state.is_async and not state.parent:  # After `set_return` its handler may go on, and occupy this thread.
+            state.on_done(lambda: state.cancelled or state.is_finishing or self._conclude_once(state))
 
-    def _conclude(self, state: RunState, parsed: ParsedCall) -> int:
+    def _conclude_once(self, state: RunState) -> int:
+        with self._concluding:
+            if self._exit_code is None:
+                if self._progress:
+                    self._progress.end()
+                self._exit_code = self._conclude(state)
+            return self._exit_code
+
+    def _conclude(self, state: RunState) -> int:
         if state.cancelled:
             self._engine.runs.wait_until_idle(self._caller)
             return self._stopped()
         output, say = self._output, self._caller.say
         if state.error and reader_has_left(_root_cause(state.error), output.stream()):
-            return self._cut_short(parsed)
+            return self._cut_short()
         if state.error:
             self._end_unfinished_items()
             return self._failed(state.error, state)
@@ -137,7 +152,7 @@ class TerminalCall:
         if output.fault:
             tell(self._error_line(state.secrets.mask(say.render(output.fault))))
             return EXIT_FAILED
-        return state.exit_code
+        return state.exit_code or (EXIT_USAGE if self._terminal.left_unanswered else 0)
 
     def _end_unfinished_items(self) -> None:
         """Complete the document of a generator that failed or was stopped."""
@@ -155,12 +170,11 @@ class TerminalCall:
         tell(after_echo + self._caller.say("run.stopped"))
         return EXIT_STOPPED
 
-    def _cut_short(self, parsed: ParsedCall) -> int:
+    def _cut_short(self) -> int:
         discard_output(self._output.stream())
-        say, command = self._caller.say, parsed.node.command
-        if command is None or command.read_only:
+        if self._is_read_only:
             return 0
-        tell(self._error_line(say("run.pipe_closed")))
+        tell(self._error_line(self._caller.say("run.pipe_closed")))
         return EXIT_PIPE_CLOSED
 
     def _failed(self, error: CallError, state: RunState) -> int:

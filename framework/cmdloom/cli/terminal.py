@@ -69,7 +69,7 @@ class Terminal:
             if state.cancelled:
                 return False
             if not self.is_present():
-                return self._unanswered(question) if default is None else default
+                return default or self._unanswered(question, default)
             # The prompt shows one of the accepted words, so a translation can't make them disagree.
             words = say("confirm.yes_words").lower().split() or _YES
             if default:
@@ -82,8 +82,8 @@ class Terminal:
             return False
         return answer.strip().lower() in (*_YES, *words) if answer.strip() else bool(default)
 
-    def _unanswered(self, question: str) -> bool:
-        self.left_unanswered = True
+    def _unanswered(self, question: str, default: bool | None) -> bool:
+        self.left_unanswered |= default is None
         if self._yes_option:
             tell(self._say("confirm.no_terminal", question=question, option=self._yes_option))
         else:
@@ -95,10 +95,10 @@ class Terminal:
             raise UsageError(Message("stdin.taken"))
         self._stdin_was_read = True
 
-    def read_stdin(self) -> str:
+    def read_stdin(self, most: int = -1) -> str:
         self.claim_stdin()
         try:
-            return sys.stdin.read().removeprefix("\ufeff")
+            return sys.stdin.read(most).removeprefix("\ufeff")
         except UnicodeDecodeError as error:
             raise UsageError(Message("stdin.encoding", encoding=error.encoding)) from error
 

@@ -29,6 +29,7 @@ def agent(
     temperature: float | None,
     max_tokens: int | None,
     extra: dict[str, str] | None,
+    **for_toolbox: object,
 ) -> object:
     fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
     client = ModelClient(

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from cmdloom.agents.server.lifecycle import Transport
 
 
-def serve(ctx: Context, http: bool, host: str | None, port: int | None, token: str | None) -> None:
+def serve(
+    ctx: Context, http: bool, host: str | None, port: int | None, token: str | None, **for_toolbox: object
+) -> None:
     if not http and (host is not None or port is not None):
         raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
     address = permitted_address(host, port, token) if http else None
@@ -47,7 +49,7 @@ def _over_stdio(ctx: Context) -> None:
         _run(ctx, settings, partial(serve_stdio, source=source, sink=sink))
 
 
-def _over_http(ctx: Context, address: Address, token: str | None) -> None:
+def _over_http(ctx: Context, address: Address, token: str | None, **for_toolbox: object) -> None:
     from cmdloom.agents.server.http import serve_http
 
     settings = toolbox_settings(ctx)

@@ -20,7 +20,7 @@ _MOST_TOOLS = 128
 """The most that OpenAI's API takes in a request."""
 
 
-def tools(ctx: Context, dialect: str) -> object:
+def tools(ctx: Context, dialect: str, **for_toolbox: object) -> object:
     schemas = toolbox_settings(ctx, will_call=False).schemas(dialect)
     return report(ctx, schemas, [json.dumps(schemas, ensure_ascii=False, indent=2)])
 

@@ -8,7 +8,7 @@ from cmdloom.i18n.messages import Message
 from cmdloom.model.records import Parameter, holds_secret, variables_of
 from cmdloom.parsing.lines import scan_line
 from cmdloom.types.base import STDIN_WORD, Words, convert, is_sequence, type_of
-from cmdloom.types.values import InvalidValue
+from cmdloom.types.values import MAX_TEXT_MB, InvalidValue, is_too_long
 
 ABSENT: Any = object()
 """What a source gives when it has no value."""
@@ -32,7 +32,8 @@ class User(Protocol):
     def claim_stdin(self) -> None:
         """Raises `UsageError` if standard input is taken."""
 
-    def read_stdin(self) -> str: ...
+    def read_stdin(self, most: int = -1) -> str:
+        """At most so many characters, or else all."""
 
 
 class ValueSource:
@@ -162,15 +163,16 @@ def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
 
 def read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
     """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
-    text = user.read_stdin()
-    if type_of(parameter).takes_words and not is_sequence(parameter):
+    value_type = type_of(parameter)
+    is_free_text = value_type.is_untyped or value_type.range_unit == "characters"
+    is_limited = not (is_free_text or value_type.is_sequence)
+    text = user.read_stdin((MAX_TEXT_MB << 20) + 3 if is_limited else -1)
+    if is_limited and is_too_long(text.removesuffix("\n")):
+        raise InvalidValue(Message("value.too_long", name=parameter.name, limit=MAX_TEXT_MB))
+    if value_type.takes_words and not is_sequence(parameter):
         return Words(text.split())
     if is_sequence(parameter):
         lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
         return Words(item for word in given for item in (lines if word == STDIN_WORD else [word]))
-    whole = (
-        (type_of(parameter).is_untyped or type_of(parameter).range_unit == "characters")
-        and parameter.allowed is None
-        and not holds_secret(parameter)
-    )
+    whole = is_free_text and parameter.allowed is None and not holds_secret(parameter)
     return text if whole else text.removesuffix("\n").removesuffix("\r")

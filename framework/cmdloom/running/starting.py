@@ -40,7 +40,7 @@ def start_run(
         binding = call.binding
         assert binding is not None
         form = state.form = binding.form
-        state.notices_cancel = binding.takes_ctx
+        state.takes_ctx = binding.takes_ctx
         if caller.policy:
             caller.policy.admit(command, call, state)
         elif command.flow and caller.agent:  # It may show the results of its steps to a model.

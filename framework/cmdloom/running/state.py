@@ -55,7 +55,7 @@ class RunState:
     """The items collected from a generator so far."""
     off_thread = False
     """The handler is not on the thread of the top-level caller."""
-    notices_cancel = True
+    takes_ctx = False
     needs_main_thread = False
     """Even an `async` command runs on its caller's thread: only there can a signal end a blocking call."""
     thread: int | None = None

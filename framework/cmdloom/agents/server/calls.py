@@ -87,7 +87,7 @@ class Call:
 
     @property
     def uninterruptible(self) -> bool:
-        return any(state.uninterruptible for state in self._active_runs())
+        return any(state.uninterruptible for state in self.active_runs())
 
     def cancel(self) -> None:
         """Stop the call now, or as soon as its uninterruptible section has finished."""
@@ -99,7 +99,7 @@ class Call:
     def _stop(self) -> None:
         try:
             self._round.cancel()
-            for state in self._active_runs():  # A handler that has answered may have left a run active.
+            for state in self.active_runs():  # A handler that has answered may have left a run active.
                 state.cancel()
         finally:
             self._end_questions()
@@ -166,7 +166,7 @@ class Call:
 
         state.add_listener(changed)
 
-    def _active_runs(self) -> list[RunState]:
+    def active_runs(self) -> list[RunState]:
         return self._settings.engine.runs.of(self._round.caller) if self._round.caller else []
 
     def _wake(self) -> None:

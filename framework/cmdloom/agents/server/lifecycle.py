@@ -10,6 +10,8 @@ from time import monotonic, sleep
 from cmdloom.agents.server.protocol import ToolServer
 from cmdloom.i18n.messages import Message
 from cmdloom.running import signals
+from cmdloom.running.state import RunState
+from cmdloom.running.stopping import Stopper
 
 Transport = Callable[[ToolServer, asyncio.Event], Awaitable[None]]
 """Serves until the event is set, or its client leaves."""
@@ -66,14 +68,20 @@ class ServerLifecycle:
     def _wait_for_handlers(self, signals_seen: int) -> None:
         """Another signal ends the wait, except during an uninterruptible section."""
         quiet_until, told = monotonic() + _QUIET_SECONDS, None
+        stopper = Stopper(self._running)
         while calls := self._server.calls.copy():
             is_guarded = any(call.uninterruptible for call in calls)
-            if self._signals > signals_seen and not is_guarded:
+            if self._signals:
+                stopper.stop_threads()
+            if (self._signals > signals_seen and not is_guarded) or stopper.is_blocked():
                 return
             if told != is_guarded and monotonic() > quiet_until:
                 told = is_guarded
                 self._tell(Message("serve.finishing") if is_guarded else Message("run.waiting"))
             sleep(_POLL_SECONDS)
+
+    def _running(self) -> dict[int, RunState]:
+        return {run.thread: run for call in self._server.calls.copy() for run in call.active_runs() if run.thread}
 
     def _count(self, number: int) -> None:
         self._signals += 1
