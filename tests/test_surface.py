@@ -53,7 +53,7 @@ def things(project):
     """One of each object that a program can make or be given."""
     app, given, agent = cmdloom.App(), {}, memory.Agent()
     path = project(SUITE) / "command_specs/suite.yaml"
-    suite = app.register(path, {"look": lambda ctx, agent: given.update(ctx=ctx, agent=agent)})
+    suite = app.register(path, {"look": lambda ctx, agent, **others: given.update(ctx=ctx, agent=agent)})
     agent.memory.store(1, "a")
     run, look = app.execute("look", agent=memory.Agent(llm=testing.ScriptedModel())), app.commands["look"]
     with pytest.raises(cmdloom.SpecError) as refused:

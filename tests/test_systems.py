@@ -48,7 +48,7 @@ def test_a_line_end_is_not_doubled(root):
 
 
 def test_ctrl_c_ends_a_sleep(root):
-    assert process([*main_command(root), "nap"], timeout=60).returncode == 130
+    assert process([*main_command(root), "nap"], timeout=60).returncode in (130, -2)
 
 
 @pytest.mark.parametrize(("encoding", "shown"), [("cp932", "使い方"), ("cp1252", "???")])

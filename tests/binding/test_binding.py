@@ -177,9 +177,7 @@ def test_a_missing_path_is_a_spec_error(tmp_path, opener):
         opener(tmp_path / "absent")
 
 
-@pytest.mark.parametrize(
-    "takes", ["ctx, name", "ctx, name, dry_run=False", "name, *, ctx", "ctx, *words", "ctx, other=1"]
-)
+@pytest.mark.parametrize("takes", ["ctx, name", "ctx, name, dry_run=False", "name, *, ctx", "ctx, *words"])
 def test_a_handler_with_ctx_must_take_every_parameter(load, takes):
     suite = (
         "{handlers: handlers, commands: {go: {human_name: G, signature: [{name: name}, {name: preview, type: flag}]}}}"

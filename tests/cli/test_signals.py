@@ -29,7 +29,7 @@ commands:
   stuck: {human_name: S, signature: []}
   stuck-thread: {human_name: S, handler: stuck, async: true, signature: []}
   step: {human_name: S, output_keys: {key: a}}
-  flow: {human_name: F, flow: {loop: {step: step, times: 1000000}}}
+  flow: {human_name: F, returns: {}, flow: {loop: {step: step, times: 1000000}}}
   ask: {human_name: A, signature: [{name: name, prompt: Name, default: all}]}
 """
 HANDLERS = """

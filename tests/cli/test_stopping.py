@@ -15,6 +15,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 
 HEAD = """
 import asyncio, os, socket, time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 def note(text):
@@ -90,7 +91,7 @@ def stop(project, tmp_path):
                     assert child.poll() is None, child.stderr.read()
                     time.sleep(0.002)
                 time.sleep(pause)
-                child.send_signal(number)
+                os.killpg(child.pid, number)  # As a terminal does.
                 said = child.communicate(timeout=seconds)[1]
             finally:
                 child.kill()
@@ -105,7 +106,7 @@ def started(command, folder):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=folder, preexec_fn=reset, text=True, **streams)
+    return subprocess.Popen(command, cwd=folder, preexec_fn=reset, process_group=0, text=True, **streams)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -125,12 +126,18 @@ def test_any_handler_stops_at_any_moment(stop, kind, work, seed):
         "note('deleted'); time.sleep(0.5)",
         "with ctx.uninterruptible(): note('deleted'); time.sleep(0.5)",
         "try: note('deleted')\n        finally: time.sleep(0.5)",
+        "try: note('deleted'); time.sleep(0.5)\n        except BaseException: pass",
     ],
 )
 @pytest.mark.parametrize(("define", "is_async"), [("def", False), ("def", True), ("async def", True)])
 def test_nothing_more_is_deleted(stop, define, is_async, step):
     step = step.replace("note('deleted')", "note('started')")
     assert stop(f"{define} go(ctx):\n    for _ in range(20):\n        {step}", is_async, pause=0.05) == ["started"]
+
+
+def test_work_that_is_queued_in_a_pool_never_starts(stop):
+    body = "def go():\n with ThreadPoolExecutor(1) as pool:\n  for _ in range(20): pool.submit(work)\n  time.sleep(60)"
+    assert stop(body + "\ndef work(): note('started'); time.sleep(0.5)", pause=0.05) == ["started"]
 
 
 def test_a_handler_that_watches_gets_time_to_return(stop):

@@ -88,7 +88,7 @@ def test_a_form_that_words_never_reach_is_a_warning(codes, signatures, unreachab
         (DESCRIBED, "", ["free-form"]),
         (DESCRIBED, "ctx", []),
         ("human_name: {key: gone}, description: D, returns: {}", "*args", ["missing-key"]),
-        (DESCRIBED, "ctx, text=lambda ctx: ctx.text('is.gone')", ["missing-key"]),
+        (DESCRIBED, "ctx, *args, text=lambda ctx: ctx.text('is.gone')", ["missing-key"]),
     ],
 )
 def test_what_a_spec_leaves_unsaid(codes, fields, handler, expected):

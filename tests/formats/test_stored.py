@@ -24,8 +24,17 @@ def sample(tmp_path):
 
 
 @pytest.fixture
-def shelf(sample):
-    with cmdloom.App.load(sample("project-1")) as app:
+def first_project(sample):
+    """Its stored files are unchanged. Its Python gets the changelog's upgrade step for a handler with `ctx`."""
+    root = sample("project-1")
+    handlers = root / "shelf_handlers.py"
+    handlers.write_text(handlers.read_text().replace("(ctx, title, copies)", "(ctx, title, copies, **others)"))
+    return root
+
+
+@pytest.fixture
+def shelf(first_project):
+    with cmdloom.App.load(first_project) as app:
         yield app
 
 
@@ -41,8 +50,8 @@ def test_a_spec_keeps_its_meaning(shelf):
     assert isinstance(shelf.execute_line("/book add Emma --lent --sold").exception(), cmdloom.UsageError)
 
 
-def test_its_examples_pass(sample, tool):
-    assert tool("-C", sample("project-1"), "test") == (0, "2 passed, 0 failed, 0 skipped.\n", "")
+def test_its_examples_pass(first_project, tool):
+    assert tool("-C", first_project, "test") == (0, "2 passed, 0 failed, 0 skipped.\n", "")
 
 
 def test_catalogs_and_compiled_ones(shelf):

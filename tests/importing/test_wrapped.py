@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import cmdloom
 from cmdloom.agents import Toolbox
-from support import TOOL_COMMAND, main_command, process
+from support import TOOL_COMMAND, main_command, process, write_files
 
 ORIGINAL = [sys.executable, "-c", "import with_click; with_click.cli(prog_name='with_click')"]
 
@@ -212,3 +212,14 @@ def test_wrong_wrapping(project, tool, app_yaml, fields, said):
         "-C", project(f"commands: {{go: {{human_name: G, wrapped: true{fields}}}}}", app=app_yaml), "run", "go"
     )
     assert (code, said in error) == (3, True)
+
+
+def test_a_linked_module_finds_the_files_beside_it(tmp_path):
+    program = """
+    import click, pathlib
+    @click.command()
+    def cli(): print((pathlib.Path(__file__).parent / "target.txt").read_text())
+    """
+    write_files(tmp_path, {"dep.py": program, "target.txt": "staging"})
+    assert process([*TOOL_COMMAND, "import", "dep:cli", "--dir", "out"], cwd=tmp_path).returncode == 0
+    assert process([*TOOL_COMMAND, "run"], cwd=tmp_path / "out").stdout == "staging\n"

@@ -165,3 +165,9 @@ def test_masking_hides_the_secret_and_changes_no_other_value(load, secret, text,
     suite = f"handlers: handlers\ncommands: {{go: {{human_name: Go, signature: [{PIN}, {{name: text}}]}}}}"
     app = load(suite, "def go(pin, text): raise RuntimeError(text)")
     assert str(app.execute("go", {"pin": secret, "text": text}).exception()) == (shown or text)
+
+
+def test_the_password_of_a_secret_url_is_masked_alone(load):
+    suite = "{handlers: handlers, commands: {go: {human_name: G, signature: [{name: db, type: url, secret: true}]}}}"
+    app = load(suite, "def go(db): raise ValueError('auth failed with hunter2@pass')")
+    assert str(app.execute("go", {"db": "https://u:hunter2%40pass@db.example/x"}).exception()) == "auth failed with ***"

@@ -12,7 +12,7 @@ commands:
 HANDLERS = """
 from contextlib import contextmanager
 
-def go(ctx, act):
+def go(ctx, act, **others):
     return act(ctx)
 
 @contextmanager

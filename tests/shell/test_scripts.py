@@ -45,7 +45,7 @@ def test_a_line_that_is_not_text(script):
 
 def test_a_question_never_reads_the_next_line(script):
     done = script("burn\necho y\n")
-    assert done.stdout == "spared\nsaid y\n"
+    assert (done.returncode, done.stdout) == (2, "spared\n")
     assert "--yes" in done.stderr
     assert script("burn\n", "--yes").stdout == "burnt\n"
 

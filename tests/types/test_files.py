@@ -306,7 +306,7 @@ def test_an_input_is_replaced_only_on_exit_code_0(bench, work, kind, code, text)
 @pytest.mark.parametrize("mode", ["w", "wb", "a"])
 @pytest.mark.parametrize(
     "looks",
-    [id, repr, bool, csv.writer, lambda f: (f.name, f.mode, hasattr(f, "write")), lambda f: f.close()],
+    [id, repr, bool, csv.writer, lambda f: (f.name, f.mode, hasattr(f, "write")), lambda f: f.__enter__().close()],
 )
 def test_an_unused_output_is_left_as_it_was(bench, work, mode, looks):
     bench.add({"go": taking(TARGET | {"mode": mode}, does=lambda ctx: looks(ctx.arguments["target"]) and None)})
@@ -336,7 +336,7 @@ def test_a_file_passes_for_a_real_one_after_the_folder_changes(bench, work):
 def test_an_output_that_is_written_by_its_name(bench, work, name, opens):
     def does(ctx):
         target = ctx.arguments["target"]
-        shutil.copyfile("../outside/key", target.__enter__().name if opens else target.name)
+        shutil.copyfile("../outside/key", target.name if not opens or target.fileno() else None)
 
     bench.add({"go": taking(TARGET, does=does)})
     assert (typed(bench, f"go {name}").exit_code, (work / name).read_text()) == (0, "private")
@@ -401,3 +401,17 @@ def test_a_scope_can_write_a_file_as_it_closes(cli, work):
     app = "{scope: 'handlers:opened', options: [{name: log, type: file, mode: w}]}"
     run = cli("{handlers: handlers, commands: {a: {human_name: A}}}", handlers + "def a(ctx): ctx.scope", app)
     assert (run("a --log in").exit_code, (work / "in").read_text()) == (0, "bye")
+
+
+def test_a_file_that_changed_meanwhile_keeps_both_versions(bench, work):
+    bench.add({"go": writing(lambda ctx: (work / "in").write_text("by name"))})
+    result, (copy,) = typed(bench, "go in"), work.glob(".cmdloom-*")
+    assert (result.exit_code, str(copy) in result.stderr) == (1, True)
+    assert ((work / "in").read_text(), copy.read_text()) == ("by name", "new")
+    copy.unlink()
+
+
+def test_one_file_cannot_be_two_outputs(bench, work):
+    bench.add({"go": taking(TARGET, TARGET | {"name": "other"}, does=lambda ctx: None)})
+    lines = ("in ./in", "out sub/../out", "in out", f"{os.devnull} {os.devnull}")
+    assert [typed(bench, f"go {line}").exit_code for line in lines] == [2, 2, 0, 0]

@@ -133,6 +133,10 @@ def texts_in(value: Any, above: tuple[int, ...] = ()) -> Iterator[str]:
     elif not isinstance(value, bool | None):
         text = as_text(value)
         yield text if isinstance(value, str) else text.strip('"')  # A `Decimal` or a `UUID` is a string in JSON.
+        if "://" in text and (login := re.match(r"\w[\w+.-]*://[^/:@\s]*:([^/\s]+)@", text)):
+            from urllib.parse import unquote
+
+            yield from {login[1], unquote(login[1])}  # An error often quotes a URL's password alone.
 
 
 def _parts(value: Any) -> Iterable[Any] | None:

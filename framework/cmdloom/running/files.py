@@ -12,10 +12,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import Lock
 from types import MappingProxyType
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from cmdloom.i18n.messages import Message, os_reason, quoted
-from cmdloom.model.errors import CommandError
+from cmdloom.model.errors import CommandError, UsageError
 from cmdloom.parsing.sources import User
 from cmdloom.running.prepared import PreparedCall
 from cmdloom.storage.saving import draft_beside, swap
@@ -32,6 +32,7 @@ class OpenFiles:
         self._warn = warn
         self._open: list[Any] = []
         self._drafts: list[_Draft] = []
+        self._outputs: set[object] = set()
         self._inputs: list[Path | int] = []
 
     def opened(self, call: PreparedCall) -> PreparedCall:
@@ -104,6 +105,8 @@ class OpenFiles:
             self._open.append(stream)
             return stream
         name, path = os.fspath(file.path), file.path.absolute()  # The handler may change the current folder.
+        if file.mode.startswith("w") and (path.is_file() or not path.exists()) and _descriptor_for(path) is None:
+            self._claim(_identity(path) or os.path.realpath(path), name)
 
         def opener(_: str, flags: int) -> int:
             return os.open(path, flags) if reads else self._open_output(name, path, flags)
@@ -113,6 +116,11 @@ class OpenFiles:
 
         self._open.append(lazy := _LazyFile(name, file.mode, open_now))
         return lazy
+
+    def _claim(self, output: object, name: str) -> None:
+        if output in self._outputs:
+            raise UsageError(Message("run.output_twice", name=quoted(name)))
+        self._outputs.add(output)
 
     def _open_output(self, name: str, path: Path, flags: int) -> int:
         if (descriptor := _descriptor_for(path)) is not None:
@@ -140,7 +148,7 @@ class SharedFiles(OpenFiles):
 
 
 class _LazyFile:
-    """Stands for a file object, which it opens at the first use. Asking for its name or mode is not a use."""
+    """Stands for a file object, which it opens at the first use. `with`, `name` and `mode` are not uses."""
 
     def __init__(self, name: str, mode: str, open_now: Callable[[], IO[Any]]) -> None:
         self.name, self.mode = name, mode
@@ -187,8 +195,8 @@ class _LazyFile:
 
         return method
 
-    def __enter__(self) -> IO[Any]:
-        return self._opened().__enter__()
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
@@ -207,7 +215,7 @@ class _Draft:
     """The new content of a regular file."""
 
     is_settled = False
-    """It has replaced the file, or must be kept because that failed halfway."""
+    """It has replaced the file, or must be kept because it is the only whole copy."""
 
     def __init__(self, name: str, target: Path) -> None:
         self.name = name
@@ -240,7 +248,10 @@ class _Draft:
     def commit(self) -> None:
         status = self.path.stat()
         new_mode = status.st_mode if status.st_mode != self._mode else None
-        if not status.st_size and _version(self.target) != self._version:  # The handler wrote it by its name.
+        if _version(self.target) != self._version:  # The handler wrote it by its name, or someone else did.
+            self.is_settled = True
+            if status.st_size:
+                raise CommandError(Message("run.changed_meanwhile", name=quoted(self.name), copy=str(self.path)))
             self.path.unlink()
         elif not self._renamed(keeps_mode=new_mode is None):
             self._write_in_place(new_mode)

@@ -1,5 +1,6 @@
 """Stopping handlers after a signal: each gets `KeyboardInterrupt` at the first point where that breaks no clean-up."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -26,21 +27,25 @@ class Stopper:
         self._running = running
         self._since = monotonic()
         self._raised_at = float("-inf")
+        self._interrupted: dict[FrameType, int] = {}
+        """The line that each of the main thread's frames was at."""
         self._sent: dict[int, tuple[FrameType, int, float]] = {}
         """Where each other thread was when it was sent the exception, and when."""
         self._tracer = sys.gettrace()
 
     def stop_main(self, frame: FrameType | None) -> None:
         """Raise now, or else at the first line where it is safe. `frame` is the one that the signal interrupted."""
-        self._trace(frame, "line", None)
         # Polling would miss the short gaps between a loop's `finally` blocks or uninterruptible sections.
         for each in _handler_frames(frame):
             each.f_trace = self._trace
         sys.settrace(lambda *event: None)
+        self._trace(frame, "line", None)
 
     def _trace(self, frame: FrameType | None, event: str, argument: object) -> Any:
         if event == "line" and self.is_main_due(frame):
             self._raised_at = monotonic()
+            self._interrupted = {each: each.f_lineno or 0 for each in _handler_frames(frame)}
+            _cancel_queued_work()
             if run := self._running().get(main_thread().ident or 0):
                 run.was_interrupted = True
             raise KeyboardInterrupt
@@ -50,7 +55,10 @@ class Stopper:
         sys.settrace(self._tracer)
 
     def is_main_due(self, frame: FrameType | None) -> bool:
-        return self._is_due(main_thread().ident or 0, frame) and monotonic() - self._raised_at > GRACE_SECONDS
+        """A handler that has caught the exception gets time to return, unless it goes round a loop."""
+        loops = frame is not None and (frame.f_lineno or 0) < self._interrupted.get(frame, 0)
+        is_time = (loops and _starts_loop(frame)) or monotonic() - self._raised_at > GRACE_SECONDS
+        return is_time and self._is_due(main_thread().ident or 0, frame)
 
     def stop_threads(self) -> None:
         """Call this often. A thread gets the exception as soon as it runs Python code."""
@@ -83,6 +91,19 @@ class Stopper:
         if run.watches_cancel and monotonic() - self._since < GRACE_SECONDS:
             return False
         return not (_is_bookkeeping(frame) or _is_unwinding(thread) or any(map(in_finally, _handler_frames(frame))))
+
+
+def _cancel_queued_work() -> None:
+    """Leaving the `with` block of a thread pool or a process pool would run it all."""
+    if futures := sys.modules.get("concurrent.futures._base"):
+        for each in gc.get_objects():
+            if type(each) is futures.Future:
+                each.cancel()
+
+
+def _starts_loop(frame: FrameType | None) -> bool:
+    lines = _source(frame.f_code.co_filename)[(frame.f_lineno or 1) - 1 :] if frame else []
+    return bool(lines) and lines[0].lstrip().startswith((b"for ", b"while ", b"async for "))
 
 
 def _handler_frames(frame: FrameType | None) -> Iterator[FrameType]:

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from contextlib import suppress
 from datetime import date, time
@@ -190,9 +191,13 @@ def _dumped(model: Any) -> Any:
 
 
 def _keyed(keys: Collection[Any], values: list[Any]) -> dict[str, Any]:
-    """Keys become texts. If two would be the same, such as `1` and `"1"`, all are written as in Python."""
-    data = dict(zip([key if type(key) is str else _key(key) for key in keys], values, strict=True))
-    return data if len(data) == len(values) else dict(zip(map(repr, keys), values, strict=True))
+    """Keys become texts. Those that would be the same, such as `1` and `"1"`, are written as in Python."""
+    texts = [key if type(key) is str else _key(key) for key in keys]
+    if len(data := dict(zip(texts, values, strict=True))) == len(values):
+        return data
+    uses = Counter(texts)
+    names = (repr(key) if uses[text] > 1 else text for key, text in zip(keys, texts, strict=True))
+    return dict(zip(names, values, strict=True))
 
 
 def _key(key: object) -> str:

@@ -1,8 +1,10 @@
 """Running the original program in this process, as its console script would."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
+from importlib import import_module
 from typing import Any
 
 from cmdloom.binding.inspection import function_parameters
@@ -43,8 +45,12 @@ def call_entry_point(function: Callable[..., Any], words: Sequence[str]) -> Any:
 
 def _load(modules: ProjectModules, wraps: str) -> tuple[Any, Any]:
     name, _, attribute = wraps.partition(":")
+    top = os.path.join(modules.folder, name.partition(".")[0])
+    link = next(filter(os.path.islink, (top, f"{top}.py")), None)
+    if link:  # From where it really is, so that it finds the files beside it.
+        sys.path.insert(0, os.path.dirname(os.path.realpath(link)))
     try:
-        module = modules.load(name)
+        module = import_module(name) if link else modules.load(name)
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{plain_name(error.name or '')}."):
             raise

@@ -97,7 +97,7 @@ def test_ctrl_c_lets_an_uninterruptible_section_finish_and_starts_nothing_more(s
         shop.release()
         assert screen.exit_code() == 130
     assert (shop.log, len(server.requests)) == (["checkpoint", "save", "saved"], 1)
-    assert results(shop)[0] == "saved"
+    assert "interrupted" in results(shop)[0]
 
 
 @pytest.mark.parametrize(("language", "word"), [("en", "is destructive"), ("ja", "破壊的"), ("zh", "破坏性")])

@@ -66,7 +66,7 @@ def test_the_wire_carries_nothing_but_the_protocol(lab, is_builtin):
 
 @posix_only
 @pytest.mark.parametrize(
-    ("ending", "tool", "code"), [("stdin", "guard", 0), ("SIGTERM", "guard-async", 0), ("SIGINT", "guard", 130)]
+    ("ending", "tool", "code"), [("stdin", "guard", 0), ("SIGTERM", "guard-async", 0), ("SIGINT", "guard", -2)]
 )
 def test_an_uninterruptible_section_outlasts_the_end(lab, ending, tool, code):
     with raw_server(lab, executable(lab), tool, "it") as server:
@@ -81,13 +81,11 @@ def test_an_uninterruptible_section_outlasts_the_end(lab, ending, tool, code):
 
 
 @posix_only
-def test_a_further_signal_gives_up_on_a_handler_that_does_not_end(lab):
+def test_one_ctrl_c_stops_a_handler_that_does_not_end(lab):
     with raw_server(lab, executable(lab), "block", "it") as server:
         lab.await_event("it", "began")
         server.send_signal(signal.SIGINT)
-        eventually(lambda: "Ctrl-C again" in server.log())
-        server.send_signal(signal.SIGINT)
-        assert server.wait(PATIENCE) == 130
+        assert server.wait(PATIENCE) == -signal.SIGINT
 
 
 @posix_only

@@ -135,9 +135,8 @@ def generate_names(category: str, count: int, seed: int | None) -> list[str]:
     return names.generate(category, count, seed)
 
 
-def roll(sides: int | None = None, dice: int = 1) -> int:
-    """A model may give `dice` alone, and `sides` is then None."""
-    return sum(random.randint(1, sides or 6) for _ in range(dice))
+def roll(sides: int = 6, dice: int = 1) -> int:
+    return sum(random.randint(1, sides) for _ in range(dice))
 
 
 def echo(*words: object) -> str:

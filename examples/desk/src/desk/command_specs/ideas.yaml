@@ -50,13 +50,9 @@ commands:
       text: Rolls dice and gives their sum; one six-sided die by default. Use it for a fair random choice.
     read_only: true
     returns: {name: sum, type: integer, description: {key: roll.result}}
-    forms:
-      - handler: roll
-        signature: []
-      - handler: roll
-        signature:
-          - {name: sides, type: integer, min: 1, max: 1000, description: {key: roll.sides}}
-          - {name: dice, type: integer, default: 1, min: 1, max: 100, description: {key: roll.dice}}
+    signature:
+      - {name: sides, type: integer, default: 6, min: 1, max: 1000, description: {key: roll.sides}}
+      - {name: dice, type: integer, default: 1, min: 1, max: 100, description: {key: roll.dice}}
     examples:
       - {line: /roll}
       - {line: /roll 1 3, result: 3}
