@@ -23,8 +23,8 @@ test: $(VENV)/installed
 
 # The tests that start no process or browser, without the slowest of those.
 SLOW = examples tests/agents/runner tests/agents/server tests/agents/toolbox/test_discover.py \
-  tests/agents/toolbox/test_schemas.py tests/cli/test_front_ends_agree.py tests/examples tests/executable/test_diff.py \
-  tests/importing tests/manual tests/parsing/test_size_limits.py tests/spec/test_size_limits.py
+  tests/agents/toolbox/test_schemas.py tests/terminal/test_front_ends_agree.py tests/examples tests/tools/test_diff.py \
+  tests/tools/importing tests/manual tests/runtime/parsing/test_size_limits.py tests/compiler/test_size_limits.py
 quick: $(VENV)/installed
 	env -u PYTHONDONTWRITEBYTECODE $(VENV)/bin/python -m pytest tests -n auto -q -p quick $(addprefix --ignore=,$(SLOW))
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 def get_build_hook() -> type:
     sys.path.insert(0, str(Path(__file__).parent / "framework"))
-    from cmdloom.executable.build_hook import CompileHook
-    from cmdloom.storage.stamps import BUILT_DIGEST, code_digest
+    from cmdloom.plan import BUILT_DIGEST, code_digest
+    from cmdloom.tools.build_hook import CompileHook
 
     class OwnHook(CompileHook):
         def locate(self) -> tuple[Path, Path]:

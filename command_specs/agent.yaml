@@ -3,7 +3,7 @@ commands:
     human_name: {key: agent.name}
     description: {key: agent.description}
     available_for_agent: false
-    handler: cmdloom.executable.agent:agent
+    handler: cmdloom.tools.agent:agent
     signature:
       - {name: task, description: {key: agent.task}}
       - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: agent.settings}}

@@ -1,4 +1,5 @@
-handlers: cmdloom.executable.config:Config
+x-standalone: true  # As a builtin, it needs none of the application's options.
+handlers: cmdloom.tools.config:Config
 groups:
   config: {description: {key: config.description}}
 parameter_sets:

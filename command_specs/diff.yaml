@@ -3,7 +3,7 @@ commands:
     human_name: {key: diff.name}
     description: {key: diff.description}
     read_only: true
-    handler: cmdloom.executable.diff:diff
+    handler: cmdloom.tools.diffing.diff:diff
     signature:
       - {name: old, type: path, exists: directory, description: {key: diff.old}}
       - {name: new, type: path, exists: directory, description: {key: diff.new}}

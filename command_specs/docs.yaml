@@ -1,9 +1,10 @@
+x-standalone: true  # As a builtin, it needs none of the application's options.
 commands:
   docs:
     human_name: {key: docs.name}
     description: {key: docs.description}
     available_for_agent: false
-    handler: cmdloom.executable.docs:docs
+    handler: cmdloom.tools.docs:docs
     signature:
       - {name: format, option: true, allowed: [markdown, html, man, skill], default: markdown, description: {key: docs.format}}
       - {name: dir, option: true, type: path, default: docs/commands, description: {key: docs.dir}}

@@ -5,7 +5,7 @@ commands:
     human_name: {key: i18n.extract.name}
     description: {key: i18n.extract.description}
     severity: non-destructive
-    handler: cmdloom.executable.translating.extract:extract
+    handler: cmdloom.tools.translating.commands:extract
     signature: []
     returns: {name: report, type: any, description: {key: i18n.extract.returns}}
     examples:
@@ -15,7 +15,7 @@ commands:
     human_name: {key: i18n.add.name}
     description: {key: i18n.add.description}
     severity: non-destructive
-    handler: cmdloom.executable.translating.add:add
+    handler: cmdloom.tools.translating.commands:add
     signature:
       - {name: language, description: {key: i18n.add.language}}
       - {name: all, type: flag, description: {key: i18n.add.all}}
@@ -28,7 +28,7 @@ commands:
     description: {key: i18n.translate.description}
     severity: non-destructive
     available_for_agent: false
-    handler: cmdloom.executable.translating.translate:translate
+    handler: cmdloom.tools.translating.translate:translate
     signature:
       - {name: language, description: {key: i18n.add.language}}
       - {name: model, option: true, metavar: NAME, description: {key: agent.model}}
@@ -45,7 +45,7 @@ commands:
     human_name: {key: i18n.status.name}
     description: {key: i18n.status.description}
     read_only: true
-    handler: cmdloom.executable.translating.status:status
+    handler: cmdloom.tools.translating.commands:status
     signature:
       - {name: strict, type: flag, description: {key: i18n.status.strict}}
       - {name: all, type: flag, description: {key: i18n.add.all}}

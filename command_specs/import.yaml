@@ -4,7 +4,7 @@ commands:
     description: {key: import.description}
     severity: non-destructive
     available_for_agent: false
-    handler: cmdloom.executable.importing:import
+    handler: cmdloom.tools.importing.command:import
     signature:
       - {name: source, optional: true, description: {key: import.source}}
       - {name: dir, type: path, option: true, optional: true, description: {key: import.dir}}
@@ -20,7 +20,7 @@ commands:
     human_name: {key: stubs.name}
     description: {key: stubs.description}
     severity: non-destructive
-    handler: cmdloom.executable.stubs:stubs
+    handler: cmdloom.tools.scaffolding.stubs:stubs
     signature: []
     returns: {name: report, type: any, description: {key: stubs.returns}}
     examples:

@@ -3,7 +3,7 @@ commands:
     human_name: {key: init.name}
     description: {key: init.description}
     severity: non-destructive
-    handler: cmdloom.executable.init:init
+    handler: cmdloom.tools.scaffolding.init:init
     signature:
       - name: name
         pattern: '[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*'
@@ -16,7 +16,7 @@ commands:
     human_name: {key: run.name}
     description: {key: run.description}
     available_for_agent: false
-    handler: cmdloom.executable.run:run
+    handler: cmdloom.tools.running:run
     returns: {name: output, type: any, description: {key: run.returns}}
     examples:
       - {line: /run roll 20}
@@ -25,7 +25,7 @@ commands:
     human_name: {key: check.name}
     description: {key: check.description}
     read_only: true
-    handler: cmdloom.executable.check:check
+    handler: cmdloom.tools.checking.check:check
     signature:
       - {name: strict, type: flag, description: {key: check.strict}}
       - {name: agents, type: flag, description: {key: check.agents}}
@@ -37,7 +37,7 @@ commands:
     human_name: {key: compile.name}
     description: {key: compile.description}
     severity: non-destructive
-    handler: cmdloom.executable.compiling:compile_project
+    handler: cmdloom.tools.compiling:compile_project
     returns: {name: report, type: any, description: {key: compile.returns}}
     examples:
       - {line: /compile}
@@ -45,7 +45,7 @@ commands:
   test:
     human_name: {key: test.name}
     description: {key: test.description}
-    handler: cmdloom.executable.examples:test
+    handler: cmdloom.tools.checking.examples:test
     signature:
       - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: test.settings}}
     returns: {name: report, type: any, description: {key: test.returns}}
@@ -56,7 +56,7 @@ commands:
     human_name: {key: schema.name}
     description: {key: schema.description}
     read_only: true
-    handler: cmdloom.executable.schema:schema
+    handler: cmdloom.tools.checking.schema:schema
     signature:
       - {name: kind, allowed: [suite, app], default: suite, description: {key: schema.kind}}
     returns: {name: schema, type: any, description: {key: schema.returns}}

@@ -3,7 +3,7 @@ commands:
     human_name: {key: serve.name}
     description: {key: serve.description}
     available_for_agent: false
-    handler: cmdloom.executable.serve:serve
+    handler: cmdloom.tools.serving:serve
     signature:
       - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: serve.settings}}
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}

@@ -4,7 +4,7 @@ commands:
     description: {key: tools.description}
     read_only: true
     available_for_agent: false
-    handler: cmdloom.executable.toolboxes:tools
+    handler: cmdloom.tools.serving:tools
     signature:
       - name: dialect
         option: true

@@ -17,11 +17,11 @@ from typing import NamedTuple, get_args
 from unittest.mock import patch
 
 import cmdloom
-from cmdloom.importing.capture import capture
-from cmdloom.running.context import execution_of
-from cmdloom.running.engine import engine_of
+from cmdloom.runtime.context import execution_of
+from cmdloom.runtime.engine import engine_of
 from cmdloom.testing import run_cli
-from cmdloom.wrapped.spelling import spell
+from cmdloom.tools.importing.capture import capture
+from cmdloom.wrapped.calls import spell
 
 TEXTS = ["alpha", "two words", "章", "a=b", "12"]
 calls = []
@@ -311,6 +311,6 @@ def called(app, line):
     for suite in engine_of(app).index.own:
         for bindings in suite.bindings.values():
             bindings[0].is_wrapped = True
-    with patch("cmdloom.wrapped.routing._answered_by_original", return_value=None):  # Only the parsers are compared.
+    with patch("cmdloom.wrapped.original._answered_by_original", return_value=None):  # Only the parsers are compared.
         result = run_cli(app, line)
     return (calls[0], None) if calls else (None, result.stderr.partition("\n")[0] or "did not run")

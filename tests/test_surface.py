@@ -12,8 +12,8 @@ import pytest
 
 import cmdloom
 from cmdloom import agents, memory, testing
-from cmdloom.registry.plugins import PluginProblem
-from cmdloom.spec import schema
+from cmdloom.compiler import schema
+from cmdloom.runtime.plugins import PluginProblem
 from support import REPOSITORY
 
 MODULES = (cmdloom, agents, memory, testing)

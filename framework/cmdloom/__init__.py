@@ -7,20 +7,20 @@ __all__ = ["App", "Attachment", "CommandError", "Context", "Run", "SpecError", "
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cmdloom.app import App
-    from cmdloom.model.errors import CommandError, SpecError, UsageError
-    from cmdloom.running.context import Context
-    from cmdloom.running.run import Run
+    from cmdloom.runtime.context import Context
+    from cmdloom.runtime.errors import CommandError, SpecError, UsageError
+    from cmdloom.runtime.run import Run
+    from cmdloom.runtime.types.attachments import Attachment
     from cmdloom.start import main
-    from cmdloom.types.attachments import Attachment
 else:
     _HOMES = {
         "App": "app",
-        "Attachment": "types.attachments",
-        "CommandError": "model.errors",
-        "Context": "running.context",
-        "Run": "running.run",
-        "SpecError": "model.errors",
-        "UsageError": "model.errors",
+        "Attachment": "runtime.types.attachments",
+        "CommandError": "runtime.errors",
+        "Context": "runtime.context",
+        "Run": "runtime.run",
+        "SpecError": "runtime.errors",
+        "UsageError": "runtime.errors",
         "main": "start",
     }
 

@@ -1,5 +1,5 @@
 """`python -m cmdloom` is the `cmdloom` executable."""
 
-from cmdloom.executable.main import main
+from cmdloom.tools.main import main
 
 main()

@@ -5,20 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from cmdloom.binding.modules import ProjectModules
-from cmdloom.i18n.translator import Languages
 from cmdloom.loading import load_engine, register_suite
-from cmdloom.model.records import Command, Manifest, Suite
-from cmdloom.parsing.matching import Arguments
-from cmdloom.registry.plugins import PluginProblem
-from cmdloom.registry.registry import Commands
-from cmdloom.running.caller import Caller, default_caller
-from cmdloom.running.confirming import confirm_with
-from cmdloom.running.engine import Engine
-from cmdloom.running.preparing import Request
-from cmdloom.running.run import Run
-from cmdloom.spec.project import configure_languages
-from cmdloom.storage.folders import StrPath
+from cmdloom.plan import StrPath
+from cmdloom.runtime.calls import Caller, default_caller
+from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.matching import Arguments
+from cmdloom.runtime.model import Command, Manifest, Suite
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.plugins import PluginProblem
+from cmdloom.runtime.preparing import Request
+from cmdloom.runtime.registry import Commands
+from cmdloom.runtime.run import Run, confirm_with
+from cmdloom.runtime.specs import configure_languages
 
 if TYPE_CHECKING:
     import click
@@ -64,7 +63,7 @@ class App:
     @cached_property
     def cli(self) -> "click.Group":
         """The command line as a click group, which another click application can mount."""
-        from cmdloom.cli.click_adapter import LoomGroup
+        from cmdloom.terminal.click_adapter import LoomGroup
 
         return LoomGroup(self._engine)
 

@@ -5,22 +5,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from cmdloom.binding.modules import ProjectModules
-from cmdloom.i18n.catalogs import Catalogs
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
-from cmdloom.i18n.translator import BuiltinCatalogs
-from cmdloom.model.problems import Problem, problem_at
-from cmdloom.model.records import Command, Form, Manifest, Suite, place_of
-from cmdloom.registry.suites import BUILTIN, REGISTERED, LoadedSuite
-from cmdloom.registry.tree import Delegates
-from cmdloom.running.engine import Engine
-from cmdloom.spec.files import SuiteFile
-from cmdloom.spec.project import project_settings, suite_files
-from cmdloom.storage.folders import LOCALES_FOLDER, OWN_PROJECT, SPECS_FOLDER, TEMPLATES_FOLDER, StrPath, on_disk
+from cmdloom.plan import LOCALES_FOLDER, OWN_PROJECT, SPECS_FOLDER, TEMPLATES_FOLDER, StrPath, on_disk
+from cmdloom.runtime.application import Delegates
+from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.runtime.messages import Message, did_you_mean, quoted
+from cmdloom.runtime.model import Command, Form, Manifest, Suite, place_of
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.registry import BUILTIN, REGISTERED, LoadedSuite
+from cmdloom.runtime.specs import SuiteFile, project_settings, suite_files
 
 if TYPE_CHECKING:
-    from cmdloom.binding.forms import Binder, Binding
-    from cmdloom.binding.functions import Functions
+    from cmdloom.runtime.binding import Binder, Binding, Functions
 
 
 def load_engine(

@@ -15,8 +15,8 @@ def main(path: "str | PathLike[str]") -> "NoReturn":
     """Run the command line of the project in `path`, and exit. A console script needs nothing else."""
 
     def run(before_user_code: "Callable[[], None]") -> "int | Callable[[], int]":
-        from cmdloom.cli.process import run_process
         from cmdloom.loading import load_engine
+        from cmdloom.terminal.commandline import run_process
 
         return run_process(lambda: load_engine(path, owns_process=True), before_user_code=before_user_code)
 

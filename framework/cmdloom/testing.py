@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 from cmdloom.app import App
 from cmdloom.config.files import without_users_files
 from cmdloom.config.settings import forget_history
-from cmdloom.running.engine import engine_of
-from cmdloom.running.state import RunState
+from cmdloom.runtime.engine import engine_of
+from cmdloom.runtime.state import RunState
 
 __all__ = ["Answers", "CliResult", "ScriptedModel", "StatusLog", "run_cli"]
 

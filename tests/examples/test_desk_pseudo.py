@@ -30,7 +30,7 @@ def desk(app, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DESK_BOOK", "本")
     monkeypatch.setenv("COLUMNS", "1000")
-    monkeypatch.setattr("cmdloom.cli.formats.text.is_terminal", lambda stream: True)
+    monkeypatch.setattr("cmdloom.terminal.formats.is_terminal", lambda stream: True)
 
     def run(line):
         words = ["--lang", "pseudo", *shlex.split(line)]

@@ -7,10 +7,10 @@ from operator import eq
 
 from harness import CALLS, SCRATCH, SUITE, fuzz
 
-from cmdloom.cli.commandline import CommandLine
-from cmdloom.executable.compiling import compiled_files, write_compiled
 from cmdloom.loading import load_engine
-from cmdloom.parsing.lines import split_line
+from cmdloom.runtime.lines import split_line
+from cmdloom.terminal.commandline import CommandLine
+from cmdloom.tools.compiling import compiled_files, write_compiled
 
 os.environ["CMDLOOM_CACHE_DIR"] = os.path.join(os.devnull, "none")  # So that nothing else can supply the data.
 CATALOG = SCRATCH / "locales/en/LC_MESSAGES/messages.po"

@@ -6,7 +6,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from harness import HANDLERS, SCRATCH, SUITE, check_inert, fuzz
 
 import cmdloom
-from cmdloom.cli.commandline import CommandLine
+from cmdloom.terminal.commandline import CommandLine
 
 (SCRATCH / "command_specs").mkdir()
 (SCRATCH / "app.yaml").write_text("{name: app, config: true, options: [{name: level, default: a}]}")

@@ -3,7 +3,7 @@
 from harness import CALLS, LANGUAGES, check_inert, fuzz, loaded_app
 
 import cmdloom
-from cmdloom.parsing.lines import quote_word, scan_line, split_line
+from cmdloom.runtime.lines import quote_word, scan_line, split_line
 
 APP = loaded_app()
 

@@ -8,9 +8,8 @@ import atheris
 from harness import HANDLERS, LANGUAGES, SCRATCH, SUITE, check_inert, fuzz
 
 import cmdloom
-import cmdloom.spec.memory_rules
-import cmdloom.spec.name_rules
-import cmdloom.spec.reader
+import cmdloom.compiler.linking
+import cmdloom.compiler.reader
 
 (SCRATCH / "command_specs").mkdir()
 APP, PATH = cmdloom.App.load(SCRATCH), SCRATCH / "suite.yaml"

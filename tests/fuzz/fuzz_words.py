@@ -5,8 +5,8 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from harness import CALLS, check_inert, fuzz, loaded_app
 
-from cmdloom.cli.commandline import CommandLine
-from cmdloom.parsing.lines import split_line
+from cmdloom.runtime.lines import split_line
+from cmdloom.terminal.commandline import CommandLine
 
 ENGINE = loaded_app()._engine
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from types import ModuleType
 
-from cmdloom.i18n.messages import Message
-from cmdloom.model.errors import CommandError
+from cmdloom.runtime.errors import CommandError
+from cmdloom.runtime.messages import Message
 
 
 def require(module: str, extra: str) -> ModuleType:

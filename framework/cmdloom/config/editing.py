@@ -11,9 +11,9 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable, Table
 
 from cmdloom.config.files import ConfigFile, is_toml, is_trusted, parse_toml, read_text
-from cmdloom.i18n.messages import Message, os_reason, quoted
-from cmdloom.model.errors import UsageError
-from cmdloom.storage.saving import locked, replace_file
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.messages import Message, os_reason, quoted
+from cmdloom.storage import locked, replace_file
 
 Words = tuple[str, ...]
 """A key with its tables."""

@@ -9,11 +9,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from cmdloom.i18n.encodings import evident_encoding
-from cmdloom.i18n.messages import Message, escape_controls, os_reason
-from cmdloom.model.errors import UsageError
-from cmdloom.spec.reading import MAX_SPEC_MB, read_bytes
-from cmdloom.types.values import MAX_DEPTH, InvalidValue, check_depth
+from cmdloom.runtime.characters import evident_encoding
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.messages import Message, escape_controls, os_reason
+from cmdloom.runtime.specs import MAX_SPEC_MB, read_bytes
+from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, check_depth
 
 READS_USERS_FILES = ContextVar("cmdloom_reads_users_files", default=True)
 """False within `cmdloom.testing` and `cmdloom test`."""
@@ -172,7 +172,7 @@ def _shallow(data: _Data, path: Path) -> _Data:
 
 
 def _toml_error(error: str, text: str, path: Path) -> UsageError:
-    from cmdloom.spec.syntax import lookalike
+    from cmdloom.compiler.nodes import lookalike
 
     reason, _, place = error.rpartition(" (at ")
     found = re.match(r"line (\d+)", place)
@@ -197,8 +197,8 @@ def _parse_json(text: str, path: Path) -> Any:
 
 def _parse_yaml(text: str, path: Path) -> Any:
     """Scalars stay text, so that their option's type decides what `no` and `1.10` mean."""
-    from cmdloom.spec.nodes import Node, compose
-    from cmdloom.spec.source import ProblemCollector, UnreadableSpec
+    from cmdloom.compiler.nodes import Node, compose
+    from cmdloom.runtime.source import ProblemCollector, UnreadableSpec
 
     def data(node: Node) -> Any:
         if isinstance(node.value, dict):

@@ -1,14 +1,16 @@
 """The values in an application's configuration files, as sources for its options."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from cmdloom.config.files import (
     READS_USERS_FILES,
     ConfigFile,
+    Scalar,
     is_pipe,
     is_trusted,
     named_file,
@@ -17,16 +19,129 @@ from cmdloom.config.files import (
     user_file,
     with_hint,
 )
-from cmdloom.config.keys import Key, Keys
-from cmdloom.config.values import as_written, converted, secrets_in
-from cmdloom.i18n.messages import Message, escape_controls, nearest, quoted
-from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Parameter, parameter_name
-from cmdloom.parsing.parser import TreeNode
-from cmdloom.parsing.sources import ABSENT, Validate, ValueSource
-from cmdloom.registry.application import Application
-from cmdloom.types.base import type_of
-from cmdloom.types.paths import with_home
+from cmdloom.runtime.application import Application, CommandTree
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import ABSENT, Validate, ValueSource
+from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, parameters_of
+from cmdloom.runtime.parser import TreeNode
+from cmdloom.runtime.tokens import option_of
+from cmdloom.runtime.types import Words, as_text, convert, is_mapping, is_sequence, type_of
+from cmdloom.runtime.types.paths import is_dash, with_home
+
+
+class Key(NamedTuple):
+    owner: str
+    """The command or group; empty for the application."""
+    option: Parameter
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.owner, self.option.name
+
+
+class Keys:
+    def __init__(self, tree: CommandTree) -> None:
+        self.tree = tree
+
+    def of(self, node: TreeNode) -> list[Key]:
+        """The keys in one table. Those of a `main` command are also at the top level."""
+        if self.tree.index.is_builtin(node.name):
+            return []
+        groups = (group.group.options for group in node.groups[-1:] if group.name == node.name)
+        parameters = parameters_of(node.command) if node.command else next(groups, ())
+        options = {parameter.name: parameter for parameter in reversed(list(parameters)) if parameter.option}
+        main = None if node.name or not self.tree.main else self.tree.find(self.tree.main)
+        return [*(Key(node.name, option) for option in reversed(options.values())), *(self.of(main) if main else ())]
+
+    def all(self) -> Iterator[Key]:
+        names = sorted({*self.tree.index, *self.tree.index.names.configured} - {self.tree.main})
+        for node in (self.tree.root, *filter(None, map(self.tree.find, names))):
+            yield from self.of(node)
+
+    def named(self, node: TreeNode, word: str) -> Key | None:
+        """By its name, or else by one of its long options."""
+        keys, flag = self.of(node), "--" + word.replace("_", "-")
+        by_name = (key for key in keys if key.option.name == parameter_name(word))
+        return next(by_name, None) or next((key for key in keys if flag in option_of(key.option).flags), None)
+
+    def child(self, node: TreeNode, word: str) -> TreeNode | None:
+        spellings = (word, word.replace("_", "-"), word.replace("-", "_"))
+        return None if node.command or not word else next(filter(None, map(node.child, spellings)), None)
+
+    def find(self, dotted: str) -> Key | None:
+        table, _, last = dotted.rpartition(".")
+        node = self.child(self.tree.root, table) if table else self.tree.root
+        return self.named(node, last) if node else None
+
+    def text(self, key: Key) -> str:
+        owner = "" if key.owner == self.tree.main else key.owner
+        return f"{owner}.{key.option.name.replace('_', '-')}".removeprefix(".")
+
+    def hint(self, node: TreeNode, word: str) -> Message | None:
+        names = [key.option.name.replace("_", "-") for key in self.of(node)]
+        tables = () if node.command else self.tree.index.children(node.name)
+        return self.misplaced(word) or did_you_mean(word, [*names, *tables])
+
+    def misplaced(self, word: str) -> Message | None:
+        """A hint for an option's name in the wrong table."""
+        key = next((key for key in self.all() if key.option.name == parameter_name(word)), None)
+        return Message("hint.did_you_mean", name=quoted(self.text(key))) if key else None
+
+
+def as_written(value: Any, parameter: Parameter | None) -> Any:
+    """A file's value with each scalar as a word, so that quotes around a number or a boolean make no difference."""
+    if isinstance(value, dict):
+        return dict(zip(value, (as_written(*part) for part in _parts(value, parameter)), strict=True))
+    if isinstance(value, list):
+        items = [as_written(*part) for part in _parts(value, parameter)]
+        is_pairs = parameter and is_mapping(parameter)
+        return Words(items) if is_pairs else items
+    if value is None or parameter is None or type_of(parameter).is_untyped:
+        return value.untyped if isinstance(value, Scalar) else value
+    text = _text(value)
+    return Words([text]) if is_sequence(parameter) else type_of(parameter).from_variable(text, parameter)
+
+
+def converted(value: Any, parameter: Parameter, name: str, folder: Path) -> Any:
+    """A value of `as_written` in the option's type, with each relative path starting from `folder`."""
+
+    def locate(path: Path, part: Parameter) -> Path:
+        return path if is_dash(path, part) else folder / with_home(path)
+
+    return map_paths(locate, convert(value, parameter, name)[0], parameter, name)
+
+
+def map_paths(change: Callable[[Path, Parameter], Path], value: Any, parameter: Parameter, name: str) -> Any:
+    """A converted value with `change` applied to each path in it."""
+    if isinstance(value, Path):
+        return change(value, parameter)
+    return None if value is None else type_of(parameter).map_parts(value, parameter, name, partial(map_paths, change))
+
+
+def secrets_in(value: Any, parameter: Parameter | None, is_secret: bool = False) -> Iterator[str]:
+    """The text of each secret part of a file's value, valid or not."""
+    if isinstance(value, dict | list):
+        for item, part in _parts(value, parameter):
+            yield from secrets_in(item, part, is_secret or bool(parameter and parameter.secret))
+    elif value is not None and (is_secret or (parameter and holds_secret(parameter))):
+        yield _text(value)
+
+
+def _parts(value: dict[str, Any] | list[Any], parameter: Parameter | None) -> Iterator[tuple[Any, Parameter | None]]:
+    """Each item or field, with the parameter that describes it."""
+    item, fields = (parameter.items, parameter.fields or ()) if parameter else (None, ())
+    if isinstance(value, dict):
+        by_name = {field.name: field for field in fields}
+        return ((each, by_name.get(parameter_name(key), item)) for key, each in value.items())
+    return zip(value, fields, strict=True) if len(fields) == len(value) else ((each, item) for each in value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Scalar):
+        return value.text
+    return str(value.isoformat()) if hasattr(value, "isoformat") else as_text(value)
+
 
 _MAX_WARNINGS = 20
 

@@ -1,6 +1,6 @@
 """The help page of one command."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,16 +18,21 @@ from cmdloom.help.blocks import (
     Page,
     Paragraph,
     Sample,
+    Step,
     Usage,
     joined,
 )
 from cmdloom.help.parameters import arguments_and_options, explanation, field_rows, parameter_sections, table_of
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import UsageError
-from cmdloom.model.records import (
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.flows import Effects, reached
+from cmdloom.runtime.model import (
     DESTRUCTIVE,
     Command,
     Example,
+    Flow,
     Form,
     Group,
     Parameter,
@@ -36,13 +41,55 @@ from cmdloom.model.records import (
     full_aliases,
     parameters_of,
 )
-from cmdloom.parsing.parser import ParsedCall
-from cmdloom.parsing.usage import usage_parts
-from cmdloom.running.caller import Caller
-from cmdloom.running.engine import Engine
-from cmdloom.types.base import convert, json_value, type_label
-from cmdloom.types.options import long_option
-from cmdloom.types.values import InvalidValue, as_text
+from cmdloom.runtime.parser import ParsedCall
+from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.tokens import long_option
+from cmdloom.runtime.types import InvalidValue, as_text, convert, json_value, type_label
+from cmdloom.runtime.usage import usage_parts
+
+
+class MemoryHelp:
+    def __init__(self, index: CommandIndex, say: Translator) -> None:
+        self._find = index.find
+        self._effects = Effects(index.find)
+        self._say = say
+
+    def facts(self, command: Command) -> Iterator[tuple[str, Line]]:
+        """A flow reads and writes what its steps do."""
+        say = self._say
+        needs = self._keys(self._effects.of(command).needs)
+        if command.flow:
+            yield say("help.needs_keys"), needs or [say("help.needs_keys.none")]
+        commands = [each for each in reached(command.flow, self._find).values() if each] if command.flow else [command]
+        renames = (f"{old} -> {new}" for each in commands for old, new in each.renamed_keys.items())
+        rows = (
+            (say("help.reads"), [] if command.flow else needs),
+            (say("help.writes"), self._keys(key for each in commands for key in each.output_keys.values())),
+            (say("help.renames"), self._keys(renames)),
+            (say("help.deletes"), self._keys(key for each in commands for key in each.deleted_keys)),
+        )
+        yield from (row for row in rows if row[1])
+
+    def step(self, flow: Flow) -> Step:
+        """A named flow is not expanded: it has its own page."""
+        say = self._say
+        if flow.kind == "loop":
+            title = say("help.loop.early_break", n=flow.times) if flow.early_break else say("help.loop", n=flow.times)
+        elif flow.kind != "command":
+            title = say("help.sequence") if flow.kind == "sequence" else say("help.decision")
+        else:
+            return self._command(flow.command)
+        return Step(flow.kind, [title], inner=[self.step(step) for step in flow.steps])
+
+    def _command(self, name: str) -> Step:
+        command = self._find(name)
+        if command is None:
+            return Step("command", [Code(name.replace(".", " "))])
+        about = self._say("help.aside", text=" ".join(command.human_name.get(self._say.language).split()))
+        return Step("command", [Link(command.name.replace(".", " "), command.name), about], list(self.facts(command)))
+
+    def _keys(self, keys: Iterable[str]) -> Line:
+        return joined([Code(key) for key in dict.fromkeys(keys)], self._say("list.separator"))
 
 
 def translated(text: Text | None, say: Translator) -> str:
@@ -113,7 +160,6 @@ class CommandPages:
     def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
         if not (command.uses_memory or command.flow):
             return [], []
-        from cmdloom.help.memory import MemoryHelp
 
         memory = MemoryHelp(self._index, self._say)
         steps: list[Block] = [Heading([self._say("help.steps")]), memory.step(command.flow)] if command.flow else []

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cmdloom.help.blocks import Code, Heading, Page, Paragraph, plain_text
-from cmdloom.i18n.translator import Translator
+from cmdloom.runtime.catalogs import Translator
 
 _WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 

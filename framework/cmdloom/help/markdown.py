@@ -23,7 +23,7 @@ from cmdloom.help.blocks import (
     Usage,
     outline,
 )
-from cmdloom.i18n.messages import escape_controls
+from cmdloom.runtime.messages import escape_controls
 
 # Braces too, since site generators read `{{ x }}` and `{: .class}` before or after the Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]{}#|~$]|(?<![^\W_])_|_(?![^\W_])")

@@ -21,13 +21,21 @@ from cmdloom.help.blocks import (
 )
 from cmdloom.help.commands import CommandPages, aliases_fact, badge, footer, paragraphs, severity_line, translated
 from cmdloom.help.parameters import parameter_sections, with_notes
-from cmdloom.model.frozen import replace
-from cmdloom.model.global_options import goes_to_original
-from cmdloom.model.records import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Parameter, Text, full_aliases, groups_above
-from cmdloom.parsing.parser import TreeNode
-from cmdloom.running.caller import Caller
-from cmdloom.running.engine import Engine
-from cmdloom.types.options import long_option, option_of, own_spellings
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.model import (
+    DESTRUCTIVE,
+    NON_DESTRUCTIVE,
+    Command,
+    Parameter,
+    Text,
+    full_aliases,
+    goes_to_original,
+    groups_above,
+    replace,
+)
+from cmdloom.runtime.parser import TreeNode
+from cmdloom.runtime.tokens import long_option, option_of, own_spellings
 
 _Sections = dict[str, list[Sequence[Line]]]
 """The rows of a list of commands, by the title of their section."""

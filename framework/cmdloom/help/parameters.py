@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined, plain_text
-from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, variables_of
-from cmdloom.parsing.usage import metavar, with_value
-from cmdloom.types.base import format_value, is_sequence, type_label, type_of, width_of
-from cmdloom.types.limits import format_bound
-from cmdloom.types.options import is_flag, long_option, option_of, shown_switches
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.model import Parameter, variables_of
+from cmdloom.runtime.tokens import is_flag, long_option, option_of, shown_switches
+from cmdloom.runtime.types import format_bound, format_value, is_sequence, type_label, type_of, width_of
+from cmdloom.runtime.usage import metavar, with_value
 
 
 def parameter_table(
@@ -207,6 +206,6 @@ def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if parameter.writable:
         yield say("note.writable")
     if type_of(parameter).is_opened:
-        from cmdloom.types.paths import reads_file
+        from cmdloom.runtime.types.paths import reads_file
 
         yield say("note.stdin") if reads_file(parameter) else say("note.stdout")

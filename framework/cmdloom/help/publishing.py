@@ -6,10 +6,44 @@ comment has its own name is replaced, so a copy is safe; and only this applicati
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from cmdloom.help import html, man, markdown
+from cmdloom.help.manual import Manual, distinct_stems
+from cmdloom.help.pages import Pages
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.engine import Engine
+
+
+class Format(NamedTuple):
+    files: Callable[[Manual], Iterable[tuple[str, str]]]
+    """The name and text of each file in one language's folder."""
+    endings: tuple[str, ...]
+    """Unique to each format, so that formats can share a folder."""
+
+
+def manual(engine: Engine, language: str, languages: Sequence[str], for_agents: bool = False) -> Manual:
+    caller = Caller(languages=engine.languages, language=language, program=engine.name, root=engine.tree.main)
+    pages = Pages(engine, caller).published(for_agents)
+    stems = distinct_stems({page.name: page.name or "index" for page in pages})
+    return Manual(pages, caller.say, stems, languages, engine.manifest.version)
+
+
+def _markdown_files(manual: Manual) -> Iterator[tuple[str, str]]:
+    for page in manual.pages:
+        text = markdown.render(page, manual.stems, manual.say("help.all_commands"))
+        yield f"{manual.stems[page.name]}.md", text
+
+
+FORMATS = {
+    "markdown": Format(_markdown_files, (".md",)),
+    "html": Format(html.files, (".html", ".css", ".js", ".txt")),
+    "man": Format(man.files, (".1",)),
+}
+
 
 _COMMENTS = {".md": "\n<!-- {} -->\n", ".html": "<!-- {} -->\n", ".txt": "\n<!-- {} -->\n", ".1": '.\\" {}\n'}
 _OTHER_COMMENT = "/* {} */\n"
@@ -54,7 +88,7 @@ def is_foreign(path: Path) -> bool:
 
 
 def apply(changes: Changes) -> None:
-    from cmdloom.storage.saving import replace_file
+    from cmdloom.storage import replace_file
 
     for path in changes.obsolete:
         path.unlink()

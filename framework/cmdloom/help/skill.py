@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from cmdloom.help import markdown
 from cmdloom.help.blocks import Block, Code, ForModels, Heading, Page, Paragraph, Usage
 from cmdloom.help.manual import Manual
-from cmdloom.i18n.messages import escape_controls
-from cmdloom.model.records import DESTRUCTIVE
-from cmdloom.running.engine import Engine
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.messages import escape_controls
+from cmdloom.runtime.model import DESTRUCTIVE
 
 REFERENCES = "references"
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 64, 1024

@@ -2,7 +2,7 @@
 
 from cmdloom.memory.agent import Agent
 from cmdloom.memory.contract import DeclaredAgent
-from cmdloom.memory.entries import Entry, StoreError
+from cmdloom.memory.operations import Entry, StoreError
 from cmdloom.memory.store import Memory
 
 __all__ = ["Agent", "DeclaredAgent", "Entry", "Memory", "StoreError"]

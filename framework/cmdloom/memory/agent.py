@@ -1,16 +1,21 @@
-"""What a caller supplies to memory commands and flows."""
+"""What a caller supplies to memory commands and flows, with or without a memory file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
-from cmdloom.i18n.messages import Message, quoted
-from cmdloom.memory.operations import Operations
+from cmdloom.memory.draft import moved_keys
+from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored, StoreError, as_json
 from cmdloom.memory.store import Memory
-from cmdloom.model.errors import UsageError
-from cmdloom.running.state import RunState
+from cmdloom.runtime.errors import EXIT_USAGE, UsageError
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.flows import Find, reached
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.model import Command
+from cmdloom.runtime.state import RunState
 
 Messages = list[dict[str, str]]
 
@@ -63,3 +68,79 @@ def required_model(agent: Agent, command: str, state: RunState) -> Model:
         raise UsageError(Message("memory.no_model", name=quoted(command)))
     stoppable: Callable[[Model, RunState], Model] | None = getattr(type(agent.llm), "_stopped_with", None)
     return stoppable(agent.llm, state) if stoppable else agent.llm
+
+
+class UnsavedAgent(Agent):
+    """Its commands may pass values to one another, but nothing that they store is dropped in silence."""
+
+    def __init__(self, llm: Model | None) -> None:
+        super().__init__(llm=llm)
+        self._open = _WatchedMemory
+        self._has_warned = False
+
+    def loss(self, option: str | None) -> Message | None:
+        """What to say if something was stored that nobody has read since. `option` is how `--memory` is typed."""
+        unread = [*self._memory.unread] if isinstance(self._memory, _WatchedMemory) else []
+        keys = [quoted(key) for key in sorted(set().union(*unread))]
+        return Message("memory.not_kept", keys=keys, option=option) if keys and option else None
+
+    def _admit_call(self, command: Command, execution: Execution) -> None:
+        """Called before each run that is not nested."""
+        app, state = execution.app, execution.state
+        option = app.tree.global_spelling("memory")
+        if execution.caller.program and option and _only_stores(command, app.index.find):
+            raise UsageError(Message("memory.needs_file", name=quoted(command.name), option=option))
+        # The first comes before a waiting caller reads the exit code, but a handler that defers replaces it.
+        state.clean_up_when_done(report := partial(self._report, execution, option))
+        state.on_done(report)
+
+    def _report(self, execution: Execution, option: str | None) -> None:
+        state, caller = execution.state, execution.caller
+        if isinstance(self._memory, _WatchedMemory):
+            self._memory.note_shown(state.value)
+        # The command bar reports it by itself, since a script's later line may read it.
+        if (caller.program or caller.policy) and not self._has_warned and (loss := self.loss(option)):
+            self._has_warned = True
+            caller.say.warn(loss)
+            if caller.program and state.value is None and not state.streamed:
+                state.exit_code = state.exit_code or EXIT_USAGE
+
+
+def _only_stores(command: Command, find: Find) -> bool:
+    """Whether the specs show that it stores, and that it neither reads that nor gives a result."""
+    found = [command, *(reached(command.flow, find).values() if command.flow else ())]
+    return all(
+        each and (each.flow or each.output_keys) and not (each.input_keys or any(form.returns for form in each.forms))
+        for each in found
+    )
+
+
+class _WatchedMemory(Memory):
+    def __init__(self) -> None:
+        super().__init__()
+        self.unread: dict[frozenset[str], str] = {}
+        """The newest entry of each set of keys, until one of those keys is used."""
+
+    def note_shown(self, result: object) -> None:
+        with self._lock, suppress(StoreError):
+            shown = self.unread and as_json(result)
+            self.unread = {keys: text for keys, text in self.unread.items() if text != shown}
+
+    def _note_used(self, used: set[str]) -> None:
+        with self._lock:
+            self.unread = {keys: text for keys, text in self.unread.items() if keys.isdisjoint(used)}
+
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+        self._note_used({key for keys, _ in query for key in keys})
+        return super()._best(query, every)
+
+    def _stored(self, newest: int | None) -> list[Stored]:
+        self.unread = {}
+        return super()._stored(newest)
+
+    def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
+        with self._lock:
+            super()._apply(moves, added)
+            if moves:
+                self.unread = {left: text for keys, text in self.unread.items() if (left := moved_keys(keys, moves))}
+            self.unread.update((keys, text) for text, keys in added)

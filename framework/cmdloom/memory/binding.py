@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from cmdloom.binding.forms import Binding, bind_form, bind_helpers
-from cmdloom.binding.functions import Functions
-from cmdloom.binding.inspection import VAR_KEYWORD, function_parameters
-from cmdloom.i18n.messages import Message, did_you_mean, quoted
 from cmdloom.memory.agent import Agent, required_agent
 from cmdloom.memory.contract import Contract, DeclaredAgent
 from cmdloom.memory.draft import Draft
 from cmdloom.memory.flows import FlowRun
 from cmdloom.memory.templates import Templates
-from cmdloom.model.records import Command, Form, Parameter, place_of
-from cmdloom.running.context import Context
-from cmdloom.running.execution import Execution
-from cmdloom.storage.folders import StrPath
+from cmdloom.plan import StrPath
+from cmdloom.runtime.binding import VAR_KEYWORD, Binding, Functions, bind_form, bind_helpers, function_parameters
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.messages import Message, did_you_mean, quoted
+from cmdloom.runtime.model import Command, Form, Parameter, place_of
 
 
 def bind(command: Command, form: Form, functions: Functions, folders: Sequence[StrPath]) -> Binding | None:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from cmdloom.i18n.messages import Message, quoted
 from cmdloom.memory.agent import Agent, Messages, Model, required_model
 from cmdloom.memory.draft import Draft
-from cmdloom.memory.entries import Entry, Keys, Weights, as_keys, as_weights
+from cmdloom.memory.operations import Entry, Keys, Weights, as_keys, as_weights
 from cmdloom.memory.templates import Templates
-from cmdloom.model.errors import CommandError
-from cmdloom.model.records import Command
-from cmdloom.running.execution import Execution
+from cmdloom.runtime.errors import CommandError
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.model import Command
 
 
 class Contract:

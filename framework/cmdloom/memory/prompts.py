@@ -22,14 +22,13 @@ from jinja2.ext import Extension
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from cmdloom.i18n.messages import Message, quoted
-from cmdloom.i18n.translator import Translator
 from cmdloom.memory.agent import Messages
 from cmdloom.memory.templates import Templates
-from cmdloom.model.errors import CommandError, describe_exception
-from cmdloom.model.problems import shown_path
-from cmdloom.spec.source import UnreadableSpec, read_text
-from cmdloom.types.data import plain_data
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import CommandError, describe_exception, shown_path
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.results import plain_data
+from cmdloom.runtime.source import UnreadableSpec, read_text
 
 _ROLES = ("system", "user", "assistant")
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cmdloom.i18n.languages import Language, match_language
-from cmdloom.storage.folders import PACKAGE_FOLDER, StrPath
+from cmdloom.plan import PACKAGE_FOLDER, StrPath
+from cmdloom.runtime.catalogs import Language, match_language
 
 _OWN = Path(PACKAGE_FOLDER, "memory/own_templates")
 

@@ -7,19 +7,145 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from cmdloom.binding.forms import Binding, bind_helpers
-from cmdloom.binding.functions import Functions
-from cmdloom.i18n.messages import Message, sentence
-from cmdloom.model.errors import CommandError, UsageError
-from cmdloom.model.global_options import TOKEN_VARIABLE
-from cmdloom.model.records import Command, Form
-from cmdloom.running.context import Context, execution_of
-from cmdloom.running.execution import Execution
-from cmdloom.types.values import as_text
-from cmdloom.wrapped.spelling import spell
+from cmdloom.runtime.binding import Binding, Functions, bind_helpers
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.errors import CommandError, UsageError
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.matching import match_words
+from cmdloom.runtime.messages import Message, sentence
+from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter
+from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, Option, SignatureIndex, looks_like_option, option_of
+from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
+from cmdloom.runtime.types.paths import UnopenedFile
+
+
+def spell(
+    signature: SignatureIndex, values: Mapping[str, Any], for_model: bool = False, is_last: bool = True
+) -> list[str]:
+    """The words for these values of one command or group, or `UsageError` if one would not stay a value.
+
+    Without `is_last`, a command's name follows them.
+    """
+    closed: list[str] = []
+    open_ended: list[str] = []
+    for parameter in (p for p in signature.parameters if p.option and values.get(p.name) is not None):
+        option, value = option_of(parameter), values[parameter.name]
+        is_open = parameter.greedy or (_is_bare(value, parameter) and not parameter.attached)
+        if is_open and not is_last and parameter.greedy:
+            raise _unspellable(parameter)
+        (open_ended if is_open and is_last else closed).extend(_option_words(option, value, is_last))
+    positional = _positional_words(signature, values, for_model)
+    has_dash = any(word.startswith("-") and word != STDIN_WORD for word in positional)
+    plain, guarded = [*closed, *open_ended, *positional], [*closed, *open_ended, END_OF_OPTIONS, *positional]
+    needs_guard = (has_dash and not signature.passthrough) or bool(open_ended and positional)
+    for words in [guarded] if needs_guard else [plain, guarded]:
+        if (misread := _misread(signature, words, values)) is None:
+            return words
+    assert misread is not None
+    raise _unspellable(misread)
+
+
+def value_words(value: Any, parameter: Parameter) -> list[str]:
+    """The words of a value, without the option's name."""
+    if isinstance(value, UnopenedFile):
+        value = value.path or STDIN_WORD
+    if parameter.items and isinstance(value, Mapping):
+        if any("=" in key for key in value):
+            raise _unspellable(parameter)
+        return [f"{key}={word}" for key, item in value.items() for word in value_words(item, parameter.items)]
+    if parameter.items:
+        return [word for item in value for word in value_words(item, parameter.items)]
+    if parameter.fields and type_of(parameter).takes_words:
+        parts = zip(value.values() if isinstance(value, Mapping) else value, parameter.fields, strict=False)
+        return [word for item, field in parts for word in value_words(item, field)]
+    value_type = type_of(parameter)
+    if value is None or (value_type.is_path and not isinstance(value, Path | str)):
+        raise _unspellable(parameter)
+    word = str(value) if value_type.is_path else as_text(value_type.to_json(value, parameter))
+    if "\0" in word:
+        raise _unspellable(parameter)
+    return [word]
+
+
+def _option_words(option: Option, value: Any, is_last: bool) -> list[str]:
+    parameter = option.parameter
+    if parameter.counted:
+        if not (option.flags and 0 <= value - parameter.default <= 1000):
+            raise _unspellable(parameter)
+        return [option.flags[0]] * int(value - parameter.default)
+    if option.arity == NO_WORD and value is True and option.flags:
+        return [option.flags[0]]
+    # The `--no-` form that cmdloom adds to a flag may be unknown to the original.
+    switches = parameter.switches if parameter.default is False else option.switches
+    uses = [[item] for item in value] if is_sequence(parameter) and isinstance(value, list) else [value]
+    spellings = [next((flag for flag, sets in switches.items() if use in (sets, [sets])), None) for use in uses]
+    if uses and all(spellings):
+        return [flag for flag in spellings if flag]
+    if option.arity == NO_WORD or not option.flags:
+        return []  # Right only if it is the default, which `_misread` checks.
+    flag = option.flags[0]
+    if _is_bare(value, parameter) and (is_last or parameter.attached):
+        return [flag]
+    words = value_words(value, parameter)
+    size = len(words) if parameter.greedy else option.width
+    return [
+        word for start in range(0, len(words), size or 1) for word in _use(flag, words[start : start + size], parameter)
+    ]
+
+
+def _is_bare(value: Any, parameter: Parameter) -> bool:
+    """A boolean is imported with `bare` only so that it takes a word, which the original needs."""
+    return parameter.bare is not None and value == parameter.bare and not type_of(parameter).is_boolean
+
+
+def _use(flag: str, words: Sequence[str], parameter: Parameter) -> list[str]:
+    is_single = len(words) == 1 and not parameter.greedy and words[0] != END_OF_OPTIONS
+    if is_single and flag.startswith("--"):
+        return [f"{flag}={words[0]}"]
+    if is_single and len(flag) == 2 and (parameter.attached or words[0].startswith("-")):
+        return [flag + words[0]]
+    if any(looks_like_option(word) or (word.startswith("-") and " " in word) for word in words):
+        raise _unspellable(parameter)
+    return [flag, *words]
+
+
+def _positional_words(signature: SignatureIndex, values: Mapping[str, Any], for_model: bool) -> list[str]:
+    """One that was left out before a given one is spelled by its default."""
+    given = [number for number, each in enumerate(signature.positional) if values.get(each.name) not in (None, [])]
+    words = []
+    for parameter in signature.positional[: max(given, default=-1) + 1]:
+        value = parameter.default if values.get(parameter.name) is None else values[parameter.name]
+        own = [] if value is None else value_words(value, parameter)
+        if for_model and parameter.passthrough and any(word.startswith("-") for word in own):
+            raise UsageError(sentence(Message("wrapped.no_options", name=parameter.name)))
+        if END_OF_OPTIONS in own and not parameter.passthrough:  # argparse drops it.
+            raise _unspellable(parameter)
+        words += own
+    return words
+
+
+def _misread(signature: SignatureIndex, words: Sequence[str], values: Mapping[str, Any]) -> Parameter | None:
+    """A parameter that would get another value from these words."""
+    match = match_words(signature, words)
+    for parameter in signature.parameters:
+        wanted, found = (side.get(parameter.name, parameter.default) for side in (values, match.values))
+        wanted = parameter.default if wanted is None else wanted
+        if wanted != found and _compared(wanted, parameter) != _compared(found, parameter):
+            return parameter
+    return signature.parameters[0] if match.misplaced or match.surplus else None
+
+
+def _compared(value: Any, parameter: Parameter) -> list[str]:
+    return [] if value is None else value_words(value, parameter)
+
+
+def _unspellable(parameter: Parameter) -> UsageError:
+    return UsageError(sentence(Message("wrapped.unspellable", name=parameter.name or "value")))
+
 
 _VARIABLE = "CMDLOOM_WRAPPED_CALL"
 """Carries the words, since other users can see a process's arguments."""

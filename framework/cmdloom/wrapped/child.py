@@ -4,9 +4,9 @@ import argparse
 import sys
 from typing import NoReturn
 
-from cmdloom.binding.modules import ProjectModules
-from cmdloom.i18n.translator import Languages
-from cmdloom.model.errors import CommandError, error_text
+from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.errors import CommandError, error_text
+from cmdloom.runtime.modules import ProjectModules
 from cmdloom.wrapped.original import run_original
 
 

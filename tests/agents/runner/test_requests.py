@@ -8,8 +8,7 @@ import pytest
 import cmdloom
 from agent_runs import shop_fixture  # noqa: F401
 from cmdloom.agents import ModelClient
-from cmdloom.agents.runner.endpoint import Endpoint
-from cmdloom.agents.runner.request_fields import RequestFields
+from cmdloom.agents.runner.endpoint import Endpoint, RequestFields
 from model_server import ModelServer, Response, calls, completion, error
 from support import TOOL_COMMAND, main_command, process
 

@@ -238,7 +238,7 @@ def test_a_wrong_start_leaves_the_wire_empty(lab):
 
 
 def test_a_missing_extra_is_one_line(lab):
-    script = "import sys; sys.modules['mcp'] = None; from cmdloom.executable.main import main; main()"
+    script = "import sys; sys.modules['mcp'] = None; from cmdloom.tools.main import main; main()"
     done = process([sys.executable, "-c", script, "-C", lab.root, "serve"])
     (line,) = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (1, "")

@@ -1,16 +1,47 @@
-"""Messages in the Chat Completions format."""
+"""Messages in the Chat Completions format, with the images of a call's result, and the tokens that they use."""
 
 import json
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cmdloom.agents.runner.usage import TokenUsage, read_usage
 from cmdloom.agents.toolbox.inputs import read_arguments
-from cmdloom.agents.toolbox.sending import sendable
-from cmdloom.model.errors import UsageError
+from cmdloom.agents.toolbox.results import sendable
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.types.attachments import Attachment
 
 ChatMessage = dict[str, Any]
 REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class TokenUsage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    total_tokens: int = 0
+
+    def __add__(self, other: "TokenUsage") -> "TokenUsage":
+        return TokenUsage(
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            total_tokens=self.total_tokens + other.total_tokens,
+        )
+
+
+def read_usage(body: Any) -> TokenUsage:
+    """A count that is missing or invalid is 0: it must not fail a reply."""
+    sent = body.get("usage") if isinstance(body, dict) else None
+    if not isinstance(sent, dict):
+        return TokenUsage()
+    prompt, completion, total = (_count(sent.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
+    # Some servers count reasoning in the total alone.
+    return TokenUsage(prompt_tokens=prompt, completion_tokens=completion, total_tokens=max(total, prompt + completion))
+
+
+def _count(value: Any) -> int:
+    return int(value) if type(value) in (int, float) and 0 < value < 2**53 else 0
 
 
 class Reply(NamedTuple):
@@ -86,3 +117,30 @@ def _parsable(call: dict[str, Any]) -> dict[str, Any]:
     except UsageError:
         arguments = {}
     return call | {"function": call["function"] | {"arguments": sendable(json.dumps(arguments, ensure_ascii=False))}}
+
+
+def with_images(
+    request: Sequence[ChatMessage], images: Mapping[str, Sequence[Attachment]], say: Translator
+) -> list[ChatMessage]:
+    """`images` is by call id. They follow the last result of their round."""
+    messages: list[ChatMessage] = []
+    parts: list[dict[str, Any]] = []
+    for message in request:
+        if message["role"] == "tool":
+            call = message["tool_call_id"]
+            if found := [each for each in images.get(call, ()) if each.media_type.startswith("image/")]:
+                parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_part, found)]
+        elif parts:
+            is_user = message["role"] == "user"  # Strict servers refuse two user messages in a row.
+            parts += [{"type": "text", "text": message["content"]}] * is_user
+            messages.append({"role": "user", "content": parts})
+            parts = []
+            if is_user:
+                continue
+        messages.append(message)
+    return [*messages, {"role": "user", "content": parts}] if parts else messages
+
+
+def _part(image: Attachment) -> dict[str, Any]:
+    url = f"data:{image.media_type};base64,{b64encode(image.data).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
+from cmdloom.agents.runner.chat import TokenUsage
 from cmdloom.agents.runner.chat_api import ChatApi
-from cmdloom.agents.runner.request_fields import RequestFields
-from cmdloom.agents.runner.usage import TokenUsage
+from cmdloom.agents.runner.endpoint import RequestFields
 from cmdloom.agents.runner.waiting import Waiter
-from cmdloom.running.state import RunState
+from cmdloom.runtime.state import RunState
 
 
 class ModelClient:

@@ -7,23 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.runner.chat import ChatMessage, calls_of, for_request
+from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of, for_request, with_images
 from cmdloom.agents.runner.client import ModelClient
-from cmdloom.agents.runner.images import with_images
-from cmdloom.agents.runner.redaction import Redaction
-from cmdloom.agents.runner.transcript import Transcript, open_transcript
-from cmdloom.agents.runner.usage import TokenUsage
+from cmdloom.agents.runner.transcript import Redaction, Transcript, open_transcript
 from cmdloom.agents.runner.waiting import Waiter
 from cmdloom.agents.toolbox.box import Toolbox
 from cmdloom.agents.toolbox.policy import Approve
-from cmdloom.agents.toolbox.results import ToolResult, failure
+from cmdloom.agents.toolbox.results import ToolResult, failure, sendable
 from cmdloom.agents.toolbox.rounds import Round
-from cmdloom.agents.toolbox.sending import sendable
 from cmdloom.agents.toolbox.settings import ToolboxSettings
-from cmdloom.i18n.messages import Message, quoted
-from cmdloom.model.errors import CallError, CommandError, UsageError, error_text
-from cmdloom.running.state import RunState
-from cmdloom.types.attachments import Attachment
+from cmdloom.runtime.errors import CallError, CommandError, UsageError, error_text
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.state import RunState
+from cmdloom.runtime.types.attachments import Attachment
 
 _MAX_EMPTY_REPLIES = 2
 

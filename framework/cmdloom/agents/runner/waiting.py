@@ -6,7 +6,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import TypeVar
 
-from cmdloom.running.state import cancelled_error
+from cmdloom.runtime.state import cancelled_error
 
 _POLL_SECONDS = 0.05
 _T = TypeVar("_T")

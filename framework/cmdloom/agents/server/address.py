@@ -7,9 +7,9 @@ import socket
 from ipaddress import ip_address
 from typing import NamedTuple
 
-from cmdloom.i18n.messages import Message, os_reason, quoted
-from cmdloom.model.errors import CommandError, UsageError
-from cmdloom.model.global_options import TOKEN_VARIABLE
+from cmdloom.runtime.errors import CommandError, UsageError
+from cmdloom.runtime.messages import Message, os_reason, quoted
+from cmdloom.runtime.model import TOKEN_VARIABLE
 
 PATH = "/mcp"
 _LOOPBACK, _DEFAULT_PORT = "127.0.0.1", 8000

@@ -7,7 +7,7 @@ from typing import Any
 from cmdloom.agents.extras import require
 from cmdloom.agents.server.address import valid_token
 from cmdloom.agents.toolbox.box import Toolbox
-from cmdloom.model.errors import CallError, error_text
+from cmdloom.runtime.errors import CallError, error_text
 
 
 def mcp_app(
@@ -30,7 +30,7 @@ def mcp_app(
     except CallError as error:
         error.args = (error_text(error, box._settings.say),)
         raise
-    from cmdloom.agents.server.asgi import McpApp
+    from cmdloom.agents.server.http import McpApp
 
     box._settings.seen_secrets.add([token or ""])
     return McpApp(box._settings, box._approve, token, origins)

@@ -1,14 +1,173 @@
-"""Serving over streamable HTTP."""
+"""Serving over streamable HTTP, from our own server or someone else's, and who may reach it."""
 
 import asyncio
+import hmac
 import socket
+from collections.abc import Iterable
+from concurrent.futures import CancelledError, Future
+from contextvars import Context
+from inspect import isawaitable
+from ipaddress import ip_address
+from typing import Any
 
 import anyio
 import uvicorn
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cmdloom.agents.server.address import Address
-from cmdloom.agents.server.guards import LOCAL_NAMES, GuardedApp
+from cmdloom.agents.server.address import PATH, Address
 from cmdloom.agents.server.protocol import ToolServer
+from cmdloom.agents.toolbox.box import awaited
+from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.runtime.model import TOKEN_VARIABLE, Command
+
+HEALTH_PATH = "/health"
+LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+
+class GuardedApp:
+    """A server's routes behind its checks. With `hosts` of None, clients may use any host name."""
+
+    def __init__(
+        self, server: ToolServer, token: str | None, hosts: Iterable[str] | None, origins: Iterable[str]
+    ) -> None:
+        security = TransportSecuritySettings(
+            validate_host=hosts is not None,
+            allowed_hosts=[name + port for name in hosts or () for port in ("", ":*")],  # A tunnel changes the port.
+            validate_origin=False,  # The server's own origin depends on its port, which only a request may tell.
+        )
+        self._app: ASGIApp = server.streamable_http_app(streamable_http_path=PATH, transport_security=security)
+        self._server = server
+        self._token = token
+        self._origins = {origin.lower() for origin in origins}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._health(scope) or self._rejection(scope) or self._app)(scope, receive, send)
+
+    def _health(self, scope: Scope) -> Response | None:
+        """A load balancer asks without a token, so the reply says nothing about the application."""
+        if scope["path"] not in (HEALTH_PATH, scope.get("root_path", "") + HEALTH_PATH):
+            return None
+        if scope["method"] not in ("GET", "HEAD"):
+            return PlainTextResponse("Method Not Allowed", 405, {"Allow": "GET, HEAD"})
+        text, status = ("stopping", 503) if self._server.is_closing else ("ok", 200)
+        return PlainTextResponse(text, status, {"Cache-Control": "no-store"})
+
+    def _rejection(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        if self._token:
+            scheme, _, given = headers.get("authorization", "").partition(" ")
+            if not (scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), self._token.encode())):
+                return PlainTextResponse("Unauthorized", 401, {"WWW-Authenticate": "Bearer"})
+        elif _is_remote(scope.get("server")) or _is_remote(scope.get("client")):
+            return PlainTextResponse(f"Forbidden: without {TOKEN_VARIABLE}, only loopback clients are served", 403)
+        if not all(self._allows(origin.lower(), scope) for origin in headers.getlist("origin") if origin):
+            return PlainTextResponse("Invalid Origin header", 403)
+        return None
+
+    def _allows(self, origin: str, scope: Scope) -> bool:
+        _, port = scope.get("server") or (None, None)
+        return origin in self._origins or (bool(port) and any(origin == f"http://{n}:{port}" for n in LOCAL_NAMES))
+
+
+def _is_remote(end: tuple[str, int | None] | None) -> bool:
+    """A Unix socket has no IP address, and is local."""
+    try:
+        address = ip_address(end[0] if end else "")
+    except ValueError:
+        return False
+    return not (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+_POLL_SECONDS = 0.05
+
+
+class McpApp:
+    """Starts at its first event, since an application that is mounted in another gets no lifespan events."""
+
+    def __init__(
+        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
+    ) -> None:
+        self._settings = settings
+        self._approve = approve
+        self._token = token
+        self._origins = origins
+        self._services: dict[asyncio.AbstractEventLoop, _Service] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await (await self._service()).app(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self._lifespan(receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        service = await self._service()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        service.task.cancel()
+        await asyncio.wait([service.task])
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _service(self) -> "_Service":
+        """The SDK's session manager runs once and on one loop, so each loop and each restart gets its own."""
+        loop = asyncio.get_running_loop()
+        if (service := self._services.get(loop)) is None:
+            service = self._services[loop] = _Service(self._settings, self._approve, self._token, self._origins)
+            service.task.add_done_callback(lambda task: self._services.pop(loop))
+        await service.started.wait()
+        if service.task.done():
+            service.task.result()
+        return service
+
+
+class _Service:
+    """Runs until its task is cancelled, at shutdown or when the loop ends; then it waits for the handlers."""
+
+    def __init__(
+        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
+    ) -> None:
+        self._approve = approve
+        self._approvals: set[Future[object]] = set()
+        self._server = ToolServer(settings, self._approve_on_loop if approve else None)
+        # With a token, clients may use any host name, as they do through a proxy.
+        self.app = GuardedApp(self._server, token, None if token else LOCAL_NAMES, origins)
+        self.started = asyncio.Event()
+        # An empty context, or later sessions would inherit the first request's variables.
+        self.task = asyncio.create_task(self._run(), context=Context())
+
+    async def _run(self) -> None:
+        try:
+            async with self._server.session_manager.run():
+                self.started.set()
+                await asyncio.Event().wait()
+        finally:
+            self.started.set()
+            self._server.stop_calls()
+            self._server.listing.listen.close()
+            while self._server.calls:
+                for approval in self._approvals.copy():
+                    approval.cancel()
+                await asyncio.sleep(_POLL_SECONDS)
+
+    def _approve_on_loop(self, command: Command, arguments: dict[str, Any]) -> object:
+        """Called on the call's thread. An `async` function runs on the server's loop, like the rest of its program."""
+        assert self._approve is not None
+        if not isawaitable(answer := self._approve(command, arguments)):
+            return answer
+        self._approvals.add(approval := asyncio.run_coroutine_threadsafe(awaited(answer), self.task.get_loop()))
+        try:
+            return approval.result()
+        except CancelledError:
+            return False
+        finally:
+            self._approvals.discard(approval)
+
 
 _GRACE_SECONDS = 1
 

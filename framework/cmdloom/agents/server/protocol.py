@@ -1,21 +1,160 @@
 """MCP request handlers, for any transport."""
 
-from typing import Any
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, NamedTuple
 
+import anyio
 from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.models import InitializationOptions
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
 
-from cmdloom.agents.server.approvals import APPROVAL_SECONDS, OpenQuestions, ask_within_request, can_ask
-from cmdloom.agents.server.calls import Call, Question
-from cmdloom.agents.server.listing import Listing
-from cmdloom.agents.server.progress import Status
+from cmdloom.agents.server.calls import Call, Question, Status
 from cmdloom.agents.server.replies import text_reply
 from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.toolbox.results import sendable_data
 from cmdloom.agents.toolbox.settings import ToolboxSettings
+
+
+class Listing:
+    def __init__(self, settings: ToolboxSettings) -> None:
+        self._settings = settings
+        self._registry = settings.engine.registry
+        self._bus = InMemorySubscriptionBus()
+        self._listed: tuple[object, list[types.Tool]] = (None, [])
+        self.listen = ListenHandler(self._bus)
+
+    async def list_tools(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await anyio.to_thread.run_sync(self._tools))
+
+    async def follow(self, ctx: ServerRequestContext[Any], params: object) -> None:
+        """Notify a pre-2026-07-28 client of each change, until its connection ends."""
+        changed = asyncio.Event()
+        unsubscribe = self._bus.subscribe(lambda event: changed.set())
+        try:
+            while await changed.wait():
+                changed.clear()
+                await ctx.session.send_tool_list_changed()
+        finally:
+            unsubscribe()
+
+    @asynccontextmanager
+    async def watched(self, server: object) -> AsyncIterator[None]:
+        """The server's lifespan: listens for `register` and `unregister` from any thread."""
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # The loop may have closed by now.
+                loop.call_soon_threadsafe(changed.set)
+
+        self._registry.listeners.append(wake)
+        announcer = asyncio.create_task(self._announce(changed, self._offer()))
+        try:
+            yield
+        finally:
+            announcer.cancel()
+            self._registry.listeners.remove(wake)
+
+    async def _announce(self, changed: asyncio.Event, offer: dict[str, int]) -> None:
+        while await changed.wait():
+            changed.clear()
+            before, offer = offer, self._offer()
+            if offer != before:
+                await self._bus.publish(ToolsListChanged())
+
+    def _offer(self) -> dict[str, int]:
+        """Each offered command's suite number, which changes if the suite is replaced."""
+        if self._settings.discover:  # The four tools never change.
+            return {}
+        index = self._registry.index
+        return {name: index.names.commands[name] for name in self._settings.tools(index).values()}
+
+    def _tools(self) -> list[types.Tool]:
+        index, (listed_for, tools) = self._registry.index, self._listed
+        if listed_for is not index:
+            tools = [types.Tool.model_validate(sendable_data(schema)) for schema in self._settings.schemas("mcp")]
+            self._listed = index, tools
+        return tools
+
+
+APPROVAL_SECONDS = 600.0
+_MAX_OPEN = 100
+_KEY = "approval"
+# A form without fields: the answer is whether it is accepted.
+_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
+_FORMS = types.ClientCapabilities(elicitation=types.ElicitationCapability(form=types.FormElicitationCapability()))
+
+
+def can_ask(ctx: ServerRequestContext[Any]) -> bool:
+    return ctx.session.check_client_capability(_FORMS)
+
+
+async def ask_within_request(ctx: ServerRequestContext[Any], question: Question) -> None:
+    """For MCP versions before 2026-07-28."""
+    try:
+        question.answer(_is_yes(await ctx.session.elicit_form(question.text, _NO_FIELDS, ctx.request_id)))
+    except (MCPError, ValidationError):
+        question.answer(None)
+
+
+class _Open(NamedTuple):
+    call: Call
+    question: Question
+    expiry: asyncio.TimerHandle
+
+
+class OpenQuestions:
+    """From 2026-07-28 a question ends its request, and the client sends the call again with the answer.
+
+    The first call waits here meanwhile and the second only resumes it. So the call runs with the arguments that were
+    shown, an approval can't be used twice, and a handler whose nested run asks is not started a second time.
+    """
+
+    def __init__(self) -> None:
+        self._open: dict[str, _Open] = {}
+
+    def ask(self, call: Call, question: Question) -> types.InputRequiredResult:
+        """The SDK seals the ticket, and binds it to the request's tool and arguments."""
+        if len(self._open) >= _MAX_OPEN:
+            self._drop(next(iter(self._open)))
+        ticket = secrets.token_hex(16)
+        expiry = asyncio.get_running_loop().call_later(APPROVAL_SECONDS, self._drop, ticket)
+        self._open[ticket] = _Open(call, question, expiry)
+        return _input_required(ticket, question)
+
+    def resume(self, params: types.CallToolRequestParams) -> Call | types.InputRequiredResult | None:
+        """The call waiting for this answer, the question again if there is no answer, or None if the call is gone."""
+        ticket = params.request_state or ""
+        if (found := self._open.get(ticket)) is None:
+            return None
+        if not isinstance(response := (params.input_responses or {}).get(_KEY), types.ElicitResult):
+            return _input_required(ticket, found.question)
+        del self._open[ticket]
+        found.expiry.cancel()
+        found.question.answer(_is_yes(response))
+        return found.call
+
+    def _drop(self, ticket: str) -> None:
+        dropped = self._open.pop(ticket)
+        dropped.expiry.cancel()
+        dropped.call.cancel()
+
+
+def _input_required(ticket: str, question: Question) -> types.InputRequiredResult:
+    form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
+    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
+
+
+def _is_yes(response: object) -> bool:
+    return isinstance(response, types.ElicitResult) and response.action == "accept"
+
 
 _Reply = types.CallToolResult | types.InputRequiredResult
 

@@ -15,18 +15,16 @@ from mcp.types import (
     TextContent,
 )
 
-from cmdloom.agents.toolbox.approval import QUESTION, asking, for_reading
-from cmdloom.agents.toolbox.cutting import Cutter, as_json
-from cmdloom.agents.toolbox.results import ToolResult, failure
-from cmdloom.agents.toolbox.sending import sendable, sendable_data
+from cmdloom.agents.toolbox.policy import QUESTION, asking, for_reading
+from cmdloom.agents.toolbox.results import Cutter, ToolResult, as_json, failure, sendable, sendable_data
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.tools import result_key
-from cmdloom.i18n.messages import Message, escape_controls
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Command, Parameter
-from cmdloom.types.attachments import Attachment
-from cmdloom.types.results import result_mismatch
-from cmdloom.types.values import MASK, InvalidValue, check_depth
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.messages import Message, escape_controls
+from cmdloom.runtime.model import Command, Parameter
+from cmdloom.runtime.results import result_mismatch
+from cmdloom.runtime.types import MASK, InvalidValue, check_depth
+from cmdloom.runtime.types.attachments import Attachment
 
 _CUT_KEY = "_cut"
 

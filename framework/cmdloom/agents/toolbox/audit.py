@@ -10,10 +10,10 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from cmdloom.agents.toolbox.sending import sendable_data
-from cmdloom.i18n.messages import Message, os_reason
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import CommandError, describe_exception
+from cmdloom.agents.toolbox.results import sendable_data
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import CommandError, describe_exception
+from cmdloom.runtime.messages import Message, os_reason
 
 VERSION = 1
 _LONGEST_CHECKED_LINE = 1 << 20

@@ -1,19 +1,77 @@
 """An application's commands as tools."""
 
-from collections.abc import Iterable, Mapping
+import asyncio
+from collections.abc import Awaitable, Iterable, Mapping
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
+from contextvars import copy_context
+from inspect import isawaitable
 from os import PathLike
+from threading import Thread
 from typing import Any
 
 from cmdloom.agents.toolbox.audit import AuditFile
-from cmdloom.agents.toolbox.offer import as_patterns, as_policy
 from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS, SMALLEST_LIMIT, ToolResult
-from cmdloom.agents.toolbox.rounds import Round
-from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.rounds import Call, Round
+from cmdloom.agents.toolbox.settings import ToolboxSettings, as_patterns, as_policy
 from cmdloom.agents.toolbox.tools import DIALECTS
 from cmdloom.agents.toolbox.workspace import Workspace
-from cmdloom.model.records import Command, tool_name
-from cmdloom.running.engine import HasEngine, engine_of
+from cmdloom.runtime.engine import HasEngine, engine_of
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import Command, tool_name
+
+_POLL_SECONDS = 0.05
+
+
+class AwaitedCall:
+    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._approve = approve
+        self._round = Round(settings, self._decide if approve else None)
+        self._round.on_timeout = self._answer
+        self._result: Future[ToolResult] = Future()
+
+    async def result(self, call: Call) -> ToolResult:
+        Thread(target=copy_context().run, args=(self._work, call), name="cmdloom-call").start()
+        try:
+            return await asyncio.wrap_future(self._result)
+        except asyncio.CancelledError:
+            self._round.cancelled = True
+            # `on_cancel` callbacks are user code and must not block the loop.
+            Thread(target=self._round.cancel, name="cmdloom-cancel", daemon=True).start()
+            raise
+
+    def _work(self, call: Call) -> None:
+        try:
+            (result,) = self._round.results([call])
+            self._answer(result)
+        except BaseException as error:
+            with suppress(InvalidStateError):
+                self._result.set_exception(error)
+
+    def _answer(self, result: ToolResult) -> None:
+        with suppress(InvalidStateError):  # It has timed out or been cancelled.
+            self._result.set_result(result)
+
+    def _decide(self, command: Command, arguments: dict[str, Any]) -> object:
+        """An awaitable answer is awaited on the caller's loop."""
+        answer = self._approve and self._approve(command, arguments)
+        if not isawaitable(answer):
+            return answer
+        pending = asyncio.run_coroutine_threadsafe(awaited(answer), self._loop)
+        while not (pending.done() or self._round.cancelled or self._result.done() or self._loop.is_closed()):
+            wait([pending], _POLL_SECONDS)
+        if pending.cancel():
+            raise UsageError(Message("tool.not_made.stopped"))
+        return pending.result()
+
+
+async def awaited(answer: Awaitable[object]) -> object:
+    """As a coroutine, which is all that `run_coroutine_threadsafe` takes."""
+    return await answer
+
 
 _Arguments = Mapping[str, Any] | str | None
 
@@ -81,7 +139,6 @@ class Toolbox:
 
     async def acall(self, name: str, arguments: _Arguments = None) -> ToolResult:
         """Like `call`, without blocking the event loop. Cancelling the task cancels the call."""
-        from cmdloom.agents.toolbox.awaiting import AwaitedCall
 
         return await AwaitedCall(self._settings, self._approve).result((name, arguments))
 

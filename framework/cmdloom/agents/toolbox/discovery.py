@@ -6,16 +6,16 @@ from typing import Any
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, read_arguments
 from cmdloom.agents.toolbox.tools import Definition, Tool, is_read_only
-from cmdloom.i18n.messages import Message, hinted, quoted, sentence
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.errors import UsageError
-from cmdloom.model.records import Command, Example, holds_secret
-from cmdloom.parsing.matching import best_fit
-from cmdloom.registry.index import CommandIndex
-from cmdloom.registry.ranking import Ranking, documents_of
-from cmdloom.registry.tree import CommandTree
-from cmdloom.types.base import Schema, json_value
-from cmdloom.types.data import plain_data
+from cmdloom.runtime.application import CommandTree
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import best_fit
+from cmdloom.runtime.messages import Message, hinted, quoted, sentence
+from cmdloom.runtime.model import Command, Example, holds_secret
+from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.results import plain_data
+from cmdloom.runtime.search import Ranking, documents_of
+from cmdloom.runtime.types import Schema, json_value
 
 FIND, DESCRIBE, RUN_READ_ONLY, RUN = "find_commands", "describe_command", "run_read_only", "run_command"
 PARAMETERS = {FIND: ("query",), DESCRIBE: ("name",), RUN_READ_ONLY: ("name", "arguments"), RUN: ("name", "arguments")}

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cmdloom.i18n.messages import Message, did_you_mean, hinted, quoted, sentence
-from cmdloom.model.errors import UsageError
-from cmdloom.model.frozen import replace
-from cmdloom.model.records import Parameter, holds_secret, parameter_name, variables_of
-from cmdloom.parsing.matching import Arguments, FormMatch, best_fit
-from cmdloom.parsing.mismatch import closest, explain_mismatch
-from cmdloom.parsing.secrets import is_secret
-from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.parsing.sources import Sources
-from cmdloom.types.values import InvalidValue, check_depth, read_json
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import Arguments, FormMatch, Sources, best_fit
+from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted, sentence
+from cmdloom.runtime.mismatch import closest, explain_mismatch
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, replace, variables_of
+from cmdloom.runtime.resolver import is_secret
+from cmdloom.runtime.tokens import SignatureIndex
+from cmdloom.runtime.types import InvalidValue, check_depth, read_json
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
 _LABEL = "arguments"

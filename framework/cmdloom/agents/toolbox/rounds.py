@@ -4,22 +4,21 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from threading import Timer
 
-from cmdloom.agents.toolbox.approval import refused_for_audit
 from cmdloom.agents.toolbox.audit import AuditedCall
 from cmdloom.agents.toolbox.discovery import DESCRIBE, FIND, PARAMETERS, RUN_READ_ONLY, read_request
 from cmdloom.agents.toolbox.inputs import read_arguments
-from cmdloom.agents.toolbox.policy import Approve, CallRules, RoundPolicy, outcome_of
+from cmdloom.agents.toolbox.policy import Approve, CallRules, RoundPolicy, outcome_of, refused_for_audit
 from cmdloom.agents.toolbox.printing import Printed
 from cmdloom.agents.toolbox.results import ToolResult, data_result, failure, result_of
 from cmdloom.agents.toolbox.settings import ToolboxSettings
-from cmdloom.i18n.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.model.errors import CallError, SpecError, UsageError, describe_exception, error_text
-from cmdloom.model.records import Command, tool_name
-from cmdloom.parsing.matching import Arguments
-from cmdloom.registry.index import CommandIndex
-from cmdloom.running.caller import Caller
-from cmdloom.running.state import RunState
-from cmdloom.types.values import as_text
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.errors import CallError, SpecError, UsageError, describe_exception, error_text
+from cmdloom.runtime.matching import Arguments
+from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
+from cmdloom.runtime.model import Command, tool_name
+from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.state import RunState
+from cmdloom.runtime.types import as_text
 
 Call = tuple[str, object]
 

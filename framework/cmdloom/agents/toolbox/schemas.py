@@ -1,15 +1,45 @@
 """Parameters and results as JSON Schema."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs
-from cmdloom.agents.toolbox.patterns import portable_pattern
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import Parameter, choices_of
-from cmdloom.types.base import Schema, json_value, names_stdin, type_of
-from cmdloom.types.data import plain_data
-from cmdloom.types.limits import format_bound
-from cmdloom.types.paths import is_dash
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.model import Parameter, choices_of
+from cmdloom.runtime.results import plain_data
+from cmdloom.runtime.types import Schema, format_bound, json_value, names_stdin, type_of
+from cmdloom.runtime.types.paths import is_dash
+
+_TOKEN = re.compile(
+    r"""(?P<set>\[\^?(?:[^\\\[\]]|\\[^\w\s]|\\_)+\])
+      | \\(?P<escaped>[^\w\n]|_)
+      | (?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})(?![*+?{])
+      | \(\?: | \((?!\?) | [^\\\[\]{}(*+?^$]""",
+    re.VERBOSE,
+)
+_SPECIAL = r"\^$.*+?()[]{}|"
+
+
+def portable_pattern(pattern: str) -> str | None:
+    r"""None if it needs more than literals, sets, groups and greedy repeats.
+
+    That includes `\w`, `\d` and `\s`, which match fewer characters outside Python.
+    """
+    body = re.sub(r"^\^|(?<!\\)\$\Z", "", pattern)
+    tokens = list(_TOKEN.finditer(body))
+    if sum(len(token[0]) for token in tokens) != len(body):
+        return None
+    parts = [_portable(token) for token in tokens]
+    return None if None in parts else f"^(?:{''.join(filter(None, parts))})$"
+
+
+def _portable(token: re.Match[str]) -> str | None:
+    """Without needless escapes, which strict validators refuse."""
+    if token["set"]:
+        plain = re.sub(r"\\(.)", lambda pair: pair[0] if pair[1] in "\\[]^-" else pair[1], token["set"])
+        return None if re.search(r"\\[-^]", plain) else plain
+    return token["escaped"] if token["escaped"] and token["escaped"] not in _SPECIAL else token[0]
+
 
 _BOUNDS = {"characters": ("minLength", "maxLength"), "items": ("minItems", "maxItems")}
 

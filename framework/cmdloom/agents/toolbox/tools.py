@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.schemas import distinct, input_schema, result_schema
-from cmdloom.i18n.translator import Translator
-from cmdloom.model.records import DESTRUCTIVE, Command, Parameter, Text, parameters_of, tool_name, with_parts
-from cmdloom.parsing.signatures import SignatureIndex
-from cmdloom.types.base import Schema, type_of
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.model import DESTRUCTIVE, Command, Parameter, Text, parameters_of, tool_name, with_parts
+from cmdloom.runtime.tokens import SignatureIndex
+from cmdloom.runtime.types import Schema, type_of
 
 
 def declared_returns(command: Command) -> list[Parameter]:

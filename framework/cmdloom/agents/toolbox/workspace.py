@@ -4,9 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from cmdloom.i18n.messages import Message
-from cmdloom.types.base import echo
-from cmdloom.types.values import InvalidValue
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.types import InvalidValue, echo
 
 # Windows reads these as a stream within a file, as a wildcard, or as the name without its last dot or space.
 _ODD_ON_WINDOWS = re.compile(r'[:*?"<>|]|[. ]$')

@@ -1,1 +1,0 @@
-"""Private: finding modules and functions, and binding forms to them."""

@@ -1,1 +1,0 @@
-"""Private: the command line, and all that a terminal shows."""

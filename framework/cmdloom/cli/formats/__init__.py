@@ -1,1 +1,0 @@
-"""The values of `--output`. Each has a module of its name, whose `FORMAT` is its class."""

@@ -1,0 +1,246 @@
+"""The rules that span suites: for names, for groups and their options, and for memory keys and flows."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from cmdloom.runtime.errors import HintBudget, Problem, problem_at, shown_path
+from cmdloom.runtime.flows import Find, FlowGraph, has_risk, named_steps
+from cmdloom.runtime.messages import Message, did_you_mean, quoted
+from cmdloom.runtime.model import (
+    Command,
+    Flow,
+    Form,
+    Group,
+    Manifest,
+    Parameter,
+    Place,
+    Suite,
+    full_aliases,
+    groups_above,
+    is_incomplete,
+    parameters_of,
+    place_of,
+    tool_name,
+)
+from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.specs import Names, SuiteFile
+from cmdloom.runtime.tokens import option_of, own_spellings
+from cmdloom.runtime.types import MAX_DEPTH, as_text
+
+MAX_TOOL_NAME = 64
+
+_Owner = tuple[str, str]
+"""A name's owner: `(command, "")`, `(command or group, alias)` or `("", group)`."""
+
+
+def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
+    """Add the names of suite `number`. Reads only outlines unless names conflict."""
+    outline, claiming = files(number).outline, _NameClaims(names, number, files)
+    for name in outline.commands:
+        claiming.command(name, is_tool=name not in outline.not_for_agents)
+    names.hidden |= {name: None for name in outline.hidden if names.commands.get(name) == number}
+    for name, aliases in outline.aliases.items():
+        claiming.aliases(name, aliases)
+    for group in outline.groups:
+        claiming.groups([*groups_above(group), group], ("", group))
+    for group, (aliases, is_hidden) in outline.configured.items():
+        claiming.configured(group, aliases, is_hidden)
+    if outline.with_memory:
+        names.with_memory.append(number)
+    return claiming.problems
+
+
+class _NameClaims:
+    def __init__(self, names: Names, number: int, files: Callable[[int], SuiteFile]) -> None:
+        self._names = names
+        self._number = number
+        self._files = files
+        self._places: dict[int, dict[_Owner, Place]] = {}
+        self.problems: list[Problem] = []
+
+    def command(self, name: str, is_tool: bool) -> None:
+        if self._is_free(name, (name, "")):
+            self._names.commands[name] = self._number
+            if is_tool:
+                self._tool(name)
+
+    def aliases(self, name: str, aliases: list[str]) -> None:
+        if self._names.commands.get(name) == self._number:
+            for alias in aliases:
+                if self._is_free(alias, (name, alias)):
+                    self._names.aliases[alias] = name
+
+    def groups(self, groups: list[str], owner: _Owner) -> bool:
+        for group in groups:
+            if group in self._names.group_aliases:
+                return self._refuse(owner, Message("names.taken", name=quoted(group), where=self._where(group)))
+            if group in self._names.commands or group in self._names.aliases:
+                return self._refuse(owner, Message("names.is_command", name=quoted(group), where=self._where(group)))
+        for group in groups:
+            owners = self._names.groups.get(group, [])
+            if self._number not in owners[-1:]:
+                self._names.groups[group] = [*owners, self._number]
+        return True
+
+    def configured(self, group: str, aliases: list[str], is_hidden: bool) -> None:
+        if (other := self._names.configured.setdefault(group, self._number)) != self._number:
+            where = shown_path(self._files(other).suite.path)
+            self._refuse(("", group), Message("names.group_configured", name=quoted(group), where=where))
+            return
+        self._names.hidden_groups += [group] * is_hidden
+        for alias in aliases:
+            if self._is_free(alias, (group, alias)):
+                self._names.group_aliases[alias] = group
+
+    def _is_free(self, name: str, owner: _Owner) -> bool:
+        if name in self._names.commands or name in self._names.aliases:
+            return self._refuse(owner, Message("names.taken", name=quoted(name), where=self._where(name)))
+        if name in self._names.groups or name in self._names.group_aliases:
+            return self._refuse(owner, Message("names.is_group", name=quoted(name), where=self._where(name)))
+        return self.groups(groups_above(name), owner)
+
+    def _tool(self, name: str) -> None:
+        tool, owner = tool_name(name), (name, "")
+        if len(tool) > MAX_TOOL_NAME:
+            what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
+            self._refuse(owner, what, Message("hint.not_for_agents"))
+        elif ("__" in tool or tool.startswith("_")) and (other := self._names.tools.setdefault(tool, name)) != name:
+            what = Message("names.tool_taken", tool=quoted(tool), name=quoted(other), where=self._where(other))
+            self._refuse(owner, what)
+
+    def _refuse(self, owner: _Owner, what: Message, hint: Message | None = None) -> bool:
+        path = self._files(self._number).suite.path
+        self.problems.append(problem_at(path, self._places_in(self._number)[owner], what, hint))
+        return False
+
+    def _where(self, name: str) -> str:
+        names = self._names
+        command = names.aliases.get(name) or names.group_aliases.get(name, name)
+        number = names.commands.get(command) or (
+            names.groups[name][0] if command == name else names.configured[command]
+        )
+        places = self._places_in(number)
+        below = (place for (own, other), place in places.items() if f"{other or own}.".startswith(f"{name}."))
+        line, column = places.get((command, "" if command == name else name)) or next(below)
+        return f"{shown_path(self._files(number).suite.path)}:{line}:{column}"
+
+    def _places_in(self, number: int) -> dict[_Owner, Place]:
+        if number not in self._places:
+            self._places[number] = dict(_places_of_names(self._files(number).suite))
+        return self._places[number]
+
+
+def _places_of_names(suite: Suite) -> Iterator[tuple[_Owner, Place]]:
+    yield from (((command.name, ""), place_of(command)) for command in suite.commands)
+    records: list[Command | Group] = [*suite.commands, *suite.groups]
+    for record in records:
+        for written, alias in zip(record.aliases, full_aliases(record), strict=True):
+            yield (record.name, alias), place_of(record, f"aliases {written}")
+    yield from ((("", group.name), place_of(group)) for group in suite.groups)
+
+
+_Fault = tuple[Place, Message, Message | None]
+
+
+def check_across(
+    new: Sequence[Suite], every: Sequence[Suite], find: Find, names: Collection[str] | None
+) -> Iterator[Problem]:
+    """`names` lists all commands; None if an unreadable suite makes the list incomplete."""
+    keys = {key for suite in every for key in suite.memory_keys}
+    all_keys_known = names is not None and not any(is_incomplete(suite) for suite in every)
+    graph, hints = FlowGraph(find), HintBudget()
+    for suite in new:
+        for command in suite.commands:
+            faults = [*(_unlisted_keys(command, keys, hints) if all_keys_known else ())]
+            if command.flow:
+                faults += _steps(command, command.flow, find, names, graph, hints)
+                faults += _understated(command, graph.reach(command).risky_steps)
+            yield from (problem_at(suite.path, *fault) for fault in faults)
+
+
+def _unlisted_keys(command: Command, listed: set[str], hints: HintBudget) -> Iterator[_Fault]:
+    used = {
+        "input_keys": command.input_keys.values(),
+        "output_keys": command.output_keys.values(),
+        "renamed_keys": [*command.renamed_keys, *command.renamed_keys.values()],
+        "deleted_keys": command.deleted_keys,
+    }
+    for field, keys in used.items():
+        for key in (key for key in keys if key not in listed):
+            hint = hints.did_you_mean(key, listed)
+            yield place_of(command, f"{field} {key}"), Message("rule.unlisted_key", key=quoted(key)), hint
+
+
+def _steps(
+    command: Command, flow: Flow, find: Find, names: Collection[str] | None, graph: FlowGraph, hints: HintBudget
+) -> Iterator[_Fault]:
+    reach, is_cyclic = graph.reach(command), False
+    for step in named_steps(flow):
+        target, place, name = find(step.command), place_of(step), quoted(step.command)
+        if target is None:
+            if names is not None:
+                yield place, Message("rule.unknown_step", name=name), hints.did_you_mean(step.command, names)
+        elif graph.reach(target).cycle == reach.cycle:
+            is_cyclic = True
+            yield place, Message("rule.flow_in_itself", name=quoted(command.name), step=name), None
+        elif target.forms and all(map(_required, target.forms)):
+            yield place, Message("rule.step_needs_arguments", name=name, names=_required(target.forms[0])), None
+    if reach.depth > MAX_DEPTH and not is_cyclic:
+        yield place_of(flow), Message("rule.flow_too_deep", name=quoted(command.name), limit=MAX_DEPTH), None
+
+
+def _required(form: Form) -> list[str]:
+    return [parameter.name for parameter in form.signature or () if parameter.required and not parameter.env]
+
+
+def _understated(command: Command, risky_steps: dict[str, str]) -> Iterator[_Fault]:
+    for field, risky_step in risky_steps.items():
+        if field in command._places and not has_risk(command, field):
+            what = Message(
+                "rule.flow_too_safe", field=field, value=as_text(getattr(command, field)), step=quoted(risky_step)
+            )
+            yield place_of(command, field), what, Message("hint.flow_derives", field=field)
+
+
+_Owned = tuple[str, Parameter]
+"""A group's name, and one of its options."""
+
+
+def check_groups(index: CommandIndex, manifest: Manifest, knows_all: bool) -> Iterator[Problem]:
+    """A command may hide an option of the application, as it always could, but not one of a group."""
+
+    def above(name: str) -> list[_Owned]:
+        groups = filter(None, map(index.group, groups_above(name)))
+        return [(group.name, option) for group in groups for option in group.options]
+
+    for name, number in index.names.configured.items():
+        group, path = index.group(name), index.suites[number].suite.path
+        assert group is not None
+        outer = [*(("", option) for option in manifest.options), *above(name)]
+        yield from _clashes(group.options, outer, path, of_group=True, may_hide=bool(manifest.wraps))
+        if group.default and knows_all and not index.resolve(f"{name}.{group.default}"):
+            inside = [other.removeprefix(f"{name}.") for other in index if other.startswith(f"{name}.")]
+            what = Message("rule.unknown_default", name=quoted(group.default))
+            yield problem_at(path, place_of(group, "default"), what, did_you_mean(group.default, inside))
+    for name in () if manifest.wraps else index:  # click and argparse let an inner option hide an outer one.
+        if outer := above(name):
+            loaded = index.suite_of(name)
+            yield from _clashes(parameters_of(loaded.commands[name]), outer, loaded.suite.path, of_group=False)
+
+
+def _clashes(
+    own: Iterable[Parameter], outer: Sequence[_Owned], path: Path, of_group: bool, may_hide: bool = False
+) -> Iterator[Problem]:
+    """Groups share `ctx.options`, so their names must differ too. A command's `--no-` form would hide a spelling."""
+    owners = {spelling: (group, option) for group, option in outer for spelling in own_spellings(option_of(option))}
+    owners = {} if may_hide else owners
+    owners |= {option.name: (group, option) for group, option in outer if of_group}
+    for parameter in own:
+        spelled = option_of(parameter)
+        claimed = (*own_spellings(spelled), *([parameter.name] if of_group else spelled.switches))
+        if taken := next(filter(owners.__contains__, claimed), None):
+            group, option = owners[taken]
+            what = Message(
+                "rule.spelling_above", spelling=taken, name=quoted(option.name), group=quoted(group or "app.yaml")
+            )
+            yield problem_at(path, place_of(parameter, "flags", "name"), what)

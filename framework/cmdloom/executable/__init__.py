@@ -1,1 +1,0 @@
-"""Private: the handlers of the `cmdloom` executable."""

@@ -1,1 +1,0 @@
-"""The translator's workflow: `cmdloom i18n`."""

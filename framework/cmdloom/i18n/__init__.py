@@ -1,1 +1,0 @@
-"""Private: catalogs and the choice of language."""

@@ -1,1 +1,0 @@
-"""Private: the frozen records that a spec becomes, and the errors."""

@@ -1,1 +1,0 @@
-"""Private: from words or values to the arguments of one form."""

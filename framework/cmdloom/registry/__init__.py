@@ -1,1 +1,0 @@
-"""Private: an application's suites, names, groups and plugins."""

@@ -1,1 +1,0 @@
-"""Private: preparing a call, running its handler and ending the run."""

@@ -1,0 +1,490 @@
+"""Choosing a reader's language, and looking texts up in its catalogs."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from cmdloom.plan import OWN_LOCALES, StrPath, digest, load, save
+from cmdloom.runtime.messages import PLACEHOLDER, Message, escape_controls, looks_like_key, placeholders, quoted
+
+# Babel knows the usual script of every language, but takes longer to load than a whole run may.
+# Only languages whose script depends on the region need it.
+_USUAL_SCRIPTS = {
+    ("zh", ""): "hans",
+    ("zh", "tw"): "hant",
+    ("zh", "hk"): "hant",
+    ("zh", "mo"): "hant",
+    ("sr", ""): "cyrl",
+    ("sr", "me"): "latn",
+}
+_SCRIPT_MODIFIERS = {"latin": "latn", "cyrillic": "cyrl"}
+
+PSEUDO = "pseudo"
+
+
+class Language(str):
+    """The name of a call's language. It carries the reader's other languages to wherever a text is looked up."""
+
+    tags: tuple[str, ...] = ()
+    """Every language to try, in order, ending with the application's default."""
+
+
+class _Tag(NamedTuple):
+    language: str
+    script: str
+    region: str
+    variant: str
+
+
+@lru_cache(maxsize=256)
+def _parse(tag: str) -> _Tag:
+    name, _, modifier = tag.strip().lower().partition("@")
+    language, *rest = name.partition(".")[0].replace("-", "_").split("_")
+    region = next((part for part in rest if len(part) in (2, 3)), "")
+    script = (
+        next((part for part in rest if len(part) == 4), "")
+        or _SCRIPT_MODIFIERS.get(modifier)
+        or _USUAL_SCRIPTS.get((language, region))
+        or _USUAL_SCRIPTS.get((language, ""), "")
+    )
+    return _Tag(language, script, region, "" if modifier in _SCRIPT_MODIFIERS else modifier)
+
+
+def _serving(tag: str, available: Iterable[str]) -> list[str]:
+    """The available languages that are the same as `tag` and written in the same script, nearest first."""
+    wanted = _parse(tag)
+
+    def serves(name: str) -> bool:
+        offered = _parse(name)
+        same_script = offered.script == wanted.script or not (offered.script and wanted.script)
+        return offered.language == wanted.language and same_script
+
+    def distance(name: str) -> tuple[bool | str, ...]:
+        _, _, region, variant = _parse(name)
+        is_sibling = not _includes(name, tag)
+        return name != tag, is_sibling, variant != wanted.variant, region != wanted.region, bool(region), name
+
+    return sorted(filter(serves, available), key=distance)
+
+
+def _includes(general: str, specific: str) -> bool:
+    """Whether `general` names no other region or variant than `specific`, as `pt` for `pt_BR`."""
+    outer, inner = _parse(general), _parse(specific)
+    return outer.region in ("", inner.region) and outer.variant in ("", inner.variant)
+
+
+def match_language(tag: str, available: Iterable[str]) -> str | None:
+    """The available language nearest to `tag` that is written in the same script."""
+    return next(iter(_serving(tag, available)), None)
+
+
+@lru_cache(maxsize=256)
+def covering_languages(tag: str, available: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that include `tag`, nearest first: `pt_BR`, then `pt`."""
+    return tuple(name for name in _serving(tag, available) if _includes(name, tag))
+
+
+@lru_cache(maxsize=256)
+def search_order(tags: tuple[str, ...], available: tuple[str, ...], source: str, is_complete: bool) -> tuple[str, ...]:
+    """The catalogs to try for a reader. Another region's is used only where the reader's language has no other.
+
+    The `source` language serves all its regions. If it `is_complete`, the search ends there.
+    """
+    names: list[str] = []
+    for tag in (*tags, source):
+        names += covering_languages(tag, available) or _serving(tag, available)[:1]
+        if _serving(tag, [source]):
+            if is_complete:
+                break
+            names += _serving(source, available)[:1]
+    return tuple(dict.fromkeys(names))
+
+
+def is_c_locale(tag: str) -> bool:
+    return _parse(tag).language in ("c", "posix")
+
+
+def wanted_languages(explicit: str | None) -> list[str]:
+    """The tags to try, in order, before the project's default."""
+    environ = os.environ
+    if chosen := explicit or environ.get("CMDLOOM_LANG"):
+        return [chosen]
+    wanted = []
+    locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or _display_language()
+    if locale in ("", "C", "POSIX"):
+        return []
+    for tag in [*environ.get("LANGUAGE", "").split(":"), locale]:
+        if is_c_locale(tag):
+            break
+        if tag:
+            wanted.append(tag)
+    return wanted
+
+
+@cache
+def _display_language() -> str:
+    """Windows stores the user's language in its settings, not in a variable."""
+    if sys.platform == "win32":
+        import ctypes
+        from locale import windows_locale
+
+        return windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage() & 0xFFFF, "")
+    return ""
+
+
+_ACCENTED = str.maketrans("aceinosuyzACEINOSUYZ", "åçéîñöšûýžÅÇÉÎÑÖŠÛÝŽ")
+_PLACEHOLDER = re.compile(r"(\{[^{}\s]+\})")
+_LETTERS_PER_PAD = 3
+
+
+def pseudo_translation(text: str) -> str:
+    """The text accented, longer and in brackets. One that has only placeholders and punctuation stays as it is."""
+    parts = _PLACEHOLDER.split(words := text.strip())
+    letters = sum(char.isalpha() for part in parts[::2] for char in part)
+    if not letters:
+        return text
+    parts[::2] = [part.translate(_ACCENTED) for part in parts[::2]]
+    padding = "~" * (letters // _LETTERS_PER_PAD + 1)
+    return text.replace(words, f"[{''.join(parts)} {' '.join(re.findall('.{1,8}', padding))}]", 1)
+
+
+Entry = str | list[str]
+"""A text, or its plural forms."""
+
+
+def is_number(value: object) -> bool:
+    return hasattr(type(value), "__float__") and not isinstance(value, str)
+
+
+class Table:
+    """The usable entries of one language."""
+
+    def __init__(self, entries: Mapping[str, Entry], plural: str = "0") -> None:
+        self.entries = entries
+        self._plural = plural
+
+    @cached_property
+    def _plural_index(self) -> Callable[[int], int]:
+        from gettext import c2py
+
+        return c2py(self._plural)
+
+    def pick(self, entry: Entry, count: Any) -> str:
+        """The form of `entry` that goes with `count`."""
+        if isinstance(entry, str):
+            return entry
+        if not is_number(count):
+            return entry[0]
+        try:
+            index = self._plural_index(abs(int(count))) if count == int(count) else -1
+            return entry[index]
+        except (ArithmeticError, IndexError, ValueError):
+            return entry[-1]
+
+
+def placeholders_agree(entry: Entry, source: Entry) -> bool:
+    """Whether a translation uses the placeholders of its source; a plural form may leave out `{n}`."""
+    if isinstance(entry, str) and isinstance(source, str) and "{" not in entry and "{" not in source:
+        return True
+    sources = [source] if isinstance(source, str) else source
+    expected = set().union(*map(placeholders, sources))
+    optional = set() if isinstance(source, str) and isinstance(entry, str) else {"n"}
+    forms = [entry] if isinstance(entry, str) else entry
+    return all(placeholders(form) - optional == expected - optional for form in forms)
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    """Replace the placeholders in `text`; the values are inserted literally."""
+    if not values:
+        return text
+    return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
+
+
+class Catalogs:
+    """Looks texts up along the reader's languages."""
+
+    def __init__(
+        self,
+        folder: StrPath | None,
+        warn: Callable[[Message, str], object],
+        domain: str = "messages",
+        default: str = "en",
+    ) -> None:
+        """`warn` reports a broken catalog, in the language given."""
+        self._warn = warn
+        self.folder = None if folder is None else os.fspath(folder)
+        self.domain = domain
+        self.default = default
+        self.fallbacks: tuple[str, ...] = ()
+        """The application's languages for a reader whose own have no entry."""
+        self.source = default
+        """The language of the plain texts, which are their own `msgid`s."""
+        self._tables: dict[str, Table] = {}
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Each language's `.po` file, or else its `.mo` file."""
+        found = {}
+        for language in _listing(self.folder):
+            folder = os.path.join(self.folder or "", language, "LC_MESSAGES")
+            names = {name.lower(): name for name in _listing(folder)}
+            if name := names.get(f"{self.domain}.po") or names.get(f"{self.domain}.mo"):
+                found[language] = os.path.join(folder, name)
+        return found
+
+    def table(self, language: str) -> Table:
+        """The entries of the catalog that serves `language`; none if there is no catalog."""
+        if language in self._tables:
+            return self._tables[language]
+        name = self.serving(language)
+        if name not in self._tables:
+            self._load(name, language)
+        return self._tables[name]
+
+    def serving(self, language: str) -> str:
+        """The folder of the catalog that serves `language`; empty if there is none."""
+        return language if language in self.files else match_language(language, self.files) or ""
+
+    def source_folder(self) -> str:
+        """The default language's folder, if it has one. `en_GB` is a translation of plain texts in `en`."""
+        return next(iter(covering_languages(self.source, tuple(self.files))), "")
+
+    def is_key(self, identifier: str) -> bool:
+        """Whether what a handler passes to `ctx.text` is a key, and not a plain text."""
+        return looks_like_key(identifier) or identifier in self._source_entries()
+
+    def has_plural(self, key: str) -> bool:
+        return isinstance(self.table(self.default).entries.get(key), list)
+
+    def find(self, key: str, language: str, source: Entry | None, count: object = None) -> str | None:
+        """The entry in exactly this language, if it is there and its placeholders are those of `source`."""
+        table = self.table(language)
+        entry = table.entries.get(key)
+        if entry is None or (source is not None and not placeholders_agree(entry, source)):
+            return None
+        return table.pick(entry, count)
+
+    def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
+        """A key's entry in the first of the reader's languages that has a usable one, else the key."""
+        source, tags = self.table(self.default).entries.get(key), self._tags(language)
+        for name in search_order(tags, tuple(self.files), self.default, False):
+            text = self.find(key, name, source, values.get("n"))
+            if text is not None and (not values or values.keys() >= set(PLACEHOLDER.findall(text))):
+                return fill(self.altered(text, tags), values)
+        return key
+
+    def translation(self, identifier: str, source: Entry, language: str | None, values: Mapping[str, object]) -> str:
+        """A plain text in the first of the reader's languages that has it. The source language always does."""
+        tags, own, count = self._tags(language), self.source, values.get("n")
+        available = tuple(self.files) if self.source_folder() else (*self.files, own)
+        names = (name for name in search_order(tags, available, own, True) if name in self.files)
+        text = next(filter(None, (self.find(identifier, name, source, count) for name in names)), None)
+        return fill(self.altered(text or _as_written(source, count), tags), values)
+
+    def _source_entries(self) -> Mapping[str, Entry]:
+        return self.table(name).entries if (name := self.source_folder()) else {}
+
+    def _tags(self, language: str | None) -> tuple[str, ...]:
+        if isinstance(language, Language):
+            return language.tags
+        return self.reader_tags(wanted_languages(language))
+
+    def reader_tags(self, wanted: list[str]) -> tuple[str, ...]:
+        return (*wanted, *self.fallbacks, self.source)
+
+    def is_pseudo(self, tags: tuple[str, ...]) -> bool:
+        return tags[0] == PSEUDO and PSEUDO not in self.files
+
+    def altered(self, text: str, tags: tuple[str, ...]) -> str:
+        """The text as the `pseudo` language shows it, if that is the reader's."""
+        if not self.is_pseudo(tags):
+            return text
+
+        return pseudo_translation(text)
+
+    def _load(self, name: str, language: str) -> None:
+        if not name:
+            self._tables[name] = Table({})
+            return
+        path = self.files[name]
+        try:
+            with open(path, "rb", buffering=0) as file:
+                data: bytes | None = file.read()
+        except OSError:
+            data = None  # `read_entries` retries and reports the error.
+        root, locales = os.path.split(self.folder or "")
+        slot, stamp = f"catalog {locales} {name} {os.path.basename(path)}", digest(data or b"")
+        if data is not None and (cached := load(slot, stamp, root)):
+            self._tables[name] = Table(**cached)
+            return
+        from cmdloom.runtime.gettext_files import CatalogError, read_entries
+
+        try:
+            self._tables[name] = Table(**(entries := read_entries(path, name, data)))
+            if data is not None:
+                save(slot, stamp, entries, root)
+        except CatalogError as error:
+            self._tables[name] = Table({})
+            where = f"{self.files[name]}:{error.line}"
+            self._warn(Message("catalog.broken", where=where, reason=error.reason), language)
+
+
+def _as_written(source: Entry, count: Any) -> str:
+    return source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
+
+
+def _listing(folder: str | None) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith(".")) if folder else []
+    except OSError:
+        return []
+
+
+FRAMEWORK_DOMAIN = "cmdloom"
+
+
+def open_catalogs(folder: StrPath | None, domain: str = "messages", default: str = "en") -> Catalogs:
+    """Catalogs that report a broken file on standard error."""
+    return Catalogs(folder, _report_broken, domain, default)
+
+
+def _report_broken(message: Message, language: str) -> None:
+    Languages().choose(language).warn(message)
+
+
+FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_LOCALES, FRAMEWORK_DOMAIN)
+
+
+class BuiltinCatalogs(Catalogs):
+    """The texts of the built-in commands. A `cmdloom.po` can translate them, as it does the framework's messages."""
+
+    def __init__(self, additions: Catalogs) -> None:
+        super().__init__(OWN_LOCALES, _report_broken)
+        self._additions = additions
+
+    def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
+        tags, source = self._tags(language), self.table("en").entries.get(key)
+        text = _first_entry(key, source, tags, (self._additions, FRAMEWORK_CATALOGS, self), values.get("n"))
+        return key if text is None else fill(self.altered(text, tags), values)
+
+
+def _first_entry(
+    key: str, source: Entry | None, tags: tuple[str, ...], layers: tuple[Catalogs, ...], count: object
+) -> str | None:
+    """The entry in the reader's first language that any of the layers has it in, else in English."""
+    for tag in (*tags, "en"):
+        for catalogs in layers:
+            for name in search_order((), tuple(catalogs.files), tag, True):
+                if (text := catalogs.find(key, name, source, count)) is not None:
+                    return text
+    return None
+
+
+class Languages:
+    """An application's catalogs, its additions to the framework's, and its default language."""
+
+    def __init__(self, locales: str | None = None, default: str = "en") -> None:
+        self.default = default
+        self.catalogs = open_catalogs(locales, default=default)
+        own = locales == FRAMEWORK_CATALOGS.folder
+        self.additions = FRAMEWORK_CATALOGS if own else open_catalogs(locales, FRAMEWORK_DOMAIN)
+        self._suite_languages: dict[str, None] = {}
+
+    def catalogs_of(self, folder: str) -> Catalogs:
+        """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
+        files = open_catalogs(folder).files
+        fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
+        catalogs, own = open_catalogs(folder, default=next(fallbacks, self.default)), self.catalogs
+        catalogs.fallbacks = (*own.fallbacks, self.default)
+        catalogs.source = own.source
+        return catalogs
+
+    def offer_languages_of(self, catalogs: Catalogs) -> None:
+        """Let callers choose the languages of a plugin or a registered suite too."""
+        self._suite_languages = self._suite_languages | dict.fromkeys(catalogs.files)
+
+    @property
+    def of_project(self) -> list[str]:
+        """The project's own languages, the default one first."""
+        default = self.catalogs.source_folder() or self.default
+        return list(dict.fromkeys([default, *self.catalogs.files]))
+
+    @property
+    def available(self) -> list[str]:
+        """Every language that some catalog has, the project's own first."""
+        found = self.of_project
+        for name in (*self.additions.files, *self._suite_languages, *FRAMEWORK_CATALOGS.files):
+            if not match_language(name, found):
+                found.append(name)
+        return found
+
+    def find(self, tag: str) -> str | None:
+        """The available language that serves `tag`."""
+        if self.catalogs.is_pseudo((tag,)):
+            return tag
+        return match_language(tag, self.of_project) or match_language(tag, self.available)
+
+    def choose(self, explicit: str | None = None) -> "Translator":
+        """The translator for the language asked for, or else for the environment's."""
+        if isinstance(explicit, Language):
+            tags = explicit.tags
+        else:
+            tags = self.catalogs.reader_tags(wanted_languages(explicit))
+        language = Language(next(filter(None, map(self.find, tags)), self.default))
+        language.tags = tags
+        return Translator(self, language)
+
+    def warn_if_unknown(self, tag: str | None) -> None:
+        if tag and not is_c_locale(tag) and not self.find(tag):
+            self.choose(tag).warn(Message("language.unknown", name=quoted(tag), names=self.available))
+
+
+class Translator:
+    """Renders the framework's messages in one language."""
+
+    __slots__ = ("language", "languages")
+
+    def __init__(self, languages: Languages, language: Language) -> None:
+        self.languages = languages
+        self.language = language
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return self._text(key, values)
+
+    def render(self, value: object) -> str:
+        """A message, a list of them or any other value, as text."""
+        if isinstance(value, Message):
+            return self._text(value.key, value.values)
+        if isinstance(value, list | tuple):
+            return self("list.separator").join(map(self.render, value))
+        return str(value)
+
+    def warn(self, message: Message | str) -> None:
+        """Write a warning to standard error."""
+        if sys.stderr is not None:
+            print(escape_controls(self("warning", message=message), keep="\n"), file=sys.stderr)
+
+    def _text(self, key: str, values: Mapping[str, object]) -> str:
+        source, tags = FRAMEWORK_CATALOGS.table("en").entries.get(key), self.language.tags
+        text = _first_entry(key, source, tags, (self.languages.additions, FRAMEWORK_CATALOGS), values.get("n"))
+        return key if text is None else self._filled(self.languages.catalogs.altered(text, tags), values)
+
+    def _filled(self, text: str, values: Mapping[str, object]) -> str:
+        words = {name: self.render(value) for name, value in values.items()}
+        for name, value in values.items():
+            if isinstance(value, Message) and words[name] and not text.isascii():
+                text = _spaced(text, f"{{{name}}}", words[name])
+        return fill(text, words)
+
+
+def _spaced(text: str, placeholder: str, words: str) -> str:
+    """A translator can't know whether a nested message starts or ends in Latin letters, which need a space in CJK."""
+    before, found, after = text.partition(placeholder)
+
+    def gap(outer: str, inner: str) -> str:
+        return " " * (outer.isalpha() and outer >= "\u3040" and inner.isascii() and inner != " ")
+
+    return before + gap(before[-1:], words[0]) + found + gap(after[:1], words[-1]) + after if found else text

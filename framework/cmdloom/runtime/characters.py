@@ -1,0 +1,78 @@
+"""Facts about characters: their width in a terminal, their ASCII look-alikes and their encodings."""
+
+import codecs
+from functools import lru_cache
+from unicodedata import category, decimal, normalize
+
+
+def cell_width(text: str) -> int:
+    """The number of terminal cells that `text` fills."""
+    return len(text) if text.isascii() else sum(map(_width_of_character, text))
+
+
+@lru_cache(maxsize=8192)
+def _width_of_character(char: str) -> int:
+    import unicodedata
+
+    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
+
+
+_DASHES = "−ーｰ一ㅡ─━⁃˗➖﹣"
+_BLANKS = "\x85\u115f\u1160\u2800\u3164\uffa0"
+
+
+def ascii_twin(char: str) -> str:
+    """The ASCII character that `char` can be mistaken for, or `char` itself."""
+    if char.isascii():
+        return char
+    if char in _DASHES or category(char) == "Pd":
+        return "-"
+    if char in _BLANKS or category(char) in ("Zs", "Zl", "Zp", "Cf"):
+        return " "
+    if char.isdecimal():
+        return str(decimal(char))
+    if "\ufe50" <= char <= "\uff5e" and len(narrow := normalize("NFKC", char)) == 1 and narrow.isascii():
+        return narrow
+    return {"。": ".", "｡": ".", "・": "/", "･": "/", "∕": "/", "⁄": "/", "∶": ":", "꞉": ":"}.get(char, char)
+
+
+def as_ascii(text: str) -> str:
+    """The text with every look-alike replaced. Its length stays the same."""
+    return text if text.isascii() else "".join(map(ascii_twin, text))
+
+
+def equivalent(text: str, choices: tuple[object, ...], ignore_case: bool) -> str | None:
+    """The one choice that is the same text in another Unicode form, such as NFD or full width."""
+    fold = str.casefold if ignore_case else str
+    for form in ("NFC", "NFKC"):
+        wanted = fold(normalize(form, text))
+        found = [choice for choice in choices if isinstance(choice, str) and fold(normalize(form, choice)) == wanted]
+        if len(found) == 1:
+            return found[0]
+    return None
+
+
+# UTF-32's marks come first, since one of them starts with UTF-16's.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def evident_encoding(data: bytes) -> str | None:
+    """The encoding shown by a byte-order mark or by UTF-16's zero bytes."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    if len(data) > 1 and (data[0] == 0) != (data[1] == 0):
+        return "utf-16-le" if data[0] else "utf-16-be"
+    return None
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,52 @@
+"""Private: `Engine`, through which every front end makes its calls."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from cmdloom.runtime.application import Application, Delegates
+from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.model import Manifest
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.state import ActiveRuns
+
+if TYPE_CHECKING:
+    from cmdloom.runtime.calls import Caller
+    from cmdloom.runtime.preparing import Request
+    from cmdloom.runtime.state import RunState
+
+
+class Engine(Application):
+    """An application that can run its commands."""
+
+    def __init__(
+        self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
+    ) -> None:
+        super().__init__(manifest, languages, modules, delegates)
+        self.runs = ActiveRuns()
+
+    def execute(self, request: "Request", caller: "Caller", uninterruptible: bool = False) -> "RunState":
+        """Start a run. A wrong call or a failed handler ends the run with an error; nothing but Ctrl-C is raised."""
+        return self._start_run(self, self.runs, request, caller, None, uninterruptible)
+
+    @cached_property
+    def _start_run(self) -> "Callable[..., RunState]":
+        """Imported at the first call, since help and Tab make none."""
+        from cmdloom.runtime.preparing import start_run
+
+        return start_run
+
+    def close(self) -> None:
+        """Reject new calls, cancel the runs that allow it, and wait for the handlers."""
+        self.runs.close()
+
+
+class HasEngine(Protocol):
+    """An `App` or a handler's `Context`."""
+
+    @property
+    def _engine(self) -> Engine: ...
+
+
+def engine_of(holder: HasEngine) -> Engine:
+    return holder._engine

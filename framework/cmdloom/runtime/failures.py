@@ -1,0 +1,56 @@
+"""Turning a handler's exception into the error that its caller gets."""
+
+from contextlib import suppress
+
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import CallError, CommandError, SpecError, UsageError, error_text
+from cmdloom.runtime.messages import Message, os_reason
+from cmdloom.runtime.resolver import Secrets
+from cmdloom.runtime.types import is_instance_of
+
+
+class HandlerExit(CommandError):
+    """A handler's `sys.exit(n)`. The command line shows no message for it."""
+
+
+def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> CallError:
+    """The error in the caller's language, and without secrets."""
+    if isinstance(error, CallError):
+        failure = error
+    else:
+        failure = CommandError(_message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1)
+        failure.__cause__ = error
+    text = error_text(failure, say)
+    by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
+    failure.args = (text if by_framework else secrets.mask(text),)
+    return failure
+
+
+def is_cancellation(error: BaseException, was_cancelled: bool) -> bool:
+    """The `CancelledError` of a handler's own task or future is a failure like any other."""
+    if _is_from("asyncio", error):
+        return was_cancelled
+    if was_cancelled or not _is_from("concurrent.futures", error):
+        return _is_from("concurrent.futures", error)
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return not (trace and trace.tb_frame.f_globals.get("__package__") == "concurrent.futures")
+
+
+def _is_from(module: str, error: BaseException) -> bool:
+    return is_instance_of(error, module, "CancelledError")
+
+
+def _message_of(error: BaseException) -> Message | str:
+    if is_cancellation(error, True):
+        return Message("run.task_cancelled")
+    if isinstance(error, SystemExit) and not isinstance(error.code, str):
+        return Message("run.exited", code=error.code or 0)
+    if isinstance(error, OSError) and error.filename is not None and error.filename2 is None:
+        return Message("run.os_error", path=str(error.filename), reason=os_reason(error))
+    if isinstance(error, KeyError):  # Its text is the bare key, which explains nothing.
+        return f"KeyError: {error}"
+    with suppress(Exception):  # Its `__str__` is the author's code too.
+        return str(error) or type(error).__name__
+    return type(error).__name__

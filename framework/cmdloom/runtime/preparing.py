@@ -1,0 +1,332 @@
+"""Starting a run: finding its command, choosing the form, and resolving its arguments, options and scope."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from cmdloom.runtime.application import Application, CommandTree
+from cmdloom.runtime.binding import Binding, GroupBinding
+from cmdloom.runtime.calls import Caller, PreparedCall, Scope
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
+from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.runtime.model import Command, make, parameter_name
+from cmdloom.runtime.parser import ParsedCall, TreeNode
+from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.resolver import ArgumentResolver
+from cmdloom.runtime.state import ActiveRuns, RunState
+from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
+from cmdloom.runtime.types import InvalidValue, check_limits
+
+if TYPE_CHECKING:
+    from cmdloom.runtime.context import Context
+
+
+def prepare_groups(
+    execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: Callable[[Execution], Any]
+) -> tuple[Any, ...]:
+    """The fields of a `PreparedCall` from `options` to `scope`."""
+    app, caller = execution.app, execution.caller
+    outer, around = [], execution.parent
+    while around:
+        outer.append(around.call)
+        around = around.parent
+    values, origins = inherited_options(node, outer)
+    options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
+
+    def context() -> Any:
+        """For the functions of options: it has the options before theirs, but no arguments and no scope."""
+        shared = options, origins, (), None, app.languages.catalogs
+        execution.begin(PreparedCall(None, SignatureIndex(()), {}, (), {}, *shared))
+        return context_of(execution)
+
+    resolve_options(matches, ArgumentResolver(execution.state.secrets), values, origins, context)
+    for _, match in matches:
+        caller.warn_of_deprecated(match.signature.parameters, origins)
+    execution.opens_files = any(match.signature.opens_files for _, match in matches)
+    current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
+    if caller.policy and execution.opens_files:
+        current = execution.with_shared_files
+    return options, origins, node.groups, scope_for(node, caller, current, outer)
+
+
+def option_matches(
+    tree: CommandTree, node: TreeNode, caller: Caller, parsed: ParsedCall | None, outer: Sequence[PreparedCall] = ()
+) -> list[tuple[GroupBinding | None, FormMatch]]:
+    """One for the global options, and one for each group, except those that the `outer` calls have resolved."""
+    given = {parameter_name(str(name)): value for name, value in (caller.options or {}).items()}
+    of_groups = {name for group in node.groups for name in group.signature.by_name}
+    # A group's option may have the name of a global one. Only a program can mean the group's by that name.
+    is_typed = caller.sources.user is not None or caller.program is not None
+    of_framework = {name for name in tree.globals if is_typed or name not in of_groups}
+    resolved = {group.name for call in outer for group in call.groups}
+    found: list[tuple[GroupBinding | None, FormMatch]] = []
+    if not outer:
+        unknown = given.keys() - of_groups - tree.globals.keys()
+        if unknown and (unknown := unknown - tree.all_options.by_name.keys()):
+            found.append(
+                (None, FormMatch(node.shared, Arguments(named={name: given[name] for name in sorted(unknown)})))
+            )
+        named = {name: value for name, value in given.items() if name in of_framework}
+        found.append((None, FormMatch(tree.global_signature, Arguments(named=named))))
+    for group in (group for group in node.groups if group.name not in resolved):
+        signature, sources = group.signature, caller.sources
+        named = {name: value for name, value in given.items() if name in signature.by_name and name not in of_framework}
+        named |= parsed.values_for(signature) if parsed and group.name else {}
+        if caller.config:
+            sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
+        found.append((group, FormMatch(signature, Arguments(named=named), sources)))
+    for group, match in found:
+        match.is_typed = is_typed or bool(parsed and group and group.name)
+    return found
+
+
+def inherited_options(node: TreeNode, outer: Sequence[PreparedCall]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values and origins that a nested call starts with. `outer` has the calls around it, the nearest first."""
+    if not outer:
+        return {}, {}
+    values, origins = dict(outer[0].options), dict(outer[0].option_origins)
+    for group in node.groups:  # A call in between may belong to another group, with options of the same names.
+        owner = next((call for call in outer if any(each.name == group.name for each in call.groups)), None)
+        for name in group.signature.by_name:
+            origins.pop(name, None)
+            if owner and name in owner.options:
+                values[name], origins[name] = owner.options[name], owner.option_origins.get(name, DEFAULT.origin)
+    return values, origins
+
+
+def resolve_options(
+    matches: list[tuple[GroupBinding | None, FormMatch]],
+    resolver: ArgumentResolver,
+    values: dict[str, Any],
+    origins: dict[str, str],
+    context: Callable[[], Any],
+) -> None:
+    """Add each option's value and origin."""
+    for group, match in matches:
+        if not match.fits:
+            from cmdloom.runtime.mismatch import explain_mismatch
+
+            raise UsageError(explain_mismatch([match]))
+        origins |= dict.fromkeys(match.values, match.origin)
+        resolver.resolve(match, values, origins)
+        if group and not match.signature.is_simple:
+            resolver.finish(match, values, origins, group.helpers, context)
+
+
+def scope_for(
+    node: TreeNode, caller: Caller, options: Callable[[], Mapping[str, Any]], outer: Sequence[PreparedCall] = ()
+) -> Scope | None:
+    """The scope of the nearest group that has one, not yet opened. A caller's own replaces the application's."""
+    shared = {each.group: each for call in outer if call.scope for each in call.scope.lineage()}
+    scope = None
+    for group in node.groups:
+        if group.name in shared:
+            scope = shared[group.name]
+        elif group.group.scope and (group.name or caller.scope is None):
+            parent = scope.get if scope else lambda: caller.scope
+            scope = Scope(partial(group.call_scope, options, caller.policy is not None, parent), group.name, scope)
+            scope = caller.policy.share(scope) if caller.policy else scope
+    return scope
+
+
+Request = tuple[str, Arguments] | ParsedCall | str
+"""A command's name with arguments, parsed words, or a line."""
+
+
+def prepare(execution: Execution, request: Request, context_of: Callable[[Execution], Any]) -> Command:
+    """Give the execution its `call`, or raise `UsageError` or `SpecError`."""
+    app, caller, outer = execution.app, execution.caller, execution.parent
+    tree, policy = app.tree, caller.policy
+    parsed = tree.parse_line(request) if isinstance(request, str) else request if type(request) is ParsedCall else None
+    node = parsed.node if parsed else tree.require(str(request[0] or ""))
+    if (command := node.command) is None:
+        raise tree.index.no_command(node.name, parsed.unknown if parsed else None)
+    if policy:
+        policy.reach(tree.index, node.name, nested=outer is not None)
+    loaded = node.suite
+    if loaded.bindings is None or loaded.functions.problems:
+        app.raise_problems(loaded.bind(), caller.language)
+    if parsed and parsed.shared and (mistake := parsed.mistake):
+        raise mistake
+    if caller.config and not node.ignores_options:
+        caller.config.check(node, is_nested=outer is not None)
+    if outer or caller.options or node.groups:
+        shared = prepare_groups(execution, node, parsed, context_of)
+    else:
+        shared = tree.global_defaults, NO_NAMES, (), None
+    binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
+    if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
+        _check_typing(parsed, match)
+    if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
+        admit(command, execution)  # See `memory/unsaved.py`, which is above this layer.
+    signature = match.signature
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    call = make(PreparedCall, (binding, signature, values, match.rest, origins, *shared, loaded.catalogs))
+    execution.begin(call)
+    resolver = ArgumentResolver(execution.state.secrets, policy.paths(outer is not None) if policy else None)
+    resolver.resolve(match, values, origins, command.exclusive)
+    if not signature.is_simple:
+        resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
+        if not outer:
+            caller.warn_of_deprecated(signature.parameters, origins)
+    if command.deprecated and not outer:
+        text = command.deprecated.get(caller.say.language)
+        caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
+    return command
+
+
+def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
+    """Catch an option that was read as a value."""
+    tokens = (*parsed.shared, *match.tokens)
+    if "".join(parsed.words).isascii() and not any(map(is_doubtful, tokens)):
+        return
+    from cmdloom.runtime.mismatch import disguised_option, swallowed_option
+
+    options = {**parsed.node.shared.options, **match.signature.options}
+    if reason := disguised_option(parsed.words, match.tokens, parsed.shared, options):
+        raise UsageError(reason)
+    if reason := swallowed_option(parsed.words, tokens, options):
+        raise UsageError(reason)
+
+
+def _choose(
+    node: TreeNode, bindings: Sequence[Binding], parsed: ParsedCall | None, request: Any, execution: Execution
+) -> tuple[Binding, FormMatch]:
+    caller, nested = execution.caller, execution.parent is not None
+    sources = caller.sources
+    if caller.config and not nested:
+        sources = sources_of_command(caller, node, [each.signature for each in bindings])
+    if caller.policy and not nested:  # It is given values by name, never words.
+        signatures = [each.signature for each in bindings]
+        chosen = caller.policy.choose(signatures, request[1], sources)
+        return bindings[signatures.index(chosen.signature)], chosen
+    matches: list[FormMatch] = []
+    for binding in bindings:
+        arguments = make(Arguments, ((), NO_NAMES, parsed.forms[len(matches)])) if parsed else request[1]
+        matches.append(match := FormMatch(binding.signature, arguments, sources))
+        if len(bindings) == 1 and match.fits:
+            return binding, match
+    if best := best_fit(matches):
+        return bindings[matches.index(best)], best
+    raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
+
+
+def sources_of_command(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
+    """The caller's, with the configuration files."""
+    if not caller.config or node.ignores_options:
+        return caller.sources
+    # A file may supply only what every form requires, so that it never decides between them.
+    required = set.intersection(*({p.name for p in each.required} for each in signatures))
+    return caller.sources.with_files(caller.config.sources(node.name, required))
+
+
+def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None:
+    """Raise the `UsageError` that the specs alone show, so that it needn't wait for the handlers to be imported."""
+    node, command = parsed.node, parsed.node.command
+    if command is None or command.uses_memory or any(signature.is_free for signature in node.signatures):
+        return  # Its parameters depend on what it is bound to.
+    if caller.config and not node.ignores_options:  # A mistyped key may be why an option is missing.
+        caller.config.check(node, is_nested=False)
+    matches = parsed.matches(sources_of_command(caller, node, node.signatures))
+    if (best := best_fit(matches)) is None:
+        raise _usage_error(index, caller, False, node, matches, parsed)
+    try:
+        for name, value in best.values.items():
+            if value is not None:
+                check_limits(value, best.signature.by_name[name], name)
+    except InvalidValue as invalid:
+        raise UsageError(best.explain(invalid)) from None
+
+
+def _usage_error(
+    index: CommandIndex,
+    caller: Caller,
+    nested: bool,
+    node: TreeNode,
+    matches: Sequence[FormMatch],
+    parsed: ParsedCall | None,
+) -> UsageError:
+    from cmdloom.runtime.mismatch import closest, disguised_option, explain_mismatch
+    from cmdloom.runtime.usage import usage_block, usage_line
+
+    say, shared, nearest = caller.say, node.shared.options, closest(matches)
+    invocation = "/" + node.name if nested else caller.invocation(node.name)
+    signatures = (None if match.signature.is_free else match.signature.parameters for match in matches)
+    usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
+    accepted = shared if caller.program else node.in_lines
+    flags = [flag for flag, option in accepted.items() if flag in own_spellings(option) and not option.parameter.hidden]
+    disguised = parsed and disguised_option(parsed.words, nearest.tokens, (), {**shared, **nearest.signature.options})
+    reason, hint = disguised or explain_mismatch(matches, flags), None
+    if caller.program is None and any(kind == "option" and flag in shared for kind, flag in nearest.misplaced[:1]):
+        hint = Message("hint.not_in_a_line")
+    elif parsed and parsed.defaulted_from and parsed.rest:  # The first word may be a mistyped command.
+        hint = did_you_mean(parsed.rest[0], index.children(parsed.defaulted_from.name))
+    return UsageError(f"{say.render(hinted(reason, hint and Message('sentence.hint', text=hint)))}\n{usage}")
+
+
+def start_run(
+    app: Application,
+    runs: ActiveRuns,
+    request: Request,
+    caller: Caller,
+    parent: Execution | None,
+    uninterruptible: bool = False,
+) -> RunState:
+    state = RunState(parent.state if parent else None, uninterruptible)
+    execution = Execution(app, runs, caller, state, parent)
+    runs.add(state, caller)
+    try:
+        if runs.is_closed and not parent:
+            raise UsageError(Message("call.closed"))
+        if caller.policy and not parent:
+            state.secrets = caller.policy.secrets()
+        command = prepare(execution, request, _context_of)
+        call = execution.call
+        binding = call.binding
+        assert binding is not None
+        form = state.form = binding.form
+        state.takes_ctx = binding.takes_ctx
+        if caller.policy:
+            caller.policy.admit(command, call, state)
+        elif command.flow and caller.agent:  # It may show the results of its steps to a model.
+            from cmdloom.runtime.secrets import DeclaredSecrets
+
+            state.secrets.add(DeclaredSecrets(app.tree).values(caller.options or {}, caller.config))
+        if form.is_async:
+            state.off_thread = True
+        for watch in runs.watchers:
+            watch(state)
+        if caller.watch:
+            caller.watch(state)
+        ctx = _context_of(execution) if binding.takes_ctx else None
+        if form.is_async:
+            runs.start_thread(state, caller, partial(execution.work, binding, ctx), caller.may_abandon)
+            return state
+    except BaseException as error:
+        execution.abort(error)
+    else:
+        execution.work(binding, ctx)
+    return state
+
+
+@contextmanager
+def context_for(app: Application, runs: ActiveRuns, caller: Caller, call: PreparedCall) -> Iterator["Context"]:
+    """A `ctx` for a call that is not run, such as one that Tab completes."""
+    execution = Execution(app, runs, caller, RunState(), None)
+    execution.begin(call)
+    try:
+        yield _context_of(execution)
+    finally:
+        if call.scope:
+            call.scope.release()
+
+
+def _context_of(execution: Execution) -> "Context":
+    from cmdloom.runtime.context import Context
+
+    return Context(execution, start_run)

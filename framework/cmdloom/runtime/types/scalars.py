@@ -1,0 +1,173 @@
+"""Text, numbers, booleans, enums and `any`."""
+
+import re
+from enum import Enum
+from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
+
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import Parameter
+from cmdloom.runtime.types import (
+    CONVERTED,
+    ENUM,
+    EXACT,
+    UNTYPED,
+    Converted,
+    JsonType,
+    Schema,
+    as_text,
+    ascii_spelling,
+    declared_spelling,
+    is_among,
+    listed,
+)
+
+BOOLEAN_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+SHORTHANDS: dict[str, dict[str, Any]] = {
+    "flag": {"type": "boolean", "option": True, "default": False},
+    "count": {"type": "integer", "option": True, "default": 0, "counted": True},
+}
+"""Type names that stand for several fields of a parameter."""
+
+_INTEGER = r"([+-]?[0-9]{1,4000})(?:\.0*)?"
+_WITH_BASE = r"(?i)[+-]?0(x[0-9a-f]{1,1000}|o[0-7]{1,1000}|b[01]{1,1000})"
+_SHORT_BOOLEANS = {"1": "true", "t": "true", "y": "true", "0": "false", "f": "false", "n": "false"}
+_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+class StringType(JsonType):
+    name = "string"
+    spec_fields = ("min", "max", "pattern")
+    range_unit = "characters"
+    is_text = True
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        if not isinstance(value, str):
+            return None
+        if parameter.allowed and not is_among(value, parameter.allowed):
+            return declared_spelling(value, parameter.allowed, parameter.ignore_case) or value, EXACT
+        return value, EXACT
+
+
+class NumberType(JsonType):
+    name = "number"
+    python_type: type = float
+    sample = "7.5"
+    placeholder_words: tuple[str, ...] = ("N", "NUM", "FLOAT", "SECONDS")
+    json_schema: ClassVar[Schema] = {"type": "number"}
+    spec_fields = ("min", "max")
+    includes: tuple[str, ...] = ("integer",)
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        if isinstance(value, str):
+            value = _decimal_spelling(value)
+            if not re.fullmatch(_NUMBER, value):
+                return None
+        elif not _is_real(value):
+            return None
+        try:
+            number = float(cast("str | SupportsFloat", value))
+        except (OverflowError, ValueError):
+            return None
+        return (number, EXACT if isinstance(value, float) else CONVERTED) if abs(number) < float("inf") else None
+
+    def hint(self, text: str) -> Message | None:
+        has_comma = re.fullmatch(r"[+-]?[0-9][0-9.]*[,，][0-9,.]+", ascii_spelling(text))
+        return Message("hint.comma_in_number") if has_comma else None
+
+
+class IntegerType(NumberType):
+    name = "integer"
+    python_type = int
+    sample = "7"
+    placeholder_words = ("N", "INT", "NUM", "NUMBER", "COUNT")
+    json_schema: ClassVar[Schema] = {"type": "integer"}
+    includes = ()
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        if isinstance(value, str):
+            if len(value) < 20 and value.isdigit() and value.isascii():
+                return int(value), CONVERTED
+            found = re.fullmatch(_INTEGER, _decimal_spelling(value))
+            return (int(found[1]), CONVERTED) if found else None
+        if isinstance(value, int) and not isinstance(value, bool):
+            return value, EXACT
+        number = super().convert(value, parameter, name)
+        if number is None or not number[0].is_integer():
+            return None
+        whole = int(cast(SupportsInt, value))
+        return (whole, CONVERTED) if whole == value else None
+
+
+class BooleanType(JsonType):
+    name = "boolean"
+    python_type = bool
+    sample = "true"
+    json_schema: ClassVar[Schema] = {"type": "boolean"}
+    suggestions = ("true", "false")
+    prompt_hint = "y/n"
+    is_boolean = True
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        if not isinstance(value, str):
+            return (value, EXACT) if isinstance(value, bool) else None
+        word = ascii_spelling(value).lower()
+        if parameter.bare:  # An option that is declared to take a word also takes `1`, `0`, `y` and `n`.
+            word = _SHORT_BOOLEANS.get(word, word)
+        return (BOOLEAN_WORDS[word], CONVERTED) if word in BOOLEAN_WORDS else None
+
+    def from_variable(self, text: str, parameter: Parameter) -> str:
+        return _SHORT_BOOLEANS.get(ascii_spelling(text).lower(), text)
+
+    def from_answer(self, answer: str) -> str:
+        return _SHORT_BOOLEANS.get(ascii_spelling(answer).lower(), answer)
+
+
+class EnumType(JsonType):
+    """Shared by all enums: the values are on the parameter."""
+
+    name = ENUM
+    is_text = True
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        members = parameter.enum or ()
+        if isinstance(value, Enum):
+            word = next((word for word in (str(value.value), value.name) if word in members), None)
+            return None if word is None else (word, EXACT)
+        if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
+            return str(value), CONVERTED
+        if isinstance(value, str) and not is_among(value, members):
+            value = declared_spelling(value, members, parameter.ignore_case)
+        return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
+
+    def label(self, parameter: Parameter) -> Message:
+        return Message("type.choice")
+
+    def expected(self, parameter: Parameter) -> Message:
+        return Message("expected.one_of", values=listed(parameter.enum or ()))
+
+
+class AnyType(JsonType):
+    name = "any"
+    python_type = object
+    json_schema: ClassVar[Schema] = {}
+    is_untyped = True
+    validates_results = False
+
+    def convert(self, value: object, parameter: Parameter, name: str) -> Converted:
+        return value, UNTYPED
+
+
+def _decimal_spelling(text: str) -> str:
+    """Such as `16` for `0x10` or `１６`."""
+    text = ascii_spelling(text)
+    return str(int(text, 0)) if re.fullmatch(_WITH_BASE, text) else text
+
+
+def _is_real(value: object) -> bool:
+    """Also true of a `Decimal`, a `Fraction` and NumPy's numbers, which a Python caller may pass."""
+    if isinstance(value, int | float):
+        return not isinstance(value, bool)
+    from decimal import Decimal
+    from numbers import Real
+
+    return isinstance(value, Real | Decimal)

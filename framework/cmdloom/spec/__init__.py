@@ -1,1 +1,0 @@
-"""Private: from YAML to the model."""

@@ -1,0 +1,186 @@
+"""Private: writing files safely, keeping the cache small, and unpacking a zipapp."""
+
+import atexit
+import os
+import re
+import shutil
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+from threading import Lock
+from zlib import crc32
+
+from cmdloom.plan import COMPILED_FOLDER, cache_folder, digest_of, is_ours
+
+_WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
+
+
+def replace_file(path: Path | str, data: bytes, follow_link: bool = True, mode: int = 0o666) -> None:
+    """Write beside the file, then swap. The file keeps its permissions and, where possible, its owner."""
+    path = Path(os.path.realpath(path) if follow_link else path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = draft_beside(path)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+        swap(draft, path)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f".cmdloom-{os.urandom(8).hex()}.tmp")
+
+
+def swap(draft: Path, path: Path) -> None:
+    if os.name == "nt":
+        # No file can be replaced while a reader or a virus scanner has it open, nor a read-only one at all.
+        for pause in _WINDOWS_PAUSES:
+            with suppress(PermissionError):
+                return os.replace(draft, path)
+            time.sleep(pause)
+    else:
+        with suppress(FileNotFoundError):
+            old = path.stat()
+            if sys.platform != "win32":
+                with suppress(OSError):
+                    os.chown(draft, old.st_uid, old.st_gid)
+            draft.chmod(old.st_mode)
+    os.replace(draft, path)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for other processes that change this file. The file itself can't hold the lock, since it is replaced."""
+    folder = Path(os.path.realpath(path)).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        import msvcrt
+        import tempfile
+
+        with open(Path(tempfile.gettempdir(), "cmdloom.lock"), "ab") as file:
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+            try:
+                yield
+            finally:
+                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def create_files(folder: Path, files: Mapping[Path, str]) -> None:
+    """Create all of these new text files below `folder`, or leave nothing behind."""
+    made: list[Path] = []
+    try:
+        for name, text in files.items():
+            path = folder / name
+            for parent in reversed(path.parents):
+                if not parent.is_dir():
+                    parent.mkdir()
+                    made.append(parent)
+            with path.open("x", encoding="utf-8", newline="\n") as file:
+                made.append(path)
+                file.write(text)
+    except BaseException as error:
+        for each in reversed(made):
+            with suppress(OSError):
+                each.rmdir() if each.is_dir() else each.unlink()
+        if isinstance(error, OSError) and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
+# The second pattern is a temporary file left by a killed process.
+OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.json|\.cmdloom-[0-9a-f]{16}\.tmp")
+_KEPT_SHARE = 0.75
+
+_lock = Lock()
+_left: dict[str, tuple[float, float]] = {}
+"""For each folder, the bytes and the files that this process may write before it rescans."""
+
+
+def make_room(folder: str, size: int, most_bytes: int, most_files: int) -> bool:
+    """Remove the oldest files as needed for one more of this size; False if it is too large to keep."""
+    if size > most_bytes * (1 - _KEPT_SHARE):
+        return False
+    with _lock:
+        room, files = _left.get(folder, (0, 0))
+        if size > room or files < 1:
+            room, files = _trimmed(folder, most_bytes, most_files)
+        _left[folder] = room - size, files - 1
+    return True
+
+
+def _trimmed(folder: str, most_bytes: int, most_files: int) -> tuple[float, float]:
+    found = []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):  # Another process may be trimming too.
+                if OWN_FILE.fullmatch(entry.name):
+                    status = entry.stat(follow_symlinks=False)
+                    found.append((status.st_mtime_ns, status.st_size, entry.path))
+    found.sort(reverse=True)
+    total = sum(size for _, size, _ in found)
+    while total > most_bytes * _KEPT_SHARE or len(found) > most_files * _KEPT_SHARE:
+        _, size, path = found.pop()
+        total -= size
+        with suppress(OSError):
+            os.unlink(path)
+    return most_bytes * (1 - _KEPT_SHARE), most_files * (1 - _KEPT_SHARE)
+
+
+def unpacked(location: str, data_folders: Sequence[str]) -> str:
+    """A copy on disk of a folder in a zip file; any other path as it is. `data_folders` are those of a project."""
+    folder, data_folders = Path(location), (*data_folders, COMPILED_FOLDER)
+    archive = next((path for path in (folder, *folder.parents) if os.path.isfile(path)), None)
+    if archive is None or not zipfile.is_zipfile(archive):
+        return location
+    top, inner = copy_of(str(archive)), folder.relative_to(archive).parts
+    with zipfile.ZipFile(archive) as opened:
+        wanted = {top / each.filename: each for each in opened.infolist() if _is_needed(each, inner, data_folders)}
+        for path, member in wanted.items():
+            if not (path.is_file() and crc32(path.read_bytes()) == member.CRC):
+                replace_file(path, opened.read(member), follow_link=False)
+    for path in [path for name in data_folders for path in top.joinpath(*inner, name).rglob("*")]:
+        if path not in wanted and path.is_file():  # From an earlier archive with the same path.
+            path.unlink(missing_ok=True)
+    return str(top.joinpath(*inner))
+
+
+@cache
+def copy_of(archive: str) -> Path:
+    """The folder that an archive is unpacked into."""
+    with suppress(OSError):
+        folder = Path(cache_folder(), f"cmdloom-zip-{digest_of(archive)}").resolve()
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if is_ours(folder.stat()) and os.access(folder, os.W_OK):
+            return folder
+    temporary = tempfile.mkdtemp(prefix="cmdloom-zip-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return Path(temporary).resolve()
+
+
+def _is_needed(member: zipfile.ZipInfo, inner: tuple[str, ...], data_folders: Sequence[str]) -> bool:
+    """The top of an archive may also hold all the libraries, which stay in it."""
+    parts = PurePosixPath(member.filename).parts
+    if member.is_dir() or ".." in parts or member.filename.startswith("/") or {"\\", ":"} & set(member.filename):
+        return False
+    if not inner:
+        return len(parts) == 1 or parts[0] in data_folders
+    return parts[: len(inner)] == inner or (parts[-1] == "__init__.py" and parts[:-1] == inner[: len(parts) - 1])

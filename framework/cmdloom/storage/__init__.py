@@ -1,1 +1,0 @@
-"""Private: writing files safely, the cache, and compiled specs."""

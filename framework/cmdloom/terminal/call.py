@@ -1,0 +1,304 @@
+"""One run in a terminal: start, Ctrl-C, output and exit code."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from json import JSONDecodeError
+from signal import SIGINT
+from threading import Event, Lock, Thread, main_thread
+from time import monotonic
+from typing import TYPE_CHECKING, Any, TextIO
+
+from cmdloom.runtime import signals
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import (
+    EXIT_FAILED,
+    EXIT_PIPE_CLOSED,
+    EXIT_STOPPED,
+    EXIT_USAGE,
+    CallError,
+    SpecError,
+    UsageError,
+    describe_exception,
+)
+from cmdloom.runtime.failures import HandlerExit, as_call_error
+from cmdloom.runtime.matching import sources_for
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import Parameter, replace
+from cmdloom.runtime.parser import ParsedCall
+from cmdloom.runtime.preparing import check_words
+from cmdloom.runtime.signals import GRACE_SECONDS, Stopper
+from cmdloom.runtime.state import RunState, call_logged
+from cmdloom.terminal.console import Terminal, discard_output, flush_error, is_terminal, reader_has_left, tell
+from cmdloom.terminal.output import Output
+
+if TYPE_CHECKING:
+    from cmdloom.terminal.progress import Progress
+
+
+def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
+    """None where there is no memory command or flow. Neither the file nor the model is touched before its first use."""
+    if not engine.index.names.with_memory:
+        return None
+    from cmdloom.memory.agent import UnsavedAgent, agent_with_file
+
+    model = None
+    if settings.get("model"):
+        from cmdloom.agents.runner.client import ModelClient
+        from cmdloom.agents.runner.endpoint import key_in
+
+        model = ModelClient(settings["model"], settings.get("base_url"), api_key=key_in(settings.get("api_key_env")))
+    return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(model)
+
+
+_POLL_SECONDS = 0.01
+_LOCK_SECONDS = 0.1
+_QUIET_SECONDS = GRACE_SECONDS + 0.5
+
+
+class Interrupts:
+    def __init__(self, notify: Callable[[Message], None], is_busy: Callable[[], bool]) -> None:
+        self.asked_at: float | None = None
+        """When a stop was first asked for."""
+        self._notify = notify
+        self._is_busy = is_busy
+        self._state: RunState | None = None
+        self._stopper: Stopper | None = None
+        self._helpers: list[Thread] = []
+        self._ended = Event()
+
+    def watch(self, state: RunState) -> None:
+        if self._state is None:
+            self._state = state
+            state.needs_main_thread = signals.is_handling()
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        with signals.handling(self._handle):
+            try:
+                yield
+            finally:
+                self._ended.set()
+                if self._stopper:
+                    self._stopper.close()
+                for helper in self._helpers:
+                    helper.join()  # The `on_cancel` callbacks are part of cleaning up.
+
+    def _handle(self, number: int) -> None:
+        state = self._state
+        if state is None or not self._is_busy():
+            raise KeyboardInterrupt
+        if state.uninterruptible and number == SIGINT:
+            self._aside(lambda: self._notify(Message("run.cannot_stop")))
+        if self.asked_at is None:
+            self._begin_stopping(state, number)
+        elif monotonic() - self.asked_at > GRACE_SECONDS and not (state.uninterruptible or state.is_committing):
+            raise KeyboardInterrupt  # Not sooner, since a key bounces and some programs forward a signal twice.
+
+    def _begin_stopping(self, state: RunState, number: int) -> None:
+        self.asked_at, frame = monotonic(), signals.interrupted_frame()
+        state.cancel_requested = True
+        if not state.is_finishing:
+            self._helpers.append(self._aside(state.cancel))
+        stopper = self._stopper = Stopper(state.running)
+        self._helpers.append(self._aside(lambda: self._supervise(stopper, state, number), timeout=0))
+        stopper.stop_main(frame)
+
+    def _aside(self, action: Callable[[], object], timeout: float = _LOCK_SECONDS) -> Thread:
+        """Act on another thread, since the code that the signal interrupted may hold the lock that is needed."""
+        thread = Thread(target=action, name="cmdloom-interrupt", daemon=True)
+        thread.start()
+        thread.join(timeout)
+        return thread
+
+    def _supervise(self, stopper: Stopper, state: RunState, number: int) -> None:
+        """Stop each handler when it is due, and explain a long wait after Ctrl-C."""
+        quiet_since, has_told = monotonic(), number != SIGINT
+        while not self._ended.wait(_POLL_SECONDS):
+            stopper.stop_threads()
+            if stopper.is_blocked():
+                return signals.call_on_main(lambda: signals.interrupt(number), number)
+            if stopper.is_main_due(sys._current_frames().get(main_thread().ident or 0)):
+                signals.call_on_main(lambda: stopper.stop_main(signals.interrupted_frame()), number)
+            if state.uninterruptible:
+                quiet_since = monotonic()
+            elif not has_told and monotonic() - quiet_since > _QUIET_SECONDS:
+                has_told = True
+                self._notify(Message("run.waiting"))
+
+
+_LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError, LookupError, NameError, TypeError)
+_LAST_WRITE_SECONDS = 0.5
+"""How long a stopped command waits for a reader to take the end of its output."""
+
+
+class TerminalCall:
+    """Makes one call for `caller`, with the terminal's prompts and output."""
+
+    def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True, reserved: TextIO | None = None) -> None:
+        """`reserved` is the stream for the result, if `sys.stdout` is diverted."""
+        settings = engine.tree.global_values(caller.options or {})
+        self._engine = engine
+        self._debug = settings.get("debug", False)
+        self._state: RunState | None = None
+        self._output = Output(settings.get("output", "text"), settings.get("query"), caller.say, self._returns)
+        self._output.reserved = reserved
+        self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
+        self._caller = replace(
+            caller,
+            sources=sources_for(self._terminal),
+            confirm=self._terminal.confirm,
+            on_item=self._output.item,
+            after_items=self._output.flush_items,
+            watch=self._watch,
+            may_abandon=True,
+            agent=caller.agent or agent_for(engine, settings),
+        )
+        self._interrupts = Interrupts(self._terminal.tell, lambda: bool(engine.runs.of(self._caller)))
+        self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
+        self._progress: Progress | None = None
+        self._is_read_only = False
+        self._concluding = Lock()
+        self._exit_code: int | None = None
+
+    def refuse(self, parsed: ParsedCall) -> int | None:
+        """Report a mistake in the words, if the specs alone show one, and give its exit code."""
+        try:
+            check_words(self._engine.index, parsed, self._caller)
+        except UsageError as error:
+            state = RunState()
+            return self._failed(as_call_error(error, self._caller.say, state.secrets), state)
+        return None
+
+    def run(self, parsed: ParsedCall) -> int:
+        try:
+            with self._interrupts.active():
+                state = self._answered(parsed)
+                code = self._conclude_once(state)
+                self._engine.runs.wait_until_idle(self._caller)
+                return self._stopped() if self._interrupts.asked_at and not state.cancelled else code
+        except KeyboardInterrupt as stop:
+            if self._caller.program or signals.is_ending():  # The process ends, so no handler will get to it.
+                for state in self._engine.runs.of(self._caller):
+                    if state.leave_scope:
+                        call_logged(partial(state.leave_scope, stop))
+            return self._stopped()
+
+    def _answered(self, parsed: ParsedCall) -> RunState:
+        self._is_read_only = bool(parsed.node.command and parsed.node.command.read_only)
+        try:
+            state = self._engine.execute(parsed, self._caller)
+            state.wait()
+            return state
+        finally:
+            if self._progress:
+                self._progress.end()
+
+    def _returns(self) -> Parameter | None:
+        return self._state.form.returns if self._state and self._state.form else None
+
+    def _watch(self, state: RunState) -> None:
+        self._state = self._state or state
+        self._interrupts.watch(state)
+        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async):
+            from cmdloom.terminal.progress import Progress
+
+            self._progress = Progress(self._caller.say)
+            self._terminal.uncovered = self._progress.uncovered
+            self._output.reserved = self._output.reserved and self._progress.above(self._output.reserved)
+        if self._progress:
+            self._progress.watch(state)
+        if state.is_async and not state.parent:  # After `set_return` its handler may go on, and occupy this thread.
+            state.on_done(lambda: state.cancelled or state.is_finishing or self._conclude_once(state))
+
+    def _conclude_once(self, state: RunState) -> int:
+        with self._concluding:
+            if self._exit_code is None:
+                if self._progress:
+                    self._progress.end()
+                self._exit_code = self._conclude(state)
+            return self._exit_code
+
+    def _conclude(self, state: RunState) -> int:
+        if state.cancelled:
+            self._engine.runs.wait_until_idle(self._caller)
+            return self._stopped()
+        output, say = self._output, self._caller.say
+        if state.error and reader_has_left(_root_cause(state.error), output.stream()):
+            return self._cut_short()
+        if state.error:
+            self._end_unfinished_items()
+            return self._failed(state.error, state)
+        try:
+            if state.yielded != ():
+                output.end_items(is_complete=True)
+            elif not state.streamed:
+                output.result(state.value)
+        except Exception as error:
+            has_left = reader_has_left(error, output.stream())
+            if isinstance(error, OSError):
+                discard_output(output.stream())
+            if not has_left:
+                tell(self._error_line(say("output.failed", reason=describe_exception(error))))
+                return EXIT_FAILED
+        if output.fault:
+            tell(self._error_line(state.secrets.mask(say.render(output.fault))))
+            return EXIT_FAILED
+        return state.exit_code or (EXIT_USAGE if self._terminal.left_unanswered else 0)
+
+    def _end_unfinished_items(self) -> None:
+        """Complete the document of a generator that failed or was stopped."""
+        if (stream := self._output.reserved) and self._state and self._state.yielded != ():
+            try:
+                self._output.end_items(is_complete=False)
+            except (OSError, ValueError):  # The run's own failure is the one to report.
+                discard_output(stream)
+
+    def _stopped(self) -> int:
+        writer = Thread(target=self._end_unfinished_items, name="cmdloom-output", daemon=True)
+        writer.start()
+        writer.join(_LAST_WRITE_SECONDS)
+        after_echo = "\n" if is_terminal(sys.stderr) else ""  # The terminal has written `^C`.
+        tell(after_echo + self._caller.say("run.stopped"))
+        return EXIT_STOPPED
+
+    def _cut_short(self) -> int:
+        discard_output(self._output.stream())
+        if self._is_read_only:
+            return 0
+        tell(self._error_line(self._caller.say("run.pipe_closed")))
+        return EXIT_PIPE_CLOSED
+
+    def _failed(self, error: CallError, state: RunState) -> int:
+        if isinstance(error, HandlerExit):
+            return error.exit_code
+        flush_error()  # If the output is what failed, this message is the only one.
+        if isinstance(error.__cause__, SpecError):
+            tell(str(error.__cause__))
+            return error.exit_code
+        if self._debug:
+            from traceback import format_exception
+
+            tell(state.secrets.mask("".join(format_exception(error.__cause__ or error))).rstrip())
+        if "click" in sys.modules:
+            from cmdloom.terminal.click_errors import as_click_means
+
+            error = as_click_means(error, self._caller.say, state.secrets)
+        if str(error):
+            tell(self._error_line(str(error)))
+        option = None if self._debug else self._engine.tree.global_spelling("debug")
+        if option and isinstance(error.__cause__, _LIKELY_BUGS) and is_terminal(sys.stderr):
+            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__).replace("--debug", option))
+        return error.exit_code
+
+    def _error_line(self, message: str) -> str:
+        return self._caller.say("error", message=message)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """A flow wraps the error of its step."""
+    while isinstance(error, CallError) and error.__cause__:
+        error = error.__cause__
+    return error

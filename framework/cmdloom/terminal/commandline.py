@@ -1,0 +1,249 @@
+"""An application's command line, from its words to its exit code.
+
+It does not import click, which would use most of the start-up time budget.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TextIO
+
+from cmdloom.runtime import signals
+from cmdloom.runtime.calls import Caller, program_caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import (
+    EXIT_FAILED,
+    EXIT_STOPPED,
+    EXIT_USAGE,
+    CommandError,
+    Problem,
+    SpecError,
+    UsageError,
+    error_text,
+)
+from cmdloom.runtime.messages import Message, os_reason
+from cmdloom.runtime.model import Frozen
+from cmdloom.runtime.modules import release_process
+from cmdloom.runtime.parser import ParsedCall, parse
+from cmdloom.terminal.console import (
+    discard_output,
+    flush_error,
+    has_colour,
+    keep_undecodable_bytes,
+    reader_has_left,
+    tell,
+    terminal_width,
+    write,
+    write_bytes,
+)
+
+if TYPE_CHECKING:
+    from cmdloom.help.blocks import Line
+
+
+class CommandLine(Frozen):
+    engine: Engine
+    program: str
+    root: str = ""
+    """The group or command that `program` stands for, when it is not the whole application."""
+    problems: Sequence[Problem] = ()
+    """What is wrong with the specs; reported once the language is known."""
+    extra_rows: "Mapping[str, Sequence[Sequence[Line]]] | None" = None
+    """Commands that click adds to each group's list."""
+    hosting: Sequence[str] = ()
+    """The commands that pass `--lang` on to another application, which may have that language."""
+    scope: object = None
+    """What a click group above has set up."""
+    hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
+    """Calls the function that runs the original program of an imported project, now or later."""
+    before_user_code: Callable[[], None] = staticmethod(lambda: None)
+    """Called before the handlers or the original program are imported."""
+
+    def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
+        """`inherited` options apply unless the words override them."""
+        engine = self.engine
+        parsed = parse(engine.tree.entry(self.root), words)
+        caller = self.caller({**(inherited or {}), **parsed.options})
+        try:
+            engine.raise_problems(list(self.problems), caller.language)
+            engine.plugins.warn(caller.language)
+            if parsed.node.name not in self.hosting:
+                engine.languages.warn_if_unknown(caller.language)
+            code = self._act(parsed, caller)
+            return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
+        except SpecError as error:
+            tell(str(error))
+            return error.exit_code
+        except UsageError as error:
+            tell(caller.say("error", message=error_text(error, caller.say)))
+            if option := engine.tree.global_spelling("help"):
+                tell(caller.say("help.try", call=f"{caller.invocation(parsed.node.name)} {option}"))
+            return error.exit_code
+
+    def words_for_original(self, parsed: ParsedCall) -> Sequence[str] | None:
+        if not self.engine.manifest.wraps:
+            return None
+        from cmdloom.wrapped.original import words_for_original
+
+        return words_for_original(parsed, self.root if self.root != self.engine.tree.main else "")
+
+    def run_original(self, words: Sequence[str], caller: Caller, **for_click: Any) -> Any:
+        from cmdloom.wrapped.original import run_original
+
+        engine, program = self.engine, self.engine.name if self.root else self.program
+        try:
+            return run_original(engine.modules, engine.manifest.wraps or "", program, words, **for_click)
+        except CommandError as error:
+            tell(caller.say("error", message=error_text(error, caller.say)))
+            sys.exit(error.exit_code)
+
+    def caller(self, options: Mapping[str, Any]) -> Caller:
+        return program_caller(self.engine, self.program, options, self.root, self.scope)
+
+    def help(self, name: str, caller: Caller, stream: TextIO | None, in_full: bool = False) -> str:
+        from cmdloom.help.blocks import Detail
+        from cmdloom.help.pages import Pages
+        from cmdloom.help.terminal import render_help
+
+        pages = Pages(self.engine, caller, Detail.FULL if in_full else Detail.BRIEF)
+        page = pages.help(name, (self.extra_rows or {}).get(name, ()))
+        return render_help(page, caller.say, terminal_width(stream), has_colour(stream))
+
+    def _act(self, parsed: ParsedCall, caller: Caller) -> int:
+        engine, index = self.engine, self.engine.index
+        if (words := self.words_for_original(parsed)) is not None:
+            self.before_user_code()
+            return self.hand_over(lambda: _exit_code(self.run_original(words, caller)))
+        settings = engine.tree.global_values(parsed.options)
+        if parsed.unknown is not None:
+            raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
+        if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
+            return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout, in_full), caller)
+        if parsed.mistake:
+            raise parsed.mistake
+        if settings.get("version"):
+            return self._show(f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n", caller)
+        if parsed.node.command is None:
+            with suppress(OSError):
+                write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
+            return EXIT_USAGE
+        from cmdloom.terminal.output import is_for_program
+
+        # A builtin's output is often read by a program too, and the application's modules have no part in it.
+        if not (is_for_program(engine.tree.global_values(caller.options or {})) or index.is_builtin(parsed.node.name)):
+            return self._call(parsed, caller, None)
+        from cmdloom.terminal.wire import diverted_output
+
+        is_process_call = sys.argv[len(sys.argv) - len(parsed.words) :] == list(parsed.words)
+        with diverted_output(until_exit=is_process_call) as reserved:
+            return self._call(parsed, caller, reserved)
+
+    def _call(self, parsed: ParsedCall, caller: Caller, reserved: TextIO | None) -> int:
+        from cmdloom.terminal.call import TerminalCall
+
+        engine = self.engine
+        code = EXIT_STOPPED
+        try:
+            with signals.handling(signals.interrupt):
+                call = TerminalCall(engine, caller, reserved=reserved)
+                if refused := call.refuse(parsed):
+                    code = refused
+                else:
+                    self.before_user_code()
+                    engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
+                    code = call.run(parsed)
+        finally:
+            if code == EXIT_STOPPED:
+                signals.end_by_ctrl_c()
+        return code
+
+    def _show(self, text: str, caller: Caller) -> int:
+        try:
+            write(sys.stdout, text)
+        except OSError as error:
+            code = 0 if reader_has_left(error) else self._not_written(error, caller)
+            discard_output()
+            return code
+        return 0
+
+    def _not_written(self, error: OSError, caller: Caller) -> int:
+        tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
+        return EXIT_FAILED
+
+
+def _exit_code(result: Any) -> int:
+    """As `sys.exit` reads it."""
+    if result is None or isinstance(result, int):
+        return int(result or 0)
+    print(result, file=sys.stderr)
+    return EXIT_FAILED
+
+
+def _version(engine: Engine) -> str | None:
+    """What `app.yaml` says, or else the version of the installed distribution with the application's name."""
+    if engine.manifest.version:
+        return engine.manifest.version
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return version(engine.manifest.name) if engine.manifest.name else None
+    except PackageNotFoundError:
+        return None
+
+
+_originals: list[Callable[[], int]] = []
+
+
+def run_process(
+    load: Callable[[], tuple[Engine, list[Problem]]],
+    hosting: tuple[str, ...] = (),
+    before_user_code: Callable[[], None] = lambda: None,
+) -> int | Callable[[], int]:
+    """Run `sys.argv`, or answer a shell's Tab. Gives the exit code, or the original program that is to run next."""
+    # Removed from the environment, so that a program which a `complete` function starts runs as usual.
+    if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
+        from cmdloom.terminal.completion.answer import answer
+
+        def load_for_tab() -> tuple[Engine, list[Problem]]:
+            loaded = load()
+            before_user_code()  # Such as a `complete` function.
+            return loaded
+
+        with suppress(OSError):
+            write_bytes(sys.stdout, answer(shell, load_for_tab))
+        return 0
+    from cmdloom.runtime import signals
+
+    keep_undecodable_bytes()
+    try:
+        engine, problems = load()
+        program = _program(engine)
+        line = CommandLine(
+            engine=engine,
+            program=program,
+            problems=problems,
+            hosting=hosting,
+            hand_over=hand_over,
+            before_user_code=before_user_code,
+        )
+        code = line.run(sys.argv[1:])
+    except KeyboardInterrupt:
+        return EXIT_STOPPED
+    finally:
+        original = _originals.pop() if _originals else None
+        signals.end_process_if_asked()
+        if original is None:
+            release_process()
+    return original or code
+
+
+def hand_over(original: Callable[[], int]) -> int:
+    """Run an imported project's original after all runs have ended, so that it has the signals and streams alone."""
+    _originals.append(original)
+    return 0
+
+
+def _program(engine: Engine) -> str:
+    script = os.path.basename(sys.argv[0]).removesuffix(".exe")
+    return engine.manifest.name or (engine.name if script in ("", "-c", "__main__.py") else script)

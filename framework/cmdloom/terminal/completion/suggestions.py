@@ -1,0 +1,291 @@
+"""What may be typed next, for both the command bar and shell completion."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.matching import Arguments, FormMatch
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import Form, Parameter, Text, goes_to_original
+from cmdloom.runtime.parser import ParsedCall
+from cmdloom.runtime.tokens import (
+    END_OF_OPTIONS,
+    OPTIONAL_WORD,
+    OptionTable,
+    SignatureIndex,
+    Token,
+    form_tokens,
+    is_option,
+    shown_switches,
+    tokenize,
+)
+from cmdloom.runtime.types import choice_words, is_mapping, is_sequence, type_of, width_of
+
+
+class PartialMatch(NamedTuple):
+    """One form, after the words that are finished."""
+
+    form: Form
+    match: FormMatch
+    fits: bool
+    """Nothing so far rules the form out."""
+    next: Parameter | None
+    """What a further word that is not an option would fill; None also in a free form."""
+    next_index: int
+    """How many words that parameter has already."""
+    awaits_value: bool
+    """The last word is an option, and `next` is its parameter."""
+    options_ended: bool
+    given: frozenset[str]
+    """The parameters that were given by name."""
+
+    def accepts_option(self, prefix: str) -> bool:
+        return prefix.startswith("-") and not (self.awaits_value or self.options_ended)
+
+
+class CallPreview(NamedTuple):
+    """A call so far, including the word under the cursor."""
+
+    forms: list[tuple[Form, Parameter | None]]
+    """The forms that still fit, each with the parameter being typed; with a problem, every form."""
+    problem: Message | None = None
+
+
+def partial_matches(parsed: ParsedCall) -> list[PartialMatch]:
+    node = parsed.node
+    forms = zip(node.command.forms if node.command else (), node.signatures, parsed.forms, strict=True)
+    return [_partial_match(*each, len(parsed.words)) for each in forms]
+
+
+def open_shared_option(parsed: ParsedCall) -> tuple[Parameter, int] | None:
+    """The group's option that would take a further word, and how many it has."""
+    last = parsed.shared[-1] if parsed.shared else None
+    if last and last.option and (last.value is None or _may_go_on(last, len(parsed.words))):
+        return last.option.parameter, sum(token.option is last.option for token in parsed.shared) - (last.value is None)
+    return None
+
+
+def preview(parsed: ParsedCall, prefix: str) -> CallPreview:
+    """`prefix` is unfinished, so it counts as an argument but its spelling rules out no form yet."""
+    from cmdloom.runtime.mismatch import explain_mismatch
+
+    every = partial_matches(parsed)
+    if (shared := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
+        every = [each._replace(next=shared[0], awaits_value=True) for each in every]
+    extra = [len(each.match.surplus) + _is_surplus(each, prefix) for each in every]
+    fitting = [each for each, count in zip(every, extra, strict=True) if each.fits and not count]
+    if fitting:
+        return CallPreview([(each.form, _current(each, prefix)) for each in fitting])
+    forms: list[tuple[Form, Parameter | None]] = [(each.form, None) for each in every]
+    with_room = [each.match for each, count in zip(every, extra, strict=True) if not count or each.match.misplaced]
+    return CallPreview(forms, explain_mismatch(with_room) if with_room else Message("shell.too_many", n=min(extra)))
+
+
+def _starts_option(form: PartialMatch, prefix: str) -> bool:
+    return form.accepts_option(prefix) and (prefix == "-" or is_option(prefix, form.match.signature.options))
+
+
+def _is_surplus(form: PartialMatch, prefix: str) -> bool:
+    return bool(prefix) and not (form.next or form.match.signature.is_free or _starts_option(form, prefix))
+
+
+def _current(form: PartialMatch, prefix: str) -> Parameter | None:
+    if not _starts_option(form, prefix):
+        return form.next
+    option = tokenize([prefix], form.match.signature.options)[-1].option
+    return option.parameter if option else None
+
+
+def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token], count: int) -> PartialMatch:
+    last = tokens[-1] if tokens else None
+    awaited = last.option if last and last.value is None else None
+    given = frozenset(token.option.parameter.name for token in tokens if token.option)
+    index = sum(token.option is awaited for token in tokens) - 1
+    finished = tokens[: len(tokens) - 1 - index % awaited.width] if awaited else tokens
+    match = FormMatch(signature, Arguments(tokens=finished))
+    slots = [parameter for parameter in signature.positional if parameter.name not in given]
+    current, taken = None, sum(not (token.spelling or token.is_passed) for token in tokens)
+    for current in slots:
+        if is_sequence(current) or taken < width_of(current):
+            break
+        taken -= width_of(current)
+    else:
+        current = None
+    # While more words may come, those after a list can't be told from its items, so their types are unknown.
+    is_open = current and ((is_sequence(current) and current is not slots[-1]) or taken % width_of(current))
+    if awaited:
+        current, taken = awaited.parameter, index
+    elif last and last.option and _may_go_on(last, count):
+        current, taken = last.option.parameter, 0
+    return PartialMatch(
+        form,
+        match,
+        fits=not (match.misplaced or (match.errors and not is_open) or match.surplus),
+        next=current,
+        next_index=taken,
+        awaits_value=awaited is not None,
+        options_ended=any(token.spelling == END_OF_OPTIONS for token in tokens),
+        given=given,
+    )
+
+
+def _may_go_on(token: Token, count: int) -> bool:
+    """Whether the option would take a further word, though it needs none. The call has `count` words."""
+    assert token.option is not None
+    if token.word != count - 1 or token.spelling in token.option.switches:
+        return False
+    if token.offset:
+        return token.option.arity is OPTIONAL_WORD and token.value is token.option.parameter.bare
+    return token.option.parameter.greedy
+
+
+class Suggestion(NamedTuple):
+    """A whole word; or, for `file` and `directory`, a path prefix that the front end completes."""
+
+    text: str
+    description: str = ""
+    kind: Literal["word", "file", "directory"] = "word"
+    lead: str = ""
+    """What comes before the value in `text`: `--name=`, a mapping's `KEY=`, or a list's earlier items."""
+
+    def after(self, lead: str) -> "Suggestion":
+        return self._replace(text=lead + self.text, lead=lead + self.lead)
+
+
+def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
+    """The sorted entries that start with `begun`. Folders end in a slash; dot files need a typed dot."""
+    try:
+        with os.scandir(folder or ".") as entries:
+            matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
+    except (OSError, ValueError):
+        return []
+    names = (entry.name + "/" * os.path.isdir(entry) for entry in matching)
+    return sorted(name for name in names if name.endswith("/") or not only_folders)
+
+
+class Suggester:
+    """Suggests what follows the parsed words. Imports project modules only for `complete` functions."""
+
+    def __init__(self, engine: Engine, caller: Caller, parsed: ParsedCall) -> None:
+        self._parsed = parsed
+        self._engine = engine
+        self._caller = caller
+
+    def commands(self, group: str, prefix: str) -> Iterator[Suggestion]:
+        """The visible commands, aliases and groups that can follow `group`. Reads only the suites that have them."""
+        index, above = self._engine.index, f"{group}." if group else ""
+        start, seen, language = above + prefix, set(), self._caller.say.language
+        names = chain(index.names.commands, index.names.aliases)
+        for name in sorted([name for name in names if name.startswith(start)]):
+            reached = start + name[len(start) :].partition(".")[0]
+            if reached not in seen and (title := index.listed_as(name, language, group)) is not None:
+                seen.add(reached)
+                about = title if reached == name else self._translated(index.group_description(reached))
+                yield Suggestion(reached[len(above) :], _first_line(about))
+        for alias, name in index.names.group_aliases.items():
+            if alias.startswith(start) and "." not in alias[len(start) :] and index.is_listed(name, group):
+                yield Suggestion(alias[len(above) :], _first_line(self._translated(index.group_description(name))))
+
+    def arguments(self, prefix: str) -> list[Suggestion]:
+        """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
+        parsed = self._parsed
+        found: list[Suggestion] = []
+        if (taking := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
+            return self.values(taking[0], prefix, taking[1])
+        forms = partial_matches(parsed)
+        for form in [each for each in forms if each.fits] or forms:
+            may_be_option = form.accepts_option(prefix)
+            if may_be_option:
+                found += self._options(form.match.signature.options, prefix, form.given)
+            if form.next and not (may_be_option and prefix.startswith("--")):
+                found += (
+                    each
+                    for each in self.values(form.next, prefix, form.next_index)
+                    if each.kind == "word" or not may_be_option
+                )
+        options_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
+        if prefix.startswith("-") and not options_ended and all(form.accepts_option(prefix) for form in forms):
+            node = parsed.node
+            shared = node.in_lines if self._caller.program is None else node.shared.options
+            visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
+            found += self._options(
+                visible, prefix, frozenset(token.option.parameter.name for token in parsed.shared if token.option)
+            )
+        unique: dict[tuple[str, str], Suggestion] = {}
+        for each in found:
+            unique.setdefault((each.text, each.kind), each)
+        return list(unique.values())
+
+    def _options(self, options: OptionTable, prefix: str, given: frozenset[str]) -> Iterator[Suggestion]:
+        """Option names, or after `--name=` its values."""
+        if "=" in prefix:
+            token = tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)[0]
+            if token.option and len(token.spelling) > 2 and token.offset and isinstance(token.value, str):
+                lead = prefix[: token.offset]
+                values = self.values(token.option.parameter, token.value)
+                yield from (each.after(lead) for each in values)
+            return
+        command = self._parsed.node.command
+        excluded = given.union(
+            *(names for names in (command.exclusive if command else ()) if given.intersection(names))
+        )
+        for spelling, option in options.items():
+            parameter, is_switch = option.parameter, spelling in option.switches
+            is_usual = spelling in shown_switches(option) if is_switch else parameter.option
+            is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
+            is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
+            is_offered = is_wanted and is_available and not parameter.hidden
+            is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
+            if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
+                yield Suggestion(spelling, self._description(parameter))
+
+    def _is_passed_on(self, spelling: str) -> bool:
+        """Whether every form would give this word to its `passthrough: rest` list."""
+        parsed, node = self._parsed, self._parsed.node
+        words = [*parsed.words, spelling]
+        return bool(node.signatures) and all(
+            each.passthrough == "rest"
+            and not form_tokens(words, each, {**node.shared.options, **each.options}, parsed.start)[-1].option
+            for each in node.signatures
+        )
+
+    def values(self, parameter: Parameter, prefix: str, index: int = 0) -> list[Suggestion]:
+        """`index` is the number of words that the parameter has already."""
+        if parameter.separator and parameter.separator in prefix:
+            before = prefix[: prefix.rindex(parameter.separator) + len(parameter.separator)]
+            found = self.values(parameter, prefix.removeprefix(before))
+            return [each.after(before) for each in found]
+        if "=" in prefix and parameter.items and is_mapping(parameter) and not parameter.complete:
+            key, equals, value = prefix.partition("=")
+            return [each.after(key + equals) for each in self.values(parameter.items, value)]
+        item = type_of(parameter).word_parameter(parameter, index)
+        if parameter.secret or item.secret:
+            return []
+        if parameter.complete or item.complete:
+            from cmdloom.terminal.completion.functions import call_completer
+
+            reference = parameter.complete or item.complete or ""
+            pairs = call_completer(self._engine, self._caller, self._parsed, parameter, reference, prefix)
+            return [Suggestion(text, description) for text, description in pairs]
+        choices = choice_words(item) or type_of(item).suggestions
+        if parameter is self._engine.tree.globals.get("lang"):
+            choices = tuple(self._engine.languages.available)
+        if not choices and type_of(item).is_path:
+            return [Suggestion(prefix, kind="directory" if "directory" in (item.exists, item.if_exists) else "file")]
+        fold = str.casefold if item.ignore_case else str
+        return [Suggestion(text) for text in choices if fold(text).startswith(fold(prefix))]
+
+    def _description(self, parameter: Parameter) -> str:
+        if parameter._is_global:
+            return self._caller.say(f"option.{parameter.name}")
+        return _first_line(self._translated(parameter.description))
+
+    def _translated(self, text: Text | None) -> str:
+        return text.get(self._caller.say.language) if text else ""
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

@@ -1,0 +1,316 @@
+"""The standard streams, and the person at them: prompts, questions and standard input."""
+
+import codecs
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
+from functools import partial
+from threading import Lock
+from typing import TextIO, cast
+
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import ABSENT
+from cmdloom.runtime.messages import Message, escape_controls
+from cmdloom.runtime.model import Parameter
+from cmdloom.runtime.state import RunState
+from cmdloom.runtime.types import choice_words, format_value, type_of
+
+_USUAL_WIDTH = 80
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    try:
+        return stream is not None and stream.isatty() and not _is_windows_device(stream)
+    except ValueError:
+        return False
+
+
+def _is_windows_device(stream: TextIO) -> bool:
+    """On Windows `isatty` is also true for NUL, but a real console has its own class."""
+    buffer = getattr(stream, "buffer", None)
+    return sys.platform == "win32" and isinstance(getattr(buffer, "raw", buffer), io.FileIO)
+
+
+def has_colour(stream: TextIO | None) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    if os.environ.get("FORCE_COLOR", "") not in ("", "0", "false"):
+        return True
+    if os.environ.get("TERM") == "dumb" or not is_terminal(stream):
+        return False
+    return os.name != "nt" or "WT_SESSION" in os.environ
+
+
+def terminal_width(stream: TextIO | None) -> int:
+    with suppress(KeyError, ValueError):
+        if (columns := int(os.environ["COLUMNS"])) > 0:
+            return columns
+    with suppress(OSError, ValueError):
+        if stream:
+            return os.get_terminal_size(stream.fileno()).columns or _USUAL_WIDTH
+    return _USUAL_WIDTH
+
+
+def is_utf8(stream: TextIO | None) -> bool:
+    return (getattr(stream, "encoding", None) or "utf8").lower().replace("-", "").replace("_", "") == "utf8"
+
+
+def as_line(text: str, stream: TextIO | None) -> str:
+    """With a final line break. A pipe gets the text unchanged; for a terminal, control characters are escaped."""
+    if not text.isprintable() and is_terminal(stream):
+        text = escape_controls(text.replace("\r\n", "\n"), keep="\n\t")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def write(stream: TextIO | None, text: str, flush: bool = True) -> None:
+    """A character that the stream can't encode becomes `?`."""
+    if stream is None:
+        return
+    text = text.replace(os.linesep, "\n")  # The stream adds Windows' carriage return, and would double one.
+    try:
+        stream.write(text)
+    except UnicodeEncodeError:
+        try:
+            # Undecodable bytes in a file name are written back unchanged.
+            write_bytes(stream, text.encode(stream.encoding, "surrogateescape"))
+        except UnicodeEncodeError:
+            stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
+    if flush:
+        stream.flush()
+
+
+def write_bytes(stream: TextIO | None, data: bytes) -> None:
+    if stream is not None and hasattr(stream, "buffer"):
+        stream.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
+    else:
+        write(stream, data.decode(errors="replace"))
+
+
+def tell(text: str) -> None:
+    """Write a line to standard error, with control characters escaped."""
+    try:
+        write(sys.stderr, escape_controls(text, keep="\n\t") + "\n")
+    except OSError:
+        discard_output(sys.stderr)
+
+
+def reader_has_left(error: BaseException | None, stream: TextIO | None = None) -> bool:
+    """Whether `error` came from writing to `stream` or standard output after its reader closed it, as `head` does."""
+    if not isinstance(error, OSError):
+        return False
+    from errno import EINVAL, EPIPE
+
+    with suppress(OSError, ValueError, AttributeError):
+        return error.errno in (EPIPE, EINVAL) and _is_broken((stream or sys.stdout).fileno())  # Windows gives EINVAL.
+    return False
+
+
+def _is_broken(descriptor: int) -> bool:
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        try:
+            _winapi.WriteFile(msvcrt.get_osfhandle(descriptor), b"")  # `os.write` would skip an empty write.
+        except BrokenPipeError:
+            return True
+        return False
+    import select
+
+    poll = select.poll()
+    poll.register(descriptor, select.POLLERR)
+    return bool(poll.poll(0))
+
+
+def flush_error() -> OSError | None:
+    """Flush standard output. If that fails, and not because its reader has left, gives the error."""
+    try:
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+    except OSError as error:
+        has_left = reader_has_left(error)
+        discard_output()
+        return None if has_left else error
+    return None
+
+
+def discard_output(stream: TextIO | None = None) -> None:
+    """Stop Python from reporting, when it exits, what it could not write to standard output or to `stream`."""
+    with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), (stream or sys.stdout).fileno())
+
+
+def keep_undecodable_bytes() -> None:
+    """Make the standard streams write an argument's bytes as they came, even if the locale can't decode them."""
+    for stream, otherwise in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper) and (stream is sys.stdout or not is_utf8(stream)):
+            codecs.register_error(f"cmdloom-{otherwise}", partial(_encode_one, otherwise))
+            stream.reconfigure(errors=f"cmdloom-{otherwise}")
+
+
+def _encode_one(otherwise: str, error: UnicodeError) -> tuple[str | bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    error.end = error.start + 1
+    is_byte = "\udc80" <= error.object[error.start] <= "\udcff"
+    return codecs.lookup_error("surrogateescape" if is_byte else otherwise)(error)
+
+
+_POLL_SECONDS = 0.05
+_YES = ("y", "yes", "ｙ", "ｙｅｓ")
+
+
+class Terminal:
+    """Asks on standard error, so that standard output holds the result alone."""
+
+    def __init__(
+        self, say: Translator, says_yes: bool, has_stdin: bool = True, yes_option: str | None = "--yes"
+    ) -> None:
+        self._yes_option = yes_option
+        self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
+        """Hides the progress display temporarily."""
+        self.left_unanswered = False
+        """A question was answered no only because nobody could be asked."""
+        self._say = say
+        self._says_yes = says_yes
+        self._has_stdin = has_stdin
+        self._stdin_was_read = False
+        self._asking = Lock()
+
+    def is_present(self) -> bool:
+        return is_terminal(sys.stdin)
+
+    def tell(self, message: Message) -> None:
+        tell(self._say.render(message))
+
+    def ask(self, parameter: Parameter) -> str | None:
+        question = parameter.prompt.get(self._say.language) if parameter.prompt else parameter.name
+        prompt = escape_controls(self._prompt(question, parameter), keep="\n")
+        if parameter.secret:
+            from getpass import getpass
+
+            try:
+                return _without_keys(getpass(prompt, sys.stderr))
+            except EOFError:
+                tell("")
+                return None
+        if (edited := _edit_line(prompt)) is not ABSENT:
+            return cast(str | None, edited)
+        write(sys.stderr, prompt)
+        return _read_line()
+
+    def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
+        if self._says_yes:
+            return True
+        say = self._say
+        with self._asking, self.uncovered():
+            if state.cancelled:
+                return False
+            if not self.is_present():
+                return default or self._unanswered(question, default)
+            # The prompt shows one of the accepted words, so a translation can't make them disagree.
+            words = say("confirm.yes_words").lower().split() or _YES
+            if default:
+                prompt = say("confirm.prompt_yes", question=question, yes=words[0].upper())
+            else:
+                prompt = say("confirm.prompt", question=question, yes=words[0])
+            write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
+            answer = _read_line() if _wait_for_line(state) else None
+        if answer is None:
+            return False
+        return answer.strip().lower() in (*_YES, *words) if answer.strip() else bool(default)
+
+    def _unanswered(self, question: str, default: bool | None) -> bool:
+        self.left_unanswered |= default is None
+        if self._yes_option:
+            tell(self._say("confirm.no_terminal", question=question, option=self._yes_option))
+        else:
+            tell(self._say("confirm.nobody", question=question))
+        return False
+
+    def claim_stdin(self) -> None:
+        if self._stdin_was_read or not self._has_stdin or sys.stdin is None:
+            raise UsageError(Message("stdin.taken"))
+        self._stdin_was_read = True
+
+    def read_stdin(self, most: int = -1) -> str:
+        self.claim_stdin()
+        try:
+            return sys.stdin.read(most).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            raise UsageError(Message("stdin.encoding", encoding=error.encoding)) from error
+
+    def _prompt(self, question: str, parameter: Parameter) -> str:
+        question = question.rstrip().rstrip(":：")
+        if not parameter.secret and (choices := choice_words(parameter)):
+            question += f" ({'/'.join(choices)})"
+        elif hint := type_of(parameter).prompt_hint:
+            question += f" ({hint})"
+        if parameter.default is not None:
+            question += f" [{format_value(parameter.default, parameter)}]"
+        if question.endswith(("?", "？")):
+            return question + " "
+        return self._say("labelled", label=question, text="")
+
+
+def _read_line() -> str | None:
+    line = sys.stdin.readline()
+    if not line.endswith("\n"):
+        tell("")
+    return _without_keys(line.rstrip("\r\n")) if line else None
+
+
+def _without_keys(line: str) -> str:
+    """Without line editing, a key such as Left types an escape sequence."""
+    return re.sub(r"\x1b(\[[0-9;]*[A-Za-z~]|O[A-Z])", "", line)
+
+
+def _edit_line(prompt: str) -> object:
+    """A line read with readline, or None at the end of input; `ABSENT` where readline can't be used."""
+    if os.name == "nt" or sys.stdin is not sys.__stdin__ or not (is_terminal(sys.stderr) and sys.__stdout__):
+        return ABSENT
+    from cmdloom.terminal.wire import reserved_output
+
+    sys.__stdout__.flush()
+    with reserved_output(), redirect_stdout(sys.__stdout__):  # readline draws on standard output.
+        try:
+            import readline  # noqa: F401
+        except ImportError:
+            return ABSENT
+        *above, last = prompt.split("\n")
+        write(sys.stderr, "".join(f"{line}\n" for line in above))
+        try:
+            return input(last)
+        except EOFError:
+            tell("")
+            return None
+
+
+def _wait_for_line(state: RunState) -> bool:
+    """Wait until a read would not block; False if the run is cancelled first."""
+    while not state.cancelled:
+        if _line_is_ready():
+            return True
+    tell("")
+    return False
+
+
+def _line_is_ready() -> bool:
+    if sys.platform == "win32":
+        import msvcrt
+        import time
+
+        time.sleep(_POLL_SECONDS)
+        return msvcrt.kbhit()
+    import select
+
+    try:
+        descriptor = sys.stdin.fileno()
+    except OSError:
+        return True
+    return not os.isatty(descriptor) or bool(select.select([descriptor], [], [], _POLL_SECONDS)[0])

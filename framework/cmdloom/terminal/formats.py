@@ -1,0 +1,370 @@
+"""The formats of `--output`, and writing a generator's items as they arrive."""
+
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain, zip_longest
+from threading import Lock, Timer
+from time import monotonic
+from types import SimpleNamespace
+from typing import Any, NamedTuple, TextIO
+
+from cmdloom.help.terminal import wrap
+from cmdloom.runtime.characters import cell_width
+from cmdloom.runtime.messages import Message, escape_controls, quoted
+from cmdloom.runtime.model import parameter_name
+from cmdloom.runtime.results import as_items, as_mapping, as_records, has_only_json_types, plain_data, plain_text
+from cmdloom.terminal.console import as_line, has_colour, is_terminal, is_utf8, terminal_width, write, write_bytes
+
+
+class Format:
+    """Formats the output of one run. After a method has raised, it can be called again with other data."""
+
+    is_text = False
+    """A string is written as it is."""
+    no_items = ""
+    """The output of a generator that gave nothing."""
+    after_items = ""
+    """What follows a generator's last item."""
+
+    def __init__(
+        self, stream: TextIO | None, fields: Sequence[str], labels: Mapping[str, str], warn: Callable[[Message], None]
+    ) -> None:
+        """`fields` are the names that `returns` declares for a row, and `labels` their headings."""
+        self.stream = stream
+        self.fields = fields
+        self.labels = labels
+        self.warn = warn
+
+    def item(self, value: Any, is_first: bool) -> str | bytes:
+        """The output for a generator's next item."""
+        raise NotImplementedError
+
+    def whole(self, value: Any) -> Sequence[str | bytes]:
+        """The output for a whole result, in one or more parts."""
+        raise NotImplementedError
+
+
+_GAP = "   "
+_NARROWEST = 2  # One wide character.
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: Sequence[str]
+    is_numeric: bool
+
+
+def render_table(columns: Sequence[Column], width: int, has_colour: bool, is_unicode: bool) -> str:
+    """If the table is too wide, its widest columns are wrapped. Nothing is cut."""
+    needed = [max(map(cell_width, [column.heading, *column.cells])) for column in columns]
+    widths = _fitted(needed, width - len(_GAP) * (len(columns) - 1))
+    header = list(_lines([column._replace(cells=[column.heading]) for column in columns], widths))
+    if has_colour:
+        header = [f"\x1b[1m{line}\x1b[0m" for line in header]
+    rule = ("─" if is_unicode else "-") * min(width, sum(widths) + len(_GAP) * (len(columns) - 1))
+    return "\n".join([*header, rule, *_lines(columns, widths), ""])
+
+
+def _fitted(needed: list[int], room: int) -> list[int]:
+    """The narrow columns get what they need, and the others share the rest."""
+    widths = list(needed)
+    for done, index in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
+        widths[index] = min(needed[index], max(_NARROWEST, room // (len(needed) - done)))
+        room -= widths[index]
+    return widths
+
+
+def _lines(columns: Sequence[Column], widths: list[int]) -> Iterator[str]:
+    blanks = [" " * width for width in widths]
+    aligned = (
+        [_aligned(cell, width, column.is_numeric) for cell in column.cells]
+        for column, width in zip(columns, widths, strict=True)
+    )
+    for row in zip(*aligned, strict=True):
+        line = _GAP.join(row)
+        if "\n" not in line:
+            yield line.rstrip(" ")
+            continue
+        for parts in zip_longest(*(cell.split("\n") for cell in row)):
+            yield _GAP.join([part or blank for part, blank in zip(parts, blanks, strict=True)]).rstrip(" ")
+
+
+def _aligned(text: str, width: int, to_right: bool) -> str:
+    """One or more lines of `width` cells; only a URL may be longer."""
+    spare = width - cell_width(text)
+    if spare >= 0:
+        return " " * spare + text if to_right else text + " " * spare
+    return "\n".join([line + " " * (width - cell_width(line)) for line in wrap(text, width)])
+
+
+class Text(Format):
+    is_text = True
+    _columns: Sequence[Any] = ()
+
+    def item(self, value: Any, is_first: bool) -> str | bytes:
+        if type(value) is str and value.isprintable():
+            return value + "\n"
+        if (row := as_mapping(value)) is not None:
+            return self._streamed_row(row)
+        return "" if value is None else self._line(value)
+
+    def whole(self, value: Any) -> Sequence[str | bytes]:
+        if (mapping := as_mapping(value)) is not None:
+            pairs = zip(self._headings(mapping), map(_cell, mapping.values()), strict=True)
+            return ["".join(f"{key}: {item}".rstrip(" ") + "\n" for key, item in pairs)]
+        if (items := as_items(value)) is None:
+            return self._lines([] if value is None else [value])
+        return [self._table(rows)] if items and None not in (rows := _rows(items)) else self._lines(items)
+
+    def _lines(self, items: list[Any]) -> list[str | bytes]:
+        kinds = set(map(type, items))
+        if any(issubclass(kind, bytes | bytearray) for kind in kinds):
+            return list(map(self._line, items))
+        texts = items if kinds == {str} else list(map(str if kinds <= {str, int, float} else plain_text, items))
+        if all(map(str.isprintable, texts)):
+            return ["\n".join([*texts, ""])]
+        return ["".join([as_line(text, self.stream) for text in texts])]
+
+    def _line(self, value: Any) -> str | bytes:
+        return bytes(value) if isinstance(value, bytes | bytearray) else as_line(plain_text(value), self.stream)
+
+    def _headings(self, keys: Iterable[Any]) -> list[str]:
+        labels = self.labels if self.labels and is_terminal(self.stream) else {}
+        return [_cell(labels.get(parameter_name(str(key)), key) if labels else key) for key in keys]
+
+    def _streamed_row(self, row: Mapping[Any, Any]) -> str:
+        """Rows that are still arriving can't be aligned. A new key brings a new header."""
+        added = [key for key in row if key not in self._columns]
+        columns = [*self._columns, *added]
+        header = [self._headings(columns)] if added else []
+        text = _tab_separated([*header, [_cell(row.get(key)) for key in columns]])
+        self._columns = columns
+        return text
+
+    def _table(self, rows: Sequence[Any]) -> str:
+        keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        if not keys:
+            return ""
+        values = [[row.get(key) for row in rows] for key in keys]
+        headings, cells = self._headings(keys), [list(map(_cell, column)) for column in values]
+        if not is_terminal(self.stream):
+            return _tab_separated([headings, *zip(*cells, strict=True)])
+
+        is_numeric = [set(map(type, column)) <= {int, float, type(None)} for column in values]
+        columns = list(map(Column, headings, cells, is_numeric))
+        return render_table(columns, terminal_width(self.stream), has_colour(self.stream), is_utf8(self.stream))
+
+
+def _rows(items: list[Any]) -> list[Mapping[Any, Any] | None]:
+    """Each item as a mapping; the first that is none ends the list."""
+    rows = []
+    for item in items:
+        rows.append(row := as_mapping(item))
+        if row is None:
+            break
+    return rows
+
+
+def _cell(value: Any) -> str:
+    return escape_controls(plain_text(value))
+
+
+def _tab_separated(rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(map("\t".join, rows)) + "\n"
+
+
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False)
+_INDENTED = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=2)
+
+
+class Json(Format):
+    no_items = "[]\n"
+    after_items = "]\n"
+
+    def item(self, value: Any, is_first: bool) -> str:
+        """The comma comes first, so that each item is a whole line before the next is known."""
+        return ("[ " if is_first else ", ") + self._line(value)
+
+    def whole(self, value: Any) -> list[str]:
+        encoder = _INDENTED if is_terminal(self.stream) else _ONE_LINE
+        if has_only_json_types(value):  # A large result then needs no copy.
+            with suppress(ValueError):  # It has `nan` or `inf`.
+                return [self._encoded(value, encoder)]
+        return [self._encoded(plain_data(value), encoder)]
+
+    def _line(self, value: Any) -> str:
+        return self._encoded(plain_data(value), _ONE_LINE)
+
+    def _encoded(self, data: Any, encoder: json.JSONEncoder) -> str:
+        """Escaped to ASCII if the stream is not UTF-8 or the text has unprintable characters."""
+        text = encoder.encode(data)
+        if text.isascii():
+            is_safe = "\x7f" not in text  # JSON escapes the other control characters.
+        else:
+            is_safe = is_utf8(self.stream) and text.replace("\n", "").replace("\u3000", "").isprintable()
+        return (text if is_safe else json.dumps(data, indent=encoder.indent)) + "\n"
+
+
+class JsonLines(Json):
+    no_items = after_items = ""
+
+    def item(self, value: Any, is_first: bool) -> str:
+        return self._line(value)
+
+    def whole(self, value: Any) -> list[str]:
+        return ["".join(map(self._line, as_records(value)))]
+
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[-+]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_ECHO = SimpleNamespace(write=str)
+"""A file with which `writerow` returns its line."""
+
+
+class Csv(Format):
+    _columns: Mapping[str, None] = {}
+
+    def item(self, value: Any, is_first: bool) -> str:
+        """The header has the first row's keys, and then the other fields that `returns` declares.
+
+        A header that is written can't grow, so a row with another key brings a wider one.
+        """
+        row, columns = plain_data(value), self._columns
+        if not isinstance(row, dict) or row.keys() <= columns.keys():
+            return self._row(row, columns)
+        row = {self._column_for(key, row): cell for key, cell in row.items()}
+        if not (added := [key for key in row if key not in columns]):
+            return self._row(row, columns)
+        names = set(map(parameter_name, [*columns, *added]))
+        wider = dict.fromkeys([*columns, *added, *(name for name in self.fields if name not in names)])
+        text = self._line(wider) + self._row(row, wider)
+        if columns:
+            self.warn(Message("output.new_column", name=quoted(added[0])))
+        self._columns = wider
+        return text
+
+    def whole(self, value: Any) -> list[str]:
+        rows = plain_data(as_records(value))
+        columns = dict.fromkeys(chain.from_iterable(row for row in rows if isinstance(row, dict)))
+        return [self._line(columns) if columns else "", "".join([self._row(row, columns) for row in rows])]
+
+    def _column_for(self, key: str, row: Mapping[str, Any]) -> str:
+        """A declared field may be spelled with hyphens."""
+        name = parameter_name(key)
+        return name if key not in self._columns and name in self._columns and name not in row else key
+
+    def _row(self, row: Any, columns: Iterable[str]) -> str:
+        return self._line(map(row.get, columns) if isinstance(row, dict) else row if isinstance(row, list) else [row])
+
+    def _line(self, cells: Iterable[Any]) -> str:
+        line = csv.writer(_ECHO).writerow(
+            map(_csv_cell, cells)
+        )  # With its default line ending, it quotes both CR and LF.
+        if not line.isascii():  # Raise, where the stream would write `?`.
+            line.encode(getattr(self.stream, "encoding", None) or "utf-8", "surrogateescape")
+        return as_line(line.removesuffix("\r\n"), self.stream)
+
+
+def _csv_cell(value: Any) -> str:
+    """A spreadsheet would run a text that starts like a formula."""
+    text = plain_text(value)
+    return "'" + text if text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
+
+
+_BURST_ITEMS = 256
+_BURST_SECONDS = 0.05
+
+
+class ItemWriter:
+    """Flushes after each item, except in a burst to a file or a pipe: then a timer flushes shortly afterwards.
+
+    Items wait in the buffer of the stream itself, so they stay in order with what the handler prints there.
+    """
+
+    def __init__(
+        self,
+        format: Format,
+        stream: Callable[[], TextIO | None],
+        guard: Callable[[Callable[[Any], str | bytes], Any], str | bytes],
+    ) -> None:
+        """`guard` calls an encoding function with an item, and deals with its failure."""
+        self.is_closed = False
+        """Later items are dropped: a stopped generator on another thread may give one more."""
+        self._format = format
+        self._is_text = format.is_text
+        self._stream = stream
+        self._guard = guard
+        self._encode = partial(format.item, is_first=True)
+        self._encode_later = partial(format.item, is_first=False)
+        self._count = 0
+        self._counted_since = monotonic()
+        self._burst: TextIO | None = None
+        """The stream, during a burst."""
+        self._timer: Timer | None = None
+        self._error: OSError | None = None
+        self._lock = Lock()
+        """Unlike the stream's own lock, it lets a signal end the wait for a flush that a slow reader blocks."""
+
+    def write(self, item: Any) -> None:
+        if (stream := self._burst) and self._is_text and type(item) is str and item.isascii() and item.isprintable():
+            stream.write(item + "\n")  # The common case, with nothing to format or to adapt.
+            if not self._burst:  # The timer may have flushed just before the write.
+                self.flush()
+            return
+        with self._lock:
+            if self.is_closed:
+                return
+            if isinstance(data := self._guard(self._encode, item), bytes):
+                write_bytes(self._stream(), data)
+            else:
+                write(self._stream(), data, flush=False)
+            self._encode = self._encode_later
+            if not self._burst:
+                self._flush()
+                self._watch_for_burst()
+
+    def flush(self) -> None:
+        with self._lock:
+            self._flush()
+
+    def close(self) -> None:
+        with self._lock:
+            if not self.is_closed:
+                self.is_closed = True
+                has_items = self._encode is self._encode_later
+                write(self._stream(), self._format.after_items if has_items else self._format.no_items, flush=False)
+                self._flush()
+
+    def _flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        error, self._error, self._timer, self._burst = self._error, None, None, None
+        if error:
+            raise error
+        if stream := self._stream():
+            stream.flush()
+
+    def _watch_for_burst(self) -> None:
+        self._count += 1
+        if self._count % _BURST_ITEMS:
+            return
+        since, self._counted_since = self._counted_since, monotonic()
+        if self._counted_since - since < _BURST_SECONDS and not is_terminal(self._stream()):
+            self._burst = self._stream()
+            self._timer = Timer(_BURST_SECONDS, self._end_burst)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _end_burst(self) -> None:
+        with self._lock:
+            stream, self._burst, self._counted_since = self._burst, None, monotonic()
+            try:
+                if stream:
+                    with suppress(ValueError):  # The stream is closed.
+                        stream.flush()
+            except OSError as error:
+                self._error = error

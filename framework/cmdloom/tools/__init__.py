@@ -1,0 +1,1 @@
+"""Private: the commands of the `cmdloom` executable, and the builtins."""

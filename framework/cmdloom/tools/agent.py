@@ -1,0 +1,209 @@
+"""`cmdloom agent` and the builtin of that name: its calls, results, questions and Ctrl-C in a terminal."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of
+from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.endpoint import RESERVED_FIELDS, key_in
+from cmdloom.agents.runner.loop import AgentObserver, Runner
+from cmdloom.agents.toolbox.policy import asking, for_reading
+from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.engine import engine_of
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.messages import Message, escape_controls, quoted
+from cmdloom.runtime.model import Command, tool_name
+from cmdloom.runtime.state import RunState, cancelled_error
+from cmdloom.terminal.call import Interrupts
+from cmdloom.terminal.console import is_terminal, tell
+from cmdloom.terminal.wire import diverted_output
+from cmdloom.tools.projects import report
+from cmdloom.tools.serving import toolbox_settings
+
+_MOST_LINES = 8
+_MOST_CHARACTERS = 600
+
+
+class AgentDisplay(AgentObserver):
+    """Writes to standard error. Every line from a model or a command has a margin, so none looks like a prompt."""
+
+    def __init__(self, ctx: Context, max_rounds: int) -> None:
+        super().__init__()
+        self.run: RunState | None = None
+        """The run of the call being made, or of the last one."""
+        self._ctx = ctx
+        self._say = execution_of(ctx).caller.say
+        self._max_rounds = max_rounds
+        self._is_quiet = _is_set(ctx, "quiet")
+        self._name = ""
+        self._guard: ExitStack | None = None
+        self._lock = RLock()
+
+    def approve(self, command: Command, arguments: dict[str, Any]) -> bool:
+        """Shows the arguments whole, as they will run."""
+        title = command.human_name.get(self._say.language)
+        question = asking(command, arguments, self._say) or self._say(
+            "agent.approve", name=tool_name(command.name), title=title, arguments=for_reading(arguments)
+        )
+        if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
+            _discard_typed_keys()
+        approved = self._ctx.confirm(question, default=False)
+        if self._ctx.terminated:
+            raise UsageError(Message("tool.not_made.stopped"))
+        return approved
+
+    def added(self, message: ChatMessage) -> None:
+        if calls_of(message) and message["content"].strip():
+            self._show("| ", message["content"])
+
+    def asking(self, number: int) -> None:
+        self._set_status(self._say("agent.asking", number=number, total=self._max_rounds))
+
+    def calling(self, name: str, arguments: str) -> None:
+        self._name = name
+        self._set_status(name)
+        self._show("> ", escape_controls(f"{name} {arguments}"))
+
+    def called(self, result: ToolResult) -> None:
+        self._show("  ! " if result.is_error else "  = ", result.text)
+        self._set_status(self._name)
+
+    def notice(self, message: Message) -> None:
+        self._say.warn(message)
+
+    def show_usage(self, usage: TokenUsage) -> None:
+        if usage.total_tokens and not self._is_quiet:
+            total, prompt, completion = usage.total_tokens, usage.prompt_tokens, usage.completion_tokens
+            tell(self._say("agent.usage", total=total, prompt=prompt, completion=completion))
+
+    def watch(self, state: RunState) -> None:
+        if state.parent is None:
+            self.run = state
+        state.add_listener(lambda: self._mirror(state))
+
+    def _mirror(self, state: RunState) -> None:
+        """A tool call is not a nested run, so copy its status and uninterruptible state."""
+        with self._lock:
+            if not state.done:
+                self._set_status(state.status or self._name, state.sub_status, state.progress)
+            is_guarded = bool(self.run and self.run.uninterruptible)
+            if is_guarded and not self._guard:
+                self._guard = ExitStack()
+                with suppress(type(cancelled_error())):
+                    self._guard.enter_context(execution_of(self._ctx).state.guarded())
+            elif self._guard and not is_guarded:
+                guard, self._guard = self._guard, None
+                guard.close()
+
+    def _set_status(
+        self, text: str, sub_status: str | None = None, progress: tuple[float, float | None] | None = None
+    ) -> None:
+        self._ctx.set_status(text)
+        self._ctx.set_sub_status(sub_status)
+        self._ctx.set_progress(*(progress or (None, None)))
+
+    def _show(self, margin: str, text: str) -> None:
+        if self._is_quiet:
+            return
+        text = text.replace("\r\n", "\n").strip("\n")
+        lines = text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES]
+        if left_out := len(text) - len("\n".join(lines)):
+            lines.append(self._say("agent.more", n=left_out))
+        tell("\n".join((margin + line).rstrip() for line in lines))
+
+
+class AgentInterrupts(Interrupts):
+    """Ctrl-C always ends the agent. The current call handles it like a call made by a person."""
+
+    def __init__(self, ctx: Context, runner: Runner, current: Callable[[], RunState | None]) -> None:
+        super().__init__(lambda message: tell(execution_of(ctx).caller.say.render(message)), runner.is_calling)
+        self._own = execution_of(ctx).state
+        self._runner = runner
+        self._current = current
+        self._was_pressed = False
+
+    def _handle(self, number: int) -> None:
+        again, self._was_pressed = self._was_pressed, True
+        self._runner.halt()
+        self._state = self._current() if self._is_busy() else None
+        self._helpers.append(self._aside(self._own.request_cancel))
+        if self._state or again:
+            super()._handle(number)
+
+
+def _is_set(ctx: Context, flag: str) -> bool:
+    return flag in engine_of(ctx).tree.globals and bool(ctx.options[flag])
+
+
+def _discard_typed_keys() -> None:
+    """Keys typed before the question appeared must not count as its answer."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(OSError, termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def agent(
+    ctx: Context,
+    task: str,
+    model: str,
+    base_url: str | None,
+    api_key_env: str | None,
+    system: str | None,
+    max_rounds: int,
+    timeout: float,
+    transcript: Path | None,
+    temperature: float | None,
+    max_tokens: int | None,
+    extra: dict[str, str] | None,
+    **for_toolbox: object,
+) -> object:
+    fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
+    client = ModelClient(
+        model,
+        base_url,
+        api_key=key_in(api_key_env),
+        timeout=timeout,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        extra=fields,
+    )
+    with diverted_output():
+        settings = toolbox_settings(ctx)
+    display = AgentDisplay(ctx, max_rounds)
+    runner = Runner(settings, client, display.approve, display)
+    ctx.on_cancel(runner.cancel)
+    display.asking(1)  # Start the progress display now, so that it takes the streams before the redirection.
+    with AgentInterrupts(ctx, runner, lambda: display.run).active(), diverted_output():
+        try:
+            answer = runner.run(task, system, max_rounds, transcript)
+        finally:
+            display.show_usage(client.usage)
+    # Escaped, since a pipe often ends at a terminal. `--output json` gives the exact answer.
+    return report(ctx, answer, [escape_controls(answer.replace("\r\n", "\n").strip("\n"), keep="\n\t")])
+
+
+def _field_value(name: str, text: str) -> object:
+    """JSON, or else text. What only starts like JSON is a mistake, often of a shell's quoting."""
+    if name in RESERVED_FIELDS:
+        raise UsageError(Message("agent.extra_reserved", name=quoted(name)))
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        if text.lstrip().startswith(("{", "[", '"')):
+            raise UsageError(Message("agent.extra_not_json", name=quoted(name))) from None
+        return text
+    return value

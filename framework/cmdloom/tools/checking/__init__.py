@@ -1,0 +1,1 @@
+"""`cmdloom check`, `test` and `schema`."""

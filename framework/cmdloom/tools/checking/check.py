@@ -1,0 +1,98 @@
+"""`cmdloom check`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
+
+from cmdloom.compiler.reader import OBSOLETE_FIELD
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, HintBudget, Problem, shown_path
+from cmdloom.runtime.flows import Effects
+from cmdloom.runtime.source import ready_to_show
+from cmdloom.terminal.console import tell
+from cmdloom.tools.checking import handlers
+from cmdloom.tools.checking import lints as examples
+from cmdloom.tools.checking import lints as forms
+from cmdloom.tools.checking import lints as links
+from cmdloom.tools.checking import lints as memory
+from cmdloom.tools.checking import lints as plugins
+from cmdloom.tools.checking import lints as texts
+from cmdloom.tools.checking.lints import LintTarget
+from cmdloom.tools.projects import load_project, report, translator
+
+_COMMAND_CHECKS = (
+    links.check_links,
+    forms.check_reach,
+    forms.check_beside_main,
+    handlers.check_handlers,
+    texts.check_described,
+    examples.check_examples,
+    memory.check_flow,
+)
+
+
+def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
+    """`agents` asks for the checks about models even if the project does not serve any."""
+    found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
+    found += _check_commands(engine, errors, agents or _serves_models(engine))
+    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
+
+
+def _serves_models(engine: Engine) -> bool:
+    commands = (command for loaded in engine.index.own for command in loaded.suite.commands)
+    texts = (text for each in commands for text in (each.llm_description, *(f.llm_description for f in each.forms)))
+    return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
+
+
+def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
+    """In a suite with `errors`, skips the checks that those errors could trigger."""
+    index = engine.index
+    broken_paths = {error.path for error in errors}
+    suites, hints, effects = index.own, HintBudget(), Effects(index.find)
+    all_known = not index.may_lack_names(errors)
+    for loaded in suites:
+        for command in loaded.suite.commands:
+            target = LintTarget(
+                command,
+                loaded,
+                engine.tree,
+                all_known,
+                loaded.suite.path not in broken_paths,
+                hints,
+                effects,
+                for_models,
+            )
+            for rule in _COMMAND_CHECKS:
+                yield from rule(target)
+
+
+def check(ctx: Context, strict: bool, agents: bool) -> object:
+    say = translator(ctx)
+    with redirect_stdout(sys.stderr):  # Keep import-time output out of the report.
+        engine, problems = load_project(ctx)
+        problems += engine.bind_all()
+    problems = ready_to_show([*problems, *lint(engine, problems, say, agents)], say)
+    errors = sum(problem.severity == "error" for problem in problems)
+    warnings = len(problems) - errors
+    ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)
+    commands = sum(len(loaded.commands) for loaded in engine.index.own)
+    counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
+    summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
+    data = {"errors": errors, "warnings": warnings, "problems": [as_data(problem) for problem in problems]}
+    if (place := engine.manifest._places.get(OBSOLETE_FIELD)) and not ctx.options.get("quiet"):
+        where = f"{shown_path(engine.manifest.path)}:{place[0]}"
+        tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
+    return report(ctx, data, [*map(str, problems), summary])
+
+
+def as_data(problem: Problem) -> dict[str, object]:
+    return {
+        "path": shown_path(problem.path),
+        "line": problem.line,
+        "column": problem.column,
+        "severity": problem.severity,
+        "code": problem.code,
+        "message": problem.message,
+    }

@@ -1,0 +1,157 @@
+"""`cmdloom config`, which is also the builtin of that name."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from cmdloom.config.editing import check_editable, editing, write_keys
+from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
+from cmdloom.config.settings import Key, Setting, Settings, Stray, as_written, converted, map_paths
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import ENVIRONMENT
+from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
+from cmdloom.runtime.model import Parameter, holds_secret, replace
+from cmdloom.runtime.types import MASK, InvalidValue, Words, check_limits_throughout, json_value, type_of
+from cmdloom.runtime.types.containers import decoded_json
+from cmdloom.tools.projects import inherited_options, translator, valid_project
+
+
+class Config:
+    def list(self, ctx: Context) -> object:
+        settings = _settings(ctx)
+        return [*_rows(ctx, settings, [*settings.keys.all()], skips_hidden=True)]
+
+    def get(self, ctx: Context, key: str) -> object:
+        settings = _settings(ctx)
+        return next(_rows(ctx, settings, [_key(settings, key)], skips_hidden=False))["value"]
+
+    def set(self, ctx: Context, key: str, value: Sequence[str] | None, local: bool) -> None:
+        settings = _settings(ctx)
+        found, file = _key(settings, key), _target(settings, local)
+        option, name = found.option, settings.keys.text(found)
+        if file.is_project and not option.config:
+            raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
+        check_editable(file)
+        try:
+            new = converted(_typed(ctx, found, value), option, name, Path.cwd())
+            check_limits_throughout(new, option, name)
+        except InvalidValue as invalid:
+            raise UsageError(invalid.sentence) from None
+        if file.is_project:
+            new = map_paths(lambda path, _: _relative(path, file.path.parent), new, option, name)
+        with editing(file):
+            first, *others = _spellings(settings, file, name) or [(*file.table, *name.split("."))]
+            write_keys(file, {first: json_value(new, option), **dict.fromkeys(others)}, holds_secret(option))
+
+    def unset(self, ctx: Context, key: str, local: bool) -> None:
+        settings = _settings(ctx)
+        file = _target(settings, local)
+        check_editable(file)
+        if os.path.exists(file.path):
+            with editing(file):
+                if spellings := _spellings(settings, file, key):
+                    return write_keys(file, dict.fromkeys(spellings))
+        _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
+
+    def path(self, ctx: Context, local: bool) -> str:
+        return str(_target(_settings(ctx), local).path)
+
+
+def _settings(ctx: Context) -> Settings:
+    engine = valid_project(ctx)
+    if not engine.manifest.config:
+        raise UsageError(Message("config.disabled"))
+    return Settings(engine, engine.tree.global_values(inherited_options(ctx, engine)), for_model=False)
+
+
+def _key(settings: Settings, text: str) -> Key:
+    if key := settings.keys.find(text):
+        return key
+    name = text.partition("=")[0]  # What follows may be a secret.
+    hint = settings.keys.misplaced(name) or did_you_mean(name, map(settings.keys.text, settings.keys.all()))
+    raise UsageError(sentence(Message("config.unknown_key", key=quoted(name + f"={MASK}" * (name != text))), hint))
+
+
+def _target(settings: Settings, local: bool) -> ConfigFile:
+    """The file that `set` changes."""
+    if settings.named:
+        return settings.named
+    if not READS_USERS_FILES.get():
+        raise UsageError(Message("config.under_test"))
+    if local:
+        return project_file(settings.name) or ConfigFile(Path.cwd() / f"{settings.name}.toml", (), True)
+    return user_file(settings.name)
+
+
+def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[str, ...]]:
+    """Wherever the file has this key, even if it is unknown or not allowed there."""
+    if not os.path.exists(file.path):
+        return []
+    contents, key = settings.read(file), settings.keys.find(text)
+    entries: list[Setting | Stray] = [*contents.settings.values(), *contents.strays]
+    if key:
+        return [each.written for each in entries if each.key and each.key.identity == key.identity]
+    texts = (text, ".".join((*file.table, text)))
+    return [each.written for each in entries if ".".join(each.written) in texts]
+
+
+def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
+    """A secret that is left out is asked for, so that it stays out of the shell's history."""
+    option, user = key.option, execution_of(ctx).caller.sources.user
+    if not words and user and holds_secret(option):
+        answer = user.ask(replace(option, secret=True)) if user.is_present() else user.read_stdin().rstrip("\r\n")
+        words = Words([answer]) if answer else None
+    if not words:
+        raise InvalidValue(Message("value.missing", name="value"))
+    if any("\ud800" <= char <= "\udfff" for word in words for char in word):
+        raise InvalidValue(Message("config.not_text"))
+    if len(words) > 1 and not type_of(option).takes_words:
+        raise InvalidValue(Message("config.one_value", n=len(words)))
+    is_words = type_of(option).takes_words and not (len(words) == 1 and _is_whole_json(words[0], option))
+    return Words(words) if is_words else words[0]
+
+
+def _is_whole_json(word: str, option: Parameter) -> bool:
+    """Whether the word is the whole value as JSON, and not one item such as `[draft]`."""
+    data = decoded_json(word, option.name)[0]
+    return isinstance(data, list | type_of(option).python_type)
+
+
+def _relative(path: Path, folder: Path) -> Path:
+    """A project's file is shared, so a path within its folder is written without that folder."""
+    normal = Path(os.path.normpath(path))
+    return normal.relative_to(folder) if normal.is_relative_to(folder) else path
+
+
+def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: bool) -> Iterator[dict[str, Any]]:
+    """A broken file or an invalid value is a warning here, so that the others can be seen."""
+    say, contents = translator(ctx), []
+    for file in settings.files:
+        try:
+            contents.append((file, (read := settings.read(file)).settings))
+            for problem in settings.problems(read):
+                say.warn(problem)
+        except UsageError as error:
+            say.warn(error.args[0])
+    for key in keys:
+        option, name = key.option, settings.keys.text(key)
+        row = {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
+        if variable := ENVIRONMENT.peek(option):
+            written, folder = type_of(option).from_variable(variable[1], option), Path()
+            row |= {"origin": "env", "source": variable[0]}
+        elif found := next(((file, each[key.identity]) for file, each in contents if key.identity in each), None):
+            written, folder = as_written(found[1].value, option), found[0].path.parent
+            row |= {"origin": "config", "source": str(found[0].path)}
+        if row["source"]:
+            try:
+                value = converted(written, option, f"{name} ({row['source']})", folder)
+                row["value"] = json_value(value, option)
+                check_limits_throughout(value, option, f"{name} ({row['source']})")
+            except InvalidValue as invalid:
+                row["value"] = written
+                say.warn(invalid.sentence)
+            row["value"] = MASK if holds_secret(option) else row["value"]
+        if row["source"] or not (skips_hidden and option.hidden):
+            yield row

@@ -1,0 +1,1 @@
+"""From a click, Typer or argparse program to a project."""

@@ -1,0 +1,349 @@
+"""A click or Typer application as records."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import partial
+from math import isfinite
+from typing import Any, get_args, get_origin
+
+from cmdloom.runtime.model import Parameter, Text, replace
+from cmdloom.runtime.tokens import option_of, own_spellings
+from cmdloom.tools.importing.from_functions import annotated_type
+from cmdloom.tools.importing.program import (
+    Program,
+    choices,
+    file_of,
+    identifier,
+    list_of,
+    may_exit,
+    paragraphs,
+    passing_on,
+    text,
+    tuple_of,
+    variables,
+)
+
+_SIMPLE = {
+    "StringParamType": "string",
+    "UnprocessedParamType": "string",
+    "UUIDParameterType": "uuid",
+    "BoolParamType": "boolean",
+}
+_NUMBERS = {"IntParamType": "integer", "IntRange": "integer", "FloatParamType": "number", "FloatRange": "number"}
+_ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S"]
+_LIBRARIES = ("click", "typer", "rich_click")
+
+
+class ClickTypes:
+    def __init__(self, note: Callable[[str, str], None]) -> None:
+        """`note` is given a parameter's name and why it is not exact."""
+        self._note = note
+
+    def of_words(self, name: str, param: Any) -> list[Parameter]:
+        """The type of each word of one value."""
+        count = max(param.nargs, 1)
+        if hasattr(param, "type"):
+            return [self._type(name, kind) for kind in getattr(param.type, "types", None) or [param.type] * count]
+        # Newer versions of Typer keep the annotation instead.
+        annotation, info = param.type_descriptor.annotation, param.type_descriptor.parameter_info
+        annotation = get_args(annotation)[0] if get_origin(annotation) is list else annotation
+        parts = get_args(annotation) if get_origin(annotation) is tuple else [annotation] * count
+        return [self._annotated(name, part, info) for part in parts]
+
+    def _annotated(self, name: str, annotation: Any, info: Any) -> Parameter:
+        modes = {"FileText": "r", "FileTextWrite": "w", "FileBinaryRead": "rb", "FileBinaryWrite": "wb"}
+        if mode := modes.get(getattr(annotation, "__name__", "")):
+            return self._file(name, info.mode or mode, info.encoding)
+        found = None if info.parser else annotated_type(annotation)
+        if found is None or found.type not in ("string", "integer", "number", "boolean", "uuid", "path", "datetime"):
+            self._note(name, "own_type")
+            return Parameter()
+        if found.allowed:
+            return replace(found, ignore_case=not info.case_sensitive and found.type == "string")
+        if found.type == "datetime" and list(info.formats or _ISO_FORMATS) != _ISO_FORMATS:
+            self._note(name, "type")
+            return Parameter()
+        if found.type == "path":
+            return self._path(name, info)
+        return self._number(name, info, found.type) if found.type in ("integer", "number") else found
+
+    def _type(self, name: str, kind: Any) -> Parameter:
+        """One word. A subclass counts as its base if it converts as that does."""
+        owner = next(base for base in type(kind).__mro__ if "convert" in vars(base))
+        if owner.__module__.partition(".")[0] not in _LIBRARIES:
+            self._note(name, "own_type")
+            return Parameter()
+        classes = [base.__name__ for base in type(kind).__mro__]
+        if simple := next(filter(None, map(_SIMPLE.get, classes)), None):
+            return Parameter(type=simple)
+        if number := next(filter(None, map(_NUMBERS.get, classes)), None):
+            return self._number(name, kind, number)
+        if hasattr(kind, "choices"):
+            words = (word_of(choice, is_typer(kind)) for choice in kind.choices)
+            found = choices(words) or choices(map(str, kind.choices)) or Parameter()
+            return replace(
+                found, ignore_case=not kind.case_sensitive and found.type == "string" and bool(found.allowed)
+            )
+        if hasattr(kind, "dir_okay"):
+            return self._path(name, kind)
+        if "File" in classes:
+            return self._file(name, kind.mode, kind.encoding)
+        if "DateTime" in classes and list(kind.formats) == _ISO_FORMATS:
+            return Parameter(type="datetime")
+        self._note(name, "own_type" if "FuncParamType" in classes else "type")
+        return Parameter()
+
+    def _number(self, name: str, kind: Any, type_name: str) -> Parameter:
+        low, high = getattr(kind, "min", None), getattr(kind, "max", None)
+        is_open = getattr(kind, "min_open", False), getattr(kind, "max_open", False)
+        if getattr(kind, "clamp", False) or (type_name == "number" and any(is_open)):
+            self._note(name, "limit")
+        if getattr(kind, "clamp", False):
+            return Parameter(type=type_name)
+        step = int(type_name == "integer")
+        low, high = None if low is None else low + step * is_open[0], None if high is None else high - step * is_open[1]
+        return Parameter(
+            type=type_name,
+            min=low if low is None or isfinite(low) else None,
+            max=high if high is None or isfinite(high) else None,
+        )
+
+    def _path(self, name: str, kind: Any) -> Parameter:
+        only = "file" if not kind.dir_okay else "directory" if not kind.file_okay else None
+        if kind.resolve_path:
+            self._note(name, "type")
+        exists = (only or "any") if kind.exists else None
+        writable = bool(kind.exists and kind.writable)
+        return Parameter(
+            type="path",
+            exists=exists,
+            if_exists=None if exists else only,
+            writable=writable,
+            dash=kind.allow_dash and kind.file_okay,
+        )
+
+    def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
+        return file_of(mode, encoding, partial(self._note, name))
+
+
+def is_typer(value: object) -> bool:
+    return type(value).__module__.startswith("typer")
+
+
+def word_of(choice: Any, by_value: bool) -> Any:
+    return (str(choice.value) if by_value else choice.name) if isinstance(choice, Enum) else choice
+
+
+def read_click(program: Program, command: Any, settings: dict[str, Any]) -> None:
+    """`settings` are those that the program passes for its context."""
+    if hasattr(command, "registered_commands"):
+        from typer.main import get_command
+
+        command = get_command(command)
+    known = {
+        name: settings[name] for name in ("auto_envvar_prefix", "help_option_names", "default_map") if name in settings
+    }
+    context = command.context_class(command, info_name=program.name, **{**command.context_settings, **known})
+    help_flags = _help_flags(command, context)
+    program.manifest = replace(program.manifest, global_options={"help": tuple(help_flags)})
+    _Reader(program, help_flags).read("", command, context, ())
+
+
+def _help_flags(command: Any, context: Any) -> list[str]:
+    own = next((param.opts for param in command.params if "--help" in param.opts), None)
+    option = None if own else command.get_help_option(context)
+    return sorted(own or (option.opts if option else ()), key=len)
+
+
+class _Reader:
+    def __init__(self, program: Program, help_flags: Sequence[str]) -> None:
+        self._program = program
+        self._help_flags = help_flags
+
+    def read(self, name: str, command: Any, context: Any, aliases: tuple[str, ...], is_chained: bool = False) -> None:
+        program = self._program
+        has_markup = getattr(command, "rich_markup_mode", None) == "rich"
+        about, title = (paragraphs(each, has_markup=has_markup) for each in (command.help, command.short_help))
+        fields = {
+            "aliases": aliases,
+            "hidden": bool(command.hidden),
+            "footer": text(paragraphs(command.epilog, has_markup=has_markup)),
+        }
+        fields["section"] = text(getattr(command, "rich_help_panel", None))
+        children = self._children(name, command, context) if hasattr(command, "list_commands") else None
+        has_arguments = any(param.param_type_name == "argument" for param in command.params)
+        is_group = bool(children) and not has_arguments
+        owner = name if is_group else name or program.main_name
+        parameters = _Parameters(program, owner, context, has_markup).read(command.params)
+        if is_group and children:
+            program.add_group(name, parameters, about or title, default=_default_command(command, children), **fields)
+            for child, (words, inner) in children.items():
+                self.read(child, inner.command, inner, tuple(words[1:]), getattr(command, "chain", False))
+            return
+        if children is not None or is_chained:
+            program.note(owner, "", "arguments")
+            parameters = passing_on(parameters, "rest")
+        elif context.ignore_unknown_options or context.allow_extra_args or not context.allow_interspersed_args:
+            parameters = self._loosened(owner, parameters, context)
+        if name and (lacking := [flag for flag in self._help_flags if flag not in _help_flags(command, context)]):
+            parameters = _without_help(parameters, lacking)
+        program.add_command(name, parameters, about, title, deprecated=_deprecation(command), **fields)
+
+    def _children(self, name: str, group: Any, context: Any) -> dict[str, tuple[list[str], Any]]:
+        """Each command's words, with its aliases after its name, and its context."""
+        found: dict[int, tuple[list[str], Any]] = {}
+        for word in dict.fromkeys([*group.list_commands(context), *getattr(group, "commands", ())]):
+            try:
+                child = group.get_command(context, word)
+            except Exception:
+                child = None
+            if child is None:
+                self._program.note(f"{name}.{word}".removeprefix("."), "", "unsupported")
+            elif self._program.child_name(name, word):
+                inner = child.context_class(child, parent=context, info_name=word, **child.context_settings)
+                words = found.setdefault(id(child), ([], inner))[0]
+                words.insert(0 if word == child.name else len(words), word)
+        return {f"{name}.{words[0]}".removeprefix("."): (words, inner) for words, inner in found.values()}
+
+    def _loosened(self, owner: str, parameters: list[Parameter], context: Any) -> list[Parameter]:
+        has_list = any(parameter.type == "list" and not parameter.option for parameter in parameters)
+        if not (has_list or context.allow_extra_args):
+            if context.ignore_unknown_options:  # An unknown option can fill an argument.
+                self._program.note(owner, "", "arguments")
+            return parameters
+        mode = "rest" if not context.allow_interspersed_args else "unknown" if context.ignore_unknown_options else None
+        return passing_on(parameters, mode)
+
+
+def _without_help(parameters: list[Parameter], flags: Sequence[str]) -> list[Parameter]:
+    """A command that is not given these for help gets them like any other word."""
+    free = tuple(flag for flag in flags if not any(flag in own_spellings(option_of(each)) for each in parameters))
+    name = identifier("help", (parameter.name for parameter in parameters))
+    flag = Parameter(name=name, type="boolean", option=True, default=False, flags=free, hidden=True)
+    return [*parameters, flag] if free else parameters
+
+
+def _default_command(group: Any, children: dict[str, tuple[list[str], Any]]) -> str | None:
+    """By the attributes that the usual subclasses of `Group` have."""
+    names = (getattr(group, attribute, None) for attribute in ("default_cmd_name", "default_command"))
+    return next((name for name in names if any(name in words for words, _ in children.values())), None)
+
+
+def _deprecation(owner: Any) -> Text | None:
+    deprecated = getattr(owner, "deprecated", False)
+    return text(deprecated) or (Text(plain="It may be removed.") if deprecated else None)
+
+
+class _Parameters:
+    def __init__(self, program: Program, owner: str, context: Any, has_markup: bool) -> None:
+        self._program, self._owner, self._context, self._has_markup = program, owner, context, has_markup
+
+    def read(self, params: Sequence[Any]) -> list[Parameter]:
+        by_name: dict[object, list[Any]] = {}
+        for param in (param for param in params if "--help" not in param.opts):
+            is_shared = param.name and param.expose_value and param.param_type_name == "option"
+            by_name.setdefault(param.name if is_shared else id(param), []).append(param)
+        found: list[Parameter] = []
+        for same in by_name.values():
+            name = identifier(same[0].name or same[0].opts[0], (parameter.name for parameter in found))
+            found.append(self._parameter(name, same))
+        return found
+
+    def _parameter(self, name: str, params: list[Any]) -> Parameter:
+        """Several options may set one value, as `--upper` and `--lower` do."""
+        main = next((param for param in params if not getattr(param, "is_flag", False)), params[0])
+        parts = ClickTypes(self._note).of_words(name, main)
+        item = tuple_of(parts, main.metavar) if len(parts) > 1 else parts[0]
+        if getattr(main, "is_flag", False) and not main.is_bool_flag:
+            item = replace(choices(_flag_value(param) for param in params) or item, allowed=None)
+        parameter = list_of(item) if main.multiple or main.nargs == -1 else item
+        helps = dict.fromkeys(
+            filter(None, (paragraphs(getattr(p, "help", ""), has_markup=self._has_markup) for p in params))
+        )
+        parameter = replace(
+            parameter,
+            name=name,
+            description=text(" / ".join(helps)),
+            metavar=main.metavar if main.metavar and main.nargs < 2 and main.metavar.upper() != name.upper() else None,
+            env=variables(main.envvar or self._automatic_variable(main)),
+            hidden=all(getattr(param, "hidden", False) for param in params),
+            secret=bool(getattr(main, "hide_input", False)),
+            deprecated=_deprecation(main),
+            section=text(getattr(main, "rich_help_panel", None)),
+            wrapped=may_exit(main.callback) and bool(main.is_eager if is_typer(main) else not main.expose_value),
+            counted=bool(getattr(main, "count", False)),
+            prompt=None if getattr(main, "is_flag", False) else text(getattr(main, "prompt", None)),
+        )
+        if any(param.callback and param.expose_value for param in params):
+            self._note(name, "callback")
+        parameter = self._with_default(parameter, params)
+        return self._with_spellings(parameter, params) if main.param_type_name == "option" else parameter
+
+    def _automatic_variable(self, param: Any) -> str | None:
+        prefix = self._context.auto_envvar_prefix
+        return (
+            f"{prefix}_{param.name.upper()}"
+            if prefix and param.name and getattr(param, "allow_from_autoenv", False)
+            else None
+        )
+
+    def _with_default(self, parameter: Parameter, params: list[Any]) -> Parameter:
+        defaults = [self._default(param) for param in params]
+        default = next((each for each in reversed(defaults) if each not in (None, False)), defaults[-1])
+        if callable(default) and not isinstance(default, Enum):
+            self._note(parameter.name, "default")
+            default = None
+        elif default is None and any(param.required for param in params):
+            return parameter
+        elif default is None and parameter.items and not is_typer(params[0]):
+            default = []
+        return self._program.with_default(self._owner, parameter, default)
+
+    def _default(self, param: Any) -> Any:
+        default = _unless_unset(param.get_default(self._context, call=False))
+        if getattr(param, "is_flag", False) and not param.is_bool_flag and isinstance(default, bool):
+            return _flag_value(param) if default else None
+        is_off = (
+            default is None
+            and getattr(param, "is_bool_flag", False)
+            and param.default is not None
+            and not param.required
+        )
+        return False if is_off and not param.multiple else default
+
+    def _with_spellings(self, parameter: Parameter, params: list[Any]) -> Parameter:
+        flags: list[str] = []
+        switches: dict[str, Any] = {}
+        for param in params:
+            value = _flag_value(param) if param.is_flag else None
+            if not param.is_flag or (value is True and parameter.type == "boolean"):
+                flags += param.opts
+            else:
+                switches |= dict.fromkeys(param.opts, value)
+            switches |= dict.fromkeys(param.secondary_opts, False)
+            if not param.is_flag and getattr(param, "_flag_needs_value", False):
+                parameter = self._with_bare(parameter, _unless_unset(param.flag_value))
+            elif not param.is_flag and parameter.type == "boolean":
+                parameter = replace(parameter, bare=True)
+        return self._program.with_spellings(self._owner, parameter, flags, switches)
+
+    def _with_bare(self, parameter: Parameter, value: Any) -> Parameter:
+        item = replace(parameter.items or parameter, name=parameter.name)
+        bare = self._program.with_default(self._owner, item, value).default
+        if bare is None:
+            self._note(parameter.name, "words")
+            return replace(parameter, bare="") if item.type == "string" and not item.allowed else parameter
+        return replace(parameter, bare=bare)
+
+    def _note(self, name: str, reason: str) -> None:
+        self._program.note(self._owner, name, reason)
+
+
+def _flag_value(param: Any) -> Any:
+    value = True if param.secondary_opts else _unless_unset(getattr(param, "flag_value", True))
+    return True if value is None else word_of(value, by_value=False)
+
+
+def _unless_unset(value: Any) -> Any:
+    """click marks a missing value with a member of its own `Sentinel`."""
+    return None if type(value).__name__ == "Sentinel" else value

@@ -1,0 +1,109 @@
+"""What the executable's commands share: finding the project, and reporting in the caller's language and format."""
+
+from pathlib import Path
+from typing import Any
+
+from cmdloom.loading import load_engine
+from cmdloom.plan import OWN_PROJECT, SPECS_FOLDER
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.engine import Engine, engine_of
+from cmdloom.runtime.errors import Problem, UsageError, shown_path
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.terminal.output import is_for_program
+
+
+def is_builtin(ctx: Context) -> bool:
+    return engine_of(ctx).modules.folder != OWN_PROJECT
+
+
+def program_name(ctx: Context) -> str:
+    return execution_of(ctx).caller.program or engine_of(ctx).name
+
+
+def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
+    """The options of this call that also apply to `engine`: all for a builtin, otherwise the global ones."""
+    given = execution_of(ctx).caller.options or {}
+    if engine is engine_of(ctx):
+        return dict(given)
+    settings = engine_of(ctx).tree.global_values(given)
+    return {name: value for name, value in settings.items() if name in engine.tree.globals}
+
+
+def asked_language(ctx: Context) -> str | None:
+    """The value of `--lang`; the project may have this language even if the executable does not."""
+    return execution_of(ctx).caller.language
+
+
+def translator(ctx: Context) -> Translator:
+    return execution_of(ctx).caller.say
+
+
+def wants_data(ctx: Context) -> bool:
+    """Whether the result is for a program: it has another format than text, or a query."""
+    return is_for_program(engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {}))
+
+
+def report(ctx: Context, data: object, lines: list[str]) -> object:
+    """A command's result: lines for a person, or data for a program."""
+    return data if wants_data(ctx) else "\n".join(lines) or None
+
+
+def report_nothing(ctx: Context) -> None:
+    """Print no result, not even JSON `null`; for a command that only runs other commands."""
+    execution_of(ctx).state.streamed = True
+
+
+def project_root(ctx: Context) -> Path:
+    """The folder named by `-C`, else by `pyproject.toml`, else the nearest with specs."""
+    if chosen := ctx.options.get("project"):
+        return project_in(chosen)
+    here = Path.cwd()
+    folders = [here, *here.parents]
+    nearest = next((folder for folder in folders if (folder / "pyproject.toml").is_file()), None)
+    found = (_named_in_pyproject(nearest) if nearest else None) or next(filter(_has_specs, folders), None)
+    if found is None:
+        raise UsageError(Message("project.not_found"))
+    return found
+
+
+def project_in(folder: Path) -> Path:
+    found = folder if _has_specs(folder) else _named_in_pyproject(folder)
+    if found is None:
+        raise UsageError(Message("project.no_specs", path=quoted(str(folder))))
+    return found
+
+
+def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
+    return load_engine(project_root(ctx), owns_process=True)
+
+
+def valid_project(ctx: Context, plugins: bool = True) -> Engine:
+    """The application that offers this command as a builtin; or the executable's project, if it is valid."""
+    if is_builtin(ctx) and plugins:
+        return engine_of(ctx)
+    root = engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx)
+    engine, problems = load_engine(root, plugins, owns_process=not is_builtin(ctx))
+    engine.raise_problems(problems, asked_language(ctx))
+    engine.plugins.warn(asked_language(ctx))
+    return engine
+
+
+def _has_specs(folder: Path) -> bool:
+    return (folder / SPECS_FOLDER).is_dir()
+
+
+def _named_in_pyproject(folder: Path) -> Path | None:
+    file = folder / "pyproject.toml"
+    if not file.is_file():
+        return None
+    from cmdloom.config.files import parse_toml, read_text
+
+    named: object = parse_toml(read_text(file), file)
+    for key in ("tool", "cmdloom", "project"):
+        named = named.get(key) if isinstance(named, dict) else None
+    if named is None:
+        return None
+    if not isinstance(named, str) or not _has_specs(folder / named):
+        raise UsageError(Message("project.wrongly_named", path=shown_path(file), name=quoted(str(named))))
+    return folder / named

@@ -1,0 +1,106 @@
+"""`cmdloom run` and `shell`: running a project's commands from inside one of the executable's."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from cmdloom.runtime.calls import Caller, configuration_for
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.matching import match_words, sources_for
+from cmdloom.runtime.mismatch import explain_mismatch
+from cmdloom.runtime.preparing import option_matches
+from cmdloom.runtime.resolver import ArgumentResolver, Secrets
+from cmdloom.terminal.bar.loop import run_shell
+from cmdloom.terminal.bar.session import Session
+from cmdloom.terminal.commandline import CommandLine, hand_over
+from cmdloom.terminal.console import Terminal
+from cmdloom.terminal.output import is_for_program
+from cmdloom.terminal.wire import diverted_output, output_for_session, release_output
+from cmdloom.tools.projects import (
+    asked_language,
+    inherited_options,
+    is_builtin,
+    load_project,
+    report_nothing,
+    valid_project,
+)
+
+
+class HostedApp(NamedTuple):
+    """An application with every suite bound, and the settings for all its calls."""
+
+    engine: Engine
+    options: dict[str, Any]
+    language: str | None
+
+
+def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, for_model: bool = False) -> HostedApp:
+    """`settings` are the application's options, as words. They are validated now, since no call can fix them."""
+    engine = valid_project(ctx)
+    options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
+    language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
+    with diverted_output():  # What a module prints on import is no command's result.
+        engine.raise_problems(engine.bind_all(), language)
+    engine.plugins.warn(language)
+    if not is_builtin(ctx):
+        engine.languages.warn_if_unknown(language)
+    call = execution_of(ctx).call if is_builtin(ctx) else None
+    if will_call and call:
+        options = _prompted_values(engine, call.options, call.option_origins) | options
+    # A builtin's own call has resolved them, but with the project's file, which a model's calls ignore.
+    if will_call and (call is None or (for_model and "config" in call.option_origins.values())):
+        options = _prompted_values(engine, *_resolved_options(engine, options, language, for_model)) | options
+    return HostedApp(engine, options, language)
+
+
+def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:
+    match = match_words(engine.tree.all_options, words)
+    if match.misplaced or match.errors or match.surplus:
+        raise UsageError(explain_mismatch([match]))
+    return match.given
+
+
+def _resolved_options(
+    engine: Engine, options: Mapping[str, Any], language: str | None, for_model: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Validated, but without calling any of the project's functions."""
+    sources = sources_for(Terminal(engine.languages.choose(language), says_yes=False, has_stdin=False))
+    config = configuration_for(engine, options, for_model)
+    caller = Caller(languages=engine.languages, language=language, options=options, sources=sources, config=config)
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for _, match in option_matches(engine.tree, engine.tree.root, caller, None):
+        if not match.fits:
+            raise UsageError(explain_mismatch([match]))
+        ArgumentResolver(Secrets()).resolve(match, values, origins)
+    return values, origins
+
+
+def _prompted_values(engine: Engine, values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
+    """The options that may prompt, so that no call prompts again. A converted value can't be passed again."""
+    asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
+    return {option.name: values[option.name] for option in asked if origins.get(option.name) != "config"}
+
+
+def run(ctx: Context, *words: str) -> None:
+    """Global options before `run` also apply to the project."""
+    engine, problems = load_project(ctx)
+    inherited = inherited_options(ctx, engine)
+    release_output()
+    ctx.set_exit_code(
+        CommandLine(engine=engine, program=engine.name, problems=problems, hand_over=hand_over).run(words, inherited)
+    )
+    report_nothing(ctx)
+
+
+def shell(ctx: Context, settings: list[str] | None) -> None:
+    """The shell's start-up options apply to every line."""
+    session = Session(*host(ctx, settings))
+    if is_for_program(session.engine.tree.global_values(session.options)):
+        with output_for_session() as session.reserved:
+            ctx.set_exit_code(run_shell(session))
+    else:
+        release_output()
+        ctx.set_exit_code(run_shell(session))
+    report_nothing(ctx)

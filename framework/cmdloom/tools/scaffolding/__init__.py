@@ -1,0 +1,1 @@
+"""`cmdloom init` and `stubs`."""

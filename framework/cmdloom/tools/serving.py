@@ -1,0 +1,136 @@
+"""`cmdloom tools` and `serve`, and the settings that they share with `agent`."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from typing import TYPE_CHECKING
+
+from cmdloom.agents.extras import require
+from cmdloom.agents.server.address import Address, permitted_address
+from cmdloom.agents.toolbox.audit import AuditFile
+from cmdloom.agents.toolbox.settings import ToolboxSettings, matching
+from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.runtime.calls import configuration_for
+from cmdloom.runtime.context import Context
+from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
+from cmdloom.runtime.model import TOKEN_VARIABLE
+from cmdloom.terminal.call import agent_for
+from cmdloom.terminal.console import is_terminal, tell
+from cmdloom.terminal.wire import keep_output_reserved, reserved_input, reserved_output
+from cmdloom.tools.projects import report, report_nothing, translator
+from cmdloom.tools.running import host
+
+if TYPE_CHECKING:
+    from cmdloom.agents.server.lifecycle import Transport
+
+_MOST_TOOLS = 128
+"""The most that OpenAI's API takes in a request."""
+
+
+def tools(ctx: Context, dialect: str, **for_toolbox: object) -> object:
+    schemas = toolbox_settings(ctx, will_call=False).schemas(dialect)
+    return report(ctx, schemas, [json.dumps(schemas, ensure_ascii=False, indent=2)])
+
+
+def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
+    with redirect_stdout(sys.stderr):  # Keep import-time output off stdout.
+        engine, options, language = host(ctx, ctx.get("settings"), will_call, for_model=True)
+    index = engine.index
+    for name in ("allow", "exclude", "auto_approve"):
+        for pattern in ctx.get(name) or ():
+            if not matching(index, [pattern]):
+                unmatched = Message("tool.unmatched", option="--" + name.replace("_", "-"), pattern=quoted(pattern))
+                raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
+    audit = AuditFile(ctx.get("audit")) if will_call and ctx.get("audit") else None
+    if audit and (reason := audit.append(b"")):
+        raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
+    # The commands use the same model as `agent`. Its key does not follow them to another server.
+    own = engine.tree.global_values(options)
+    model = {
+        name: ctx.get(name) for name in (("model",) if "base_url" in own else ("model", "base_url", "api_key_env"))
+    }
+    allow = ctx.get("allow")
+    settings = ToolboxSettings(
+        engine=engine,
+        say=engine.languages.choose(language),
+        allow=None if allow is None else tuple(allow),
+        destructive=ctx.get("destructive"),
+        workspace=Workspace(ctx.get("workspace"), ctx.get("audit")),
+        options=options,
+        agent=agent_for(engine, model | own),
+        may_abandon=True,
+        config=configuration_for(engine, options, for_model=True),
+        exclude=tuple(ctx.get("exclude") or ()),
+        auto_approve=tuple(ctx.get("auto_approve") or ()),
+        discover=ctx.get("discover"),
+        max_result=ctx.get("max_result"),
+        audit=audit,
+    )
+    if will_call and not settings.discover and (count := len(settings.tools(index))) > _MOST_TOOLS:
+        settings.say.warn(Message("discover.suggested", count=count, limit=_MOST_TOOLS))
+    return settings
+
+
+def serve(
+    ctx: Context, http: bool, host: str | None, port: int | None, token: str | None, **for_toolbox: object
+) -> None:
+    if not http and (host is not None or port is not None):
+        raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
+    address = permitted_address(host, port, token) if http else None
+    require("mcp.server.request_state", "mcp")  # A module that the SDK's first major version lacks.
+    if address:
+        _over_http(ctx, address, token)
+    else:
+        _over_stdio(ctx)
+    report_nothing(ctx)
+
+
+def _over_stdio(ctx: Context) -> None:
+    from cmdloom.agents.server.lifecycle import serve_stdio
+
+    is_interactive = is_terminal(sys.stdin)
+    with reserved_output() as sink, reserved_input() as source:
+        keep_output_reserved()
+        settings = toolbox_settings(ctx)
+        if is_interactive:
+            _announce(ctx, Message("serve.on_stdio", n=len(settings.tools(settings.index))))
+        _run(ctx, settings, partial(serve_stdio, source=source, sink=sink))
+
+
+def _over_http(ctx: Context, address: Address, token: str | None, **for_toolbox: object) -> None:
+    from cmdloom.agents.server.http import serve_http
+
+    settings = toolbox_settings(ctx)
+    settings.seen_secrets.add([token or ""])
+    with address.listen() as listener, reserved_input(), _without_token_variable():
+        address = address._replace(port=listener.getsockname()[1])
+        _announce(ctx, Message("serve.on_http", n=len(settings.tools(settings.index)), url=address.url))
+        _run(ctx, settings, partial(serve_http, listener=listener, address=address, token=token))
+
+
+@contextmanager
+def _without_token_variable() -> Iterator[None]:
+    """So that no handler's child process inherits the token."""
+    token = os.environ.pop(TOKEN_VARIABLE, None)
+    try:
+        yield
+    finally:
+        if token is not None:
+            os.environ[TOKEN_VARIABLE] = token
+
+
+def _run(ctx: Context, settings: ToolboxSettings, transport: "Transport") -> None:
+    from cmdloom.agents.server.lifecycle import ServerLifecycle
+    from cmdloom.agents.server.protocol import ToolServer
+
+    lifecycle = ServerLifecycle(ToolServer(settings), transport, lambda message: tell(translator(ctx).render(message)))
+    lifecycle.run(lambda: ctx.terminated)
+
+
+def _announce(ctx: Context, message: Message) -> None:
+    if not ctx.options.get("quiet"):
+        tell(translator(ctx).render(message))

@@ -1,0 +1,181 @@
+"""Where a project uses its catalogs: the texts of its specs, and the calls of `ctx.text` and `ctx.plural`."""
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import decode_source
+from pathlib import Path
+from typing import NamedTuple
+
+from cmdloom.plan import SPECS_FOLDER
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.messages import message_id
+from cmdloom.runtime.model import Example, Form, Frozen, Manifest, Parameter, Place, Suite, Text, fields_of, place_of
+
+NOTE_PREFIX = "Translators:"
+_UNNAMED_FIELDS = ("commands", "forms", "signature", "options", "fields")
+_NOT_SOURCE = ("build", "dist", "node_modules", "tests", "__pycache__")
+_PROJECT_MARKERS = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
+
+
+class KeyUse(NamedTuple):
+    key: str
+    """A key, or a plain text's `message_id`."""
+    path: Path
+    place: Place
+    values: frozenset[str | None] = frozenset()
+    """The names of the values that a call passes, with None for `**more`."""
+    is_plain: bool | None = None
+    """None where it may be either, as in `ctx.text`."""
+    plural: str | None = None
+    note: str | None = None
+    address: str | None = None
+    """A place in the specs that stays the same when lines move: `roll.sides.description`."""
+
+    @property
+    def counted(self) -> bool:
+        """Whether the entry may have plural forms."""
+        return "n" in self.values
+
+
+def key_uses(engine: Engine) -> Iterator[KeyUse]:
+    """Every use, found without importing handlers. Python files that can't be parsed are ignored."""
+    yield from spec_key_uses(engine)
+    for path in python_files(engine):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(data := path.read_bytes())
+        except (OSError, SyntaxError, ValueError, RecursionError):
+            continue
+        yield from sorted(_calls(tree, path, _lines(data)), key=lambda use: use.place)
+
+
+def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
+    yield from text_uses(engine.manifest)
+    shared = {parameter for members in engine.manifest.parameter_sets.values() for parameter in members}
+    for loaded in engine.index.own:
+        yield from text_uses(loaded.suite, frozenset(shared))
+
+
+def text_uses(record: Manifest | Suite, shared: frozenset[Parameter] = frozenset()) -> list[KeyUse]:
+    """One for each text as it is written, however many records share it. `shared` are another file's parameters."""
+    found: dict[tuple[str, Place], KeyUse] = {}
+    for names, text in _texts(record, ("app",) if isinstance(record, Manifest) else (), shared):
+        words = (text.plain or "").strip()
+        key = text.key or (message_id(words, text.context) if words and text.translate else "")
+        if key:
+            address = re.sub(r"[^\w.]+", "_", ".".join(names))  # Tools wrap a comment at spaces and hyphens.
+            use = KeyUse(key, record.path, place_of(text), is_plain=not text.key, note=text.note, address=address)
+            found.setdefault((key, use.place), use)
+    return sorted(found.values(), key=lambda use: use.place)
+
+
+def _texts(
+    value: object, names: tuple[str, ...], shared: frozenset[Parameter]
+) -> Iterator[tuple[tuple[str, ...], Text]]:
+    if isinstance(value, Text):
+        yield names, value
+    elif isinstance(value, tuple):
+        for number, item in enumerate(value):
+            if isinstance(item, Frozen) and not (isinstance(item, Parameter) and item in shared):
+                yield from _texts(item, (*names, *_name_in_list(item, number)), shared)
+    elif isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _texts(item, (*names, str(name)), shared)
+    elif isinstance(value, Frozen):
+        # A command's forms come last, since they repeat its own texts.
+        for name, item in sorted(fields_of(value).items(), key=lambda field: field[0] == "forms"):
+            yield from _texts(item, names if name in _UNNAMED_FIELDS else (*names, name), shared)
+
+
+def _name_in_list(record: Frozen, number: int) -> list[str]:
+    if isinstance(record, Form):
+        return [f"form{number + 1}"] if number else []
+    return [record.line.strip("/ ") if isinstance(record, Example) else getattr(record, "name", str(number))]
+
+
+def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:
+    """The project's modules, and its handlers' modules even outside it."""
+    handlers = (file for _, file in handler_modules(engine) if file)
+    return list(dict.fromkeys([*source_files(engine.modules.root, (".py",), unreadable), *handlers]))
+
+
+def source_files(root: Path, endings: tuple[str, ...], unreadable: list[Path] | None = None) -> Iterator[Path]:
+    """The files below `root`, without tests and other projects. Folders that can't be listed go to `unreadable`."""
+    failed = [] if unreadable is None else unreadable
+    for folder, folders, files in os.walk(root, onerror=lambda error: failed.append(Path(error.filename))):
+        folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(endings) and name[0] not in ".#")
+
+
+def _is_source(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
+        return False
+    return not any(os.path.exists(folder / mark) for mark in _PROJECT_MARKERS)
+
+
+def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
+    """Each module that a suite names, and its file if it can be found."""
+    for loaded in engine.index.own:
+        references = [form.handler for command in loaded.suite.commands for form in command.forms]
+        names = [loaded.suite.handlers or "", *(reference for reference in references if ":" in reference)]
+        for module in sorted({name.partition(":")[0] for name in names if name}):
+            yield module, module_file(module, engine)
+
+
+def module_file(module: str, engine: Engine) -> Path | None:
+    from importlib.machinery import PathFinder
+
+    top, *inner = module.split(".")
+    root = engine.modules.root
+    stems = [root.joinpath(top, *inner), *([root.joinpath(*inner)] if top == root.name else [])]
+    if not engine.modules.home_of(top) and (spec := PathFinder.find_spec(top)):
+        homes = spec.submodule_search_locations or [os.path.splitext(spec.origin or "")[0]]
+        stems += [Path(home).resolve().joinpath(*inner) for home in homes]
+    files = (file for stem in stems for file in (stem / "__init__.py", Path(f"{stem}.py")))
+    return next(filter(os.path.isfile, files), None)
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        return decode_source(data).split("\n")
+    except UnicodeError:  # Older Pythons allow any bytes in a comment.
+        return []
+
+
+def _calls(tree: ast.AST, path: Path, lines: Sequence[str]) -> Iterator[KeyUse]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), [key, *rest]):
+                values = frozenset(keyword.arg for keyword in node.keywords)
+                plurals = _literals(rest[0]) if method == "plural" and rest else []
+                for literal in _literals(key) if method == "text" or plurals else ():
+                    note = _note_above(literal.lineno, lines) or _note_above(node.lineno, lines)
+                    use = KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values, note=note)
+                    if plurals:
+                        use = use._replace(values=values | {"n"}, is_plain=True, plural=str(plurals[0].value))
+                    yield use
+
+
+def _note_above(line: int, lines: Sequence[str]) -> str | None:
+    """The comment directly above a line, from its `Translators:` on."""
+    comment: list[str] = []
+    for text in (text.strip() for text in reversed(lines[: line - 1])):
+        if not text.startswith("#"):
+            break
+        comment.insert(0, text.lstrip("# "))
+        if starts_note(comment[0]):
+            return "\n".join(comment)
+    return None
+
+
+def starts_note(line: str) -> bool:
+    return line.lower().startswith(NOTE_PREFIX.lower())
+
+
+def _literals(node: ast.expr) -> list[ast.Constant]:
+    if isinstance(node, ast.IfExp):
+        return _literals(node.body) + _literals(node.orelse)
+    return [node] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []

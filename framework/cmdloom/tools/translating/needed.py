@@ -1,0 +1,164 @@
+"""What the catalogs need an entry for: a key or a plain text, with all that its uses say about it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from glob import escape
+from importlib.util import decode_source
+from pathlib import Path
+
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.runtime.messages import CONTEXT_END, Message, escape_controls, looks_like_key, os_reason
+from cmdloom.runtime.source import UnreadableSpec, read_text
+from cmdloom.runtime.specs import SuiteFile
+from cmdloom.tools.texts import KeyUse, key_uses, python_files, source_files, text_uses
+from cmdloom.tools.translating.catalog_files import Entry
+
+_KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
+_KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
+_COMMANDS = re.compile(r"^commands *:", re.MULTILINE)
+
+
+def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
+    """Each key with its uses. `known` is the catalogs' keys; read errors are added to `problems`."""
+    needed: dict[str, list[KeyUse]] = {}
+    for use in key_uses(engine):
+        needed.setdefault(use.key, []).append(use)
+    spelled_out = set(needed)
+    for use in (*_in_python(engine, known, problems), *_in_yaml(engine, known)):
+        if use.key not in spelled_out:
+            needed.setdefault(use.key, []).append(use)
+    return needed
+
+
+def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) -> Iterator[KeyUse]:
+    folders: list[Path] = []
+    for path in python_files(engine, folders):
+        try:
+            data = path.read_bytes()
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(data)
+        except OSError as error:
+            problems.append(problem_at(path, (1, 1), Message("file.unreadable", reason=os_reason(error))))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            place = (getattr(error, "lineno", 0) or 1, max(getattr(error, "offset", 0) or 1, 1))
+            problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
+        else:
+            yield from _in_tree(tree, path, known)
+            with suppress(UnicodeError):  # Older Pythons allow any bytes in a comment.
+                yield from _keep_comments(decode_source(data), path, known)
+    problems += [problem_at(folder, (1, 1), Message("i18n.bad_folder")) for folder in folders]
+
+
+def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Constant(str(key)) if key in known:
+                yield KeyUse(key, path, (node.lineno, 1))
+            case ast.Call(ast.Attribute(attr="text"), [ast.JoinedStr() | ast.BinOp() as built, *_]):
+                pattern = _pattern(built)
+                keys = _matching(pattern, known) if pattern.strip("*") else []
+                yield from (KeyUse(key, path, (built.lineno, 1)) for key in keys)
+
+
+def _pattern(node: ast.expr) -> str:
+    """A glob pattern for an f-string or a concatenation."""
+    match node:
+        case ast.Constant(str(text)):
+            return escape(text)
+        case ast.JoinedStr(parts):
+            return "".join(map(_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _pattern(left) + _pattern(right)
+    return "*"
+
+
+def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
+    """Also scans other YAML files: suites that the program registers share the project's catalogs."""
+    specs = [each.path for each in (engine.manifest, *(loaded.suite for loaded in engine.index.own)) if each._file]
+    for path in dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))]):
+        with suppress(UnreadableSpec):
+            text = read_text(path)
+            yield from _keep_comments(text, path, known)
+            for number, line in enumerate([] if path in specs else text.split("\n"), 1):
+                yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
+            if path not in specs and _COMMANDS.search(text):
+                file = SuiteFile(path, engine.languages.catalogs, engine.manifest)
+                yield from (use for use in text_uses(file.suite) if use.is_plain)
+
+
+def _keep_comments(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+    for number, line in enumerate(text.split("\n"), 1):
+        found = _KEEP.search(line)
+        for word in found[1].replace(",", " ").split() if found else ():
+            keys = _matching(word, known) if "*" in word else [word]
+            yield from (KeyUse(key, path, (number, 1)) for key in keys)
+
+
+def _matching(pattern: str, known: Collection[str]) -> list[str]:
+    return [key for key in known if fnmatchcase(key, pattern)]
+
+
+_INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
+_INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class NeededEntry:
+    references: tuple[str, ...] = ()
+    counted: bool = False
+    """A call passes `n`."""
+    notes: tuple[str, ...] = ()
+    plain: Entry | None = None
+    """For a plain text, an entry whose forms are the text as written."""
+    addresses: tuple[str, ...] = ()
+
+
+def is_plain(identifier: str, uses: Sequence[KeyUse], source: Entry | None) -> bool:
+    """`source` is the default language's entry. What is used as a key anywhere is a key."""
+    if kinds := {use.is_plain for use in uses} - {None}:
+        return False not in kinds
+    return not looks_like_key(identifier) and not (source and not source.obsolete)
+
+
+def is_valid(identifier: str, plain: bool) -> bool:
+    """Whether a catalog can hold it."""
+    return not (_INVALID_TEXT if plain else _INVALID_KEY).search(identifier)
+
+
+def wanted_for(
+    identifier: str, uses: Sequence[KeyUse], plain: bool, known_plural: str | None, root: Path
+) -> NeededEntry:
+    """`known_plural` is a catalog's `msgid_plural`, for a text that is kept without being seen in a call."""
+    references = _references(uses, root)
+    lines = (line.strip() for note in dict.fromkeys(use.note for use in uses) for line in (note or "").split("\n"))
+    notes = tuple(escape_controls(line) for line in lines if line)
+    if not plain:
+        return NeededEntry(references, any(use.counted for use in uses), notes)
+    context, mark, text = identifier.rpartition(CONTEXT_END)
+    is_seen = any(use.is_plain or use.values for use in uses)
+    plural = next((use.plural for use in uses if use.plural), None if is_seen else known_plural)
+    entry = Entry(
+        text, (text, plural) if plural else (text,), bool(plural), context if mark else None, plural_id=plural
+    )
+    return NeededEntry(
+        references, bool(plural), notes, entry, tuple(dict.fromkeys(u.address for u in uses if u.address))
+    )
+
+
+def _references(uses: Iterable[KeyUse], root: Path) -> tuple[str, ...]:
+    places = sorted({(_portable(use.path, root), use.place[0]) for use in uses})
+    return tuple(f"{name}:{line}" for name, line in places)
+
+
+def _portable(path: Path, root: Path) -> str:
+    """The path relative to the project or the file's package, so the same on every machine."""
+    if not path.is_relative_to(root):
+        root = next((folder for folder in path.parents if not (folder / "__init__.py").is_file()), path.parent)
+    name = escape_controls(path.relative_to(root).as_posix()).encode(errors="replace").decode()
+    return f"\u2068{name}\u2069" if " " in name else name  # gettext's quoting for a name with spaces.

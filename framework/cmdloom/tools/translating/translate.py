@@ -1,0 +1,196 @@
+"""`cmdloom i18n translate`."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.endpoint import key_in
+from cmdloom.runtime.context import Context, execution_of
+from cmdloom.runtime.errors import EXIT_FAILED, CommandError, shown_path
+from cmdloom.runtime.gettext_files import CatalogError, babel_locale
+from cmdloom.runtime.messages import Message, escape_controls, shown_id
+from cmdloom.tools.projects import report, translator
+from cmdloom.tools.translating.catalog_files import CatalogFile, Entry, new_catalog, read_catalog_file
+from cmdloom.tools.translating.commands import catalogs_of, folder_name, is_source_language, key_list, save
+from cmdloom.tools.translating.merging import (
+    CatalogPlan,
+    has_right_placeholders,
+    has_same_line_ends,
+    merged,
+    numbers_by_form,
+    split_notes,
+)
+from cmdloom.tools.translating.project_catalogs import DOMAIN, ProjectCatalogs, read_project_catalogs
+
+_INSTRUCTIONS = """\
+You translate the texts of the command-line program "{program}" from {source} into {target}.
+The user sends a JSON object that maps ids to texts. Reply with only a JSON object that maps each id to its translation.
+- Keep every {{placeholder}} exactly as it is. Leave options such as --help, commands and file names untranslated.
+- Keep the line breaks. Use the terms and the tone of GNU coreutils and git in {target}.
+- "context", "note" and "place" explain a text. Do not translate them.
+- For a text with "forms", reply with a list that has one translation for each form. Each form lists numbers that it \
+is used for. Keep {{n}} in every form."""
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SAMPLES = 4
+
+
+def request(plan: CatalogPlan, keys: Sequence[str], program: str, source_language: str) -> list[dict[str, str]]:
+    source, target = _language_name(source_language), _language_name(plan.file.language)
+    texts = {str(number): _described(key, plan) for number, key in enumerate(keys, 1)}
+    return [
+        {"role": "system", "content": _INSTRUCTIONS.format(program=program, source=source, target=target)},
+        {"role": "user", "content": json.dumps(texts, ensure_ascii=False)},
+    ]
+
+
+def _language_name(tag: str) -> str:
+    locale = babel_locale(tag)
+    return f"{locale.english_name} ({tag})" if locale else tag
+
+
+def _described(key: str, plan: CatalogPlan) -> dict[str, object]:
+    entry, wanted, source = plan.file.by_key[key], plan.wanted[key], plan.source(key) or Entry(key)
+    numbers = numbers_by_form(plan.file.rule)
+    fields = {
+        "text": source.forms[0],
+        "plural": source.forms[-1] if source.plural else None,
+        "forms": [numbers.get(index, [])[:_SAMPLES] for index in range(len(entry.forms))] if entry.plural else None,
+        "context": entry.context,
+        "note": " ".join(wanted.notes if wanted.plain else split_notes(entry, source)[1]),
+        "place": " ".join(wanted.addresses[:_SAMPLES]) if wanted.plain else key,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def translations(reply: str, plan: CatalogPlan, keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The forms of each entry that passes the checks."""
+    data = _json_object(reply)
+    found = {key: _checked(data.get(str(number)), key, plan) for number, key in enumerate(keys, 1)}
+    return {key: forms for key, forms in found.items() if forms}
+
+
+def _json_object(reply: str) -> dict[str, Any]:
+    """Models put their reasoning, prose and code fences around the JSON."""
+    reply = reply.rpartition("</think>")[2]
+    for start in re.finditer(r'\{\s*"[0-9]+"', reply):
+        try:
+            return dict(json.JSONDecoder(strict=False).raw_decode(reply, start.start())[0])
+        except (ValueError, RecursionError):
+            continue
+    return {}
+
+
+def _checked(value: object, key: str, plan: CatalogPlan) -> tuple[str, ...]:
+    entry, source = plan.file.by_key[key], plan.source(key) or Entry(key)
+    forms = tuple(value) if isinstance(value, list) else (value,)
+    if len(forms) != len(entry.forms) or not all(isinstance(form, str) and form.strip() for form in forms):
+        return ()
+    allowed = set(_UNPRINTABLE.findall("".join(source.forms)))
+    if any(set(_UNPRINTABLE.findall(form)) - allowed or not has_same_line_ends(form, entry.key) for form in forms):
+        return ()
+    if any(
+        form.count("{") - form.count("}") != source.forms[-1].count("{") - source.forms[-1].count("}") for form in forms
+    ):
+        return ()
+    return forms if has_right_placeholders(replace(entry, forms=forms), source, plan.file.rule) else ()
+
+
+_MAX_BATCH_CHARACTERS = 4000
+
+
+def translate(
+    ctx: Context,
+    language: str,
+    model: str,
+    base_url: str | None,
+    api_key_env: str | None,
+    accept: bool,
+    batch_size: int,
+    timeout: float,
+) -> object:
+    name = folder_name(language)
+    say, project = translator(ctx), read_project_catalogs(ctx)
+    client = ModelClient(model, base_url, api_key=key_in(api_key_env), timeout=timeout)
+    client = client._stopped_with(execution_of(ctx).state)
+    plans = [project.plan(merged(project.plan(file))) for file in _catalogs(project, name)]
+    missing = [_missing(plan) for plan in plans]
+    total, sent, catalogs, lines = sum(map(len, missing)), 0, [], []
+    ctx.set_status(say("i18n.translating", language=name))
+    for plan, keys in zip(plans, missing, strict=True):
+        source_language = project.source.language if plan.file.domain == DOMAIN else "en"
+        done: dict[str, tuple[str, ...]] = {}
+        for batch in _batches(plan, keys, batch_size):
+            ctx.set_progress(sent, total)
+            found = translations(
+                client.chat_completion(request(plan, batch, project.name, source_language)), plan, batch
+            )
+            with ctx.uninterruptible():
+                _save(project, plan.file, found, model, accept)
+            done, sent = done | found, sent + len(batch)
+        path, rejected = shown_path(plan.file.path), [shown_id(key) for key in keys if key not in done]
+        where = {"language": plan.file.language, "domain": plan.file.domain, "path": path}
+        catalogs.append({**where, "translated": [shown_id(key) for key in done], "rejected": rejected})
+        lines.append(say("i18n.translated", path=path, done=len(done), n=len(keys)))
+        lines += [key_list(Message("i18n.rejected"), rejected, say)] if rejected else []
+    if not accept and any(catalog["translated"] for catalog in catalogs):
+        lines.append(say("i18n.review"))
+    ctx.set_exit_code(EXIT_FAILED if any(catalog["rejected"] for catalog in catalogs) else 0)
+    return report(ctx, {"catalogs": catalogs}, [escape_controls(line) for line in lines])
+
+
+def _catalogs(project: ProjectCatalogs, name: str) -> list[CatalogFile]:
+    """The language's catalogs. That of the project's own texts is started if there is none."""
+    files = catalogs_of(project, name)
+    if is_source_language(project, name):
+        files = [file for file in files if file.domain != DOMAIN]
+        if not files:
+            raise CommandError(Message("i18n.is_source", name=name))
+    elif not any(file.domain == DOMAIN for file in files):
+        files.insert(0, new_catalog(project.locales, files[0].language if files else name, DOMAIN))
+    for file in files:
+        if file.is_compiled:
+            raise CommandError(Message("sentence", text=Message("i18n.compiled", path=shown_path(file.path))))
+    return files
+
+
+def _missing(plan: CatalogPlan) -> list[str]:
+    """The entries that have a text to translate, and no translation in any form."""
+    empty = (key for key, entry in plan.file.live.items() if key in plan.wanted and not any(entry.forms))
+    return [key for key in empty if (source := plan.source(key)) and all(form.strip() for form in source.forms)]
+
+
+def _batches(plan: CatalogPlan, keys: Sequence[str], size: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    characters = 0
+    for key in keys:
+        length = sum(map(len, (plan.source(key) or Entry(key)).forms))
+        if batch and (len(batch) == size or characters + length > _MAX_BATCH_CHARACTERS):
+            yield batch
+            batch, characters = [], 0
+        batch.append(key)
+        characters += length
+    if batch:
+        yield batch
+
+
+def _save(
+    project: ProjectCatalogs, file: CatalogFile, found: Mapping[str, tuple[str, ...]], model: str, accept: bool
+) -> None:
+    """The file is read again, since a translator may have saved it while the model worked."""
+    try:
+        now = read_catalog_file(file.path, file.language) if file.path.exists() else replace(file, saved=None)
+    except CatalogError as error:
+        raise CommandError(Message("i18n.edited", path=shown_path(file.path))) from error
+
+    def filled(entry: Entry) -> Entry:
+        if entry.id not in found or any(entry.forms):
+            return entry
+        flags = ("fuzzy",) * (not accept) + tuple(flag for flag in entry.flags if flag != "fuzzy")
+        comments = (*entry.comments, f"# Model-translated by {escape_controls(model)}.")
+        return replace(entry.with_forms(found[entry.id], entry.plural), flags=flags, comments=comments, previous=())
+
+    now = merged(project.plan(now))
+    save([replace(now, entries=tuple(map(filled, now.entries)))], project.name)
