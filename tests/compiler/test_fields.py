@@ -147,7 +147,7 @@ def test_anchors_merges_and_free_keys(load):
     assert (b.human_name.get(), b.hidden, b.signature[0].default) == ("Own", False, "no")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_suite_is_read_as_editors_save_it(load, suite, encoding, line_end):
     data = suite("description: |\n  一\n  二").replace("\n", line_end).encode(encoding)

@@ -11,7 +11,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_encodings_and_line_ends_make_no_difference(shelf, name):
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         for end in ("\n", "\r\n", "\r"):
             shelf.put(name, SAMPLES[name].replace("\n", end).encode(encoding))
             seen = shelf.seen(f"--config {name} book add")
@@ -92,6 +92,7 @@ def test_a_long_option_is_a_key_too(shelf):
         ("a.toml", 'token = "a"\ntoken = "hunter2"\n', 2, "TOML"),
         ("a.toml", '\ntoken ＝ "hunter2"\n', 2, "U+FF1D"),
         ("a.toml", '\nowner = "真理"'.encode("cp932"), 2, "UTF-8"),
+        ("a.toml", 'owner = "Ann"'.encode("utf-16-le"), 1, "UTF-8"),
         ("a.toml", "a = " + "[" * 5000, 1, "64"),
         ("pyproject.toml", "[tool.shelf]\nowner", 2, "TOML"),
         ("pyproject.toml", "tool.shelf = 1", 1, "keys with values"),

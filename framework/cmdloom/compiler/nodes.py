@@ -1,4 +1,4 @@
-"""YAML as a tree of nodes that keep their places and their scalars' text as written."""
+"""YAML as a tree of nodes that keep their places and their scalars' text as written, and its syntax errors."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,253 @@ from cmdloom.runtime.types import MAX_DEPTH
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 _LOOKALIKES = {"–": "-", "—": "-", "−": "-", "、": ","}
+MAX_NODES = 2_000_000
+_NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
+_SPACES = " \t\u3000"
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_STANDARD = "tag:yaml.org,2002:"
+_TEXT_TAGS = ("!", _STANDARD + "str")
+_HARMLESS_TAGS = (
+    None,
+    *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")),
+)
+_BLOCK_STYLES = ("|", ">")
+_NULLS = ("", "~", "null", "Null", "NULL")
+_CORE_WORDS = {
+    **dict.fromkeys(_NULLS),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
+}
+_CORE_NUMBER = re.compile(
+    r"(?P<decimal>[-+]?[0-9]{1,4000})|(?P<based>0o[0-7]{1,4000}|0x[0-9a-fA-F]{1,3000})"
+    r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
+    r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
+)
+
+
+class Node:
+    """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
+
+    __slots__ = ("bare", "height", "keys", "length", "lost_dash", "place", "size", "trimmed", "value")
+
+    def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
+        self.value = value
+        self.place = place
+        self.bare = bare  # A scalar without quotes, or a collection in brackets.
+        self.trimmed: str | None = None  # A block's text without the spaces at its line ends, if it kept any.
+        self.keys = _NO_KEYS
+        self.lost_dash: Place | None = None  # The repeated key that seems to start another list item.
+        self.size = 1
+        self.length = len(value) if isinstance(value, str) else 0  # Of all the text in it.
+        self.height = 0
+
+    @property
+    def is_null(self) -> bool:
+        return self.bare and self.value in _NULLS
+
+    def untyped(self) -> Any:
+        """The value by YAML 1.2's core schema."""
+        if isinstance(self.value, list):
+            return [item.untyped() for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: item.untyped() for key, item in self.value.items()}
+        return _core_scalar(self.value) if self.bare else self.value
+
+
+def _core_scalar(text: str) -> Any:
+    number = _CORE_NUMBER.fullmatch(text)
+    if number is None:
+        return _CORE_WORDS.get(text, text)
+    if number["decimal"] or number["based"]:
+        return int(text, 10 if number["decimal"] else 0)
+    return float(text.replace(".", "") if number["special"] else text)
+
+
+def compose(text: str, collector: ProblemCollector) -> Node | None:
+    """The file's one document, or None if it has none."""
+    written, text = text, _tidied(text)
+    try:
+        if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
+            _check_size(text)
+        return _Composer(yaml.parse(text, _LOADER), collector, _exact_blocks(written, text)).document()
+    except yaml.YAMLError as error:
+        raise explain(error, text) from error
+    except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.
+        tag = re.search(r"(?<!\S)!\S*%\S*", text)
+        place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
+        raise UnreadableSpec(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
+
+
+def _check_size(text: str) -> None:
+    """Reject too many nodes or levels before building any node: several times faster, and needs no memory."""
+    count = 0
+    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the count before it.
+    sizes: dict[str, int] = {}
+    event: Any
+    for event in iter(_LOADER(text).get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            count += 1
+            if event.anchor:
+                sizes[event.anchor] = 1
+        elif kind is yaml.AliasEvent:
+            count += sizes.get(event.anchor, 1)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            opened.append((event.anchor, count))
+            count += 1
+            _check_depth(len(opened), _place(event.start_mark))
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            anchor, before = opened.pop()
+            if anchor:
+                sizes[anchor] = count - before
+        if count > MAX_NODES:
+            raise _too_many_nodes(_place(event.start_mark))
+
+
+def _too_many_nodes(place: Place) -> UnreadableSpec:
+    return UnreadableSpec(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
+
+
+def _tidied(text: str) -> str:
+    """Remove invisible trailing characters, which YAML would keep in a block of text."""
+    text += "" if text.endswith("\n") else "\n"
+    if any(space + "\n" in text for space in _SPACES):
+        return "\n".join([line.rstrip(_SPACES) for line in text.split("\n")])
+    return text
+
+
+def _exact_blocks(written: str, tidied: str) -> dict[int, str]:
+    """The value of each `|` or `>` block with the spaces at its line ends, by the line where the block starts."""
+    lines, originals = lines_of(tidied), lines_of(written)
+    if lines[: len(originals)] == originals or not re.search(r"(?m)[|>][-+0-9]*( +#.*)?$", tidied):
+        return {}
+    for block in _blocks_in(tidied):
+        first, end = block.start_mark.line + 1, min(block.end_mark.line, len(originals))
+        indent = min((len(line) - len(line.lstrip(" ")) for line in lines[first:end] if line), default=0)
+        # YAML rejects a blank line with spaces before a block's first text, and one with a tab for its indent.
+        for number in dropwhile(lambda number: not lines[number], range(first, end)):
+            if originals[number].startswith(" " * indent):
+                lines[number] = originals[number]
+    return {block.start_mark.line + 1: block.value for block in _blocks_in("\n".join(lines))}
+
+
+def _blocks_in(text: str) -> list[Any]:
+    return [event for event in yaml.parse(text, _LOADER) if getattr(event, "style", "") in _BLOCK_STYLES]
+
+
+class _Composer:
+    """Builds from events, since PyYAML's own composer has no limit on depth and accepts cycles."""
+
+    def __init__(self, events: Iterator[Any], collector: ProblemCollector, blocks: dict[int, str]) -> None:
+        self._blocks = blocks
+        self._events = events
+        self._collector = collector
+        self._anchors: dict[str, Node | None] = {}
+        self._count = 0
+        self._length = 0
+
+    def document(self) -> Node | None:
+        found = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 0)
+                if found and not node.is_null:
+                    raise UnreadableSpec(node.place, Message("syntax.second_document"))
+                found = found if node.is_null else node
+        return found
+
+    def _node(self, event: Any, depth: int) -> Node:
+        place = _place(event.start_mark)
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event.anchor, place, depth)
+        if event.tag not in _HARMLESS_TAGS and event.tag not in _TEXT_TAGS:
+            tag = quoted(event.tag.replace(_STANDARD, "!!"))
+            raise UnreadableSpec(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
+        if kind is yaml.ScalarEvent:
+            node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
+            if event.style in _BLOCK_STYLES and place[0] in self._blocks:
+                node.value, node.trimmed = self._blocks[place[0]], node.value
+            self._spend(1, node.length, place)
+        else:
+            node = self._collection(event, place, depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, anchor: str, place: Place, depth: int) -> Node:
+        if anchor not in self._anchors:
+            hint = did_you_mean(anchor, self._anchors) or Message("hint.quote")
+            raise UnreadableSpec(place, Message("syntax.unknown_anchor", name=quoted(anchor)), hint)
+        node = self._anchors[anchor]
+        if node is None:
+            raise UnreadableSpec(place, Message("syntax.alias_cycle", name=quoted(anchor)))
+        _check_depth(depth + node.height, place)
+        self._spend(node.size, node.length, place)
+        return node
+
+    def _spend(self, nodes: int, length: int, place: Place) -> None:
+        self._count += nodes
+        self._length += length
+        if self._length > MAX_SPEC_MB << 20:
+            raise UnreadableSpec(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
+        if self._count > MAX_NODES:
+            raise _too_many_nodes(place)
+
+    def _collection(self, start: Any, place: Place, depth: int) -> Node:
+        _check_depth(depth, place)
+        if start.anchor:
+            self._anchors[start.anchor] = None
+        self._spend(1, 0, place)
+        count_before, length_before = self._count, self._length
+        children = []
+        for event in self._events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
+            children.append(self._node(event, depth))
+        node = Node(children, place, bool(start.flow_style))
+        node.size += self._count - count_before
+        node.length = self._length - length_before
+        node.height = 1 + max((child.height for child in children), default=0)
+        if isinstance(start, yaml.MappingStartEvent):
+            self._pair_up(node, children)
+        return node
+
+    def _pair_up(self, node: Node, children: list[Node]) -> None:
+        node.value, node.keys = {}, {}
+        merged: list[Node] = []
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key.value, str):
+                raise UnreadableSpec(key.place, Message("syntax.complex_key"), Message("hint.quote"))
+            if key.value == "<<" and key.bare:
+                merged += value.value if isinstance(value.value, list) else [value]
+            elif key.value not in node.value:
+                node.value[key.value], node.keys[key.value] = value, key.place
+            elif self._repeats(node, key):
+                node.lost_dash = key.place
+                break
+        for source in merged:
+            self._merge(node, source)
+
+    def _repeats(self, node: Node, key: Node) -> bool:
+        """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
+        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "signature", "line")
+        lost_dash = lost_dash and not node.bare and node.place[1] > 1
+        what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
+        self._collector.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
+        return lost_dash
+
+    def _merge(self, node: Node, source: Node) -> None:
+        if not isinstance(source.value, dict):
+            raise UnreadableSpec(source.place, Message("syntax.merge"))
+        for key, value in source.value.items():
+            if key not in node.value:
+                node.value[key], node.keys[key] = value, source.keys[key]
+
+
+def _check_depth(depth: int, place: Place) -> None:
+    if depth > MAX_DEPTH:
+        raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
 
 
 def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
@@ -24,8 +271,7 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
         found = re.search(_NOT_PRINTABLE, text)
         place = place_after(text[: found.start()]) if found else (1, 1)
         character = found[0] if found else ""
-        # NUL comes from UTF-16 appended with `>>`, and ESC from ISO-2022-JP.
-        hint = Message("hint.save_as_utf8") if character in ("\0", "\x1b") else None
+        hint = Message("hint.save_as_utf8") if character == "\x1b" else None  # ISO-2022-JP is valid UTF-8.
         return UnreadableSpec(place, Message("syntax.character", character=ascii(character)), hint)
     lines = [*lines_of(text), ""]
     place = _place(error.problem_mark)
@@ -135,258 +381,3 @@ def _line_above(lines: list[str], number: int) -> int:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
-
-
-MAX_NODES = 2_000_000
-_NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
-_SPACES = " \t\u3000"
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_STANDARD = "tag:yaml.org,2002:"
-_TEXT_TAGS = ("!", _STANDARD + "str")
-_HARMLESS_TAGS = (
-    None,
-    *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")),
-)
-_BLOCK_STYLES = ("|", ">")
-_NULLS = ("", "~", "null", "Null", "NULL")
-_CORE_WORDS = {
-    **dict.fromkeys(_NULLS),
-    **dict.fromkeys(("true", "True", "TRUE"), True),
-    **dict.fromkeys(("false", "False", "FALSE"), False),
-}
-_CORE_NUMBER = re.compile(
-    r"(?P<decimal>[-+]?[0-9]{1,4000})|(?P<based>0o[0-7]{1,4000}|0x[0-9a-fA-F]{1,3000})"
-    r"|(?P<float>[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)"
-    r"|(?P<special>[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))"
-)
-
-
-class Node:
-    """A scalar (`str`), a list (`list` of nodes) or a mapping (`dict` of nodes, with its keys' places)."""
-
-    __slots__ = ("bare", "height", "keys", "length", "lost_dash", "place", "size", "trimmed", "value")
-
-    def __init__(self, value: Any, place: Place, bare: bool = False) -> None:
-        self.value = value
-        self.place = place
-        self.bare = bare  # A scalar without quotes, or a collection in brackets.
-        self.trimmed: str | None = None  # A block's text without the spaces at its line ends, if it kept any.
-        self.keys = _NO_KEYS
-        self.lost_dash: Place | None = None  # The repeated key that seems to start another list item.
-        self.size = 1
-        self.length = len(value) if isinstance(value, str) else 0  # Of all the text in it.
-        self.height = 0
-
-    @property
-    def is_null(self) -> bool:
-        return self.bare and self.value in _NULLS
-
-    def untyped(self) -> Any:
-        """The value by YAML 1.2's core schema."""
-        if isinstance(self.value, list):
-            return [item.untyped() for item in self.value]
-        if isinstance(self.value, dict):
-            return {key: item.untyped() for key, item in self.value.items()}
-        return _core_scalar(self.value) if self.bare else self.value
-
-
-def _core_scalar(text: str) -> Any:
-    number = _CORE_NUMBER.fullmatch(text)
-    if number is None:
-        return _CORE_WORDS.get(text, text)
-    if number["decimal"] or number["based"]:
-        return int(text, 10 if number["decimal"] else 0)
-    return float(text.replace(".", "") if number["special"] else text)
-
-
-def compose(text: str, collector: ProblemCollector) -> Node | None:
-    """The file's one document, or None if it has none."""
-    written, text = text, _tidied(text)
-    try:
-        if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
-            _check_size(text)
-        return _Composer(yaml.parse(text, _LOADER), collector, _exact_blocks(written, text)).document()
-    except yaml.YAMLError as error:
-        raise explain(error, text) from error
-    except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.
-        tag = re.search(r"(?<!\S)!\S*%\S*", text)
-        place, written = (place_after(text[: tag.start()]), tag[0]) if tag else ((1, 1), "!")
-        raise UnreadableSpec(place, Message("syntax.tag", tag=quoted(written)), Message("hint.quote")) from error
-
-
-def _check_size(text: str) -> None:
-    """Reject too many nodes or levels before building any node: several times faster, and needs no memory."""
-    count = 0
-    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the count before it.
-    sizes: dict[str, int] = {}
-    event: Any
-    for event in iter(_LOADER(text).get_event, None):
-        kind = type(event)
-        if kind is yaml.ScalarEvent:
-            count += 1
-            if event.anchor:
-                sizes[event.anchor] = 1
-        elif kind is yaml.AliasEvent:
-            count += sizes.get(event.anchor, 1)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            opened.append((event.anchor, count))
-            count += 1
-            if len(opened) > MAX_DEPTH:
-                _check_depth(len(opened), _place_of(event))
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            anchor, before = opened.pop()
-            if anchor:
-                sizes[anchor] = count - before
-        if count > MAX_NODES:
-            raise _too_many_nodes(_place_of(event))
-
-
-def _place_of(event: Any) -> Place:
-    return event.start_mark.line + 1, event.start_mark.column + 1
-
-
-def _too_many_nodes(place: Place) -> UnreadableSpec:
-    return UnreadableSpec(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
-
-
-def _tidied(text: str) -> str:
-    """Remove invisible trailing characters, which YAML would keep in a block of text."""
-    text = text.removesuffix("\x1a")
-    text += "" if text.endswith("\n") else "\n"
-    if any(space + "\n" in text for space in _SPACES):
-        return "\n".join([line.rstrip(_SPACES) for line in text.split("\n")])
-    return text
-
-
-def _exact_blocks(written: str, tidied: str) -> dict[int, str]:
-    """The value of each `|` or `>` block with the spaces at its line ends, by the line where the block starts."""
-    lines, originals = lines_of(tidied), lines_of(written.removesuffix("\x1a"))
-    if lines[: len(originals)] == originals or not re.search(r"(?m)[|>][-+0-9]*( +#.*)?$", tidied):
-        return {}
-    for block in _blocks_in(tidied):
-        first, end = block.start_mark.line + 1, min(block.end_mark.line, len(originals))
-        indent = min((len(line) - len(line.lstrip(" ")) for line in lines[first:end] if line), default=0)
-        # YAML rejects a blank line with spaces before a block's first text, and one with a tab for its indent.
-        for number in dropwhile(lambda number: not lines[number], range(first, end)):
-            if originals[number].startswith(" " * indent):
-                lines[number] = originals[number]
-    return {block.start_mark.line + 1: block.value for block in _blocks_in("\n".join(lines))}
-
-
-def _blocks_in(text: str) -> list[Any]:
-    return [event for event in yaml.parse(text, _LOADER) if getattr(event, "style", "") in _BLOCK_STYLES]
-
-
-class _Composer:
-    """Builds from events, since PyYAML's own composer has no limit on depth and accepts cycles."""
-
-    def __init__(self, events: Iterator[Any], collector: ProblemCollector, blocks: dict[int, str]) -> None:
-        self._blocks = blocks
-        self._events = events
-        self._collector = collector
-        self._anchors: dict[str, Node | None] = {}
-        self._count = 0
-        self._length = 0
-
-    def document(self) -> Node | None:
-        found = None
-        for event in self._events:
-            if isinstance(event, yaml.NodeEvent):
-                node = self._node(event, 0)
-                if found and not node.is_null:
-                    raise UnreadableSpec(node.place, Message("syntax.second_document"))
-                found = found if node.is_null else node
-        return found
-
-    def _node(self, event: Any, depth: int) -> Node:
-        place = (event.start_mark.line + 1, event.start_mark.column + 1)
-        kind = type(event)
-        if kind is yaml.AliasEvent:
-            return self._alias(event.anchor, place, depth)
-        if event.tag not in _HARMLESS_TAGS and event.tag not in _TEXT_TAGS:
-            tag = quoted(event.tag.replace(_STANDARD, "!!"))
-            raise UnreadableSpec(place, Message("syntax.tag", tag=tag), Message("hint.quote"))
-        if kind is yaml.ScalarEvent:
-            node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
-            if event.style in _BLOCK_STYLES and place[0] in self._blocks:
-                node.value, node.trimmed = self._blocks[place[0]], node.value
-            self._spend(1, node.length, place)
-        else:
-            node = self._collection(event, place, depth + 1)
-        if event.anchor:
-            self._anchors[event.anchor] = node
-        return node
-
-    def _alias(self, anchor: str, place: Place, depth: int) -> Node:
-        if anchor not in self._anchors:
-            hint = did_you_mean(anchor, self._anchors) or Message("hint.quote")
-            raise UnreadableSpec(place, Message("syntax.unknown_anchor", name=quoted(anchor)), hint)
-        node = self._anchors[anchor]
-        if node is None:
-            raise UnreadableSpec(place, Message("syntax.alias_cycle", name=quoted(anchor)))
-        _check_depth(depth + node.height, place)
-        self._spend(node.size, node.length, place)
-        return node
-
-    def _spend(self, nodes: int, length: int, place: Place) -> None:
-        self._count += nodes
-        self._length += length
-        if self._length > MAX_SPEC_MB << 20:
-            raise UnreadableSpec(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
-        if self._count > MAX_NODES:
-            raise _too_many_nodes(place)
-
-    def _collection(self, start: Any, place: Place, depth: int) -> Node:
-        _check_depth(depth, place)
-        if start.anchor:
-            self._anchors[start.anchor] = None
-        self._spend(1, 0, place)
-        count_before, length_before = self._count, self._length
-        children = []
-        for event in self._events:
-            if isinstance(event, yaml.CollectionEndEvent):
-                break
-            children.append(self._node(event, depth))
-        node = Node(children, place, bool(start.flow_style))
-        node.size += self._count - count_before
-        node.length = self._length - length_before
-        node.height = 1 + max((child.height for child in children), default=0)
-        if isinstance(start, yaml.MappingStartEvent):
-            self._pair_up(node, children)
-        return node
-
-    def _pair_up(self, node: Node, children: list[Node]) -> None:
-        node.value, node.keys = {}, {}
-        merged: list[Node] = []
-        for key, value in zip(children[::2], children[1::2], strict=True):
-            if not isinstance(key.value, str):
-                raise UnreadableSpec(key.place, Message("syntax.complex_key"), Message("hint.quote"))
-            if key.value == "<<" and key.bare:
-                merged += value.value if isinstance(value.value, list) else [value]
-            elif key.value not in node.value:
-                node.value[key.value], node.keys[key.value] = value, key.place
-            elif self._repeats(node, key):
-                node.lost_dash = key.place
-                break
-        for source in merged:
-            self._merge(node, source)
-
-    def _repeats(self, node: Node, key: Node) -> bool:
-        """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
-        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "signature", "line")
-        lost_dash = lost_dash and not node.bare and node.place[1] > 1
-        what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
-        self._collector.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
-        return lost_dash
-
-    def _merge(self, node: Node, source: Node) -> None:
-        if not isinstance(source.value, dict):
-            raise UnreadableSpec(source.place, Message("syntax.merge"))
-        for key, value in source.value.items():
-            if key not in node.value:
-                node.value[key], node.keys[key] = value, source.keys[key]
-
-
-def _check_depth(depth: int, place: Place) -> None:
-    if depth > MAX_DEPTH:
-        raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))

@@ -9,9 +9,9 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from cmdloom.runtime.characters import evident_encoding
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, escape_controls, os_reason
+from cmdloom.runtime.source import ProblemCollector, UnreadableSpec, decode
 from cmdloom.runtime.specs import MAX_SPEC_MB, read_bytes
 from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, check_depth
 
@@ -96,7 +96,7 @@ def _has_table(file: ConfigFile) -> bool:
     """A broken `pyproject.toml` is this application's concern only if it seems to have its table."""
     if isinstance(data := read_bytes(file.path), Message):
         return False
-    name, text = file.table[1], data.decode(evident_encoding(data) or "utf-8", "replace")
+    name, text = file.table[1], data.replace(b"\0", b"").decode(errors="replace")  # Only ASCII is looked for.
     try:
         tools = name in text and parse_toml(read_text(file.path), file.path).get("tool")
     except UsageError:
@@ -121,13 +121,10 @@ def read_text(path: Path) -> str:
     data = _read_pipe(path) if is_pipe(path) or str(path) == os.devnull else read_bytes(path)
     if not isinstance(data, bytes):
         raise UsageError(Message("config.unreadable", path=escape_controls(str(path)), reason=data))
-    encoding = evident_encoding(data) or "utf-8"
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise broken(path, line, with_hint(Message("file.encoding"), Message("hint.save_as_utf8"))) from None
-    return re.sub(r"\r(?!\n)", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
+        return re.sub(r"\r(?!\n)", "\n", decode(data))
+    except UnreadableSpec as error:
+        raise broken(path, error.place[0], with_hint(error.what, error.hint)) from None
 
 
 def _read_pipe(path: Path) -> bytes | Message | str:
@@ -198,7 +195,6 @@ def _parse_json(text: str, path: Path) -> Any:
 def _parse_yaml(text: str, path: Path) -> Any:
     """Scalars stay text, so that their option's type decides what `no` and `1.10` mean."""
     from cmdloom.compiler.nodes import Node, compose
-    from cmdloom.runtime.source import ProblemCollector, UnreadableSpec
 
     def data(node: Node) -> Any:
         if isinstance(node.value, dict):

@@ -29,6 +29,8 @@ from cmdloom.runtime.tokens import option_of
 from cmdloom.runtime.types import Words, as_text, convert, is_mapping, is_sequence, type_of
 from cmdloom.runtime.types.paths import is_dash, with_home
 
+_MAX_WARNINGS = 20
+
 
 class Key(NamedTuple):
     owner: str
@@ -141,9 +143,6 @@ def _text(value: Any) -> str:
     if isinstance(value, Scalar):
         return value.text
     return str(value.isoformat()) if hasattr(value, "isoformat") else as_text(value)
-
-
-_MAX_WARNINGS = 20
 
 
 class _History(NamedTuple):

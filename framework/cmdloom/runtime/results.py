@@ -3,13 +3,13 @@
 import json
 import math
 import sys
+from binascii import b2a_base64
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Collection, Iterator, KeysView, Mapping, Sequence, Set, ValuesView
 from contextlib import suppress
 from datetime import date, time
 from enum import Enum
 from functools import partial
-from itertools import chain, islice
 from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
@@ -19,9 +19,6 @@ from cmdloom.runtime.model import Frozen, Parameter, fields_of
 from cmdloom.runtime.types import EXACT, InvalidValue, convert, echo, type_of, wrong_type
 
 _UNCHANGED = frozenset((str, int, bool, type(None)))
-_JSON_TYPES = _UNCHANGED | {float, list, tuple, dict}
-_BATCH = 4096
-_MAX_CHECKED_DEPTH = 32
 _MAX_SALVAGED_DEPTH = 100
 
 
@@ -45,7 +42,7 @@ def plain_data(
     if swap:
         value = swap(value)
     kind = type(value)
-    if kind in _UNCHANGED:
+    if kind in _UNCHANGED or (kind is float and math.isfinite(value)):
         return value
     if kind is dict:
         data = {
@@ -63,9 +60,7 @@ def plain_data(
     if isinstance(value, int | Integral):
         return int(value)
     if isinstance(value, bytes | bytearray):
-        from base64 import b64encode
-
-        return b64encode(value).decode()
+        return b2a_base64(value, newline=False).decode()
     if _is_pydantic(value):
         return plain_data(_dumped(value), keep_iterators, swap, otherwise)
     if (mapping := as_mapping(value)) is not None:
@@ -101,37 +96,14 @@ def _encodable(text: str, encoding: str) -> str:
 
 def plain_text(value: Any) -> str:
     """A value as a line or a cell shows it: None is empty, and a collection is JSON."""
-    if type(value) in (str, int, float):
-        return str(value)
     if isinstance(value, Enum):
         return plain_text(value.value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int | float | None):
+    if value is None or isinstance(value, (str, int, float)):
         return "" if value is None else str(value)
     data = plain_data(value)
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-
-
-def has_only_json_types(value: Any) -> bool:
-    """Whether `json` would read it as `plain_data` does, apart from `nan` and `inf`. Much quicker than converting."""
-    return _are_json_types(iter([value]), 0)
-
-
-def _are_json_types(values: Iterator[Any], depth: int) -> bool:
-    """In batches, so that the loops run in C, and depth first, so that a cycle soon reaches the limit."""
-    while batch := list(islice(values, _BATCH)):
-        kinds = set(map(type, batch))
-        if not kinds <= _JSON_TYPES or depth > _MAX_CHECKED_DEPTH:
-            return False
-        for kind in kinds & {list, tuple, dict}:
-            parts: list[Any] = batch if len(kinds) == 1 else [each for each in batch if type(each) is kind]
-            if kind is dict and any(type(key) is not str for key in set().union(*parts)):
-                return False
-            contents: Iterable[Any] = map(dict.values, parts) if kind is dict else parts
-            if not _are_json_types(chain.from_iterable(contents), depth + 1):
-                return False
-    return True
 
 
 def as_records(value: Any) -> list[Any]:

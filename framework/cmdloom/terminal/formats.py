@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain, zip_longest
 from threading import Lock, Timer
 from time import monotonic
@@ -16,8 +16,22 @@ from cmdloom.help.terminal import wrap
 from cmdloom.runtime.characters import cell_width
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import parameter_name
-from cmdloom.runtime.results import as_items, as_mapping, as_records, has_only_json_types, plain_data, plain_text
+from cmdloom.runtime.results import as_items, as_mapping, as_records, plain_data, plain_text
 from cmdloom.terminal.console import as_line, has_colour, is_terminal, is_utf8, terminal_width, write, write_bytes
+
+_GAP = "   "
+_NARROWEST = 2  # One wide character.
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False)
+_INDENTED = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=2)
+_YAML_NUMBER = r"[-+]?(0[oxb][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_.]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)\Z"
+_BEYOND_LIBYAML = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
+"""libyaml refuses surrogates, and escapes emoji."""
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[-+]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_ECHO = SimpleNamespace(write=str)
+"""A file with which `writerow` returns its line."""
+_BURST_ITEMS = 256
+_BURST_SECONDS = 0.05
 
 
 class Format:
@@ -46,10 +60,6 @@ class Format:
     def whole(self, value: Any) -> Sequence[str | bytes]:
         """The output for a whole result, in one or more parts."""
         raise NotImplementedError
-
-
-_GAP = "   "
-_NARROWEST = 2  # One wide character.
 
 
 class Column(NamedTuple):
@@ -106,8 +116,6 @@ class Text(Format):
     _columns: Sequence[Any] = ()
 
     def item(self, value: Any, is_first: bool) -> str | bytes:
-        if type(value) is str and value.isprintable():
-            return value + "\n"
         if (row := as_mapping(value)) is not None:
             return self._streamed_row(row)
         return "" if value is None else self._line(value)
@@ -177,10 +185,6 @@ def _tab_separated(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(map("\t".join, rows)) + "\n"
 
 
-_ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False)
-_INDENTED = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=2)
-
-
 class Json(Format):
     no_items = "[]\n"
     after_items = "]\n"
@@ -190,11 +194,7 @@ class Json(Format):
         return ("[ " if is_first else ", ") + self._line(value)
 
     def whole(self, value: Any) -> list[str]:
-        encoder = _INDENTED if is_terminal(self.stream) else _ONE_LINE
-        if has_only_json_types(value):  # A large result then needs no copy.
-            with suppress(ValueError):  # It has `nan` or `inf`.
-                return [self._encoded(value, encoder)]
-        return [self._encoded(plain_data(value), encoder)]
+        return [self._encoded(plain_data(value), _INDENTED if is_terminal(self.stream) else _ONE_LINE)]
 
     def _line(self, value: Any) -> str:
         return self._encoded(plain_data(value), _ONE_LINE)
@@ -219,10 +219,30 @@ class JsonLines(Json):
         return ["".join(map(self._line, as_records(value)))]
 
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"[-+]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_ECHO = SimpleNamespace(write=str)
-"""A file with which `writerow` returns its line."""
+class Yaml(Format):
+    no_items = "[]\n"
+
+    def item(self, value: Any, is_first: bool) -> str:
+        return self.whole([value])[0]
+
+    def whole(self, value: Any) -> list[str]:
+        import yaml
+
+        data = plain_data(value)
+        dumper = _yaml_dumper(uses_libyaml=not _BEYOND_LIBYAML.search(_ONE_LINE.encode(data)))
+        text: str = yaml.dump(data, Dumper=dumper, allow_unicode=is_utf8(self.stream), sort_keys=False)
+        return [text.removesuffix("\n...\n").removesuffix("\n") + "\n"]
+
+
+@cache
+def _yaml_dumper(uses_libyaml: bool) -> Any:
+    """It also quotes the texts that YAML 1.2, or a strict reader of 1.1, would read as another type."""
+    import yaml
+
+    dumper: Any = type("Dumper", (yaml.CSafeDumper if uses_libyaml and yaml.__with_libyaml__ else yaml.SafeDumper,), {})
+    dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(_YAML_NUMBER), "-+.0123456789")
+    dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"[yYnN]\Z"), "yYnN")
+    return dumper
 
 
 class Csv(Format):
@@ -261,9 +281,8 @@ class Csv(Format):
         return self._line(map(row.get, columns) if isinstance(row, dict) else row if isinstance(row, list) else [row])
 
     def _line(self, cells: Iterable[Any]) -> str:
-        line = csv.writer(_ECHO).writerow(
-            map(_csv_cell, cells)
-        )  # With its default line ending, it quotes both CR and LF.
+        # With its default line ending, the writer quotes both CR and LF.
+        line = csv.writer(_ECHO).writerow(map(_csv_cell, cells))
         if not line.isascii():  # Raise, where the stream would write `?`.
             line.encode(getattr(self.stream, "encoding", None) or "utf-8", "surrogateescape")
         return as_line(line.removesuffix("\r\n"), self.stream)
@@ -273,10 +292,6 @@ def _csv_cell(value: Any) -> str:
     """A spreadsheet would run a text that starts like a formula."""
     text = plain_text(value)
     return "'" + text if text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
-
-
-_BURST_ITEMS = 256
-_BURST_SECONDS = 0.05
 
 
 class ItemWriter:

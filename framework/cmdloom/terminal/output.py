@@ -123,8 +123,7 @@ class Output:
 
     @cached_property
     def _format(self) -> "Format":
-        from cmdloom.terminal.formats import Csv, Json, JsonLines, Text
-        from cmdloom.terminal.yaml_format import Yaml
+        from cmdloom.terminal.formats import Csv, Json, JsonLines, Text, Yaml
 
         kind = {"text": Text, "json": Json, "jsonl": JsonLines, "csv": Csv, "yaml": Yaml}[self._style]
         shape = self._returns()

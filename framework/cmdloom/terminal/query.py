@@ -22,6 +22,8 @@ from cmdloom.runtime.results import plain_data, stand_in
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _LEAST_DIGITS = 28
 
+Node = dict[str, Any]
+
 
 @total_ordering
 class Exact:
@@ -88,9 +90,6 @@ def _amount(number: Any) -> Decimal | Fraction:
     if isinstance(value, Decimal | Fraction):
         return value
     return Decimal(value if isinstance(value, int) else str(value))
-
-
-Node = dict[str, Any]
 
 
 class Query:

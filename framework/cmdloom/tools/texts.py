@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.machinery import PathFinder
 from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
@@ -49,7 +50,7 @@ def key_uses(engine: Engine) -> Iterator[KeyUse]:
                 tree = ast.parse(data := path.read_bytes())
         except (OSError, SyntaxError, ValueError, RecursionError):
             continue
-        yield from sorted(_calls(tree, path, _lines(data)), key=lambda use: use.place)
+        yield from sorted(_calls(tree, path, python_lines(data)), key=lambda use: use.place)
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
@@ -126,8 +127,6 @@ def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
 
 
 def module_file(module: str, engine: Engine) -> Path | None:
-    from importlib.machinery import PathFinder
-
     top, *inner = module.split(".")
     root = engine.modules.root
     stems = [root.joinpath(top, *inner), *([root.joinpath(*inner)] if top == root.name else [])]
@@ -138,7 +137,7 @@ def module_file(module: str, engine: Engine) -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
-def _lines(data: bytes) -> list[str]:
+def python_lines(data: bytes) -> list[str]:
     try:
         return decode_source(data).split("\n")
     except UnicodeError:  # Older Pythons allow any bytes in a comment.

@@ -109,10 +109,11 @@ def test_a_catalog_is_read_as_people_save_it(speaking, capsys, how):
         (JAPANESE.replace('{name}"', "{name}!"), "messages.po:5 is ignored: a text must be in double quotes"),
         (JAPANESE.replace("こん", 'こ"ん'), "messages.po:5 is ignored: a text must be in double quotes"),
         (JAPANESE.encode("cp932"), "messages.po:5 is ignored: it is not in utf-8"),
+        (JAPANESE.encode("utf-16-le"), "messages.po:1 is ignored: it is not in utf-8"),
         (JAPANESE.replace("UTF-8", "klingon"), "unknown charset klingon"),
         (JAPANESE.replace("plural=0", "plural=open(n)"), "Plural-Forms"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_catalog_is_passed_over_with_one_warning(speaking, capsys, content, complaint):
     app = speaking({"en": ENGLISH, "fr": content})

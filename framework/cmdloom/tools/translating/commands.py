@@ -20,6 +20,11 @@ from cmdloom.tools.translating.catalog_files import CatalogFile, new_catalog
 from cmdloom.tools.translating.merging import CatalogPlan, has_right_placeholders, has_same_line_ends, merged
 from cmdloom.tools.translating.project_catalogs import DOMAIN, ProjectCatalogs, is_for_users, read_project_catalogs
 
+_TAG = re.compile(r"[a-z]{2,3}([_-][a-z]{4})?([_-]([a-z]{2}|\d{3}))?", re.IGNORECASE | re.ASCII)
+_CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW": "zh_Hant", "zh_Hant_TW": "zh_Hant"}
+_KINDS = ("missing", "fuzzy", "stale", "placeholders", "unused")
+_MAX_KEYS_SHOWN = 10
+
 
 def save(files: Iterable[CatalogFile], project: str) -> list[Path]:
     """Write the changed catalogs. They are independent, so an interrupted run can be repeated."""
@@ -95,10 +100,6 @@ def _warnings(files: list[CatalogFile]) -> Iterator[Message]:
                 yield Message("i18n.line_break", path=shown_path(file.path), key=quoted(entry.key))
 
 
-_TAG = re.compile(r"[a-z]{2,3}([_-][a-z]{4})?([_-]([a-z]{2}|\d{3}))?", re.IGNORECASE | re.ASCII)
-_CHINESE = {"zh": "zh_Hans", "zh_CN": "zh_Hans", "zh_Hans_CN": "zh_Hans", "zh_TW": "zh_Hant", "zh_Hant_TW": "zh_Hant"}
-
-
 def add(ctx: Context, language: str, all: bool) -> object:
     name = folder_name(language)
     say, project = translator(ctx), read_project_catalogs(ctx)
@@ -160,10 +161,6 @@ def _folder_name(tag: str) -> str | None:
 def _canonical_tag(tag: str) -> str:
     name = _folder_name(tag) or tag
     return _CHINESE.get(name, name)
-
-
-_KINDS = ("missing", "fuzzy", "stale", "placeholders", "unused")
-_MAX_KEYS_SHOWN = 10
 
 
 class _State(NamedTuple):

@@ -16,6 +16,10 @@ from cmdloom.tools.translating.catalog_files import CatalogFile, Entry
 from cmdloom.tools.translating.needed import NeededEntry
 
 _NUMBERS = (*range(201), 1000, 1_000_000, 2_000_000)
+_ADDRESS = re.compile(r"(?<!\S)spec:(\S+)")
+_BRACE_FORMAT = "python-brace-format"
+# gettext takes any other use of braces for a broken format.
+_ONLY_PLACEHOLDERS = re.compile(r"[^{}]*(\{[A-Za-z_][A-Za-z0-9_]*\}[^{}]*)+")
 
 
 @cache
@@ -41,9 +45,6 @@ def has_right_placeholders(entry: Entry, source: Entry, rule: str) -> bool:
 def has_same_line_ends(text: str, source: str) -> bool:
     """`msgfmt` requires that both start with a line break or neither does, and so too at the end."""
     return (text.startswith("\n"), text.endswith("\n")) == (source.startswith("\n"), source.endswith("\n"))
-
-
-_ADDRESS = re.compile(r"(?<!\S)spec:(\S+)")
 
 
 def address_lines(addresses: tuple[str, ...]) -> tuple[str, ...]:
@@ -89,11 +90,6 @@ def _is_same(old: tuple[str, ...], text: tuple[str, ...]) -> bool:
         return True
     pattern = " ?".join(re.escape(" ".join(line.split())) for line in old)
     return re.fullmatch(pattern, " ".join(" ".join(text).split())) is not None
-
-
-_BRACE_FORMAT = "python-brace-format"
-# gettext takes any other use of braces for a broken format.
-_ONLY_PLACEHOLDERS = re.compile(r"[^{}]*(\{[A-Za-z_][A-Za-z0-9_]*\}[^{}]*)+")
 
 
 @dataclass(frozen=True)

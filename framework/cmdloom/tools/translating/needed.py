@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from glob import escape
-from importlib.util import decode_source
 from pathlib import Path
 
 from cmdloom.runtime.engine import Engine
@@ -16,12 +15,14 @@ from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import CONTEXT_END, Message, escape_controls, looks_like_key, os_reason
 from cmdloom.runtime.source import UnreadableSpec, read_text
 from cmdloom.runtime.specs import SuiteFile
-from cmdloom.tools.texts import KeyUse, key_uses, python_files, source_files, text_uses
+from cmdloom.tools.texts import KeyUse, key_uses, python_files, python_lines, source_files, text_uses
 from cmdloom.tools.translating.catalog_files import Entry
 
 _KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
 _KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
 _COMMANDS = re.compile(r"^commands *:", re.MULTILINE)
+_INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
+_INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
 
 
 def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
@@ -50,8 +51,7 @@ def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) 
             problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
         else:
             yield from _in_tree(tree, path, known)
-            with suppress(UnicodeError):  # Older Pythons allow any bytes in a comment.
-                yield from _keep_comments(decode_source(data), path, known)
+            yield from _keep_comments(python_lines(data), path, known)
     problems += [problem_at(folder, (1, 1), Message("i18n.bad_folder")) for folder in folders]
 
 
@@ -84,7 +84,7 @@ def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
     for path in dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))]):
         with suppress(UnreadableSpec):
             text = read_text(path)
-            yield from _keep_comments(text, path, known)
+            yield from _keep_comments(text.split("\n"), path, known)
             for number, line in enumerate([] if path in specs else text.split("\n"), 1):
                 yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
             if path not in specs and _COMMANDS.search(text):
@@ -92,8 +92,8 @@ def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
                 yield from (use for use in text_uses(file.suite) if use.is_plain)
 
 
-def _keep_comments(text: str, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _keep_comments(lines: Iterable[str], path: Path, known: Collection[str]) -> Iterator[KeyUse]:
+    for number, line in enumerate(lines, 1):
         found = _KEEP.search(line)
         for word in found[1].replace(",", " ").split() if found else ():
             keys = _matching(word, known) if "*" in word else [word]
@@ -102,10 +102,6 @@ def _keep_comments(text: str, path: Path, known: Collection[str]) -> Iterator[Ke
 
 def _matching(pattern: str, known: Collection[str]) -> list[str]:
     return [key for key in known if fnmatchcase(key, pattern)]
-
-
-_INVALID_KEY = re.compile("^$|[\x00-\x1f\ud800-\udfff]")
-_INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ _EXCEPTIONS = """
 FOR_USERS, EXCEPTIONS = frozenset(_FOR_USERS.split()), frozenset(_EXCEPTIONS.split())
 
 _BUILTIN_FAMILIES = frozenset({"agent", "completion", "config", "docs", "serve", "shell", "tools"})
+DOMAIN = "messages"
 
 
 def is_for_users(key: str) -> bool:
@@ -47,9 +48,6 @@ def is_for_users(key: str) -> bool:
 def is_builtin_text(key: str) -> bool:
     """Whether a key of cmdloom's own specs belongs to a command that an application can offer too."""
     return key.partition(".")[0] in _BUILTIN_FAMILIES
-
-
-DOMAIN = "messages"
 
 
 @dataclass(frozen=True)

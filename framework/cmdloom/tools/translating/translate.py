@@ -35,6 +35,7 @@ The user sends a JSON object that maps ids to texts. Reply with only a JSON obje
 is used for. Keep {{n}} in every form."""
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SAMPLES = 4
+_MAX_BATCH_CHARACTERS = 4000
 
 
 def request(plan: CatalogPlan, keys: Sequence[str], program: str, source_language: str) -> list[dict[str, str]]:
@@ -96,9 +97,6 @@ def _checked(value: object, key: str, plan: CatalogPlan) -> tuple[str, ...]:
     ):
         return ()
     return forms if has_right_placeholders(replace(entry, forms=forms), source, plan.file.rule) else ()
-
-
-_MAX_BATCH_CHARACTERS = 4000
 
 
 def translate(
