@@ -81,7 +81,7 @@ def test_a_fault_names_its_file_and_line(render, line, said):
 
 
 def test_a_template_that_is_not_utf_8_is_named(render):
-    with pytest.raises(CommandError, match=r"t\.jinja.*UTF-8"):
+    with pytest.raises(CommandError, match=r"t\.jinja.*save it as UTF-8"):
         render("日本語".encode("shift_jis"))
 
 

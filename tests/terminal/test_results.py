@@ -203,6 +203,10 @@ def test_json_and_yaml_agree_on_awkward_data(run, code, data):
     assert (as_json + as_yaml).replace("\n", "").isprintable()
 
 
+def test_a_long_list_is_one_yaml_document(run):
+    assert yaml.safe_load(run("give", "[[n] for n in range(250)]", "--output yaml").stdout) == [[n] for n in range(250)]
+
+
 def test_yaml_shows_emoji(run):
     assert run("give", "['😀']", "--output yaml").stdout == "- 😀\n"
 

@@ -9,9 +9,9 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from cmdloom.runtime.decoding import Undecodable, decode
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, escape_controls, os_reason
-from cmdloom.runtime.source import ProblemCollector, UnreadableSpec, decode
 from cmdloom.runtime.specs import MAX_SPEC_MB, read_bytes
 from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, check_depth
 
@@ -123,8 +123,8 @@ def read_text(path: Path) -> str:
         raise UsageError(Message("config.unreadable", path=escape_controls(str(path)), reason=data))
     try:
         return re.sub(r"\r(?!\n)", "\n", decode(data))
-    except UnreadableSpec as error:
-        raise broken(path, error.place[0], with_hint(error.what, error.hint)) from None
+    except Undecodable as error:
+        raise broken(path, error.line, with_hint(Message("file.encoding"), Message("hint.save_as_utf8"))) from None
 
 
 def _read_pipe(path: Path) -> bytes | Message | str:
@@ -195,6 +195,7 @@ def _parse_json(text: str, path: Path) -> Any:
 def _parse_yaml(text: str, path: Path) -> Any:
     """Scalars stay text, so that their option's type decides what `no` and `1.10` mean."""
     from cmdloom.compiler.nodes import Node, compose
+    from cmdloom.runtime.source import ProblemCollector, UnreadableSpec
 
     def data(node: Node) -> Any:
         if isinstance(node.value, dict):

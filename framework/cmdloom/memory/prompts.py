@@ -84,16 +84,16 @@ def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
 
 def _reason(error: Exception) -> Message | str:
     if isinstance(error, UnreadableSpec):
-        return error.what
+        return Message("hint.after_problem", message=error.what, hint=error.hint) if error.hint else error.what
     if isinstance(error, TemplateNotFound):
         return Message("template.missing", name=quoted(str(error.name)))
     if isinstance(error, TemplateSyntaxError):
         return Message("template.syntax", detail=error.message or "")
     if isinstance(error, UndefinedError):
         return Message("template.undefined", detail=str(error))
-    return (
-        Message("template.unsafe", detail=str(error)) if isinstance(error, SecurityError) else describe_exception(error)
-    )
+    if isinstance(error, SecurityError):
+        return Message("template.unsafe", detail=str(error))
+    return describe_exception(error)
 
 
 class _Undefined(StrictUndefined):

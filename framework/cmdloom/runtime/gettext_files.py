@@ -15,8 +15,8 @@ from babel.messages.catalog import Message as CatalogEntry
 from babel.messages.mofile import read_mo
 from babel.messages.pofile import PoFileError, PoFileParser, escape
 
+from cmdloom.runtime.decoding import Undecodable, decode, with_plain_line_ends
 from cmdloom.runtime.messages import Message, message_id, os_reason
-from cmdloom.runtime.source import UnreadableSpec, decode, with_plain_line_ends
 
 _MAX_FORMS = 20
 _CHARSET = re.compile(rb'msgid ""\s*msgstr(?:\s*"[^\r\n]*+)*?\s*"[^\r\n]*?charset *= *([\w.:-]+)', re.IGNORECASE)
@@ -89,8 +89,8 @@ def catalog_text(data: bytes) -> str:
         return with_plain_line_ends(decode(data, charset))
     except LookupError as error:
         raise CatalogError(Message("catalog.unknown_charset", charset=charset)) from error
-    except UnreadableSpec as error:
-        raise CatalogError(Message("catalog.wrong_charset", charset=charset), error.place[0]) from error
+    except Undecodable as error:
+        raise CatalogError(Message("catalog.wrong_charset", charset=charset), error.line) from error
 
 
 def parse_po(text: str, language: str) -> ParsedCatalog:

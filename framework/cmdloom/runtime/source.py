@@ -1,14 +1,12 @@
-"""The text of a spec, catalog, configuration file or template, and the errors at places in it."""
+"""A spec file's text and errors."""
 
-import codecs
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-import webencodings  # type: ignore[import-untyped]
-
 from cmdloom.plan import StrPath
 from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.decoding import Undecodable, decode, with_plain_line_ends
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at, worded
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Place, replace
@@ -52,30 +50,11 @@ def decoded(data: bytes | Message) -> str:
     """A file's text with plain line ends, from what `read_bytes` gave."""
     if isinstance(data, Message):
         raise UnreadableSpec((1, 1), data)
-    return with_plain_line_ends(decode(data))
-
-
-def decode(data: bytes, charset: str = "utf-8") -> str:
-    """By the byte-order mark, or else in `charset`. Raises `UnreadableSpec`, or `LookupError` for the charset."""
-    # The web's table reads Shift_JIS and GB2312 as Windows writes them, but lacks gettext's names such as CP932.
-    encoding = webencodings.lookup(charset) or webencodings.Encoding(charset, codecs.lookup(charset))
     try:
-        text: str = webencodings.decode(data, encoding, errors="strict")[0]
-    except UnicodeDecodeError as error:
-        readable = data[: len(data) - len(error.object) + error.start]  # The error's bytes lack the mark.
-        raise _undecodable(webencodings.decode(readable, encoding)[0]) from error
-    if "\0" in text:  # UTF-16 without a mark can be valid UTF-8.
-        raise _undecodable(text)
-    return text.removesuffix("\x1a")  # DOS's end-of-file mark.
-
-
-def _undecodable(readable: str) -> UnreadableSpec:
-    place = place_after(with_plain_line_ends(readable.partition("\0")[0]))
-    return UnreadableSpec(place, Message("file.encoding"), Message("hint.save_as_utf8"))
-
-
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return with_plain_line_ends(decode(data))
+    except Undecodable as error:
+        place = place_after(error.before)
+        raise UnreadableSpec(place, Message("file.encoding"), Message("hint.save_as_utf8")) from error
 
 
 def lines_of(text: str) -> list[str]:

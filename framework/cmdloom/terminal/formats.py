@@ -23,6 +23,7 @@ _GAP = "   "
 _NARROWEST = 2  # One wide character.
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False)
 _INDENTED = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=2)
+_YAML_ITEMS = 100
 _YAML_NUMBER = r"[-+]?(0[oxb][0-9a-fA-F_]+|([0-9][0-9_]*(\.[0-9_.]*)?|\.[0-9][0-9_]*)([eE][-+]?[0-9]+)?)\Z"
 _BEYOND_LIBYAML = re.compile("[\ud800-\udfff\U00010000-\U0010ffff]")
 """libyaml refuses surrogates, and escapes emoji."""
@@ -223,15 +224,20 @@ class Yaml(Format):
     no_items = "[]\n"
 
     def item(self, value: Any, is_first: bool) -> str:
-        return self.whole([value])[0]
+        return self._dumped([plain_data(value)])
 
     def whole(self, value: Any) -> list[str]:
+        """A long list is dumped in parts, which halves the time: PyYAML first makes a node for every value."""
+        if not (isinstance(data := plain_data(value), list) and data):
+            return [self._dumped(data)]
+        return ["".join(self._dumped(data[at : at + _YAML_ITEMS]) for at in range(0, len(data), _YAML_ITEMS))]
+
+    def _dumped(self, data: Any) -> str:
         import yaml
 
-        data = plain_data(value)
         dumper = _yaml_dumper(uses_libyaml=not _BEYOND_LIBYAML.search(_ONE_LINE.encode(data)))
         text: str = yaml.dump(data, Dumper=dumper, allow_unicode=is_utf8(self.stream), sort_keys=False)
-        return [text.removesuffix("\n...\n").removesuffix("\n") + "\n"]
+        return text.removesuffix("\n...\n").removesuffix("\n") + "\n"
 
 
 @cache

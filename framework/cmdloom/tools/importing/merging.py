@@ -17,6 +17,8 @@ from cmdloom.runtime.source import read_text
 from cmdloom.runtime.specs import manifest_path, suite_paths
 from cmdloom.tools.importing.writing import Data, dump, load_keeping_layout, styled, suite_name
 
+_MISSING: Any = object()
+
 
 def without_comment_lines(text: str) -> str:
     """Also without empty lines, except inside a text of several lines."""
@@ -75,9 +77,6 @@ def _is_remark(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
 
 
-_MISSING: Any = object()
-
-
 class Specs:
     """A project's YAML files, loaded with their comments. For a new project, none."""
 
@@ -97,9 +96,8 @@ class Specs:
         for kind in ("groups", "commands"):
             before, after = base.get(kind, {}), new[kind]
             for name in before | after:
-                if before.get(name) != after.get(name) and self._apply_to(
-                    kind, name, before.get(name), after.get(name)
-                ):
+                old, current = before.get(name), after.get(name)
+                if old != current and self._apply_to(kind, name, old, current):
                     changed.append(name)
         self._restore_used_sets(app, base)
         return changed
@@ -107,13 +105,9 @@ class Specs:
     def changed_files(self) -> Iterator[tuple[Path, str]]:
         for path, document in self._documents.items():
             if (text := dump(document)) != self._before.get(path):
-                yield (
-                    path,
-                    _spaced(
-                        patched(self._texts[path], self._before[path], text) if path in self._before else text,
-                        self._texts.get(path, ""),
-                    ),
-                )
+                written = self._texts.get(path, "")
+                text = patched(written, self._before[path], text) if path in self._before else text
+                yield path, _spaced(text, written)
 
     def _apply_to(self, kind: str, name: str, base: Data | None, new: Data | None) -> bool:
         suites = (document for path, document in self._documents.items() if path != self._app)
