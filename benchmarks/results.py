@@ -81,7 +81,7 @@ def compare(app: cmdloom.App) -> bool:
 
     pipe, terminal, table = partial(drained, os.pipe), partial(drained, os.openpty), run("rows 20000")
     cases = [
-        ("500,000 rows as JSON, to json.dumps", run("rows 500000 --output json"), partial(dump, 500_000), 3),
+        ("500,000 rows as JSON, to json.dumps", run("rows 500000 --output json"), partial(dump, 500_000), 1.5),
         ("A million lines from a list, to print", run("lines"), partial(print_each, lines), 1.5),
         ("A million lines from a generator, to print", run("stream"), partial(print_each, stream), 2),
         ("100,000 rows as YAML, to json.dumps", run("rows 100000 --output yaml"), partial(dump, 100_000), 40),

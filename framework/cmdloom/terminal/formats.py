@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from threading import Lock, Timer
 from time import monotonic
 from types import SimpleNamespace
@@ -17,6 +17,7 @@ from cmdloom.runtime.characters import cell_width
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import parameter_name
 from cmdloom.runtime.results import as_items, as_mapping, as_records, plain_data, plain_text
+from cmdloom.runtime.types import MAX_DEPTH
 from cmdloom.terminal.console import as_line, has_colour, is_terminal, is_utf8, terminal_width, write, write_bytes
 
 _GAP = "   "
@@ -195,7 +196,11 @@ class Json(Format):
         return ("[ " if is_first else ", ") + self._line(value)
 
     def whole(self, value: Any) -> list[str]:
-        return [self._encoded(plain_data(value), _INDENTED if is_terminal(self.stream) else _ONE_LINE)]
+        encoder = _INDENTED if is_terminal(self.stream) else _ONE_LINE
+        if _is_json(iter([value])):  # Copying a large result with `plain_data` would double the time.
+            with suppress(ValueError):  # It has `nan` or `inf`.
+                return [self._encoded(value, encoder)]
+        return [self._encoded(plain_data(value), encoder)]
 
     def _line(self, value: Any) -> str:
         return self._encoded(plain_data(value), _ONE_LINE)
@@ -208,6 +213,21 @@ class Json(Format):
         else:
             is_safe = is_utf8(self.stream) and text.replace("\n", "").replace("\u3000", "").isprintable()
         return (text if is_safe else json.dumps(data, indent=encoder.indent)) + "\n"
+
+
+def _is_json(values: Iterator[Any], depth: int = 0) -> bool:
+    """In batches, so that the loops run in C, and depth first, so that a cycle soon reaches the limit."""
+    while batch := list(islice(values, 4096)):
+        kinds = set(map(type, batch))
+        if not kinds <= {str, int, float, bool, type(None), list, dict} or depth > MAX_DEPTH:
+            return False
+        for kind in kinds & {list, dict}:
+            parts: list[Any] = batch if len(kinds) == 1 else [each for each in batch if type(each) is kind]
+            if kind is dict and any(type(key) is not str for key in set().union(*parts)):
+                return False
+            if not _is_json(chain.from_iterable(map(dict.values, parts) if kind is dict else parts), depth + 1):
+                return False
+    return True
 
 
 class JsonLines(Json):
