@@ -100,7 +100,7 @@ def fields(shape, seen):
     if isinstance(shape, schema.Record) and shape not in seen:
         seen.add(shape)
         for name, inner in shape.fields.items():
-            yield from (name, *fields(inner, seen))
+            yield from (name, *fields(inner.shape, seen))
     for part in ("item", "value", "long"):
         yield from fields(getattr(shape, part), seen) if hasattr(shape, part) else ()
 

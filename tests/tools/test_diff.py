@@ -12,6 +12,7 @@ from datetime import date
 import pytest
 
 import cmdloom
+from cmdloom.compiler import schema
 from cmdloom.runtime import model as records
 from cmdloom.tools.diffing.changes import KIND_OF
 from support import REPOSITORY, catalog
@@ -262,17 +263,21 @@ def test_each_change_gets_its_code(diff, project, old, new, expected):
 
 
 def test_every_field_of_every_record_is_classified():
-    """A new field needs a rule in executable/diff, and a case above that shows it."""
+    """A field whose declaration names no kind of change needs a rule in tools/diffing, and a case above."""
     kinds = [kind for kind in vars(records).values() if hasattr(kind, "_fields")]
     known = {f"{kind.__name__}.{field}" for kind in kinds for field in kind._fields}
-    assert known | {"Suite.path", "Manifest.path"} == {name for case in CASES for name in case[0].split()}
+    declared = [("Parameter", schema.PARAMETER), ("Parameter", schema.FIELD), ("Form", schema.FORM), ("Command", schema.COMMAND), ("Group", schema.GROUP), ("Manifest", schema.MANIFEST)]  # fmt: skip
+    plain = {
+        f"{kind}.{f.attribute or name}": f for kind, each in declared for name, f in each.fields.items() if f.change
+    }
+    shown = {name for case in CASES for name in case[0].split()}
+    assert known | {"Suite.path", "Manifest.path"} == shown | plain.keys()
+    assert {code for f in plain.values() for code in (f.change, f.added, f.removed) if code} <= KIND_OF.keys()
 
 
 def test_the_manual_lists_every_code():
-    from cmdloom.compiler.schema import CHECK_CODES
-
     rows = re.findall(r"(?m)^\| (`.*?) \|", (REPOSITORY / "docs/checking.md").read_text("utf-8"))
-    assert {*KIND_OF, *CHECK_CODES} - set(re.findall(r"`(.*?)`", " ".join(rows))) == set()
+    assert {*KIND_OF, *schema.CHECK_CODES} - set(re.findall(r"`(.*?)`", " ".join(rows))) == set()
 
 
 def locales(**languages):

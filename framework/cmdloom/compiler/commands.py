@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from types import MappingProxyType
 from typing import Any
 
-from cmdloom.compiler.context import SpecContext, typed_value, written_value
+from cmdloom.compiler.context import SpecContext, copied_fields, typed_value, written_value
 from cmdloom.compiler.nodes import Node
 from cmdloom.compiler.parameters import check_signature, read_parameter, read_signature, with_variables
 from cmdloom.compiler.schema import FLOW, MEMORY_FIELDS
@@ -26,130 +25,51 @@ from cmdloom.runtime.model import (
     is_incomplete,
     parameter_name,
     place_of,
-    replace,
 )
 from cmdloom.runtime.source import ProblemCollector
 from cmdloom.runtime.types import InvalidValue, convert
 
 _GIVE_ARGUMENTS = ("input_keys", "output_keys", "required_prompt_templates")
+_INHERITED = ("returns", "is_async")
+"""A form has these of its command, unless it sets its own."""
+_SECONDS = Parameter(type="number", min=0.001, max=1_000_000)
 _TIMES = Parameter(type="integer", min=1)
 
 
-def has_memory_fields(entry: Entry) -> bool:
-    return any(entry.mentions(field) or field in entry.node.value for field in MEMORY_FIELDS)
-
-
-def read_memory_fields(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> dict[str, Any]:
-    _check_argument_names(entry, forms, collector)
-    fields: dict[str, Any] = {"uses_memory": True, "deleted_keys": tuple(dict.fromkeys(entry.get("deleted_keys", ())))}
-    for field in _GIVE_ARGUMENTS:
-        fields[field] = MappingProxyType({parameter_name(name): key for name, key in entry.get(field, {}).items()})
-    return fields | {"renamed_keys": MappingProxyType(dict(entry.get("renamed_keys", {})))}
-
-
-def memory_places(entry: Entry) -> dict[str, Place]:
-    """Where each key and template is, under `<field> <value>`, and each argument, under `argument <name>`."""
-    places = {f"deleted_keys {key}": entry.at_item("deleted_keys", key) for key in entry.get("deleted_keys", ())}
-    for field in (*_GIVE_ARGUMENTS, "renamed_keys"):
-        for name, value in entry.get(field, {}).items():
-            label = f"{field} {name}" if field == "renamed_keys" else f"argument {parameter_name(name)}"
-            places |= {label: entry[field].at(name), f"{field} {value}": entry[field].node.value[name].place}
-    return places
-
-
-def _check_argument_names(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> None:
-    owners = {}
-    for parameter in (parameter for form in forms for parameter in form.signature or ()):
-        owners[parameter.name] = "signature"
-        if parameter.name == "agent":
-            collector.error(place_of(parameter, "name"), Message("rule.agent_reserved"))
-    for field in _GIVE_ARGUMENTS:
-        for written in entry.get(field, ()):
-            name, place = parameter_name(written), entry[field].at(written)
-            if name in ("agent", "ctx"):
-                collector.error(
-                    place,
-                    Message("rule.reserved", name=quoted(name)) if name == "ctx" else Message("rule.agent_reserved"),
-                )
-            elif name in owners:
-                collector.error(place, Message("rule.argument_taken", name=quoted(name), field=owners[name]))
-            owners.setdefault(name, field)
-
-
-def read_flow_of(command: Entry, collector: ProblemCollector) -> Flow:
-    for field in ("handler", "forms", *MEMORY_FIELDS):
-        if field in command:
-            collector.error(command.at_key(field), Message("rule.beside_flow", name=field))
-    return _flow(command["flow"], collector) if "flow" in command else Flow(kind="sequence")
-
-
-def _flow(entry: Entry, collector: ProblemCollector) -> Flow:
-    """An invalid flow keeps its valid steps."""
-    kinds = [kind for kind in FLOW.fields if kind in entry]
-    if len(kinds) > 1 or not (kinds or entry.broken):
-        collector.error(entry.at(""), Message("rule.flow_kind", names=list(FLOW.fields)))
-    kind, places = next(iter(kinds), "sequence"), {"": entry.at("")}
-    if kind == "loop":
-        loop = entry[kind]
-        return Flow(
-            kind=kind,
-            steps=(_step(loop["step"], loop.at("step"), collector),) if "step" in loop else (),
-            times=("times" in loop and typed_value(loop["times"], _TIMES, "times", collector)) or 1,
-            early_break=loop.get("early_break", False),
-            _places=places,
-        )
-    if entry.get(kind) == [] and kind not in entry.broken:
-        collector.error(entry.at(kind), Message("rule.empty", name=kind))
-    nodes = iter(entry.node.value[kind].value if kind in entry else ())
-    steps = (_step(step, _take_place(step, nodes), collector) for step in entry.get(kind, ()))
-    return Flow(kind=kind, steps=tuple(steps), _places=places)
-
-
-def _take_place(step: Entry | str, nodes: Iterator[Node]) -> Place:
-    """Search in order: invalid items were dropped, and a command may appear twice."""
-    return next(node.place for node in nodes if (step.node is node if isinstance(step, Entry) else step == node.value))
-
-
-def _step(step: Entry | str, place: Place, collector: ProblemCollector) -> Flow:
-    return (
-        _flow(step, collector) if isinstance(step, Entry) else Flow(kind="command", command=step, _places={"": place})
-    )
-
-
-_COPIED = ("read_only", "batch", "available_for_agent", "hidden", "wrapped")
-_SECONDS = Parameter(type="number", min=0.001, max=1_000_000)
-
-
 def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
-    shared = _shared_fields(entry, context)
-    forms = tuple(_forms(name, entry, shared, context))
-    returns = _agreed_returns(forms) if "examples" in entry else None
-    aliases = tuple(dict.fromkeys(entry.get("aliases", ())))
-    more: dict[str, Any] = {field: entry[field] for field in _COPIED if field in entry}
-    more |= {field: context.text(entry, field) for field in ("deprecated", "section", "footer") if field in entry}
-    places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
+    collector = context.collector
+    fields = copied_fields(entry, context.catalogs) | _returns(entry, context)
+    forms = tuple(_forms(name, entry, {key: fields[key] for key in _INHERITED if key in fields}, context))
+    places = entry.places | alias_places(entry)
+    fields["human_name"] = fields.get("human_name") or Text(plain=name)
     if "timeout" in entry:
-        more["timeout"] = typed_value(entry["timeout"], _SECONDS, "timeout", context.collector)
+        fields["timeout"] = typed_value(entry["timeout"], _SECONDS, "timeout", collector)
+    if entry.get("read_only"):
+        if entry.get("severity") == DESTRUCTIVE:
+            collector.error(entry.at("severity"), Message("rule.read_only_destructive"))
+        fields["severity"] = NON_DESTRUCTIVE
     if entry.get("wrapped"):
         _check_wrapped(entry, context)
     elif entry.mentions("flow"):
-        more["flow"] = read_flow_of(entry, context.collector)
-    elif has_memory_fields(entry):
-        more |= read_memory_fields(entry, forms, context.collector)
-        places |= memory_places(entry)
+        fields["flow"] = _flow_of(entry, collector)
+    elif _has_memory_fields(entry):
+        _check_argument_names(entry, forms, collector)
+        fields["uses_memory"] = True
+        places |= _memory_places(entry)
     return Command(
         name=name,
-        human_name=context.text(entry, "human_name") or Text(plain=name),
         forms=forms,
-        severity=_severity(entry, context.collector),
-        links=_links(name, entry, context.collector),
-        exclusive=_exclusive(entry, forms, context.collector),
-        aliases=aliases,
-        examples=tuple(_example(example, returns, context) for example in entry.get("examples", ())),
+        links=_links(name, entry, collector),
+        exclusive=_exclusive(entry, forms, collector),
+        examples=tuple(_example(example, _agreed_returns(forms), context) for example in entry.get("examples", ())),
         _places=places,
-        **shared,
-        **more,
+        **fields,
     )
+
+
+def alias_places(entry: Entry) -> dict[str, Place]:
+    """Where each alias of a command or a group is, under `aliases <alias>`."""
+    return {f"aliases {alias}": entry.at_item("aliases", alias) for alias in entry.get("aliases", ())}
 
 
 def _check_wrapped(entry: Entry, context: SpecContext) -> None:
@@ -160,25 +80,14 @@ def _check_wrapped(entry: Entry, context: SpecContext) -> None:
             context.collector.error(entry.at_key(field), Message("rule.not_with", field=field, other="wrapped: true"))
 
 
-def _shared_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
-    """The fields that a command and a form may both have."""
-    return {
-        "description": context.text(entry, "description"),
-        "llm_description": context.text(entry, "llm_description"),
-        "returns": _returns(entry["returns"], context) if "returns" in entry else None,
-        "is_async": entry.get("async", False),
-    }
+def _returns(entry: Entry, context: SpecContext) -> dict[str, Any]:
+    return {"returns": read_parameter(entry["returns"], context)} if "returns" in entry else {}
 
 
-def _returns(entry: Entry, context: SpecContext) -> Parameter:
-    return replace(read_parameter(entry, context), name=entry.get("name", ""))
-
-
-def _forms(name: str, entry: Entry, shared: dict[str, Any], context: SpecContext) -> Iterator[Form]:
-    """A form has its command's `returns` and `async` unless it sets its own."""
+def _forms(name: str, entry: Entry, inherited: dict[str, Any], context: SpecContext) -> Iterator[Form]:
     error = context.collector.error
     if not entry.mentions("forms"):
-        yield _form(name, entry, entry, context, {"returns": shared["returns"], "is_async": shared["is_async"]})
+        yield _form(name, entry, entry, context, inherited)
         return
     for field in ("handler", "signature"):
         if field in entry and "forms" in entry:
@@ -188,9 +97,7 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], context: SpecContext
     seen: dict[object, Form] = {}
     for form_entry in entry.get("forms", ()):
         form_entry.broken |= entry.broken & {"async"}
-        own = _shared_fields(form_entry, context)
-        own["returns"] = own["returns"] or shared["returns"]
-        own["is_async"] = form_entry.get("async", shared["is_async"])
+        own = inherited | copied_fields(form_entry, context.catalogs) | _returns(form_entry, context)
         form = _form(name, form_entry, entry, context, own)
         twin = form if is_incomplete(form) else seen.setdefault(_identity(form), form)
         if twin is not form:
@@ -200,7 +107,7 @@ def _forms(name: str, entry: Entry, shared: dict[str, Any], context: SpecContext
 
 def _form(name: str, entry: Entry, command: Entry, context: SpecContext, fields: dict[str, Any]) -> Form:
     known, is_flow = context.collector.count, command.mentions("flow")
-    unwritten = () if is_flow or has_memory_fields(command) else None
+    unwritten = () if is_flow or _has_memory_fields(command) else None
     signature = read_signature(entry["signature"], context) if "signature" in entry else unwritten
     for parameter in signature or ():
         if parameter.name == "ctx":
@@ -225,14 +132,6 @@ def _identity(form: Form) -> object:
     if form.signature is None:
         return None
     return tuple((p.name, p.type, p.items and p.items.type) for p in form.signature)
-
-
-def _severity(entry: Entry, collector: ProblemCollector) -> str:
-    if not entry.get("read_only"):
-        return str(entry.get("severity", DESTRUCTIVE))
-    if entry.get("severity") == DESTRUCTIVE:
-        collector.error(entry.at("severity"), Message("rule.read_only_destructive"))
-    return NON_DESTRUCTIVE
 
 
 def _links(name: str, entry: Entry, collector: ProblemCollector) -> tuple[str, ...]:
@@ -278,13 +177,8 @@ def _forms_that_require(forms: tuple[Form, ...]) -> dict[str, list[int]]:
 def _example(entry: Entry, returns: Parameter | None, context: SpecContext) -> Example:
     if "result" in entry and "error" in entry:
         context.collector.error(entry.at_key("error"), Message("rule.result_and_error"))
-    return Example(
-        line=entry.get("line", ""),
-        description=context.text(entry, "description"),
-        result=_result(entry, returns) if "result" in entry else None,
-        error=entry.get("error"),
-        _places=entry.places,
-    )
+    fields: dict[str, Any] = {"line": ""} | copied_fields(entry, context.catalogs)
+    return Example(**fields, result=_result(entry, returns) if "result" in entry else None, _places=entry.places)
 
 
 def _agreed_returns(forms: tuple[Form, ...]) -> Parameter | None:
@@ -298,3 +192,76 @@ def _result(entry: Entry, returns: Parameter | None) -> Any:
         with suppress(InvalidValue):
             return convert(written_value(entry["result"], returns), returns, "result")[0]
     return entry["result"].untyped()
+
+
+def _has_memory_fields(entry: Entry) -> bool:
+    return any(entry.mentions(field) or field in entry.node.value for field in MEMORY_FIELDS)
+
+
+def _memory_places(entry: Entry) -> dict[str, Place]:
+    """Where each key and template is, under `<field> <value>`, and each argument, under `argument <name>`."""
+    places = {f"deleted_keys {key}": entry.at_item("deleted_keys", key) for key in entry.get("deleted_keys", ())}
+    for field in (*_GIVE_ARGUMENTS, "renamed_keys"):
+        for name, value in entry.get(field, {}).items():
+            label = f"{field} {name}" if field == "renamed_keys" else f"argument {parameter_name(name)}"
+            places |= {label: entry[field].at(name), f"{field} {value}": entry[field].node.value[name].place}
+    return places
+
+
+def _check_argument_names(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> None:
+    owners = {}
+    for parameter in (parameter for form in forms for parameter in form.signature or ()):
+        owners[parameter.name] = "signature"
+        if parameter.name == "agent":
+            collector.error(place_of(parameter, "name"), Message("rule.agent_reserved"))
+    for field in _GIVE_ARGUMENTS:
+        for written in entry.get(field, ()):
+            name, place = parameter_name(written), entry[field].at(written)
+            if name in ("agent", "ctx"):
+                collector.error(
+                    place,
+                    Message("rule.reserved", name=quoted(name)) if name == "ctx" else Message("rule.agent_reserved"),
+                )
+            elif name in owners:
+                collector.error(place, Message("rule.argument_taken", name=quoted(name), field=owners[name]))
+            owners.setdefault(name, field)
+
+
+def _flow_of(command: Entry, collector: ProblemCollector) -> Flow:
+    for field in ("handler", "forms", *MEMORY_FIELDS):
+        if field in command:
+            collector.error(command.at_key(field), Message("rule.beside_flow", name=field))
+    return _flow(command["flow"], collector) if "flow" in command else Flow(kind="sequence")
+
+
+def _flow(entry: Entry, collector: ProblemCollector) -> Flow:
+    """An invalid flow keeps its valid steps."""
+    kinds = [kind for kind in FLOW.fields if kind in entry]
+    if len(kinds) > 1 or not (kinds or entry.broken):
+        collector.error(entry.at(""), Message("rule.flow_kind", names=list(FLOW.fields)))
+    kind, places = next(iter(kinds), "sequence"), {"": entry.at("")}
+    if kind == "loop":
+        loop = entry[kind]
+        return Flow(
+            kind=kind,
+            steps=(_step(loop["step"], loop.at("step"), collector),) if "step" in loop else (),
+            times=("times" in loop and typed_value(loop["times"], _TIMES, "times", collector)) or 1,
+            early_break=loop.get("early_break", Flow.early_break),
+            _places=places,
+        )
+    if entry.get(kind) == [] and kind not in entry.broken:
+        collector.error(entry.at(kind), Message("rule.empty", name=kind))
+    nodes = iter(entry.node.value[kind].value if kind in entry else ())
+    steps = (_step(step, _take_place(step, nodes), collector) for step in entry.get(kind, ()))
+    return Flow(kind=kind, steps=tuple(steps), _places=places)
+
+
+def _take_place(step: Entry | str, nodes: Iterator[Node]) -> Place:
+    """Search in order: invalid items were dropped, and a command may appear twice."""
+    return next(node.place for node in nodes if (step.node is node if isinstance(step, Entry) else step == node.value))
+
+
+def _step(step: Entry | str, place: Place, collector: ProblemCollector) -> Flow:
+    if isinstance(step, Entry):
+        return _flow(step, collector)
+    return Flow(kind="command", command=step, _places={"": place})

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 from cmdloom.compiler.nodes import Node
+from cmdloom.compiler.schema import PARAMETER_NAME, TEXT, Either, ListOf, MapOf, Reading, Shape
 from cmdloom.compiler.structure import Entry
 from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.messages import Message, quoted
@@ -21,6 +23,36 @@ from cmdloom.runtime.types import (
     type_of,
 )
 from cmdloom.runtime.types.scalars import SHORTHANDS
+
+_T = TypeVar("_T")
+
+
+def copied_fields(entry: Entry, catalogs: Catalogs) -> dict[str, Any]:
+    """The fields that only carry a value, as arguments for the entry's record."""
+    declared, found = entry.record.fields if entry.record else {}, {}
+    for name, value in entry.items():
+        if (each := declared[name]).reading is Reading.COPIED:
+            copy = _text(value, entry.at(name), catalogs) if each.shape is TEXT else _frozen(value, each.shape)
+            found[each.attribute or name] = copy
+    return found
+
+
+def _frozen(value: Any, shape: Shape) -> Any:
+    match shape:
+        case Either(long=long) if not isinstance(value, str):
+            return _frozen(value, long)
+        case ListOf(item=item):
+            return tuple(dict.fromkeys(_frozen(each, item) for each in value))
+        case MapOf(key=key, value=item):
+            return MappingProxyType({_frozen(name, key): _frozen(each, item) for name, each in value.items()})
+    return parameter_name(value) if shape is PARAMETER_NAME else value
+
+
+def _text(value: Entry | str, place: Place, catalogs: Catalogs) -> Text | None:
+    fields = copied_fields(value, catalogs) if isinstance(value, Entry) else {"plain": value}
+    if isinstance(value, Entry) and "text" in value:
+        fields["plain"] = value.node.value["text"].trimmed or value["text"]
+    return Text(**fields, _catalogs=catalogs, _places={"": place}) if "key" in fields or "plain" in fields else None
 
 
 def typed_value(node: Node, parameter: Parameter, name: str, collector: ProblemCollector) -> Any:
@@ -51,9 +83,6 @@ def written_value(node: Node, parameter: Parameter | None) -> Any:
         fields = {field.name: field for field in parameter.fields}
         return {key: written_value(item, fields.get(parameter_name(key))) for key, item in node.value.items()}
     return node.untyped()
-
-
-_T = TypeVar("_T")
 
 
 class Definitions(Generic[_T]):
@@ -124,12 +153,3 @@ class SpecContext:
     @cached_property
     def type_names(self) -> list[str]:
         return list(dict.fromkeys([*all_types(), *SHORTHANDS, *self.types.names]))
-
-    def text(self, entry: Entry, name: str) -> Text | None:
-        value, places = entry.get(name), {"": entry.at(name)}
-        if not isinstance(value, Entry):
-            return None if value is None else Text(plain=value, _catalogs=self.catalogs, _places=places)
-        fields = {name: value[name] for name in ("key", "context", "note", "translate") if name in value}
-        if "text" in value:
-            fields["plain"] = value.node.value["text"].trimmed or value["text"]
-        return Text(**fields, _catalogs=self.catalogs, _places=places) if fields.keys() & {"key", "plain"} else None

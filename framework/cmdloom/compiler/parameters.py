@@ -6,16 +6,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cmdloom.compiler.context import SpecContext, typed_value
+from cmdloom.compiler.context import SpecContext, copied_fields, typed_value
 from cmdloom.compiler.nodes import lookalike
-from cmdloom.compiler.schema import ITEM_FIELDS
+from cmdloom.compiler.schema import ITEM_FIELDS, PARAMETER, Reading
 from cmdloom.compiler.structure import Entry, fixed_word, write_so
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import (
     Parameter,
     choices_of,
     holds_secret,
-    parameter_name,
     place_of,
     replace,
     variables_of,
@@ -38,118 +37,12 @@ from cmdloom.runtime.types import (
 )
 from cmdloom.runtime.types.scalars import SHORTHANDS
 
-
-def with_option_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
-    fields: dict[str, Any] = {}
-    if "env" in entry:
-        fields["env"] = entry["env"] if isinstance(entry["env"], str) else tuple(entry["env"])
-    if "flags" in entry:
-        fields["flags"] = tuple(dict.fromkeys(entry["flags"]))
-    if "requires" in entry:
-        fields["requires"] = tuple(dict.fromkeys(map(parameter_name, entry["requires"])))
-    is_list = is_sequence(parameter) and not is_mapping(parameter)
-    item = (is_list and parameter.items) or parameter
-    if type_of(item).takes_words:
-        for name in entry.keys() & {"bare", "switches"}:
-            collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=item.type))
-        return replace(parameter, **fields, option=parameter.option or bool(fields.get("flags")))
-    if "switches" in entry:
-        nodes = entry["switches"].items()
-        fields["switches"] = {flag: typed_value(node, item, flag, collector) for flag, node in nodes}
-    if "bare" in entry:
-        is_whole = is_list and isinstance(entry["bare"].value, list)
-        fields["bare"] = typed_value(entry["bare"], parameter if is_whole else item, "bare", collector)
-    if fields.get("flags") or fields.get("switches"):
-        fields["option"] = True
-    return replace(parameter, **fields) if fields else parameter
-
-
-def check_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> None:
-    for name, reason in _field_errors(parameter, entry):
-        if name in entry:
-            collector.error(entry.at_key(name), reason)
-
-
-def check_inherited(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> None:
-    """The values that come from a project's own type must fit the limits that the parameter adds."""
-    values = {name: getattr(parameter, name) for name in ("default", "bare") if not entry.mentions(name)}
-    values |= {} if entry.mentions("switches") else parameter.switches
-    if values.get("default") is not None and holds_secret(parameter):
-        collector.error(entry.at("type"), Message("rule.secret_default"), Message("hint.secret_env"))
-        return
-    for name, value in values.items():
-        is_whole = name == "default" or isinstance(value, list)
-        try:
-            if value is not None and not names_stdin(value, parameter):
-                check_limits_throughout(value, parameter if is_whole else parameter.items or parameter, name)
-        except InvalidValue as invalid:
-            collector.error(entry.at("type"), Message("rule.refused", reason=invalid.reason))
-
-
-def _field_errors(parameter: Parameter, entry: Entry) -> Iterator[tuple[str, Message]]:
-    p, item = parameter, parameter.items or parameter
-    for name in ("bare", "greedy", "config"):
-        if name in entry and entry[name] is not False and not p.option and "name" in entry:
-            yield name, Message("rule.needs_field", field=name, other="option: true")
-    if p.attached and not entry.mentions("bare") and p.bare is None:
-        yield "attached", Message("rule.needs_field", field="attached", other="bare")
-    if item.ignore_case and not ((choices_of(p) or entry.mentions("allowed")) and type_of(item).is_text):
-        yield "ignore_case", Message("rule.ignore_case")
-    if entry.get("option") is False and (p.flags or p.switches):
-        yield "option", Message("rule.not_with", field="option: false", other="flags" if p.flags else "switches")
-    conflicts = {
-        ("short", "flags"): p.short and p.flags is not None,
-        ("default_from", "default"): p.default_from and "default" in entry,
-        ("passthrough", "option"): p.passthrough and p.option,
-        ("config", "secret"): p.config and holds_secret(p),
-        ("bare", "type: count"): p.bare is not None and p.counted,
-        ("encoding", f"mode: {item.mode}"): item.encoding and "b" in (item.mode or ""),
-        ("convert", "type: file"): p.convert and any(type_of(part).is_opened for part in with_parts(p)),
-        ("stdin", "type: file"): p.stdin and type_of(item).is_opened,
-    }
-    for name in ("exists", "if_exists"):
-        if getattr(item, name) == "directory" and type_of(item).is_opened:
-            yield name, Message("rule.not_with", field=f"{name}: directory", other="type: file")
-    yield from (
-        (name, Message("rule.not_with", field=name, other=other)) for (name, other), is_so in conflicts.items() if is_so
-    )
-    if p.separator == "":
-        yield "separator", Message("rule.empty", name="separator")
-    if any(value is None for value in p.switches.values()) and type_of(item).is_untyped:
-        yield "switches", Message("rule.empty", name="switches")
-    if item.encoding and not _is_text_encoding(item.encoding):
-        yield "encoding", Message("rule.unknown_encoding", name=quoted(item.encoding))
-    for part in (p, item):
-        if type_of(part).takes_words and not is_sequence(part) and not part.fields:
-            yield "type", Message("rule.needs_field", field=f"type: {part.type}", other="fields")
-
-
-def _is_text_encoding(name: str) -> bool:
-    try:
-        "".encode(codecs.lookup(name).name)
-    except (LookupError, ValueError):
-        return False
-    return True
-
-
-def claim_spellings(
-    parameter: Parameter, owners: dict[str, Parameter], entry: Entry, collector: ProblemCollector
-) -> None:
-    """`owners` has the spellings of the earlier parameters of the signature."""
-    if both := set(parameter.flags or ()) & parameter.switches.keys():
-        what = Message("rule.repeated_spelling", spelling=min(both), name=quoted(parameter.name))
-        collector.error(entry.at("switches"), what)
-    for spelling in own_spellings(option_of(parameter)):
-        if (owner := owners.setdefault(spelling, parameter)) is not parameter:
-            declared = (name for name in ("use", "switches", "flags", "short") if name in entry)
-            field = next((name for name in declared if name != "switches" or spelling in parameter.switches), "name")
-            collector.error(entry.at(field), spelling_taken(spelling, owner))
-
-
-def spelling_taken(spelling: str, owner: Parameter) -> Message:
-    if spelling == f"-{owner.short}":
-        return Message("rule.repeated_short", short=spelling, name=quoted(owner.name))
-    return Message("rule.repeated_spelling", spelling=spelling, name=quoted(owner.name))
+_LIMITS = [name for name, field in PARAMETER.fields.items() if field.reading in (Reading.LIMIT, Reading.ITEM_LIMIT)]
+_OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
+_OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}
+_USUAL_TYPES = {"items": "list", "fields": "object", "exists": "path", "if_exists": "path", "writable": "path"}
+"""For a field that several types have, the one to suggest."""
+_COUNT = Parameter(type="integer", min=0)
 
 
 def check_signature(signature: Sequence[Parameter], collector: ProblemCollector) -> None:
@@ -179,16 +72,6 @@ def with_variables(signature: Sequence[Parameter], prefix: str | None, path: str
     return tuple(extended(each) if prefix and each.option else each for each in signature)
 
 
-_COPIED: tuple[str, ...] = ("metavar", "optional", "convert", "complete", "option", "short", "stdin", "secret")
-_COPIED += ("attached", "default_from", "hidden", "config", "wrapped")
-_TEXTS = ("description", "prompt", "deprecated", "section", "label")
-_OTHER_LANGUAGES = {"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean"}
-_OTHER_LANGUAGES |= {"array": "list", "dict": "object", "map": "mapping", "directory": "path"}
-_USUAL_TYPES = {"items": "list", "fields": "object", "exists": "path", "if_exists": "path", "writable": "path"}
-"""For a field that several types have, the one to suggest."""
-_COUNT = Parameter(type="integer", min=0)
-
-
 def read_signature(entries: list[Entry], context: SpecContext, as_options: bool = False) -> tuple[Parameter, ...]:
     """The parameters of a form, an object, a group or the application, with each parameter set spliced in."""
     by_name: dict[str, Parameter] = {}
@@ -202,7 +85,7 @@ def read_signature(entries: list[Entry], context: SpecContext, as_options: bool 
                     entry.at("use" if is_set else "name"), Message("rule.repeated_parameter", name=quoted(name))
                 )
             elif name:
-                claim_spellings(parameter, owners, entry, context.collector)
+                _claim_spellings(parameter, owners, entry, context.collector)
                 by_name[name] = parameter
     return tuple(by_name.values())
 
@@ -220,22 +103,22 @@ def _used_set(entry: Entry, context: SpecContext) -> tuple[Parameter, ...]:
 def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) -> Parameter:
     """One parameter. When its type is wrong, the fields that depend on the type are skipped."""
     known, collector = context.collector.count, context.collector
-    fields = _type_fields(entry, context) | {name: entry[name] for name in _COPIED if name in entry}
-    fields |= {name: context.text(entry, name) for name in _TEXTS if name in entry}
-    fields |= {"option": True} if is_option else {}
-    parameter = Parameter(name=parameter_name(entry.get("name", "")), _places=entry.places, **fields)
+    fields = _type_fields(entry, context) | copied_fields(entry, context.catalogs)
+    parameter = Parameter(**fields | ({"option": True} if is_option else {}), _places=entry.places)
     if entry.broken & {"type", "items", "fields"} or collector.count > known:
         return parameter
     parameter = _with_limits(parameter, entry, collector)
     parameter = _with_default(_secret_throughout(parameter) if parameter.secret else parameter, entry, context)
-    parameter = with_option_fields(parameter, entry, collector)
-    check_fields(parameter, entry, collector)
+    parameter = _with_option_fields(parameter, entry, collector)
+    for name, reason in _field_errors(parameter, entry):
+        if name in entry:
+            collector.error(entry.at_key(name), reason)
     if parameter.wrapped and not (is_option and is_flag(parameter)):
         collector.error(entry.at_key("wrapped"), Message("rule.wrapped_option"))
     elif parameter.wrapped and not context.has_original:
         collector.error(entry.at_key("wrapped"), Message("rule.nothing_wrapped"))
     if entry.get("type", "") in context.types and collector.count == known and not entry.keys() & {"items", "fields"}:
-        check_inherited(parameter, entry, collector)
+        _check_inherited(parameter, entry, collector)
     return parameter
 
 
@@ -292,9 +175,7 @@ def _with_limits(parameter: Parameter, entry: Entry, collector: ProblemCollector
     item = parameter.items if "items" in type_of(parameter).spec_fields else None
     own: dict[str, Any] = {}
     each: dict[str, Any] = {}
-    for name in ("min", "max", "greedy", "separator", "passthrough", *ITEM_FIELDS):
-        if name not in entry:
-            continue
+    for name in filter(entry.__contains__, _LIMITS):
         target, limits = (item, each) if item and name in ITEM_FIELDS else (parameter, own)
         if _applies(name, target, entry, collector):
             limits[name] = _limit(name, target, entry, collector)
@@ -359,3 +240,106 @@ def _with_default(parameter: Parameter, entry: Entry, context: SpecContext) -> P
     if names_stdin(entry["default"].untyped(), parameter):
         return replace(parameter, default=[STDIN_WORD] if is_sequence(parameter) else STDIN_WORD)
     return replace(parameter, default=typed_value(entry["default"], parameter, "default", collector))
+
+
+def _with_option_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
+    fields: dict[str, Any] = {}
+    if entry.get("flags"):
+        fields["option"] = True
+    is_list = is_sequence(parameter) and not is_mapping(parameter)
+    item = (is_list and parameter.items) or parameter
+    if type_of(item).takes_words:
+        for name in entry.keys() & {"bare", "switches"}:
+            collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=item.type))
+        return replace(parameter, **fields)
+    if "switches" in entry:
+        nodes = entry["switches"].items()
+        fields["switches"] = {flag: typed_value(node, item, flag, collector) for flag, node in nodes}
+    if "bare" in entry:
+        is_whole = is_list and isinstance(entry["bare"].value, list)
+        fields["bare"] = typed_value(entry["bare"], parameter if is_whole else item, "bare", collector)
+    if fields.get("switches"):
+        fields["option"] = True
+    return replace(parameter, **fields) if fields else parameter
+
+
+def _check_inherited(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> None:
+    """The values that come from a project's own type must fit the limits that the parameter adds."""
+    values = {name: getattr(parameter, name) for name in ("default", "bare") if not entry.mentions(name)}
+    values |= {} if entry.mentions("switches") else parameter.switches
+    if values.get("default") is not None and holds_secret(parameter):
+        collector.error(entry.at("type"), Message("rule.secret_default"), Message("hint.secret_env"))
+        return
+    for name, value in values.items():
+        is_whole = name == "default" or isinstance(value, list)
+        try:
+            if value is not None and not names_stdin(value, parameter):
+                check_limits_throughout(value, parameter if is_whole else parameter.items or parameter, name)
+        except InvalidValue as invalid:
+            collector.error(entry.at("type"), Message("rule.refused", reason=invalid.reason))
+
+
+def _field_errors(parameter: Parameter, entry: Entry) -> Iterator[tuple[str, Message]]:
+    p, item = parameter, parameter.items or parameter
+    for name in ("bare", "greedy", "config"):
+        if name in entry and entry[name] is not False and not p.option and "name" in entry:
+            yield name, Message("rule.needs_field", field=name, other="option: true")
+    if p.attached and not entry.mentions("bare") and p.bare is None:
+        yield "attached", Message("rule.needs_field", field="attached", other="bare")
+    if item.ignore_case and not ((choices_of(p) or entry.mentions("allowed")) and type_of(item).is_text):
+        yield "ignore_case", Message("rule.ignore_case")
+    if entry.get("option") is False and (p.flags or p.switches):
+        yield "option", Message("rule.not_with", field="option: false", other="flags" if p.flags else "switches")
+    conflicts = {
+        ("short", "flags"): p.short and p.flags is not None,
+        ("default_from", "default"): p.default_from and "default" in entry,
+        ("passthrough", "option"): p.passthrough and p.option,
+        ("config", "secret"): p.config and holds_secret(p),
+        ("bare", "type: count"): p.bare is not None and p.counted,
+        ("encoding", f"mode: {item.mode}"): item.encoding and "b" in (item.mode or ""),
+        ("convert", "type: file"): p.convert and any(type_of(part).is_opened for part in with_parts(p)),
+        ("stdin", "type: file"): p.stdin and type_of(item).is_opened,
+    }
+    for name in ("exists", "if_exists"):
+        if getattr(item, name) == "directory" and type_of(item).is_opened:
+            yield name, Message("rule.not_with", field=f"{name}: directory", other="type: file")
+    yield from (
+        (name, Message("rule.not_with", field=name, other=other)) for (name, other), is_so in conflicts.items() if is_so
+    )
+    if p.separator == "":
+        yield "separator", Message("rule.empty", name="separator")
+    if any(value is None for value in p.switches.values()) and type_of(item).is_untyped:
+        yield "switches", Message("rule.empty", name="switches")
+    if item.encoding and not _is_text_encoding(item.encoding):
+        yield "encoding", Message("rule.unknown_encoding", name=quoted(item.encoding))
+    for part in (p, item):
+        if type_of(part).takes_words and not is_sequence(part) and not part.fields:
+            yield "type", Message("rule.needs_field", field=f"type: {part.type}", other="fields")
+
+
+def _is_text_encoding(name: str) -> bool:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def _claim_spellings(
+    parameter: Parameter, owners: dict[str, Parameter], entry: Entry, collector: ProblemCollector
+) -> None:
+    """`owners` has the spellings of the earlier parameters of the signature."""
+    if both := set(parameter.flags or ()) & parameter.switches.keys():
+        what = Message("rule.repeated_spelling", spelling=min(both), name=quoted(parameter.name))
+        collector.error(entry.at("switches"), what)
+    for spelling in own_spellings(option_of(parameter)):
+        if (owner := owners.setdefault(spelling, parameter)) is not parameter:
+            declared = (name for name in ("use", "switches", "flags", "short") if name in entry)
+            field = next((name for name in declared if name != "switches" or spelling in parameter.switches), "name")
+            collector.error(entry.at(field), spelling_taken(spelling, owner))
+
+
+def spelling_taken(spelling: str, owner: Parameter) -> Message:
+    if spelling == f"-{owner.short}":
+        return Message("rule.repeated_short", short=spelling, name=quoted(owner.name))
+    return Message("rule.repeated_spelling", spelling=spelling, name=quoted(owner.name))

@@ -6,12 +6,12 @@ After errors, a record has only the valid parts.
 from functools import partial
 from typing import Any
 
-from cmdloom.compiler.commands import read_command
-from cmdloom.compiler.context import Definitions, SpecContext
+from cmdloom.compiler.commands import alias_places, read_command
+from cmdloom.compiler.context import Definitions, SpecContext, copied_fields
 from cmdloom.compiler.nodes import Node, compose
 from cmdloom.compiler.parameters import check_signature, read_parameter, read_signature, with_variables
 from cmdloom.compiler.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
-from cmdloom.compiler.structure import Entry, Structure, fixed_word
+from cmdloom.compiler.structure import Entry, fixed_word, read_structure
 from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.messages import Message, quoted
@@ -32,20 +32,6 @@ from cmdloom.runtime.types.scalars import BOOLEAN_WORDS
 
 OBSOLETE_FIELD = "edition"
 """A stored `app.yaml` may have it. Only its place is kept, for `check` to say that the line can go."""
-_SETTINGS = (
-    "name",
-    "version",
-    "language",
-    "fallback_language",
-    "main",
-    "scope",
-    "plugins",
-    "default",
-    "abbreviations",
-    "env_prefix",
-    "wraps",
-    "config",
-)
 
 
 def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
@@ -53,12 +39,14 @@ def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Ma
     entry = _entry(SUITE, data, collector)
     commands = entry.get("commands", {})
     context = _context(entry, collector, catalogs, project)
+    fields = copied_fields(entry, catalogs)
+    if "handlers" in entry.broken:
+        fields.setdefault("handlers", "")
     suite = Suite(
+        **fields,
         _file=path,
-        handlers=entry.get("handlers", "" if "handlers" in entry.broken else None),
         commands=tuple(read_command(name, command, context) for name, command in commands.items()),
         groups=tuple(_group(name, group, context) for name, group in entry.get("groups", {}).items()),
-        memory_keys=tuple(dict.fromkeys(entry.get("memory_keys", ()))),
         _is_standalone="x-standalone" in entry.node.value,
         _places=entry.places | ({INCOMPLETE: entry.at("")} if "memory_keys" in entry.broken else {}),
     )
@@ -68,7 +56,9 @@ def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Ma
 def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     collector = ProblemCollector(path)
     entry = _entry(MANIFEST, data, collector)
-    manifest = Manifest(_file=path, **{name: entry[name] for name in _SETTINGS if name in entry})
+    manifest = Manifest(_file=path, **copied_fields(entry, catalogs))
+    if "help" in entry:
+        manifest = replace(manifest, **copied_fields(entry["help"], catalogs))
     context = _context(entry, collector, catalogs, manifest)
     if "main" in entry and "default" in entry:
         collector.error(entry.at_key("default"), Message("rule.not_with", field="default", other="main"))
@@ -77,15 +67,10 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
         collector.error(entry.at_item("builtins", "config"), what)
     manifest = replace(
         manifest,
-        description=context.text(entry, "description"),
-        footer=context.text(entry, "footer"),
         options=_options("", entry, context),
         global_options=_global_options(entry, collector),
-        help_severity=entry.get("help", {}).get("severity", True),
         types=context.types.read_all(collector),
         parameter_sets=context.sets.read_all(collector),
-        disabled_checks=tuple(entry.get("disabled_checks", ())),
-        builtins=tuple(dict.fromkeys(entry.get("builtins", ()))),
     )
     is_invalid = any(each.is_incomplete or None in each.own.values() for each in (context.types, context.sets))
     places = entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {})
@@ -93,13 +78,10 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
 
 
 def _group(name: str, entry: Entry, context: SpecContext) -> Group:
-    known, aliases = context.collector.count, tuple(dict.fromkeys(entry.get("aliases", ())))
-    fields: dict[str, Any] = {field: context.text(entry, field) for field in ("description", "section", "footer")}
-    fields |= {field: entry[field] for field in ("scope", "default", "hidden") if field in entry}
-    options = _options(name, entry, context)
-    places = entry.places | {f"aliases {alias}": entry.at_item("aliases", alias) for alias in aliases}
+    known, options = context.collector.count, _options(name, entry, context)
+    places = entry.places | alias_places(entry)
     places |= {INCOMPLETE: entry.at("")} if entry.broken or context.collector.count > known else {}
-    return Group(name=name, options=options, aliases=aliases, _places=places, **fields)
+    return Group(name=name, options=options, _places=places, **copied_fields(entry, context.catalogs))
 
 
 def _options(group: str, entry: Entry, context: SpecContext) -> tuple[Parameter, ...]:
@@ -141,7 +123,7 @@ def _entry(record: Record, data: bytes | Message, collector: ProblemCollector) -
             if record is SUITE:
                 _check_version(node)
             is_dropped = record is MANIFEST and isinstance(node.value, dict) and node.value.pop(OBSOLETE_FIELD, None)
-            entry = Structure(collector).element(node, record, Message("shape.file"))
+            entry = read_structure(node, record, collector)
             if entry is not None and is_dropped:
                 entry.places[OBSOLETE_FIELD] = node.keys[OBSOLETE_FIELD]
     except UnreadableSpec as error:

@@ -1,14 +1,18 @@
-"""The schema of a suite and of `app.yaml`."""
+"""The one declaration of each field of a suite and of `app.yaml`.
 
+Validation, the JSON Schema, the copying of values into records, the importer's YAML and the plain cases of `diff` all
+follow it. A field's default is that of its attribute in `runtime.model`.
+"""
+
+from collections.abc import Container
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE
 from cmdloom.runtime.types import MAX_DEPTH
 
 FORMAT_VERSION = 1
 FILE_MODES = ("r", "rb", "w", "wb", "a")
-ITEM_FIELDS = ("allowed", "pattern", "exists", "if_exists", "writable", "dash", "mode", "encoding", "ignore_case")
-"""Written on a list or a mapping, these apply to each item."""
 CHECK_CODES = (
     "annotation-mismatch",
     "bad-example",
@@ -72,15 +76,20 @@ class MapOf:
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """A mapping with known fields. Keys that start with `free_prefix` are the author's own."""
+    """A mapping with known fields, in the order in which the importer writes them."""
 
     name: str
-    fields: dict[str, "Shape"] = field(default_factory=dict)
+    fields: dict[str, "Field"] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     free_prefix: str | None = None
+    """Keys that start with it are the author's own."""
     instead: "Record | None" = None
     """Another record that can stand in its place, recognized by its required field."""
     kind: str = "mapping"
+
+    def variant(self, keys: Container[str]) -> "Record":
+        """The record that a mapping with these keys is."""
+        return self.instead if self.instead and self.instead.required[0] in keys else self
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,45 @@ class Either:
 
 Shape = String | Boolean | Choice | Value | ListOf | MapOf | Record | Either
 
+
+class Reading(Enum):
+    """How a field's value gets into its record."""
+
+    COPIED = auto()
+    LIMIT = auto()
+    """Only if the parameter's type has this field."""
+    ITEM_LIMIT = auto()
+    """A limit that, on a list or a mapping, applies to each item."""
+    CUSTOM = auto()
+    """By code of its own in the compiler."""
+
+
+@dataclass(frozen=True)
+class Field:
+    shape: Shape
+    change: str | None
+    """The code that `diff` gives a change of the value. None if `diff` has a rule of its own for this field."""
+    added: str | None = None
+    """The code for a value that was unset or false before, if it differs."""
+    removed: str | None = None
+    """The code for a value that becomes unset or false, if it differs."""
+    reading: Reading = Reading.COPIED
+    attribute: str | None = None
+    """Its name in the record, if it differs."""
+
+
+def _custom(shape: Shape) -> Field:
+    """A field that the compiler and `diff` each handle with code of their own."""
+    return Field(shape, None, reading=Reading.CUSTOM)
+
+
+# The usual codes of `diff`. BEHAVIOR and NARROWED are breaking.
+HARMLESS = "field-changed"
+BEHAVIOR = "behavior-changed"
+NARROWED = "limit-narrowed"
+WIDENED = "limit-widened"
+REWORDED = "text-changed"
+
 _NAME_PART = r"[A-Za-z0-9_][A-Za-z0-9_-]*"
 _DOTTED = r"[^\s.:/\\-]+(\.[^\s.:/\\-]+)*"
 _MODULE = r"[^\s.:/\\]+(\.[^\s.:/\\]+)*"
@@ -104,171 +152,206 @@ COMMAND_NAME = String("command_name", rf"{_NAME_PART}(\.{_NAME_PART}){{0,{MAX_DE
 PARAMETER_NAME = String("parameter_name", r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 FUNCTION = String("function", rf"({_MODULE}:)?{_DOTTED}")
 LANGUAGE = String("language", r"[A-Za-z]{2,3}([_-][A-Za-z0-9]{2,8})*(@[A-Za-z]+)?")
-PLAIN_TEXT = Record("plain_text", {"text": STRING, "context": STRING, "note": STRING, "translate": BOOLEAN}, ("text",))
-KEYED_TEXT = Record("text", {"key": String("key", r"\S(.*\S)?"), "note": STRING}, ("key",), instead=PLAIN_TEXT)
-TEXT = Either("text", STRING, KEYED_TEXT)
-
-USE = Record("use", {"use": PARAMETER_NAME}, ("use",))
-PARAMETER = Record("parameter", required=("name",), instead=USE)
-OWN_TYPE = Record("own_type")
 FLAG = String("flag", r"(--[^\s=-]|[-+][^\s=-])[^\s=]*")
 VARIABLE = String("env", "[A-Za-z_][A-Za-z0-9_]*")
+MEMORY_KEY = String("memory_key", r"\S(.*\S)?")
+_TEMPLATE = String("template", r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")
+_FULL_FUNCTION = String("scope", rf"{_MODULE}:{_DOTTED}")
+
+PLAIN_TEXT = Record(
+    "plain_text",
+    {
+        "text": Field(STRING, None, attribute="plain"),
+        "context": Field(STRING, None),
+        "note": Field(STRING, None),
+        "translate": Field(BOOLEAN, None),
+    },
+    ("text",),
+)
+KEYED_TEXT = Record(
+    "text",
+    {"key": Field(String("key", r"\S(.*\S)?"), None), "note": Field(STRING, None)},
+    ("key",),
+    instead=PLAIN_TEXT,
+)
+TEXT = Either("text", STRING, KEYED_TEXT)
+_WORDING = Field(TEXT, REWORDED)
+_DEPRECATED = Field(TEXT, REWORDED, added=HARMLESS, removed=HARMLESS)
+
+# These records contain each other, so they get their fields afterwards.
+USE = Record("use", {"use": _custom(PARAMETER_NAME)}, ("use",))
+PARAMETER = Record("parameter", required=("name",), instead=USE)
+OWN_TYPE = Record("own_type")
 FIELD = Record("field", required=("name",))
 ITEMS = Record("items")
-_TYPE: dict[str, Shape] = {
-    "description": TEXT,
-    "type": STRING,
-    "items": Either("items", STRING, ITEMS),
-    "fields": ListOf(FIELD),
-}
-_LIMITS: dict[str, Shape] = {
-    "allowed": ListOf(Value()),
-    "min": Value(),
-    "max": Value(),
-    "pattern": STRING,
-    "exists": Choice(("file", "directory", "any")),
-    "if_exists": Choice(("file", "directory")),
-    "writable": BOOLEAN,
-    "dash": BOOLEAN,
-    "mode": Choice(FILE_MODES),
-    "encoding": STRING,
-    "ignore_case": BOOLEAN,
-    "convert": FUNCTION,
-    "complete": FUNCTION,
-    "metavar": STRING,
-    "secret": BOOLEAN,
-}
-ITEMS.fields.update(name=PARAMETER_NAME, **_TYPE, **_LIMITS)
-FIELD.fields.update(ITEMS.fields, optional=BOOLEAN, default=Value())
-PARAMETER.fields.update(
-    FIELD.fields,
-    option=BOOLEAN,
-    short=String("short", "[A-Za-z]"),
-    env=Either("env", VARIABLE, ListOf(VARIABLE)),
-    prompt=TEXT,
-    stdin=BOOLEAN,
-    flags=ListOf(FLAG),
-    switches=MapOf(FLAG, Value()),
-    bare=Value(),
-    attached=BOOLEAN,
-    greedy=BOOLEAN,
-    separator=STRING,
-    passthrough=Choice(("rest", "unknown")),
-    requires=ListOf(PARAMETER_NAME),
-    default_from=FUNCTION,
-    hidden=BOOLEAN,
-    deprecated=TEXT,
-    section=TEXT,
-    config=Choice(("project",)),
-    wrapped=BOOLEAN,
-)
-FIELD.fields.update(label=TEXT)
-OWN_TYPE.fields.update({name: shape for name, shape in PARAMETER.fields.items() if name != "name"})
-_REUSED: dict[str, Shape] = {
-    "types": MapOf(PARAMETER_NAME, OWN_TYPE),
-    "parameter_sets": MapOf(PARAMETER_NAME, ListOf(PARAMETER)),
-}
 
-RETURNS = Record("returns", {"name": STRING, **_TYPE})
-EXAMPLE = Record("example", {"line": STRING, "description": TEXT, "result": Value(), "error": STRING}, ("line",))
+_NAME_AND_TYPE = {"name": Field(PARAMETER_NAME, None), "type": _custom(STRING)}
+_PARTS = {"items": _custom(Either("items", STRING, ITEMS)), "fields": _custom(ListOf(FIELD))}
+_OF_ANY_VALUE = {
+    "allowed": Field(ListOf(Value()), None, reading=Reading.ITEM_LIMIT),
+    "min": Field(Value(), None, reading=Reading.LIMIT),
+    "max": Field(Value(), None, reading=Reading.LIMIT),
+    "pattern": Field(STRING, None, reading=Reading.ITEM_LIMIT),
+    "exists": Field(Choice(("file", "directory", "any")), None, reading=Reading.ITEM_LIMIT),
+    "if_exists": Field(Choice(("file", "directory")), NARROWED, removed=WIDENED, reading=Reading.ITEM_LIMIT),
+    "writable": Field(BOOLEAN, NARROWED, removed=WIDENED, reading=Reading.ITEM_LIMIT),
+    "dash": Field(BOOLEAN, WIDENED, removed=NARROWED, reading=Reading.ITEM_LIMIT),
+    "mode": Field(Choice(FILE_MODES), None, reading=Reading.ITEM_LIMIT),
+    "encoding": Field(STRING, BEHAVIOR, reading=Reading.ITEM_LIMIT),
+    "ignore_case": Field(BOOLEAN, WIDENED, removed=NARROWED, reading=Reading.ITEM_LIMIT),
+    "convert": Field(FUNCTION, BEHAVIOR, removed=HARMLESS),  # The function may reject anything.
+    "complete": Field(FUNCTION, HARMLESS),
+    "metavar": Field(STRING, REWORDED),
+    "secret": Field(BOOLEAN, BEHAVIOR),  # Models can't set a secret, and a former secret is shown.
+}
+_PRESENCE = {"optional": Field(BOOLEAN, None), "default": _custom(Value())}
+ITEMS.fields.update(_NAME_AND_TYPE, **_PARTS, **_OF_ANY_VALUE, description=_WORDING)
+FIELD.fields.update(ITEMS.fields, **_PRESENCE, label=_WORDING)
+PARAMETER.fields.update(
+    _NAME_AND_TYPE,
+    option=Field(BOOLEAN, None),
+    short=Field(String("short", "[A-Za-z]"), None),
+    flags=Field(ListOf(FLAG), None),
+    switches=_custom(MapOf(FLAG, Value())),
+    **_PARTS,
+    **_OF_ANY_VALUE,
+    **_PRESENCE,
+    env=Field(Either("env", VARIABLE, ListOf(VARIABLE)), None),
+    prompt=Field(TEXT, None),
+    stdin=Field(BOOLEAN, None),
+    bare=_custom(Value()),
+    attached=Field(BOOLEAN, BEHAVIOR),
+    greedy=Field(BOOLEAN, BEHAVIOR, reading=Reading.LIMIT),
+    separator=Field(STRING, BEHAVIOR, reading=Reading.LIMIT),
+    passthrough=Field(Choice(("rest", "unknown")), None, reading=Reading.LIMIT),
+    requires=Field(ListOf(PARAMETER_NAME), None),
+    default_from=Field(FUNCTION, None),
+    hidden=Field(BOOLEAN, HARMLESS),
+    config=Field(Choice(("project",)), BEHAVIOR, added=HARMLESS),
+    wrapped=Field(BOOLEAN, BEHAVIOR),
+    section=_WORDING,
+    deprecated=_DEPRECATED,
+    description=_WORDING,
+)
+OWN_TYPE.fields.update({name: each for name, each in PARAMETER.fields.items() if name != "name"})
+ITEM_FIELDS = tuple(name for name, each in PARAMETER.fields.items() if each.reading is Reading.ITEM_LIMIT)
+
+RETURNS = Record("returns", {"name": Field(STRING, None), "type": _custom(STRING), **_PARTS, "description": _WORDING})
+EXAMPLE = Record(
+    "example",
+    {
+        "line": Field(STRING, None),
+        "description": Field(TEXT, None),
+        "result": _custom(Value()),
+        "error": Field(STRING, None),
+    },
+    ("line",),
+)
 FORM = Record(
     "form",
     {
-        "handler": FUNCTION,
-        "signature": ListOf(PARAMETER),
-        "description": TEXT,
-        "llm_description": TEXT,
-        "returns": RETURNS,
-        "async": BOOLEAN,
+        "handler": _custom(FUNCTION),
+        "signature": _custom(ListOf(PARAMETER)),
+        "description": _WORDING,
+        "llm_description": _WORDING,
+        "returns": _custom(RETURNS),
+        "async": Field(BOOLEAN, HARMLESS, attribute="is_async"),
     },
 )
-MEMORY_KEY = String("memory_key", r"\S(.*\S)?")
-MEMORY_FIELDS: dict[str, Shape] = {
-    "input_keys": MapOf(PARAMETER_NAME, MEMORY_KEY),
-    "output_keys": MapOf(PARAMETER_NAME, MEMORY_KEY),
-    "required_prompt_templates": MapOf(PARAMETER_NAME, String("template", r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")),
-    "renamed_keys": MapOf(MEMORY_KEY, MEMORY_KEY),
-    "deleted_keys": ListOf(MEMORY_KEY),
+MEMORY_FIELDS = {
+    "input_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY), None),
+    "output_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY), None),
+    "required_prompt_templates": Field(MapOf(PARAMETER_NAME, _TEMPLATE), None),
+    "renamed_keys": Field(MapOf(MEMORY_KEY, MEMORY_KEY), BEHAVIOR),
+    "deleted_keys": Field(ListOf(MEMORY_KEY), None),
 }
 FLOW = Record("flow")
 _STEP = Either("step", COMMAND_NAME, FLOW)
-LOOP = Record("loop", {"step": _STEP, "times": Value(), "early_break": BOOLEAN}, ("step", "times"))
-FLOW.fields.update(sequence=ListOf(_STEP), loop=LOOP, decision=ListOf(COMMAND_NAME))
+LOOP = Record(
+    "loop", {"step": _custom(_STEP), "times": _custom(Value()), "early_break": Field(BOOLEAN, None)}, ("step", "times")
+)
+FLOW.fields.update(sequence=_custom(ListOf(_STEP)), loop=_custom(LOOP), decision=_custom(ListOf(COMMAND_NAME)))
 COMMAND = Record(
     "command",
     {
-        "human_name": TEXT,
+        "human_name": _WORDING,
+        "wrapped": Field(BOOLEAN, "result-changed"),
+        "description": _WORDING,
+        "aliases": Field(ListOf(COMMAND_NAME), None),
+        "section": _WORDING,
+        "hidden": Field(BOOLEAN, HARMLESS),
+        "deprecated": _DEPRECATED,
         **FORM.fields,
-        "forms": ListOf(FORM),
-        "severity": Choice((DESTRUCTIVE, NON_DESTRUCTIVE)),
-        "read_only": BOOLEAN,
-        "batch": Choice(("batchable", "single")),
-        "timeout": Value(),
-        "available_for_agent": BOOLEAN,
-        "links": Either("links", STRING, ListOf(STRING)),
-        "exclusive": ListOf(ListOf(STRING)),
-        "aliases": ListOf(COMMAND_NAME),
-        "hidden": BOOLEAN,
-        "deprecated": TEXT,
-        "examples": ListOf(EXAMPLE),
-        "section": TEXT,
-        "footer": TEXT,
+        "async": Field(BOOLEAN, None, attribute="is_async"),  # Its forms inherit it, and are compared.
+        "forms": _custom(ListOf(FORM)),
+        "severity": Field(Choice((DESTRUCTIVE, NON_DESTRUCTIVE)), None),
+        "read_only": Field(BOOLEAN, HARMLESS, removed="no-longer-read-only"),
+        "batch": Field(Choice(("batchable", "single")), None),
+        "timeout": _custom(Value()),
+        "available_for_agent": Field(BOOLEAN, None),
+        "links": _custom(Either("links", STRING, ListOf(STRING))),
+        "exclusive": _custom(ListOf(ListOf(STRING))),
+        "examples": _custom(ListOf(EXAMPLE)),
+        "footer": _WORDING,
         **MEMORY_FIELDS,
-        "flow": FLOW,
-        "wrapped": BOOLEAN,
+        "flow": _custom(FLOW),
     },
     ("human_name",),
 )
 GROUP = Record(
     "group",
     {
-        "description": TEXT,
-        "options": ListOf(PARAMETER),
-        "scope": FUNCTION,
-        "default": COMMAND_NAME,
-        "aliases": ListOf(COMMAND_NAME),
-        "hidden": BOOLEAN,
-        "section": TEXT,
-        "footer": TEXT,
+        "description": Field(TEXT, None),
+        "options": _custom(ListOf(PARAMETER)),
+        "scope": Field(FUNCTION, HARMLESS),
+        "default": Field(COMMAND_NAME, None),
+        "aliases": Field(ListOf(COMMAND_NAME), None),
+        "hidden": Field(BOOLEAN, HARMLESS),
+        "section": _WORDING,
+        "footer": _WORDING,
     },
 )
-_GLOBAL_OPTION = Either("global_option", STRING, Record("global_option", {"flags": ListOf(FLAG)}, ("flags",)))
+_REUSED = {
+    "types": _custom(MapOf(PARAMETER_NAME, OWN_TYPE)),
+    "parameter_sets": _custom(MapOf(PARAMETER_NAME, ListOf(PARAMETER))),
+}
 SUITE = Record(
     "suite",
     {
-        "version": STRING,
-        "handlers": String("handlers", rf"{_MODULE}(:{_DOTTED})?"),
-        "enums": MapOf(PARAMETER_NAME, ListOf(STRING)),
+        "version": _custom(STRING),
+        "handlers": Field(String("handlers", rf"{_MODULE}(:{_DOTTED})?"), None),
+        "enums": _custom(MapOf(PARAMETER_NAME, ListOf(STRING))),
         **_REUSED,
-        "groups": MapOf(COMMAND_NAME, GROUP),
-        "memory_keys": ListOf(MEMORY_KEY),
-        "commands": MapOf(COMMAND_NAME, COMMAND),
+        "groups": _custom(MapOf(COMMAND_NAME, GROUP)),
+        "memory_keys": Field(ListOf(MEMORY_KEY), None),
+        "commands": _custom(MapOf(COMMAND_NAME, COMMAND)),
     },
     free_prefix="x-",
 )
+_GLOBAL_OPTION = Either("global_option", STRING, Record("global_option", {"flags": _custom(ListOf(FLAG))}, ("flags",)))
 MANIFEST = Record(
     "app",
     {
-        "name": STRING,
-        "version": STRING,
-        "description": TEXT,
-        "language": LANGUAGE,
-        "fallback_language": LANGUAGE,
-        "main": COMMAND_NAME,
-        "options": ListOf(PARAMETER),
-        "scope": String("scope", rf"{_MODULE}:{_DOTTED}"),
-        "plugins": String("entry_points", r"[\w.-]+"),
-        "builtins": ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config"))),
-        "disabled_checks": ListOf(Choice(CHECK_CODES)),
-        "default": COMMAND_NAME,
-        "footer": TEXT,
-        "global_options": MapOf(PARAMETER_NAME, _GLOBAL_OPTION),
-        "help": Record("help", {"severity": BOOLEAN}),
-        "abbreviations": BOOLEAN,
-        "env_prefix": VARIABLE,
-        "wraps": String("scope", rf"{_MODULE}:{_DOTTED}"),
-        "config": BOOLEAN,
+        "name": Field(STRING, HARMLESS),
+        "description": _WORDING,
+        "wraps": Field(_FULL_FUNCTION, HARMLESS),
+        "version": Field(STRING, HARMLESS),
+        "language": Field(LANGUAGE, None),
+        "fallback_language": Field(LANGUAGE, "default-changed"),
+        "main": Field(COMMAND_NAME, None),
+        "scope": Field(_FULL_FUNCTION, HARMLESS),
+        "plugins": Field(String("entry_points", r"[\w.-]+"), BEHAVIOR, added=HARMLESS),
+        "builtins": Field(ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config"))), None),
+        "disabled_checks": Field(ListOf(Choice(CHECK_CODES)), None),
+        "default": Field(COMMAND_NAME, None),
+        "global_options": _custom(MapOf(PARAMETER_NAME, _GLOBAL_OPTION)),
+        "help": _custom(Record("help", {"severity": Field(BOOLEAN, None, attribute="help_severity")})),
+        "abbreviations": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
+        "env_prefix": Field(VARIABLE, HARMLESS),
+        "config": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
         **_REUSED,
+        "options": _custom(ListOf(PARAMETER)),
+        "footer": _WORDING,
     },
     free_prefix="x-",
 )

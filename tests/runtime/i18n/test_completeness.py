@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import is_dataclass
 from functools import cache
 from itertools import product
 
@@ -28,7 +29,7 @@ EXISTS, SEVERITIES = ("file", "directory", "any"), ("destructive", "non-destruct
 def shapes(node=None, seen=None):
     """Every shape of the spec's schema, at any depth."""
     node, seen = (vars(schema), {}) if seen is None else (node, seen)
-    if type(node).__module__ == schema.__name__ and id(node) not in seen:
+    if is_dataclass(type(node)) and type(node).__module__ == schema.__name__ and id(node) not in seen:
         seen[id(node)] = node
         node = vars(node)
     for part in node.values() if isinstance(node, dict) else node if isinstance(node, tuple) else ():
@@ -64,7 +65,7 @@ FAMILIES = {
     "record.{}": [{record.name for record in NAMED_RECORDS}],
     "severity.{}": [SEVERITIES],
     "severity.{}.meaning": [SEVERITIES],
-    "shape.{}": [{shape.kind for shape in shapes() if not isinstance(shape, schema.Value)}],
+    "shape.{}": [{shape.kind for shape in shapes() if not isinstance(shape, schema.Value | schema.Field)}],
     "type.{}": [{*TYPES, *SHORTHANDS} - {"list"}],
 }
 
@@ -171,7 +172,7 @@ def test_the_users_part_names_only_keys_that_exist():
 
 def test_one_catalog_can_hold_the_messages_and_every_text_of_the_builtins():
     names = next(shape for shape in shapes() if "builtins" in getattr(shape, "fields", ())).fields["builtins"]
-    paths = [REPOSITORY / "command_specs" / f"{name}.yaml" for name in names.item.words]
+    paths = [REPOSITORY / "command_specs" / f"{name}.yaml" for name in names.shape.item.words]
     keys = spec_keys([yaml.safe_load(path.read_bytes()) for path in paths])
     assert [key for key in keys if not is_builtin_text(key) or key in entries("cmdloom", "en")] == []
 

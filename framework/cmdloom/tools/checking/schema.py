@@ -44,7 +44,7 @@ class _Builder:
         return schema
 
     def _field(self, record: Record, name: str) -> Schema:
-        options = self._options(record.fields[name])
+        options = self._options(record.fields[name].shape)
         if name in ("type", "items"):
             options.insert(0, {"enum": [*all_types(), *SHORTHANDS]})
         if name not in record.required:

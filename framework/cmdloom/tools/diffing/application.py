@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from cmdloom.compiler.schema import GROUP, MANIFEST
 from cmdloom.runtime.catalogs import Catalogs, match_language
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.messages import shown_id
 from cmdloom.runtime.model import Command, Group, Parameter, full_aliases, groups_above
 from cmdloom.runtime.tokens import SignatureIndex, option_of, option_table, own_spellings
-from cmdloom.tools.diffing.changes import Change, Location, Wording
+from cmdloom.tools.diffing.changes import Change, Location, Wording, breaking_if
 from cmdloom.tools.diffing.commands import Version, compare_commands
 from cmdloom.tools.diffing.parameters import compare_parameters, compare_spellings
 from cmdloom.tools.texts import spec_key_uses
@@ -28,26 +29,16 @@ def compare_applications(old: Engine, new: Engine) -> Iterator[Change]:
 
 def _manifests(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
     before, after = old.manifest, new.manifest
-    for field in ("name", "version", "scope", "wraps"):
-        yield from location.value(field, getattr(before, field), getattr(after, field))
+    yield from location.fields(MANIFEST, before, after)
     yield from location.value("disabled_checks", set(before.disabled_checks), set(after.disabled_checks))
-    yield from location.text("description", before.description, after.description)
     if not match_language(before.language, [after.language]):
         yield location.change("default-changed", "language", before.language, after.language)
-    yield from location.value("fallback_language", before.fallback_language, after.fallback_language, "default-changed")
     if (new.index.resolve(old.tree.main) or old.tree.main) != new.tree.main:
         yield location.change("behavior-changed", "main", before.main, after.main)
-    code = "behavior-changed" if before.plugins else "field-changed"
-    yield from location.value("plugins", before.plugins, after.plugins, code)
     keys = ({key for loaded in e.index.own for key in loaded.suite.memory_keys} for e in (old, new))
     yield from location.value("memory_keys", next(keys), next(keys))
-    yield from location.text("footer", before.footer, after.footer)
     yield from _default(location, before.default, after.default, "", new)
-    for field in ("abbreviations", "config"):
-        code = "behavior-changed" if getattr(before, field) else "field-changed"
-        yield from location.value(field, getattr(before, field), getattr(after, field), code)
     yield from location.value("help.severity", before.help_severity, after.help_severity)
-    yield from location.value("env_prefix", before.env_prefix, after.env_prefix)
     for name in sorted(after.global_options.keys() & old.tree.globals.keys()):
         added = set(after.global_options[name]) - set(own_spellings(option_of(old.tree.globals[name])))
         yield from (location.inside(name).change("field-changed", "flags", None, flag) for flag in sorted(added))
@@ -143,9 +134,7 @@ def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
         here = replace(location, command=name)
         was, now = before.group(name) or Group(name=name), after.group(node.name) or Group(name=node.name)
         yield from here.text("description", before.group_description(name), after.group_description(now.name))
-        yield from here.texts(was, now, ("section", "footer"))
-        yield from here.value("scope", was.scope, now.scope)
-        yield from here.value("hidden", was.hidden, now.hidden)
+        yield from here.fields(GROUP, was, now)
         yield from _default(here, was.default, now.default, f"{now.name}.", new)
         yield from _aliases(here, was, now, old, new)
         yield from _options(here, was.options, now.options)
@@ -158,7 +147,7 @@ def _groups(location: Location, old: Engine, new: Engine) -> Iterator[Change]:
 def _default(location: Location, old: str | None, new: str | None, prefix: str, engine: Engine) -> Iterator[Change]:
     before, after = (name and engine.index.resolve(prefix + name) for name in (old, new))
     if bool(old) != bool(new) or before != after:
-        yield location.change("behavior-changed" if old else "field-changed", "default", old, new)
+        yield location.change(breaking_if(old), "default", old, new)
 
 
 def _languages(location: Location, old: Engine, new: Engine) -> Iterator[Change]:

@@ -1,9 +1,10 @@
 """The kinds, codes and locations of changes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cmdloom.compiler.schema import BEHAVIOR, HARMLESS, REWORDED, TEXT, Field, Record
 from cmdloom.runtime.model import Text
 from cmdloom.runtime.results import plain_data
 
@@ -79,16 +80,29 @@ class Location:
     def change(self, code: str, field: str | None = None, old: object = None, new: object = None) -> "Change":
         return Change(code, self, field, old, new)
 
-    def value(self, field: str, old: object, new: object, code: str = "field-changed") -> Iterator["Change"]:
+    def value(self, field: str, old: object, new: object, code: str = HARMLESS) -> Iterator["Change"]:
         if not same(old, new):
             yield self.change(code, field, old, new)
 
     def text(self, field: str, old: Text | None, new: Text | None) -> Iterator["Change"]:
-        return self.value(field, *self.wording.differences(old, new), "text-changed")
+        return self.value(field, *self.wording.differences(old, new), REWORDED)
 
-    def texts(self, old: object, new: object, fields: Iterable[str]) -> Iterator["Change"]:
-        for field in fields:
-            yield from self.text(field, getattr(old, field), getattr(new, field))
+    def fields(self, declared: Record, old: object, new: object, besides: Container[str] = ()) -> Iterator["Change"]:
+        """Compare two records in the fields whose declarations name their kind of change."""
+        for name, field in declared.fields.items():
+            if field.change and name not in besides:
+                before, after = (getattr(side, field.attribute or name) for side in (old, new))
+                yield from self._field(name, field, field.change, before, after)
+
+    def _field(self, name: str, field: Field, code: str, old: Any, new: Any) -> Iterator["Change"]:
+        code = (field.added if not old else field.removed if not new else None) or code
+        if code == REWORDED:
+            return self.text(name, old, new) if field.shape is TEXT else self.label(name, old, new)
+        if field.shape is not TEXT:
+            return self.value(name, old, new, code)
+        if old and new:
+            return self.value(name, *self.wording.differences(old, new), code)
+        return self.value(name, bool(old), bool(new), code)
 
     def label(self, field: str, old: str | None, new: str | None) -> Iterator["Change"]:
         """Compare a display-only word that is not translated."""
@@ -106,6 +120,10 @@ class Change:
     @property
     def kind(self) -> str:
         return KIND_OF[self.code]
+
+
+def breaking_if(condition: object) -> str:
+    return BEHAVIOR if condition else HARMLESS
 
 
 def same(left: object, right: object) -> bool:

@@ -4,36 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
 
+from cmdloom.compiler.schema import COMMAND
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.flows import Effects, Find
 from cmdloom.runtime.model import DESTRUCTIVE, Command, Flow, Form, parameters_of
 from cmdloom.runtime.tokens import OptionTable, SignatureIndex
-from cmdloom.tools.diffing.changes import Change, Location, same
+from cmdloom.tools.diffing.changes import Change, Location, breaking_if, same
 from cmdloom.tools.diffing.dispatch import compare_dispatch
 from cmdloom.tools.diffing.forms import compare_forms, form_location, pair_forms
-
-
-def compare_memory(location: Location, old: Command, new: Command, before: Find, after: Find) -> Iterator[Change]:
-    code = "behavior-changed" if new.uses_memory else "field-changed"
-    yield from location.value("uses_memory", old.uses_memory, new.uses_memory, code)
-    needed, needs = (set(Effects(find).of(command).needs) for command, find in ((old, before), (new, after)))
-    yield from location.value("input_keys", needed, needs, "field-changed" if needs <= needed else "behavior-changed")
-    stored, stores = set(old.output_keys.values()), set(new.output_keys.values())
-    yield from location.value(
-        "output_keys", stored, stores, "field-changed" if stores >= stored else "behavior-changed"
-    )
-    yield from location.value("renamed_keys", old.renamed_keys, new.renamed_keys, "behavior-changed")
-    yield from location.value("deleted_keys", set(old.deleted_keys), set(new.deleted_keys), "behavior-changed")
-    templates = (set(command.required_prompt_templates.values()) for command in (old, new))
-    yield from location.value("required_prompt_templates", next(templates), next(templates))
-    yield from location.value("flow", old.flow and _as_written(old.flow), new.flow and _as_written(new.flow))
-
-
-def _as_written(flow: Flow) -> object:
-    steps = [_as_written(step) for step in flow.steps]
-    if flow.kind == "loop":
-        return {"loop": {"step": steps[0], "times": flow.times, "early_break": flow.early_break}}
-    return flow.command or {flow.kind: steps}
 
 
 class Version:
@@ -66,13 +44,8 @@ def compare_commands(
     location: Location, old: Command, new: Command, before: Version, after: Version
 ) -> Iterator[Change]:
     yield from _agent_fields(location, old, new, before, after)
-    yield from location.value("wrapped", old.wrapped, new.wrapped, "result-changed")
-    yield from location.value("hidden", old.hidden, new.hidden)
-    yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
-    if old.deprecated and new.deprecated:
-        yield from location.text("deprecated", old.deprecated, new.deprecated)
-    yield from location.texts(old, new, ("human_name", "description", "llm_description", "section", "footer"))
-    yield from compare_memory(location, old, new, before.find, after.find)
+    yield from location.fields(COMMAND, old, new)
+    yield from _memory(location, old, new, before.find, after.find)
     yield from _examples(location, old, new)
     yield from _exclusive(location, old, new)
     yield from _shadowing(location, old, new, before.shared_options)
@@ -94,18 +67,14 @@ def _agent_fields(location: Location, old: Command, new: Command, before: Versio
     """The fields that an agent's call policy uses."""
     code = "became-destructive" if new.severity == DESTRUCTIVE else "field-changed"
     yield from location.value("severity", old.severity, new.severity, code)
-    code = "no-longer-read-only" if old.read_only else "field-changed"
-    yield from location.value("read_only", old.read_only, new.read_only, code)
     was_offered = old.name in before.for_agents
     if was_offered and new.name not in after.for_agents:
         yield location.change("withdrawn-from-agents", "links" if new.available_for_agent else "available_for_agent")
     else:
         yield from location.value("available_for_agent", old.available_for_agent, new.available_for_agent)
-    code = "behavior-changed" if was_offered and new.batch == "single" else "field-changed"
-    yield from location.value("batch", old.batch, new.batch, code)
+    yield from location.value("batch", old.batch, new.batch, breaking_if(was_offered and new.batch == "single"))
     is_shorter = new.timeout is not None and (old.timeout is None or new.timeout < old.timeout)
-    code = "behavior-changed" if was_offered and is_shorter else "field-changed"
-    yield from location.value("timeout", old.timeout, new.timeout, code)
+    yield from location.value("timeout", old.timeout, new.timeout, breaking_if(was_offered and is_shorter))
     yield from location.value("links", sorted(old.links), sorted(new.links))
 
 
@@ -135,3 +104,22 @@ def _shadowing(location: Location, old: Command, new: Command, shared: OptionTab
     }
     for name, spelling in taken.items():
         yield location.inside(name).change("option-shadowed", "name", spelling, name)
+
+
+def _memory(location: Location, old: Command, new: Command, before: Find, after: Find) -> Iterator[Change]:
+    yield from location.value("uses_memory", old.uses_memory, new.uses_memory, breaking_if(new.uses_memory))
+    needed, needs = (set(Effects(find).of(command).needs) for command, find in ((old, before), (new, after)))
+    yield from location.value("input_keys", needed, needs, breaking_if(needs - needed))
+    stored, stores = set(old.output_keys.values()), set(new.output_keys.values())
+    yield from location.value("output_keys", stored, stores, breaking_if(stored - stores))
+    yield from location.value("deleted_keys", set(old.deleted_keys), set(new.deleted_keys), "behavior-changed")
+    templates = (set(command.required_prompt_templates.values()) for command in (old, new))
+    yield from location.value("required_prompt_templates", next(templates), next(templates))
+    yield from location.value("flow", old.flow and _as_written(old.flow), new.flow and _as_written(new.flow))
+
+
+def _as_written(flow: Flow) -> object:
+    steps = [_as_written(step) for step in flow.steps]
+    if flow.kind == "loop":
+        return {"loop": {"step": steps[0], "times": flow.times, "early_break": flow.early_break}}
+    return flow.command or {flow.kind: steps}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from cmdloom.compiler.schema import FIELD, FORM, TEXT
 from cmdloom.runtime.model import Form, Parameter
 from cmdloom.runtime.tokens import SignatureIndex
 from cmdloom.runtime.types import is_sequence, type_of
@@ -11,8 +12,8 @@ from cmdloom.runtime.usage import usage_part
 from cmdloom.tools.diffing.changes import Change, Location
 from cmdloom.tools.diffing.parameters import compare_parameters, compare_spellings, shown_type
 
-# A result's items and fields may have these, but they are not enforced.
-_ONLY_SHOWN = ("default", "allowed", "min", "max", "pattern", "exists", "convert", "complete", "metavar", "secret")
+_STRUCTURE = ("name", "type", "items", "fields", "optional")
+"""A result's other fields are only shown, not enforced, so no change of them is breaking."""
 
 
 def compare_results(location: Location, old: Parameter | None, new: Parameter | None) -> Iterator[Change]:
@@ -24,10 +25,11 @@ def compare_results(location: Location, old: Parameter | None, new: Parameter | 
     yield from location.value("type", shown_type(old), shown_type(new), code)
     code = "result-changed" if old.required else "field-changed"
     yield from location.value("optional", not old.required, not new.required, code)
-    for field in _ONLY_SHOWN:
-        yield from location.value(field, getattr(old, field), getattr(new, field))
     yield from location.label("name", old.name, new.name)
-    yield from location.texts(old, new, ("description", "label"))
+    for name, field in FIELD.fields.items():
+        if name not in _STRUCTURE:
+            compare = location.text if field.shape is TEXT else location.value
+            yield from compare(name, *(getattr(side, field.attribute or name) for side in (old, new)))
     if old.items and new.items:
         yield from compare_results(location.inside("[]"), old.items, new.items)
     if old.fields is not None and new.fields is not None:
@@ -82,8 +84,7 @@ def compare_forms(location: Location, old: Form, new: Form) -> Iterator[Change]:
         usages = (" ".join(map(usage_part, signature.positional)) for signature in (before, after))
         yield location.change("positions-changed", "signature", *usages)
     yield from compare_results(location.inside("returns"), old.returns, new.returns)
-    yield from location.value("async", old.is_async, new.is_async)
-    yield from location.texts(old, new, ("description", "llm_description"))
+    yield from location.fields(FORM, old, new)
 
 
 def _positions_changed(old: SignatureIndex, new: SignatureIndex) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from cmdloom.compiler.schema import FIELD, ITEMS, PARAMETER
 from cmdloom.runtime.model import Parameter, variables_of, with_parts
 from cmdloom.runtime.tokens import SignatureIndex, is_flag, long_option, option_of, own_spellings
 from cmdloom.runtime.types import STDIN_WORD, InvalidValue, check_limits, convert, is_sequence, type_of
-from cmdloom.tools.diffing.changes import Change, Location, same
+from cmdloom.tools.diffing.changes import Change, Location, breaking_if, same
 
 
 def takes(parameter: Parameter, value: object) -> bool:
@@ -149,33 +150,19 @@ def _sources(location: Location, old: Parameter, new: Parameter) -> Iterator[Cha
         if spelling not in known and not (field == "short" and old.short):
             yield location.change("field-changed", field, None, new.short if field == "short" else spelling)
     before, after = variables_of(old), variables_of(new)
-    yield from (
-        location.value("env", old.env, new.env, _breaking_if(after[: len(before)] != before)) if before != after else ()
-    )
-    for field in ("attached", "greedy", "separator"):
-        yield from location.value(field, getattr(old, field), getattr(new, field), "behavior-changed")
-    yield from location.value(
-        "bare", old.bare, new.bare, _breaking_if(old.bare is not None or takes(old.items or old, "-1"))
-    )
-    yield from location.value(
-        "passthrough",
-        old.passthrough,
-        new.passthrough,
-        _breaking_if(bool(old.passthrough) or new.passthrough == "rest"),
-    )
-    yield from location.value(
-        "requires", sorted(old.requires), sorted(new.requires), _breaking_if(not {*new.requires} <= {*old.requires})
-    )
-    yield from location.value("config", old.config, new.config, _breaking_if(bool(old.config)))
-    yield from location.value("wrapped", old.wrapped, new.wrapped, "behavior-changed")
-    yield from location.value("hidden", old.hidden, new.hidden)
-    yield from location.value("deprecated", bool(old.deprecated), bool(new.deprecated))
-    yield from location.texts(old, new, ["section", "label", *["deprecated"] * bool(old.deprecated and new.deprecated)])
-    took_dash = takes(old.items or old, STDIN_WORD)
-    yield from location.value("stdin", old.stdin, new.stdin, _breaking_if(old.stdin or took_dash))
-    yield from location.value(
-        "prompt", bool(old.prompt), bool(new.prompt), _breaking_if(bool(old.prompt) and new.required)
-    )
+    if before != after:
+        yield location.change(breaking_if(after[: len(before)] != before), "env", old.env, new.env)
+    item = old.items or old
+    for name, was, now, is_breaking in (
+        ("bare", old.bare, new.bare, old.bare is not None or takes(item, "-1")),
+        ("passthrough", old.passthrough, new.passthrough, old.passthrough or new.passthrough == "rest"),
+        ("requires", sorted(old.requires), sorted(new.requires), {*new.requires} - {*old.requires}),
+        ("stdin", old.stdin, new.stdin, old.stdin or takes(item, STDIN_WORD)),
+        ("prompt", bool(old.prompt), bool(new.prompt), old.prompt and new.required),
+    ):
+        yield from location.value(name, was, now, breaking_if(is_breaking))
+    yield from location.fields(PARAMETER, old, new, besides=ITEMS.fields)
+    yield from location.fields(FIELD, old, new, besides=PARAMETER.fields)
     if old.prompt and new.prompt:
         yield from location.text("prompt", old.prompt, new.prompt)
 
@@ -198,28 +185,8 @@ def _values(location: Location, old: Parameter, new: Parameter) -> Iterator[Chan
     elif new.fields is None:
         for part in old.fields or ():
             yield from location.inside(part.name).value("default", part.default, None, "default-changed")
-    # `convert` is not inspected and may reject anything. Models can't set a secret; a former secret is shown.
-    yield from location.value("convert", old.convert, new.convert, _breaking_if(bool(new.convert)))
-    yield from location.value("secret", old.secret, new.secret, "behavior-changed")
-    for field, is_narrower in (
-        ("ignore_case", old.ignore_case),
-        ("dash", old.dash),
-        ("writable", new.writable),
-        ("if_exists", new.if_exists),
-    ):
-        yield from location.value(
-            field, getattr(old, field), getattr(new, field), "limit-narrowed" if is_narrower else "limit-widened"
-        )
+    yield from location.fields(ITEMS, old, new)
     yield from location.value("mode", old.mode or "r", new.mode or "r", "behavior-changed")
-    yield from location.value("encoding", old.encoding, new.encoding, "behavior-changed")
     if type_of(old).takes_words and type_of(new).takes_words and old.fields and new.fields:
-        yield from location.value(
-            "fields", [field.name for field in old.fields], [field.name for field in new.fields], "positions-changed"
-        )
-    yield from location.value("complete", old.complete, new.complete)
-    yield from location.label("metavar", old.metavar, new.metavar)
-    yield from location.text("description", old.description, new.description)
-
-
-def _breaking_if(condition: bool) -> str:
-    return "behavior-changed" if condition else "field-changed"
+        before, after = ([field.name for field in fields] for fields in (old.fields, new.fields))
+        yield from location.value("fields", before, after, "positions-changed")

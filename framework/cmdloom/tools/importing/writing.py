@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, FoldedScalarString, LiteralScalarString
 
-from cmdloom.compiler.schema import COMMAND, GROUP, ITEM_FIELDS, MANIFEST, PARAMETER
+from cmdloom.compiler.schema import COMMAND, GROUP, ITEM_FIELDS, MANIFEST, PARAMETER, PLAIN_TEXT, Record
 from cmdloom.runtime.model import (
     NON_DESTRUCTIVE,
     Command,
@@ -29,16 +29,16 @@ from cmdloom.runtime.types.scalars import SHORTHANDS
 from cmdloom.tools.importing.program import Program, identifier
 
 Data = dict[str, Any]
+Sets = dict[str, list[Data]]
 WIDTH = 120
-_ORDER = ("name", "type", "option", "short", "flags", "switches", "items", "fields")
-_LAST = ("section", "deprecated", "description")
+_DEFAULT_HELP = ("-h", "--help")
 _PLAIN = re.compile(r"(?![-+]$|- )[-+\w(/.~][^\x00-\x1f:#?,\[\]{}]*(?<!\s)")
 _PLAIN_IN_BLOCK = re.compile(r"[\w(](?:[^:#]|:(?!\s|$)|(?<!\s)#)*(?<!\s)")
 
 
 def parameter_data(parameter: Parameter, is_always_option: bool = False) -> Data:
     """Without the fields that repeat a default. An enum is written as `allowed`."""
-    data, item = _changed(parameter), parameter.items or parameter
+    data, item = _changed(parameter, PARAMETER), parameter.items or parameter
     for field in data.keys() & {"default", "min", "max"}:
         is_count = field != "default" and type_of(parameter).range_unit != "value"
         data[field] = data[field] if is_count else json_value(getattr(parameter, field), parameter)
@@ -68,12 +68,12 @@ def parameter_data(parameter: Parameter, is_always_option: bool = False) -> Data
         data.pop("option", None)
     if parameter.default is not None:
         data.pop("optional", None)
-    return _ordered(data, [*_ORDER, *(field for field in PARAMETER.fields if field not in _LAST), *_LAST])
+    return _ordered(data, PARAMETER)
 
 
 def command_data(command: Command) -> Data:
     """For a command with one form."""
-    form, data = command.forms[0], _changed(command)
+    form, data = command.forms[0], _changed(command, COMMAND)
     del data["name"], data["forms"]
     if form.handler not in ("", default_handler(command.name)):
         data["handler"] = form.handler
@@ -81,35 +81,36 @@ def command_data(command: Command) -> Data:
         data["signature"] = [parameter_data(parameter) for parameter in form.signature]
     if command.returns:
         data["returns"] = {"type": "string"} | parameter_data(command.returns)
-    if data.pop("is_async", False):
-        data["async"] = True
     if command.read_only and command.severity == NON_DESTRUCTIVE:
         del data["severity"]
-    first = ("human_name", "wrapped", "description", "aliases", "section", "hidden", "deprecated")
-    return _ordered(data, [*first, *COMMAND.fields])
+    return _ordered(data, COMMAND)
 
 
 def group_data(group: Group | Manifest) -> Data:
     """Also for `app.yaml`, the root group."""
-    data = _changed(group)
+    data = _changed(group, GROUP if isinstance(group, Group) else MANIFEST)
     if group.options:
         data["options"] = [parameter_data(option, is_always_option=True) for option in group.options]
     if isinstance(group, Group):
         del data["name"]
-        return _ordered(data, [*GROUP.fields])
+        return _ordered(data, GROUP)
     if group.global_options:
         data["global_options"] = {
             name: {"flags": list(flags)} if flags else False for name, flags in group.global_options.items()
         }
     if "help_severity" in data:
         data["help"] = {"severity": data.pop("help_severity")}
-    last = ("options", "footer")
-    return _ordered(data, ["name", "description", "wraps", *(f for f in MANIFEST.fields if f not in last), *last])
+    return _ordered(data, MANIFEST)
 
 
-def _changed(record: Frozen) -> Data:
-    fields = fields_of(record).items()
-    return {name: _plain(value) for name, value in fields if not _is_same(value, getattr(type(record), name, ...))}
+def _changed(record: Frozen, declared: Record) -> Data:
+    """The attributes that differ from their defaults, under their names in a spec."""
+    names = {field.attribute: name for name, field in declared.fields.items()}
+    return {
+        names.get(name, name): _plain(value)
+        for name, value in fields_of(record).items()
+        if not _is_same(value, getattr(type(record), name, ...))
+    }
 
 
 def _is_same(value: Any, default: Any) -> bool:
@@ -118,13 +119,13 @@ def _is_same(value: Any, default: Any) -> bool:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Text):
-        fields = {"text" if name == "plain" else name: item for name, item in _changed(value).items()}
+        fields = _changed(value, PLAIN_TEXT)
         return value.plain if fields.keys() <= {"text"} else fields
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
-def _ordered(data: Data, order: Sequence[str]) -> Data:
-    return {name: data[name] for name in sorted(data, key=order.index)}
+def _ordered(data: Data, declared: Record) -> Data:
+    return {name: data[name] for name in sorted(data, key=list(declared.fields).index)}
 
 
 def styled(value: Any, indent: int = 0, is_inline: bool = False) -> Any:
@@ -195,10 +196,6 @@ def _yaml() -> YAML:
     yaml.preserve_quotes, yaml.width = True, 1 << 20
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
-
-
-Sets = dict[str, list[Data]]
-_DEFAULT_HELP = ("-h", "--help")
 
 
 def program_data(program: Program, known_sets: Sets | None = None) -> Data:
