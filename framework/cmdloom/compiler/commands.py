@@ -148,7 +148,7 @@ def _exclusive(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollecto
     if not groups or entry.broken & {"exclusive", "forms"} or any(is_incomplete(form) for form in forms):
         return groups
     known = {parameter.name for form in forms for parameter in form.signature or ()}
-    requiring = _forms_that_require(forms)
+    required = [{parameter.name for parameter in form.signature or () if parameter.required} for form in forms]
     for names, node in zip(groups, entry.node.value["exclusive"].value, strict=True):
         if len(names) < 2:
             collector.error(node.place, Message("rule.exclusive_needs_two"))
@@ -156,22 +156,10 @@ def _exclusive(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollecto
             if parameter_name(item.value) not in known:
                 what = Message("rule.exclusive_unknown", name=quoted(item.value))
                 collector.error(item.place, what, collector.hints.did_you_mean(item.value, known))
-        always: dict[int, list[str]] = {}
-        for name in names:
-            for number in requiring.get(name, ()):
-                always.setdefault(number, []).append(name)
-        for clash in (clash for clash in always.values() if len(clash) > 1):
+        clashes = ([name for name in names if name in always] for always in required)
+        for clash in (clash for clash in clashes if len(clash) > 1):
             collector.error(node.place, Message("rule.exclusive_required", names=clash))
     return groups
-
-
-def _forms_that_require(forms: tuple[Form, ...]) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    for number, form in enumerate(forms):
-        for parameter in form.signature or ():
-            if parameter.required:
-                found.setdefault(parameter.name, []).append(number)
-    return found
 
 
 def _example(entry: Entry, returns: Parameter | None, context: SpecContext) -> Example:
@@ -217,11 +205,10 @@ def _check_argument_names(entry: Entry, forms: tuple[Form, ...], collector: Prob
     for field in _GIVE_ARGUMENTS:
         for written in entry.get(field, ()):
             name, place = parameter_name(written), entry[field].at(written)
-            if name in ("agent", "ctx"):
-                collector.error(
-                    place,
-                    Message("rule.reserved", name=quoted(name)) if name == "ctx" else Message("rule.agent_reserved"),
-                )
+            if name == "agent":
+                collector.error(place, Message("rule.agent_reserved"))
+            elif name == "ctx":
+                collector.error(place, Message("rule.reserved", name=quoted(name)))
             elif name in owners:
                 collector.error(place, Message("rule.argument_taken", name=quoted(name), field=owners[name]))
             owners.setdefault(name, field)

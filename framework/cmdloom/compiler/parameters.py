@@ -104,7 +104,8 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
     """One parameter. When its type is wrong, the fields that depend on the type are skipped."""
     known, collector = context.collector.count, context.collector
     fields = _type_fields(entry, context) | copied_fields(entry, context.catalogs)
-    parameter = Parameter(**fields | ({"option": True} if is_option else {}), _places=entry.places)
+    fields |= {"option": True} if is_option else {}
+    parameter = Parameter(**fields, _places=entry.places)
     if entry.broken & {"type", "items", "fields"} or collector.count > known:
         return parameter
     parameter = _with_limits(parameter, entry, collector)
@@ -134,11 +135,9 @@ def _type_fields(entry: Entry, context: SpecContext) -> dict[str, Any]:
     if fields.get("option") and not entry.get("option", True):
         context.collector.error(entry.at("option"), Message("rule.always_option", type=entry["type"]))
     for name in ("items", "fields"):
-        if (
-            name not in entry
-            or "type" in entry.broken
-            or not _applies(name, Parameter(**fields), entry, context.collector)
-        ):
+        if name not in entry or "type" in entry.broken:
+            continue
+        if not _applies(name, Parameter(**fields), entry, context.collector):
             continue
         if name == "fields":
             fields[name] = read_signature(entry[name], context)
@@ -243,23 +242,19 @@ def _with_default(parameter: Parameter, entry: Entry, context: SpecContext) -> P
 
 
 def _with_option_fields(parameter: Parameter, entry: Entry, collector: ProblemCollector) -> Parameter:
-    fields: dict[str, Any] = {}
-    if entry.get("flags"):
-        fields["option"] = True
+    fields: dict[str, Any] = {"option": True} if entry.get("flags") or entry.get("switches") else {}
     is_list = is_sequence(parameter) and not is_mapping(parameter)
     item = (is_list and parameter.items) or parameter
     if type_of(item).takes_words:
         for name in entry.keys() & {"bare", "switches"}:
             collector.error(entry.at_key(name), Message("rule.not_for_type", field=name, type=item.type))
-        return replace(parameter, **fields)
+        return replace(parameter, option=parameter.option or bool(entry.get("flags")))
     if "switches" in entry:
         nodes = entry["switches"].items()
         fields["switches"] = {flag: typed_value(node, item, flag, collector) for flag, node in nodes}
     if "bare" in entry:
         is_whole = is_list and isinstance(entry["bare"].value, list)
         fields["bare"] = typed_value(entry["bare"], parameter if is_whole else item, "bare", collector)
-    if fields.get("switches"):
-        fields["option"] = True
     return replace(parameter, **fields) if fields else parameter
 
 

@@ -55,6 +55,13 @@ _MAIN_FIELD: dict[Shape, str] = {PARAMETER: "name", FIELD: "name", RETURNS: "typ
 _MISTYPED_KEY = re.compile(r"key(：\s?|:[\xa0\u3000])[!-~]+")
 """`key：a.b`, with a full-width colon, would be read as plain text."""
 
+_VALID_TRAITS: set[Hashable] = set()
+"""Those that Cerberus has accepted. They are few, since specs are repetitive.
+
+A record that has no others is not validated again. That is several times faster, as Cerberus makes a validator for each
+mapping and list.
+"""
+
 
 class Entry(dict[str, Any]):
     """The valid fields of one mapping. `broken` names those that are misspelled or partly invalid."""
@@ -63,7 +70,8 @@ class Entry(dict[str, Any]):
         self.node = node
         self.record = record
         """None for a mapping whose keys the author chooses."""
-        self.outline: Hashable = None
+        self.traits: set[Hashable] = set()
+        """Of a record: those of its fields, at every depth."""
         self.places = {"": place}
         self.broken: set[str] = set()
         self._items: dict[str, dict[str, Place]] = {}
@@ -102,7 +110,7 @@ def read_structure(root: Node, record: Record, collector: ProblemCollector) -> E
     schema, registry = cerberus_schema(record)
     errors: list[_Error] = []
     # Checking the schema itself would take longer than checking most files, so a test does that.
-    validator = _Validator(UnvalidatedSchema(schema), schema_registry=registry, found=errors, passed=set())
+    validator = _Validator(UnvalidatedSchema(schema), schema_registry=registry, found=errors)
     validator.validate(document, normalize=False)
     top = _Part(document["file"], root, record, label)
     invalid = [_report(error, top, collector) for error in errors]
@@ -155,7 +163,7 @@ class _Error(NamedTuple):
 
 
 class _Validator(Validator):  # type: ignore[misc]
-    """Made for one file, since a Cerberus validator is not thread safe. Its children share `found` and `passed`."""
+    """Made for one file, since a Cerberus validator is not thread safe. Its children share `found`."""
 
     def _error(self, field: Any, definition: ErrorDefinition, *_: object) -> None:
         """Cerberus would sort all its errors each time it adds one, which takes minutes for thousands."""
@@ -164,27 +172,27 @@ class _Validator(Validator):  # type: ignore[misc]
 
     def _validate_schema(self, schema: Any, field: Any, value: Any) -> None:
         """{'type': ['dict', 'string']}"""  # Cerberus reads this docstring as the rule's own schema.
-        found, passed = self._config["found"], self._config["passed"]
         if not (isinstance(value, Entry) and value.record):
             super()._validate_schema(schema, field, value)
-        elif value.outline not in passed:  # Specs are repetitive, and a child validator is slow to make.
-            known = len(found)
+        elif not value.traits <= _VALID_TRAITS:
+            known = len(self._config["found"])
             super()._validate_schema(value.record.name, field, value)
-            if len(found) == known:
-                passed.add(value.outline)
+            if len(self._config["found"]) == known:
+                _VALID_TRAITS.update(value.traits)
 
 
-def _outline(value: Any, shape: Shape | None) -> Hashable:
-    """All that `_rules` can tell about a value, so that values with equal outlines are equally valid."""
-    if isinstance(value, Entry):
-        return value.outline or object()
+def _traits(value: Any, shape: Shape | None, where: tuple[Hashable, ...]) -> set[Hashable]:
+    """All that `_rules` can tell about a value in one field. A value is valid if each of its traits is."""
     if isinstance(shape, Either):
         shape = shape.short if isinstance(value, str) else shape.long
     if isinstance(value, str) and isinstance(shape, String):
-        return shape.pattern is None or bool(re.fullmatch(shape.pattern, value))
+        return {(where, shape.pattern is None or bool(re.fullmatch(shape.pattern, value)))}
     if isinstance(value, list) and isinstance(shape, ListOf):
-        return frozenset(_outline(item, shape.item) for item in value)
-    return value if isinstance(value, str) else type(value)
+        return set().union(*(_traits(item, shape.item, (*where, "item")) for item in value))
+    if isinstance(value, Entry) and isinstance(shape, MapOf):
+        keys = (_traits(key, shape.key, (*where, "key")) for key in value)
+        return set().union(*keys, *(_traits(item, shape.value, (*where, "value")) for item in value.values()))
+    return value.traits if isinstance(value, Entry) else {(where, value if isinstance(value, str) else type(value))}
 
 
 class _Loader:
@@ -225,7 +233,7 @@ class _Loader:
         return node.trimmed if shape is TEXT and node.trimmed is not None else text
 
     def _record(self, node: Node, record: Record, place: Place) -> Entry:
-        entry, outline = Entry(node, place, record), []
+        entry = Entry(node, place, record)
         for name, child in node.value.items():
             shape = field.shape if (field := record.fields.get(name)) else None
             if child.is_null if shape else record.free_prefix and name.startswith(record.free_prefix):
@@ -233,10 +241,10 @@ class _Loader:
             known = self._collector.count
             entry[name] = self.load(child, shape, name)
             entry.places.setdefault(name, child.place)
-            outline.append((name, _outline(entry[name], shape)))
+            entry.traits |= _traits(entry[name], shape, (record, name))
             if self._collector.count > known:
                 entry.broken.add(name)
-        entry.outline = (record, *outline)
+        entry.traits.add((record, all(name in entry for name in record.required)))
         return entry
 
     def _mapping(self, node: Node, shape: MapOf) -> Entry:

@@ -12,60 +12,18 @@ from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, HintBudget, P
 from cmdloom.runtime.flows import Effects
 from cmdloom.runtime.source import ready_to_show
 from cmdloom.terminal.console import tell
-from cmdloom.tools.checking import handlers
-from cmdloom.tools.checking import lints as examples
-from cmdloom.tools.checking import lints as forms
-from cmdloom.tools.checking import lints as links
-from cmdloom.tools.checking import lints as memory
-from cmdloom.tools.checking import lints as plugins
-from cmdloom.tools.checking import lints as texts
-from cmdloom.tools.checking.lints import LintTarget
+from cmdloom.tools.checking import handlers, lints
 from cmdloom.tools.projects import load_project, report, translator
 
 _COMMAND_CHECKS = (
-    links.check_links,
-    forms.check_reach,
-    forms.check_beside_main,
+    lints.check_links,
+    lints.check_reach,
+    lints.check_beside_main,
     handlers.check_handlers,
-    texts.check_described,
-    examples.check_examples,
-    memory.check_flow,
+    lints.check_described,
+    lints.check_examples,
+    lints.check_flow,
 )
-
-
-def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
-    """`agents` asks for the checks about models even if the project does not serve any."""
-    found = [*texts.check_keys(engine), *memory.check_templates(engine), *plugins.check_plugins(engine, say)]
-    found += _check_commands(engine, errors, agents or _serves_models(engine))
-    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
-
-
-def _serves_models(engine: Engine) -> bool:
-    commands = (command for loaded in engine.index.own for command in loaded.suite.commands)
-    texts = (text for each in commands for text in (each.llm_description, *(f.llm_description for f in each.forms)))
-    return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
-
-
-def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
-    """In a suite with `errors`, skips the checks that those errors could trigger."""
-    index = engine.index
-    broken_paths = {error.path for error in errors}
-    suites, hints, effects = index.own, HintBudget(), Effects(index.find)
-    all_known = not index.may_lack_names(errors)
-    for loaded in suites:
-        for command in loaded.suite.commands:
-            target = LintTarget(
-                command,
-                loaded,
-                engine.tree,
-                all_known,
-                loaded.suite.path not in broken_paths,
-                hints,
-                effects,
-                for_models,
-            )
-            for rule in _COMMAND_CHECKS:
-                yield from rule(target)
 
 
 def check(ctx: Context, strict: bool, agents: bool) -> object:
@@ -85,6 +43,33 @@ def check(ctx: Context, strict: bool, agents: bool) -> object:
         where = f"{shown_path(engine.manifest.path)}:{place[0]}"
         tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
     return report(ctx, data, [*map(str, problems), summary])
+
+
+def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
+    """`agents` asks for the checks about models even if the project does not serve any."""
+    found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
+    found += _check_commands(engine, errors, agents or _serves_models(engine))
+    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
+
+
+def _serves_models(engine: Engine) -> bool:
+    commands = (command for loaded in engine.index.own for command in loaded.suite.commands)
+    texts = (text for each in commands for text in (each.llm_description, *(f.llm_description for f in each.forms)))
+    return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
+
+
+def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
+    """In a suite with `errors`, skips the checks that those errors could trigger."""
+    index = engine.index
+    broken_paths = {error.path for error in errors}
+    suites, hints, effects = index.own, HintBudget(), Effects(index.find)
+    all_known = not index.may_lack_names(errors)
+    for loaded in suites:
+        for command in loaded.suite.commands:
+            is_valid = loaded.suite.path not in broken_paths
+            target = lints.LintTarget(command, loaded, engine.tree, all_known, is_valid, hints, effects, for_models)
+            for rule in _COMMAND_CHECKS:
+                yield from rule(target)
 
 
 def as_data(problem: Problem) -> dict[str, object]:

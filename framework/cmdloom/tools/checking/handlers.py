@@ -1,9 +1,9 @@
 """Warnings about handlers that contradict their specs."""
 
 import collections.abc
-import inspect
 from collections.abc import Iterator
 from enum import Enum
+from inspect import formatannotation
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
@@ -37,11 +37,11 @@ def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter)
             yield target.warning("enum-mismatch", place, what)
     elif not _accepts(annotation, parameter):
         what = Message(
-            "lint.annotation", handler=handler, name=name, annotation=_shown(annotation), type=parameter.type
+            "lint.annotation", handler=handler, name=name, annotation=formatannotation(annotation), type=parameter.type
         )
         yield target.warning("annotation-mismatch", place, what)
     elif parameter.optional and parameter.default is None and not _accepts_class(annotation, NoneType):
-        what = Message("lint.annotation_none", handler=handler, name=name, annotation=_shown(annotation))
+        what = Message("lint.annotation_none", handler=handler, name=name, annotation=formatannotation(annotation))
         yield target.warning("annotation-mismatch", place_of(parameter, "optional"), what)
 
 
@@ -56,7 +56,9 @@ def _check_result(target: LintTarget, binding: Binding) -> Iterator[Problem]:
     widened = (given, declared) == (int, float) or (given is str and type_of(returns).json_schema["type"] == "string")
     if given in (*_SCALARS, list, dict) and given is not declared and not widened:
         handler = quoted(binding.form.handler)
-        what = Message("lint.annotation_result", handler=handler, annotation=_shown(annotation), type=returns.type)
+        what = Message(
+            "lint.annotation_result", handler=handler, annotation=formatannotation(annotation), type=returns.type
+        )
         yield target.warning("annotation-mismatch", place_of(returns, "type"), what)
 
 
@@ -104,7 +106,3 @@ def _accepts_class(annotation: Any, given: type) -> bool:
         except TypeError:
             return True
     return False
-
-
-def _shown(annotation: Any) -> str:
-    return inspect.formatannotation(annotation)

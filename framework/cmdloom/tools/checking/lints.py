@@ -1,5 +1,6 @@
 """The warnings of `cmdloom check` about a project's specs."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -19,6 +20,9 @@ from cmdloom.runtime.tokens import SignatureIndex, is_flag, option_of, own_spell
 from cmdloom.runtime.types import InvalidValue, check_limits_throughout, type_of
 from cmdloom.runtime.usage import usage_part
 from cmdloom.tools.texts import key_uses
+
+_PLAIN_WORD = "x\u00b7y"
+_MAX_EXTRA_ITEMS = 3
 
 
 @dataclass(frozen=True)
@@ -100,10 +104,6 @@ def _invalid_value(match: FormMatch) -> object:
     return None
 
 
-_PLAIN_WORD = "x\u00b7y"
-_MAX_EXTRA_ITEMS = 3
-
-
 def check_reach(target: LintTarget) -> Iterator[Problem]:
     """Try the calls that each form is meant for, and warn if another form wins all of them."""
     forms = target.command.forms
@@ -161,8 +161,6 @@ def _word(parameter: Parameter, variant: int) -> str:
     if parameter.enum:
         return parameter.enum[variant % len(parameter.enum)]
     if parameter.fields:
-        import json
-
         return json.dumps({field.name: _word(field, 0) for field in parameter.fields if field.required})
     return type_of(parameter).sample or _PLAIN_WORD
 

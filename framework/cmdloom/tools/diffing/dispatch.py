@@ -14,6 +14,38 @@ from cmdloom.tools.diffing.forms import form_location
 
 _TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in all_types().items() if kind.sample]
 _SCALARS: tuple[Any, ...] = ("text", *_TYPED, 7.0, Path("file"), "", [])
+_MOST_CALLS = 20_000
+_SPELLING_FIELDS = ("option", "counted", "short", "flags", "switches")
+_WORD_FIELDS = ("bare", "attached", "greedy", "separator", "passthrough", "ignore_case")
+
+
+def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
+    """Forms are tried with none and with all of their `env` variables set, ignoring the real environment."""
+    found: dict[str | None, Change] = {}
+    for env_set in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
+        for change in _compare(location, old, new, pairs, env_set):
+            found.setdefault(change.location.form, change)
+    yield from found.values()
+
+
+def _compare(
+    location: Location, old: Command, new: Command, pairs: Mapping[int, int], env_set: bool
+) -> Iterator[Change]:
+    before, after = _signatures(old, env_set), _signatures(new, env_set)
+    if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
+        return
+    calls = SampleCalls(before, after)
+    for index, successor in sorted(pairs.items()):
+        here, pending = form_location(location, old.forms[index]), calls.of(before[index], after[successor])
+        for call in islice(pending, _MOST_CALLS):
+            winner = winning_signature(after, call)
+            if winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
+                new_form = form_location(location, new.forms[after.index(winner)]).form
+                yield here.change("dispatch-changed", "forms", _shown(old.name, call), new_form)
+                break
+        else:
+            if next(pending, None) is not None:
+                yield here.change("dispatch-unproven", "forms")
 
 
 class SampleCalls:
@@ -136,49 +168,6 @@ def _prefixes(pools: Sequence[list[Any]]) -> Iterator[tuple[Any, ...]]:
         yield from product(*pools[:count])
 
 
-_MOST_CALLS = 20_000
-_READING_FIELDS = (
-    "short",
-    "flags",
-    "switches",
-    "bare",
-    "attached",
-    "greedy",
-    "separator",
-    "passthrough",
-    "ignore_case",
-)
-
-
-def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
-    """Forms are tried with none and with all of their `env` variables set, ignoring the real environment."""
-    found: dict[str | None, Change] = {}
-    for env_set in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
-        for change in _compare(location, old, new, pairs, env_set):
-            found.setdefault(change.location.form, change)
-    yield from found.values()
-
-
-def _compare(
-    location: Location, old: Command, new: Command, pairs: Mapping[int, int], env_set: bool
-) -> Iterator[Change]:
-    before, after = _signatures(old, env_set), _signatures(new, env_set)
-    if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
-        return
-    calls = SampleCalls(before, after)
-    for index, successor in sorted(pairs.items()):
-        here, pending = form_location(location, old.forms[index]), calls.of(before[index], after[successor])
-        for call in islice(pending, _MOST_CALLS):
-            winner = winning_signature(after, call)
-            if winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
-                new_form = form_location(location, new.forms[after.index(winner)]).form
-                yield here.change("dispatch-changed", "forms", _shown(old.name, call), new_form)
-                break
-        else:
-            if next(pending, None) is not None:
-                yield here.change("dispatch-unproven", "forms")
-
-
 def _signatures(command: Command, env_set: bool) -> list[SignatureIndex]:
     return [
         SignatureIndex(form.signature and tuple(_shape(p, env_set) for p in form.signature)) for form in command.forms
@@ -198,9 +187,7 @@ def _shape(parameter: Parameter, env_set: bool = False) -> Parameter:
         items=parameter.items and _shape(parameter.items),
         fields=parameter.fields and tuple(map(_shape, parameter.fields)),
         optional=not parameter.required or (env_set and bool(parameter.env)),
-        option=parameter.option,
-        counted=parameter.counted,
-        **{field: getattr(parameter, field) for field in _READING_FIELDS},
+        **{field: getattr(parameter, field) for field in (*_SPELLING_FIELDS, *_WORD_FIELDS)},
     )
 
 

@@ -38,9 +38,8 @@ def stubs(ctx: Context) -> object:
     wanted: dict[Path, dict[tuple[str, str], _Stub]] = {}
     for module, stub in _handlers(engine):
         root = engine.modules.root
-        path = module_file(module, engine) or root.joinpath(
-            *module.removeprefix(f"{root.name}.").split(".")
-        ).with_suffix(".py")
+        new_file = root.joinpath(*module.removeprefix(f"{root.name}.").split(".")).with_suffix(".py")
+        path = module_file(module, engine) or new_file
         if "site-packages" not in path.parts or path.is_relative_to(root):
             wanted.setdefault(path, {}).setdefault((stub.owner, stub.name), stub)
     changes = {path: change for path, each in wanted.items() if (change := _with_stubs(path, list(each.values())))}
@@ -105,9 +104,8 @@ def _is_missing(stub: _Stub, classes: dict[str, ast.ClassDef], known: set[str]) 
     node = classes.get(stub.owner)
     if "*" in known or (stub.owner in known and (node is None or node.bases)):
         return False
-    return not {stub.name, python_name(stub.name)} & (
-        _bound_names(node.body) if node else set() if stub.owner else known
-    )
+    names = _bound_names(node.body) if node else set() if stub.owner else known
+    return names.isdisjoint({stub.name, python_name(stub.name)})
 
 
 def _bound_names(body: Sequence[ast.AST]) -> set[str]:
@@ -143,10 +141,8 @@ def _source(stub: _Stub, indent: str, imports: Imports) -> str:
         imports.add(("cmdloom.memory", "DeclaredAgent"))
         keys = {**command.input_keys, **command.output_keys, **command.required_prompt_templates}
         parts += ["agent: DeclaredAgent", *(f"{python_name(name)}: str" for name in keys)]
-    start, end = (
-        f"{indent}def {python_name(stub.name)}(",
-        f") -> {_annotation(form.returns, imports) if form.returns else 'None'}:",
-    )
+    start = f"{indent}def {python_name(stub.name)}("
+    end = f") -> {_annotation(form.returns, imports) if form.returns else 'None'}:"
     header = start + ", ".join(parts) + end
     if len(header) > _WIDTH:
         header = "\n".join([start, *(f"{indent}    {part}," for part in parts), indent + end])
