@@ -38,6 +38,7 @@ def copied_fields(entry: Entry, catalogs: Catalogs) -> dict[str, Any]:
 
 
 def _frozen(value: Any, shape: Shape) -> Any:
+    """A list becomes a tuple without repeats, and a parameter's name gets its spelling in the model."""
     match shape:
         case Either(long=long) if not isinstance(value, str):
             return _frozen(value, long)
