@@ -16,6 +16,7 @@ from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.gettext_files import babel_locale
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE
+from cmdloom.runtime.search import WEIGHTS
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -114,7 +115,8 @@ def files(manual: Manual) -> Iterator[tuple[str, str]]:
         yield f"{manual.stems[page.name]}.html", template.render(shared, page=page, **own)
     yield "search-index.js", search_index(manual)
     yield "site.css", (_THEME / "site.css").read_text("utf-8")
-    yield "site.js", "\n".join((_THEME / name).read_text("utf-8") for name in ("ranking.js", "search.js", "site.js"))
+    ranking, *others = ((_THEME / name).read_text("utf-8") for name in ("ranking.js", "search.js", "site.js"))
+    yield "site.js", "\n".join([ranking, f"const WEIGHTS = {json.dumps(WEIGHTS)};\n", *others])
     yield LLMS_TXT, _llms_txt(manual, "")
 
 

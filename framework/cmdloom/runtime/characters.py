@@ -2,7 +2,22 @@
 
 import codecs
 from functools import lru_cache
-from unicodedata import category, decimal, normalize
+from unicodedata import category, decimal, east_asian_width, normalize
+
+_LOOKALIKES = {
+    "-": "−ーｰ一ㅡ─━⁃˗➖﹣",
+    " ": "\x85\u115f\u1160\u2800\u3164\uffa0",
+    ".": "。｡",
+    ",": "、､",
+    ":": "∶꞉",
+    "/": "／・･∕⁄",
+    '"': "“”„‟＂〝〞〟",
+}
+"""By the ASCII character that is meant. `ascii_twin` finds further ones by their Unicode properties."""
+_TWINS = {char: meant for meant, chars in _LOOKALIKES.items() for char in chars}
+CURLY_QUOTES = _LOOKALIKES['"']
+SLASHES = _LOOKALIKES["/"] + "、"
+"""What input methods type for that key. A Chinese one gives its list comma."""
 
 
 def cell_width(text: str) -> int:
@@ -12,35 +27,31 @@ def cell_width(text: str) -> int:
 
 @lru_cache(maxsize=8192)
 def _width_of_character(char: str) -> int:
-    import unicodedata
-
-    if unicodedata.category(char) in ("Mn", "Me", "Cf"):
+    if category(char) in ("Mn", "Me", "Cf"):
         return 0
-    return 2 if unicodedata.east_asian_width(char) in "WF" else 1
-
-
-_DASHES = "−ーｰ一ㅡ─━⁃˗➖﹣"
-_BLANKS = "\x85\u115f\u1160\u2800\u3164\uffa0"
+    return 2 if east_asian_width(char) in "WF" else 1
 
 
 def ascii_twin(char: str) -> str:
     """The ASCII character that `char` can be mistaken for, or `char` itself."""
     if char.isascii():
         return char
-    if char in _DASHES or category(char) == "Pd":
+    if char in _TWINS:
+        return _TWINS[char]
+    if category(char) == "Pd":
         return "-"
-    if char in _BLANKS or category(char) in ("Zs", "Zl", "Zp", "Cf"):
+    if category(char) in ("Zs", "Zl", "Zp", "Cf"):
         return " "
     if char.isdecimal():
         return str(decimal(char))
     if "\ufe50" <= char <= "\uff5e" and len(narrow := normalize("NFKC", char)) == 1 and narrow.isascii():
         return narrow
-    return {"。": ".", "｡": ".", "・": "/", "･": "/", "∕": "/", "⁄": "/", "∶": ":", "꞉": ":"}.get(char, char)
+    return char
 
 
 def as_ascii(text: str) -> str:
     """The text with every look-alike replaced. Its length stays the same."""
-    return text if text.isascii() else "".join(map(ascii_twin, text))
+    return "".join(map(ascii_twin, text))
 
 
 def equivalent(text: str, choices: tuple[object, ...], ignore_case: bool) -> str | None:

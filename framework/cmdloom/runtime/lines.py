@@ -1,6 +1,5 @@
 """The grammar of a line."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,9 +8,6 @@ from cmdloom.runtime.messages import Message
 from cmdloom.runtime.types import MAX_TEXT_MB, is_too_long
 
 SPACES = " \t\r\n\u3000"
-SLASHES = ("/", "／", "・", "･", "、", "∕", "⁄")
-"""With what input methods type for that key."""
-CURLY_QUOTES = "“”„‟＂〝〞〟"
 _ESCAPABLE = SPACES + '"\\'
 
 
@@ -51,32 +47,36 @@ def scan_line(line: str) -> Iterator[Word]:
 
 def split_line(line: str) -> list[str]:
     """The words of a whole line, without its slash."""
-    if len(line) > 1000 and is_too_long(line):
+    if is_too_long(line):
         raise UsageError(Message("line.too_long", limit=MAX_TEXT_MB))
     body = line.lstrip(SPACES)
-    if not body.startswith(SLASHES):
+    if not starts_with_slash(body):
         raise UsageError(Message("line.no_slash"))
-    if '"' not in body and "'" not in body and "\\" not in body and body.isascii() and body.isprintable():
-        return body[1:].split()
     words = list(scan_line(body[1:]))
     if words and words[-1].open_quote:
         raise UsageError(Message("line.open_quote"))
     return [word.text for word in words]
 
 
+def starts_with_slash(text: str) -> bool:
+    """Also true of what an input method types for that key."""
+    if text[:1].isascii():
+        return text.startswith("/")
+    from cmdloom.runtime.characters import SLASHES
+
+    return text[0] in SLASHES
+
+
 def quote_word(word: str) -> str:
     """Quote `word` so that a line reads it back unchanged."""
-    if word and word[0] not in "'" + CURLY_QUOTES and not any(char in _ESCAPABLE for char in word):
+    if word and not _is_quote(word[0]) and not any(char in _ESCAPABLE for char in word):
         return word
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def with_straight_quotes(line: str, only_phrases: bool) -> str:
-    """The line with `"` for each pair of curly quotes around whole words. Its length stays the same."""
+def _is_quote(char: str) -> bool:
+    if char.isascii():
+        return char in "'\""
+    from cmdloom.runtime.characters import CURLY_QUOTES
 
-    def straight(found: re.Match[str]) -> str:
-        inner = found[1]
-        return found[0] if inner is None or (only_phrases and len(inner.split()) < 2) else f'"{inner}"'
-
-    pair = rf'(?<![^\s=])[{CURLY_QUOTES}](?!\s)([^"{CURLY_QUOTES}]*)[{CURLY_QUOTES}](?!\S)'
-    return line if line.isascii() else re.sub(rf'"(?:\\.|[^"\\])*"?|{pair}', straight, line)
+    return char in CURLY_QUOTES

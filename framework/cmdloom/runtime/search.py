@@ -2,22 +2,32 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from heapq import nlargest
 from math import log
-from operator import add
-from typing import Generic, NamedTuple, TypeVar
+from operator import add, itemgetter
+from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from cmdloom.runtime.model import Command, Text, choices_of, full_aliases, groups_above, parameters_of
 from cmdloom.runtime.registry import CommandIndex
 
-_WEIGHTS = (4.0, 3.0, 1.0, 0.5, 0.5)
-"""Of a word in the names, the title, the descriptions, the parameters and the groups."""
+WEIGHTS = {
+    "names": 4.0,
+    "title": 3.0,
+    "description": 1.0,
+    "parameters": 0.5,
+    "groups": 0.5,
+    "prefix": 0.6,
+    "character": 0.3,
+}
+"""What a word counts in each of `_FIELDS`; and the share for the start of a word, and for one character of a pair.
+
+The HTML site's search gets these too.
+"""
+_FIELDS = ("names", "title", "description", "parameters", "groups")
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b.
-_PREFIX_WEIGHT = 0.6
-_CHARACTER_WEIGHT = 0.3
 _MOST_TERMS = 64
 _UNSPACED = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(\d+|[^\W\d_{_UNSPACED}]+)")
@@ -31,7 +41,7 @@ class Document(NamedTuple):
     names: Sequence[str]
     """The name and then its aliases, as `spaced` gives them."""
     fields: Sequence[str]
-    """A text for each of the weights."""
+    """A text for each of `_FIELDS`."""
 
 
 def spaced(name: str) -> str:
@@ -66,7 +76,7 @@ class Ranking:
 
     def __init__(self, documents: Sequence[Document]) -> None:
         self._documents = documents
-        self._names = _Prefixes(
+        self._names = sorted(
             (name, (number, place > 0))
             for number, document in enumerate(documents)
             for place, name in enumerate(document.names)
@@ -83,7 +93,7 @@ class Ranking:
     def named(self, start: str) -> list[int]:
         """Those with exactly this name or alias, then with a name that starts so, then with such an alias."""
         ranked = sorted(
-            (0 if name == start else 1 + is_alias, number) for name, (number, is_alias) in self._names.starting(start)
+            (0 if name == start else 1 + is_alias, number) for name, (number, is_alias) in _starting(self._names, start)
         )
         return list(dict.fromkeys(number for _, number in ranked))
 
@@ -102,10 +112,10 @@ class Ranking:
         postings, words = self._index
         stem, scores = _stem(term), [0.0] * len(self._documents)
         exact = postings.get(stem, {})
-        longer = {other: len(term) / len(word) for word, other in words.starting(term) if other != stem}
+        longer = {other: len(term) / len(word) for word, other in _starting(words, term) if other != stem}
         for other, share in longer.items():
             # A rare longer word must not count for more than the word itself.
-            weight = importance * _PREFIX_WEIGHT * share * self._rarity(max(len(postings[other]), len(exact)))
+            weight = importance * WEIGHTS["prefix"] * share * self._rarity(max(len(postings[other]), len(exact)))
             for number, strength in postings[other].items():
                 scores[number] = max(scores[number], weight * strength)
         weight = importance * self._rarity(len(exact))
@@ -117,34 +127,27 @@ class Ranking:
         return log(1 + (len(self._documents) - count + 0.5) / (count + 0.5))
 
     @cached_property
-    def _index(self) -> tuple[dict[str, dict[int, float]], "_Prefixes[str]"]:
+    def _index(self) -> tuple[dict[str, dict[int, float]], list[tuple[str, str]]]:
         """For each stem, how strongly each document has it; and each word's stem."""
         postings: dict[str, dict[int, float]] = {}
         stems: dict[str, str] = {}
-        for field, weight in enumerate(_WEIGHTS):
-            texts = [_terms(document.fields[field]) for document in self._documents]
+        for position, field in enumerate(_FIELDS):
+            texts = [_terms(document.fields[position]) for document in self._documents]
             average = sum(map(len, texts)) / (sum(map(bool, texts)) or 1) or 1
             for number, terms in enumerate(texts):
-                each = weight / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / average)
+                each = WEIGHTS[field] / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(terms) / average)
                 for term in terms:
                     counts = postings.setdefault(stems.get(term) or stems.setdefault(term, _stem(term)), {})
                     counts[number] = counts.get(number, 0) + each
         for counts in postings.values():
             counts.update({number: count / (count + _SATURATION) for number, count in counts.items()})
-        return postings, _Prefixes((word, stem) for word, stem in stems.items() if not _is_unspaced(word))
+        return postings, sorted((word, stem) for word, stem in stems.items() if not _is_unspaced(word))
 
 
-class _Prefixes(Generic[_Value]):
-    def __init__(self, pairs: Iterable[tuple[str, _Value]]) -> None:
-        self._pairs = sorted(pairs, key=_key)
-
-    def starting(self, start: str) -> list[tuple[str, _Value]]:
-        first, end = (bisect_left(self._pairs, bound, key=_key) for bound in (start, start + "\U0010ffff"))
-        return self._pairs[first:end]
-
-
-def _key(pair: tuple[str, object]) -> str:
-    return pair[0]
+def _starting(pairs: list[tuple[str, _Value]], start: str) -> list[tuple[str, _Value]]:
+    """Those of the sorted pairs whose text has this start."""
+    first, end = (bisect_left(pairs, bound, key=itemgetter(0)) for bound in (start, start + "\U0010ffff"))
+    return pairs[first:end]
 
 
 def _terms(text: str) -> list[str]:
@@ -159,7 +162,8 @@ def _query_terms(query: str) -> dict[str, float]:
     """Each term's weight. A character counts for little beside the pairs that it is part of."""
     weights: dict[str, float] = {}
     for run, word in _WORD.findall(spaced(query)):
-        weights = dict.fromkeys(run, _CHARACTER_WEIGHT) | weights | dict.fromkeys([*_pairs(run)] or [run or word], 1.0)
+        weights = dict.fromkeys(run, WEIGHTS["character"]) | weights
+        weights |= dict.fromkeys([*_pairs(run)] or [run or word], 1.0)
         if len(weights) >= _MOST_TERMS:
             break
     return dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_MOST_TERMS])
@@ -170,7 +174,7 @@ def _pairs(run: str) -> Iterator[str]:
 
 
 def _is_unspaced(term: str) -> bool:
-    return bool(not term.isascii() and (match := _WORD.match(term)) and match[1])
+    return bool((match := _WORD.match(term)) and match[1])
 
 
 def _stem(word: str) -> str:

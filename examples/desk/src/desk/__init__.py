@@ -1,9 +1,9 @@
 """A writer's tools for a folder of Markdown chapters."""
 
-from pathlib import Path
+import os
 
 import cmdloom
 
 
 def main() -> None:
-    cmdloom.main(Path(__file__).parent)
+    cmdloom.main(os.path.dirname(__file__))

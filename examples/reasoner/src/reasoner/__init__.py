@@ -1,9 +1,9 @@
 """Think a question through with a local language model."""
 
-from pathlib import Path
+import os
 
 import cmdloom
 
 
 def main() -> None:
-    cmdloom.main(Path(__file__).parent)
+    cmdloom.main(os.path.dirname(__file__))

@@ -1,7 +1,8 @@
 // Ranks the entries of the search index for a query. Nothing here touches the page.
+// help/html.py adds WEIGHTS, which are those of runtime/search.py.
 "use strict";
 const ranking = (() => {
-  const FIELD_WEIGHTS = [4, 4, 1];  // The name, the summary, the other texts.
+  const FIELDS = ["names", "title", "description"];
   const WEAKEST_PARTIAL_MATCH = 0.2;  // As a share of the best score.
   const STOP_WORDS = new Set("a an and can do does for from how i in is it me my of on the to want what with".split(" "));
   const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}ー\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}";
@@ -31,7 +32,7 @@ const ranking = (() => {
   function wordTerm(text) {
     const root = stem(text);
     const match = ({ stems, words }) =>
-      stems.has(root) ? 1 : words.includes(` ${text}`) ? 0.7 : text.length > 2 && words.includes(text) ? 0.3 : 0;
+      stems.has(root) ? 1 : words.includes(` ${text}`) ? WEIGHTS.prefix : text.length > 2 && words.includes(text) ? WEIGHTS.prefix / 2 : 0;
     return { text, marks: [text, root], match, isMinor: STOP_WORDS.has(text) };
   }
 
@@ -42,7 +43,7 @@ const ranking = (() => {
   // Most words in Chinese characters have two of them, so pairs find words without a dictionary.
   function hanTerms(run) {
     const letters = [...run], pairs = letters.slice(1).map((letter, at) => partTerm(letters[at] + letter, 1));
-    return [...pairs, ...letters.map((letter) => partTerm(letter, pairs.length ? 0.2 : 0.7))];
+    return [...pairs, ...letters.map((letter) => partTerm(letter, pairs.length ? WEIGHTS.character : 1))];
   }
 
   // One or two hiragana are a particle or an ending.
@@ -74,7 +75,7 @@ const ranking = (() => {
     const rows = entries.map((entry) => ({ entry, score: 0, matched: 0 })), phrase = phraseOf(typed);
     for (const entry of entries) entry.fields ??= [entry.name, entry.summary, entry.texts.join("\n")].map(field);
     for (const term of terms) {
-      const worths = entries.map(({ fields }) => fields.reduce((sum, field, at) => sum + FIELD_WEIGHTS[at] * term.match(field), 0));
+      const worths = entries.map(({ fields }) => fields.reduce((sum, field, at) => sum + WEIGHTS[FIELDS[at]] * term.match(field), 0));
       const rarity = Math.log(1 + entries.length / worths.filter(Boolean).length);
       worths.forEach((worth, at) => {
         if (!worth) return;

@@ -7,13 +7,13 @@ from cmdloom.help.pages import Pages
 from cmdloom.help.parameters import arguments_and_options
 from cmdloom.help.terminal import render_help
 from cmdloom.runtime.errors import SpecError, UsageError, error_text
-from cmdloom.runtime.lines import SLASHES, SPACES, split_line
+from cmdloom.runtime.lines import SPACES, split_line, starts_with_slash
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.runtime.mismatch import explain_mismatch
 from cmdloom.runtime.model import Command
 from cmdloom.runtime.parser import ParsedCall, TreeNode, parse
 from cmdloom.runtime.usage import usage_parts
-from cmdloom.terminal.bar.session import Session, is_blank, is_own
+from cmdloom.terminal.bar.session import Session, is_blank, is_own, without_slash
 from cmdloom.terminal.call import TerminalCall
 from cmdloom.terminal.console import has_colour, tell, terminal_width, write
 
@@ -23,7 +23,7 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
     if is_blank(line):
         return 0
     try:
-        line = session.straightened(line if line.lstrip(SPACES).startswith(SLASHES) else f"/{line}")
+        line = session.straightened(line if starts_with_slash(line.lstrip(SPACES)) else f"/{line}")
         parsed = session.parse(split_line(line))
         if topic := _help_topic(session, parsed):
             _show(session, _page(session, parsed._replace(node=topic[0], start=len(parsed.words)), topic[1]))
@@ -92,8 +92,8 @@ def _run_own(session: Session, parsed: ParsedCall) -> None:
     match parsed.node.name:
         case "help":
             topic = match.values.get("command") or ()
-            first = [name[1:] if name.startswith(SLASHES) else name for name in topic[:1]]
-            _show(session, _page(session, session.parse([*first, *topic[1:]], defaults=False)))
+
+            _show(session, _page(session, session.parse([*map(without_slash, topic[:1]), *topic[1:]], defaults=False)))
         case "lang" if "language" in match.values:
             _change_language(session, match.values["language"])
         case "lang":

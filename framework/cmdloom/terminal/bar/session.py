@@ -1,5 +1,6 @@
 """The shell's state between lines."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
@@ -8,7 +9,8 @@ from cmdloom.loading import reload_engine
 from cmdloom.runtime.calls import Caller, configuration_for
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.lines import SLASHES, SPACES, Word, scan_line, with_straight_quotes
+from cmdloom.runtime.characters import CURLY_QUOTES
+from cmdloom.runtime.lines import SPACES, Word, scan_line, starts_with_slash
 from cmdloom.runtime.matching import best_fit
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, Form, Parameter, Text
@@ -25,6 +27,10 @@ def is_own(parsed: ParsedCall) -> bool:
 
 def is_blank(line: str) -> bool:
     return line.lstrip(SPACES)[:1] in ("", "#")
+
+
+def without_slash(word: str) -> str:
+    return word[1:] if starts_with_slash(word) else word
 
 
 @dataclass
@@ -70,15 +76,15 @@ class Session:
 
     def straightened(self, line: str) -> str:
         """Curly quotes group a phrase that a person typed, and anything if the line fits no form otherwise."""
-        line = with_straight_quotes(line, only_phrases=True) if self.is_interactive else line
-        straight = with_straight_quotes(line, only_phrases=False)
+        line = _with_straight_quotes(line, only_phrases=True) if self.is_interactive else line
+        straight = _with_straight_quotes(line, only_phrases=False)
         if straight != line and best_fit(self.parse([word.text for word in self._scan(line)]).matches()):
             return line
         return straight
 
     def _scan(self, line: str) -> list[Word]:
         body = line.lstrip(SPACES)
-        start = len(line) - len(body) + body.startswith(SLASHES)
+        start = len(line) - len(body) + starts_with_slash(body)
         return list(scan_line(" " * start + line[start:]))
 
     def parse(self, words: Sequence[str], defaults: bool = True) -> ParsedCall:
@@ -86,11 +92,9 @@ class Session:
         root = self.engine.tree.root
         parsed = parse(root, words, is_line=True, defaults=False)
         if parsed.unknown and not parsed.node.name:
-            own = _OWN_COMMANDS.get(parsed.unknown[1:] if parsed.unknown.startswith(SLASHES) else parsed.unknown)
-            if own:
-                return parse(
-                    TreeNode("", find=lambda _: TreeNode(own, command=self.own_commands()[own])), words, is_line=True
-                )
+            if own := _OWN_COMMANDS.get(without_slash(parsed.unknown)):
+                node = TreeNode(own, command=self.own_commands()[own])
+                return parse(TreeNode("", find=lambda _: node), words, is_line=True)
         return parse(root, words, is_line=True) if defaults and words and parsed.node.default else parsed
 
     def spelling(self, own: str) -> str:
@@ -123,3 +127,14 @@ class Session:
 def _own(name: str, title: str, description: str, *signature: Parameter) -> Command:
     forms = (Form(handler="", signature=signature),)
     return Command(name=name, human_name=Text(plain=title), description=Text(plain=description), forms=forms)
+
+
+def _with_straight_quotes(line: str, only_phrases: bool) -> str:
+    """The line with `"` for each pair of curly quotes around whole words. Its length stays the same."""
+
+    def straight(found: re.Match[str]) -> str:
+        inner = found[1]
+        return found[0] if inner is None or (only_phrases and len(inner.split()) < 2) else f'"{inner}"'
+
+    pair = rf'(?<![^\s=])[{CURLY_QUOTES}](?!\s)([^"{CURLY_QUOTES}]*)[{CURLY_QUOTES}](?!\S)'
+    return re.sub(rf'"(?:\\.|[^"\\])*"?|{pair}', straight, line)
