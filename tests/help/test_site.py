@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from cmdloom.runtime.search import WEIGHTS
 from support import catalog
 
 LANGUAGES = ("en", "ja", "zh_Hans")
@@ -77,6 +78,10 @@ def test_search_puts_the_best_command_first(desk, visit, language, firsts):
     assert {query: search(page, query)[0] for query in firsts} == firsts
     assert search(page, "(.*zzz[") == []
     assert page.inner_text("[role=status]") == page.get_attribute("[role=status]", "data-nothing")
+
+
+def test_search_has_the_weights_of_the_command_bar(desk, visit):
+    assert visit(desk / "en/index.html").evaluate("WEIGHTS") == WEIGHTS
 
 
 def test_search_finds_aliases_but_not_what_every_page_says(project, publish, visit):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import cmdloom
-from support import process
+from support import REPOSITORY, process
 
 
 @pytest.fixture
@@ -20,6 +20,14 @@ def dice(tool, tmp_path, monkeypatch):
 def test_a_new_project_is_clean_and_its_tests_pass(tool, dice):
     assert tool("check", "--strict") == (0, "1 command, and no problems.\n", "")
     assert "2 passed" in process([sys.executable, "-m", "pytest"], cwd=dice).stdout
+
+
+@pytest.mark.parametrize("folder", ["my_dice", "examples/desk/src/desk", "examples/reasoner/src/reasoner"])
+def test_a_console_script_imports_no_pathlib(dice, folder):
+    package = REPOSITORY / folder if "/" in folder else dice / "src" / folder
+    code = f"import sys; sys.modules['pathlib'] = None; from {package.name} import main"
+    done = process([sys.executable, "-c", code], cwd=package.parent)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_init_never_overwrites(tool, dice):

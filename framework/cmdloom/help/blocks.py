@@ -114,10 +114,7 @@ class Page(NamedTuple):
 
 
 def plain_text(line: Line) -> str:
-    text = ""
-    for part in line:  # Three times as fast as `join` for a part or two, and a list may have thousands of lines.
-        text += part if isinstance(part, str) else part.text
-    return text
+    return "".join(part if isinstance(part, str) else part.text for part in line)
 
 
 def joined(parts: Sequence[Inline], separator: str) -> list[Inline]:

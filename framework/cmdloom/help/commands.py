@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from shlex import quote
 from typing import Any
 
 from cmdloom.help.blocks import (
@@ -48,87 +49,16 @@ from cmdloom.runtime.types import InvalidValue, as_text, convert, json_value, ty
 from cmdloom.runtime.usage import usage_parts
 
 
-class MemoryHelp:
-    def __init__(self, index: CommandIndex, say: Translator) -> None:
-        self._find = index.find
-        self._effects = Effects(index.find)
-        self._say = say
-
-    def facts(self, command: Command) -> Iterator[tuple[str, Line]]:
-        """A flow reads and writes what its steps do."""
-        say = self._say
-        needs = self._keys(self._effects.of(command).needs)
-        if command.flow:
-            yield say("help.needs_keys"), needs or [say("help.needs_keys.none")]
-        commands = [each for each in reached(command.flow, self._find).values() if each] if command.flow else [command]
-        renames = (f"{old} -> {new}" for each in commands for old, new in each.renamed_keys.items())
-        rows = (
-            (say("help.reads"), [] if command.flow else needs),
-            (say("help.writes"), self._keys(key for each in commands for key in each.output_keys.values())),
-            (say("help.renames"), self._keys(renames)),
-            (say("help.deletes"), self._keys(key for each in commands for key in each.deleted_keys)),
-        )
-        yield from (row for row in rows if row[1])
-
-    def step(self, flow: Flow) -> Step:
-        """A named flow is not expanded: it has its own page."""
-        say = self._say
-        if flow.kind == "loop":
-            title = say("help.loop.early_break", n=flow.times) if flow.early_break else say("help.loop", n=flow.times)
-        elif flow.kind != "command":
-            title = say("help.sequence") if flow.kind == "sequence" else say("help.decision")
-        else:
-            return self._command(flow.command)
-        return Step(flow.kind, [title], inner=[self.step(step) for step in flow.steps])
-
-    def _command(self, name: str) -> Step:
-        command = self._find(name)
-        if command is None:
-            return Step("command", [Code(name.replace(".", " "))])
-        about = self._say("help.aside", text=" ".join(command.human_name.get(self._say.language).split()))
-        return Step("command", [Link(command.name.replace(".", " "), command.name), about], list(self.facts(command)))
-
-    def _keys(self, keys: Iterable[str]) -> Line:
-        return joined([Code(key) for key in dict.fromkeys(keys)], self._say("list.separator"))
-
-
-def translated(text: Text | None, say: Translator) -> str:
-    return text.get(say.language).strip() if text else ""
-
-
-def paragraphs(text: Text | None, say: Translator) -> list[Paragraph]:
-    return [Paragraph([part]) for part in translated(text, say).split("\n\n") if part.strip()]
-
-
-def footer(say: Translator, *texts: Text | None) -> list[Footer]:
-    found = [paragraph for text in texts for paragraph in paragraphs(text, say)]
-    return [Footer(found)] if found else []
-
-
-def badge(severity: str, say: Translator) -> Badge:
-    return Badge(say(f"severity.{severity}"), severity)
-
-
-def severity_line(severity: str, say: Translator) -> Line:
-    return [badge(severity, say), say("help.aside", text=say(f"severity.{severity}.meaning"))]
-
-
-def aliases_fact(record: Command | Group, say: Translator) -> tuple[str, Line]:
-    aliases = [Code(alias.replace(".", " ")) for alias in full_aliases(record)]
-    return say("help.aliases"), joined(aliases, say("list.separator"))
-
-
-def _link(name: str) -> Link:
-    return Link(name.replace(".", " "), name)
-
-
 class CommandPages:
+    """Builds the page of a command, around the sections that `Pages` adds."""
+
     def __init__(self, engine: Engine, caller: Caller, detail: Detail = Detail.PUBLISHED) -> None:
         self._detail = detail
         self._engine = engine
         self._index = engine.index
         self._caller = caller
         self._say = caller.say
+        self._memory = _MemoryHelp(engine.index, caller.say)
 
     def shown_severity(self, declared: str | None) -> str | None:
         """An application may hide, in a terminal, the label that a command has only by default."""
@@ -141,13 +71,13 @@ class CommandPages:
 
     def page(self, command: Command, closing: Sequence[Block]) -> Page:
         calls = self.calls(command)
-        memory_facts, steps = self._memory(command)
-        blocks = [
+        blocks: list[Block] = [
             *paragraphs(command.description, self._say),
             Usage(self._say("usage.label"), calls),
-            Facts([*self._facts(command), *memory_facts]),
-            *steps,
+            Facts(list(self._facts(command))),
         ]
+        if command.flow:
+            blocks += [Heading([self._say("help.steps")]), self._memory.step(command.flow)]
         for form, call in zip(command.forms, calls, strict=True):
             is_alone = len(calls) == 1 and self._detail is not Detail.PUBLISHED
             blocks += self._only_form(form) if is_alone else self._form(form, " ".join(call) if calls[1:] else None)
@@ -157,17 +87,8 @@ class CommandPages:
         title = self._caller.invocation(command.name)
         return Page(command.name, title, translated(command.human_name, self._say), [*blocks, *closing])
 
-    def _memory(self, command: Command) -> tuple[list[tuple[str, Line]], list[Block]]:
-        if not (command.uses_memory or command.flow):
-            return [], []
-
-        memory = MemoryHelp(self._index, self._say)
-        steps: list[Block] = [Heading([self._say("help.steps")]), memory.step(command.flow)] if command.flow else []
-        return list(memory.facts(command)), steps
-
     def _facts(self, command: Command) -> Iterator[tuple[str, Line]]:
         say = self._say
-        comma = say("list.separator")
         if command.deprecated:
             yield say("help.deprecated"), [translated(command.deprecated, say)]
         if self.shown_severity(declared_severity(command)):
@@ -178,7 +99,9 @@ class CommandPages:
             yield aliases_fact(command, say)
         spellings = {p.name: long_option(p) for p in parameters_of(command)}
         for names in command.exclusive:
-            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], comma)
+            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], say("list.separator"))
+        if command.uses_memory or command.flow:
+            yield from self._memory.facts(command)
 
     def _details(self, command: Command) -> Iterator[tuple[str, Line]]:
         say = self._say
@@ -236,8 +159,6 @@ class CommandPages:
 
     def _as_typed(self, line: str) -> str:
         """An example's line as this caller would type it: on a command line, quoted for a shell."""
-        from shlex import quote
-
         if self._caller.program is None:
             return line
         try:
@@ -256,6 +177,82 @@ class CommandPages:
             say = self._say
             told = [(_language_of(text, say), part) for text in descriptions if text for part in paragraphs(text, say)]
             yield ForModels(say("help.for_models"), say("help.for_models.note"), told)
+
+
+def translated(text: Text | None, say: Translator) -> str:
+    return text.get(say.language).strip() if text else ""
+
+
+def paragraphs(text: Text | None, say: Translator) -> list[Paragraph]:
+    return [Paragraph([part]) for part in translated(text, say).split("\n\n") if part.strip()]
+
+
+def footer(say: Translator, *texts: Text | None) -> list[Footer]:
+    found = [paragraph for text in texts for paragraph in paragraphs(text, say)]
+    return [Footer(found)] if found else []
+
+
+def badge(severity: str, say: Translator) -> Badge:
+    return Badge(say(f"severity.{severity}"), severity)
+
+
+def severity_line(severity: str, say: Translator) -> Line:
+    return [badge(severity, say), say("help.aside", text=say(f"severity.{severity}.meaning"))]
+
+
+def aliases_fact(record: Command | Group, say: Translator) -> tuple[str, Line]:
+    aliases = [Code(alias.replace(".", " ")) for alias in full_aliases(record)]
+    return say("help.aliases"), joined(aliases, say("list.separator"))
+
+
+class _MemoryHelp:
+    """The memory keys of a command, and the steps of a flow."""
+
+    def __init__(self, index: CommandIndex, say: Translator) -> None:
+        self._find = index.find
+        self._effects = Effects(index.find)
+        self._say = say
+
+    def facts(self, command: Command) -> Iterator[tuple[str, Line]]:
+        """A flow reads and writes what its steps do."""
+        say = self._say
+        needs = self._keys(self._effects.of(command).needs)
+        if command.flow:
+            yield say("help.needs_keys"), needs or [say("help.needs_keys.none")]
+        commands = [each for each in reached(command.flow, self._find).values() if each] if command.flow else [command]
+        renames = (f"{old} -> {new}" for each in commands for old, new in each.renamed_keys.items())
+        rows = (
+            (say("help.reads"), [] if command.flow else needs),
+            (say("help.writes"), self._keys(key for each in commands for key in each.output_keys.values())),
+            (say("help.renames"), self._keys(renames)),
+            (say("help.deletes"), self._keys(key for each in commands for key in each.deleted_keys)),
+        )
+        yield from (row for row in rows if row[1])
+
+    def step(self, flow: Flow) -> Step:
+        """A named flow is not expanded: it has its own page."""
+        say = self._say
+        if flow.kind == "loop":
+            title = say("help.loop.early_break", n=flow.times) if flow.early_break else say("help.loop", n=flow.times)
+        elif flow.kind != "command":
+            title = say("help.sequence") if flow.kind == "sequence" else say("help.decision")
+        else:
+            return self._command(flow.command)
+        return Step(flow.kind, [title], inner=[self.step(step) for step in flow.steps])
+
+    def _command(self, name: str) -> Step:
+        command = self._find(name)
+        if command is None:
+            return Step("command", [Code(name.replace(".", " "))])
+        about = self._say("help.aside", text=" ".join(command.human_name.get(self._say.language).split()))
+        return Step("command", [_link(command.name), about], list(self.facts(command)))
+
+    def _keys(self, keys: Iterable[str]) -> Line:
+        return joined([Code(key) for key in dict.fromkeys(keys)], self._say("list.separator"))
+
+
+def _link(name: str) -> Link:
+    return Link(name.replace(".", " "), name)
 
 
 def _language_of(text: Text, say: Translator) -> str:

@@ -21,10 +21,45 @@ from cmdloom.runtime.search import WEIGHTS
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+
 _Entry = dict[str, object]
+INDEX, LLMS_TXT = "index.html", "llms.txt"
+_THEME = Path(PACKAGE_FOLDER, "help/theme")
+# Listing a large group on each of its pages would make the site's size quadratic.
+_LARGEST_WHOLE_GROUP, _NEAREST = 40, 21
+# A browser may break a line after any hyphen or slash. The templates keep what these match in one piece.
+_TYPED_WORD = re.compile(r"((?<!\S)[^\s/?-]*[/?-]\S*)")
+_OPTION_IN_PROSE = re.compile(r"((?<![\w-])--?[a-z][\w-]*)", re.ASCII | re.IGNORECASE)
 
 
-def search_index(manual: Manual) -> str:
+def files(manual: Manual) -> Iterator[tuple[str, str]]:
+    """The files in one language's folder."""
+    template, shared = _templates().get_template("page.jinja"), _shared_values(manual)
+    neighbours = dict(_neighbours(manual.pages[1:]))
+    for page in manual.pages:
+        own = {"group": _group(page), "anchors": heading_anchors(page), "neighbours": neighbours.get(page.name)}
+        yield f"{manual.stems[page.name]}.html", template.render(shared, page=page, **own)
+    yield "search-index.js", _search_index(manual)
+    yield "site.css", (_THEME / "site.css").read_text("utf-8")
+    ranking, *others = ((_THEME / name).read_text("utf-8") for name in ("ranking.js", "search.js", "site.js"))
+    yield "site.js", "\n".join([ranking, f"const WEIGHTS = {json.dumps(WEIGHTS)};\n", *others])
+    yield LLMS_TXT, _llms_txt(manual, "")
+
+
+def top_files(manual: Manual) -> Iterator[tuple[str, str]]:
+    """The files beside the languages' folders, from the manual in the site's first language."""
+    yield INDEX, _templates().get_template("top.jinja").render(_shared_values(manual))
+    others = [f"- [{_language(folder).name}]({quote(folder)}/{LLMS_TXT})\n" for folder in manual.languages[1:]]
+    optional = ["\n## Optional\n\n", *others] if others else []
+    yield LLMS_TXT, "".join([_llms_txt(manual, f"{manual.say.language}/"), *optional])
+
+
+def links_to(index_page: str, language: str) -> bool:
+    """Whether the language switch in an index page's text offers this language."""
+    return f'href="../{quote(language)}/{INDEX}"' in index_page
+
+
+def _search_index(manual: Manual) -> str:
     """A script, since a page opened as a local file can't load JSON. theme/ranking.js ranks the entries."""
     (index, *commands), say = manual.pages, manual.say
     # Not indexed: these repeat on most pages, so "delete" would find every destructive command.
@@ -82,15 +117,6 @@ def _texts(block: Block, ignored_labels: Container[str]) -> Iterator[str]:
             yield call
 
 
-INDEX, LLMS_TXT = "index.html", "llms.txt"
-_THEME = Path(PACKAGE_FOLDER, "help/theme")
-# Listing a large group on each of its pages would make the site's size quadratic.
-_LARGEST_WHOLE_GROUP, _NEAREST = 40, 21
-# A browser may break a line after any hyphen or slash. The templates keep what these match in one piece.
-_TYPED_WORD = re.compile(r"((?<!\S)[^\s/?-]*[/?-]\S*)")
-_OPTION_IN_PROSE = re.compile(r"((?<![\w-])--?[a-z][\w-]*)", re.ASCII | re.IGNORECASE)
-
-
 class _Neighbours(NamedTuple):
     """The commands in a page's sidebar, and how many are left out before and after them."""
 
@@ -104,33 +130,6 @@ class _Language(NamedTuple):
     tag: str
     name: str
     direction: str
-
-
-def files(manual: Manual) -> Iterator[tuple[str, str]]:
-    """The files in one language's folder."""
-    template, shared = _templates().get_template("page.jinja"), _shared_values(manual)
-    neighbours = dict(_neighbours(manual.pages[1:]))
-    for page in manual.pages:
-        own = {"group": _group(page), "anchors": heading_anchors(page), "neighbours": neighbours.get(page.name)}
-        yield f"{manual.stems[page.name]}.html", template.render(shared, page=page, **own)
-    yield "search-index.js", search_index(manual)
-    yield "site.css", (_THEME / "site.css").read_text("utf-8")
-    ranking, *others = ((_THEME / name).read_text("utf-8") for name in ("ranking.js", "search.js", "site.js"))
-    yield "site.js", "\n".join([ranking, f"const WEIGHTS = {json.dumps(WEIGHTS)};\n", *others])
-    yield LLMS_TXT, _llms_txt(manual, "")
-
-
-def top_files(manual: Manual) -> Iterator[tuple[str, str]]:
-    """The files beside the languages' folders, from the manual in the site's first language."""
-    yield INDEX, _templates().get_template("top.jinja").render(_shared_values(manual))
-    others = [f"- [{_language(folder).name}]({quote(folder)}/{LLMS_TXT})\n" for folder in manual.languages[1:]]
-    optional = ["\n## Optional\n\n", *others] if others else []
-    yield LLMS_TXT, "".join([_llms_txt(manual, f"{manual.say.language}/"), *optional])
-
-
-def links_to(index_page: str, language: str) -> bool:
-    """Whether the language switch in an index page's text offers this language."""
-    return f'href="../{quote(language)}/{INDEX}"' in index_page
 
 
 def _llms_txt(manual: Manual, folder: str) -> str:

@@ -34,55 +34,8 @@ _SPECIAL = str.maketrans(
 # A line that starts with this zero-width character is text, even if `.` or `'` follows.
 _TEXT = r"\&"
 # Defined as a string, since `whatis` omits strings but shows a direct `\:` as a colon.
-DEFINE_BREAK, _MAY_BREAK = r".ds Z \:", r"\*Z"
+_DEFINE_BREAK, _MAY_BREAK = r".ds Z \:", r"\*Z"
 _WORD_OR_PART = re.compile(r"[^ ]{1,40} *| +")
-
-
-def argument(text: str) -> str:
-    """One argument of a macro."""
-    return f'"{escape_controls(" ".join(text.split())).translate(_SPECIAL)}"'
-
-
-def filled(line: Line) -> Iterator[str]:
-    """Text that roff may wrap, with its line breaks kept."""
-    gap = None
-    for text in "".join(map(_inline, line)).split("\n"):
-        if text.strip():
-            yield from [gap] if gap else []
-            yield _TEXT + text.rstrip(" ")
-            gap = ".br"
-        elif gap:
-            gap = ".sp"
-
-
-def literal(text: str, bold: bool = False) -> Iterator[str]:
-    """Lines that roff must not wrap."""
-    for line in _escaped(text).splitlines():
-        shown = line.rstrip(" ").translate(_SPECIAL)
-        yield _TEXT + (_bold(shown) if bold else shown)
-
-
-def _escaped(text: str) -> str:
-    return escape_controls(text.expandtabs(4), keep="\n")
-
-
-def _bold(text: str) -> str:
-    return rf"\fB{text}\fR"
-
-
-def _inline(part: Inline) -> str:
-    if isinstance(part, Code | Link):
-        return _bold(_breakable(escape_controls(part.text)))
-    return "\n".join(map(_breakable, _escaped(part if isinstance(part, str) else part.text).split("\n")))
-
-
-def _breakable(text: str) -> str:
-    """Formatters break only at spaces, of which Japanese, Chinese and long addresses have none."""
-    pieces = (piece for whole in split_at_breaks(text) for piece in _WORD_OR_PART.findall(whole))
-    marked = (piece.translate(_SPECIAL) + ("" if piece.endswith(" ") else _MAY_BREAK) for piece in pieces)
-    return "".join(marked).removesuffix(_MAY_BREAK)
-
-
 # A real date is not reproducible. groff (only it sets `.x`) needs none; mandoc needs one, and fills this in.
 _PROLOGUE = [r".\" -*- coding: UTF-8 -*-", ".ds Dt $Mdocdate$", r".if \n(.x .ds Dt"]
 # Without these, groff 1.23 turns justification and hyphenation back on at each paragraph.
@@ -100,22 +53,6 @@ def files(manual: Manual) -> Iterator[tuple[str, str]]:
         yield f"{stems[page.name]}.1", "\n".join(writer.page(page)) + "\n"
 
 
-def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
-    """When one command is the whole program, `man program` must show that command."""
-    index, *commands = pages
-    main = next((page for page in commands if page.title == index.title), None)
-    if main is None:
-        return pages
-    about = [block for block in _split(index.blocks)[0] if isinstance(block, Paragraph) and block not in main.blocks]
-    merged = Page("", index.title, main.summary, [*about, *main.blocks, *_split(index.blocks)[1]])
-    return [merged, *(page for page in commands if page is not main)]
-
-
-def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
-    end = next((position for position, block in enumerate(blocks) if isinstance(block, _STARTS_SECTION)), len(blocks))
-    return blocks[:end], blocks[end:]
-
-
 class _Writer:
     def __init__(self, say: Translator, stems: Mapping[str, str], source: str) -> None:
         self._say = say
@@ -125,8 +62,8 @@ class _Writer:
     def page(self, page: Page) -> Iterator[str]:
         say, stem = self._say, self._stems[page.name]
         yield from (*_PROLOGUE, *_RAGGED)
-        yield rf'.TH {argument(stem.upper())} 1 "\*(Dt" {argument(self._source)} {argument(say("man.manual"))}'
-        yield from (".nh", ".ad l", DEFINE_BREAK)
+        yield rf'.TH {_argument(stem.upper())} 1 "\*(Dt" {_argument(self._source)} {_argument(say("man.manual"))}'
+        yield from (".nh", ".ad l", _DEFINE_BREAK)
         yield from self._section(say("man.name"), [Paragraph([f"{stem} - {self._summary(page)}"])])
         yield from self._section(say("man.synopsis"), [block for block in page.blocks if isinstance(block, Usage)])
         opening, rest = _split([block for block in page.blocks if not isinstance(block, Usage)])
@@ -161,11 +98,11 @@ class _Writer:
     def _block(self, block: Block) -> Iterable[str]:
         match block:
             case Heading([Code(text)]):
-                return [f".SS {argument(text)}"]
+                return [f".SS {_argument(text)}"]
             case Heading(line):
-                return [f".SH {argument(plain_text(line).upper())}"]
+                return [f".SH {_argument(plain_text(line).upper())}"]
             case Paragraph(line):
-                return [".PP", *filled(line)]
+                return [".PP", *_filled(line)]
             case Footer(paragraphs):
                 return self._section(self._say("man.notes"), paragraphs)
             case ForModels():
@@ -177,15 +114,15 @@ class _Writer:
             case Table(_, rows, flexible):
                 return [line for row in rows for line in _entry(self._tag(row, flexible), row[flexible])]
             case Sample(call, outcome):
-                shown = [*literal(f"$ {call}", bold=True), *literal(outcome or "")]
+                shown = [*_literal(f"$ {call}", bold=True), *_literal(outcome or "")]
                 return [".PP", f".RS {_INDENT}", ".nf", *shown, ".fi", ".RE"]
             case Step():
                 return self._step(block)
 
     def _step(self, step: Step) -> Iterator[str]:
-        yield from (".PP", *filled(step.title))
+        yield from (".PP", *_filled(step.title))
         for label, line in step.notes:
-            yield from (".br", *filled([self._say("labelled", label=label, text=""), *line]))
+            yield from (".br", *_filled([self._say("labelled", label=label, text=""), *line]))
         if step.inner:
             yield from (f".RS {_INDENT}", *(line for inner in step.inner for line in self._step(inner)), ".RE")
 
@@ -195,10 +132,71 @@ class _Writer:
         return [*row[0], *(self._say("help.aside", text=text) for text in details if text)]
 
 
+def _argument(text: str) -> str:
+    """One argument of a macro."""
+    return f'"{escape_controls(" ".join(text.split())).translate(_SPECIAL)}"'
+
+
+def _filled(line: Line) -> Iterator[str]:
+    """Text that roff may wrap, with its line breaks kept."""
+    gap = None
+    for text in "".join(map(_inline, line)).split("\n"):
+        if text.strip():
+            yield from [gap] if gap else []
+            yield _TEXT + text.rstrip(" ")
+            gap = ".br"
+        elif gap:
+            gap = ".sp"
+
+
+def _literal(text: str, bold: bool = False) -> Iterator[str]:
+    """Lines that roff must not wrap."""
+    for line in _escaped(text).splitlines():
+        shown = line.rstrip(" ").translate(_SPECIAL)
+        yield _TEXT + (_bold(shown) if bold else shown)
+
+
+def _escaped(text: str) -> str:
+    return escape_controls(text.expandtabs(4), keep="\n")
+
+
+def _bold(text: str) -> str:
+    return rf"\fB{text}\fR"
+
+
+def _inline(part: Inline) -> str:
+    if isinstance(part, Code | Link):
+        return _bold(_breakable(escape_controls(part.text)))
+    return "\n".join(map(_breakable, _escaped(part if isinstance(part, str) else part.text).split("\n")))
+
+
+def _breakable(text: str) -> str:
+    """Formatters break only at spaces, of which Japanese, Chinese and long addresses have none."""
+    pieces = (piece for whole in split_at_breaks(text) for piece in _WORD_OR_PART.findall(whole))
+    marked = (piece.translate(_SPECIAL) + ("" if piece.endswith(" ") else _MAY_BREAK) for piece in pieces)
+    return "".join(marked).removesuffix(_MAY_BREAK)
+
+
+def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
+    """When one command is the whole program, `man program` must show that command."""
+    index, *commands = pages
+    main = next((page for page in commands if page.title == index.title), None)
+    if main is None:
+        return pages
+    about = [block for block in _split(index.blocks)[0] if isinstance(block, Paragraph) and block not in main.blocks]
+    merged = Page("", index.title, main.summary, [*about, *main.blocks, *_split(index.blocks)[1]])
+    return [merged, *(page for page in commands if page is not main)]
+
+
+def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
+    end = next((position for position, block in enumerate(blocks) if isinstance(block, _STARTS_SECTION)), len(blocks))
+    return blocks[:end], blocks[end:]
+
+
 def _call(parts: Sequence[str]) -> list[str]:
     name, *rest = parts
-    return [f".HP {_INDENT}", *filled([Code(name), *(f" {part}" for part in rest)])]
+    return [f".HP {_INDENT}", *_filled([Code(name), *(f" {part}" for part in rest)])]
 
 
 def _entry(tag: Line, text: Line) -> list[str]:
-    return [f".TP {_INDENT}", *filled(tag), *filled(text)]
+    return [f".TP {_INDENT}", *_filled(tag), *_filled(text)]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from cmdloom.help.blocks import (
     Block,
@@ -72,9 +71,8 @@ class Pages:
             rows.append(self._child_row(node, word, child))
         sections[""] = [*sections.pop("", ()), *(row[:2] for row in extra_rows)]
         lists = [*self._listings(sections), *self._builtins_listing(builtins)]
-        return self._group_page(
-            name, [*lists, *self._options(node), *footer(say, self._footer(name)), *self._more(name)]
-        )
+        closing = [*self._options(node), *footer(say, self._footer(name)), *self._more(name)]
+        return self._group_page(name, [*lists, *closing])
 
     def published(self, for_agents: bool = False) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
@@ -167,28 +165,19 @@ class Pages:
 
     def _noted(self, title: str, notes: list[str], is_destructive: bool) -> Line:
         """The title, and then all its notes in one pair of brackets."""
-        if not (notes or title.endswith("\uff09")):  # The usual case, in a list that may have thousands of rows.
-            return [title, *self._mark_alone] if is_destructive else [title]
+        # A null character holds the badge's place in the translated text.
         joined_notes = self._say("list.notes_separator").join([*notes, *["\0"] * is_destructive])
         text = with_notes(title, joined_notes, self._say) if joined_notes else title
-        return self._with_mark(text) if is_destructive else [text]
-
-    def _with_mark(self, text: str) -> Line:
         before, _, after = text.rpartition("\0")
-        return [before, badge(DESTRUCTIVE, self._say), after]
-
-    @cached_property
-    def _mark_alone(self) -> Line:
-        return self._with_mark(self._say("help.aside", text="\0"))
+        return [before, badge(DESTRUCTIVE, self._say), after] if is_destructive else [text]
 
     def _child_row(self, group: TreeNode, word: str, name: str) -> list[Line]:
         if name in self._index:
             return self._row(word, name, group)
         about = translated(self._index.group_description(name), self._say).partition("\n")[0]
         about = re.sub(r"^([^.。]+)[.。]$", r"\1", about)  # Like the titles of the commands beside it.
-        aliases = (
-            (alias.rpartition(".") for alias in full_aliases(record)) if (record := self._index.group(name)) else ()
-        )
+        record = self._index.group(name)
+        aliases = [alias.rpartition(".") for alias in full_aliases(record)] if record else []
         words = ", ".join([word, *(last for above, _, last in aliases if above == group.name)])
         row: list[Line] = [[Code(f"{words} ...")], [about or self._say.render(self._index.children(name))]]
         return [*row, []] if self._labels_all else row
@@ -218,7 +207,7 @@ class Pages:
 
     def _options(self, node: TreeNode) -> list[Block]:
         """The options of the groups above a node, and the global ones. Brief help describes those only at the top."""
-        say, tree, blocks = self._say, self._engine.tree, self._group_options(node)
+        say, tree, blocks = self._say, self._engine.tree, list(self._group_options(node))
         if self._caller.program is None:
             return blocks
         shown, title = self._global_options(node), say("help.global_options")
@@ -253,10 +242,8 @@ class Pages:
                 shown.append(replace(option, flags=flags, switches=switches))
         return shown
 
-    def _group_options(self, node: TreeNode) -> list[Block]:
-        groups = (group for group in reversed(node.groups) if group.name)
-        headed = ((group, self._say("help.group_options", name=group.name.replace(".", " "))) for group in groups)
-        say, compact = self._say, self._is_compact
-        return [
-            block for each, title in headed for block in parameter_sections(each.group.options, say, title, compact)
-        ]
+    def _group_options(self, node: TreeNode) -> Iterator[Block]:
+        for each in reversed(node.groups):
+            if each.name:
+                title = self._say("help.group_options", name=each.name.replace(".", " "))
+                yield from parameter_sections(each.group.options, self._say, title, self._is_compact)

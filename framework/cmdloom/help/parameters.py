@@ -12,31 +12,6 @@ from cmdloom.runtime.types import format_bound, format_value, is_sequence, type_
 from cmdloom.runtime.usage import metavar, with_value
 
 
-def parameter_table(
-    parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = (), compact: bool = False
-) -> Table:
-    """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
-    rows: list[list[Line]] = []
-    for parameter in parameters:
-        if compact:
-            about = explanation(parameter, say, siblings, _unsaid_type(parameter))
-            rows += [[_spellings(parameter), [about]], *_parts(parameter, say)]
-        else:
-            rows.append(_row(_spellings(parameter), parameter, say, siblings))
-            rows += field_rows(parameter, parameter.name, say)
-    return table_of(rows, say, compact)
-
-
-def _parts(parameter: Parameter, say: Translator) -> Iterator[list[Line]]:
-    """The words of a tuple by their placeholders, if there is more to say of them; or else an object's fields."""
-    if width_of(parameter) < 2:
-        yield from field_rows(parameter, parameter.name, say, compact=True)
-        return
-    for field in (parameter.items or parameter).fields or ():
-        if about := explanation(field, say, (), _unsaid_type(field)):
-            yield [["      ", Code(metavar(field))], [about]]
-
-
 def parameter_sections(
     parameters: Sequence[Parameter], say: Translator, title: str = "", compact: bool = False
 ) -> Iterator[Block]:
@@ -47,38 +22,10 @@ def parameter_sections(
 def arguments_and_options(parameters: Sequence[Parameter], say: Translator) -> Iterator[Block]:
     """Compact tables. Arguments are left to the usage line if there is nothing more to say of them."""
     in_usage = ("", say("help.with_notes", text="", notes=say("note.optional")).strip())
-    arguments = parameter_table((p for p in parameters if not p.option), say, parameters, compact=True).rows
+    arguments = _parameter_table((p for p in parameters if not p.option), say, parameters, compact=True).rows
     is_bare = all(plain_text(about) in in_usage for _, about in arguments)
     shown = [p for p in parameters if p.option or not is_bare]
     return _sections(shown, say, say("help.arguments"), say("help.options"), True)
-
-
-def _sections(
-    parameters: Sequence[Parameter], say: Translator, arguments: str, options: str, compact: bool
-) -> Iterator[Block]:
-    sections: dict[str, list[Parameter]] = {arguments: [], options: []}
-    for parameter in parameters:
-        if not parameter.hidden:
-            title = options if parameter.option else arguments
-            sections.setdefault(parameter.section.get(say.language) if parameter.section else title, []).append(
-                parameter
-            )
-    for heading, members in sections.items():
-        yield from [Heading([heading])] if heading and members else ()
-        yield from [parameter_table(members, say, parameters, compact)] if members else ()
-
-
-def _unsaid_type(parameter: Parameter) -> Message | None:
-    """The type of a word, unless it is text, or the placeholder or another note makes it plain."""
-    item = parameter.items or parameter
-    takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
-    is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}
-    kind = type_of(item)
-    if takes_no_word or is_noted or kind.is_text or kind.is_untyped or kind.takes_words:
-        return None
-    words = {kind.name.upper(), *kind.placeholder_words}
-    written = re.findall("[A-Z]+", metavar(parameter).upper())
-    return None if any(words & {word, word.removesuffix("S")} for word in written) else kind.label(item)
 
 
 def table_of(rows: list[list[Line]], say: Translator, compact: bool = False) -> Table:
@@ -93,11 +40,7 @@ def field_rows(parameter: Parameter, name: str, say: Translator, compact: bool =
         yield from field_rows(parameter.items, f"{name}[]", say, compact)
     for field in parameter.fields or ():
         path = f"{name}.{field.name}" if name else field.name
-        yield (
-            [[Code(path)], [explanation(field, say, kind=type_label(field))]]
-            if compact
-            else _row([Code(path)], field, say)
-        )
+        yield _row([Code(path)], field, say, compact, type_label(field))
         yield from field_rows(field, path, say, compact)
 
 
@@ -119,7 +62,65 @@ def with_notes(text: str, notes: str, say: Translator) -> str:
     return whole
 
 
-def _row(name: Line, parameter: Parameter, say: Translator, siblings: Sequence[Parameter] = ()) -> list[Line]:
+def _parameter_table(
+    parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = (), compact: bool = False
+) -> Table:
+    """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
+    rows: list[list[Line]] = []
+    for parameter in parameters:
+        rows.append(_row(_spellings(parameter), parameter, say, compact, _unsaid_type(parameter), siblings))
+        rows += _parts(parameter, say) if compact else field_rows(parameter, parameter.name, say)
+    return table_of(rows, say, compact)
+
+
+def _parts(parameter: Parameter, say: Translator) -> Iterator[list[Line]]:
+    """The words of a tuple by their placeholders, if there is more to say of them; or else an object's fields."""
+    if width_of(parameter) < 2:
+        yield from field_rows(parameter, parameter.name, say, compact=True)
+        return
+    for field in (parameter.items or parameter).fields or ():
+        if about := explanation(field, say, (), _unsaid_type(field)):
+            yield [["      ", Code(metavar(field))], [about]]
+
+
+def _sections(
+    parameters: Sequence[Parameter], say: Translator, arguments: str, options: str, compact: bool
+) -> Iterator[Block]:
+    sections: dict[str, list[Parameter]] = {arguments: [], options: []}
+    for parameter in parameters:
+        if not parameter.hidden:
+            title = options if parameter.option else arguments
+            title = parameter.section.get(say.language) if parameter.section else title
+            sections.setdefault(title, []).append(parameter)
+    for heading, members in sections.items():
+        yield from [Heading([heading])] if heading and members else ()
+        yield from [_parameter_table(members, say, parameters, compact)] if members else ()
+
+
+def _unsaid_type(parameter: Parameter) -> Message | None:
+    """The type of a word, unless it is text, or the placeholder or another note makes it plain."""
+    item = parameter.items or parameter
+    takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
+    is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}
+    kind = type_of(item)
+    if takes_no_word or is_noted or kind.is_text or kind.is_untyped or kind.takes_words:
+        return None
+    words = {kind.name.upper(), *kind.placeholder_words}
+    written = re.findall("[A-Z]+", metavar(parameter).upper())
+    return None if any(words & {word, word.removesuffix("S")} for word in written) else kind.label(item)
+
+
+def _row(
+    name: Line,
+    parameter: Parameter,
+    say: Translator,
+    compact: bool,
+    kind: Message | None,
+    siblings: Sequence[Parameter] = (),
+) -> list[Line]:
+    """A `compact` row has no cell for the type, and notes `kind` instead."""
+    if compact:
+        return [name, [explanation(parameter, say, siblings, kind)]]
     return [name, [say.render(type_label(parameter))], [explanation(parameter, say, siblings)]]
 
 
@@ -184,11 +185,9 @@ def _range(parameter: Parameter, say: Translator) -> list[str]:
     if (unit := type_of(parameter).range_unit) != "value":
         return [say(f"note.{side}.{unit}", n=limit) for side, limit in bounds.items()]
     shown = {side: format_bound(limit, parameter) for side, limit in bounds.items()}
-    return (
-        [say("note.range", **shown)]
-        if len(shown) == 2
-        else [say(f"note.{side}.value", n=shown[side]) for side in shown]
-    )
+    if len(shown) == 2:
+        return [say("note.range", **shown)]
+    return [say(f"note.{side}.value", n=limit) for side, limit in shown.items()]
 
 
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:

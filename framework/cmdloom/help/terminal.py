@@ -1,4 +1,4 @@
-"""A help page as a terminal shows it."""
+"""A help page as a terminal shows it, and the wrapping of text by its width in cells."""
 
 import re
 from collections import Counter
@@ -42,16 +42,38 @@ _AFTER_NOTE = r"(?<=; )(?! )|(?<=[；。])"
 
 Spans = Sequence[tuple[str, str]]
 """The parts of a text, each with its style."""
+_MAX_WIDTH, _MIN_WIDTH = 100, 30
+_MIN_COLUMN_WIDTH = 24
+_BELOW_MARGIN = 8
+_NAMES_SHARE = 0.34
+"""The most of a line that the names in a list may take from the descriptions."""
+_INDENT = _GAP = "  "
+_BOLD, _RED, _GREEN, _NAME, _PLACEHOLDER = "1", "31", "32", "1;36", "36"
+
+
+def render_help(page: Page, say: Translator, columns: int, colour: bool) -> str:
+    width = max(_MIN_WIDTH, min(columns, _MAX_WIDTH))
+    return "\n".join(line.rstrip() for line in _Layout(page, say, width, colour).lines()) + "\n"
 
 
 def wrap(text: str, width: int) -> list[str]:
     """Lines of at most `width` cells, except for a URL. Line breaks are kept, and an indent or a list's item hangs."""
     if "\n" not in text and cell_width(text) <= width:
         return [text.rstrip(" ")]
-    return [line for part in text.split("\n") for line in fill(split_at_breaks(part), width, _hanging(part, width))]
+    return [line for part in text.split("\n") for line in _fill(split_at_breaks(part), width, _hanging(part, width))]
 
 
-def wrap_with_notes(text: str, width: int) -> list[str]:
+def split_at_breaks(text: str) -> Iterator[str]:
+    """The unbreakable pieces, each with its trailing spaces."""
+    start = 0
+    for index in range(1, len(text)):
+        if _may_break(text[index - 1], text[index], text[index + 1 : index + 2]):
+            yield text[start:index]
+            start = index
+    yield text[start:]
+
+
+def _wrap_with_notes(text: str, width: int) -> list[str]:
     """Like `wrap`, but brackets at the end stay on one line if they can, and else break between their notes."""
     found = None if "\n" in text or cell_width(text) <= width else re.fullmatch(_ENDS_IN_NOTES, text)
     if not found or _hanging(text, width):
@@ -60,7 +82,7 @@ def wrap_with_notes(text: str, width: int) -> list[str]:
     pieces = (
         piece for note in notes for piece in ([note] if cell_width(note.rstrip()) <= width else split_at_breaks(note))
     )
-    return fill([*split_at_breaks(found[1]), *pieces], width)
+    return _fill([*split_at_breaks(found[1]), *pieces], width)
 
 
 def _hanging(line: str, width: int) -> int:
@@ -68,7 +90,7 @@ def _hanging(line: str, width: int) -> int:
     return min(cell_width(lead[0]), width // 2) if lead else 0
 
 
-def fill(pieces: Iterable[str], width: int, hanging: int = 0) -> list[str]:
+def _fill(pieces: Iterable[str], width: int, hanging: int = 0) -> list[str]:
     """Join pieces into lines, splitting only those that are too wide. Pieces include their trailing space."""
     lines, used = [""], 0
     for piece in (part for whole in pieces for part in ([whole] if "://" in whole else _cut(whole, width - hanging))):
@@ -80,7 +102,7 @@ def fill(pieces: Iterable[str], width: int, hanging: int = 0) -> list[str]:
     return [line.rstrip(" ") for line in lines]
 
 
-def restyled(lines: Iterable[str], spans: Spans) -> Iterator[Spans]:
+def _restyled(lines: Iterable[str], spans: Spans) -> Iterator[Spans]:
     """Give the lines that were wrapped from `spans` their styles back. Wrapping changes only spaces and line breaks."""
     styles = (style for text, style in spans for char in text if char not in " \n")
     for line in lines:
@@ -105,16 +127,6 @@ def _cut(piece: str, width: int) -> Iterator[str]:
     yield piece[start:]
 
 
-def split_at_breaks(text: str) -> Iterator[str]:
-    """The unbreakable pieces, each with its trailing spaces."""
-    start = 0
-    for index in range(1, len(text)):
-        if _may_break(text[index - 1], text[index], text[index + 1 : index + 2]):
-            yield text[start:index]
-            start = index
-    yield text[start:]
-
-
 def _may_break(before: str, char: str, after: str) -> bool:
     if char == " " or char in _CLOSING or before in _OPENING:
         return False
@@ -123,20 +135,6 @@ def _may_break(before: str, char: str, after: str) -> bool:
     if char in _ASCII_CLOSING or (before.isascii() and char.isascii()):
         return False
     return cell_width(char) == 2 or (cell_width(before) == 2 and cell_width(char) == 1)
-
-
-_MAX_WIDTH, _MIN_WIDTH = 100, 30
-_MIN_COLUMN_WIDTH = 24
-_BELOW_MARGIN = 8
-_NAMES_SHARE = 0.34
-"""The most of a line that the names in a list may take from the descriptions."""
-_INDENT = _GAP = "  "
-_BOLD, _RED, _GREEN, _NAME, _PLACEHOLDER = "1", "31", "32", "1;36", "36"
-
-
-def render_help(page: Page, say: Translator, columns: int, colour: bool) -> str:
-    width = max(_MIN_WIDTH, min(columns, _MAX_WIDTH))
-    return "\n".join(line.rstrip() for line in _Layout(page, say, width, colour).lines()) + "\n"
 
 
 class _Row(NamedTuple):
@@ -154,8 +152,7 @@ def _escaped(text: str) -> str:
 
 
 def _width_of(line: Line) -> int:
-    text = plain_text(line)
-    return cell_width(text) if text.isprintable() else max(map(cell_width, _escaped(text).split("\n")))
+    return max(map(cell_width, _escaped(plain_text(line)).split("\n")))
 
 
 def _spans(line: Line) -> Iterator[tuple[str, str]]:
@@ -253,7 +250,7 @@ class _Layout:
     def _usage(self, label: str, calls: Sequence[Sequence[str]], width: int) -> Iterator[str]:
         margin = cell_width(label)
         for index, (name, *parts) in enumerate(calls):
-            lines = fill((_escaped(part) + " " for part in (name, *parts)), width - margin, len(_INDENT))
+            lines = _fill((_escaped(part) + " " for part in (name, *parts)), width - margin, len(_INDENT))
             rows = self._painted(lines, [(_escaped(name), _NAME), *_syntax(" ".join(parts))])
             yield from self._beside(None if index else self._rows([(label, _BOLD)], width)[0], rows, margin)
 
@@ -268,17 +265,8 @@ class _Layout:
         if (kind := (width, *table.headers)) not in self._margins:
             alike = (each for each in self._page.blocks if isinstance(each, Table) and each.headers == table.headers)
             self._margins[kind] = self._margin([entry for each in alike for entry in _entries(each)], width)
-        margin = self._margins[kind]
         for name, about in _entries(table):
-            left, right = plain_text(name), plain_text(about)
-            room = margin - cell_width(left)
-            if room >= len(_GAP) and cell_width(right) <= width - margin and (left + right).isprintable():
-                yield self._one_line(name, left) + " " * room + self._one_line(about, right)
-            else:
-                yield from self._entry(list(_spans(name)), about, margin, width, len(_GAP))
-
-    def _one_line(self, line: Line, text: str) -> str:
-        return self._painted([text], list(_spans(line)))[0].text if self._colour else text
+            yield from self._entry(list(_spans(name)), about, self._margins[kind], width, len(_GAP))
 
     def _margin(self, entries: Sequence[Sequence[Line]], width: int) -> int:
         """Where descriptions start. They go under their names if that takes fewer lines."""
@@ -289,7 +277,7 @@ class _Layout:
 
     def _entry(self, name: Spans, about: Line, margin: int, width: int, gap: int) -> Iterator[str]:
         *above, last = self._rows(name, width)
-        rows = self._rows(list(_spans(about)), width - margin, wrap_with_notes) if plain_text(about) else []
+        rows = self._rows(list(_spans(about)), width - margin, _wrap_with_notes) if plain_text(about) else []
         fits = bool(rows) and last.width + gap <= margin
         yield from (row.text for row in (above if fits else [*above, last]))
         yield from self._beside(last if fits else None, rows, margin)
@@ -328,6 +316,6 @@ class _Layout:
         if self._colour:
             texts = (
                 "".join(f"\x1b[{style}m{text}\x1b[0m" if style else text for text, style in line)
-                for line in restyled(lines, spans)
+                for line in _restyled(lines, spans)
             )
         return list(map(_Row, texts, map(cell_width, lines)))

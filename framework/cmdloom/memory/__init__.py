@@ -1,7 +1,7 @@
 """An agent's memory, for memory commands and flows."""
 
 from cmdloom.memory.agent import Agent
-from cmdloom.memory.contract import DeclaredAgent
+from cmdloom.memory.binding import DeclaredAgent
 from cmdloom.memory.operations import Entry, StoreError
 from cmdloom.memory.store import Memory
 

@@ -1,11 +1,11 @@
-"""Running a flow."""
+"""Running a flow, and reading the choices that it leaves to a model."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
-from cmdloom.memory.agent import Agent, Messages, Model, required_agent, required_model
+from cmdloom.memory.agent import Agent, Model, required_agent, required_model
 from cmdloom.memory.templates import Templates
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import CallError, CommandError, UsageError
@@ -22,42 +22,6 @@ _ANSWER = re.compile(
     r"(?<![A-Za-z])command[*_`\s]*[:：][*`\"'<\[「“\s/]*(?=([A-Za-z0-9_][A-Za-z0-9_.-]*))", re.IGNORECASE
 )
 _LETTER = re.compile(r"[^\W\d_]")
-
-
-def choose(
-    llm: Model,
-    messages: Messages,
-    names: Collection[str],
-    correction: Callable[[], Messages],
-    check_cancelled: Callable[[], None],
-) -> str:
-    """`correction` is sent after an unusable answer."""
-    for tries_left in reversed(range(_TRIES)):
-        answer = str(llm.chat_completion(messages))
-        check_cancelled()
-        if name := _named_in(answer, names):
-            return name
-        if tries_left:
-            messages = [*messages, {"role": "assistant", "content": answer}, *correction()]
-    raise CommandError(Message("flow.no_choice", tries=_TRIES, names=list(names), answer=quoted(answer)))
-
-
-def _named_in(answer: str, names: Collection[str]) -> str | None:
-    """A model may think aloud, so a choice that is a whole line counts first, then one that starts a line."""
-    by_lower_case = {name.lower(): name for name in names}
-    ranked: dict[int, set[str]] = {}
-    for found in _ANSWER.finditer(answer):
-        before = answer[answer.rfind("\n", 0, found.start()) + 1 : found.start()]
-        after = answer[found.end(1) :].partition("\n")[0]
-        rank = 2 if _LETTER.search(before) else 1 if _LETTER.search(after) else 0
-        for spelling in (found[1], found[1].rstrip("._-")):
-            if name := spelling if spelling in names else by_lower_case.get(spelling.lower()):
-                ranked.setdefault(rank, set()).add(name)
-                break
-    best = ranked[min(ranked)] if ranked else set()
-    return best.pop() if len(best) == 1 else None
-
-
 _MAX_ITEMS = 20
 _MAX_LENGTH = 2000
 _FLOW_KEY = "(flow)"
@@ -162,10 +126,16 @@ class FlowRun:
             **more,
         }
 
-        def prompt(name: str) -> Messages:
-            return render(self._templates, f"cmdloom/{name}.jinja", self._say, variables)
-
-        return choose(self._llm, prompt(template), options, lambda: prompt("retry"), self._check_cancelled)
+        messages = render(self._templates, f"cmdloom/{template}.jinja", self._say, variables)
+        for tries_left in reversed(range(_TRIES)):
+            answer = str(self._llm.chat_completion(messages))
+            self._check_cancelled()
+            if name := _named_in(answer, options):
+                return name
+            if tries_left:
+                correction = render(self._templates, "cmdloom/retry.jinja", self._say, variables)
+                messages = [*messages, {"role": "assistant", "content": answer}, *correction]
+        raise CommandError(Message("flow.no_choice", tries=_TRIES, names=list(options), answer=quoted(answer)))
 
     def _find(self, name: str) -> Command:
         command = self._execution.app.index.find(name)
@@ -195,10 +165,25 @@ class FlowRun:
             raise cancelled_error()
 
 
+def _named_in(answer: str, names: Collection[str]) -> str | None:
+    """A model may think aloud, so a choice that is a whole line counts first, then one that starts a line."""
+    by_lower_case = {name.lower(): name for name in names}
+    ranked: dict[int, set[str]] = {}
+    for found in _ANSWER.finditer(answer):
+        before = answer[answer.rfind("\n", 0, found.start()) + 1 : found.start()]
+        after = answer[found.end(1) :].partition("\n")[0]
+        rank = 2 if _LETTER.search(before) else 1 if _LETTER.search(after) else 0
+        for spelling in (found[1], found[1].rstrip("._-")):
+            if name := spelling if spelling in names else by_lower_case.get(spelling.lower()):
+                ranked.setdefault(rank, set()).add(name)
+                break
+    best = ranked[min(ranked)] if ranked else set()
+    return best.pop() if len(best) == 1 else None
+
+
 def _step_error(step: Command, error: Exception) -> CallError:
     message = Message("flow.step_failed", name=quoted(step.name), reason=str(error))
-    failure = (
-        UsageError(message) if isinstance(error, UsageError) else CommandError(message, getattr(error, "exit_code", 1))
-    )
+    code = getattr(error, "exit_code", 1)
+    failure = UsageError(message) if isinstance(error, UsageError) else CommandError(message, code)
     failure.__cause__ = error.__cause__ or error
     return failure

@@ -11,6 +11,45 @@ from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, OptionTable, Signatu
 from cmdloom.runtime.types import MASK, InvalidValue, echo
 
 
+def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
+    """The error for the closest form. Hints may also suggest `other_options`."""
+    match = closest(matches)
+    signatures = [match.signature for match in matches]
+    has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
+    if match.misplaced and _may_be_secret(match, matches, other_options):
+        unknown = Message("call.unknown_option", name=MASK)
+        return sentence(unknown, Message("hint.value_after_dashes"))
+    if match.misplaced:
+        return _misplaced(*match.misplaced[0], signatures, other_options)
+    if match.errors:
+        invalid = match.errors[0]
+        if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
+            # Another form may have taken this very argument as its secret.
+            invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
+        return match.explain(invalid)
+    if match.surplus:
+        shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
+        too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
+        lists = (
+            long_option(p)
+            for p in match.signature.parameters
+            if p.option and p.items and not p.greedy and p.name in match.given
+        )
+        hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
+        return hinted(too_many, next(hints, None))
+    return _missing_sentence(match)
+
+
+def closest(matches: Sequence[FormMatch]) -> FormMatch:
+    """The form that the caller most likely meant, when none fits."""
+
+    def distance(match: FormMatch) -> tuple[int, int, bool, int]:
+        shape = len(match.surplus) + len(match.missing)
+        return len(match.misplaced), shape, bool(match.surplus), len(match.errors)
+
+    return min(matches, key=distance)
+
+
 def swallowed_option(words: Sequence[str], tokens: Sequence[Token], options: OptionTable) -> Message | None:
     for token in filter(is_doubtful, tokens):
         assert token.option is not None
@@ -58,45 +97,6 @@ def _spelled(text: str, options: OptionTable) -> str | None:
             return spelling
     is_cluster = all(f"-{char}" in options and options[f"-{char}"].arity == NO_WORD for char in name)
     return f"-{name}" if is_cluster else None
-
-
-def closest(matches: Sequence[FormMatch]) -> FormMatch:
-    """The form that the caller most likely meant, when none fits."""
-
-    def distance(match: FormMatch) -> tuple[int, int, bool, int]:
-        shape = len(match.surplus) + len(match.missing)
-        return len(match.misplaced), shape, bool(match.surplus), len(match.errors)
-
-    return min(matches, key=distance)
-
-
-def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
-    """The error for the closest form. Hints may also suggest `other_options`."""
-    match = closest(matches)
-    signatures = [match.signature for match in matches]
-    has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
-    if match.misplaced and _may_be_secret(match, matches, other_options):
-        unknown = Message("call.unknown_option", name=MASK)
-        return sentence(unknown, Message("hint.value_after_dashes"))
-    if match.misplaced:
-        return _misplaced(*match.misplaced[0], signatures, other_options)
-    if match.errors:
-        invalid = match.errors[0]
-        if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
-            # Another form may have taken this very argument as its secret.
-            invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
-        return match.explain(invalid)
-    if match.surplus:
-        shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
-        too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
-        lists = (
-            long_option(p)
-            for p in match.signature.parameters
-            if p.option and p.items and not p.greedy and p.name in match.given
-        )
-        hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
-        return hinted(too_many, next(hints, None))
-    return _missing_sentence(match)
 
 
 def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ what they mean everywhere else.
 
 import os
 import sys
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -28,91 +28,12 @@ from cmdloom.runtime.usage import metavar
 from cmdloom.terminal.commandline import CommandLine
 from cmdloom.terminal.completion.suggestions import Suggester
 
-Complete = Callable[[Parameter, click.Context, click.Parameter, str], list[CompletionItem]]
 _TYPES: "dict[type, click.ParamType[Any]]" = {
     int: click.INT,
     float: click.FLOAT,
     bool: click.BOOL,
     object: click.UNPROCESSED,
 }
-
-
-def shared_options(engine: Engine, path: str, say: Translator, complete: Complete) -> list[click.Parameter]:
-    """Those of one group; for the application, the global ones too."""
-    group = engine.index.group(path) if path else engine.manifest
-    own = group.options if group else ()
-    options = [each for option in own for each in _options(option, say, False, **_completer(complete, option))]
-    for name, parameter in ({} if path else engine.tree.globals).items():
-        for option in _options(parameter, say, required=False) if name != "help" else ():
-            option.help = say(f"option.{name}")
-            options.append(option)
-    return list(options)
-
-
-def command_parameters(command: Command, say: Translator, complete: Complete) -> list[click.Parameter]:
-    """The forms merged: the arguments of the one that has most, and every other parameter as an option."""
-    signatures = [form.signature or () for form in command.forms]
-    arguments = max(([p for p in signature if not p.option] for signature in signatures), key=len)
-    always = set.intersection(*({p.name for p in each if p.required and not p.env} for each in signatures))
-    others = {p.name: p for signature in reversed(signatures) for p in signature}
-    greedy = next((p for p in arguments if is_sequence(p)), None)
-    described: list[click.Parameter] = []
-    for parameter in arguments:
-        del others[parameter.name]
-        count, required = -1 if parameter is greedy else width_of(parameter), parameter.name in always
-        completer = _completer(complete, parameter)
-        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
-    if greedy is None and any(form.signature is None for form in command.forms):
-        described.append(click.Argument(["args"], nargs=-1))
-    for parameter in others.values():
-        described += _options(parameter, say, parameter.name in always, **_completer(complete, parameter))
-    return described
-
-
-def _options(parameter: Parameter, say: Translator, required: bool, **more: Any) -> Iterator[click.Option]:
-    """One for the flags, and one for each switch, as click declares them."""
-    option = option_of(parameter)
-    common: dict[str, Any] = {"help": explanation(parameter, say), "hidden": parameter.hidden}
-    if spellings := list(option.flags):
-        if is_flag(parameter) and not parameter.switches:
-            spellings[0] = "/".join([spellings[0], *shown_switches(option)])
-        names = spellings if parameter.flags is None else [*spellings, parameter.name]
-        is_needed = required and not parameter.switches
-        yield click.Option(names, required=is_needed, envvar=parameter.env, **_details(option), **common, **more)
-    for spelling, value in parameter.switches.items():
-        yield click.Option([spelling, parameter.name], is_flag=True, flag_value=value, **common)
-
-
-def _details(option: Option) -> dict[str, Any]:
-    parameter = option.parameter
-    details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
-    if parameter.counted:
-        details = {"count": True}
-    elif is_flag(parameter):
-        details = {"is_flag": True}
-    elif parameter.attached:  # click has no such option. As a flag, it leaves the next word alone.
-        return {"is_flag": True, "flag_value": parameter.bare}
-    else:
-        details |= {"multiple": is_sequence(parameter), "nargs": option.width}
-        details |= {} if parameter.bare is None else {"is_flag": False, "flag_value": parameter.bare}
-    if parameter.default is not None and option.width == 1 and not isinstance(parameter.default, dict):
-        details["default"] = parameter.default
-    return details
-
-
-def _type(parameter: Parameter) -> "click.ParamType[Any]":
-    if choices := choice_words(parameter):
-        return click.Choice(choices)
-    value_type = type_of(parameter.items or parameter)
-    return click.Path() if value_type.is_path else _TYPES.get(value_type.python_type, click.STRING)
-
-
-def _completer(complete: Complete, parameter: Parameter) -> dict[str, Any]:
-    """The keyword that gives click a parameter's `complete` function, if it has one."""
-    has_one = parameter.complete or (parameter.items and parameter.items.complete)
-    return {"shell_complete": partial(complete, parameter)} if has_one else {}
-
-
 _WORDS = "cmdloom.words"
 _UNFINISHED = "cmdloom.unfinished"
 _Plain = dict[str, MutableMapping[str, click.Command]]
@@ -178,7 +99,7 @@ class LoomCommand(_Node):
         say = engine.languages.choose()
         super().__init__(
             command.name.rpartition(".")[2],
-            params=command_parameters(command, say, partial(_complete, engine)),
+            params=_command_parameters(engine, command, say),
             help=(command.description or command.human_name).get(say.language),
             short_help=command.human_name.get(say.language),
             hidden=command.hidden,
@@ -195,9 +116,9 @@ class LoomGroup(_Node, click.Group):
     def __init__(self, engine: Engine, path: str = "", plain: _Plain | None = None) -> None:
         say, index = engine.languages.choose(), engine.index
         about = index.group_description(path) if path else engine.manifest.description
-        params = shared_options(engine, path, say, partial(_complete, engine))
+        params = _shared_options(engine, path, say)
         if engine.tree.main and not path:
-            params += command_parameters(index[engine.tree.main], say, partial(_complete, engine))
+            params += _command_parameters(engine, index[engine.tree.main], say)
         self._engine, self._path = engine, path
         # A subgroup is rebuilt at each look-up, so the whole tree keeps its plain commands in one place.
         self._all_plain = {} if plain is None else plain
@@ -237,11 +158,9 @@ class LoomGroup(_Node, click.Group):
         node = self._engine.tree.find(f"{self._path}.{word}" if self._path else word)
         if node is None:
             return None
-        return (
-            LoomCommand(self._engine, node.command)
-            if node.command
-            else LoomGroup(self._engine, node.name, self._all_plain)
-        )
+        if node.command:
+            return LoomCommand(self._engine, node.command)
+        return LoomGroup(self._engine, node.name, self._all_plain)
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
         if not any(self._all_plain.values()):
@@ -254,6 +173,93 @@ class LoomGroup(_Node, click.Group):
         return {path: _rows(commands) for path, commands in self._all_plain.items()}
 
 
+def completion_script(shell: str) -> str | None:
+    """click's script for the program that click is running; None if it is running none."""
+    ctx, kind = click.get_current_context(silent=True), get_completion_class(shell)
+    if ctx is None or kind is None:
+        return None
+    root = ctx.find_root()
+    program = root.info_name or ""
+    variable = f"_{program}_COMPLETE".replace("-", "_").replace(".", "_").upper()
+    return kind(root.command, {}, program, variable).source()
+
+
+def _shared_options(engine: Engine, path: str, say: Translator) -> list[click.Parameter]:
+    """Those of one group; for the application, the global ones too."""
+    group = engine.index.group(path) if path else engine.manifest
+    own = group.options if group else ()
+    options = [each for option in own for each in _options(option, say, False, **_completer(engine, option))]
+    for name, parameter in ({} if path else engine.tree.globals).items():
+        for option in _options(parameter, say, required=False) if name != "help" else ():
+            option.help = say(f"option.{name}")
+            options.append(option)
+    return list(options)
+
+
+def _command_parameters(engine: Engine, command: Command, say: Translator) -> list[click.Parameter]:
+    """The forms merged: the arguments of the one that has most, and every other parameter as an option."""
+    signatures = [form.signature or () for form in command.forms]
+    arguments = max(([p for p in signature if not p.option] for signature in signatures), key=len)
+    always = set.intersection(*({p.name for p in each if p.required and not p.env} for each in signatures))
+    others = {p.name: p for signature in reversed(signatures) for p in signature}
+    greedy = next((p for p in arguments if is_sequence(p)), None)
+    described: list[click.Parameter] = []
+    for parameter in arguments:
+        del others[parameter.name]
+        count, required = -1 if parameter is greedy else width_of(parameter), parameter.name in always
+        completer = _completer(engine, parameter)
+        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
+    if greedy is None and any(form.signature is None for form in command.forms):
+        described.append(click.Argument(["args"], nargs=-1))
+    for parameter in others.values():
+        described += _options(parameter, say, parameter.name in always, **_completer(engine, parameter))
+    return described
+
+
+def _options(parameter: Parameter, say: Translator, required: bool, **more: Any) -> Iterator[click.Option]:
+    """One for the flags, and one for each switch, as click declares them."""
+    option = option_of(parameter)
+    common: dict[str, Any] = {"help": explanation(parameter, say), "hidden": parameter.hidden}
+    if spellings := list(option.flags):
+        if is_flag(parameter) and not parameter.switches:
+            spellings[0] = "/".join([spellings[0], *shown_switches(option)])
+        names = spellings if parameter.flags is None else [*spellings, parameter.name]
+        is_needed = required and not parameter.switches
+        yield click.Option(names, required=is_needed, envvar=parameter.env, **_details(option), **common, **more)
+    for spelling, value in parameter.switches.items():
+        yield click.Option([spelling, parameter.name], is_flag=True, flag_value=value, **common)
+
+
+def _details(option: Option) -> dict[str, Any]:
+    parameter = option.parameter
+    details: dict[str, Any] = {"type": _type(parameter), "metavar": metavar(parameter)}
+    if parameter.counted:
+        details = {"count": True}
+    elif is_flag(parameter):
+        details = {"is_flag": True}
+    elif parameter.attached:  # click has no such option. As a flag, it leaves the next word alone.
+        return {"is_flag": True, "flag_value": parameter.bare}
+    else:
+        details |= {"multiple": is_sequence(parameter), "nargs": option.width}
+        details |= {} if parameter.bare is None else {"is_flag": False, "flag_value": parameter.bare}
+    if parameter.default is not None and option.width == 1 and not isinstance(parameter.default, dict):
+        details["default"] = parameter.default
+    return details
+
+
+def _type(parameter: Parameter) -> "click.ParamType[Any]":
+    if choices := choice_words(parameter):
+        return click.Choice(choices)
+    value_type = type_of(parameter.items or parameter)
+    return click.Path() if value_type.is_path else _TYPES.get(value_type.python_type, click.STRING)
+
+
+def _completer(engine: Engine, parameter: Parameter) -> dict[str, Any]:
+    """The keyword that gives click a parameter's `complete` function, if it has one."""
+    has_one = parameter.complete or (parameter.items and parameter.items.complete)
+    return {"shell_complete": partial(_complete, engine, parameter)} if has_one else {}
+
+
 def _rows(commands: MutableMapping[str, click.Command]) -> list[list[Line]]:
     visible = ((name, command) for name, command in sorted(commands.items()) if not command.hidden)
     return [[[Code(name)], [command.get_short_help_str(60)], []] for name, command in visible]
@@ -264,22 +270,10 @@ def _host_options(engine: Engine, ctx: click.Context) -> dict[str, Any]:
     host = ctx.parent
     if host is None:
         return {}
-    names = (
-        [] if isinstance(host.command, _Node) else [o.name for o in engine.manifest.options if o.name in host.params]
-    )
+    options = () if isinstance(host.command, _Node) else engine.manifest.options
+    names = [option.name for option in options if option.name in host.params]
     given = {name: host.params[name] for name in names if host.get_parameter_source(name) != ParameterSource.DEFAULT}
     return _host_options(engine, host) | given
-
-
-def completion_script(shell: str) -> str | None:
-    """click's script for the program that click is running; None if it is running none."""
-    ctx, kind = click.get_current_context(silent=True), get_completion_class(shell)
-    if ctx is None or kind is None:
-        return None
-    root = ctx.find_root()
-    program = root.info_name or ""
-    variable = f"_{program}_COMPLETE".replace("-", "_").replace(".", "_").upper()
-    return kind(root.command, {}, program, variable).source()
 
 
 def _complete(

@@ -30,6 +30,46 @@ _MOST_LINES = 8
 _MOST_CHARACTERS = 600
 
 
+def agent(
+    ctx: Context,
+    task: str,
+    model: str,
+    base_url: str | None,
+    api_key_env: str | None,
+    system: str | None,
+    max_rounds: int,
+    timeout: float,
+    transcript: Path | None,
+    temperature: float | None,
+    max_tokens: int | None,
+    extra: dict[str, str] | None,
+    **for_toolbox: object,
+) -> object:
+    fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
+    client = ModelClient(
+        model,
+        base_url,
+        api_key=key_in(api_key_env),
+        timeout=timeout,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        extra=fields,
+    )
+    with diverted_output():
+        settings = toolbox_settings(ctx)
+    display = AgentDisplay(ctx, max_rounds)
+    runner = Runner(settings, client, display.approve, display)
+    ctx.on_cancel(runner.cancel)
+    display.asking(1)  # Start the progress display now, so that it takes the streams before the redirection.
+    with AgentInterrupts(ctx, runner, lambda: display.run).active(), diverted_output():
+        try:
+            answer = runner.run(task, system, max_rounds, transcript)
+        finally:
+            display.show_usage(client.usage)
+    # Escaped, since a pipe often ends at a terminal. `--output json` gives the exact answer.
+    return report(ctx, answer, [escape_controls(answer.replace("\r\n", "\n").strip("\n"), keep="\n\t")])
+
+
 class AgentDisplay(AgentObserver):
     """Writes to standard error. Every line from a model or a command has a margin, so none looks like a prompt."""
 
@@ -153,46 +193,6 @@ def _discard_typed_keys() -> None:
 
         with suppress(OSError, termios.error):
             termios.tcflush(sys.stdin, termios.TCIFLUSH)
-
-
-def agent(
-    ctx: Context,
-    task: str,
-    model: str,
-    base_url: str | None,
-    api_key_env: str | None,
-    system: str | None,
-    max_rounds: int,
-    timeout: float,
-    transcript: Path | None,
-    temperature: float | None,
-    max_tokens: int | None,
-    extra: dict[str, str] | None,
-    **for_toolbox: object,
-) -> object:
-    fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
-    client = ModelClient(
-        model,
-        base_url,
-        api_key=key_in(api_key_env),
-        timeout=timeout,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        extra=fields,
-    )
-    with diverted_output():
-        settings = toolbox_settings(ctx)
-    display = AgentDisplay(ctx, max_rounds)
-    runner = Runner(settings, client, display.approve, display)
-    ctx.on_cancel(runner.cancel)
-    display.asking(1)  # Start the progress display now, so that it takes the streams before the redirection.
-    with AgentInterrupts(ctx, runner, lambda: display.run).active(), diverted_output():
-        try:
-            answer = runner.run(task, system, max_rounds, transcript)
-        finally:
-            display.show_usage(client.usage)
-    # Escaped, since a pipe often ends at a terminal. `--output json` gives the exact answer.
-    return report(ctx, answer, [escape_controls(answer.replace("\r\n", "\n").strip("\n"), keep="\n\t")])
 
 
 def _field_value(name: str, text: str) -> object:

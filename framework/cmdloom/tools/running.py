@@ -27,6 +27,29 @@ from cmdloom.tools.projects import (
 )
 
 
+def run(ctx: Context, *words: str) -> None:
+    """Global options before `run` also apply to the project."""
+    engine, problems = load_project(ctx)
+    inherited = inherited_options(ctx, engine)
+    release_output()
+    ctx.set_exit_code(
+        CommandLine(engine=engine, program=engine.name, problems=problems, hand_over=hand_over).run(words, inherited)
+    )
+    report_nothing(ctx)
+
+
+def shell(ctx: Context, settings: list[str] | None) -> None:
+    """The shell's start-up options apply to every line."""
+    session = Session(*host(ctx, settings))
+    if is_for_program(session.engine.tree.global_values(session.options)):
+        with output_for_session() as session.reserved:
+            ctx.set_exit_code(run_shell(session))
+    else:
+        release_output()
+        ctx.set_exit_code(run_shell(session))
+    report_nothing(ctx)
+
+
 class HostedApp(NamedTuple):
     """An application with every suite bound, and the settings for all its calls."""
 
@@ -81,26 +104,3 @@ def _prompted_values(engine: Engine, values: Mapping[str, Any], origins: Mapping
     """The options that may prompt, so that no call prompts again. A converted value can't be passed again."""
     asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
     return {option.name: values[option.name] for option in asked if origins.get(option.name) != "config"}
-
-
-def run(ctx: Context, *words: str) -> None:
-    """Global options before `run` also apply to the project."""
-    engine, problems = load_project(ctx)
-    inherited = inherited_options(ctx, engine)
-    release_output()
-    ctx.set_exit_code(
-        CommandLine(engine=engine, program=engine.name, problems=problems, hand_over=hand_over).run(words, inherited)
-    )
-    report_nothing(ctx)
-
-
-def shell(ctx: Context, settings: list[str] | None) -> None:
-    """The shell's start-up options apply to every line."""
-    session = Session(*host(ctx, settings))
-    if is_for_program(session.engine.tree.global_values(session.options)):
-        with output_for_session() as session.reserved:
-            ctx.set_exit_code(run_shell(session))
-    else:
-        release_output()
-        ctx.set_exit_code(run_shell(session))
-    report_nothing(ctx)

@@ -27,6 +27,7 @@ from cmdloom.tools.running import host
 if TYPE_CHECKING:
     from cmdloom.agents.server.lifecycle import Transport
 
+
 _MOST_TOOLS = 128
 """The most that OpenAI's API takes in a request."""
 
@@ -34,6 +35,20 @@ _MOST_TOOLS = 128
 def tools(ctx: Context, dialect: str, **for_toolbox: object) -> object:
     schemas = toolbox_settings(ctx, will_call=False).schemas(dialect)
     return report(ctx, schemas, [json.dumps(schemas, ensure_ascii=False, indent=2)])
+
+
+def serve(
+    ctx: Context, http: bool, host: str | None, port: int | None, token: str | None, **for_toolbox: object
+) -> None:
+    if not http and (host is not None or port is not None):
+        raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
+    address = permitted_address(host, port, token) if http else None
+    require("mcp.server.request_state", "mcp")  # A module that the SDK's first major version lacks.
+    if address:
+        _over_http(ctx, address, token)
+    else:
+        _over_stdio(ctx)
+    report_nothing(ctx)
 
 
 def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
@@ -50,9 +65,8 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
     # The commands use the same model as `agent`. Its key does not follow them to another server.
     own = engine.tree.global_values(options)
-    model = {
-        name: ctx.get(name) for name in (("model",) if "base_url" in own else ("model", "base_url", "api_key_env"))
-    }
+    names = ("model",) if "base_url" in own else ("model", "base_url", "api_key_env")
+    model = {name: ctx.get(name) for name in names}
     allow = ctx.get("allow")
     settings = ToolboxSettings(
         engine=engine,
@@ -75,20 +89,6 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     return settings
 
 
-def serve(
-    ctx: Context, http: bool, host: str | None, port: int | None, token: str | None, **for_toolbox: object
-) -> None:
-    if not http and (host is not None or port is not None):
-        raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
-    address = permitted_address(host, port, token) if http else None
-    require("mcp.server.request_state", "mcp")  # A module that the SDK's first major version lacks.
-    if address:
-        _over_http(ctx, address, token)
-    else:
-        _over_stdio(ctx)
-    report_nothing(ctx)
-
-
 def _over_stdio(ctx: Context) -> None:
     from cmdloom.agents.server.lifecycle import serve_stdio
 
@@ -101,7 +101,7 @@ def _over_stdio(ctx: Context) -> None:
         _run(ctx, settings, partial(serve_stdio, source=source, sink=sink))
 
 
-def _over_http(ctx: Context, address: Address, token: str | None, **for_toolbox: object) -> None:
+def _over_http(ctx: Context, address: Address, token: str | None) -> None:
     from cmdloom.agents.server.http import serve_http
 
     settings = toolbox_settings(ctx)

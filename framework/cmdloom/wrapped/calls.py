@@ -22,6 +22,27 @@ from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, Option, SignatureInd
 from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
 from cmdloom.runtime.types.paths import UnopenedFile
 
+_VARIABLE = "CMDLOOM_WRAPPED_CALL"
+"""Carries the words, since other users can see a process's arguments."""
+_START = f"""
+import json, os, sys
+call = json.loads(os.environ.pop({_VARIABLE!r}))
+sys.path[:] = call.pop("path")
+from cmdloom.wrapped.original import run_in_child
+run_in_child(**call)
+"""
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2
+
+
+def bind_wrapped(command: Command, form: Form, functions: Functions) -> Binding:
+    def run(ctx: Context) -> str:
+        return _run(ctx, _words_of(execution_of(ctx), command.name))
+
+    binding = Binding(form, run, bind_helpers(form.signature or (), functions))
+    binding.is_wrapped = True
+    return binding
+
 
 def spell(
     signature: SignatureIndex, values: Mapping[str, Any], for_model: bool = False, is_last: bool = True
@@ -49,19 +70,31 @@ def spell(
     raise _unspellable(misread)
 
 
-def value_words(value: Any, parameter: Parameter) -> list[str]:
+def end_process_group(child: "subprocess.Popen[bytes]") -> None:
+    """For a child that was started in a session of its own."""
+    if sys.platform == "win32":
+        child.kill()
+        return
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, number)
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_GRACE_SECONDS)
+
+
+def _value_words(value: Any, parameter: Parameter) -> list[str]:
     """The words of a value, without the option's name."""
     if isinstance(value, UnopenedFile):
         value = value.path or STDIN_WORD
     if parameter.items and isinstance(value, Mapping):
         if any("=" in key for key in value):
             raise _unspellable(parameter)
-        return [f"{key}={word}" for key, item in value.items() for word in value_words(item, parameter.items)]
+        return [f"{key}={word}" for key, item in value.items() for word in _value_words(item, parameter.items)]
     if parameter.items:
-        return [word for item in value for word in value_words(item, parameter.items)]
+        return [word for item in value for word in _value_words(item, parameter.items)]
     if parameter.fields and type_of(parameter).takes_words:
         parts = zip(value.values() if isinstance(value, Mapping) else value, parameter.fields, strict=False)
-        return [word for item, field in parts for word in value_words(item, field)]
+        return [word for item, field in parts for word in _value_words(item, field)]
     value_type = type_of(parameter)
     if value is None or (value_type.is_path and not isinstance(value, Path | str)):
         raise _unspellable(parameter)
@@ -90,7 +123,7 @@ def _option_words(option: Option, value: Any, is_last: bool) -> list[str]:
     flag = option.flags[0]
     if _is_bare(value, parameter) and (is_last or parameter.attached):
         return [flag]
-    words = value_words(value, parameter)
+    words = _value_words(value, parameter)
     size = len(words) if parameter.greedy else option.width
     return [
         word for start in range(0, len(words), size or 1) for word in _use(flag, words[start : start + size], parameter)
@@ -119,7 +152,7 @@ def _positional_words(signature: SignatureIndex, values: Mapping[str, Any], for_
     words = []
     for parameter in signature.positional[: max(given, default=-1) + 1]:
         value = parameter.default if values.get(parameter.name) is None else values[parameter.name]
-        own = [] if value is None else value_words(value, parameter)
+        own = [] if value is None else _value_words(value, parameter)
         if for_model and parameter.passthrough and any(word.startswith("-") for word in own):
             raise UsageError(sentence(Message("wrapped.no_options", name=parameter.name)))
         if END_OF_OPTIONS in own and not parameter.passthrough:  # argparse drops it.
@@ -140,36 +173,14 @@ def _misread(signature: SignatureIndex, words: Sequence[str], values: Mapping[st
 
 
 def _compared(value: Any, parameter: Parameter) -> list[str]:
-    return [] if value is None else value_words(value, parameter)
+    return [] if value is None else _value_words(value, parameter)
 
 
 def _unspellable(parameter: Parameter) -> UsageError:
     return UsageError(sentence(Message("wrapped.unspellable", name=parameter.name or "value")))
 
 
-_VARIABLE = "CMDLOOM_WRAPPED_CALL"
-"""Carries the words, since other users can see a process's arguments."""
-_START = f"""
-import json, os, sys
-call = json.loads(os.environ.pop({_VARIABLE!r}))
-sys.path[:] = call.pop("path")
-from cmdloom.wrapped.child import main
-main(**call)
-"""
-_POLL_SECONDS = 0.05
-_GRACE_SECONDS = 2
-
-
-def bind_wrapped(command: Command, form: Form, functions: Functions) -> Binding:
-    def run(ctx: Context) -> str:
-        return _run(ctx, words_of(execution_of(ctx), command.name))
-
-    binding = Binding(form, run, bind_helpers(form.signature or (), functions))
-    binding.is_wrapped = True
-    return binding
-
-
-def words_of(execution: Execution, name: str) -> list[str]:
+def _words_of(execution: Execution, name: str) -> list[str]:
     """Each group's options follow its name. Defaults and variables are left for the original to find."""
     call, for_model = execution.call, execution.caller.policy is not None
     groups, words, path = {group.name: group for group in call.groups}, [], ""
@@ -227,15 +238,3 @@ def _wait(child: "subprocess.Popen[bytes]", ctx: Context) -> tuple[bytes, bytes]
     finally:
         if child.returncode is None:
             end_process_group(child)
-
-
-def end_process_group(child: "subprocess.Popen[bytes]") -> None:
-    """For a child that was started in a session of its own."""
-    if sys.platform == "win32":
-        child.kill()
-        return
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, number)
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_GRACE_SECONDS)

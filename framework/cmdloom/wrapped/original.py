@@ -5,14 +5,35 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from cmdloom.runtime.binding import function_parameters
-from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CommandError
+from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CommandError, error_text
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.modules import ProjectModules, plain_name
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.types import is_instance_of
+
+_HELP = ("help", "help_all")
+
+
+def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
+    """The words without `--lang`; None for help, a moved command or a builtin. They were typed after group `above`."""
+    command, words = parsed.node.command, list(parsed.words)
+    if command and not command.wrapped:
+        return _answered_by_original(parsed)
+    # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
+    is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
+    ours = [(t.option.parameter.name, t) for t in parsed.understood if t.option and t.option.parameter._is_global]
+    if parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours):
+        return None
+    for name, token in reversed(ours):
+        first = token.word - (token.offset == 0)
+        is_spelled_out = words[first].partition("=")[0] == token.spelling
+        if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
+            del words[first : token.word + 1]
+    return [*filter(None, above.split(".")), *words]
 
 
 def run_original(modules: ProjectModules, wraps: str, program: str, words: Sequence[str], **for_click: Any) -> Any:
@@ -27,6 +48,19 @@ def run_original(modules: ProjectModules, wraps: str, program: str, words: Seque
         return _run_parser(target, module, wraps, words) if is_parser(target) else target
     finally:
         sys.argv = before
+
+
+def run_in_child(root: str, wraps: str, program: str, words: list[str], language: str) -> NoReturn:
+    """The whole life of the process that `calls.py` starts."""
+    import argparse  # Not needed by a click program's command line, which also imports this module.
+
+    # A value such as `@name` must stay a value, and not make argparse read more words from that file.
+    setattr(argparse.ArgumentParser, "_read_args_from_files", lambda parser, words: words)  # noqa: B010
+    try:
+        sys.exit(run_original(ProjectModules(root, owns_process=True), wraps, program, words))
+    except CommandError as error:
+        print(error_text(error, Languages().choose(language)), file=sys.stderr)
+        sys.exit(error.exit_code)
 
 
 def is_click(target: object) -> bool:
@@ -70,27 +104,6 @@ def _run_parser(parser: Any, module: Any, wraps: str, words: Sequence[str]) -> A
     if not callable(function := getattr(arguments, "func", None)):
         raise CommandError(Message("wrapped.only_parser", name=quoted(wraps)), EXIT_BROKEN_SPECS)
     return function(arguments)
-
-
-_HELP = ("help", "help_all")
-
-
-def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
-    """The words without `--lang`; None for help, a moved command or a builtin. They were typed after group `above`."""
-    command, words = parsed.node.command, list(parsed.words)
-    if command and not command.wrapped:
-        return _answered_by_original(parsed)
-    # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
-    is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
-    ours = [(t.option.parameter.name, t) for t in parsed.understood if t.option and t.option.parameter._is_global]
-    if parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours):
-        return None
-    for name, token in reversed(ours):
-        first = token.word - (token.offset == 0)
-        is_spelled_out = words[first].partition("=")[0] == token.spelling
-        if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
-            del words[first : token.word + 1]
-    return [*filter(None, above.split(".")), *words]
 
 
 def _answered_by_original(parsed: ParsedCall) -> list[str] | None:

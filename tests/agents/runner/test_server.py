@@ -7,8 +7,8 @@ import openai
 import pytest
 
 from agent_runs import shop_fixture  # noqa: F401
+from cmdloom.agents.runner.client import Waiter
 from cmdloom.agents.runner.endpoint import Endpoint
-from cmdloom.agents.runner.waiting import Waiter
 from model_server import SILENCE, ModelServer, Response, calls, error
 
 KEY = "sk-test-0123456789"

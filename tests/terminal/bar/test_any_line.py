@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from cmdloom.loading import load_engine
-from cmdloom.terminal.bar.actions import run_line
+from cmdloom.terminal.bar.loop import run_line
 from cmdloom.terminal.bar.menu import Adviser
 from cmdloom.terminal.bar.prompt import Panel
 from cmdloom.terminal.bar.secrets import for_history, secret_spans

@@ -30,20 +30,6 @@ class TokenUsage:
         )
 
 
-def read_usage(body: Any) -> TokenUsage:
-    """A count that is missing or invalid is 0: it must not fail a reply."""
-    sent = body.get("usage") if isinstance(body, dict) else None
-    if not isinstance(sent, dict):
-        return TokenUsage()
-    prompt, completion, total = (_count(sent.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
-    # Some servers count reasoning in the total alone.
-    return TokenUsage(prompt_tokens=prompt, completion_tokens=completion, total_tokens=max(total, prompt + completion))
-
-
-def _count(value: Any) -> int:
-    return int(value) if type(value) in (int, float) and 0 < value < 2**53 else 0
-
-
 class Reply(NamedTuple):
     message: ChatMessage
     is_cut: bool
@@ -71,6 +57,16 @@ def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
     return Reply(message, is_cut, read_usage(body))
 
 
+def read_usage(body: Any) -> TokenUsage:
+    """A count that is missing or invalid is 0: it must not fail a reply."""
+    sent = body.get("usage") if isinstance(body, dict) else None
+    if not isinstance(sent, dict):
+        return TokenUsage()
+    prompt, completion, total = (_count(sent.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
+    # Some servers count reasoning in the total alone.
+    return TokenUsage(prompt_tokens=prompt, completion_tokens=completion, total_tokens=max(total, prompt + completion))
+
+
 def for_request(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
     """What strict servers accept: one system message, at the start, and never two user messages in a row."""
     request = [message for message in messages if message["role"] == "system"][-1:]
@@ -82,6 +78,32 @@ def for_request(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
         elif message["role"] != "system":
             request.append(message)
     return request
+
+
+def with_images(
+    request: Sequence[ChatMessage], images: Mapping[str, Sequence[Attachment]], say: Translator
+) -> list[ChatMessage]:
+    """`images` is by call id. They follow the last result of their round."""
+    messages: list[ChatMessage] = []
+    parts: list[dict[str, Any]] = []
+    for message in request:
+        if message["role"] == "tool":
+            call = message["tool_call_id"]
+            if found := [each for each in images.get(call, ()) if each.media_type.startswith("image/")]:
+                parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_part, found)]
+        elif parts:
+            is_user = message["role"] == "user"  # Strict servers refuse two user messages in a row.
+            parts += [{"type": "text", "text": message["content"]}] * is_user
+            messages.append({"role": "user", "content": parts})
+            parts = []
+            if is_user:
+                continue
+        messages.append(message)
+    return [*messages, {"role": "user", "content": parts}] if parts else messages
+
+
+def _count(value: Any) -> int:
+    return int(value) if type(value) in (int, float) and 0 < value < 2**53 else 0
 
 
 def _text(content: Any) -> str:
@@ -117,28 +139,6 @@ def _parsable(call: dict[str, Any]) -> dict[str, Any]:
     except UsageError:
         arguments = {}
     return call | {"function": call["function"] | {"arguments": sendable(json.dumps(arguments, ensure_ascii=False))}}
-
-
-def with_images(
-    request: Sequence[ChatMessage], images: Mapping[str, Sequence[Attachment]], say: Translator
-) -> list[ChatMessage]:
-    """`images` is by call id. They follow the last result of their round."""
-    messages: list[ChatMessage] = []
-    parts: list[dict[str, Any]] = []
-    for message in request:
-        if message["role"] == "tool":
-            call = message["tool_call_id"]
-            if found := [each for each in images.get(call, ()) if each.media_type.startswith("image/")]:
-                parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_part, found)]
-        elif parts:
-            is_user = message["role"] == "user"  # Strict servers refuse two user messages in a row.
-            parts += [{"type": "text", "text": message["content"]}] * is_user
-            messages.append({"role": "user", "content": parts})
-            parts = []
-            if is_user:
-                continue
-        messages.append(message)
-    return [*messages, {"role": "user", "content": parts}] if parts else messages
 
 
 def _part(image: Attachment) -> dict[str, Any]:

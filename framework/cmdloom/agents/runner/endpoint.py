@@ -17,6 +17,8 @@ from cmdloom.runtime.messages import Message
 _OPENAI_URL = "https://api.openai.com/v1"
 _MIN_KEY_LENGTH = 8
 _KEY_IN_QUERY = re.compile(r"(?:key|token|secret|password|sig|signature|code)=([^&]*)", re.IGNORECASE)
+RESERVED_FIELDS = ("model", "messages", "tools", "stream")
+"""The client sets these, or depends on their defaults."""
 
 
 class Endpoint:
@@ -52,11 +54,8 @@ class Endpoint:
     def secrets(self) -> list[str]:
         """Omits short placeholder keys such as `none`: masking them would garble ordinary words."""
         in_url = [self._parts.password or "", *_KEY_IN_QUERY.findall(self.query)]
-        return [
-            text
-            for text in (self.key, self._openai_key, *in_url, *map(unquote, in_url))
-            if len(text) >= _MIN_KEY_LENGTH
-        ]
+        found = (self.key, self._openai_key, *in_url, *map(unquote, in_url))
+        return [text for text in found if len(text) >= _MIN_KEY_LENGTH]
 
     @property
     def is_openai(self) -> bool:
@@ -67,32 +66,6 @@ class Endpoint:
         with suppress(ValueError):
             return ip_address(self._parts.hostname or "").is_loopback
         return self._parts.hostname == "localhost"
-
-
-def key_in(variable: str | None) -> str | None:
-    """For `--api-key-env`. The error does not quote the name, which may be the key itself, passed by mistake."""
-    if variable is not None and not os.environ.get(variable, "").strip():
-        raise UsageError(Message("model.unset_key"))
-    return None if variable is None else os.environ[variable]
-
-
-def _is_for_openai_settings(address: str) -> bool:
-    """The path counts, since a gateway has one for each provider."""
-    parts, named = urlsplit(address), os.environ.get("OPENAI_BASE_URL", "").strip()
-    is_hosted = parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
-    return is_hosted or address.partition("?")[0].rstrip("/") == named.partition("?")[0].rstrip("/")
-
-
-def _is_http_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False
-
-
-RESERVED_FIELDS = ("model", "messages", "tools", "stream")
-"""The client sets these, or depends on their defaults."""
 
 
 class RequestFields:
@@ -119,6 +92,28 @@ class RequestFields:
         limit = "max_completion_tokens" if is_openai else "max_tokens"
         fields = {"temperature": self._temperature, limit: self._max_tokens}
         return {name: value for name, value in fields.items() if value is not None} | self._extra
+
+
+def key_in(variable: str | None) -> str | None:
+    """For `--api-key-env`. The error does not quote the name, which may be the key itself, passed by mistake."""
+    if variable is not None and not os.environ.get(variable, "").strip():
+        raise UsageError(Message("model.unset_key"))
+    return None if variable is None else os.environ[variable]
+
+
+def _is_for_openai_settings(address: str) -> bool:
+    """The path counts, since a gateway has one for each provider."""
+    parts, named = urlsplit(address), os.environ.get("OPENAI_BASE_URL", "").strip()
+    is_hosted = parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+    return is_hosted or address.partition("?")[0].rstrip("/") == named.partition("?")[0].rstrip("/")
+
+
+def _is_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
+    except ValueError:
+        return False
 
 
 def _is_number(value: object, kind: Any) -> bool:

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of, for_request, with_images
-from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.client import ModelClient, Waiter
 from cmdloom.agents.runner.transcript import Redaction, Transcript, open_transcript
-from cmdloom.agents.runner.waiting import Waiter
 from cmdloom.agents.toolbox.box import Toolbox
 from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.results import ToolResult, failure, sendable

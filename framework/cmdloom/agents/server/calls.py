@@ -22,6 +22,8 @@ from cmdloom.runtime.model import Command, tool_name
 from cmdloom.runtime.state import RunState
 
 _STEP = 0.001
+_KEPT_STATUSES = 100
+"""A handler that reports faster than the client reads loses its oldest reports, and is not slowed."""
 
 
 class Status(NamedTuple):
@@ -36,37 +38,6 @@ class Status(NamedTuple):
         done, total = state.progress or (None, None)
         message = " - ".join(filter(None, (state.status, state.sub_status)))
         return cls(sendable(message) or None, _finite(done), _finite(total))
-
-
-class Meter:
-    """Follows the bar while it rises; otherwise adds a tiny step."""
-
-    def __init__(self) -> None:
-        self._value: float | None = None
-        self._highest = -math.inf
-
-    def advance(self, status: Status) -> tuple[float, float | None, str | None]:
-        """The progress, the total and the message of the next notification."""
-        least = (
-            0.0 if self._value is None else max(round(self._value + _STEP, 6), math.nextafter(self._value, math.inf))
-        )
-        done, total = status.done, status.total
-        value = self._value = done if done is not None and (self._value is None or done > self._value) else least
-        if done is None or done < self._highest:  # A restarted bar would show a wrong percentage.
-            return value, None, status.message
-        self._highest = done
-        return value, total and max(total, value), status.message
-
-
-def _finite(number: object) -> float | None:
-    try:
-        return value if math.isfinite(value := float(number)) else None  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-_KEPT_STATUSES = 100
-"""A handler that reports faster than the client reads loses its oldest reports, and is not slowed."""
 
 
 class Question:
@@ -218,3 +189,29 @@ class Call:
             self._is_woken = True
             with suppress(RuntimeError):  # The loop may have closed by now.
                 self._loop.call_soon_threadsafe(self._changed.set)
+
+
+class Meter:
+    """Follows the bar while it rises; otherwise adds a tiny step."""
+
+    def __init__(self) -> None:
+        self._value: float | None = None
+        self._highest = -math.inf
+
+    def advance(self, status: Status) -> tuple[float, float | None, str | None]:
+        """The progress, the total and the message of the next notification."""
+        last = self._value
+        least = 0.0 if last is None else max(round(last + _STEP, 6), math.nextafter(last, math.inf))
+        done, total = status.done, status.total
+        value = self._value = done if done is not None and (last is None or done > last) else least
+        if done is None or done < self._highest:  # A restarted bar would show a wrong percentage.
+            return value, None, status.message
+        self._highest = done
+        return value, total and max(total, value), status.message
+
+
+def _finite(number: object) -> float | None:
+    try:
+        return value if math.isfinite(value := float(number)) else None  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future
 from contextvars import Context
+from functools import partial
 from inspect import isawaitable
 from ipaddress import ip_address
 from typing import Any
@@ -26,6 +27,71 @@ from cmdloom.runtime.model import TOKEN_VARIABLE, Command
 
 HEALTH_PATH = "/health"
 LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1
+
+
+async def serve_http(
+    server: ToolServer, ended: asyncio.Event, listener: socket.socket, address: Address, token: str | None
+) -> None:
+    """Until `ended` is set."""
+    # Off loopback, clients may use any host name, so the token replaces the Host check.
+    hosts = [*LOCAL_NAMES, address.name] if address.is_loopback else None
+    config = uvicorn.Config(
+        GuardedApp(server, token, hosts, [f"http://{address.name}:{address.port}"]),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    web = uvicorn.Server(config)
+    async with anyio.create_task_group() as tasks, server.session_manager.run():
+        tasks.start_soon(web.serve, [listener])
+        await ended.wait()
+        # uvicorn waits for open streams: close these now; sessions close when the manager exits.
+        server.listing.listen.close()
+        web.should_exit = True
+
+
+class McpApp:
+    """Starts at its first event, since an application that is mounted in another gets no lifespan events."""
+
+    def __init__(
+        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
+    ) -> None:
+        self._start = partial(_Service, settings, approve, token, origins)
+        self._services: dict[asyncio.AbstractEventLoop, _Service] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await (await self._service()).app(scope, receive, send)
+        elif scope["type"] == "lifespan":
+            await self._lifespan(receive, send)
+        else:
+            await send({"type": "websocket.close"})
+
+    async def _lifespan(self, receive: Receive, send: Send) -> None:
+        await receive()
+        service = await self._service()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        service.task.cancel()
+        await asyncio.wait([service.task])
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _service(self) -> "_Service":
+        """The SDK's session manager runs once and on one loop, so each loop and each restart gets its own."""
+        loop = asyncio.get_running_loop()
+        if (service := self._services.get(loop)) is None:
+            service = self._services[loop] = self._start()
+            service.task.add_done_callback(lambda task: self._services.pop(loop))
+        await service.started.wait()
+        if service.task.done():
+            service.task.result()
+        return service
 
 
 class GuardedApp:
@@ -82,50 +148,6 @@ def _is_remote(end: tuple[str, int | None] | None) -> bool:
     return not (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-_POLL_SECONDS = 0.05
-
-
-class McpApp:
-    """Starts at its first event, since an application that is mounted in another gets no lifespan events."""
-
-    def __init__(
-        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
-    ) -> None:
-        self._settings = settings
-        self._approve = approve
-        self._token = token
-        self._origins = origins
-        self._services: dict[asyncio.AbstractEventLoop, _Service] = {}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            await (await self._service()).app(scope, receive, send)
-        elif scope["type"] == "lifespan":
-            await self._lifespan(receive, send)
-        else:
-            await send({"type": "websocket.close"})
-
-    async def _lifespan(self, receive: Receive, send: Send) -> None:
-        await receive()
-        service = await self._service()
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        service.task.cancel()
-        await asyncio.wait([service.task])
-        await send({"type": "lifespan.shutdown.complete"})
-
-    async def _service(self) -> "_Service":
-        """The SDK's session manager runs once and on one loop, so each loop and each restart gets its own."""
-        loop = asyncio.get_running_loop()
-        if (service := self._services.get(loop)) is None:
-            service = self._services[loop] = _Service(self._settings, self._approve, self._token, self._origins)
-            service.task.add_done_callback(lambda task: self._services.pop(loop))
-        await service.started.wait()
-        if service.task.done():
-            service.task.result()
-        return service
-
-
 class _Service:
     """Runs until its task is cancelled, at shutdown or when the loop ends; then it waits for the handlers."""
 
@@ -167,31 +189,3 @@ class _Service:
             return False
         finally:
             self._approvals.discard(approval)
-
-
-_GRACE_SECONDS = 1
-
-
-async def serve_http(
-    server: ToolServer, ended: asyncio.Event, listener: socket.socket, address: Address, token: str | None
-) -> None:
-    """Until `ended` is set."""
-    # Off loopback, clients may use any host name, so the token replaces the Host check.
-    hosts = [*LOCAL_NAMES, address.name] if address.is_loopback else None
-    config = uvicorn.Config(
-        GuardedApp(server, token, hosts, [f"http://{address.name}:{address.port}"]),
-        interface="asgi3",
-        lifespan="off",
-        ws="none",
-        proxy_headers=False,
-        log_config=None,
-        access_log=False,
-        timeout_graceful_shutdown=_GRACE_SECONDS,
-    )
-    web = uvicorn.Server(config)
-    async with anyio.create_task_group() as tasks, server.session_manager.run():
-        tasks.start_soon(web.serve, [listener])
-        await ended.wait()
-        # uvicorn waits for open streams: close these now; sessions close when the manager exits.
-        server.listing.listen.close()
-        web.should_exit = True

@@ -23,56 +23,6 @@ from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, tool_name
 
 _POLL_SECONDS = 0.05
-
-
-class AwaitedCall:
-    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._approve = approve
-        self._round = Round(settings, self._decide if approve else None)
-        self._round.on_timeout = self._answer
-        self._result: Future[ToolResult] = Future()
-
-    async def result(self, call: Call) -> ToolResult:
-        Thread(target=copy_context().run, args=(self._work, call), name="cmdloom-call").start()
-        try:
-            return await asyncio.wrap_future(self._result)
-        except asyncio.CancelledError:
-            self._round.cancelled = True
-            # `on_cancel` callbacks are user code and must not block the loop.
-            Thread(target=self._round.cancel, name="cmdloom-cancel", daemon=True).start()
-            raise
-
-    def _work(self, call: Call) -> None:
-        try:
-            (result,) = self._round.results([call])
-            self._answer(result)
-        except BaseException as error:
-            with suppress(InvalidStateError):
-                self._result.set_exception(error)
-
-    def _answer(self, result: ToolResult) -> None:
-        with suppress(InvalidStateError):  # It has timed out or been cancelled.
-            self._result.set_result(result)
-
-    def _decide(self, command: Command, arguments: dict[str, Any]) -> object:
-        """An awaitable answer is awaited on the caller's loop."""
-        answer = self._approve and self._approve(command, arguments)
-        if not isawaitable(answer):
-            return answer
-        pending = asyncio.run_coroutine_threadsafe(awaited(answer), self._loop)
-        while not (pending.done() or self._round.cancelled or self._result.done() or self._loop.is_closed()):
-            wait([pending], _POLL_SECONDS)
-        if pending.cancel():
-            raise UsageError(Message("tool.not_made.stopped"))
-        return pending.result()
-
-
-async def awaited(answer: Awaitable[object]) -> object:
-    """As a coroutine, which is all that `run_coroutine_threadsafe` takes."""
-    return await answer
-
-
 _Arguments = Mapping[str, Any] | str | None
 
 
@@ -139,8 +89,7 @@ class Toolbox:
 
     async def acall(self, name: str, arguments: _Arguments = None) -> ToolResult:
         """Like `call`, without blocking the event loop. Cancelling the task cancels the call."""
-
-        return await AwaitedCall(self._settings, self._approve).result((name, arguments))
+        return await _AwaitedCall(self._settings, self._approve).result((name, arguments))
 
     def run_round(self, calls: Iterable[tuple[str, _Arguments]]) -> list[ToolResult]:
         """Make the calls in order, and return a result for each."""
@@ -150,3 +99,51 @@ class Toolbox:
         """Stop running rounds and agents. Later ones run as usual."""
         for each in self._settings.in_progress.copy():
             each.cancel()
+
+
+class _AwaitedCall:
+    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._approve = approve
+        self._round = Round(settings, self._decide if approve else None)
+        self._round.on_timeout = self._answer
+        self._result: Future[ToolResult] = Future()
+
+    async def result(self, call: Call) -> ToolResult:
+        Thread(target=copy_context().run, args=(self._work, call), name="cmdloom-call").start()
+        try:
+            return await asyncio.wrap_future(self._result)
+        except asyncio.CancelledError:
+            self._round.cancelled = True
+            # `on_cancel` callbacks are user code and must not block the loop.
+            Thread(target=self._round.cancel, name="cmdloom-cancel", daemon=True).start()
+            raise
+
+    def _work(self, call: Call) -> None:
+        try:
+            (result,) = self._round.results([call])
+            self._answer(result)
+        except BaseException as error:
+            with suppress(InvalidStateError):
+                self._result.set_exception(error)
+
+    def _answer(self, result: ToolResult) -> None:
+        with suppress(InvalidStateError):  # It has timed out or been cancelled.
+            self._result.set_result(result)
+
+    def _decide(self, command: Command, arguments: dict[str, Any]) -> object:
+        """An awaitable answer is awaited on the caller's loop."""
+        answer = self._approve and self._approve(command, arguments)
+        if not isawaitable(answer):
+            return answer
+        pending = asyncio.run_coroutine_threadsafe(awaited(answer), self._loop)
+        while not (pending.done() or self._round.cancelled or self._result.done() or self._loop.is_closed()):
+            wait([pending], _POLL_SECONDS)
+        if pending.cancel():
+            raise UsageError(Message("tool.not_made.stopped"))
+        return pending.result()
+
+
+async def awaited(answer: Awaitable[object]) -> object:
+    """As a coroutine, which is all that `run_coroutine_threadsafe` takes."""
+    return await answer

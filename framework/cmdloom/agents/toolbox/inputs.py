@@ -123,6 +123,5 @@ def _match(
 
 
 def _secret_missing(parameter: Parameter) -> Message:
-    return (
-        Message("tool.secret_unset", env=variables_of(parameter)[0]) if parameter.env else Message("tool.secret_needed")
-    )
+    names = variables_of(parameter)
+    return Message("tool.secret_unset", env=names[0]) if names else Message("tool.secret_needed")

@@ -15,10 +15,65 @@ from cmdloom.runtime.results import plain_data
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.types.attachments import Attachment
 
+_SMALLEST_SHARE = 40
+"""With less room than this for each value of an object, whole entries are left out instead."""
+MAX_RESULT_CHARACTERS = 20_000
+SMALLEST_LIMIT = 200
+"""Leaves room for a note on what was cut."""
+
+_Part = tuple[str, Any]
+"""A heading, and the text or JSON data below it."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """`text` and `images` are for the model; `value` is what the handler returned, or None if it raised."""
+
+    text: str
+    value: Any = None
+    is_error: bool = False
+    images: tuple[Attachment, ...] = ()
+    _data: Any = field(default=None, repr=False, compare=False)
+    """The result as JSON data, whole and without secrets."""
+
+
+def failure(reason: Message | str, say: Translator, limit: int = MAX_RESULT_CHARACTERS) -> ToolResult:
+    return ToolResult(_text(say.render(reason) or say("tool.failed"), limit, say), is_error=True)
+
+
+def data_result(data: Any, say: Translator, limit: int) -> ToolResult:
+    return ToolResult(_text(data, limit, say), data, _data=data)
+
+
+def result_of(
+    state: RunState, printed: str, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
+) -> ToolResult:
+    """`stopped` is what to say if the run was cancelled, and `unconfirmed` why a question was answered with no."""
+    printed, binary = state.secrets.mask(printed), _BinaryParts(state.secrets)
+    output: list[_Part] = [(say("tool.printed"), printed)] if printed.strip() else []
+    reason = say.render(stopped) if state.cancelled else _reason(state, say)
+    if unconfirmed and not state.cancelled and (reason or state.value is None):  # `null` would pass for success.
+        reason = f"{reason}\n{say.render(unconfirmed)}".lstrip()
+    has_value = not (state.cancelled or state.error)
+    try:
+        data = plain_data(state.value if has_value else list(state.yielded), swap=binary.swap)
+        masked = state.secrets.mask_data(data, _declared_words(state.form))
+        if reason:
+            is_shown = masked is not None if has_value else bool(masked)
+            parts = [(say("tool.result") if has_value else say("tool.yielded"), masked)] * is_shown
+            text = _joined([("", reason), *parts, *output], limit, say)
+        else:
+            text = _text(printed if masked is None and printed else masked, limit, say)
+    except (Exception, SystemExit) as error:  # Serializing a result runs user code too.
+        unwritable = say("tool.unwritable", reason=state.secrets.mask(describe_exception(error)))
+        return ToolResult(_joined([("", reason or unwritable), *output], limit, say), is_error=True)
+    value = masked if hasattr(state.value, "__next__") or masked != data or binary.had_secret else state.value
+    return ToolResult(text, value if has_value else None, bool(reason), tuple(binary.images), _data=masked)
+
 
 def sendable(text: str) -> str:
     """Replace lone surrogates, which break requests and MCP connections."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()
 
 
 def sendable_data(data: Any) -> Any:
@@ -27,10 +82,6 @@ def sendable_data(data: Any) -> Any:
     if isinstance(data, list):
         return [sendable_data(item) for item in data]
     return sendable(data) if isinstance(data, str) else data
-
-
-_SMALLEST_SHARE = 40
-"""With less room than this for each value of an object, whole entries are left out instead."""
 
 
 def as_json(data: Any) -> str:
@@ -121,60 +172,6 @@ def _ends(items: list[Any], room: int) -> tuple[list[Any], list[Any]]:
     while count < len(items) and (room := room - _size(items[-(count + 1) // 2 if count % 2 else count // 2]) - 2) >= 0:
         count += 1
     return items[: count - count // 2], items[len(items) - count // 2 :]
-
-
-MAX_RESULT_CHARACTERS = 20_000
-SMALLEST_LIMIT = 200
-"""Leaves room for a note on what was cut."""
-
-_Part = tuple[str, Any]
-"""A heading, and the text or JSON data below it."""
-
-
-@dataclass(frozen=True)
-class ToolResult:
-    """`text` and `images` are for the model; `value` is what the handler returned, or None if it raised."""
-
-    text: str
-    value: Any = None
-    is_error: bool = False
-    images: tuple[Attachment, ...] = ()
-    _data: Any = field(default=None, repr=False, compare=False)
-    """The result as JSON data, whole and without secrets."""
-
-
-def failure(reason: Message | str, say: Translator, limit: int = MAX_RESULT_CHARACTERS) -> ToolResult:
-    return ToolResult(_text(say.render(reason) or say("tool.failed"), limit, say), is_error=True)
-
-
-def data_result(data: Any, say: Translator, limit: int) -> ToolResult:
-    return ToolResult(_text(data, limit, say), data, _data=data)
-
-
-def result_of(
-    state: RunState, printed: str, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
-) -> ToolResult:
-    """`stopped` is what to say if the run was cancelled, and `unconfirmed` why a question was answered with no."""
-    printed, binary = state.secrets.mask(printed), _BinaryParts(state.secrets)
-    output: list[_Part] = [(say("tool.printed"), printed)] if printed.strip() else []
-    reason = say.render(stopped) if state.cancelled else _reason(state, say)
-    if unconfirmed and not state.cancelled and (reason or state.value is None):  # `null` would pass for success.
-        reason = f"{reason}\n{say.render(unconfirmed)}".lstrip()
-    has_value = not (state.cancelled or state.error)
-    try:
-        data = plain_data(state.value if has_value else list(state.yielded), swap=binary.swap)
-        masked = state.secrets.mask_data(data, _declared_words(state.form))
-        if reason:
-            is_shown = masked is not None if has_value else bool(masked)
-            parts = [(say("tool.result") if has_value else say("tool.yielded"), masked)] * is_shown
-            text = _joined([("", reason), *parts, *output], limit, say)
-        else:
-            text = _text(printed if masked is None and printed else masked, limit, say)
-    except (Exception, SystemExit) as error:  # Serializing a result runs user code too.
-        unwritable = say("tool.unwritable", reason=state.secrets.mask(describe_exception(error)))
-        return ToolResult(_joined([("", reason or unwritable), *output], limit, say), is_error=True)
-    value = masked if hasattr(state.value, "__next__") or masked != data or binary.had_secret else state.value
-    return ToolResult(text, value if has_value else None, bool(reason), tuple(binary.images), _data=masked)
 
 
 def _reason(state: RunState, say: Translator) -> str:

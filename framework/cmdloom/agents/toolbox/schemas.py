@@ -18,29 +18,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SPECIAL = r"\^$.*+?()[]{}|"
-
-
-def portable_pattern(pattern: str) -> str | None:
-    r"""None if it needs more than literals, sets, groups and greedy repeats.
-
-    That includes `\w`, `\d` and `\s`, which match fewer characters outside Python.
-    """
-    body = re.sub(r"^\^|(?<!\\)\$\Z", "", pattern)
-    tokens = list(_TOKEN.finditer(body))
-    if sum(len(token[0]) for token in tokens) != len(body):
-        return None
-    parts = [_portable(token) for token in tokens]
-    return None if None in parts else f"^(?:{''.join(filter(None, parts))})$"
-
-
-def _portable(token: re.Match[str]) -> str | None:
-    """Without needless escapes, which strict validators refuse."""
-    if token["set"]:
-        plain = re.sub(r"\\(.)", lambda pair: pair[0] if pair[1] in "\\[]^-" else pair[1], token["set"])
-        return None if re.search(r"\\[-^]", plain) else plain
-    return token["escaped"] if token["escaped"] and token["escaped"] not in _SPECIAL else token[0]
-
-
 _BOUNDS = {"characters": ("minLength", "maxLength"), "items": ("minItems", "maxItems")}
 
 
@@ -73,6 +50,27 @@ def distinct(schemas: Iterable[Schema]) -> list[Schema]:
     return found
 
 
+def _portable_pattern(pattern: str) -> str | None:
+    r"""None if it needs more than literals, sets, groups and greedy repeats.
+
+    That includes `\w`, `\d` and `\s`, which match fewer characters outside Python.
+    """
+    body = re.sub(r"^\^|(?<!\\)\$\Z", "", pattern)
+    tokens = list(_TOKEN.finditer(body))
+    if sum(len(token[0]) for token in tokens) != len(body):
+        return None
+    parts = [_portable(token) for token in tokens]
+    return None if None in parts else f"^(?:{''.join(filter(None, parts))})$"
+
+
+def _portable(token: re.Match[str]) -> str | None:
+    """Without needless escapes, which strict validators refuse."""
+    if token["set"]:
+        plain = re.sub(r"\\(.)", lambda pair: pair[0] if pair[1] in "\\[]^-" else pair[1], token["set"])
+        return None if re.search(r"\\[-^]", plain) else plain
+    return token["escaped"] if token["escaped"] and token["escaped"] not in _SPECIAL else token[0]
+
+
 def _merged(variants: Sequence[Parameter], say: Translator) -> Schema:
     """Merge a parameter across forms: any of their types, and a default only if they agree."""
     shapes = distinct(_shape(parameter, say) for parameter in variants)
@@ -96,7 +94,7 @@ def _shape(parameter: Parameter, say: Translator) -> Schema:
     for keyword, bound in zip(_bound_keywords(parameter), (parameter.min, parameter.max), strict=False):
         if bound is not None:
             schema[keyword] = bound
-    if parameter.pattern is not None and (pattern := portable_pattern(parameter.pattern)):
+    if parameter.pattern is not None and (pattern := _portable_pattern(parameter.pattern)):
         schema["pattern"] = pattern
     return schema
 
@@ -117,14 +115,11 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield parameter.description.get(say.language).strip()
     if parameter is FREE_ARGUMENTS:
         yield say("tool.free_arguments")
-    if note := type_of(parameter).tool_note:
-        yield say.render(note)
-    elif (
-        not (type_of(parameter).is_text or type_of(parameter).is_path)
-        and type_of(parameter).json_schema == {"type": "string"}
-        and not parameter.enum
-    ):
-        yield say.render(type_of(parameter).expected(parameter))
+    kind = type_of(parameter)
+    if kind.tool_note:
+        yield say.render(kind.tool_note)
+    elif kind.json_schema == {"type": "string"} and not (kind.is_text or kind.is_path or parameter.enum):
+        yield say.render(kind.expected(parameter))
     if parameter.exists:
         yield say(f"note.exists.{parameter.exists}")
     if parameter.if_exists:
@@ -133,7 +128,7 @@ def _notes(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say("note.requires", names=list(parameter.requires))
     if parameter.deprecated:
         yield say("labelled", label=say("help.deprecated"), text=parameter.deprecated.get(say.language))
-    if parameter.pattern is not None and not portable_pattern(parameter.pattern):
+    if parameter.pattern is not None and not _portable_pattern(parameter.pattern):
         yield say("note.pattern", pattern=parameter.pattern)
     for side, bound in (("min", parameter.min), ("max", parameter.max)):
         if bound is not None and not _bound_keywords(parameter):

@@ -52,27 +52,17 @@ class Tool:
     ) -> None:
         self._is_imported = is_imported
         self.command = command
-        self.name = tool_name(command.name)
-        self.title = command.human_name.get(say.language)
         self.inputs = Inputs(signatures)
         self._say = say
 
     @property
     def definition(self) -> Definition:
         may_destroy = self.command.severity == DESTRUCTIVE or bool(_output_modes(self.command) - {"a"})
-        risks = is_read_only(self.command), may_destroy
-        return Definition(self.name, self.title, self.description, self.parameters, *risks, self.output)
+        description, parameters = "\n".join(filter(None, self._sentences())), input_schema(self.inputs, self._say)
+        name, title = tool_name(self.command.name), self.command.human_name.get(self._say.language)
+        return Definition(name, title, description, parameters, is_read_only(self.command), may_destroy, self._output())
 
-    @property
-    def description(self) -> str:
-        return "\n".join(filter(None, self._sentences()))
-
-    @property
-    def parameters(self) -> Schema:
-        return input_schema(self.inputs, self._say)
-
-    @property
-    def output(self) -> Schema | None:
+    def _output(self) -> Schema | None:
         """With an object at the root, as MCP requires."""
         shapes = distinct(result_schema(returns, self._say) for returns in declared_returns(self.command))
         if not shapes:

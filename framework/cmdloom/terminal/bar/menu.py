@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from time import monotonic
 from typing import NamedTuple
 
@@ -13,8 +12,7 @@ from cmdloom.runtime.lines import Word, quote_word
 from cmdloom.runtime.model import Command
 from cmdloom.runtime.parser import ParsedCall, parse
 from cmdloom.runtime.search import Ranking, documents_of, spaced
-from cmdloom.terminal.bar.actions import language_name
-from cmdloom.terminal.bar.session import Session, is_blank, is_own
+from cmdloom.terminal.bar.session import Session, is_blank, is_own, language_name
 from cmdloom.terminal.completion.suggestions import (
     CallPreview,
     Suggester,
@@ -23,6 +21,9 @@ from cmdloom.terminal.completion.suggestions import (
     open_shared_option,
     preview,
 )
+
+_SLOW_SECONDS = 0.25
+_MAX_LINE_LENGTH = 10_000
 
 
 class Choice(NamedTuple):
@@ -36,144 +37,12 @@ class Choice(NamedTuple):
     description: str = ""
 
 
-class Index:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._by_group: dict[str, tuple[list[Choice], Ranking]] = {}
-
-    def _entries(self, group: str) -> tuple[list[Choice], Ranking]:
-        """The commands of a hidden group are found only from inside it."""
-        session, index = self._session, self._session.engine.index
-        hidden = (name for name in index.names.hidden_groups if f"{group}.".startswith(f"{name}."))
-        within = max(hidden, key=len, default="")
-        if within not in self._by_group:
-            language = session.say.language
-            commands = {each.name: each for each in index.below(within) if session.is_offered(each.name)}
-            own = {session.spelling(name): command for name, command in session.own_commands().items()}
-            choices = [
-                _choice(name, command, "" if name in own else command.severity, language)
-                for name, command in (commands | own).items()
-            ]
-            self._by_group[within] = choices, Ranking(documents_of(index, commands | own, [language]))
-        return self._by_group[within]
-
-    def find(self, group: str, words: Sequence[str]) -> list[Choice]:
-        """The commands below `group` that the words could mean, the likeliest first."""
-        choices, ranking = self._entries(group)
-        inside, query = spaced(f"{group}.") if group else "", " ".join(words)
-        below = (number for number in ranking.with_every_word(query) if spaced(choices[number].text).startswith(inside))
-        return [choices[number] for number in dict.fromkeys([*ranking.named(inside + spaced(query)), *below])]
-
-
-def _choice(name: str, command: Command, severity: str, language: str) -> Choice:
-    label, title = name.replace(".", " "), command.human_name.get(language)
-    description = command.description.get(language).strip() if command.description else ""
-    return Choice(f"/{label}", f"{label} ", 0, title, severity, description.partition("\n\n")[0])
-
-
-_SLOW_SECONDS = 0.25
-_MAX_LINE_LENGTH = 10_000
-
-
 class Advice(NamedTuple):
     choices: Sequence[Choice] = ()
     call: str = ""
     """The command as it starts a usage line, if the line names one."""
     preview: CallPreview | None = None
     nothing_found: bool = False
-
-
-class Adviser:
-    """Valid for one line only: the commands or the language may then change."""
-
-    def __init__(self, session: Session, slow: set[str]) -> None:
-        self._session = session
-        self._slow = slow
-        """Commands whose suggestions were slow, and now appear only on Tab."""
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index(self._session)
-
-    def advise(self, line: str, asked: bool) -> Advice:
-        """`asked` says that Tab was pressed."""
-        if is_blank(line) or "\n" in line or len(line) > _MAX_LINE_LENGTH:
-            return Advice()
-        words = self._session.words_of(line)
-        if not words or words[-1].end < len(line):
-            words.append(Word("", len(line), len(line), False))
-        *finished, last = words
-        texts, root = [word.text for word in finished], self._session.engine.tree.root
-        parsed = self._session.parse(texts) if texts else parse(root, (), is_line=True, defaults=bool(last.text))
-        is_option = last.text[:1] == "-" and (parsed.node.in_lines or parsed.node.command)
-        if parsed.open_group and not (is_option or open_shared_option(parsed)):
-            found = self._commands(self._session.parse(texts, defaults=False), words)
-            if found or parsed.node.command is None:
-                return Advice(found, nothing_found=not found)
-        if parsed.node.command is None:
-            return Advice(self._values(parsed, last, asked))
-        name = self._session.spelling(parsed.node.name) if is_own(parsed) else parsed.node.name.replace(".", " ")
-        choices = self._own_values(parsed, words) if is_own(parsed) else self._values(parsed, last, asked)
-        return Advice(choices, f"/{name}", preview(parsed, last.text))
-
-    def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
-        found = self._index.find(group.node.name, [*group.rest, words[-1].text])
-        if group.shared:  # Replace only the words after the group's options, so that those stay.
-            inside, start = group.node.name.replace(".", " ") + " ", words[group.start].start
-            below = (choice for choice in found if choice.text.startswith(inside))
-            return [choice._replace(text=choice.text.removeprefix(inside), start=start) for choice in below]
-        return [choice._replace(start=words[0].start) for choice in found]
-
-    def _own_values(self, parsed: ParsedCall, words: Sequence[Word]) -> list[Choice]:
-        session, last = self._session, words[-1]
-        if parsed.node.name == "help":
-            topic = session.parse(parsed.rest, defaults=False)
-            return [] if topic.node.command else self._commands(topic, words[1:])
-        if parsed.node.name != "lang" or parsed.rest:
-            return []
-        named = ((tag, language_name(tag)) for tag in session.engine.languages.available)
-        found = (pair for pair in named if any(each.casefold().startswith(last.text.casefold()) for each in pair))
-        return [Choice(tag, f"{tag} ", last.start, name) for tag, name in found]
-
-    def _values(self, parsed: ParsedCall, last: Word, asked: bool) -> list[Choice]:
-        if parsed.node.name in self._slow and not asked:
-            return []
-        began = monotonic()
-        found = self._suggestions(parsed, last.text)
-        if asked and not (found or last.text):
-            found = self._suggestions(parsed, "--")
-        choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
-        if monotonic() - began > _SLOW_SECONDS:
-            self._slow.add(parsed.node.name)
-        return choices
-
-    def _suggestions(self, parsed: ParsedCall, prefix: str) -> list[Suggestion]:
-        """Uses another thread: in the bar's event loop, a `complete` function could not start its own."""
-        suggester = Suggester(self._session.engine, self._session.caller(), parsed)
-        with ThreadPoolExecutor(1) as executor:
-            return executor.submit(suggester.arguments, prefix).result()
-
-
-def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
-    if suggestion.kind == "word":
-        if _can_be_typed(suggestion.text):
-            yield Choice(suggestion.text, quote_word(suggestion.text) + " ", last.start, "", "", suggestion.description)
-        return
-    option = suggestion.lead
-    for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):
-        yield Choice(name, quote_word(option + path) + ("" if name.endswith("/") else " "), last.start)
-
-
-def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
-    """The name and path of each entry that starts with `prefix`; folders end in a slash."""
-    start = os.path.basename(prefix)
-    # Expand `~` here, since running the line does not.
-    folder = os.path.expanduser(prefix.removesuffix(start))
-    return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
-
-
-def _can_be_typed(text: str) -> bool:
-    return text.replace("\u3000", " ").isprintable()
 
 
 class Menu:
@@ -229,3 +98,130 @@ class Menu:
 
     def _reset(self, buffer: Buffer) -> None:
         self._advice, self._asked, self.moved, self.marked = None, False, False, 0
+
+
+class Adviser:
+    """Valid for one line only: the commands or the language may then change."""
+
+    def __init__(self, session: Session, slow: set[str]) -> None:
+        self._session = session
+        self._search = _CommandSearch(session)
+        self._slow = slow
+        """Commands whose suggestions were slow, and now appear only on Tab."""
+
+    def advise(self, line: str, asked: bool) -> Advice:
+        """`asked` says that Tab was pressed."""
+        if is_blank(line) or "\n" in line or len(line) > _MAX_LINE_LENGTH:
+            return Advice()
+        words = self._session.words_of(line)
+        if not words or words[-1].end < len(line):
+            words.append(Word("", len(line), len(line), False))
+        *finished, last = words
+        texts, root = [word.text for word in finished], self._session.engine.tree.root
+        parsed = self._session.parse(texts) if texts else parse(root, (), is_line=True, defaults=bool(last.text))
+        is_option = last.text[:1] == "-" and (parsed.node.in_lines or parsed.node.command)
+        if parsed.open_group and not (is_option or open_shared_option(parsed)):
+            found = self._commands(self._session.parse(texts, defaults=False), words)
+            if found or parsed.node.command is None:
+                return Advice(found, nothing_found=not found)
+        if parsed.node.command is None:
+            return Advice(self._values(parsed, last, asked))
+        name = self._session.spelling(parsed.node.name) if is_own(parsed) else parsed.node.name.replace(".", " ")
+        choices = self._own_values(parsed, words) if is_own(parsed) else self._values(parsed, last, asked)
+        return Advice(choices, f"/{name}", preview(parsed, last.text))
+
+    def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
+        found = self._search.find(group.node.name, [*group.rest, words[-1].text])
+        if group.shared:  # Replace only the words after the group's options, so that those stay.
+            inside, start = group.node.name.replace(".", " ") + " ", words[group.start].start
+            below = (choice for choice in found if choice.text.startswith(inside))
+            return [choice._replace(text=choice.text.removeprefix(inside), start=start) for choice in below]
+        return [choice._replace(start=words[0].start) for choice in found]
+
+    def _own_values(self, parsed: ParsedCall, words: Sequence[Word]) -> list[Choice]:
+        session, last = self._session, words[-1]
+        if parsed.node.name == "help":
+            topic = session.parse(parsed.rest, defaults=False)
+            return [] if topic.node.command else self._commands(topic, words[1:])
+        if parsed.node.name != "lang" or parsed.rest:
+            return []
+        named = ((tag, language_name(tag)) for tag in session.engine.languages.available)
+        found = (pair for pair in named if any(each.casefold().startswith(last.text.casefold()) for each in pair))
+        return [Choice(tag, f"{tag} ", last.start, name) for tag, name in found]
+
+    def _values(self, parsed: ParsedCall, last: Word, asked: bool) -> list[Choice]:
+        if parsed.node.name in self._slow and not asked:
+            return []
+        began = monotonic()
+        found = self._suggestions(parsed, last.text)
+        if asked and not (found or last.text):
+            found = self._suggestions(parsed, "--")
+        choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
+        if monotonic() - began > _SLOW_SECONDS:
+            self._slow.add(parsed.node.name)
+        return choices
+
+    def _suggestions(self, parsed: ParsedCall, prefix: str) -> list[Suggestion]:
+        """Uses another thread: in the bar's event loop, a `complete` function could not start its own."""
+        suggester = Suggester(self._session.engine, self._session.caller(), parsed)
+        with ThreadPoolExecutor(1) as executor:
+            return executor.submit(suggester.arguments, prefix).result()
+
+
+class _CommandSearch:
+    """Ranks the commands for what has been typed."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._by_group: dict[str, tuple[list[Choice], Ranking]] = {}
+
+    def _entries(self, group: str) -> tuple[list[Choice], Ranking]:
+        """The commands of a hidden group are found only from inside it."""
+        session, index = self._session, self._session.engine.index
+        hidden = (name for name in index.names.hidden_groups if f"{group}.".startswith(f"{name}."))
+        within = max(hidden, key=len, default="")
+        if within not in self._by_group:
+            language = session.say.language
+            commands = {each.name: each for each in index.below(within) if session.is_offered(each.name)}
+            own = {session.spelling(name): command for name, command in session.own_commands().items()}
+            choices = [
+                _choice(name, command, "" if name in own else command.severity, language)
+                for name, command in (commands | own).items()
+            ]
+            self._by_group[within] = choices, Ranking(documents_of(index, commands | own, [language]))
+        return self._by_group[within]
+
+    def find(self, group: str, words: Sequence[str]) -> list[Choice]:
+        """The commands below `group` that the words could mean, the likeliest first."""
+        choices, ranking = self._entries(group)
+        inside, query = spaced(f"{group}.") if group else "", " ".join(words)
+        below = (number for number in ranking.with_every_word(query) if spaced(choices[number].text).startswith(inside))
+        return [choices[number] for number in dict.fromkeys([*ranking.named(inside + spaced(query)), *below])]
+
+
+def _choice(name: str, command: Command, severity: str, language: str) -> Choice:
+    label, title = name.replace(".", " "), command.human_name.get(language)
+    description = command.description.get(language).strip() if command.description else ""
+    return Choice(f"/{label}", f"{label} ", 0, title, severity, description.partition("\n\n")[0])
+
+
+def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
+    if suggestion.kind == "word":
+        if _can_be_typed(suggestion.text):
+            yield Choice(suggestion.text, quote_word(suggestion.text) + " ", last.start, "", "", suggestion.description)
+        return
+    option = suggestion.lead
+    for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):
+        yield Choice(name, quote_word(option + path) + ("" if name.endswith("/") else " "), last.start)
+
+
+def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
+    """The name and path of each entry that starts with `prefix`; folders end in a slash."""
+    start = os.path.basename(prefix)
+    # Expand `~` here, since running the line does not.
+    folder = os.path.expanduser(prefix.removesuffix(start))
+    return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
+
+
+def _can_be_typed(text: str) -> bool:
+    return text.replace("\u3000", " ").isprintable()

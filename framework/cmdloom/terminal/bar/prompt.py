@@ -1,14 +1,19 @@
-"""Reading one line from a person, with the menu and the hints under it."""
+"""Reading one line from a person, with a history, and with the menu and the hints under it."""
 
 import os
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
 
+from platformdirs import user_state_path
 from prompt_toolkit.application import Application, get_app
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus, is_done
 from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import History
 from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import ConditionalKeyBindings, KeyBindings, KeyBindingsBase, KeyPressEvent
 from prompt_toolkit.layout import (
@@ -30,12 +35,13 @@ from cmdloom.help.parameters import explanation
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.characters import cell_width
+from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.runtime.model import Form, Parameter
 from cmdloom.runtime.tokens import long_option
 from cmdloom.runtime.types import type_label
 from cmdloom.runtime.usage import metavar, usage_part, usage_parts
-from cmdloom.terminal.bar.history import PrivateHistory, history_path
+from cmdloom.storage import replace_file
 from cmdloom.terminal.bar.menu import Advice, Choice, Menu
 from cmdloom.terminal.bar.secrets import secret_spans, with_masks
 from cmdloom.terminal.bar.session import Session
@@ -44,7 +50,7 @@ from cmdloom.terminal.console import is_terminal, tell, write
 
 Row = list[tuple[str, str]]
 
-STYLES = {
+_STYLES = {
     "prompt": "bold ansicyan",
     "label": "ansicyan",
     "marked": "bold reverse",
@@ -57,6 +63,65 @@ STYLES = {
 _MAX_CHOICES, _MAX_FORMS, _MAX_LINES = 10, 5, 2
 _MAX_TITLE_WIDTH, _MIN_DESCRIPTION_WIDTH = 28, 20
 _MARGIN = _GAP = "  "
+_ESCAPE_SECONDS = 0.05
+_CHORD_SECONDS = 0.3
+_HISTORY_LINES = 1000
+
+
+class Bar:
+    def __init__(self, session: Session) -> None:
+        self.history = _PrivateHistory(session.engine)
+        self._session = session
+        self._slow: set[str] = set()
+
+    def read(self) -> str | None:
+        """The line, or None at the end of input. Ctrl-C raises `KeyboardInterrupt`."""
+        prompt = escape_controls(self._session.engine.name) + "> "
+        if os.environ.get("TERM") == "dumb" or not is_terminal(sys.stderr):
+            return _read_plainly(prompt)
+        application = self._application(prompt)
+        # Moves to a new line only if the last output did not, so that the prompt does not overwrite it.
+        write(sys.stderr, " " * application.output.get_size().columns + "\r")
+        try:
+            return application.run(set_exception_handler=False)
+        except EOFError:
+            return None
+
+    def _application(self, prompt: str) -> Application[str]:
+        session, say = self._session, self._session.say
+        buffer = Buffer(history=self.history, multiline=False)
+        menu = Menu(session, buffer, self._slow)
+        label = say("labelled", label=say("shell.search"), text="")
+        search = SearchToolbar(forward_search_prompt=label, backward_search_prompt=label, ignore_case=True)
+        line = BufferControl(
+            buffer,
+            [BeforeInput(prompt, "class:prompt")],
+            lexer=_SecretMasker(session),
+            search_buffer_control=search.control,
+            preview_search=True,
+        )
+        panel = Window(FormattedTextControl(lambda: self._panel(menu)), dont_extend_height=True)
+        parts: list[AnyContainer] = [
+            Window(line, wrap_lines=True, dont_extend_height=True),
+            search,
+            ConditionalContainer(panel, has_focus(buffer) & ~is_done),
+        ]
+        application: Application[str] = Application(
+            Layout(HSplit(parts), line),
+            Style.from_dict(_STYLES),
+            key_bindings=_key_bindings(buffer, menu),
+            input=create_input(sys.stdin),
+            output=create_output(sys.stderr),
+        )
+        application.ttimeoutlen, application.timeoutlen = _ESCAPE_SECONDS, _CHORD_SECONDS
+        application.renderer.cpr_not_supported_callback = None  # The warning is untranslated and harmless.
+        return application
+
+    def _panel(self, menu: Menu) -> StyleAndTextTuples:
+        size = get_app().output.get_size()
+        rows = Panel(self._session.say, size.columns, size.rows - 2).rows(menu.advice, menu.marked)
+        parts = [part for row in rows for part in (("", "\n"), *row)][1:]
+        return [(style and f"class:{style}", text) for style, text in parts]
 
 
 class Panel:
@@ -167,7 +232,7 @@ def _clipped_row(row: Row, width: int) -> Iterator[tuple[str, str]]:
         yield style, shown
 
 
-def bar_keys(buffer: Buffer, menu: Menu) -> KeyBindingsBase:
+def _key_bindings(buffer: Buffer, menu: Menu) -> KeyBindingsBase:
     keys = KeyBindings()
 
     @keys.add("enter")
@@ -196,66 +261,6 @@ def bar_keys(buffer: Buffer, menu: Menu) -> KeyBindingsBase:
     return ConditionalKeyBindings(keys, has_focus(buffer))
 
 
-_ESCAPE_SECONDS = 0.05
-_CHORD_SECONDS = 0.3
-
-
-class Bar:
-    def __init__(self, session: Session) -> None:
-        self.history = PrivateHistory(history_path(session.engine))
-        self._session = session
-        self._slow: set[str] = set()
-
-    def read(self) -> str | None:
-        """The line, or None at the end of input. Ctrl-C raises `KeyboardInterrupt`."""
-        prompt = escape_controls(self._session.engine.name) + "> "
-        if os.environ.get("TERM") == "dumb" or not is_terminal(sys.stderr):
-            return _read_plainly(prompt)
-        application = self._application(prompt)
-        # Moves to a new line only if the last output did not, so that the prompt does not overwrite it.
-        write(sys.stderr, " " * application.output.get_size().columns + "\r")
-        try:
-            return application.run(set_exception_handler=False)
-        except EOFError:
-            return None
-
-    def _application(self, prompt: str) -> Application[str]:
-        session, say = self._session, self._session.say
-        buffer = Buffer(history=self.history, multiline=False)
-        menu = Menu(session, buffer, self._slow)
-        label = say("labelled", label=say("shell.search"), text="")
-        search = SearchToolbar(forward_search_prompt=label, backward_search_prompt=label, ignore_case=True)
-        line = BufferControl(
-            buffer,
-            [BeforeInput(prompt, "class:prompt")],
-            lexer=_SecretMasker(session),
-            search_buffer_control=search.control,
-            preview_search=True,
-        )
-        panel = Window(FormattedTextControl(lambda: self._panel(menu)), dont_extend_height=True)
-        parts: list[AnyContainer] = [
-            Window(line, wrap_lines=True, dont_extend_height=True),
-            search,
-            ConditionalContainer(panel, has_focus(buffer) & ~is_done),
-        ]
-        application: Application[str] = Application(
-            Layout(HSplit(parts), line),
-            Style.from_dict(STYLES),
-            key_bindings=bar_keys(buffer, menu),
-            input=create_input(sys.stdin),
-            output=create_output(sys.stderr),
-        )
-        application.ttimeoutlen, application.timeoutlen = _ESCAPE_SECONDS, _CHORD_SECONDS
-        application.renderer.cpr_not_supported_callback = None  # The warning is untranslated and harmless.
-        return application
-
-    def _panel(self, menu: Menu) -> StyleAndTextTuples:
-        size = get_app().output.get_size()
-        rows = Panel(self._session.say, size.columns, size.rows - 2).rows(menu.advice, menu.marked)
-        parts = [part for row in rows for part in (("", "\n"), *row)][1:]
-        return [(style and f"class:{style}", text) for style, text in parts]
-
-
 class _SecretMasker(Lexer):
     """Shows a star for each character of a secret."""
 
@@ -280,3 +285,31 @@ def _read_plainly(prompt: str) -> str | None:
         if not line.endswith("\n"):
             tell("")
     return line.rstrip("\r\n") if line else None
+
+
+class _PrivateHistory(History):
+    """In a file that only the user can read. Where that fails, the history lasts for the session."""
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        name = re.sub(r"[^\w-]", "_", engine.name)[:40]
+        digest = sha256(os.fsencode(engine.modules.root)).hexdigest()[:8]  # Applications may share a name.
+        self._path = user_state_path("cmdloom", appauthor=False) / "history" / f"{name}-{digest}"
+
+    def remember(self, line: str | None) -> None:
+        if line and self.get_strings()[-1:] != [line]:
+            self.append_string(line)
+
+    def load_history_strings(self) -> Iterable[str]:
+        lines: list[bytes] = []
+        with suppress(OSError):
+            lines = self._path.read_bytes().splitlines(keepends=True)
+            if len(lines) > 2 * _HISTORY_LINES:
+                replace_file(self._path, b"".join(lines[-_HISTORY_LINES:]), mode=0o600)
+        return [line.decode(errors="replace").rstrip("\r\n") for line in reversed(lines[-_HISTORY_LINES:])]
+
+    def store_string(self, string: str) -> None:
+        with suppress(OSError):
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(string.encode(errors="replace") + b"\n")

@@ -26,6 +26,35 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
     return sorted(span for span in spans.values() if span[0] < span[1])
 
 
+def for_history(session: Session, line: str) -> str | None:
+    """The line with secrets masked, or None if it must not be saved."""
+    if is_blank(line) or line[0] in SPACES:
+        return None
+    parsed = session.parse([word.text for word in session.words_of(line)])
+    if is_own(parsed) and parsed.node.name == "help":
+        parsed = session.parse(parsed.rest, defaults=False)
+        is_understood = not parsed.rest
+    else:
+        is_understood = bool(parsed.node.command or not parsed.rest)
+    if not is_understood and _app_has_secrets(session):
+        return None  # With an unknown command, any word could be a secret.
+    return with_masks(line, secret_spans(session, line, cautious=True), lambda length: MASK)
+
+
+def with_masks(line: str, spans: list[Span], mask: Callable[[int], str]) -> str:
+    """The line with each span replaced by the mask for its length."""
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [line[done:start], mask(end - start)]
+        done = end
+    return "".join(parts) + line[done:]
+
+
+def has_masked_value(session: Session, line: str) -> bool:
+    """Whether a line from the history still has the mask in the place of a secret."""
+    return MASK in line and any(line[start:end] == MASK for start, end in secret_spans(session, line))
+
+
 def _first_doubtful_word(parsed: ParsedCall) -> int | None:
     """If the call has a mistake, the index from which any word may be a misplaced secret."""
     if unknown := [token.word for token in parsed.shared if token.is_unknown]:
@@ -56,35 +85,6 @@ def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
 
 def _is_typed(token: Token) -> bool:
     return isinstance(token.value, str) and bool(token.value)
-
-
-def for_history(session: Session, line: str) -> str | None:
-    """The line with secrets masked, or None if it must not be saved."""
-    if is_blank(line) or line[0] in SPACES:
-        return None
-    parsed = session.parse([word.text for word in session.words_of(line)])
-    if is_own(parsed) and parsed.node.name == "help":
-        parsed = session.parse(parsed.rest, defaults=False)
-        is_understood = not parsed.rest
-    else:
-        is_understood = bool(parsed.node.command or not parsed.rest)
-    if not is_understood and _app_has_secrets(session):
-        return None  # With an unknown command, any word could be a secret.
-    return with_masks(line, secret_spans(session, line, cautious=True), lambda length: MASK)
-
-
-def with_masks(line: str, spans: list[Span], mask: Callable[[int], str]) -> str:
-    """The line with each span replaced by the mask for its length."""
-    parts, done = [], 0
-    for start, end in spans:
-        parts += [line[done:start], mask(end - start)]
-        done = end
-    return "".join(parts) + line[done:]
-
-
-def has_masked_value(session: Session, line: str) -> bool:
-    """Whether a line from the history still has the mask in the place of a secret."""
-    return MASK in line and any(line[start:end] == MASK for start, end in secret_spans(session, line))
 
 
 def _takes_secret(command: Command) -> bool:

@@ -8,8 +8,8 @@ from typing import Any, TextIO
 from cmdloom.loading import reload_engine
 from cmdloom.runtime.calls import Caller, configuration_for
 from cmdloom.runtime.catalogs import Translator
-from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.characters import CURLY_QUOTES
+from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.lines import SPACES, Word, scan_line, starts_with_slash
 from cmdloom.runtime.matching import best_fit
 from cmdloom.runtime.messages import Message
@@ -31,6 +31,14 @@ def is_blank(line: str) -> bool:
 
 def without_slash(word: str) -> str:
     return word[1:] if starts_with_slash(word) else word
+
+
+def language_name(tag: str) -> str:
+    """The language's native name."""
+    from cmdloom.runtime.gettext_files import babel_locale
+
+    locale = babel_locale(tag)
+    return (locale and locale.get_display_name()) or tag
 
 
 @dataclass
@@ -91,10 +99,9 @@ class Session:
         """The application's names win; a second slash always means the shell's own command."""
         root = self.engine.tree.root
         parsed = parse(root, words, is_line=True, defaults=False)
-        if parsed.unknown and not parsed.node.name:
-            if own := _OWN_COMMANDS.get(without_slash(parsed.unknown)):
-                node = TreeNode(own, command=self.own_commands()[own])
-                return parse(TreeNode("", find=lambda _: node), words, is_line=True)
+        if parsed.unknown and not parsed.node.name and (own := _OWN_COMMANDS.get(without_slash(parsed.unknown))):
+            node = TreeNode(own, command=self.own_commands()[own])
+            return parse(TreeNode("", find=lambda _: node), words, is_line=True)
         return parse(root, words, is_line=True) if defaults and words and parsed.node.default else parsed
 
     def spelling(self, own: str) -> str:

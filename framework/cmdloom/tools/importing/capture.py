@@ -1,20 +1,28 @@
-"""Running a program up to its parser. This happens only in a child process, which `describing.py` starts."""
+"""Running a program up to its parser, in a child process that `describing.py` starts.
+
+A sealed process is cut off from its machine, so that what the program declares there comes from its code alone. This
+keeps an honest program's data out of its specs. It is no defence against a hostile program.
+"""
 
 import argparse
+import errno
 import os
+import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import reduce
+from functools import cache, reduce
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from cmdloom.tools.importing.from_argparse import is_help
 from cmdloom.wrapped.original import call_entry_point, is_click, is_parser
 
-CHANGES = (
+_CHANGES = (
     "os.remove",
     "os.rename",
     "os.rmdir",
@@ -25,7 +33,7 @@ CHANGES = (
     "os.symlink",
     "os.kill",
 )
-STARTS = (
+_STARTS = (
     "subprocess.Popen",
     "os.system",
     "os.exec",
@@ -39,21 +47,16 @@ STARTS = (
     "sqlite3.connect",
 )
 _is_guarded = False
+_CODE = (".py", ".pyc", ".pyd", ".so", ".zip", ".egg", ".whl")
+_DEVICES = (os.devnull, "/dev/urandom")
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_SITES = {"site-packages", "dist-packages"}
 
 
 class Captured(NamedTuple):
     parser: Any
     settings: dict[str, Any]
     """What the program passes for click's context; for argparse, `takes_unknown`."""
-
-
-class _Stop(BaseException):
-    """Ends the program, at its parser or at what it would change."""
-
-
-def load(source: str) -> Any:
-    module, _, attribute = source.partition(":")
-    return reduce(getattr, filter(None, attribute.split(".")), import_module(module))
 
 
 def capture(source: str, words: Sequence[str] = ("--help",), skipped: int = 0) -> Captured | None:
@@ -72,6 +75,68 @@ def capture(source: str, words: Sequence[str] = ("--help",), skipped: int = 0) -
             if not seen:
                 raise
     return seen[-1] if len(seen) > skipped else None
+
+
+def load(source: str) -> Any:
+    module, _, attribute = source.partition(":")
+    return reduce(getattr, filter(None, attribute.split(".")), import_module(module))
+
+
+def install_guard() -> None:
+    sys.dont_write_bytecode = True
+    sys.addaudithook(_guard)
+
+
+def seal(folder: str, package: str) -> None:
+    """From here on there is no data file outside `folder`, no other process and no network.
+
+    Nothing outside can be changed either, since a program may replace a file that it does not find.
+    """
+    real_stat = os.stat
+
+    def is_outside(path: Any) -> bool:
+        return not (isinstance(path, int) or path in _DEVICES or _resolved(path).is_relative_to(folder))
+
+    def is_hidden(path: Any) -> bool:
+        return is_outside(path) and not is_installed_data(_resolved(path), package)
+
+    def hiding_stat(path: Any, **keywords: Any) -> os.stat_result:
+        found = real_stat(path, **keywords)
+        if stat.S_ISREG(found.st_mode) and is_hidden(path) and _resolved(path).suffix not in _CODE:
+            raise _missing()
+        return found
+
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            is_refused = is_outside if _is_write(arguments) else is_hidden
+            if not is_import(arguments[0]) and is_refused(arguments[0]):
+                raise _missing()
+        elif event in _STARTS or (event in _CHANGES and any(map(is_outside, _paths(arguments)))):
+            raise _missing()
+
+    setattr(os, "stat", hiding_stat)  # noqa: B010
+    sys.addaudithook(refuse)
+
+
+def is_import(path: Any) -> bool:
+    """For an audit hook: whether it is Python that opens this file, to import a module."""
+    is_importer = sys._getframe(2).f_code.co_filename.startswith(("<frozen importlib", "<frozen zipimport"))
+    return is_importer and str(path).endswith(_CODE)
+
+
+def is_installed_data(path: Path, package: str) -> bool:
+    """Whether a file is a gettext catalog, package metadata, or a part of Python or of another installed package."""
+    if path.suffix == ".mo" or any(part.endswith((".dist-info", ".egg-info")) for part in path.parts):
+        return True
+    if site := next((parent for parent in path.parents if parent.name in _SITES), None):
+        inner = path.relative_to(site)
+        is_library = len(inner.parts) > 1 and inner.parts[0] != package and not path.name.startswith(".")
+        return is_library and f"\n{inner.as_posix()}," in _installed_files(site)
+    return path.is_relative_to(_STANDARD_LIBRARY)
+
+
+class _Stop(BaseException):
+    """Ends the program, at its parser or at what it would change."""
 
 
 @contextmanager
@@ -115,16 +180,29 @@ def _click_commands() -> set[type]:
 def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     """Past its first parser a program may be running a command, so it is stopped before its first effect."""
     if _is_guarded:
-        writes = event == "open" and is_write(arguments)
-        if writes or event in CHANGES or event in STARTS or event.startswith("shutil."):
+        writes = event == "open" and _is_write(arguments)
+        if writes or event in _CHANGES or event in _STARTS or event.startswith("shutil."):
             raise _Stop
 
 
-def is_write(arguments: tuple[Any, ...]) -> bool:
+def _is_write(arguments: tuple[Any, ...]) -> bool:
     """For the arguments of the audit event `open`."""
     return bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)) and arguments[0] != os.devnull
 
 
-def install_guard() -> None:
-    sys.dont_write_bytecode = True
-    sys.addaudithook(_guard)
+@cache
+def _installed_files(site: Path) -> str:
+    return "".join("\n" + record.read_text("utf-8", "replace") for record in site.glob("*.dist-info/RECORD"))
+
+
+def _resolved(path: Any) -> Path:
+    """`Path.resolve` would call `os.stat`."""
+    return Path(os.path.realpath(os.fsdecode(path)))
+
+
+def _paths(arguments: Iterable[Any]) -> list[Any]:
+    return [each for each in arguments if isinstance(each, str | bytes | os.PathLike)]
+
+
+def _missing() -> OSError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))

@@ -12,12 +12,11 @@ from typing import Any
 
 from cmdloom.runtime.errors import describe_exception
 from cmdloom.runtime.specs import to_json
-from cmdloom.tools.importing.capture import capture, install_guard, load
+from cmdloom.tools.importing.capture import capture, install_guard, load, seal
 from cmdloom.tools.importing.from_argparse import read_argparse
 from cmdloom.tools.importing.from_click import read_click
-from cmdloom.tools.importing.machine import Reading
 from cmdloom.tools.importing.program import Program
-from cmdloom.tools.importing.sealing import seal
+from cmdloom.tools.importing.scrubbing import Reading
 from cmdloom.wrapped.original import is_parser
 
 

@@ -31,6 +31,28 @@ from cmdloom.tools.scaffolding.init import build_hook_table, cmdloom_requirement
 
 RECORD_FILE = "imported.json"
 RECORD_VERSION = 1
+_TEMPLATES = Path(PACKAGE_FOLDER, "tools/importing/templates")
+
+
+def import_(
+    ctx: Context, source: str | None, dir: Path | None, name: str | None, check: bool, timeout: float
+) -> object:
+    base = Path(ctx.options.get("project") or "")
+    root, last = _earlier_import(ctx, base / dir if dir else None, source)
+    if last is None and (check or source is None):
+        raise UsageError(Message("import.not_imported"))
+    text = source or (last.source if last else "")
+    original = find_source(text)
+    folder = base / (dir or free_name(original, Path(f"{original.name}-cli")))
+    if root is None and dir is None:
+        root, last = _earlier_import(ctx, folder, source)
+    if root is None:
+        require_empty(folder)
+    ctx.set_status(translator(ctx)("import.reading", name=original.name))
+    description = describe(original, timeout, [*([root] if root else []), base.resolve()], lambda: ctx.terminated)
+    if root and last:
+        return _update(ctx, root, text, description, last, check)
+    return _create(ctx, folder, text, original, description, name)
 
 
 class Record(NamedTuple):
@@ -89,9 +111,7 @@ def _validate(root: Path, files: Mapping[Path, str]) -> None:
         for path, text in files.items():
             replace_file(copy / path.relative_to(root), text.encode())
         if problems := load_engine(copy, plugins=False)[1]:
-            reasons = [
-                f"{problem.path.relative_to(copy)}:{problem.line}: {problem.message}" for problem in problems[:5]
-            ]
+            reasons = [f"{each.path.relative_to(copy)}:{each.line}: {each.message}" for each in problems[:5]]
             raise CommandError(Message("import.invalid", reasons="\n".join(reasons)))
 
 
@@ -99,13 +119,10 @@ def free_name(source: Source, folder: Path) -> str:
     """A name for the new package and its script that installing it takes from no other."""
     candidates = (folder.resolve().name, f"{source.name}-cli", *(f"{source.name}-cmdloom{n or ''}" for n in range(100)))
     scripts = {script.name.lower() for script in metadata.entry_points(group="console_scripts")} | {source.name.lower()}
+    original = source.reference.partition(":")[0].partition(".")[0]
     for name in (re.sub(r"[^a-z0-9]+", "-", each.lower()).strip("-") for each in candidates):
         package = name.replace("-", "_")
-        is_module = (
-            not package.isidentifier()
-            or keyword.iskeyword(package)
-            or package == source.reference.partition(":")[0].partition(".")[0]
-        )
+        is_module = not package.isidentifier() or keyword.iskeyword(package) or package == original
         spec = None if is_module else find_spec(package)
         is_installed = any(metadata.distributions(name=name)) or (spec is not None and spec.origin is not None)
         if not (is_module or is_installed or name in scripts or shutil.which(name)):
@@ -120,30 +137,6 @@ def link_modules(root: Path, modules: Sequence[Path]) -> None:
             (root / module.name).symlink_to(os.path.relpath(module.resolve(), root.resolve()), module.is_dir())
         except (OSError, ValueError):
             shutil.copytree(module, root / module.name) if module.is_dir() else shutil.copy(module, root)
-
-
-_TEMPLATES = Path(PACKAGE_FOLDER, "tools/importing/templates")
-
-
-def import_(
-    ctx: Context, source: str | None, dir: Path | None, name: str | None, check: bool, timeout: float
-) -> object:
-    base = Path(ctx.options.get("project") or "")
-    root, last = _earlier_import(ctx, base / dir if dir else None, source)
-    if last is None and (check or source is None):
-        raise UsageError(Message("import.not_imported"))
-    text = source or (last.source if last else "")
-    original = find_source(text)
-    folder = base / (dir or free_name(original, Path(f"{original.name}-cli")))
-    if root is None and dir is None:
-        root, last = _earlier_import(ctx, folder, source)
-    if root is None:
-        require_empty(folder)
-    ctx.set_status(translator(ctx)("import.reading", name=original.name))
-    description = describe(original, timeout, [*([root] if root else []), base.resolve()], lambda: ctx.terminated)
-    if root and last:
-        return _update(ctx, root, text, description, last, check)
-    return _create(ctx, folder, text, original, description, name)
 
 
 def _earlier_import(ctx: Context, folder: Path | None, source: str | None) -> tuple[Path | None, Record | None]:
@@ -225,10 +218,8 @@ def _findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]
     ]
     lines = [say("import.approximated")] if approximated else []
     for message in dict.fromkeys(each["message"] for each in approximated):
-        lines.append(
-            "  "
-            + say("labelled", label=message, text=_places(each for each in approximated if each["message"] == message))
-        )
+        places = _places(each for each in approximated if each["message"] == message)
+        lines.append("  " + say("labelled", label=message, text=places))
     lines += [say("import.secrets", names=_places(secrets))] if secrets else []
     data = {
         "commands": len(program.commands),

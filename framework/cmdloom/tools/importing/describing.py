@@ -25,8 +25,8 @@ from cmdloom.runtime.model import replace
 from cmdloom.runtime.specs import from_json
 from cmdloom.runtime.types import as_text
 from cmdloom.tools.importing.from_functions import leave_defaults_to_functions
-from cmdloom.tools.importing.machine import Origins, without_machine
 from cmdloom.tools.importing.program import Program
+from cmdloom.tools.importing.scrubbing import Origins, without_machine
 from cmdloom.wrapped.calls import end_process_group
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
@@ -119,8 +119,8 @@ def _marks(folder: Path) -> dict[str, str]:
 @contextmanager
 def _started(source: Source, folder: Path, local: list[Path]) -> Iterator["subprocess.Popen[bytes]"]:
     home, work, _, user, host = _marks(folder)
-    os.makedirs(home)
-    os.makedirs(work)
+    Path(home).mkdir(parents=True)
+    Path(work).mkdir()
     environment, disguise = os.environ | {"LANGUAGE": "C", "COLUMNS": "80"}, None
     if folder.name != "real":
         environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
@@ -128,29 +128,13 @@ def _started(source: Source, folder: Path, local: list[Path]) -> Iterator["subpr
         made_up |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), user)
         disguise = {"host": host, "environment": made_up}
     environment["PYTHONUTF8"] = "1"
-    request = {
-        "source": source.reference,
-        "name": source.name,
-        "folder": str(folder),
-        "cpus": _CPUS[folder.name],
-        "disguise": disguise,
-    }
-    path = [
-        os.path.abspath(entry)
-        for entry in sys.path
-        if Path(entry).resolve() != Path.cwd() or entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    ]
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        _START,
-        json.dumps(request | {"local": list(map(str, local))}),
-        json.dumps(path),
-    ]
+    request = {"source": source.reference, "name": source.name, "folder": str(folder), "local": list(map(str, local))}
+    machine = {"cpus": _CPUS[folder.name], "disguise": disguise}
+    named = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    path = [os.path.abspath(entry) for entry in sys.path if Path(entry).resolve() != Path.cwd() or entry in named]
     with open(folder / "errors", "wb") as errors:
         child = subprocess.Popen(
-            command,
+            [sys.executable, "-P", "-c", _START, json.dumps(request | machine), json.dumps(path)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,

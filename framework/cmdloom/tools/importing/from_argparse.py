@@ -99,16 +99,8 @@ def _read_children(
     for child, (word, *aliases) in words_of.items():
         is_hidden = titles.get(word) == argparse.SUPPRESS
         title = "" if is_hidden else _description(child, titles.get(word), is_template=True)
-        _read(
-            program,
-            f"{name}.{word}".removeprefix("."),
-            child,
-            takes_unknown,
-            None,
-            title,
-            aliases=tuple(aliases),
-            hidden=is_hidden,
-        )
+        path = f"{name}.{word}".removeprefix(".")
+        _read(program, path, child, takes_unknown, title=title, aliases=tuple(aliases), hidden=is_hidden)
 
 
 def _description(parser: Parser, words: str | None, is_template: bool = False) -> str:
@@ -122,6 +114,7 @@ def _description(parser: Parser, words: str | None, is_template: bool = False) -
 class _Parameters:
     def __init__(self, program: Program, owner: str, parser: Parser) -> None:
         self._program, self._owner, self._parser = program, owner, parser
+        self._note = partial(program.note, owner)
         self._names: dict[argparse.Action, str] = {}
         titled = (group for group in parser._action_groups if group.title not in _DEFAULT_TITLES)
         self._sections = {action: group.title for group in titled for action in group._group_actions}
@@ -135,10 +128,8 @@ class _Parameters:
         for same in by_dest.values():
             # Options that take values can share a parameter only if they read them alike.
             kinds = {(type(action), action.nargs, action.type) for action in same if action.nargs != 0}
-            has_odd_switch = (
-                any(action.nargs == 0 and _kind(action) == "_CountAction" for action in same)
-                and len({_kind(action) for action in same}) > 1
-            )
+            classes = {_kind(action) for action in same}
+            has_odd_switch = "_CountAction" in classes and len(classes) > 1
             for part in [[action] for action in same] if len(kinds) > 1 or has_odd_switch else [same]:
                 dest = part[0].dest if part[0].dest != argparse.SUPPRESS else [*part[0].option_strings, "value"][0]
                 name = identifier(dest, (parameter.name for parameter in found))
@@ -174,17 +165,12 @@ class _Parameters:
         parameter = self._with_default(parameter, actions)
         if not main.option_strings:
             return parameter
-        item, flags = (
-            parameter.items or parameter,
-            [flag for action in actions if action.nargs != 0 for flag in action.option_strings],
-        )
+        item = parameter.items or parameter
+        flags = [flag for action in actions if action.nargs != 0 for flag in action.option_strings]
         if main.nargs == argparse.OPTIONAL:
             parameter = self._with_bare(parameter, main.const)
-        plain = [
-            flag
-            for flag, value in switches.items()
-            if parameter.counted or (value is True and parameter.type == "boolean")
-        ]
+        is_boolean = parameter.type == "boolean"
+        plain = [flag for flag, value in switches.items() if parameter.counted or (value is True and is_boolean)]
         values = {flag: self._converted(item, name, value) for flag, value in switches.items() if flag not in plain}
         if lost := [flag for flag, value in values.items() if value is None]:
             self._note(name, "spelling")
@@ -235,11 +221,8 @@ class _Parameters:
             return Parameter(type=type_name, min=allowed[0], max=allowed[-1])
         if allowed is None:
             return Parameter(type=type_name)
-        listed = (
-            choices(sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed)
-            if isinstance(allowed, Iterable)
-            else None
-        )
+        allowed = sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed
+        listed = choices(allowed) if isinstance(allowed, Iterable) else None
         if listed is None or listed.type != type_name:
             self._note(name, "limit")
             return Parameter(type=type_name)
@@ -280,9 +263,6 @@ class _Parameters:
         # Help shows the default by itself.
         words = re.sub(r"\s*[(\[]default:? [^()\[\]]*[)\]]", "", words) if "%(default)" in action.help else words
         return paragraphs(words) if "\n\n" in words else " ".join(words.split())
-
-    def _note(self, name: str, reason: str) -> None:
-        self._program.note(self._owner, name, reason)
 
 
 def _kind(action: argparse.Action) -> str | None:

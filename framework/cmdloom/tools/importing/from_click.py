@@ -34,106 +34,6 @@ _ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S"]
 _LIBRARIES = ("click", "typer", "rich_click")
 
 
-class ClickTypes:
-    def __init__(self, note: Callable[[str, str], None]) -> None:
-        """`note` is given a parameter's name and why it is not exact."""
-        self._note = note
-
-    def of_words(self, name: str, param: Any) -> list[Parameter]:
-        """The type of each word of one value."""
-        count = max(param.nargs, 1)
-        if hasattr(param, "type"):
-            return [self._type(name, kind) for kind in getattr(param.type, "types", None) or [param.type] * count]
-        # Newer versions of Typer keep the annotation instead.
-        annotation, info = param.type_descriptor.annotation, param.type_descriptor.parameter_info
-        annotation = get_args(annotation)[0] if get_origin(annotation) is list else annotation
-        parts = get_args(annotation) if get_origin(annotation) is tuple else [annotation] * count
-        return [self._annotated(name, part, info) for part in parts]
-
-    def _annotated(self, name: str, annotation: Any, info: Any) -> Parameter:
-        modes = {"FileText": "r", "FileTextWrite": "w", "FileBinaryRead": "rb", "FileBinaryWrite": "wb"}
-        if mode := modes.get(getattr(annotation, "__name__", "")):
-            return self._file(name, info.mode or mode, info.encoding)
-        found = None if info.parser else annotated_type(annotation)
-        if found is None or found.type not in ("string", "integer", "number", "boolean", "uuid", "path", "datetime"):
-            self._note(name, "own_type")
-            return Parameter()
-        if found.allowed:
-            return replace(found, ignore_case=not info.case_sensitive and found.type == "string")
-        if found.type == "datetime" and list(info.formats or _ISO_FORMATS) != _ISO_FORMATS:
-            self._note(name, "type")
-            return Parameter()
-        if found.type == "path":
-            return self._path(name, info)
-        return self._number(name, info, found.type) if found.type in ("integer", "number") else found
-
-    def _type(self, name: str, kind: Any) -> Parameter:
-        """One word. A subclass counts as its base if it converts as that does."""
-        owner = next(base for base in type(kind).__mro__ if "convert" in vars(base))
-        if owner.__module__.partition(".")[0] not in _LIBRARIES:
-            self._note(name, "own_type")
-            return Parameter()
-        classes = [base.__name__ for base in type(kind).__mro__]
-        if simple := next(filter(None, map(_SIMPLE.get, classes)), None):
-            return Parameter(type=simple)
-        if number := next(filter(None, map(_NUMBERS.get, classes)), None):
-            return self._number(name, kind, number)
-        if hasattr(kind, "choices"):
-            words = (word_of(choice, is_typer(kind)) for choice in kind.choices)
-            found = choices(words) or choices(map(str, kind.choices)) or Parameter()
-            return replace(
-                found, ignore_case=not kind.case_sensitive and found.type == "string" and bool(found.allowed)
-            )
-        if hasattr(kind, "dir_okay"):
-            return self._path(name, kind)
-        if "File" in classes:
-            return self._file(name, kind.mode, kind.encoding)
-        if "DateTime" in classes and list(kind.formats) == _ISO_FORMATS:
-            return Parameter(type="datetime")
-        self._note(name, "own_type" if "FuncParamType" in classes else "type")
-        return Parameter()
-
-    def _number(self, name: str, kind: Any, type_name: str) -> Parameter:
-        low, high = getattr(kind, "min", None), getattr(kind, "max", None)
-        is_open = getattr(kind, "min_open", False), getattr(kind, "max_open", False)
-        if getattr(kind, "clamp", False) or (type_name == "number" and any(is_open)):
-            self._note(name, "limit")
-        if getattr(kind, "clamp", False):
-            return Parameter(type=type_name)
-        step = int(type_name == "integer")
-        low, high = None if low is None else low + step * is_open[0], None if high is None else high - step * is_open[1]
-        return Parameter(
-            type=type_name,
-            min=low if low is None or isfinite(low) else None,
-            max=high if high is None or isfinite(high) else None,
-        )
-
-    def _path(self, name: str, kind: Any) -> Parameter:
-        only = "file" if not kind.dir_okay else "directory" if not kind.file_okay else None
-        if kind.resolve_path:
-            self._note(name, "type")
-        exists = (only or "any") if kind.exists else None
-        writable = bool(kind.exists and kind.writable)
-        return Parameter(
-            type="path",
-            exists=exists,
-            if_exists=None if exists else only,
-            writable=writable,
-            dash=kind.allow_dash and kind.file_okay,
-        )
-
-    def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
-        return file_of(mode, encoding, partial(self._note, name))
-
-
-def is_typer(value: object) -> bool:
-    return type(value).__module__.startswith("typer")
-
-
-def word_of(choice: Any, by_value: bool) -> Any:
-    return (str(choice.value) if by_value else choice.name) if isinstance(choice, Enum) else choice
-
-
 def read_click(program: Program, command: Any, settings: dict[str, Any]) -> None:
     """`settings` are those that the program passes for its context."""
     if hasattr(command, "registered_commands"):
@@ -147,12 +47,6 @@ def read_click(program: Program, command: Any, settings: dict[str, Any]) -> None
     help_flags = _help_flags(command, context)
     program.manifest = replace(program.manifest, global_options={"help": tuple(help_flags)})
     _Reader(program, help_flags).read("", command, context, ())
-
-
-def _help_flags(command: Any, context: Any) -> list[str]:
-    own = next((param.opts for param in command.params if "--help" in param.opts), None)
-    option = None if own else command.get_help_option(context)
-    return sorted(own or (option.opts if option else ()), key=len)
 
 
 class _Reader:
@@ -215,28 +109,10 @@ class _Reader:
         return passing_on(parameters, mode)
 
 
-def _without_help(parameters: list[Parameter], flags: Sequence[str]) -> list[Parameter]:
-    """A command that is not given these for help gets them like any other word."""
-    free = tuple(flag for flag in flags if not any(flag in own_spellings(option_of(each)) for each in parameters))
-    name = identifier("help", (parameter.name for parameter in parameters))
-    flag = Parameter(name=name, type="boolean", option=True, default=False, flags=free, hidden=True)
-    return [*parameters, flag] if free else parameters
-
-
-def _default_command(group: Any, children: dict[str, tuple[list[str], Any]]) -> str | None:
-    """By the attributes that the usual subclasses of `Group` have."""
-    names = (getattr(group, attribute, None) for attribute in ("default_cmd_name", "default_command"))
-    return next((name for name in names if any(name in words for words, _ in children.values())), None)
-
-
-def _deprecation(owner: Any) -> Text | None:
-    deprecated = getattr(owner, "deprecated", False)
-    return text(deprecated) or (Text(plain="It may be removed.") if deprecated else None)
-
-
 class _Parameters:
     def __init__(self, program: Program, owner: str, context: Any, has_markup: bool) -> None:
         self._program, self._owner, self._context, self._has_markup = program, owner, context, has_markup
+        self._note = partial(program.note, owner)
 
     def read(self, params: Sequence[Any]) -> list[Parameter]:
         by_name: dict[object, list[Any]] = {}
@@ -252,7 +128,7 @@ class _Parameters:
     def _parameter(self, name: str, params: list[Any]) -> Parameter:
         """Several options may set one value, as `--upper` and `--lower` do."""
         main = next((param for param in params if not getattr(param, "is_flag", False)), params[0])
-        parts = ClickTypes(self._note).of_words(name, main)
+        parts = _ClickTypes(self._note).of_words(name, main)
         item = tuple_of(parts, main.metavar) if len(parts) > 1 else parts[0]
         if getattr(main, "is_flag", False) and not main.is_bool_flag:
             item = replace(choices(_flag_value(param) for param in params) or item, allowed=None)
@@ -270,7 +146,7 @@ class _Parameters:
             secret=bool(getattr(main, "hide_input", False)),
             deprecated=_deprecation(main),
             section=text(getattr(main, "rich_help_panel", None)),
-            wrapped=may_exit(main.callback) and bool(main.is_eager if is_typer(main) else not main.expose_value),
+            wrapped=may_exit(main.callback) and bool(main.is_eager if _is_typer(main) else not main.expose_value),
             counted=bool(getattr(main, "count", False)),
             prompt=None if getattr(main, "is_flag", False) else text(getattr(main, "prompt", None)),
         )
@@ -281,11 +157,8 @@ class _Parameters:
 
     def _automatic_variable(self, param: Any) -> str | None:
         prefix = self._context.auto_envvar_prefix
-        return (
-            f"{prefix}_{param.name.upper()}"
-            if prefix and param.name and getattr(param, "allow_from_autoenv", False)
-            else None
-        )
+        is_automatic = prefix and param.name and getattr(param, "allow_from_autoenv", False)
+        return f"{prefix}_{param.name.upper()}" if is_automatic else None
 
     def _with_default(self, parameter: Parameter, params: list[Any]) -> Parameter:
         defaults = [self._default(param) for param in params]
@@ -295,7 +168,7 @@ class _Parameters:
             default = None
         elif default is None and any(param.required for param in params):
             return parameter
-        elif default is None and parameter.items and not is_typer(params[0]):
+        elif default is None and parameter.items and not _is_typer(params[0]):
             default = []
         return self._program.with_default(self._owner, parameter, default)
 
@@ -303,13 +176,8 @@ class _Parameters:
         default = _unless_unset(param.get_default(self._context, call=False))
         if getattr(param, "is_flag", False) and not param.is_bool_flag and isinstance(default, bool):
             return _flag_value(param) if default else None
-        is_off = (
-            default is None
-            and getattr(param, "is_bool_flag", False)
-            and param.default is not None
-            and not param.required
-        )
-        return False if is_off and not param.multiple else default
+        is_single_flag = getattr(param, "is_bool_flag", False) and not (param.required or param.multiple)
+        return False if is_single_flag and default is None and param.default is not None else default
 
     def _with_spellings(self, parameter: Parameter, params: list[Any]) -> Parameter:
         flags: list[str] = []
@@ -335,13 +203,132 @@ class _Parameters:
             return replace(parameter, bare="") if item.type == "string" and not item.allowed else parameter
         return replace(parameter, bare=bare)
 
-    def _note(self, name: str, reason: str) -> None:
-        self._program.note(self._owner, name, reason)
+
+class _ClickTypes:
+    def __init__(self, note: Callable[[str, str], None]) -> None:
+        """`note` is given a parameter's name and why it is not exact."""
+        self._note = note
+
+    def of_words(self, name: str, param: Any) -> list[Parameter]:
+        """The type of each word of one value."""
+        count = max(param.nargs, 1)
+        if hasattr(param, "type"):
+            return [self._type(name, kind) for kind in getattr(param.type, "types", None) or [param.type] * count]
+        # Newer versions of Typer keep the annotation instead.
+        annotation, info = param.type_descriptor.annotation, param.type_descriptor.parameter_info
+        annotation = get_args(annotation)[0] if get_origin(annotation) is list else annotation
+        parts = get_args(annotation) if get_origin(annotation) is tuple else [annotation] * count
+        return [self._annotated(name, part, info) for part in parts]
+
+    def _annotated(self, name: str, annotation: Any, info: Any) -> Parameter:
+        modes = {"FileText": "r", "FileTextWrite": "w", "FileBinaryRead": "rb", "FileBinaryWrite": "wb"}
+        if mode := modes.get(getattr(annotation, "__name__", "")):
+            return self._file(name, info.mode or mode, info.encoding)
+        found = None if info.parser else annotated_type(annotation)
+        if found is None or found.type not in ("string", "integer", "number", "boolean", "uuid", "path", "datetime"):
+            self._note(name, "own_type")
+            return Parameter()
+        if found.allowed:
+            return replace(found, ignore_case=not info.case_sensitive and found.type == "string")
+        if found.type == "datetime" and list(info.formats or _ISO_FORMATS) != _ISO_FORMATS:
+            self._note(name, "type")
+            return Parameter()
+        if found.type == "path":
+            return self._path(name, info)
+        return self._number(name, info, found.type) if found.type in ("integer", "number") else found
+
+    def _type(self, name: str, kind: Any) -> Parameter:
+        """One word. A subclass counts as its base if it converts as that does."""
+        owner = next(base for base in type(kind).__mro__ if "convert" in vars(base))
+        if owner.__module__.partition(".")[0] not in _LIBRARIES:
+            self._note(name, "own_type")
+            return Parameter()
+        classes = [base.__name__ for base in type(kind).__mro__]
+        if simple := next(filter(None, map(_SIMPLE.get, classes)), None):
+            return Parameter(type=simple)
+        if number := next(filter(None, map(_NUMBERS.get, classes)), None):
+            return self._number(name, kind, number)
+        if hasattr(kind, "choices"):
+            words = (_word_of(choice, _is_typer(kind)) for choice in kind.choices)
+            found = choices(words) or choices(map(str, kind.choices)) or Parameter()
+            return replace(
+                found, ignore_case=not kind.case_sensitive and found.type == "string" and bool(found.allowed)
+            )
+        if hasattr(kind, "dir_okay"):
+            return self._path(name, kind)
+        if "File" in classes:
+            return self._file(name, kind.mode, kind.encoding)
+        if "DateTime" in classes and list(kind.formats) == _ISO_FORMATS:
+            return Parameter(type="datetime")
+        self._note(name, "own_type" if "FuncParamType" in classes else "type")
+        return Parameter()
+
+    def _number(self, name: str, kind: Any, type_name: str) -> Parameter:
+        low, high = getattr(kind, "min", None), getattr(kind, "max", None)
+        is_open = getattr(kind, "min_open", False), getattr(kind, "max_open", False)
+        if getattr(kind, "clamp", False) or (type_name == "number" and any(is_open)):
+            self._note(name, "limit")
+        if getattr(kind, "clamp", False):
+            return Parameter(type=type_name)
+        step = int(type_name == "integer")
+        low, high = None if low is None else low + step * is_open[0], None if high is None else high - step * is_open[1]
+        low, high = (limit if limit is None or isfinite(limit) else None for limit in (low, high))
+        return Parameter(type=type_name, min=low, max=high)
+
+    def _path(self, name: str, kind: Any) -> Parameter:
+        only = "file" if not kind.dir_okay else "directory" if not kind.file_okay else None
+        if kind.resolve_path:
+            self._note(name, "type")
+        exists = (only or "any") if kind.exists else None
+        writable = bool(kind.exists and kind.writable)
+        return Parameter(
+            type="path",
+            exists=exists,
+            if_exists=None if exists else only,
+            writable=writable,
+            dash=kind.allow_dash and kind.file_okay,
+        )
+
+    def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
+        return file_of(mode, encoding, partial(self._note, name))
+
+
+def _is_typer(value: object) -> bool:
+    return type(value).__module__.startswith("typer")
+
+
+def _word_of(choice: Any, by_value: bool) -> Any:
+    return (str(choice.value) if by_value else choice.name) if isinstance(choice, Enum) else choice
+
+
+def _help_flags(command: Any, context: Any) -> list[str]:
+    own = next((param.opts for param in command.params if "--help" in param.opts), None)
+    option = None if own else command.get_help_option(context)
+    return sorted(own or (option.opts if option else ()), key=len)
+
+
+def _without_help(parameters: list[Parameter], flags: Sequence[str]) -> list[Parameter]:
+    """A command that is not given these for help gets them like any other word."""
+    free = tuple(flag for flag in flags if not any(flag in own_spellings(option_of(each)) for each in parameters))
+    name = identifier("help", (parameter.name for parameter in parameters))
+    flag = Parameter(name=name, type="boolean", option=True, default=False, flags=free, hidden=True)
+    return [*parameters, flag] if free else parameters
+
+
+def _default_command(group: Any, children: dict[str, tuple[list[str], Any]]) -> str | None:
+    """By the attributes that the usual subclasses of `Group` have."""
+    names = (getattr(group, attribute, None) for attribute in ("default_cmd_name", "default_command"))
+    return next((name for name in names if any(name in words for words, _ in children.values())), None)
+
+
+def _deprecation(owner: Any) -> Text | None:
+    deprecated = getattr(owner, "deprecated", False)
+    return text(deprecated) or (Text(plain="It may be removed.") if deprecated else None)
 
 
 def _flag_value(param: Any) -> Any:
     value = True if param.secondary_opts else _unless_unset(getattr(param, "flag_value", True))
-    return True if value is None else word_of(value, by_value=False)
+    return True if value is None else _word_of(value, by_value=False)
 
 
 def _unless_unset(value: Any) -> Any:

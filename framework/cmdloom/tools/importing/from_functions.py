@@ -16,6 +16,28 @@ from cmdloom.tools.importing.program import Program, choices, list_of, paragraph
 
 _LISTS = (list, abc.Sequence, abc.Iterable, abc.Collection, abc.Iterator, abc.Generator)
 _SCALARS = ("string", "integer", "number", "boolean", "date", "datetime", "decimal", "uuid", "duration")
+_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+
+
+def read_functions(program: Program, module: ModuleType) -> None:
+    """Those in `__all__`, or else the public ones that the module defines."""
+    program.handlers = module.__name__
+    program.add_group("", [], paragraphs(module.__doc__))
+    own = (name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__)
+    for name in getattr(module, "__all__", None) or [name for name in own if not name.startswith("_")]:
+        function: Any = getattr(module, name, None)
+        if inspect.isfunction(inspect.unwrap(function)) and (
+            command := program.child_name("", parameter_name(name).replace("_", "-"))
+        ):
+            _read(program, command, function)
+
+
+def leave_defaults_to_functions(program: Program) -> None:
+    """A parameter whose default is not in the spec would be passed as `None`, in place of the function's own."""
+    for number, command in enumerate(program.commands):
+        (form,) = command.forms
+        kept = tuple(p for p in form.signature or () if (command.name, p.name) not in program.supplied)
+        program.commands[number] = replace(command, forms=(replace(form, signature=kept),))
 
 
 def annotated_type(annotation: Any) -> Parameter | None:
@@ -39,38 +61,11 @@ def annotated_type(annotation: Any) -> Parameter | None:
     if origin is tuple:
         return tuple_of(known, None) if parts and len(known) == len(parts) else None
     if origin in (dict, abc.Mapping):
-        return (
-            Parameter(type="mapping", items=known[1])
-            if len(known) == 2 and known[0].type == "string"
-            else Parameter(type="object")
-        )
+        is_mapping = len(known) == 2 and known[0].type == "string"
+        return Parameter(type="mapping", items=known[1]) if is_mapping else Parameter(type="object")
     if issubclass(origin, PurePath):
         return Parameter(type="path")
     return next((Parameter(type=name) for name in _SCALARS if all_types()[name].python_type is origin), None)
-
-
-_BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-
-
-def read_functions(program: Program, module: ModuleType) -> None:
-    """Those in `__all__`, or else the public ones that the module defines."""
-    program.handlers = module.__name__
-    program.add_group("", [], paragraphs(module.__doc__))
-    own = (name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__)
-    for name in getattr(module, "__all__", None) or [name for name in own if not name.startswith("_")]:
-        function: Any = getattr(module, name, None)
-        if inspect.isfunction(inspect.unwrap(function)) and (
-            command := program.child_name("", parameter_name(name).replace("_", "-"))
-        ):
-            _read(program, command, function)
-
-
-def leave_defaults_to_functions(program: Program) -> None:
-    """A parameter whose default is not in the spec would be passed as `None`, in place of the function's own."""
-    for number, command in enumerate(program.commands):
-        (form,) = command.forms
-        kept = tuple(p for p in form.signature or () if (command.name, p.name) not in program.supplied)
-        program.commands[number] = replace(command, forms=(replace(form, signature=kept),))
 
 
 def _read(program: Program, name: str, function: Any) -> None:
@@ -99,14 +94,9 @@ def _read(program: Program, name: str, function: Any) -> None:
 def _parameter(program: Program, owner: str, slot: inspect.Parameter, annotation: Any) -> Parameter | None:
     """None if a spec can't hold its default: the function then keeps that default for itself."""
     name, has_default = parameter_name(slot.name), slot.default is not slot.empty
-    is_untyped = annotation is slot.empty or annotation is Any
-    parameter = annotated_type(
-        type(slot.default)
-        if is_untyped and has_default and slot.default is not None
-        else str
-        if is_untyped
-        else annotation
-    )
+    if annotation is slot.empty or annotation is Any:
+        annotation = type(slot.default) if has_default and slot.default is not None else str
+    parameter = annotated_type(annotation)
     if parameter is None:
         program.note(owner, name, "type")
         if has_default:

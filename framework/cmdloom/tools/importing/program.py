@@ -18,26 +18,6 @@ _LIST_ITEM = re.compile(r"\s|[-*•$>] |\d+[.)] ")
 _RICH_TAG = re.compile(
     r"(?<!\\)\[/?(?:(?:bold|b|italic|i|dim|underline|u|red|green|blue|yellow|magenta|cyan|white|link[^\]]*) ?)*\]"
 )
-
-
-def paragraphs(text: object, keeps_lines: bool = False, has_markup: bool = False) -> str:
-    """Lines are joined, so that help can wrap them, except in lists, indented blocks and after click's `\\b`."""
-    if not isinstance(text, str):
-        return ""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", inspect.cleandoc(text.partition("\f")[0]))
-    if has_markup:
-        text = _RICH_TAG.sub(lambda tag: "" if tag[0] != "[]" else "[]", text).replace("\\[", "[")
-    parts = (part.rstrip() for part in re.split(r"\n[ \t]*\n", text))
-    return "\n\n".join(_paragraph(part, keeps_lines) for part in parts if part.strip("\b \n")).strip()
-
-
-def _paragraph(text: str, keeps_lines: bool) -> str:
-    lines = [line.rstrip() for line in text.replace("\b", "").split("\n") if line.strip("\b ")]
-    if keeps_lines or "\b" in text or any(map(_LIST_ITEM.match, lines)):
-        return "\n".join(lines)
-    return " ".join(" ".join(lines).split())
-
-
 REASONS = (
     *("callback", "own_type"),  # These two still run in the original.
     *("default", "machine", "type", "limit", "words", "spelling", "exclusive", "name", "arguments", "unsupported"),
@@ -88,7 +68,7 @@ class Program:
         if not name:
             name = self.main_name
             self.manifest = replace(self.manifest, main=name)
-        title, description = title_and_description(about, title)
+        title, description = _title_and_description(about, title)
         tool = tool_name(name)
         is_tool = len(tool) <= MAX_TOOL_NAME and all(
             tool_name(other.name) != tool for other in self.commands if "__" in tool
@@ -171,6 +151,24 @@ class Program:
         return replace(parameter, secret=True, default=None, optional=not parameter.required)
 
 
+def paragraphs(text: object, keeps_lines: bool = False, has_markup: bool = False) -> str:
+    """Lines are joined, so that help can wrap them, except in lists, indented blocks and after click's `\\b`."""
+    if not isinstance(text, str):
+        return ""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", inspect.cleandoc(text.partition("\f")[0]))
+    if has_markup:
+        text = _RICH_TAG.sub(lambda tag: "" if tag[0] != "[]" else "[]", text).replace("\\[", "[")
+    parts = (part.rstrip() for part in re.split(r"\n[ \t]*\n", text))
+    return "\n\n".join(_paragraph(part, keeps_lines) for part in parts if part.strip("\b \n")).strip()
+
+
+def _paragraph(text: str, keeps_lines: bool) -> str:
+    lines = [line.rstrip() for line in text.replace("\b", "").split("\n") if line.strip("\b ")]
+    if keeps_lines or "\b" in text or any(map(_LIST_ITEM.match, lines)):
+        return "\n".join(lines)
+    return " ".join(" ".join(lines).split())
+
+
 def spelled(parameter: Parameter, flags: Sequence[str]) -> Parameter:
     """With `flags` only where its name and `short` can't give these spellings."""
     name = parameter.name.replace("_", "-")
@@ -178,18 +176,10 @@ def spelled(parameter: Parameter, flags: Sequence[str]) -> Parameter:
     is_natural = sorted(flags) == sorted([f"--{name}", *(f"-{short}" for short in shorts[:1])])
     has_no_form = parameter.switches == {f"--no-{name}": False}
     # A boolean that is spelled by its name gets a `--no-` form, and that is passed on unless false is the default.
-    is_exact = (
-        not type_of(parameter).is_boolean
-        or (parameter.default is False and not has_no_form)
-        or (has_no_form and parameter.default is not False)
-    )
+    is_exact = not type_of(parameter).is_boolean or (parameter.default is False) != has_no_form
     if is_natural and (is_exact or has_no_form):
-        return replace(
-            parameter,
-            flags=None,
-            short=next(iter(shorts), None),
-            switches={} if has_no_form and is_exact else parameter.switches,
-        )
+        switches = {} if has_no_form and is_exact else parameter.switches
+        return replace(parameter, flags=None, short=next(iter(shorts), None), switches=switches)
     return replace(parameter, flags=tuple(sorted(flags, key=lambda flag: len(flag) < 3)), short=None)
 
 
@@ -237,11 +227,8 @@ def passing_on(parameters: list[Parameter], mode: str | None) -> list[Parameter]
 
 
 def variables(names: str | Iterable[str] | None) -> str | tuple[str, ...] | None:
-    valid = tuple(
-        name
-        for name in ([names] if isinstance(names, str) else names or ())
-        if re.fullmatch(VARIABLE.pattern or "", name)
-    )
+    given = [names] if isinstance(names, str) else names or ()
+    valid = tuple(name for name in given if re.fullmatch(VARIABLE.pattern or "", name))
     return valid[0] if len(valid) == 1 else valid or None
 
 
@@ -257,7 +244,7 @@ def text(words: object) -> Text | None:
     return Text(plain=words.strip()) if isinstance(words, str) and words.strip() else None
 
 
-def title_and_description(about: str, title: str) -> tuple[str, str]:
+def _title_and_description(about: str, title: str) -> tuple[str, str]:
     """The title is the first sentence, unless there is a short one. The description does not repeat it."""
     about, title = about.strip(), " ".join(title.split())
     first = re.match(r"(?s).*?(?:(?<!e\.g)(?<!i\.e)[.。](?=\s+[^a-z]|$)|\n|$)", about)
@@ -270,11 +257,8 @@ def title_and_description(about: str, title: str) -> tuple[str, str]:
 def _plain(value: Any, parameter: Parameter) -> Any:
     """A default as the parameter's type reads it."""
     if isinstance(value, Enum):
-        value = (
-            value.name
-            if value.name in (parameter.allowed or ()) and value.value not in (parameter.allowed or ())
-            else value.value
-        )
+        allowed = parameter.allowed or ()
+        value = value.name if value.name in allowed and value.value not in allowed else value.value
     if isinstance(value, list | tuple | set | frozenset) and (parameter.items or parameter.fields):
         items = sorted(value) if isinstance(value, set | frozenset) else value
         parts = parameter.fields or [parameter.items or parameter] * len(items)

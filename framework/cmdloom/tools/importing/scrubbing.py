@@ -17,8 +17,8 @@ from typing import Any
 
 from cmdloom.runtime.model import Frozen, Parameter, Text, fields_of, replace, variables_of
 from cmdloom.runtime.types import as_text, json_value
+from cmdloom.tools.importing.capture import is_import, is_installed_data
 from cmdloom.tools.importing.program import Program
-from cmdloom.tools.importing.sealing import is_import, is_installed_data
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _PHRASE_END = re.compile(r"%(?:\(\w+\))?\w|\{[^{}]*\}|[\n:()\[\]]|\.\s")
@@ -26,6 +26,63 @@ _TRUE = {"true", "yes", "on", "1"}
 _LONGEST_PHRASE = 40
 _MOST_BYTES = 2**24
 _PURE = {each.__name__: each for each in (float, int, len, list, max, min, round, sorted, str, sum, tuple)}
+
+
+class Origins:
+    """A word is the code's own if the code has it, unless it was also read and no phrase of the code explains it."""
+
+    def __init__(self, literals: Iterable[str], read: Iterable[str]) -> None:
+        self._read = set(read)
+        self._phrases = {tuple(_words(part)) for literal in literals for part in (literal, *_PHRASE_END.split(literal))}
+        self._known = {word for phrase in self._phrases for word in phrase}
+        self._signs = {part for literal in literals for part in literal.split() if not _WORD.search(part)}
+
+    def has_name(self, name: str) -> bool:
+        """Names are often computed, so one is foreign only if it was also seen to be read."""
+        return all(word in self._known or word not in self._read for word in _words(name))
+
+    def has_value(self, value: Any) -> bool:
+        if value is None or isinstance(value, bool):
+            return not (value and self._read & _TRUE)
+        if isinstance(value, list | tuple | dict):
+            return all(map(self.has_value, value.items() if isinstance(value, dict) else value))
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        if words := _words(text):
+            return all(word in self._known and word not in self._read for word in words)
+        return self.own_text(text) == text
+
+    def own_text(self, text: str) -> str:
+        """With `...` for each part between spaces that is not the code's own."""
+        parts = re.split(r"(\s+)", text)
+        words = [(number, word) for number, part in enumerate(parts) for word in _words(part)]
+        explained: set[int] = set()
+        for start in range(len(words)):
+            phrase = tuple(word for _, word in words[start : start + _LONGEST_PHRASE])
+            sizes = range(min(2, len(words)), len(phrase) + 1)
+            explained.update(range(start, start + max((n for n in sizes if phrase[:n] in self._phrases), default=0)))
+        for at, (number, word) in enumerate(words):
+            if word not in self._known or (word in self._read and at not in explained):
+                parts[number] = "..."
+        return "".join(p if len(p.strip()) < 2 or _WORD.search(p) or p in self._signs else "..." for p in parts)
+
+
+def without_machine(
+    first: Program, second: Program, real: Program, marks: Sequence[Mapping[str, str]], origins: Origins | None = None
+) -> Program:
+    """`first` and `second` were described on the made-up machines whose facts are in `marks`.
+
+    With `origins` they were not sealed, so each of their words has to be found in the code.
+    """
+    cleaner = _Cleaner(first, marks, origins)
+    others = [{getattr(each, "name", ""): each for each in (*side.groups, *side.commands)} for side in (second, real)]
+    groups, commands = cleaner.with_own_names(first.groups), cleaner.with_own_names(first.commands)
+    if others[1].keys() - {each.name for each in (*groups, *commands)}:
+        first.note("", "", "machine")
+    first.manifest = cleaner.clean("", first.manifest, second.manifest, real.manifest)
+    first.groups = [cleaner.clean(g.name, g, *(side.get(g.name) for side in others)) for g in groups]
+    first.commands = [cleaner.clean(c.name, c, *(side.get(c.name) for side in others)) for c in commands]
+    first.approximated = cleaner.with_own_names(first.approximated)
+    return first
 
 
 class Reading:
@@ -65,44 +122,6 @@ class Reading:
     def _note_path(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and not isinstance(arguments[0], int) and not is_import(arguments[0]):
             self._paths.add(os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0])
-
-
-class Origins:
-    """A word is the code's own if the code has it, unless it was also read and no phrase of the code explains it."""
-
-    def __init__(self, literals: Iterable[str], read: Iterable[str]) -> None:
-        self._read = set(read)
-        self._phrases = {tuple(_words(part)) for literal in literals for part in (literal, *_PHRASE_END.split(literal))}
-        self._known = {word for phrase in self._phrases for word in phrase}
-        self._signs = {part for literal in literals for part in literal.split() if not _WORD.search(part)}
-
-    def has_name(self, name: str) -> bool:
-        """Names are often computed, so one is foreign only if it was also seen to be read."""
-        return all(word in self._known or word not in self._read for word in _words(name))
-
-    def has_value(self, value: Any) -> bool:
-        if value is None or isinstance(value, bool):
-            return not (value and self._read & _TRUE)
-        if isinstance(value, list | tuple | dict):
-            return all(map(self.has_value, value.items() if isinstance(value, dict) else value))
-        text = f"{value:g}" if isinstance(value, float) else str(value)
-        if words := _words(text):
-            return all(word in self._known and word not in self._read for word in words)
-        return self.own_text(text) == text
-
-    def own_text(self, text: str) -> str:
-        """With `...` for each part between spaces that is not the code's own."""
-        parts = re.split(r"(\s+)", text)
-        words = [(number, word) for number, part in enumerate(parts) for word in _words(part)]
-        explained: set[int] = set()
-        for start in range(len(words)):
-            phrase = tuple(word for _, word in words[start : start + _LONGEST_PHRASE])
-            sizes = range(min(2, len(words)), len(phrase) + 1)
-            explained.update(range(start, start + max((n for n in sizes if phrase[:n] in self._phrases), default=0)))
-        for at, (number, word) in enumerate(words):
-            if word not in self._known or (word in self._read and at not in explained):
-                parts[number] = "..."
-        return "".join(p if len(p.strip()) < 2 or _WORD.search(p) or p in self._signs else "..." for p in parts)
 
 
 def _words(text: str) -> list[str]:
@@ -148,25 +167,6 @@ def _constants(value: Any) -> Iterator[str]:
         yield from (f"{a} {b}" for a, b in pairwise(value) if isinstance(a, str | int) and isinstance(b, str | int))
     else:
         yield f"{value:g} {value}" if isinstance(value, float) else str(value)
-
-
-def without_machine(
-    first: Program, second: Program, real: Program, marks: Sequence[Mapping[str, str]], origins: Origins | None = None
-) -> Program:
-    """`first` and `second` were described on the made-up machines whose facts are in `marks`.
-
-    With `origins` they were not sealed, so each of their words has to be found in the code.
-    """
-    cleaner = _Cleaner(first, marks, origins)
-    others = [{getattr(each, "name", ""): each for each in (*side.groups, *side.commands)} for side in (second, real)]
-    groups, commands = cleaner.with_own_names(first.groups), cleaner.with_own_names(first.commands)
-    if others[1].keys() - {each.name for each in (*groups, *commands)}:
-        first.note("", "", "machine")
-    first.manifest = cleaner.clean("", first.manifest, second.manifest, real.manifest)
-    first.groups = [cleaner.clean(g.name, g, *(side.get(g.name) for side in others)) for g in groups]
-    first.commands = [cleaner.clean(c.name, c, *(side.get(c.name) for side in others)) for c in commands]
-    first.approximated = cleaner.with_own_names(first.approximated)
-    return first
 
 
 def _facts() -> dict[str, str]:
