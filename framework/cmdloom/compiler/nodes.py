@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import yaml
 
+from cmdloom.runtime.characters import ascii_twin
 from cmdloom.runtime.messages import Message, did_you_mean, quoted
 from cmdloom.runtime.model import Place
 from cmdloom.runtime.source import ProblemCollector, UnreadableSpec, lines_of, place_after
@@ -15,7 +16,6 @@ from cmdloom.runtime.specs import MAX_SPEC_MB
 from cmdloom.runtime.types import MAX_DEPTH
 
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
-_LOOKALIKES = {"–": "-", "—": "-", "−": "-", "、": ","}
 MAX_NODES = 2_000_000
 _NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
 _SPACES = " \t\u3000"
@@ -318,7 +318,7 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
 def lookalike(key: str) -> Message | None:
     """A hint about a character in `key` that only looks like ASCII, as from an input method."""
     for character in key:
-        meant = _LOOKALIKES.get(character) or normalize("NFKC", character)
+        meant = normalize("NFKC", character) if character.isalnum() else ascii_twin(character)
         if meant != character and len(meant) == 1 and meant.isascii():
             return Message("hint.lookalike", found=f"U+{ord(character):04X}", meant=quoted(meant))
     return None

@@ -20,6 +20,7 @@ from cmdloom.runtime.types import (
     ValueType,
     Visit,
     Words,
+    ascii_spelling,
     convert,
     echo,
     is_sequence,
@@ -83,7 +84,8 @@ class ListType(ValueType):
             return Words([text])
         if self.width(parameter) > 1:
             return Words(text.replace(",", " ").split())
-        separators = ",，、､﹐" + os.pathsep * type_of(parameter.items or self.default_items).is_path
+        commas = "".join(char for char in {",", *text} if ascii_spelling(char) == ",")
+        separators = commas + os.pathsep * type_of(parameter.items or self.default_items).is_path
         return Words(item.strip() for item in re.split(f"[{separators}]", text) if item.strip())
 
     def label(self, parameter: Parameter) -> Message:
