@@ -12,7 +12,7 @@ from applications import write_cmdloom
 
 import cmdloom
 
-TARGET, CALLS, ROUNDS = 4, 1000, 21
+TARGET, CALLS, ROUNDS = 3, 1000, 21
 
 
 @click.command()

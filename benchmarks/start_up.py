@@ -69,33 +69,37 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     yield Case("lazy click, 1,000 commands", write_lazy_click(folder / "lazy", 1000), call)
     own = {size: write_cmdloom(folder / f"cmdloom{size}", size) for size in (10, 1000, 10_000)}
     for size, script in own.items():
-        yield Case(f"run, {size:,} commands", script, call, target=1.4 if size > 1000 else 1.05)
-    yield Case("help in Japanese, 1,000", own[1000], ["task7", "--lang", "ja", "--help"], "作業 7", 1.35)
+        yield Case(f"run, {size:,} commands", script, call, target=0.9 if size > 1000 else 0.75)
+    yield Case("help in Japanese, 1,000", own[1000], ["task7", "--lang", "ja", "--help"], "作業 7", 0.45)
+    unseen = write_cmdloom(folder / "unseen", 1000)
+    yield Case(
+        "help not seen before, 1,000", unseen, ["task7", "--help"], "Task 7", 1.35, before=_forgetting(unseen.parent)
+    )
     for label, line, word in (
         ("a name", "task70", "task707"),
         ("an option", "task7 --c", "--count"),
         ("all", "", "task999"),
     ):
         env = {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": f"app {line}"}
-        yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 1.05 if line else 1.25, env)
-    yield Case("top-level help, 10,000", own[10_000], ["--help"], "task9999", 5, every=3)
-    yield Case("mistyped command, 10,000", own[10_000], ["tsak7707"], '"task7707"', 2.5, exit_code=2)
+        yield Case(f"Tab for {label}, 1,000", own[1000], [], word, 0.65 if line else 1.0, env)
+    yield Case("top-level help, 10,000", own[10_000], ["--help"], "task9999", 0.8)
+    yield Case("mistyped command, 10,000", own[10_000], ["tsak7707"], '"task7707"', 1.5, exit_code=2)
     slow = write_cmdloom(folder / "slow", 10)
     handlers = slow.with_name("suite0.py")
     handlers.write_text("import time\ntime.sleep(1)\n" + handlers.read_text())
     yield Case("usage error, slow handlers", slow, ["task7", "box", "--cuont"], "--count", 1.2, exit_code=2)
     original, imported = write_imported(folder / "imported", python)
-    yield Case("imported program's help", imported, ["task7", "--help"], "--count", 1.2)
+    yield Case("imported program's help", imported, ["task7", "--help"], "--count", 0.45)
     yield Case("its original's run", original, call)
     yield Case("its wrapped run", imported, call)
-    for size, target, every in ((1000, 25, 3), (10_000, None, 10)):
+    for size, target, every in ((1000, 17, 3), (10_000, None, 10)):
         cold = write_cmdloom(folder / f"cold{size}", size)
         yield Case(
             f"no cache, {size:,}", cold, call, target=target, before=_emptying(cold.parent / "cache"), every=every
         )
     compiled = write_cmdloom(folder / "compiled", 1000)
     subprocess.run([python, "-m", "cmdloom", "-C", compiled.parent, "compile"], check=True, capture_output=True)
-    yield Case("compiled, no cache, 1,000", compiled, call, target=1.3, env={"CMDLOOM_CACHE_DIR": f"{os.devnull}/none"})
+    yield Case("compiled, no cache, 1,000", compiled, call, target=0.8, env={"CMDLOOM_CACHE_DIR": f"{os.devnull}/none"})
     edited = write_cmdloom(folder / "edited", 1000)
     yield Case("one suite edited, 1,000", edited, call, target=5, before=_editing(edited.parent))
     for name, write in (("click", write_click), ("Cyclopts", write_cyclopts), ("Typer", write_typer)) if peers else ():
@@ -105,6 +109,10 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
 
 def _emptying(cache: Path) -> Callable[[], None]:
     return lambda: shutil.rmtree(cache, ignore_errors=True)
+
+
+def _forgetting(project: Path) -> Callable[[], object]:
+    return lambda: [page.unlink() for page in project.glob("cache/*.page")]
 
 
 def _editing(project: Path) -> Callable[[], object]:
@@ -135,7 +143,7 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
     yield "added by wrapping", (after - before) / min(base.seconds), 0.8
     small, large = (min(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
     yield "no cache, 10,000 against 1,000", large / small, 12
-    yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 1.3
+    yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 0.99
 
 
 def main() -> int:

@@ -13,7 +13,7 @@ import pytest
 import cmdloom
 from cmdloom import agents, memory, testing
 from cmdloom.compiler import schema
-from cmdloom.runtime.plugins import PluginProblem
+from cmdloom.runtime.application import PluginProblem
 from support import REPOSITORY
 
 MODULES = (cmdloom, agents, memory, testing)

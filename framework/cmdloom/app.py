@@ -5,19 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from cmdloom.loading import load_engine, register_suite
+from cmdloom.loading import load_engine, new_engine, register_suite
 from cmdloom.plan import StrPath
-from cmdloom.runtime.calls import Caller, default_caller
+from cmdloom.runtime.application import PluginProblem
+from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.catalogs import Languages
-from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.matching import Arguments
 from cmdloom.runtime.model import Command, Manifest, Suite
 from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.plugins import PluginProblem
 from cmdloom.runtime.preparing import Request
 from cmdloom.runtime.registry import Commands
 from cmdloom.runtime.run import Run, confirm_with
-from cmdloom.runtime.specs import configure_languages
 
 if TYPE_CHECKING:
     import click
@@ -36,9 +34,7 @@ class App:
     """A set of commands. `App()` is an empty one; `App.load` reads a project."""
 
     def __init__(self) -> None:
-        manifest, languages = Manifest(name="app"), Languages()
-        configure_languages(languages, manifest)
-        self._engine = Engine(manifest, languages, ProjectModules(os.getcwd()))
+        self._engine = new_engine(Manifest(name="app"), Languages(), ProjectModules(os.getcwd()))
 
     @classmethod
     def load(cls, path: StrPath, *, plugins: bool = True) -> Self:
@@ -99,9 +95,7 @@ class App:
 
     def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a line such as `/roll 20`."""
-        if keywords:
-            return self._execute(line, **keywords)
-        return Run(self._engine.execute(line, default_caller(self._engine.languages)))
+        return self._execute(line, **keywords)
 
     def close(self) -> None:
         """Cancel the runs that allow it, and wait for every handler."""

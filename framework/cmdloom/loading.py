@@ -1,45 +1,77 @@
-"""Private: making an engine from a project's files, and adding suites to it."""
+"""Private: making an engine from a project's plan. What the plan lacks, the compiler is imported for."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from cmdloom.plan import LOCALES_FOLDER, OWN_PROJECT, SPECS_FOLDER, TEMPLATES_FOLDER, StrPath, on_disk
-from cmdloom.runtime.application import Delegates
-from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs
+from cmdloom.plan import (
+    LOCALES_FOLDER,
+    OWN_PROJECT,
+    SPECS_FOLDER,
+    TEMPLATES_FOLDER,
+    Plan,
+    Sources,
+    StrPath,
+    digest,
+    digest_of,
+    installed_stamp,
+    on_disk,
+    read_file,
+)
+from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs, Languages
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
-from cmdloom.runtime.messages import Message, did_you_mean, quoted
-from cmdloom.runtime.model import Command, Form, Manifest, Suite, place_of
+from cmdloom.runtime.messages import Message, did_you_mean, os_reason, quoted
+from cmdloom.runtime.model import Command, Form, Manifest, Suite, place_of, replace
 from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.registry import BUILTIN, REGISTERED, LoadedSuite
-from cmdloom.runtime.specs import SuiteFile, project_settings, suite_files
+from cmdloom.runtime.specs import (
+    BUILTIN,
+    REGISTERED,
+    LoadedSuite,
+    Project,
+    from_json,
+    read_bytes,
+    stamp_for_suites,
+    to_json,
+)
 
 if TYPE_CHECKING:
-    from cmdloom.runtime.binding import Binder, Binding, Functions
+    from cmdloom.runtime.binding import Binding, Functions
 
 
 def load_engine(
     folder: StrPath,
     plugins: bool = True,
     bind_plugins: bool = False,
-    delegates: Delegates | None = None,
     owns_process: bool = False,
+    plan: Plan | None = None,
 ) -> tuple[Engine, list[Problem]]:
-    """Validate every suite, and import nothing. With problems, the engine can only report them."""
+    """Validate every suite, and import no handler. With problems, the engine can only report them."""
     root = on_disk(folder)
-    manifest, languages, problems = project_settings(root)
-    files, more = suite_files(root, languages.catalogs, manifest)
-    modules, binder = ProjectModules(root, owns_process), _binder(root)
-    engine = Engine(manifest, languages, modules, delegates)
-    suites = [LoadedSuite(file, modules, binder) for file in files]
-    every = [*_builtins(manifest, languages.additions), *suites]
-    problems = engine.registry.add(every, [*problems, *more], anyway=True, slot="own", root=root)
+    sources, plan, languages = Sources(root), plan or Plan(root), Languages(os.path.join(root, LOCALES_FOLDER))
+    plan.is_deferring = True
+    manifest, problems = _manifest(sources, plan, languages.catalogs)
+    engine = new_engine(manifest, languages, ProjectModules(root, owns_process))
+    engine.source_stamps[root] = sources.stamp
+    project = _project(sources.data, sources.digests, plan, manifest, languages.catalogs, engine.modules, [root])
+    builtins, builtins_stamp = _builtins(manifest, languages.additions)
+    suites = [*builtins, *(LoadedSuite(project, name) for name in sources.suites)]
+    stamp = sources.stamp and digest_of(sources.stamp, builtins_stamp)
+    problems = engine.registry.add(suites, [*problems, *_folder_problems(sources)], True, plan, stamp)
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
-        engine.plugins.load(manifest, bind_plugins, partial(_binder, root))
+        _load_plugins(engine, plan, bind_plugins)
+    plan.save()
     return engine, problems
+
+
+def new_engine(manifest: Manifest, languages: Languages, modules: ProjectModules) -> Engine:
+    """One without suites."""
+    catalogs = languages.catalogs
+    languages.default = catalogs.default = catalogs.source = manifest.language
+    catalogs.fallbacks = (manifest.fallback_language,) if manifest.fallback_language else ()
+    return Engine(manifest, languages, modules, partial(_link, manifest), _read_settings)
 
 
 def reload_engine(old: Engine, language: str | None) -> Engine:
@@ -60,25 +92,6 @@ def reload_engine(old: Engine, language: str | None) -> Engine:
     return fresh
 
 
-def _builtins(manifest: Manifest, additions: Catalogs) -> list[LoadedSuite]:
-    """Each built-in is the executable's own suite of the same name."""
-    if not manifest.builtins:
-        return []
-    catalogs, modules = BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT)
-    paths = (os.path.join(OWN_PROJECT, SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins)
-    files = (SuiteFile(path, catalogs, Manifest(), root=OWN_PROJECT) for path in paths)
-    return [LoadedSuite(file, modules, _binder(), origin=BUILTIN) for file in files]
-
-
-def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
-    manifest, index = engine.manifest, engine.index
-    field, name = ("main", manifest.main) if manifest.main else ("default", manifest.default)
-    if not name or index.resolve(name) or index.may_lack_names(problems):
-        return []
-    what = Message("rule.unknown_main" if manifest.main else "rule.unknown_default", name=quoted(name))
-    return [problem_at(manifest.path, place_of(manifest, field), what, did_you_mean(name, index))]
-
-
 def register_suite(
     engine: Engine, file: StrPath, handlers: object, locales: StrPath | None, templates: StrPath | None
 ) -> Suite:
@@ -91,15 +104,130 @@ def register_suite(
     catalogs = _catalogs_for(engine, _located(locales, engine) if locales else os.path.join(home, LOCALES_FOLDER))
     own_templates = _located(templates, engine) if templates else os.path.join(home, TEMPLATES_FOLDER)
     binder = partial(_bind_special, [os.path.join(engine.modules.folder, TEMPLATES_FOLDER), own_templates])
-    loaded = LoadedSuite(SuiteFile(path, catalogs, engine.manifest), modules, binder, handlers, REGISTERED)
+    project = _project(
+        *_snapshot(str(path.parent), [path.name]), Plan(str(path.parent)), engine.manifest, catalogs, modules
+    )
+    loaded = LoadedSuite(replace(project, binder=binder, handlers=handlers, origin=REGISTERED), path.name)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
     return loaded.suite
 
 
-def _binder(*projects: str) -> "Binder":
-    """Templates are looked for in the projects in this order."""
-    return partial(_bind_special, [os.path.join(project, TEMPLATES_FOLDER) for project in projects])
+def _manifest(sources: Sources, plan: Plan, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
+    if (name := sources.manifest) is None:
+        return Manifest(), []
+    path, slot, stamp, data = os.path.join(sources.root, name), ("app", name), sources.digests[name], sources.data[name]
+    if stamp and (saved := plan.get(slot, stamp)):
+        return replace(from_json(saved, catalogs), _file=path), []
+    from cmdloom.compiler.reader import read_manifest
+
+    manifest, problems = read_manifest(path, read_bytes(path) if data is None else data, catalogs)
+    if stamp and not problems:
+        plan.put(slot, stamp, to_json(manifest))
+    return manifest, problems
+
+
+def _project(
+    data: Mapping[str, bytes | None],
+    digests: Mapping[str, str],
+    plan: Plan,
+    manifest: Manifest,
+    catalogs: Catalogs,
+    modules: ProjectModules,
+    with_templates: Sequence[str] = (),
+) -> Project:
+    """Templates are looked for in the projects `with_templates`, in that order."""
+
+    def compile_suite(path: str, content: bytes | Message) -> tuple[Suite, list[Problem]]:
+        from cmdloom.compiler.reader import read_suite
+
+        return read_suite(path, content, catalogs, manifest)
+
+    return Project(
+        plan=plan,
+        data=data,
+        digests=digests,
+        stamp=stamp_for_suites(manifest),
+        compile=compile_suite,
+        catalogs=catalogs,
+        modules=modules,
+        binder=partial(_bind_special, [os.path.join(root, TEMPLATES_FOLDER) for root in with_templates]),
+    )
+
+
+def _snapshot(folder: str, names: Sequence[str]) -> tuple[dict[str, bytes | None], dict[str, str]]:
+    data = {name: read_file(os.path.join(folder, name)) for name in names}
+    return data, {name: "" if content is None else digest(content) for name, content in data.items()}
+
+
+def _folder_problems(sources: Sources) -> list[Problem]:
+    return [
+        problem_at(error.filename, (1, 1), Message("file.folder_unreadable", reason=os_reason(error)))
+        for error in sources.errors
+    ]
+
+
+def _builtins(manifest: Manifest, additions: Catalogs) -> tuple[list[LoadedSuite], str]:
+    """Each builtin is the executable's own suite of the same name. Also gives a stamp of their content."""
+    if not manifest.builtins:
+        return [], ""
+    data, digests = _snapshot(OWN_PROJECT, [os.path.join(SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins])
+    catalogs, modules = BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT)
+    project = replace(_project(data, digests, Plan(OWN_PROJECT), Manifest(), catalogs, modules), origin=BUILTIN)
+    return [LoadedSuite(project, name) for name in data], digest_of(*digests.values())
+
+
+def _load_plugins(engine: Engine, host_plan: Plan, bind: bool) -> None:
+    """Add each plugin whole or not at all. In a name conflict the earlier one wins."""
+    from cmdloom.plugins import entry_points, plugin_folder
+
+    host, names = engine.manifest, entry_points(engine.manifest.plugins or "", host_plan)
+    engine.plugin_packages = [package.partition(".")[0] for package in names]
+    engine.installed_stamp = installed_stamp(engine.plugin_packages)
+    for package, name in names.items():
+        if isinstance(root := plugin_folder(package), Message):
+            engine.plugins.add(name, [], root)
+            continue
+        sources, plan, catalogs = (
+            Sources(root),
+            Plan(root),
+            engine.languages.catalogs_of(os.path.join(root, LOCALES_FOLDER)),
+        )
+        plan.is_deferring = True
+        manifest = replace(_manifest(sources, plan, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
+        catalogs.source, engine.source_stamps[root] = manifest.language, sources.stamp
+        folders = [engine.modules.folder, root]
+        project = _project(sources.data, sources.digests, plan, manifest, catalogs, ProjectModules(root), folders)
+        suites = [LoadedSuite(replace(project, origin=name), each) for each in sources.suites]
+        problems = _folder_problems(sources)
+        if bind and not (problems or any(loaded.validate() for loaded in suites)):
+            problems = [problem for loaded in suites for problem in loaded.bind()]
+        problems = engine.registry.add(suites, problems, False, plan, sources.stamp and sources.stamp + project.stamp)
+        engine.plugins.add(name, suites, problems)
+        if not problems:
+            engine.languages.offer_languages_of(catalogs)
+        plan.save()
+
+
+def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
+    manifest, index = engine.manifest, engine.index
+    field, name = ("main", manifest.main) if manifest.main else ("default", manifest.default)
+    if not name or index.resolve(name) or index.may_lack_names(problems):
+        return []
+    what = Message("rule.unknown_main" if manifest.main else "rule.unknown_default", name=quoted(name))
+    return [problem_at(manifest.path, place_of(manifest, field), what, did_you_mean(name, index))]
+
+
+def _link(*arguments: Any) -> list[Problem]:
+    from cmdloom.compiler.linking import link
+
+    return link(*arguments)
+
+
+def _read_settings(*arguments: Any) -> Any:
+    from cmdloom.config.settings import Settings
+
+    return Settings(*arguments)
 
 
 def _bind_special(templates: Sequence[str], command: Command, form: Form, functions: "Functions") -> "Binding | None":

@@ -1,188 +1,268 @@
-"""Private: the plan: what the compiler has made of a project, as one file of plain data."""
+"""Private: the plan, which holds what the compiler has made of a project, and the sources that it is made from.
 
-import json
+A plan is one file of plain data, in the user's cache or in the project's `compiled_specs/`. Each entry has a stamp of
+the content that it was made from, and a checksum, so a stale or damaged one is just a miss. No file's time or size is
+trusted for that.
+
+A stored help page needs only this module, so it imports nothing that Python has not loaded already. That is why it has
+`marshal` for `json` (a tenth of a start), `os.path` for `pathlib` (a tenth) and SipHash for `hashlib` (a twentieth).
+"""
+
+import marshal
 import os
+import stat
 import sys
 from _imp import source_hash
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from contextvars import ContextVar
-from functools import cache
-from typing import Any
 
 import cmdloom
 
-_PARTS_THAT_MAKE_DATA = ("compiler", "runtime")
-_CODE_ENDINGS = (".py", ".pyc")
-_PACKAGE = os.path.dirname(__file__)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+StrPath = str | os.PathLike[str]
+Slot = tuple[str, str]
+"""The kind of an entry, and the path of its source from the project's folder."""
+_Entries = dict[Slot, tuple[str, int, int, str]]
+"""Each entry's stamp, position, length and checksum."""
+
+SPECS_FOLDER = "command_specs"
+LOCALES_FOLDER = "locales"
+TEMPLATES_FOLDER = "templates"
+COMPILED_FOLDER = "compiled_specs"
+COMPILED_FILE = "cmdloom.plan"
 BUILT_DIGEST = "_project/code_digest"
 """In a wheel, the file with the result of `code_digest`, so that a start needn't read the code."""
+MAX_SPEC_MB = 16
+MAX_CACHE_MB = 100
+MAX_FILES = 10_000
+
+_PACKAGE = os.path.dirname(__file__)
+_MANIFEST_NAMES = ("app.yaml", "app.yml")
+_SUITE_ENDINGS = (".yaml", ".yml")
+_EDITORS_MARKS = (".", "#", "~")
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)  # A named pipe must not hang.
+_MARSHAL_VERSION = 2
+"""Every Python reads it, and equal data gives equal bytes."""
+_PREFIX_LENGTH = 24
+_code_stamp = ""
+
+
+class Sources:
+    """A snapshot of a project's spec files. Everything later uses these bytes, never the disk."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.errors: list[OSError] = []
+        """Those of folders that could not be listed."""
+        self.manifest = manifest_name(root)
+        self.suites = list(suite_names(root, self.errors))
+        names = [self.manifest, *self.suites] if self.manifest else self.suites
+        self.data = {name: read_file(f"{root}{os.sep}{name}") for name in names}
+        self.digests = {name: "" if data is None else digest(data) for name, data in self.data.items()}
+        is_whole = not self.errors and all(self.digests.values())
+        self.stamp = digest_of(*self.digests, *self.digests.values()) if is_whole else ""
+        """Stands for all the files; empty if one could not be read."""
+
+
+class Plan:
+    """The entries of one project. A failure to read or write them costs only time."""
+
+    def __init__(self, root: str, is_blank: bool = False) -> None:
+        """A blank plan has only what is put into it, and is never saved."""
+        self.root = root
+        self.is_deferring = False
+        """New entries wait for `save`."""
+        self._is_blank = is_blank
+        self._new: dict[Slot, tuple[str, bytes]] = {}
+        self._opened: dict[str, tuple[_Entries, int]] = {}
+        self._cached = cache_file("plan", root)
+
+    def get(self, slot: Slot, stamp: str) -> "Any":
+        """The data that was put into the slot with this stamp, or None."""
+        # A compiled plan is trusted like the specs beside it, which usually belong to the user who installed them.
+        for path in () if self._is_blank else (os.path.join(self.root, COMPILED_FOLDER, COMPILED_FILE), self._cached):
+            if path not in self._opened:
+                self._opened[path] = read_head(path, only_ours=path == self._cached) or ({}, 0)
+            entries, start = self._opened[path]
+            if slot in entries and entries[slot][0] == stamp:
+                _, position, length, checksum = entries[slot]
+                if digest(body := _read_part(path, start + position, length)) == checksum:
+                    return marshal.loads(body)
+        return None
+
+    def put(self, slot: Slot, stamp: str, data: object) -> None:
+        """Neither the slot, the stamp nor the data may hold the project's own path, since a plan moves with it."""
+        self._new[slot] = stamp, encoded(data)
+        if not self.is_deferring:
+            self.save()
+
+    def save(self) -> None:
+        """Write the new entries to the cache, with those old ones whose sources still exist."""
+        self.is_deferring = False
+        if self._is_blank or not self._new:
+            return
+        new, self._new = self._new, {}
+        old, start = read_head(self._cached, only_ours=True) or ({}, 0)
+        for slot, (stamp, position, length, checksum) in old.items():
+            is_wanted = slot not in new and os.path.exists(os.path.join(self.root, slot[1]))
+            if is_wanted and digest(body := _read_part(self._cached, start + position, length)) == checksum:
+                new[slot] = stamp, body
+        write_cache(self._cached, _joined(new))
+        self._opened.pop(self._cached, None)
+
+    def content(self) -> bytes:
+        """The file that has a blank plan's entries."""
+        return _joined(self._new)
+
+
+def _joined(bodies: dict[Slot, tuple[str, bytes]]) -> bytes:
+    entries: _Entries = {}
+    position = 0
+    for slot, (stamp, body) in bodies.items():
+        entries[slot] = stamp, position, len(body), digest(body)
+        position += len(body)
+    return b"".join([as_head(entries), *(body for _, body in bodies.values())])
+
+
+def encoded(data: "Any") -> bytes:
+    return marshal.dumps(data, _MARSHAL_VERSION)
+
+
+def as_head(data: object) -> bytes:
+    """The data after its length and a checksum, which also covers cmdloom's own code."""
+    body = encoded(data)
+    return f"{digest_of(code_stamp(), digest(body))}{len(body):08x}".encode() + body
+
+
+def read_head(path: str, only_ours: bool) -> "tuple[Any, int] | None":
+    """What `as_head` made the start of a file from, and where the rest begins."""
+    prefix = _read_part(path, 0, _PREFIX_LENGTH, only_ours)
+    try:
+        body = _read_part(path, _PREFIX_LENGTH, int(prefix[16:], 16))
+    except ValueError:
+        return None
+    is_whole = prefix[:16] == digest_of(code_stamp(), digest(body)).encode()
+    return (marshal.loads(body), _PREFIX_LENGTH + len(body)) if is_whole else None
+
+
+def _read_part(path: str, position: int, length: int, only_ours: bool = False) -> bytes:
+    try:
+        with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, _READING)) as file:
+            status = os.fstat(file.fileno())
+            if (only_ours and not is_ours(status)) or not 0 <= length <= status.st_size:
+                return b""
+            file.seek(position)
+            return file.read(length) or b""
+    except OSError:
+        return b""
+
+
+def read_file(path: str, most: int = MAX_SPEC_MB << 20) -> bytes | None:
+    """None unless it is a regular file within the limit. Every start reads every suite, and `open` is half as fast."""
+    try:
+        descriptor = os.open(path, _READING)
+        try:
+            status = os.fstat(descriptor)
+            if status.st_size > most or not stat.S_ISREG(status.st_mode):
+                return None
+            data = os.read(descriptor, status.st_size + 1)
+            while len(data) != status.st_size and (more := os.read(descriptor, 1 << 20)):  # It is being changed.
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+
+
+def manifest_name(root: StrPath) -> str | None:
+    return next((name for name in listing(root) if name.lower() in _MANIFEST_NAMES), None)
+
+
+def suite_names(root: StrPath, errors: list[OSError]) -> "Iterator[str]":
+    """Every suite's path from `root`, in a fixed order. Hidden files and editor backups are ignored."""
+    visited, top = set(), os.path.join(root, "")
+    for folder, folders, files in os.walk(top + SPECS_FOLDER, onerror=errors.append, followlinks=True):
+        real, inner = os.path.realpath(folder), folder.removeprefix(top) + os.sep
+        folders[:] = [] if real in visited else sorted(name for name in folders if name[0] != ".")
+        if real not in visited:
+            visited.add(real)
+            for name in sorted(files):
+                if name.lower().endswith(_SUITE_ENDINGS) and not name.startswith(_EDITORS_MARKS):
+                    yield inner + name
+
+
+def catalog_files(locales: str) -> "Iterator[tuple[str, str, str]]":
+    """The language, the name in lower case and the path of each `.po` and `.mo` file."""
+    for language in listing(locales):
+        folder = os.path.join(locales, language, "LC_MESSAGES")
+        for name in listing(folder):
+            if name.lower().endswith((".po", ".mo")):
+                yield language, name.lower(), os.path.join(folder, name)
+
+
+def installed_stamp(packages: "Iterable[str]" = ()) -> str:
+    """Stands for every `entry_points.txt`, and for where `packages` are. Empty if there may be others elsewhere."""
+    marks: list[object] = []
+    if any(
+        hasattr(finder, "find_distributions") and getattr(finder, "__name__", "") != "PathFinder"
+        for finder in sys.meta_path
+    ):
+        return ""
+    for folder in (str(entry) or "." for entry in sys.path):
+        if os.path.isfile(folder) or folder.endswith(".egg"):
+            return ""
+        for name in listing(folder):
+            if name.lower().endswith((".dist-info", ".egg-info")):
+                marks += name, digest(read_file(os.path.join(folder, name, "entry_points.txt")) or b"")
+            elif name in packages:
+                marks.append(os.path.realpath(os.path.join(folder, name)))
+    return digest_of(*marks)
+
+
+def listing(folder: StrPath) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return []
 
 
 def digest(data: bytes) -> str:
-    """SipHash, as for `.pyc` files. It is built in; importing `hashlib` costs 5% of the start-up time."""
-    return source_hash(0, data).hex()  # The wrapper in `importlib.util` uses another key in each version of Python.
+    """It depends on no version of Python, since plans travel in wheels. That of `importlib.util` does."""
+    return source_hash(0, data).hex()
 
 
 def digest_of(*texts: object) -> str:
     return digest("\0".join(map(str, texts)).encode(errors="surrogatepass"))
 
 
-@cache
 def code_stamp() -> str:
     """Two installs from git may have the same version number and different code. Windows reads paths differently."""
-    try:
-        with open(os.path.join(_PACKAGE, BUILT_DIGEST), "rb", buffering=0) as file:
-            code = file.read().decode(errors="replace")
-    except OSError:
-        code = code_digest()
-    return digest_of(cmdloom.__version__, os.name, code)
+    global _code_stamp
+    if not _code_stamp:
+        built = read_file(os.path.join(PACKAGE_FOLDER, BUILT_DIGEST))
+        _code_stamp = digest_of(
+            cmdloom.__version__, os.name, built.decode(errors="replace") if built else code_digest()
+        )
+    return _code_stamp
 
 
 def code_digest() -> str:
-    if archive := getattr(__spec__.loader, "archive", None):
-        files = _zipped_code(archive)
-    else:
-        files = (each for part in _PARTS_THAT_MAKE_DATA for each in _code_in(os.path.join(_PACKAGE, part), part))
-    return digest_of(*sorted(f"{name} {digest(data)}" for name, data in files))
+    found: list[str] = []
+    for folder, folders, files in os.walk(PACKAGE_FOLDER):
+        folders[:] = (name for name in folders if name[0] not in "._")
+        inner = folder.removeprefix(PACKAGE_FOLDER).replace(os.sep, "/")
+        code = (name for name in files if name.endswith((".py", ".pyc")))
+        found += (f"{inner}/{name} {digest(read_file(os.path.join(folder, name)) or b'')}" for name in code)
+    return digest_of(*sorted(found))
 
 
-def _code_in(folder: str, name: str) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each Python file at any depth."""
-    for each in os.listdir(folder) if os.path.isdir(folder) else ():
-        path = f"{folder}{os.sep}{each}"
-        if each.startswith(".") or each == "__pycache__":
-            continue
-        if each.endswith(_CODE_ENDINGS):
-            with open(path, "rb", buffering=0) as file:
-                yield f"{name}/{each}", file.read()
-        else:
-            yield from _code_in(path, f"{name}/{each}")
-
-
-def _zipped_code(archive: str) -> Iterator[tuple[str, bytes]]:
-    from zipfile import ZipFile
-
-    with ZipFile(archive) as opened:
-        for member in opened.namelist():
-            name = f"/{member}".rpartition("/cmdloom/")[2]
-            is_ours = name.partition("/")[0] in _PARTS_THAT_MAKE_DATA
-            if is_ours and name.endswith(_CODE_ENDINGS) and "__pycache__" not in name:
-                yield name, opened.read(member)
-
-
-SPECS_FOLDER = "command_specs"
-LOCALES_FOLDER = "locales"
-TEMPLATES_FOLDER = "templates"
-
-StrPath = str | os.PathLike[str]
-
-
-def on_disk(folder: StrPath) -> str:
-    """The folder's real path, or that of an unpacked copy if it is in a zip file."""
-    real = os.path.realpath(folder)
-    if os.path.isdir(real):
-        return real
-    from cmdloom.storage import unpacked
-
-    return unpacked(real, (SPECS_FOLDER, LOCALES_FOLDER, TEMPLATES_FOLDER))
-
-
-PACKAGE_FOLDER = on_disk(os.path.dirname(__file__))
-"""Where cmdloom's files other than modules can be opened."""
-_IN_WHEEL = os.path.join(PACKAGE_FOLDER, "_project")
-OWN_PROJECT = on_disk(_IN_WHEEL) if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE_FOLDER))
-"""The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
-OWN_LOCALES = os.path.join(OWN_PROJECT, LOCALES_FOLDER)
-
-
-MAX_CACHE_MB = 100
-MAX_FILES = 10_000
-COMPILED_FOLDER = "compiled_specs"
-_HEAD, _TAIL = '{{"check":"{}","data":', b"}"
-_HEAD_LENGTH = len(_HEAD.format("0" * 16))
-
-_compiling: ContextVar[tuple[str, dict[str, bytes]] | None] = ContextVar("compiling", default=None)
-"""The project that is being compiled, and its files so far."""
-
-
-def load(slot: str, stamp: str, project: str = "") -> Any:
-    """What was saved in the slot with this stamp, or None.
-
-    A slot with a `project` folder can be compiled, so neither its name, its stamp nor its data may contain that path.
-    """
-    if _compiling.get():
-        return None
-    # Compiled specs are trusted like the specs beside them, which usually belong to the user who installed them.
-    if project and (data := _read(os.path.join(project, COMPILED_FOLDER, _name(slot)), slot, stamp)) is not None:
-        return data
-    with suppress(OSError):
-        return _read(_file(slot, project), slot, stamp, only_ours=True)
-    return None
-
-
-def save(slot: str, stamp: str, data: object, project: str = "") -> None:
-    from cmdloom.storage import make_room, replace_file
-
-    with suppress(OSError, ValueError, RecursionError):
-        if compiling := _compiling.get():
-            if project == compiling[0]:
-                compiling[1][_name(slot)] = _content(slot, stamp, data)
-            return
-        path = _file(slot, project)
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        content = _content(slot, stamp, data)
-        if make_room(os.path.dirname(path), len(content), MAX_CACHE_MB << 20, MAX_FILES):
-            replace_file(path, content, follow_link=False)
-
-
-def record(project: str, read_all: Callable[[], object]) -> dict[str, bytes]:
-    """The files for the project's `COMPILED_FOLDER`: all that `read_all` saves for it when every load is a miss."""
-    files: dict[str, bytes] = {}
-    token = _compiling.set((project, files))
-    try:
-        read_all()
-    finally:
-        _compiling.reset(token)
-    return files
-
-
-def _read(path: str, slot: str, stamp: str, only_ours: bool = False) -> Any:
-    try:
-        # Without O_NONBLOCK, a named pipe in the file's place would hang the start.
-        flags = getattr(os, "O_NONBLOCK", 0)
-        with open(path, "rb", buffering=0, opener=lambda name, usual: os.open(name, usual | flags)) as file:
-            status = os.fstat(file.fileno())
-            if (only_ours and not is_ours(status)) or status.st_size > MAX_CACHE_MB << 20:
-                return None
-            content = file.read(status.st_size) or b""
-        body = content[_HEAD_LENGTH : -len(_TAIL)]
-        return json.loads(body) if content.startswith(_head(slot, stamp, body)) else None
-    except (OSError, ValueError, RecursionError):
-        return None
-
-
-def _content(slot: str, stamp: str, data: object) -> bytes:
-    body = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="surrogatepass")
-    return _head(slot, stamp, body) + body + _TAIL
-
-
-def _head(slot: str, stamp: str, body: bytes) -> bytes:
-    return _HEAD.format(digest_of(code_stamp(), slot, stamp, digest(body))).encode()
-
-
-def is_ours(status: os.stat_result) -> bool:
-    """A cached spec says which module to import, so another user's is not trusted."""
-    return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
-
-
-def _file(slot: str, project: str) -> str:
-    """Each install of cmdloom has its own files, so they don't overwrite each other."""
-    return os.path.join(cache_folder(), _name(__file__, project, slot))
-
-
-def _name(*parts: str) -> str:
-    return f"cmdloom-{digest_of(*parts)}.json"
+def cache_file(ending: str, *key: object) -> str:
+    """Empty for a user without a home. Each install of cmdloom has its own files, so none overwrites another's."""
+    folder = cache_folder()
+    return folder and os.path.join(folder, f"cmdloom-{digest_of(__file__, *key)}.{ending}")
 
 
 def cache_folder() -> str:
@@ -196,6 +276,45 @@ def cache_folder() -> str:
         base = environ["XDG_CACHE_HOME"]
     else:
         base = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
-    if not os.path.isabs(base):
-        raise FileNotFoundError(base)  # A user without a home.
-    return os.path.join(base, "cmdloom")
+    return os.path.join(base, "cmdloom") if os.path.isabs(base) else ""
+
+
+def write_cache(path: str, content: bytes) -> None:
+    try:
+        os.makedirs(folder := os.path.dirname(path), 0o700, exist_ok=True)
+        from cmdloom.storage import make_room, replace_file
+
+        if make_room(folder, len(content), MAX_CACHE_MB << 20, MAX_FILES):
+            replace_file(path, content, follow_link=False)
+    except OSError:
+        return
+
+
+def is_ours(status: os.stat_result) -> bool:
+    """A cached spec says which module to import, so another user's is not trusted."""
+    return not hasattr(os, "geteuid") or status.st_uid == os.geteuid()
+
+
+def on_disk(folder: StrPath) -> str:
+    """The folder's real path, or that of an unpacked copy if it is in a zip file."""
+    real = os.path.realpath(folder)
+    if os.path.isdir(real):
+        return real
+    from cmdloom.storage import unpacked
+
+    return unpacked(real, (SPECS_FOLDER, LOCALES_FOLDER, TEMPLATES_FOLDER, COMPILED_FOLDER), copy_of)
+
+
+def copy_of(archive: str) -> str:
+    """The folder that an archive is unpacked into."""
+    from cmdloom.storage import private_folder
+
+    return private_folder(cache_file("zip", archive) or archive, is_ours)
+
+
+PACKAGE_FOLDER = on_disk(_PACKAGE)
+"""Where cmdloom's files other than modules can be opened."""
+_IN_WHEEL = os.path.join(PACKAGE_FOLDER, "_project")
+OWN_PROJECT = on_disk(_IN_WHEEL) if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE_FOLDER))
+"""The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
+OWN_LOCALES = os.path.join(OWN_PROJECT, LOCALES_FOLDER)

@@ -1,30 +1,25 @@
-"""Private: the start of a process. It imports next to nothing, so that it can set the process up first."""
+"""Private: the start of a process. A help page that was seen before is printed here, with nothing else imported."""
 
 import _signal  # type: ignore[import-not-found]
 import gc
+import os
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from os import PathLike
-    from typing import NoReturn
+    from typing import Any, NoReturn
+
+    from cmdloom.runtime.engine import Engine
 
 
-def main(path: "str | PathLike[str]") -> "NoReturn":
+def main(path: "str | os.PathLike[str]") -> "NoReturn":
     """Run the command line of the project in `path`, and exit. A console script needs nothing else."""
-
-    def run(before_user_code: "Callable[[], None]") -> "int | Callable[[], int]":
-        from cmdloom.loading import load_engine
-        from cmdloom.terminal.commandline import run_process
-
-        return run_process(lambda: load_engine(path, owns_process=True), before_user_code=before_user_code)
-
-    start(run)
+    start(path)
 
 
-def start(run: "Callable[[Callable[[], None]], int | Callable[[], int]]") -> "NoReturn":
-    """`run` gives the exit code, or a function that runs an imported project's original."""
+def start(path: "str | os.PathLike[str] | None", adapt: "Callable[[Engine], None] | None" = None) -> "NoReturn":
+    """A `path` of None is cmdloom's own project, whose engine `adapt` completes."""
     is_paused = gc.isenabled()
     gc.disable()  # What a start makes lives until exit, so scanning it for garbage only costs time.
 
@@ -38,12 +33,99 @@ def start(run: "Callable[[Callable[[], None]], int | Callable[[], int]]") -> "No
     # Outside a run there is nothing to clean up, so Ctrl-C ends the process at once, without a traceback.
     is_quiet = _replace_ctrl_c(_signal.default_int_handler, _signal.SIG_DFL)
     try:
-        outcome = run(resume_collecting)
+        outcome = _run(path, resume_collecting, adapt)
     finally:
         resume_collecting()
         if is_quiet:
             _replace_ctrl_c(_signal.SIG_DFL, _signal.default_int_handler)
     sys.exit(outcome() if callable(outcome) else outcome)
+
+
+def _run(
+    path: "str | os.PathLike[str] | None",
+    before_user_code: "Callable[[], None]",
+    adapt: "Callable[[Engine], None] | None",
+) -> "int | Callable[[], int]":
+    """The exit code, or else a function that runs the original program of an imported project."""
+    from cmdloom.plan import OWN_PROJECT, on_disk
+
+    root = OWN_PROJECT if path is None else on_disk(path)
+    # Removed from the environment, so that a program which a `complete` function starts runs as usual.
+    shell = os.environ.pop("CMDLOOM_COMPLETE", None)
+    page = StoredHelp(root)
+    if not shell and page.show():
+        return 0
+    from cmdloom.loading import load_engine
+
+    def load() -> "Any":
+        engine, problems = load_engine(root, owns_process=path is not None)
+        if adapt:
+            adapt(engine)
+        engine.before_user_code = before_user_code
+        return engine, problems
+
+    if shell:
+        from cmdloom.terminal.completion.answer import answer
+
+        return answer(shell, load)
+    from cmdloom.terminal.commandline import run_process
+
+    return run_process(load, page.rendered)
+
+
+class StoredHelp:
+    """The help page for this process's words, language and terminal."""
+
+    def __init__(self, root: str) -> None:
+        from cmdloom.environment import has_colour, language_settings, terminal_width
+        from cmdloom.plan import cache_file
+
+        words = [os.path.basename(sys.argv[0]), *sys.argv[1:]]
+        terminal = terminal_width(sys.stdout), has_colour(sys.stdout)
+        self._path = cache_file("page", root, words, language_settings(), terminal)
+
+    def show(self) -> bool:
+        """False if there is none, it is stale, or it can't be written as it is."""
+        from cmdloom.plan import read_head
+
+        if not (stored := read_head(self._path, only_ours=True)):
+            return False
+        roots, packages, stamps, text = stored[0]
+        if stamps != _stamps(roots, packages):
+            return False
+        try:
+            text.encode(sys.stdout.encoding)
+            sys.stdout.write(text)
+            sys.stdout.flush()
+        except (AttributeError, OSError, TypeError, ValueError):
+            return False
+        return True
+
+    def rendered(self, engine: "Engine", render: "Callable[[], str]") -> str:
+        """The page, which is also stored, unless a source has changed meanwhile or a warning belongs with it."""
+        from cmdloom.plan import OWN_PROJECT, as_head, write_cache
+        from cmdloom.runtime.catalogs import Translator
+
+        roots = list(dict.fromkeys([*engine.source_stamps, OWN_PROJECT]))
+        packages = engine.plugin_packages if engine.manifest.plugins else None
+        stamps, text = _stamps(roots, packages), render()
+        is_current = all(stamps[name] == stamp for name, stamp in engine.source_stamps.items())
+        is_current &= packages is None or stamps[""] == engine.installed_stamp
+        if is_current and all(stamps.values()) and stamps == _stamps(roots, packages) and not Translator.has_warned:
+            write_cache(self._path, as_head((roots, packages, stamps, text)))
+        return text
+
+
+def _stamps(roots: list[str], packages: list[str] | None) -> dict[str, str]:
+    """For the specs of each project, for each catalog, and, under the empty name, for the installed plugins."""
+    from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, digest, installed_stamp, read_file
+
+    stamps = {} if packages is None else {"": installed_stamp(packages)}
+    for root in roots:
+        stamps[root] = Sources(root).stamp
+        for _, _, path in catalog_files(os.path.join(root, LOCALES_FOLDER)):
+            stamps[path] = "" if (data := read_file(path, sys.maxsize)) is None else digest(data)
+    return stamps
 
 
 def _replace_ctrl_c(old: object, new: object) -> bool:

@@ -8,14 +8,12 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 from threading import Lock
 from zlib import crc32
-
-from cmdloom.plan import COMPILED_FOLDER, cache_folder, digest_of, is_ours
 
 _WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
 
@@ -106,8 +104,8 @@ def create_files(folder: Path, files: Mapping[Path, str]) -> None:
         raise
 
 
-# The second pattern is a temporary file left by a killed process.
-OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.json|\.cmdloom-[0-9a-f]{16}\.tmp")
+# Earlier releases wrote JSON. The second pattern is a temporary file left by a killed process.
+OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.(plan|page|json)|\.cmdloom-[0-9a-f]{16}\.tmp")
 _KEPT_SHARE = 0.75
 
 _lock = Lock()
@@ -145,13 +143,13 @@ def _trimmed(folder: str, most_bytes: int, most_files: int) -> tuple[float, floa
     return most_bytes * (1 - _KEPT_SHARE), most_files * (1 - _KEPT_SHARE)
 
 
-def unpacked(location: str, data_folders: Sequence[str]) -> str:
+def unpacked(location: str, data_folders: Sequence[str], copy_of: Callable[[str], str]) -> str:
     """A copy on disk of a folder in a zip file; any other path as it is. `data_folders` are those of a project."""
-    folder, data_folders = Path(location), (*data_folders, COMPILED_FOLDER)
+    folder = Path(location)
     archive = next((path for path in (folder, *folder.parents) if os.path.isfile(path)), None)
     if archive is None or not zipfile.is_zipfile(archive):
         return location
-    top, inner = copy_of(str(archive)), folder.relative_to(archive).parts
+    top, inner = Path(copy_of(str(archive))), folder.relative_to(archive).parts
     with zipfile.ZipFile(archive) as opened:
         wanted = {top / each.filename: each for each in opened.infolist() if _is_needed(each, inner, data_folders)}
         for path, member in wanted.items():
@@ -164,16 +162,15 @@ def unpacked(location: str, data_folders: Sequence[str]) -> str:
 
 
 @cache
-def copy_of(archive: str) -> Path:
-    """The folder that an archive is unpacked into."""
+def private_folder(wanted: str, is_ours: Callable[[os.stat_result], bool]) -> str:
+    """That folder, or else a temporary one for as long as the process lasts."""
     with suppress(OSError):
-        folder = Path(cache_folder(), f"cmdloom-zip-{digest_of(archive)}").resolve()
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        if is_ours(folder.stat()) and os.access(folder, os.W_OK):
-            return folder
+        os.makedirs(wanted, 0o700, exist_ok=True)
+        if is_ours(os.stat(wanted)) and os.access(wanted, os.W_OK):
+            return os.path.realpath(wanted)
     temporary = tempfile.mkdtemp(prefix="cmdloom-zip-")
     atexit.register(shutil.rmtree, temporary, ignore_errors=True)
-    return Path(temporary).resolve()
+    return os.path.realpath(temporary)
 
 
 def _is_needed(member: zipfile.ZipInfo, inner: tuple[str, ...], data_folders: Sequence[str]) -> bool:

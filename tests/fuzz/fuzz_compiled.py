@@ -3,14 +3,13 @@
 import io
 import os
 from contextlib import redirect_stderr, redirect_stdout
-from operator import eq
 
 from harness import CALLS, SCRATCH, SUITE, fuzz
 
 from cmdloom.loading import load_engine
 from cmdloom.runtime.lines import split_line
 from cmdloom.terminal.commandline import CommandLine
-from cmdloom.tools.compiling import compiled_files, write_compiled
+from cmdloom.tools.compiling import compiled_plan
 
 os.environ["CMDLOOM_CACHE_DIR"] = os.path.join(os.devnull, "none")  # So that nothing else can supply the data.
 CATALOG = SCRATCH / "locales/en/LC_MESSAGES/messages.po"
@@ -33,19 +32,15 @@ def seen():
 seen()  # The first time, atheris also reports the modules that it instruments.
 EXPECTED = seen()
 assert EXPECTED[0] == [0, 0], EXPECTED
-FILES = compiled_files(SCRATCH)
-write_compiled(SCRATCH / "compiled_specs", FILES)
+WHOLE, PATH = compiled_plan(SCRATCH), SCRATCH / "compiled_specs/cmdloom.plan"
+PATH.parent.mkdir()
 
 
 def try_one(data):
-    """The bytes replace the file that they are most like, so that most of them get as far as its checksum."""
-    name = max(FILES, key=lambda name: sum(map(eq, FILES[name], data)))
-    path = SCRATCH / "compiled_specs" / name
-    path.write_bytes(data)
-    try:
-        assert (now := seen()) == EXPECTED, (now, EXPECTED)
-    finally:
-        path.write_bytes(FILES[name])
+    """The bytes replace a part of the plan, at a place that their first two choose."""
+    at = int.from_bytes(data[:2]) % len(WHOLE)
+    PATH.write_bytes(WHOLE[:at] + data[2:] + WHOLE[at + len(data[2:]) :])
+    assert (now := seen()) == EXPECTED, (now, EXPECTED)
 
 
-fuzz(try_one, [data.decode() for data in FILES.values()], ['"data":', '"check":', "null", "[]", '["Suite",', '"typed"'])
+fuzz(try_one, ["", "\0\0" + "0" * 24], ["ffffffff", "-0000001", "suite"])

@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 from support import main_command, process
 
-REPORT = "import atexit, json, sys; atexit.register(lambda: print(json.dumps(sorted(sys.modules)), file=sys.stderr)); "
+REPORT = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr)); "
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +20,6 @@ def start():
         done = process([*python, REPORT + code, *words], **keywords)
         *messages, modules = done.stderr.splitlines()
         assert (done.returncode, messages) == (0, [])
-        return done.stdout.strip(), set(json.loads(modules))
+        return done.stdout.strip(), set(modules.split())
 
     return run

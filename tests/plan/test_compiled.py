@@ -1,6 +1,7 @@
 """Compiled specs: a first run needs no cache, and stale or damaged ones cost only time."""
 
 import json
+import marshal
 import os
 import random
 import shutil
@@ -108,7 +109,7 @@ def test_they_match_a_copy_of_cmdloom_until_its_code_differs(root, start, tmp_pa
     )
     env = {"PYTHONPATH": str(copy.parent)}
     assert "yaml" not in start(root, "say", env=env)[1]
-    with (copy / "spec/commands.py").open("a") as file:
+    with (copy / "compiler/commands.py").open("a") as file:
         file.write("# The same version from a later commit.\n")
     assert "yaml" in start(root, "say", env=env)[1]
 
@@ -142,7 +143,7 @@ def damaged(content, others, chance):
             content[:at] + content[at + chance.randint(1, 9) :],
             content.replace(b"right", b"wrong").replace(b"is {", b"no {").replace(b"tell", b"yell"),
             json.dumps(wrong).encode(),
-            json.dumps(json.loads(content) | {"data": wrong}, separators=(",", ":")).encode(),
+            content[:24] + marshal.dumps(wrong),
             chance.choice(others),
         ]
     )
@@ -169,8 +170,9 @@ def test_a_file_in_the_folders_place(root, tool):
 
 
 def test_compiling_again_removes_only_its_own_leftovers(root, tool):
-    before = compiled(write_files(root, {"compiled_specs/notes.json": "mine"}))
-    (root / "command_specs/more/other.yaml").unlink()
+    before = compiled(
+        write_files(root / "compiled_specs", {"notes.json": "mine", f"cmdloom-{0:016}.json": "{}"}).parent
+    )
     written = json.loads(tool("-C", root, "compile", "--output", "json").out)["files"]
     assert set(compiled(root)) == {*written, "notes.json"} < set(before)
 

@@ -134,10 +134,10 @@ def test_another_version_of_cmdloom_believes_nothing(root, start, tmp_path):
     assert [validates(), validates()] == [True, False]
     edit_unseen(copy / "__init__.py", cmdloom.__version__, "9" * len(cmdloom.__version__))
     assert [validates(), validates()] == [True, False]
-    with (copy / "spec/commands.py").open("a") as file:
+    with (copy / "compiler/commands.py").open("a") as file:
         file.write("# The same version from a later commit.\n")
     assert [validates(), validates()] == [True, False]
-    for part in ("i18n", "model", "spec", "types"):
+    for part in ("runtime", "help"):
         write_files(copy, {f"{part}/nested/deeper/module.py": ""})
         assert [validates(), validates()] == [True, False], part
 
@@ -165,7 +165,7 @@ def test_the_usual_folder_is_the_one_that_platformdirs_names(root, monkeypatch, 
         monkeypatch.setenv(name, str(tmp_path / name))
         seen(root)
         assert user_cache_path("cmdloom").is_relative_to(tmp_path / name)
-        assert list(user_cache_path("cmdloom").glob("*.json"))
+        assert list(user_cache_path("cmdloom").glob("*.plan"))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
@@ -174,3 +174,14 @@ def test_the_executable_knows_its_own_project_behind_a_link(root, tmp_path):
     (copy / "_project").symlink_to(REPOSITORY)
     done = process([*TOOL_COMMAND, "-C", root, "shell"], input="/say\n", env={"PYTHONPATH": str(copy.parent)})
     assert done.stdout == "one\n"
+
+
+def test_after_an_edit_only_that_suite_is_compiled_again(root, monkeypatch):
+    from cmdloom.compiler import reader
+
+    write_files(root, {"command_specs/other.yaml": suite("cry")})
+    seen(root)
+    read, real = [], reader.read_suite
+    monkeypatch.setattr(reader, "read_suite", lambda path, *more: read.append(Path(path).name) or real(path, *more))
+    edit_unseen(root / "command_specs/other.yaml", "one", "two")
+    assert (seen(root)["cry"][1], read) == ("two", ["other.yaml"])

@@ -1,39 +1,23 @@
 """What a start may import. Each module costs every call of every application, so add to these lists with care."""
 
-import json
 import sys
 
 import pytest
 
 from support import catalog, process, write_files
 
-STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io json keyword threading typing"
-OWN = {
-    "": "binding cli i18n loading model parsing registry running spec start storage types",
-    "binding": "modules",
-    "cli": "process streams",
-    "i18n": "catalogs languages messages translator",
-    "model": "errors frozen global_options problems records",
-    "parsing": "lines matching parser signatures sources tokens",
-    "registry": "application entry_points index plugins registry suites tree",
-    "running": "active caller engine",
-    "spec": "files names project reading serialization",
-    "storage": "cache folders stamps",
-    "types": "base options scalars values",
-}
+STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading typing"
+FOR_STORED_HELP = "environment plan start"
+IN_RUNTIME = "application calls catalogs engine errors matching messages model modules parser registry specs tokens"
+FOR_LOADING = f"{FOR_STORED_HELP} loading plugins runtime runtime.types runtime.types.scalars terminal " + " ".join(
+    f"runtime.{name}" for name in IN_RUNTIME.split()
+)
 FOR_RUN = (
-    "binding.annotations binding.forms binding.functions binding.groups binding.inspection "
-    "cli.agent cli.call cli.commandline cli.interrupts cli.output cli.terminal parsing.resolver parsing.secrets "
-    "running.execution running.failures running.prepared running.preparing running.scope running.signals "
-    "running.starting running.state running.stopping types.limits"
+    f"{FOR_LOADING} runtime.binding runtime.execution runtime.failures runtime.preparing runtime.resolver "
+    "runtime.signals runtime.state terminal.call terminal.commandline terminal.console terminal.output"
 )
-FOR_HELP = (
-    "cli.commandline help help.blocks help.commands help.pages help.parameters help.terminal help.wrapping "
-    "i18n.cells parsing.usage running.signals types.limits"
-)
-FOR_TAB = (
-    "completion completion.answer completion.fish completion.shell_lexer completion.shells "
-    "completion.suggestions parsing.partial spec.outlines types.limits"
+FOR_TAB = f"{FOR_LOADING} " + " ".join(
+    f"terminal.completion{name}" for name in ("", ".answer", ".shells", ".suggestions")
 )
 SUITE = """
 handlers: handlers
@@ -46,8 +30,8 @@ commands:
 
 def imported_by(names):
     uses = "; exec('class N(typing.NamedTuple): a: int')" * ("typing" in names)  # From Python 3.14, that imports more.
-    code = f"import sys, {', '.join(names)}, json{uses}; print(json.dumps(list(sys.modules)))"
-    return set(json.loads(process([sys.executable, "-c", code]).stdout))
+    code = f"import sys, {', '.join(names)}{uses}; print(*sys.modules)"
+    return set(process([sys.executable, "-c", code]).stdout.split())
 
 
 @pytest.fixture
@@ -61,7 +45,7 @@ def root(project):
     ("words", "env", "expected", "more"),
     [
         (["greet", "a", "--times", "2"], {}, "aa", FOR_RUN),
-        (["greet", "--lang", "ja", "--help"], {}, "挨拶", FOR_HELP),
+        (["greet", "--lang", "ja", "--help"], {}, "挨拶", FOR_STORED_HELP),
         ([], {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": "app gr"}, "greet", FOR_TAB),
     ],
     ids=["run", "help", "tab"],
@@ -69,12 +53,13 @@ def root(project):
 def test_a_warm_start_imports_only_these(root, start, words, env, expected, more):
     assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
     shown, modules = start(root, *words, env=env)
-    own = [f"{part}.{name}".strip(".") for part, names in OWN.items() for name in names.split()] + more.split()
+    own = more.split()
     allowed = imported_by([*STANDARD.split(), "atexit", "math", "signal", "unicodedata", "warnings"]) | {
         "cmdloom",
         *(f"cmdloom.{n}" for n in own),
     }
-    assert expected in shown
+    assert (expected in shown, len(own) < 35) == (True, True)
+    assert more != FOR_STORED_HELP or "typing" not in modules - imported_by(["sys"])
     assert {name for name in modules - allowed if name != "handlers"} == set()
     assert ("handlers" in modules) == (more == FOR_RUN)
 

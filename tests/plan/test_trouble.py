@@ -1,6 +1,5 @@
 """Whatever happens to the cache, it costs only time."""
 
-import json
 import os
 import subprocess
 import sys
@@ -27,8 +26,8 @@ DAMAGE = {
     "empty": lambda path: path.write_bytes(b""),
     "cut": lambda path: path.write_bytes(path.read_bytes()[:-9]),
     "zeros": lambda path: path.write_bytes(bytes(path.stat().st_size)),
-    "other JSON": lambda path: path.write_text('{"check": 1, "data": [[]]}'),
-    "still JSON": lambda path: path.write_bytes(
+    "other data": lambda path: path.write_text('{"check": 1, "data": [[]]}'),
+    "other words": lambda path: path.write_bytes(
         path.read_bytes().replace(b"right", b"wrong").replace(b"is {", b"no {")
     ),
     "folder": replaced_by(os.mkdir),
@@ -39,20 +38,17 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damaged_files(root, start, cache, damage):
     start(root, "say")
+    page = start(root, "say", "--help")[0]
     for path in list(cache.iterdir()):
         DAMAGE[damage](path)
-    assert start(root, "say")[0] == "is right"
+    assert (start(root, "say", "--help")[0], start(root, "say")[0]) == (page, "is right")
     assert ("yaml" in start(root, "say")[1]) == any(path.is_dir() for path in cache.iterdir())
-
-
-def test_it_holds_only_json(root, start, cache):
-    start(root, "say")
-    assert {tuple(json.loads(path.read_bytes())) for path in cache.iterdir()} == {("check", "data")}
 
 
 def test_a_folder_that_cannot_be_made(root, start, cache):
     cache.write_text("mine")
     assert (start(root, "say")[0], cache.read_text()) == ("is right", "mine")
+    assert "Usage" in start(root, "--help")[0]
 
 
 @posix
@@ -96,7 +92,7 @@ def test_twenty_processes_at_once(root, start, cache):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     racers = [subprocess.Popen([*main_command(root), "say"], **streams) for _ in range(20)]
     assert {(racer.communicate()[0], racer.returncode) for racer in racers} == {("is right\n", 0)}
-    assert {path.suffix for path in cache.iterdir()} == {".json"}
+    assert {path.suffix for path in cache.iterdir()} == {".plan"}
     assert "yaml" not in start(root, "say")[1]
 
 

@@ -1,6 +1,6 @@
 """The rules that span suites: for names, for groups and their options, and for memory keys and flows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at, shown_path
@@ -22,8 +22,7 @@ from cmdloom.runtime.model import (
     place_of,
     tool_name,
 )
-from cmdloom.runtime.registry import CommandIndex
-from cmdloom.runtime.specs import Names, SuiteFile
+from cmdloom.runtime.registry import CommandIndex, LoadedSuite, Names
 from cmdloom.runtime.tokens import option_of, own_spellings
 from cmdloom.runtime.types import MAX_DEPTH, as_text
 
@@ -33,7 +32,24 @@ _Owner = tuple[str, str]
 """A name's owner: `(command, "")`, `(command or group, alias)` or `("", group)`."""
 
 
-def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[Problem]:
+def link(
+    manifest: Manifest, index: CommandIndex, new: Mapping[int, LoadedSuite], problems: Sequence[Problem]
+) -> list[Problem]:
+    """Validate the new suites and add their names to the index. Gives `problems`, with those that it finds."""
+    found = list(problems)
+    for number, loaded in new.items():
+        found += loaded.validate()
+        found += _claim(index.names, number, index.suites.__getitem__)
+    if with_memory := [new[number].suite for number in index.names.with_memory if number in new]:
+        every = [loaded.suite for loaded in index.suites.values()]
+        names = None if index.may_lack_names(found) else list(index)
+        found += check_across(with_memory, every, index.as_declared, names)
+    if index.names.configured:
+        found += check_groups(index, manifest, knows_all=not index.may_lack_names(found))
+    return found
+
+
+def _claim(names: Names, number: int, files: Callable[[int], LoadedSuite]) -> list[Problem]:
     """Add the names of suite `number`. Reads only outlines unless names conflict."""
     outline, claiming = files(number).outline, _NameClaims(names, number, files)
     for name in outline.commands:
@@ -51,7 +67,7 @@ def claim(names: Names, number: int, files: Callable[[int], SuiteFile]) -> list[
 
 
 class _NameClaims:
-    def __init__(self, names: Names, number: int, files: Callable[[int], SuiteFile]) -> None:
+    def __init__(self, names: Names, number: int, files: Callable[[int], LoadedSuite]) -> None:
         self._names = names
         self._number = number
         self._files = files

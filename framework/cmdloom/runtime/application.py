@@ -1,21 +1,19 @@
 """A loaded application: its settings, and its commands as a tree of groups."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.catalogs import Languages, Translator
 from cmdloom.runtime.errors import Problem, SpecError, UsageError
-from cmdloom.runtime.lines import split_line
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Manifest, Parameter, global_options
+from cmdloom.runtime.model import Frozen, Manifest, Parameter, global_options
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.parser import ParsedCall, TreeNode, parse
-from cmdloom.runtime.plugins import Plugins
-from cmdloom.runtime.registry import CommandIndex, Registry
+from cmdloom.runtime.registry import CommandIndex, Link, LoadedSuite, Registry
 from cmdloom.runtime.tokens import SignatureIndex, option_of, own_spellings
 from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, convert
 
@@ -77,7 +75,7 @@ class CommandTree:
             return TreeNode(name, parent, options=group.options, group=binding, find=self.find, default=group.default)
         node = TreeNode(name, parent, command=index.get(name), find=self.find, is_verbatim=name in self.delegates)
         node.suite = index.suite_of(name) if node.command else None
-        if index.is_builtin(name) and index.suites[index.owner(name)].suite._is_standalone:
+        if index.is_builtin(name) and index.suites[index.owner(name)].head._is_standalone:
             node.groups, node.ignores_options = (), True
         return node
 
@@ -103,6 +101,8 @@ class CommandTree:
         return f"--{name}" if option is None else next(iter(own_spellings(option_of(option))), None)
 
     def parse_line(self, line: str) -> ParsedCall:
+        from cmdloom.runtime.lines import split_line
+
         return parse(self.root, split_line(line), True)
 
     def require(self, name: str) -> TreeNode:
@@ -120,11 +120,6 @@ class CommandTree:
             return self.find(name) or self.root
         return TreeNode("", self.root, find=self._find_builtin, main=self.find(self.main))
 
-    def bind(self, node: TreeNode) -> list[Problem]:
-        """Import all that a call of this command needs."""
-        groups = [problem for group in node.groups for problem in group.bind()]
-        return [*groups, *self.index.suite_of(node.name).bind()]
-
     def global_values(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The global options among `given`, converted. An invalid one is left for the run to report."""
         values = {}
@@ -139,17 +134,35 @@ class CommandTree:
 
 
 class Application:
+    """An application's settings, suites and plugins. `link` and `read_settings` come from the layers above."""
+
+    delegates: Delegates = MappingProxyType({})
+    hosting: Container[str] = ()
+    """The commands that pass `--lang` on to another application, which may have that language."""
+    before_user_code: Callable[[], None] = staticmethod(lambda: None)
+    """Called before the handlers or the original program are imported."""
+    installed_stamp = ""
+    """That of the installed packages, when the plugins were looked for."""
+
     def __init__(
-        self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
+        self,
+        manifest: Manifest,
+        languages: Languages,
+        modules: ProjectModules,
+        link: Link,
+        read_settings: Callable[..., Any],
     ) -> None:
         self.manifest = manifest
         self.languages = languages
         self.modules = modules
+        self.read_settings = read_settings
         self.name = manifest.name or os.path.basename(modules.folder)
-        self.registry = Registry(manifest)
+        self.registry = Registry(manifest, link)
         self.plugins = Plugins(self.registry, languages)
+        self.plugin_packages: list[str] = []
+        self.source_stamps: dict[str, str] = {}
+        """For each folder that suites were loaded from, the stamp of its specs."""
         self._root = _root_group(manifest, modules) if manifest.options or manifest.scope else None
-        self._delegates = delegates or {}
         self._has_had_memory = False
 
     @property
@@ -163,7 +176,7 @@ class Application:
         if index.tree is None:
             self._has_had_memory |= bool(index.names.with_memory)
             options = global_options(self.manifest, self._has_had_memory)
-            index.tree = CommandTree(index, self.manifest, self._root, options, self._delegates)
+            index.tree = CommandTree(index, self.manifest, self._root, options, self.delegates)
         tree: CommandTree = index.tree
         return tree
 
@@ -192,3 +205,66 @@ def _root_group(manifest: Manifest, modules: ProjectModules) -> "GroupBinding":
     from cmdloom.runtime.binding import Functions, GroupBinding
 
     return GroupBinding(manifest, Functions(manifest._file, modules))
+
+
+class PluginProblem(Frozen):
+    """Why the plugin `name` was skipped. `problems` has the mistakes in its specs, if those are the cause."""
+
+    name: str
+    message: str
+    problems: tuple[Problem, ...] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Plugins:
+    """The plugins of one application, and the reasons for those that were skipped."""
+
+    def __init__(self, registry: Registry, languages: Languages) -> None:
+        self._registry = registry
+        self._languages = languages
+        self._unbound: list[list[LoadedSuite]] = []
+        self._skipped: list[tuple[str, Message | list[Problem]]] = []
+        self._warned = 0
+
+    def add(self, name: str, suites: list[LoadedSuite], problems: Message | list[Problem]) -> None:
+        """Note a plugin that the registry has taken, or why it has not."""
+        if problems:
+            self._skipped.append((name, problems))
+        else:
+            self._unbound.append(suites)
+
+    def bind(self) -> None:
+        """Bind the plugins, and remove each plugin that fails."""
+        unbound, self._unbound = self._unbound, []
+        for suites in unbound:
+            if problems := [problem for loaded in suites for problem in loaded.bind()]:
+                self._skipped.append((suites[0].origin, problems))
+                for loaded in suites:
+                    self._registry.remove(loaded.suite)
+
+    def problems(self, say: Translator) -> list[PluginProblem]:
+        return [_explained(name, cause, say) for name, cause in self._skipped]
+
+    def warn(self, language: str | None) -> None:
+        """Warn once about each skipped plugin."""
+        if self._warned < len(self._skipped):
+            say = self._languages.choose(language)
+            news, self._warned = self.problems(say)[self._warned :], len(self._skipped)
+            for problem in news:
+                say.warn(problem.message)
+
+
+def _explained(name: str, cause: Message | list[Problem], say: Translator) -> PluginProblem:
+    from cmdloom.runtime.source import ready_to_show
+
+    if isinstance(cause, Message):
+        return PluginProblem(name=name, message=say("plugin.skipped", name=quoted(name), reason=cause))
+    first, *others = problems = ready_to_show(cause, say)
+    reason = f"{first.path}:{first.line}:{first.column}: {first.message}"
+    if others:
+        reason += say("help.aside", text=say("plugin.more", n=len(others)))
+    return PluginProblem(
+        name=name, message=say("plugin.skipped", name=quoted(name), reason=reason), problems=tuple(problems)
+    )

@@ -26,7 +26,6 @@ from cmdloom.runtime.model import (
     Manifest,
     Parameter,
     Place,
-    Suite,
     is_incomplete,
     place_of,
     python_name,
@@ -348,7 +347,6 @@ class Binding:
         self._takes_any_name = VAR_KEYWORD in kinds
         self.ctx_leads = self.takes_ctx and next(iter(self.slots)) == "ctx" and self.slots["ctx"].kind < VAR_POSITIONAL
 
-    # A run binds every command of its suite, but needs these for only one.
     @cached_property
     def signature(self) -> SignatureIndex:
         refuses_arguments = self.form.signature is None and not (self.takes_rest or self.reads_ctx)
@@ -408,14 +406,11 @@ Binder = Callable[[Command, Form, Functions], Binding | None]
 """Binds a form of a memory command or a flow, which the engine knows nothing about."""
 
 
-def bind_suite(suite: Suite, functions: Functions, binder: Binder) -> dict[str, tuple[Binding, ...]]:
-    """Each command's bindings. They are complete only if `functions.problems` is empty afterwards."""
-    bound = {}
-    for command in suite.commands:
-        is_plain = not (command.uses_memory or command.flow or command.wrapped)
-        bindings = (bind_form(f, functions) if is_plain else binder(command, f, functions) for f in command.forms)
-        bound[command.name] = tuple(binding for binding in bindings if binding)
-    return bound
+def bind_command(command: Command, functions: Functions, binder: Binder) -> tuple[Binding, ...]:
+    """They are complete only if `functions.problems` is empty afterwards."""
+    is_plain = not (command.uses_memory or command.flow or command.wrapped)
+    bindings = (bind_form(form, functions) if is_plain else binder(command, form, functions) for form in command.forms)
+    return tuple(binding for binding in bindings if binding)
 
 
 def bind_form(

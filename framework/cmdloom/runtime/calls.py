@@ -1,25 +1,24 @@
 """What a call is made of: its front end's settings, its scope, and its final arguments."""
 
+from _thread import RLock
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from threading import RLock
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cmdloom.runtime.application import Application
-from cmdloom.runtime.binding import Binding, GroupBinding
 from cmdloom.runtime.catalogs import Catalogs, Languages, Translator
-from cmdloom.runtime.matching import DEFAULT, UNATTENDED, Arguments, FormMatch, Sources, ValueSource
+from cmdloom.runtime.matching import DEFAULT, NO_NAMES, UNATTENDED, Arguments, FormMatch, Sources, ValueSource
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, Frozen, Parameter
 from cmdloom.runtime.parser import TreeNode
 from cmdloom.runtime.registry import CommandIndex
-from cmdloom.runtime.resolver import PathRules, Secrets
-from cmdloom.runtime.state import RunState
 from cmdloom.runtime.tokens import SignatureIndex, display_name
 from cmdloom.runtime.types import is_instance_of
 
 if TYPE_CHECKING:
+    from cmdloom.runtime.binding import Binding, GroupBinding
+    from cmdloom.runtime.resolver import PathRules, Secrets
     from cmdloom.runtime.state import RunState
 
 
@@ -82,22 +81,22 @@ class Scope:
                 then(self.parent, error)
 
 
-class PreparedCall(NamedTuple):
+class PreparedCall(Frozen):
     """A call whose form has been chosen and whose arguments are final."""
 
-    binding: Binding | None
+    binding: "Binding | None" = None
     """None for a call that is still being typed."""
     signature: SignatureIndex
-    arguments: dict[str, Any]
-    rest: Sequence[Any]
+    arguments: Mapping[str, Any] = NO_NAMES
+    rest: Sequence[Any] = ()
     """A free form's arguments."""
-    origins: Mapping[str, str]
+    origins: Mapping[str, str] = NO_NAMES
     """The source of each argument that the call did not give."""
     options: Mapping[str, Any]
-    option_origins: Mapping[str, str]
-    groups: Sequence[GroupBinding]
+    option_origins: Mapping[str, str] = NO_NAMES
+    groups: "Sequence[GroupBinding]" = ()
     """Those whose options are in `options`."""
-    scope: Scope | None
+    scope: Scope | None = None
     catalogs: Catalogs
 
 
@@ -107,7 +106,7 @@ class CallPolicy(Protocol):
     They are called in this order. Each may raise a `CallError`, and the handler then never starts.
     """
 
-    def secrets(self) -> Secrets:
+    def secrets(self) -> "Secrets":
         """What a top-level call masks from its start."""
 
     def reach(self, index: CommandIndex, name: str, nested: bool) -> None:
@@ -116,7 +115,7 @@ class CallPolicy(Protocol):
     def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
         """Replaces dispatch for a top-level call."""
 
-    def paths(self, nested: bool) -> PathRules: ...
+    def paths(self, nested: bool) -> "PathRules": ...
 
     def share(self, scope: Scope) -> Scope:
         """The scope to use for a top-level call in place of `scope`."""
@@ -124,7 +123,7 @@ class CallPolicy(Protocol):
     def open_files(self, value: Any) -> Any:
         """An option's value with its files open for as long as the shared scopes are."""
 
-    def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
+    def admit(self, command: Command, call: PreparedCall, state: "RunState") -> None:
         """The arguments are final."""
 
 
@@ -186,13 +185,6 @@ class Caller(Frozen):
                 self.say.warn(Message("call.deprecated", name=display_name(parameter), text=text))
 
 
-def default_caller(languages: Languages) -> Caller:
-    """Equal to `Caller(languages=languages)` but faster, for the plainest call from Python."""
-    caller = object.__new__(Caller)
-    caller.__dict__["languages"] = languages
-    return caller
-
-
 def program_caller(
     app: Application, program: str, options: Mapping[str, Any], root: str = "", scope: object = None
 ) -> Caller:
@@ -214,6 +206,5 @@ def configuration_for(app: Application, options: Mapping[str, Any], for_model: b
     """None, without importing anything, for an application that has no configuration files."""
     if not app.manifest.config:
         return None
-    from cmdloom.config.settings import Settings
-
-    return Settings(app, app.tree.global_values(options), for_model)
+    settings: Configuration = app.read_settings(app, app.tree.global_values(options), for_model)
+    return settings

@@ -1,13 +1,15 @@
 """Choosing a reader's language, and looking texts up in its catalogs."""
 
+import marshal
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from cmdloom.plan import OWN_LOCALES, StrPath, digest, load, save
+from cmdloom.environment import language_settings
+from cmdloom.plan import OWN_LOCALES, Plan, StrPath, catalog_files, digest, digest_of, encoded, read_file
 from cmdloom.runtime.messages import PLACEHOLDER, Message, escape_controls, looks_like_key, placeholders, quoted
 
 # Babel knows the usual script of every language, but takes longer to load than a whole run may.
@@ -109,14 +111,13 @@ def is_c_locale(tag: str) -> bool:
 
 def wanted_languages(explicit: str | None) -> list[str]:
     """The tags to try, in order, before the project's default."""
-    environ = os.environ
-    if chosen := explicit or environ.get("CMDLOOM_LANG"):
-        return [chosen]
-    wanted = []
-    locale = environ.get("LC_ALL") or environ.get("LC_MESSAGES") or environ.get("LANG") or _display_language()
+    chosen, preferred, locale = language_settings()
+    if explicit or chosen:
+        return [explicit or chosen]
     if locale in ("", "C", "POSIX"):
         return []
-    for tag in [*environ.get("LANGUAGE", "").split(":"), locale]:
+    wanted = []
+    for tag in [*preferred.split(":"), locale]:
         if is_c_locale(tag):
             break
         if tag:
@@ -124,25 +125,14 @@ def wanted_languages(explicit: str | None) -> list[str]:
     return wanted
 
 
-@cache
-def _display_language() -> str:
-    """Windows stores the user's language in its settings, not in a variable."""
-    if sys.platform == "win32":
-        import ctypes
-        from locale import windows_locale
-
-        return windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage() & 0xFFFF, "")
-    return ""
-
-
 _ACCENTED = str.maketrans("aceinosuyzACEINOSUYZ", "åçéîñöšûýžÅÇÉÎÑÖŠÛÝŽ")
-_PLACEHOLDER = re.compile(r"(\{[^{}\s]+\})")
+_PLACEHOLDER = r"(\{[^{}\s]+\})"
 _LETTERS_PER_PAD = 3
 
 
 def pseudo_translation(text: str) -> str:
     """The text accented, longer and in brackets. One that has only placeholders and punctuation stays as it is."""
-    parts = _PLACEHOLDER.split(words := text.strip())
+    parts = re.split(_PLACEHOLDER, words := text.strip())
     letters = sum(char.isalpha() for part in parts[::2] for char in part)
     if not letters:
         return text
@@ -164,13 +154,13 @@ class Table:
 
     def __init__(self, entries: Mapping[str, Entry], plural: str = "0") -> None:
         self.entries = entries
-        self._plural = plural
+        self.plural = plural
 
     @cached_property
     def _plural_index(self) -> Callable[[int], int]:
         from gettext import c2py
 
-        return c2py(self._plural)
+        return c2py(self.plural)
 
     def pick(self, entry: Entry, count: Any) -> str:
         """The form of `entry` that goes with `count`."""
@@ -183,6 +173,35 @@ class Table:
             return entry[index]
         except (ArithmeticError, IndexError, ValueError):
             return entry[-1]
+
+
+class _SavedEntries(Mapping[str, Entry]):
+    """A catalog in the plan: 256 parts, each decoded when one of its keys is needed."""
+
+    def __init__(self, parts: dict[str, bytes]) -> None:
+        self._parts = parts
+        self._decoded: dict[str, dict[str, Entry]] = {}
+
+    @staticmethod
+    def parts_of(entries: Mapping[str, Entry]) -> dict[str, bytes]:
+        parts: dict[str, dict[str, Entry]] = {}
+        for key, entry in entries.items():
+            parts.setdefault(digest_of(key)[:2], {})[key] = entry
+        return {name: encoded(part) for name, part in parts.items()}
+
+    def _part(self, name: str) -> dict[str, Entry]:
+        if name not in self._decoded:
+            self._decoded[name] = marshal.loads(self._parts[name]) if name in self._parts else {}
+        return self._decoded[name]
+
+    def __getitem__(self, key: str) -> Entry:
+        return self._part(digest_of(key)[:2])[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for name in self._parts for key in self._part(name))
+
+    def __len__(self) -> int:
+        return sum(len(self._part(name)) for name in self._parts)
 
 
 def placeholders_agree(entry: Entry, source: Entry) -> bool:
@@ -200,7 +219,7 @@ def fill(text: str, values: Mapping[str, object]) -> str:
     """Replace the placeholders in `text`; the values are inserted literally."""
     if not values:
         return text
-    return PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), text)
+    return re.sub(PLACEHOLDER, lambda found: str(values.get(found[1], found[0])), text)
 
 
 class Catalogs:
@@ -227,13 +246,15 @@ class Catalogs:
     @cached_property
     def files(self) -> dict[str, str]:
         """Each language's `.po` file, or else its `.mo` file."""
-        found = {}
-        for language in _listing(self.folder):
-            folder = os.path.join(self.folder or "", language, "LC_MESSAGES")
-            names = {name.lower(): name for name in _listing(folder)}
-            if name := names.get(f"{self.domain}.po") or names.get(f"{self.domain}.mo"):
-                found[language] = os.path.join(folder, name)
+        found: dict[str, str] = {}
+        for language, name, path in catalog_files(self.folder) if self.folder else ():
+            if name == f"{self.domain}.po" or (name == f"{self.domain}.mo" and language not in found):
+                found[language] = path
         return found
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(os.path.dirname(self.folder or ""))
 
     def table(self, language: str) -> Table:
         """The entries of the catalog that serves `language`; none if there is no catalog."""
@@ -272,7 +293,7 @@ class Catalogs:
         source, tags = self.table(self.default).entries.get(key), self._tags(language)
         for name in search_order(tags, tuple(self.files), self.default, False):
             text = self.find(key, name, source, values.get("n"))
-            if text is not None and (not values or values.keys() >= set(PLACEHOLDER.findall(text))):
+            if text is not None and (not values or values.keys() >= set(re.findall(PLACEHOLDER, text))):
                 return fill(self.altered(text, tags), values)
         return key
 
@@ -310,22 +331,17 @@ class Catalogs:
             self._tables[name] = Table({})
             return
         path = self.files[name]
-        try:
-            with open(path, "rb", buffering=0) as file:
-                data: bytes | None = file.read()
-        except OSError:
-            data = None  # `read_entries` retries and reports the error.
-        root, locales = os.path.split(self.folder or "")
-        slot, stamp = f"catalog {locales} {name} {os.path.basename(path)}", digest(data or b"")
-        if data is not None and (cached := load(slot, stamp, root)):
-            self._tables[name] = Table(**cached)
+        data = read_file(path, sys.maxsize)  # If that fails, `read_entries` tries again and reports the error.
+        slot, stamp = ("catalog", os.path.relpath(path, self.plan.root)), digest(data or b"")
+        if data is not None and (saved := self.plan.get(slot, stamp)):
+            self._tables[name] = Table(_SavedEntries(saved[0]), saved[1])
             return
         from cmdloom.runtime.gettext_files import CatalogError, read_entries
 
         try:
-            self._tables[name] = Table(**(entries := read_entries(path, name, data)))
+            table = self._tables[name] = Table(**read_entries(path, name, data))
             if data is not None:
-                save(slot, stamp, entries, root)
+                self.plan.put(slot, stamp, (_SavedEntries.parts_of(table.entries), table.plural))
         except CatalogError as error:
             self._tables[name] = Table({})
             where = f"{self.files[name]}:{error.line}"
@@ -334,13 +350,6 @@ class Catalogs:
 
 def _as_written(source: Entry, count: Any) -> str:
     return source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
-
-
-def _listing(folder: str | None) -> list[str]:
-    try:
-        return sorted(name for name in os.listdir(folder) if not name.startswith(".")) if folder else []
-    except OSError:
-        return []
 
 
 FRAMEWORK_DOMAIN = "cmdloom"
@@ -446,6 +455,8 @@ class Translator:
     """Renders the framework's messages in one language."""
 
     __slots__ = ("language", "languages")
+    has_warned = False
+    """Whether any has, in this process."""
 
     def __init__(self, languages: Languages, language: Language) -> None:
         self.languages = languages
@@ -464,6 +475,7 @@ class Translator:
 
     def warn(self, message: Message | str) -> None:
         """Write a warning to standard error."""
+        Translator.has_warned = True
         if sys.stderr is not None:
             print(escape_controls(self("warning", message=message), keep="\n"), file=sys.stderr)
 

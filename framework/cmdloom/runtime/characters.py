@@ -1,6 +1,5 @@
-"""Facts about characters: their width in a terminal, their ASCII look-alikes and their encodings."""
+"""Facts about characters: their width in a terminal, and their ASCII look-alikes."""
 
-import codecs
 from functools import lru_cache
 from unicodedata import category, decimal, east_asian_width, normalize
 
@@ -63,27 +62,3 @@ def equivalent(text: str, choices: tuple[object, ...], ignore_case: bool) -> str
         if len(found) == 1:
             return found[0]
     return None
-
-
-# UTF-32's marks come first, since one of them starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def evident_encoding(data: bytes) -> str | None:
-    """The encoding shown by a byte-order mark or by UTF-16's zero bytes."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) > 1 and (data[0] == 0) != (data[1] == 0):
-        return "utf-16-le" if data[0] else "utf-16-be"
-    return None
-
-
-def with_plain_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -4,26 +4,23 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from cmdloom.runtime.application import Application, Delegates
-from cmdloom.runtime.catalogs import Languages
-from cmdloom.runtime.model import Manifest
-from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.state import ActiveRuns
+from cmdloom.runtime.application import Application
 
 if TYPE_CHECKING:
     from cmdloom.runtime.calls import Caller
     from cmdloom.runtime.preparing import Request
-    from cmdloom.runtime.state import RunState
+    from cmdloom.runtime.state import ActiveRuns, RunState
 
 
 class Engine(Application):
     """An application that can run its commands."""
 
-    def __init__(
-        self, manifest: Manifest, languages: Languages, modules: ProjectModules, delegates: Delegates | None = None
-    ) -> None:
-        super().__init__(manifest, languages, modules, delegates)
-        self.runs = ActiveRuns()
+    @cached_property
+    def runs(self) -> "ActiveRuns":
+        """Made at the first call, like `_start_run`."""
+        from cmdloom.runtime.state import ActiveRuns
+
+        return vars(self).setdefault("runs", ActiveRuns())  # type: ignore[no-any-return]
 
     def execute(self, request: "Request", caller: "Caller", uninterruptible: bool = False) -> "RunState":
         """Start a run. A wrong call or a failed handler ends the run with an error; nothing but Ctrl-C is raised."""

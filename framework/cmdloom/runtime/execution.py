@@ -14,6 +14,7 @@ from cmdloom.runtime.calls import Caller, PreparedCall, Scope
 from cmdloom.runtime.errors import CallError, CommandError
 from cmdloom.runtime.failures import HandlerExit, as_call_error, is_cancellation
 from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import replace
 from cmdloom.runtime.signals import in_finally
 from cmdloom.runtime.state import CURRENT_RUN, ActiveRuns, RunState, call_logged, cancelled_error
 
@@ -143,7 +144,7 @@ class Execution:
 
         files = self._files = OpenFiles(self.caller.sources.user, self.caller.say.warn)
         self.state.leave_scope = partial(files.abandon, self.state.leave_scope)
-        self.call = files.opened(self.call._replace(options=self.with_shared_files()))
+        self.call = files.opened(replace(self.call, options=self.with_shared_files()))
         return files.detached(self._call(binding, ctx))
 
     def with_shared_files(self) -> Mapping[str, Any]:

@@ -18,6 +18,7 @@ from cmdloom.runtime.calls import PreparedCall
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.matching import User
 from cmdloom.runtime.messages import Message, os_reason, quoted
+from cmdloom.runtime.model import replace
 from cmdloom.runtime.types.paths import UnopenedFile
 from cmdloom.storage import draft_beside, swap
 
@@ -37,7 +38,7 @@ class OpenFiles:
 
     def opened(self, call: PreparedCall) -> PreparedCall:
         options = MappingProxyType(self.within(dict(call.options)))
-        return call._replace(arguments=self.within(call.arguments), options=options)
+        return replace(call, arguments=self.within(call.arguments), options=options)
 
     def detached(self, result: Any) -> Any:
         """A result that no longer needs the files: an iterator may still be reading one."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol
 
-from cmdloom.runtime.lines import scan_line
 from cmdloom.runtime.messages import Message, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, variables_of
 from cmdloom.runtime.tokens import (
@@ -175,6 +174,8 @@ def fresh_copy(default: Any) -> Any:
 
 def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
     if type_of(parameter).takes_words:
+        from cmdloom.runtime.lines import scan_line
+
         return Words(word.text for word in scan_line(answer))
     return type_of(parameter).from_answer(answer)
 
@@ -245,13 +246,8 @@ class FormMatch(ValueSource):
                 self._find_missing(positional, named, tokens is not None)
                 given = self.given
                 break
-        scalars, by_name, values = signature.scalars, signature.by_name, self.values
         for name, value in given.items():
-            if name in scalars and (converted := scalars[name].convert(value, by_name[name], name)):
-                values[name], cost = converted
-                self.cost += cost
-            else:
-                self._convert(by_name[name], value)
+            self._convert(signature.by_name[name], value)
 
     def _find_missing(self, positional: Sequence[Any], named: dict[str, Any], as_words: bool) -> None:
         lacking = (parameter for parameter in self.signature.required if parameter.name not in self.given)

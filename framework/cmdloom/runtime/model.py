@@ -64,10 +64,6 @@ def replace(record: _F, /, **changes: Any) -> _F:
     return type(record)(**kept | changes)
 
 
-make = tuple.__new__
-"""`make(Pair, (a, b))` is `Pair(a, b)` for a named tuple, in a third of the time. For the code that every call runs."""
-
-
 Place = tuple[int, int]
 """A line and a column, both counted from 1."""
 

@@ -5,60 +5,21 @@ their own names and hide no other. A module whose name is taken, and every modul
 package. `import sibling` in the project's code is then redirected to that package.
 """
 
-import builtins
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from _thread import RLock
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
-from importlib.machinery import ModuleSpec
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from itertools import count, takewhile
 from os.path import basename, dirname, isfile, join
-from threading import RLock
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Protocol
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING
+
+from cmdloom.plan import copy_of
 
 if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
     from pathlib import Path
-
-
-class Project(Protocol):
-    def redirect(self, top: str, package: str, file: str) -> str | None:
-        """The real name of the module `top`, for an import in `file` of `package`; None to leave it alone."""
-
-
-_projects: WeakValueDictionary[str, Project] = WeakValueDictionary()
-"""By the top-level names of their modules."""
-_next_import: Any = None
-
-
-def redirect_imports(project: Project, packages: Iterable[str]) -> None:
-    """For as long as the project lives."""
-    global _next_import
-    if _next_import is None:
-        _next_import, builtins.__import__ = builtins.__import__, _import
-    _projects.update(dict.fromkeys(packages, project))
-
-
-def _import(
-    name: str,
-    globals: Mapping[str, Any] | None = None,
-    locals: Any = None,
-    fromlist: Sequence[str] | None = (),
-    level: int = 0,
-) -> Any:
-    """Replaces `__import__`. It changes only `import` statements in a project's own modules; C code passes a list."""
-    package = str(globals.get("__name__")) if globals and not level and type(fromlist) is not list else ""
-    while package and package not in _projects:
-        package = package.rpartition(".")[0]
-    if globals and (project := _projects.get(package)):
-        top, dot, rest = name.partition(".")
-        if home := project.redirect(top, package, globals.get("__file__") or ""):
-            module = import_module(home + dot + rest)
-            return _next_import(module.__name__, None, None, fromlist) if fromlist else sys.modules[home]
-    return _next_import(name, globals, locals, fromlist, level)
 
 
 _PREFIX = "_cmdloom_project_"
@@ -131,7 +92,11 @@ class ProjectModules:
             self._open_package()
 
     def _open_package(self) -> None:
+        from importlib.machinery import ModuleSpec
+        from importlib.util import module_from_spec, spec_from_file_location
         from weakref import finalize
+
+        from cmdloom.runtime.redirect import redirect_imports
 
         with _lock:
             redirect_imports(self, [self._package])
@@ -228,7 +193,9 @@ def _is_in(module: object, folder: str, name: str) -> bool:
     return any(place in (join(folder, name), join(folder, f"{name}.py")) for place in places)
 
 
-def _spec(name: str) -> ModuleSpec | None:
+def _spec(name: str) -> "ModuleSpec | None":
+    from importlib.util import find_spec
+
     try:
         return find_spec(name)
     except (ImportError, ValueError):
@@ -238,8 +205,6 @@ def _spec(name: str) -> ModuleSpec | None:
 def _origin(name: str) -> str | None:
     spec = _spec(name)
     if spec and spec.origin and (archive := getattr(spec.loader, "archive", None)):
-        from cmdloom.storage import copy_of
-
         return join(copy_of(os.path.realpath(archive)), os.path.relpath(spec.origin, archive))
     return os.path.realpath(spec.origin) if spec and spec.origin else None
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import UNATTENDED, Arguments, FormMatch, Sources, missing_value
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import Command, Parameter, make
+from cmdloom.runtime.model import Command, Parameter
 from cmdloom.runtime.tokens import (
     END_OF_OPTIONS,
     Option,
@@ -197,7 +197,7 @@ def parse(node: TreeNode, words: Sequence[str], is_line: bool = False, defaults:
                 forms.append(form_tokens(words, signature, signature.options, at, node.abbreviations))
             else:
                 forms.append(tokenize(words, signature.options, at, node.abbreviations))
-    return make(ParsedCall, (node, words, at, shared, forms, group))
+    return ParsedCall(node, words, at, shared, forms, group)
 
 
 def _read_with_shared(

@@ -11,11 +11,11 @@ from cmdloom.runtime.binding import Binding, GroupBinding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.execution import Execution
-from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
+from cmdloom.runtime.matching import DEFAULT, Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
-from cmdloom.runtime.model import Command, make, parameter_name
+from cmdloom.runtime.model import Command, parameter_name
 from cmdloom.runtime.parser import ParsedCall, TreeNode
-from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.registry import CommandIndex, LoadedSuite
 from cmdloom.runtime.resolver import ArgumentResolver
 from cmdloom.runtime.state import ActiveRuns, RunState
 from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
@@ -27,9 +27,11 @@ if TYPE_CHECKING:
 
 def prepare_groups(
     execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: Callable[[Execution], Any]
-) -> tuple[Any, ...]:
+) -> dict[str, Any]:
     """The fields of a `PreparedCall` from `options` to `scope`."""
     app, caller = execution.app, execution.caller
+    if not (execution.parent or caller.options or node.groups):
+        return {"options": app.tree.global_defaults}
     outer, around = [], execution.parent
     while around:
         outer.append(around.call)
@@ -39,8 +41,8 @@ def prepare_groups(
 
     def context() -> Any:
         """For the functions of options: it has the options before theirs, but no arguments and no scope."""
-        shared = options, origins, (), None, app.languages.catalogs
-        execution.begin(PreparedCall(None, SignatureIndex(()), {}, (), {}, *shared))
+        empty, catalogs = SignatureIndex(()), app.languages.catalogs
+        execution.begin(PreparedCall(signature=empty, options=options, option_origins=origins, catalogs=catalogs))
         return context_of(execution)
 
     resolve_options(matches, ArgumentResolver(execution.state.secrets), values, origins, context)
@@ -50,7 +52,8 @@ def prepare_groups(
     current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
     if caller.policy and execution.opens_files:
         current = execution.with_shared_files
-    return options, origins, node.groups, scope_for(node, caller, current, outer)
+    scope = scope_for(node, caller, current, outer)
+    return {"options": options, "option_origins": origins, "groups": node.groups, "scope": scope}
 
 
 def option_matches(
@@ -147,27 +150,36 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
         raise tree.index.no_command(node.name, parsed.unknown if parsed else None)
     if policy:
         policy.reach(tree.index, node.name, nested=outer is not None)
-    loaded = node.suite
-    if loaded.bindings is None or loaded.functions.problems:
-        app.raise_problems(loaded.bind(), caller.language)
+    signatures = node.signatures
+    if command.uses_memory or any(each.is_free for each in signatures):  # Its parameters depend on its handler.
+        signatures = [binding.signature for binding in _bindings(app, node, caller)]
     if parsed and parsed.shared and (mistake := parsed.mistake):
         raise mistake
     if caller.config and not node.ignores_options:
         caller.config.check(node, is_nested=outer is not None)
-    if outer or caller.options or node.groups:
-        shared = prepare_groups(execution, node, parsed, context_of)
-    else:
-        shared = tree.global_defaults, NO_NAMES, (), None
-    binding, match = _choose(node, loaded.bindings[node.name], parsed, request, execution)
-    if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
+    match = _choose(node, signatures, parsed, request, execution)
+    if parsed:
         _check_typing(parsed, match)
-    if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
-        admit(command, execution)  # See `memory/unsaved.py`, which is above this layer.
+    if node.name not in node.suite.bindings and not policy:  # A usage error need not wait for the handlers' imports.
+        _check_given_limits(match)
     signature = match.signature
+    binding = _bindings(app, node, caller)[signatures.index(signature)]
+    shared = prepare_groups(execution, node, parsed, context_of)
+    if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
+        admit(command, execution)  # See `memory/agent.py`, which is above this layer.
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    call = make(PreparedCall, (binding, signature, values, match.rest, origins, *shared, loaded.catalogs))
-    execution.begin(call)
+    execution.begin(
+        PreparedCall(
+            binding=binding,
+            signature=signature,
+            arguments=values,
+            rest=match.rest,
+            origins=origins,
+            catalogs=node.suite.catalogs,
+            **shared,
+        )
+    )
     resolver = ArgumentResolver(execution.state.secrets, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
     if not signature.is_simple:
@@ -183,7 +195,7 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
 def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
     """Catch an option that was read as a value."""
     tokens = (*parsed.shared, *match.tokens)
-    if "".join(parsed.words).isascii() and not any(map(is_doubtful, tokens)):
+    if "".join(parsed.words).isascii() and not (match.is_doubtful or any(map(is_doubtful, parsed.shared))):
         return
     from cmdloom.runtime.mismatch import disguised_option, swallowed_option
 
@@ -194,25 +206,38 @@ def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
         raise UsageError(reason)
 
 
+def _bindings(app: Application, node: TreeNode, caller: Caller) -> Sequence[Binding]:
+    """Import all that a call of this command needs."""
+    loaded: LoadedSuite = node.suite
+    if node.name not in loaded.bindings or loaded.functions.problems:
+        app.before_user_code()
+        of_groups = [problem for group in node.groups for problem in group.bind()]
+        app.raise_problems([*of_groups, *loaded.bind(node.name)], caller.language)
+    return loaded.bindings[node.name]
+
+
+def _check_given_limits(match: FormMatch) -> None:
+    try:
+        for name, value in match.values.items():
+            if value is not None:
+                check_limits(value, match.signature.by_name[name], name)
+    except InvalidValue as invalid:
+        raise UsageError(match.explain(invalid)) from None
+
+
 def _choose(
-    node: TreeNode, bindings: Sequence[Binding], parsed: ParsedCall | None, request: Any, execution: Execution
-) -> tuple[Binding, FormMatch]:
+    node: TreeNode, signatures: Sequence[SignatureIndex], parsed: ParsedCall | None, request: Any, execution: Execution
+) -> FormMatch:
     caller, nested = execution.caller, execution.parent is not None
-    sources = caller.sources
-    if caller.config and not nested:
-        sources = sources_of_command(caller, node, [each.signature for each in bindings])
+    sources = caller.sources if nested else sources_of_command(caller, node, signatures)
     if caller.policy and not nested:  # It is given values by name, never words.
-        signatures = [each.signature for each in bindings]
-        chosen = caller.policy.choose(signatures, request[1], sources)
-        return bindings[signatures.index(chosen.signature)], chosen
-    matches: list[FormMatch] = []
-    for binding in bindings:
-        arguments = make(Arguments, ((), NO_NAMES, parsed.forms[len(matches)])) if parsed else request[1]
-        matches.append(match := FormMatch(binding.signature, arguments, sources))
-        if len(bindings) == 1 and match.fits:
-            return binding, match
+        return caller.policy.choose(signatures, request[1], sources)
+    matches = [
+        FormMatch(signature, Arguments(tokens=parsed.forms[number]) if parsed else request[1], sources)
+        for number, signature in enumerate(signatures)
+    ]
     if best := best_fit(matches):
-        return bindings[matches.index(best)], best
+        return best
     raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
 
 
@@ -223,24 +248,6 @@ def sources_of_command(caller: Caller, node: TreeNode, signatures: Sequence[Sign
     # A file may supply only what every form requires, so that it never decides between them.
     required = set.intersection(*({p.name for p in each.required} for each in signatures))
     return caller.sources.with_files(caller.config.sources(node.name, required))
-
-
-def check_words(index: CommandIndex, parsed: ParsedCall, caller: Caller) -> None:
-    """Raise the `UsageError` that the specs alone show, so that it needn't wait for the handlers to be imported."""
-    node, command = parsed.node, parsed.node.command
-    if command is None or command.uses_memory or any(signature.is_free for signature in node.signatures):
-        return  # Its parameters depend on what it is bound to.
-    if caller.config and not node.ignores_options:  # A mistyped key may be why an option is missing.
-        caller.config.check(node, is_nested=False)
-    matches = parsed.matches(sources_of_command(caller, node, node.signatures))
-    if (best := best_fit(matches)) is None:
-        raise _usage_error(index, caller, False, node, matches, parsed)
-    try:
-        for name, value in best.values.items():
-            if value is not None:
-                check_limits(value, best.signature.by_name[name], name)
-    except InvalidValue as invalid:
-        raise UsageError(best.explain(invalid)) from None
 
 
 def _usage_error(

@@ -1,73 +1,79 @@
 """An application's suites, and looking their commands up by name."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from _thread import RLock
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from threading import RLock
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from cmdloom import plan as cache
+from cmdloom.plan import Plan, digest_of
 from cmdloom.runtime.errors import Problem, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, groups_above, place_of
-from cmdloom.runtime.modules import ProjectModules
-from cmdloom.runtime.specs import Names, SuiteFile
+from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, groups_above
+from cmdloom.runtime.specs import BUILTIN as BUILTIN
+from cmdloom.runtime.specs import LoadedSuite as LoadedSuite
 from cmdloom.runtime.types import MAX_DEPTH
 
 if TYPE_CHECKING:
-    from cmdloom.runtime.binding import Binder, Binding, Functions
     from cmdloom.runtime.flows import FlowGraph
 
-BUILTIN, REGISTERED = "(builtin)", "(registered)"
+_NAMES = ("names", "")
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
-class LoadedSuite:
-    """A suite with its catalogs and handlers."""
+class Names:
+    """The number of the suite that owns each name. Plain data, so it can be cached."""
 
     def __init__(
         self,
-        file: SuiteFile,
-        modules: ProjectModules,
-        binder: "Binder",
-        handlers: object = None,
-        origin: str = "",
+        commands: Mapping[str, int] = _NONE,
+        aliases: Mapping[str, str] = _NONE,
+        groups: Mapping[str, list[int]] = _NONE,
+        tools: Mapping[str, str] = _NONE,
+        with_memory: Iterable[int] = (),
+        configured: Mapping[str, int] = _NONE,
+        group_aliases: Mapping[str, str] = _NONE,
+        hidden_groups: Iterable[str] = (),
+        hidden: Iterable[str] = (),
     ) -> None:
-        self._binder = binder
-        self.file = file
-        self.origin = origin
-        """Empty for the project's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
-        self.catalogs = file.catalogs
-        self.modules = modules
-        self.bindings: dict[str, tuple[Binding, ...]] | None = None
-        self._handlers = handlers
-        self._lock = RLock()
+        self.commands = dict(commands)
+        self.aliases = dict(aliases)
+        self.groups = dict(groups)
+        """The suites that describe a group or have a name below it."""
+        self.tools = dict(tools)
+        """The command for each tool name that could collide with another."""
+        self.with_memory = list(with_memory)
+        """The suites that have a memory command or a flow."""
+        self.configured = dict(configured)
+        """The one suite that gives a group more than a description."""
+        self.group_aliases = dict(group_aliases)
+        self.hidden_groups = list(hidden_groups)
+        self.hidden = dict.fromkeys(hidden)
 
-    @property
-    def suite(self) -> Suite:
-        return self.file.suite
+    @staticmethod
+    def of(data: dict[str, Any]) -> "Names":
+        """From its `vars`, without copying them."""
+        vars(names := Names()).update(data)
+        return names
 
-    @cached_property
-    def commands(self) -> dict[str, Command]:
-        return {command.name: command for command in self.suite.commands}
+    def copy(self) -> "Names":
+        return Names(**vars(self))
 
-    @cached_property
-    def functions(self) -> "Functions":
-        from cmdloom.runtime.binding import Functions
-
-        suite = self.suite
-        handlers = suite.handlers if self._handlers is None else self._handlers
-        return Functions(suite._file, self.modules, handlers, place_of(suite, "handlers"))
-
-    def bind(self) -> list[Problem]:
-        """Import and bind the handlers, once. Returns the errors."""
-        from cmdloom.runtime.binding import bind_helpers, bind_suite
-
-        with self._lock:
-            if self.bindings is None:
-                for group in self.suite.groups:
-                    bind_helpers(group.options, self.functions)
-                    self.functions.find(group.scope or "", place_of(group, "scope"))
-                self.bindings = bind_suite(self.suite, self.functions, self._binder)
-            return self.functions.problems
+    def without(self, number: int) -> "Names":
+        commands = {name: owner for name, owner in self.commands.items() if owner != number}
+        groups = {name: [n for n in owners if n != number] for name, owners in self.groups.items()}
+        configured = {name: owner for name, owner in self.configured.items() if owner != number}
+        return Names(
+            commands,
+            {alias: name for alias, name in self.aliases.items() if name in commands},
+            {name: owners for name, owners in groups.items() if owners},
+            {tool: name for tool, name in self.tools.items() if name in commands},
+            [other for other in self.with_memory if other != number],
+            configured,
+            {alias: name for alias, name in self.group_aliases.items() if name in configured},
+            [name for name in self.hidden_groups if name in configured],
+            [name for name in self.hidden if name in commands],
+        )
 
 
 class CommandIndex(Mapping[str, Command]):
@@ -111,19 +117,19 @@ class CommandIndex(Mapping[str, Command]):
 
     def title(self, name: str, language: str) -> str:
         """A command's human name. Like the next three methods, it reads only the suite's outline."""
-        return self.suite_of(name).file.outline.title(name, language)
+        return self.suite_of(name).outline.title(name, language)
 
     def declared_severity(self, name: str) -> str | None:
-        return self.suite_of(name).file.outline.severity(name, self.__getitem__)
+        return self.suite_of(name).outline.severity(name, self.__getitem__)
 
     def is_deprecated(self, name: str) -> bool:
-        return name in self.suite_of(name).file.outline.deprecated
+        return name in self.suite_of(name).outline.deprecated
 
     def section(self, name: str) -> Text | None:
         """Of a command or a group."""
         if name not in self.names.commands:
             return group.section if (group := self.group(name)) else None
-        return self.suite_of(name).file.outline.section(name)
+        return self.suite_of(name).outline.section(name)
 
     def suite_of(self, name: str) -> LoadedSuite:
         return self.suites[self.names.commands[name]]
@@ -168,7 +174,7 @@ class CommandIndex(Mapping[str, Command]):
     def may_lack_names(self, problems: Sequence[Problem]) -> bool:
         """Whether a suite was unreadable, so that an unknown name may belong to it."""
         troubled = {problem.path for problem in problems}
-        return any(loaded.suite.path in troubled and not loaded.commands for loaded in self.suites.values())
+        return any(loaded.head.path in troubled and not loaded.commands for loaded in self.suites.values())
 
     def in_spec_order(self) -> Iterator[str]:
         """Each command's name, after those of its groups."""
@@ -192,7 +198,7 @@ class CommandIndex(Mapping[str, Command]):
     def group(self, name: str) -> Group | None:
         """The record of a group that has more than a description."""
         number = self.names.configured.get(name)
-        return None if number is None else next(each for each in self.suites[number].suite.groups if each.name == name)
+        return None if number is None else next(each for each in self.suites[number].head.groups if each.name == name)
 
     def names_below(self, group: str) -> list[str]:
         """The commands that are not hidden, at any depth below a group, sorted."""
@@ -213,7 +219,7 @@ class CommandIndex(Mapping[str, Command]):
         return list(dict.fromkeys([name[start:].partition(".")[0] for name in self.names_below(group)]))
 
     def group_description(self, name: str) -> Text | None:
-        outlines = (self.suites[number].file.outline for number in self.names.groups.get(name, ()))
+        outlines = (self.suites[number].outline for number in self.names.groups.get(name, ()))
         return next(filter(None, (outline.group_description(name) for outline in outlines)), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
@@ -242,49 +248,47 @@ class CommandIndex(Mapping[str, Command]):
         return UsageError(sentence(unknown, hint))
 
 
+Link = Callable[[CommandIndex, Mapping[int, LoadedSuite], Sequence[Problem]], list[Problem]]
+"""Validates an index's new suites and adds their names. Gives the errors so far, with any new ones."""
+
+
 class Registry:
     """Holds the current `CommandIndex`, and replaces it when suites change."""
 
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
+    def __init__(self, manifest: Manifest, link: Link) -> None:
+        self._link = link
         self.index = CommandIndex(Names(), {})
         self.listeners: list[Callable[[], object]] = []
         """Called after a change with the lock held, so they must only send a notification."""
         self._lock = RLock()
         self._next_number = 1
-        self._stamp: str | None = repr(
-            [(p.name, p.short, p.flags, *p.switches) for p in manifest.options] + [bool(manifest.wraps)]
-        )
-        """A digest of all the suites; None unless all were added through the cache."""
+        self._stamp = repr([(p.name, p.short, p.flags, *p.switches) for p in manifest.options] + [bool(manifest.wraps)])
+        """Stands for all the suites; empty unless each addition had a stamp."""
 
     def add(
         self,
         suites: Sequence[LoadedSuite],
         problems: Sequence[Problem] = (),
         anyway: bool = False,
-        slot: str = "",
-        root: str = "",
+        plan: Plan | None = None,
+        stamp: str = "",
     ) -> list[Problem]:
         """Add all of the suites; or none, if there are `problems` already, one has a mistake or a name is taken.
 
         With `anyway`, the valid parts are added, for a project that is only reported on and never run.
-        With a cache `slot`, suites that were added in the same way before are not validated again.
-        `root` is the project whose compiled specs may have that slot.
+        With a `stamp` of their content, suites that the `plan` has seen added in the same way are not validated again.
         """
         with self._lock:
             new = dict(enumerate(suites, self._next_number))
             self._next_number += len(suites)
-            stamps = [self._stamp, self._next_number, *(loaded.file.stamp for loaded in suites)]
-            stamp = cache.digest_of(*stamps) if slot and None not in stamps and not problems else None
-            found: list[Problem]
-            if stamp and (saved := cache.load(f"names {slot}", stamp, root)):
-                index, found = CommandIndex(Names(**saved), {**self.index.suites, **new}), []
-            else:
-                index, found = _extended(self.index, new, problems, self._manifest)
-                if stamp and not found:
-                    cache.save(f"names {slot}", stamp, vars(index.names), root)
+            stamp = digest_of(self._stamp, self._next_number, stamp) if stamp and self._stamp and not problems else ""
+            saved = plan.get(_NAMES, stamp) if plan and stamp else None
+            index = CommandIndex(Names.of(saved) if saved else self.index.names.copy(), {**self.index.suites, **new})
+            found = [] if saved else self._link(index, new, problems)
+            if plan and stamp and not (saved or found):
+                plan.put(_NAMES, stamp, vars(index.names))
             if anyway or not found:
-                self._replace(index, None if found else stamp)
+                self._replace(index, "" if found else stamp)
             return found
 
     def remove(self, suite: Suite) -> None:
@@ -292,34 +296,12 @@ class Registry:
             suites = dict(self.index.suites)
             for number in [number for number, loaded in suites.items() if loaded.suite is suite]:
                 del suites[number]
-                self._replace(CommandIndex(self.index.names.without(number), suites), None)
+                self._replace(CommandIndex(self.index.names.without(number), suites), "")
 
-    def _replace(self, index: CommandIndex, stamp: str | None) -> None:
+    def _replace(self, index: CommandIndex, stamp: str) -> None:
         self.index, self._stamp = index, stamp
         for listener in self.listeners.copy():
             listener()
-
-
-def _extended(
-    old: CommandIndex, new: dict[int, LoadedSuite], problems: Sequence[Problem], manifest: Manifest
-) -> tuple[CommandIndex, list[Problem]]:
-    from cmdloom.compiler.linking import claim
-
-    index, found = CommandIndex(old.names.copy(), {**old.suites, **new}), list(problems)
-    for number, loaded in new.items():
-        found += loaded.file.validate()
-        found += claim(index.names, number, lambda other: index.suites[other].file)
-    if with_memory := [new[number].suite for number in index.names.with_memory if number in new]:
-        from cmdloom.compiler.linking import check_across
-
-        every = [loaded.suite for loaded in index.suites.values()]
-        names = None if index.may_lack_names(found) else list(index)
-        found += check_across(with_memory, every, index.as_declared, names)
-    if index.names.configured:
-        from cmdloom.compiler.linking import check_groups
-
-        found += check_groups(index, manifest, knows_all=not index.may_lack_names(found))
-    return index, found
 
 
 class Commands(Mapping[str, Command]):

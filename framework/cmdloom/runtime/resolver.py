@@ -210,18 +210,13 @@ class ArgumentResolver:
         self, match: FormMatch, values: dict[str, Any], origins: dict[str, str], exclusive: Sequence[Sequence[str]] = ()
     ) -> None:
         """Fill in each parameter's validated value, and the origin of those that the call lacks."""
-        given, unlimited = match.values, match.signature.unlimited
+        given = match.values
         try:
             silenced = _check_exclusive(match, exclusive) if exclusive else ()
             for parameter in match.signature.parameters:
                 name = parameter.name
                 if name not in given:
                     values[name], origins[name] = self._supplied(parameter, match, name in silenced)
-                elif name in unlimited:
-                    values[name] = given[name]
-                elif name in match.signature.only_limited:
-                    values[name] = given[name]
-                    check_limits(given[name], parameter, name)
                 else:
                     values[name] = self._validate(given[name], parameter, name, True)
         except InvalidValue as invalid:

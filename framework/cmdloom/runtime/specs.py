@@ -1,22 +1,25 @@
-"""A project's spec files, and their records in the plan."""
+"""A project's suites as the plan has them. A command's record is decoded only when it is needed."""
 
+import marshal
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from _thread import RLock
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from cmdloom import plan as cache
-from cmdloom.plan import LOCALES_FOLDER, SPECS_FOLDER, StrPath
-from cmdloom.runtime.catalogs import Catalogs, Languages
-from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.plan import MAX_SPEC_MB as MAX_SPEC_MB
+from cmdloom.plan import Plan, StrPath, digest_of, encoded, read_file
+from cmdloom.runtime.catalogs import Catalogs
+from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.model import (
     Command,
     Example,
     Flow,
     Form,
+    Frozen,
     Group,
     Manifest,
     Parameter,
@@ -25,185 +28,158 @@ from cmdloom.runtime.model import (
     declared_severity,
     fields_of,
     full_aliases,
+    place_of,
     replace,
 )
+from cmdloom.runtime.modules import ProjectModules
 from cmdloom.runtime.types import all_types, convert, format_value
 
-MAX_SPEC_MB = 16
-_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+if TYPE_CHECKING:
+    from cmdloom.runtime.binding import Binder, Binding, Functions
 
-
-def read_bytes(path: StrPath) -> bytes | Message:
-    """A file's content, or why there is none."""
-    try:
-        status = os.stat(path)
-        if status.st_size > MAX_SPEC_MB << 20:
-            return Message("file.too_large", limit=MAX_SPEC_MB)
-        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-            return Message("file.unreadable", reason=Message("file.special"))  # A pipe or a device may have no end.
-        return _content(path, status.st_size)
-    except OSError as error:
-        return Message("file.unreadable", reason=os_reason(error))
-
-
-def _content(path: StrPath, size: int) -> bytes:
-    """Every start reads every suite, and `open` would make twice the system calls."""
-    descriptor = os.open(path, _READING)
-    try:
-        data = os.read(descriptor, size + 1)
-        while len(data) != size and (more := os.read(descriptor, 1 << 20)):  # File changed, or a short read.
-            data += more
-        return data
-    finally:
-        os.close(descriptor)
-
-
+BUILTIN, REGISTERED = "(builtin)", "(registered)"
 _RECORDS: dict[str, Callable[..., object]] = {
     kind.__name__: kind for kind in (Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text)
 }
+_NOT_SAVED = ("_catalogs", "_file", "_places")
+_SavedText = list[Any]
+"""A text's `plain`, `key`, `context` and `translate`."""
+_Enums = dict[tuple[str, ...], int]
+"""Each enum's number. Its values are saved once, since many parameters may share a long one."""
 
 
-def to_json(value: Any) -> Any:
-    """A record as JSON data. Mappings and non-JSON types become lists that start with their kind."""
-    return _encoded(value, set())
+class Project(Frozen):
+    """What the suites of one folder share."""
+
+    plan: Plan
+    data: Mapping[str, bytes | None]
+    """The content of each file, by its path from the plan's folder."""
+    digests: Mapping[str, str]
+    stamp: str
+    """Stands for the parts of `app.yaml` that change what a suite means."""
+    compile: Callable[[str, bytes | Message], tuple[Suite, list[Problem]]]
+    catalogs: Catalogs
+    modules: ProjectModules
+    binder: "Binder"
+    handlers: object = None
+    """What replaces the suites' `handlers` field."""
+    origin: str = ""
+    """Empty for the application's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
 
 
-def _encoded(value: Any, enums: set[str]) -> Any:
-    """An enum's values are written where it is first used, since many parameters may share a long one."""
-    kind = type(value)
-    if kind is Parameter and value.enum:
-        value = replace(value, enum=()) if value.type in enums else value
-        enums.add(value.type)
-    if kind.__name__ in _RECORDS:
-        own = ((name, item) for name, item in vars(value).items() if name not in ("_places", "_catalogs", "_file"))
-        given = {name: _encoded(item, enums) for name, item in own if item is not getattr(kind, name, kind)}
-        return [kind.__name__, given, {name: list(place) for name, place in value._places.items()}]
-    if kind in (list, tuple):
-        return [kind.__name__, [_encoded(item, enums) for item in value]]
-    if kind in (dict, MappingProxyType):
-        return [kind.__name__, {key: _encoded(item, enums) for key, item in value.items()}]
-    if kind in (str, int, float, bool, type(None)):
-        return value
-    if isinstance(value, os.PathLike):  # Finding any other type imports them all.
-        return ["typed", format_value(value, Parameter(type="path")), "path"]
-    value_type = next(each for base in kind.__mro__ for each in all_types().values() if each.python_type is base)
-    return ["typed", value_type.format(value), value_type.name]
+class LoadedSuite:
+    """A suite with its catalogs and handlers. Making one costs nothing, since most are never read."""
 
-
-def from_json(data: Any, catalogs: Catalogs) -> Any:
-    """The record that `to_json` was given, with its keys looked up in `catalogs`."""
-    return _decoded(data, catalogs, {})
-
-
-def _decoded(data: Any, catalogs: Catalogs, enums: dict[str, tuple[str, ...]]) -> Any:
-    if type(data) is not list:
-        return data
-    kind, content = data[0], data[1]
-    if kind == "typed":
-        return convert(content, Parameter(type=data[2]), "")[0]
-    if kind in ("list", "tuple"):
-        items = [_decoded(item, catalogs, enums) for item in content]
-        return items if kind == "list" else tuple(items)
-    given = {key: _decoded(item, catalogs, enums) if type(item) is list else item for key, item in content.items()}
-    if kind not in _RECORDS:
-        return given if kind == "dict" else MappingProxyType(given)
-    if kind == "Text":
-        given["_catalogs"] = catalogs
-    elif "enum" in given:
-        given["enum"] = enums.setdefault(given["type"], given["enum"])
-    return _RECORDS[kind](**given, _places=data[2])
-
-
-_Read = TypeVar("_Read", Manifest, Suite)
-
-
-class SpecFile:
-    """A snapshot of a file. Everything later uses these bytes, never the disk."""
-
-    def __init__(self, path: StrPath, catalogs: Catalogs, root: StrPath = "") -> None:
-        """`root` is the project whose compiled specs may have this file."""
-        self._location, self._root = os.fspath(path), os.fspath(root)
-        self._data = read_bytes(path)
-        self.catalogs = catalogs
-        self.stamp = cache.digest(self._data) if isinstance(self._data, bytes) else None
-        self._problems: list[Problem] = []
-
-    def _record(self, kind: str, read: Callable[[str, Any, Catalogs], tuple[_Read, list[Problem]]]) -> _Read:
-        if saved := self._load(kind):
-            return replace(from_json(saved, self.catalogs), _file=self._location)  # type: ignore[no-any-return]
-        record, self._problems = read(self._location, self._data, self.catalogs)
-        self._save(kind, lambda: to_json(record))
-        return record
-
-    def _load(self, kind: str) -> Any:
-        return self.stamp and cache.load(self._slot(kind), self.stamp, self._root)
-
-    def _save(self, kind: str, data: Callable[[], object]) -> None:
-        """Only valid files are saved, so a cache hit also proves validity."""
-        if self.stamp and not self._problems:
-            cache.save(self._slot(kind), self.stamp, data(), self._root)
-
-    def _slot(self, kind: str) -> str:
-        return f"{kind} {self._location.removeprefix(self._root).lstrip(os.sep)}"
-
-
-class ManifestFile(SpecFile):
-    def read(self) -> tuple[Manifest, list[Problem]]:
-        return self._record("manifest", _read_manifest), self._problems
-
-
-class SuiteFile(SpecFile):
-    def __init__(
-        self, path: StrPath, catalogs: Catalogs, project: Manifest, project_stamp: str = "", root: StrPath = ""
-    ) -> None:
-        """`project` is the `app.yaml` that the suite is read with. Pass its `stamp_for_suites` to compute that once."""
-        super().__init__(path, catalogs, root)
-        self.stamp = self.stamp and f"{self.stamp} {project_stamp or stamp_for_suites(project)}"
+    def __init__(self, project: Project, name: str) -> None:
         self._project = project
+        self._name = name
+        self._problems: list[Problem] = []
+        self._lock = RLock()
+        self.bindings: dict[str, tuple[Binding, ...]] = {}
+        """Those of the commands that have been bound."""
+
+    @property
+    def origin(self) -> str:
+        return self._project.origin
+
+    @property
+    def catalogs(self) -> Catalogs:
+        return self._project.catalogs
+
+    @property
+    def modules(self) -> ProjectModules:
+        return self._project.modules
+
+    @property
+    def head(self) -> Suite:
+        """The suite's record, without its commands."""
+        return self._parts[0]
+
+    @property
+    def commands(self) -> Mapping[str, Command]:
+        return self._parts[1]
 
     @cached_property
     def suite(self) -> Suite:
-        return self._record("suite", partial(_read_suite, project=self._project))
+        return replace(self.head, commands=tuple(self.commands.values()))
 
     @cached_property
     def outline(self) -> "Outline":
-
         if not (data := self._load("outline")):
-            data = outline_data(self.suite)
+            data = _outline_data(self.suite)
             self._save("outline", lambda: data)
         return Outline(data, self.catalogs)
+
+    @cached_property
+    def functions(self) -> "Functions":
+        from cmdloom.runtime.binding import Functions
+
+        head, handlers = self.head, self._project.handlers
+        return Functions(
+            head._file, self.modules, head.handlers if handlers is None else handlers, place_of(head, "handlers")
+        )
 
     def validate(self) -> list[Problem]:
         """The errors within this file alone."""
         _ = self.outline
         return self._problems
 
+    def bind(self, name: str | None = None) -> list[Problem]:
+        """Import and bind the handlers of one command or of all, once. Returns the suite's errors so far."""
+        from cmdloom.runtime.binding import bind_command, bind_helpers
 
-def stamp_for_suites(project: Manifest) -> str:
-    """Stands for the parts of `app.yaml` that change what a suite means."""
-    reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
-    prefix = project.env_prefix and (project.env_prefix, project.main)
-    return cache.digest_of(bool(project.wraps), prefix, reused, project._has_invalid_definitions)
+        with self._lock:
+            for group in () if name else self.head.groups:
+                bind_helpers(group.options, self.functions)
+                self.functions.find(group.scope or "", place_of(group, "scope"))
+            for each in [name] if name else self.commands:
+                if each not in self.bindings:
+                    self.bindings[each] = bind_command(self.commands[each], self.functions, self._project.binder)
+            return self.functions.problems
+
+    @cached_property
+    def _parts(self) -> tuple[Suite, Mapping[str, Command]]:
+        path = os.path.join(self._project.plan.root, self._name)
+        if saved := self._load("suite"):
+            enums, head, commands = saved
+            decode = _Decoder(enums, self.catalogs).decode
+            return replace(decode(head), _file=path), _Commands(commands, decode)
+        data = self._project.data[self._name]
+        suite, self._problems = self._project.compile(path, read_bytes(path) if data is None else data)
+        self._save("suite", lambda: _suite_data(suite))
+        return replace(suite, commands=()), {command.name: command for command in suite.commands}
+
+    @property
+    def _stamp(self) -> str:
+        return (own := self._project.digests[self._name]) and own + self._project.stamp
+
+    def _load(self, kind: str) -> Any:
+        return self._stamp and self._project.plan.get((kind, self._name), self._stamp)
+
+    def _save(self, kind: str, data: Callable[[], object]) -> None:
+        """Only valid files are saved, so an entry also proves that its file is valid."""
+        if self._stamp and not self._problems:
+            self._project.plan.put((kind, self._name), self._stamp, data())
 
 
-def _read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
-    from cmdloom.compiler.reader import read_manifest
+class _Commands(Mapping[str, Command]):
+    def __init__(self, saved: dict[str, bytes], decode: Callable[[Any], Command]) -> None:
+        self._saved = saved
+        self._decode = decode
+        self._decoded: dict[str, Command] = {}
 
-    return read_manifest(path, data, catalogs)
+    def __getitem__(self, name: str) -> Command:
+        return self._decoded.get(name) or self._decoded.setdefault(name, self._decode(marshal.loads(self._saved[name])))
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._saved)
 
-def _read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Manifest) -> tuple[Suite, list[Problem]]:
-    from cmdloom.compiler.reader import read_suite
-
-    return read_suite(path, data, catalogs, project)
-
-
-_SavedText = list[Any]
-"""A text's `plain`, `key`, `context` and `translate`."""
+    def __len__(self) -> int:
+        return len(self._saved)
 
 
 class Outline:
-    """Reads the JSON data of `outline_data`, so that loading it builds no records."""
+    """Reads the data of `_outline_data`, so that loading it builds no records."""
 
     def __init__(self, data: dict[str, Any], catalogs: Catalogs) -> None:
         self._catalogs = catalogs
@@ -241,7 +217,7 @@ class Outline:
         return Text(plain=plain, key=key, context=context, translate=translate, _catalogs=self._catalogs)
 
 
-def outline_data(suite: Suite) -> dict[str, Any]:
+def _outline_data(suite: Suite) -> dict[str, Any]:
     commands, groups = suite.commands, suite.groups
     return {
         "commands": {command.name: _saved(command.human_name) for command in commands},
@@ -265,111 +241,88 @@ def _is_configured(group: Group) -> bool:
     return any(value for name, value in fields_of(group).items() if name not in ("name", "description"))
 
 
-_NONE: Mapping[str, Any] = MappingProxyType({})
+def _suite_data(suite: Suite) -> tuple[Any, ...]:
+    enums: _Enums = {}
+    head = _plain(replace(suite, commands=()), enums)
+    commands = {command.name: encoded(_plain(command, enums)) for command in suite.commands}
+    return list(enums), head, commands
 
 
-class Names:
-    """The number of the suite that owns each name. Plain data, so it can be cached."""
-
-    def __init__(
-        self,
-        commands: Mapping[str, int] = _NONE,
-        aliases: Mapping[str, str] = _NONE,
-        groups: Mapping[str, list[int]] = _NONE,
-        tools: Mapping[str, str] = _NONE,
-        with_memory: Iterable[int] = (),
-        configured: Mapping[str, int] = _NONE,
-        group_aliases: Mapping[str, str] = _NONE,
-        hidden_groups: Iterable[str] = (),
-        hidden: Iterable[str] = (),
-    ) -> None:
-        self.commands = dict(commands)
-        self.aliases = dict(aliases)
-        self.groups = dict(groups)
-        """The suites that describe a group or have a name below it."""
-        self.tools = dict(tools)
-        """The command for each tool name that could collide with another."""
-        self.with_memory = list(with_memory)
-        """The suites that have a memory command or a flow."""
-        self.configured = dict(configured)
-        """The one suite that gives a group more than a description."""
-        self.group_aliases = dict(group_aliases)
-        self.hidden_groups = list(hidden_groups)
-        self.hidden = dict.fromkeys(hidden)
-
-    def copy(self) -> "Names":
-        return Names(**vars(self))
-
-    def without(self, number: int) -> "Names":
-        commands = {name: owner for name, owner in self.commands.items() if owner != number}
-        groups = {name: [n for n in owners if n != number] for name, owners in self.groups.items()}
-        configured = {name: owner for name, owner in self.configured.items() if owner != number}
-        return Names(
-            commands,
-            {alias: name for alias, name in self.aliases.items() if name in commands},
-            {name: owners for name, owners in groups.items() if owners},
-            {tool: name for tool, name in self.tools.items() if name in commands},
-            [other for other in self.with_memory if other != number],
-            configured,
-            {alias: name for alias, name in self.group_aliases.items() if name in configured},
-            [name for name in self.hidden_groups if name in configured],
-            [name for name in self.hidden if name in commands],
-        )
+def stamp_for_suites(project: Manifest) -> str:
+    """Stands for the parts of `app.yaml` that change what a suite means."""
+    reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
+    prefix = project.env_prefix and (project.env_prefix, project.main)
+    return digest_of(bool(project.wraps), prefix, reused, project._has_invalid_definitions)
 
 
-_MANIFEST_NAMES = ("app.yaml", "app.yml")
-_SUITE_ENDINGS = (".yaml", ".yml")
-_EDITORS_MARKS = (".", "#", "~")
+def to_json(value: Any) -> Any:
+    """Records as plain data."""
+    enums: _Enums = {}
+    data = _plain(value, enums)
+    return [list(map(list, enums)), data]
 
 
-def project_settings(root: StrPath) -> tuple[Manifest, Languages, list[Problem]]:
-    languages = Languages(os.path.join(root, LOCALES_FOLDER))
-    manifest, problems = manifest_in(root, languages.catalogs)
-    configure_languages(languages, manifest)
-    return manifest, languages, problems
+def from_json(data: Any, catalogs: Catalogs) -> Any:
+    """What `to_json` was given, with its keys looked up in `catalogs`."""
+    return _Decoder(list(map(tuple, data[0])), catalogs).decode(data[1])
 
 
-def configure_languages(languages: Languages, manifest: Manifest) -> None:
-    catalogs = languages.catalogs
-    languages.default = catalogs.default = manifest.language
-    catalogs.fallbacks = (manifest.fallback_language,) if manifest.fallback_language else ()
-    catalogs.source = manifest.language
+def _plain(value: Any, enums: _Enums) -> Any:
+    """Anything but a scalar becomes a list that starts with its kind. Fields that have their defaults are left out."""
+    kind = type(value)
+    if kind in (str, int, float, bool, type(None)):
+        return value
+    if kind.__name__ in _RECORDS:
+        own = {name: item for name, item in vars(value).items() if name not in _NOT_SAVED}
+        enum = own.pop("enum", None)
+        given = {name: _plain(item, enums) for name, item in own.items() if item is not getattr(kind, name, kind)}
+        given |= {} if enum is None else {"enum": ["enum", enums.setdefault(enum, len(enums))]}
+        return [kind.__name__, given, {name: list(place) for name, place in value._places.items()}]
+    if kind in (list, tuple):
+        return [kind.__name__, [_plain(item, enums) for item in value]]
+    if kind in (dict, MappingProxyType):
+        return [kind.__name__, {key: _plain(item, enums) for key, item in value.items()}]
+    if isinstance(value, os.PathLike):  # Finding any other type imports them all.
+        return ["typed", format_value(value, Parameter(type="path")), "path"]
+    value_type = next(each for base in kind.__mro__ for each in all_types().values() if each.python_type is base)
+    return ["typed", value_type.format(value), value_type.name]
 
 
-def manifest_in(root: StrPath, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
-    path = manifest_path(root)
-    return ManifestFile(path, catalogs, root).read() if path else (Manifest(), [])
+class _Decoder:
+    def __init__(self, enums: list[tuple[str, ...]], catalogs: Catalogs) -> None:
+        self._enums = enums
+        self._catalogs = catalogs
+
+    def decode(self, data: Any) -> Any:
+        if type(data) is not list:
+            return data
+        kind, content = data[0], data[1]
+        if kind == "enum":
+            return self._enums[content]
+        if kind == "typed":
+            return convert(content, Parameter(type=data[2]), "")[0]
+        if kind in ("list", "tuple"):
+            items = list(map(self.decode, content))
+            return items if kind == "list" else tuple(items)
+        given = {key: self.decode(item) for key, item in content.items()}
+        if kind not in _RECORDS:
+            return given if kind == "dict" else MappingProxyType(given)
+        if kind == "Text":
+            given["_catalogs"] = self._catalogs
+        return _RECORDS[kind](**given, _places=data[2])
 
 
-def suite_files(root: StrPath, catalogs: Catalogs, manifest: Manifest) -> tuple[list[SuiteFile], list[Problem]]:
-    """Returns only folder errors; each file reports its own."""
-    problems: list[Problem] = []
-    stamp = stamp_for_suites(manifest)
-    return [SuiteFile(path, catalogs, manifest, stamp, root) for path in suite_paths(root, problems)], problems
-
-
-def manifest_path(root: StrPath) -> str | None:
+def read_bytes(path: StrPath) -> bytes | Message:
+    """A spec file's content, or why there is none."""
+    if (data := read_file(os.fspath(path))) is not None:
+        return data
     try:
-        return next(
-            (os.path.join(root, name) for name in sorted(os.listdir(root)) if name.lower() in _MANIFEST_NAMES), None
-        )
-    except OSError:
-        return None
-
-
-def suite_paths(root: StrPath, problems: list[Problem]) -> Iterator[str]:
-    """Every suite's path, in a fixed order. Hidden files and editor backups are ignored."""
-
-    def report(error: OSError) -> None:
-        what = Message("file.folder_unreadable", reason=os_reason(error))
-        problems.append(problem_at(error.filename, (1, 1), what))
-
-    visited = set()
-    for folder, folders, files in os.walk(os.path.join(root, SPECS_FOLDER), onerror=report, followlinks=True):
-        real = os.path.realpath(folder)
-        folders[:] = [] if real in visited else sorted(name for name in folders if name[0] != ".")
-        if real not in visited:
-            visited.add(real)
-            for name in sorted(files):
-                if name.lower().endswith(_SUITE_ENDINGS) and not name.startswith(_EDITORS_MARKS):
-                    yield os.path.join(folder, name)
+        status = os.stat(path)
+        if status.st_size > MAX_SPEC_MB << 20:
+            return Message("file.too_large", limit=MAX_SPEC_MB)
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            return Message("file.unreadable", reason=Message("file.special"))  # A pipe or a device may have no end.
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError as error:
+        return Message("file.unreadable", reason=os_reason(error))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cmdloom.runtime.model import Parameter, make, python_name, with_parts
+from cmdloom.runtime.model import Parameter, python_name, with_parts
 from cmdloom.runtime.types import Words, is_sequence, type_of, width_of
 
 NO_WORD, ONE_WORD, OPTIONAL_WORD = "no word", "one word", "optional word"
@@ -112,11 +112,6 @@ class SignatureIndex:
         self.required = [parameter for parameter in parameters if parameter.required]
         self.by_name = {python_name(parameter.name): parameter for parameter in parameters}
         self.by_name |= {parameter.name: parameter for parameter in parameters}
-        self.scalars = {p.name: type_of(p) for p in parameters if _is_scalar(p)}
-        """The type of each parameter whose value is converted in one step."""
-        self.only_limited = {p.name for p in parameters if _has_only_limits(p)}
-        """Those whose converted values go to the handler as they are, if they are within their limits."""
-        self.unlimited = {p.name for p in parameters if p.name in self.only_limited and not _has_limits(p)}
         parts = [part for parameter in parameters for part in with_parts(parameter)]
         self.opens_files = any(type_of(part).is_opened for part in parts)
         self.is_simple = not any(
@@ -124,8 +119,6 @@ class SignatureIndex:
             for p in parts
         )
         """Its values are final once they are validated."""
-        has_words = any(type_of(parameter).takes_words for parameter in self.positional)
-        self._simple_slots = [] if has_words else [parameter.name for parameter in self.positional]
 
     def place(
         self, values: Sequence[Any], given: dict[str, Any], as_words: bool, sparingly: bool = False
@@ -135,11 +128,6 @@ class SignatureIndex:
         Of words, the first list takes all that the other parameters leave. With `sparingly`, an optional parameter
         gets a value only if enough are left for the required ones after it.
         """
-        names = self._simple_slots
-        if as_words and len(names) == len(values) and given.keys().isdisjoint(names):
-            for number, name in enumerate(names):
-                given[name] = values[number]
-            return ()
         slots = [parameter for parameter in self.positional if parameter.name not in given]
         if not (as_words and self.passthrough):
             return _fill(slots, values, given, as_words, sparingly)
@@ -173,23 +161,6 @@ def _fill(
             given[slot.name] = values[used]
         used += max(share, 0)
     return values[used:]
-
-
-def _is_scalar(parameter: Parameter) -> bool:
-    return type_of(parameter).json_schema.get("type") not in ("array", "object") and not parameter.stdin
-
-
-def _has_only_limits(parameter: Parameter) -> bool:
-    kind = type_of(parameter)
-    return (
-        parameter.items is None
-        and parameter.fields is None
-        and not (parameter.secret or kind.is_path or kind.is_untyped)
-    )
-
-
-def _has_limits(parameter: Parameter) -> bool:
-    return any(limit is not None for limit in (parameter.allowed, parameter.min, parameter.max, parameter.pattern))
 
 
 END_OF_OPTIONS = "--"
@@ -252,7 +223,7 @@ def tokenize(words: Sequence[str], options: OptionTable, at: int = 0, abbreviati
         elif word[:1] == "-" and is_option(word, options):
             at = read_option(words, at, options, tokens, abbreviations)
         else:
-            tokens.append(make(Token, ("", None, word, at, 0)))
+            tokens.append(Token("", None, word, at, 0))
         at += 1
     return tokens
 
@@ -348,7 +319,7 @@ def _add_option(
     """With an `offset`, the value starts there in the same word."""
     option = options[spelling]
     if spelling in option.switches and not offset:
-        tokens.append(make(Token, (spelling, option, option.switches[spelling], at, len(words[at]))))
+        tokens.append(Token(spelling, option, option.switches[spelling], at, len(words[at])))
         return at
     arity = option.arity
     if offset:
@@ -358,12 +329,12 @@ def _add_option(
         or at + 1 == len(words)
         or not ((arity is ONE_WORD and option.is_plain) or _takes(option, options, words[at + 1]))
     ):
-        tokens.append(make(Token, (spelling, option, None if arity is ONE_WORD else option.bare, at, len(words[at]))))
+        tokens.append(Token(spelling, option, None if arity is ONE_WORD else option.bare, at, len(words[at])))
         return at
     else:
         at += 1
         value = words[at]
-    tokens.append(make(Token, (spelling, option, value, at, offset)))
+    tokens.append(Token(spelling, option, value, at, offset))
     return at if option.is_plain else _add_further_words(tokens, options, words, at, is_attached=offset > 0)
 
 

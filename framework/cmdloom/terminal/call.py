@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from json import JSONDecodeError
 from signal import SIGINT
 from threading import Event, Lock, Thread, main_thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TextIO
 
+from cmdloom.environment import is_terminal
 from cmdloom.runtime import signals
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
@@ -20,18 +20,17 @@ from cmdloom.runtime.errors import (
     EXIT_USAGE,
     CallError,
     SpecError,
-    UsageError,
     describe_exception,
 )
-from cmdloom.runtime.failures import HandlerExit, as_call_error
+from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.matching import sources_for
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Parameter, replace
 from cmdloom.runtime.parser import ParsedCall
-from cmdloom.runtime.preparing import check_words
 from cmdloom.runtime.signals import GRACE_SECONDS, Stopper
 from cmdloom.runtime.state import RunState, call_logged
-from cmdloom.terminal.console import Terminal, discard_output, flush_error, is_terminal, reader_has_left, tell
+from cmdloom.runtime.types import is_instance_of
+from cmdloom.terminal.console import Terminal, discard_output, flush_error, reader_has_left, tell
 from cmdloom.terminal.output import Output
 
 if TYPE_CHECKING:
@@ -129,7 +128,7 @@ class Interrupts:
                 self._notify(Message("run.waiting"))
 
 
-_LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, JSONDecodeError, LookupError, NameError, TypeError)
+_LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError)
 _LAST_WRITE_SECONDS = 0.5
 """How long a stopped command waits for a reader to take the end of its output."""
 
@@ -162,15 +161,6 @@ class TerminalCall:
         self._is_read_only = False
         self._concluding = Lock()
         self._exit_code: int | None = None
-
-    def refuse(self, parsed: ParsedCall) -> int | None:
-        """Report a mistake in the words, if the specs alone show one, and give its exit code."""
-        try:
-            check_words(self._engine.index, parsed, self._caller)
-        except UsageError as error:
-            state = RunState()
-            return self._failed(as_call_error(error, self._caller.say, state.secrets), state)
-        return None
 
     def run(self, parsed: ParsedCall) -> int:
         try:
@@ -289,8 +279,8 @@ class TerminalCall:
         if str(error):
             tell(self._error_line(str(error)))
         option = None if self._debug else self._engine.tree.global_spelling("debug")
-        if option and isinstance(error.__cause__, _LIKELY_BUGS) and is_terminal(sys.stderr):
-            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__).replace("--debug", option))
+        if option and _is_likely_bug(error.__cause__) and is_terminal(sys.stderr):
+            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__, option=option))
         return error.exit_code
 
     def _error_line(self, message: str) -> str:
@@ -302,3 +292,7 @@ def _root_cause(error: BaseException) -> BaseException:
     while isinstance(error, CallError) and error.__cause__:
         error = error.__cause__
     return error
+
+
+def _is_likely_bug(error: BaseException | None) -> bool:
+    return isinstance(error, _LIKELY_BUGS) or is_instance_of(error, "json", "JSONDecodeError")

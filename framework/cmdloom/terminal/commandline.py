@@ -7,8 +7,10 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TextIO
 
+from cmdloom.environment import has_colour, terminal_width
 from cmdloom.runtime import signals
 from cmdloom.runtime.calls import Caller, program_caller
 from cmdloom.runtime.engine import Engine
@@ -29,17 +31,17 @@ from cmdloom.runtime.parser import ParsedCall, parse
 from cmdloom.terminal.console import (
     discard_output,
     flush_error,
-    has_colour,
     keep_undecodable_bytes,
     reader_has_left,
     tell,
-    terminal_width,
     write,
-    write_bytes,
 )
 
 if TYPE_CHECKING:
     from cmdloom.help.blocks import Line
+
+
+_StoreHelp = Callable[[Engine, Callable[[], str]], str]
 
 
 class CommandLine(Frozen):
@@ -51,14 +53,12 @@ class CommandLine(Frozen):
     """What is wrong with the specs; reported once the language is known."""
     extra_rows: "Mapping[str, Sequence[Sequence[Line]]] | None" = None
     """Commands that click adds to each group's list."""
-    hosting: Sequence[str] = ()
-    """The commands that pass `--lang` on to another application, which may have that language."""
     scope: object = None
     """What a click group above has set up."""
     hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
     """Calls the function that runs the original program of an imported project, now or later."""
-    before_user_code: Callable[[], None] = staticmethod(lambda: None)
-    """Called before the handlers or the original program are imported."""
+    store_help: _StoreHelp | None = None
+    """Renders a page with the function that it is given, and keeps it for the next time."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
         """`inherited` options apply unless the words override them."""
@@ -68,7 +68,7 @@ class CommandLine(Frozen):
         try:
             engine.raise_problems(list(self.problems), caller.language)
             engine.plugins.warn(caller.language)
-            if parsed.node.name not in self.hosting:
+            if parsed.node.name not in engine.hosting:
                 engine.languages.warn_if_unknown(caller.language)
             code = self._act(parsed, caller)
             return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
@@ -113,13 +113,16 @@ class CommandLine(Frozen):
     def _act(self, parsed: ParsedCall, caller: Caller) -> int:
         engine, index = self.engine, self.engine.index
         if (words := self.words_for_original(parsed)) is not None:
-            self.before_user_code()
+            engine.before_user_code()
             return self.hand_over(lambda: _exit_code(self.run_original(words, caller)))
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
         if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
-            return self._show(self.help((parsed.open_group or parsed.node).name, caller, sys.stdout, in_full), caller)
+            render = partial(self.help, (parsed.open_group or parsed.node).name, caller, sys.stdout, in_full)
+            return self._show(
+                self.store_help(engine, render) if self.store_help and _only_asks_help(parsed) else render(), caller
+            )
         if parsed.mistake:
             raise parsed.mistake
         if settings.get("version"):
@@ -142,17 +145,10 @@ class CommandLine(Frozen):
     def _call(self, parsed: ParsedCall, caller: Caller, reserved: TextIO | None) -> int:
         from cmdloom.terminal.call import TerminalCall
 
-        engine = self.engine
         code = EXIT_STOPPED
         try:
             with signals.handling(signals.interrupt):
-                call = TerminalCall(engine, caller, reserved=reserved)
-                if refused := call.refuse(parsed):
-                    code = refused
-                else:
-                    self.before_user_code()
-                    engine.raise_problems(engine.tree.bind(parsed.node), caller.language)
-                    code = call.run(parsed)
+                code = TerminalCall(self.engine, caller, reserved=reserved).run(parsed)
         finally:
             if code == EXIT_STOPPED:
                 signals.end_by_ctrl_c()
@@ -170,6 +166,13 @@ class CommandLine(Frozen):
     def _not_written(self, error: OSError, caller: Caller) -> int:
         tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
         return EXIT_FAILED
+
+
+def _only_asks_help(parsed: ParsedCall) -> bool:
+    """A page is stored under its words, so they must hold no value, which might be a secret."""
+    options = (token.option and token.option.parameter for token in parsed.shared)
+    is_plain = all(each and each._is_global and each.name in ("help", "help_all", "lang") for each in options)
+    return is_plain and not any(parsed.forms)
 
 
 def _exit_code(result: Any) -> int:
@@ -195,37 +198,14 @@ def _version(engine: Engine) -> str | None:
 _originals: list[Callable[[], int]] = []
 
 
-def run_process(
-    load: Callable[[], tuple[Engine, list[Problem]]],
-    hosting: tuple[str, ...] = (),
-    before_user_code: Callable[[], None] = lambda: None,
-) -> int | Callable[[], int]:
-    """Run `sys.argv`, or answer a shell's Tab. Gives the exit code, or the original program that is to run next."""
-    # Removed from the environment, so that a program which a `complete` function starts runs as usual.
-    if shell := os.environ.pop("CMDLOOM_COMPLETE", None):
-        from cmdloom.terminal.completion.answer import answer
-
-        def load_for_tab() -> tuple[Engine, list[Problem]]:
-            loaded = load()
-            before_user_code()  # Such as a `complete` function.
-            return loaded
-
-        with suppress(OSError):
-            write_bytes(sys.stdout, answer(shell, load_for_tab))
-        return 0
-    from cmdloom.runtime import signals
-
+def run_process(load: Callable[[], tuple[Engine, list[Problem]]], store_help: _StoreHelp) -> int | Callable[[], int]:
+    """Run `sys.argv`. Gives the exit code, or the original program that is to run next."""
     keep_undecodable_bytes()
     try:
         engine, problems = load()
         program = _program(engine)
         line = CommandLine(
-            engine=engine,
-            program=program,
-            problems=problems,
-            hosting=hosting,
-            hand_over=hand_over,
-            before_user_code=before_user_code,
+            engine=engine, program=program, problems=problems, hand_over=hand_over, store_help=store_help
         )
         code = line.run(sys.argv[1:])
     except KeyboardInterrupt:

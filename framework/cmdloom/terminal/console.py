@@ -11,6 +11,7 @@ from functools import partial
 from threading import Lock
 from typing import TextIO, cast
 
+from cmdloom.environment import is_terminal
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT
@@ -18,41 +19,6 @@ from cmdloom.runtime.messages import Message, escape_controls
 from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.types import choice_words, format_value, type_of
-
-_USUAL_WIDTH = 80
-
-
-def is_terminal(stream: TextIO | None) -> bool:
-    try:
-        return stream is not None and stream.isatty() and not _is_windows_device(stream)
-    except ValueError:
-        return False
-
-
-def _is_windows_device(stream: TextIO) -> bool:
-    """On Windows `isatty` is also true for NUL, but a real console has its own class."""
-    buffer = getattr(stream, "buffer", None)
-    return sys.platform == "win32" and isinstance(getattr(buffer, "raw", buffer), io.FileIO)
-
-
-def has_colour(stream: TextIO | None) -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    if os.environ.get("FORCE_COLOR", "") not in ("", "0", "false"):
-        return True
-    if os.environ.get("TERM") == "dumb" or not is_terminal(stream):
-        return False
-    return os.name != "nt" or "WT_SESSION" in os.environ
-
-
-def terminal_width(stream: TextIO | None) -> int:
-    with suppress(KeyError, ValueError):
-        if (columns := int(os.environ["COLUMNS"])) > 0:
-            return columns
-    with suppress(OSError, ValueError):
-        if stream:
-            return os.get_terminal_size(stream.fileno()).columns or _USUAL_WIDTH
-    return _USUAL_WIDTH
 
 
 def is_utf8(stream: TextIO | None) -> bool:

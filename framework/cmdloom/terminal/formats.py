@@ -12,13 +12,14 @@ from time import monotonic
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TextIO
 
+from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.characters import cell_width
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import parameter_name
 from cmdloom.runtime.results import as_items, as_mapping, as_records, plain_data, plain_text
 from cmdloom.runtime.types import MAX_DEPTH
-from cmdloom.terminal.console import as_line, has_colour, is_terminal, is_utf8, terminal_width, write, write_bytes
+from cmdloom.terminal.console import as_line, is_utf8, write, write_bytes
 
 _GAP = "   "
 _NARROWEST = 2  # One wide character.

@@ -7,9 +7,9 @@ from threading import Event, RLock, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from cmdloom.environment import is_terminal
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.state import RunState
-from cmdloom.terminal.console import is_terminal
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -14,6 +14,7 @@ from cmdloom.agents.runner.endpoint import RESERVED_FIELDS, key_in
 from cmdloom.agents.runner.loop import AgentObserver, Runner
 from cmdloom.agents.toolbox.policy import asking, for_reading
 from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.environment import is_terminal
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.engine import engine_of
 from cmdloom.runtime.errors import UsageError
@@ -21,7 +22,7 @@ from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import Command, tool_name
 from cmdloom.runtime.state import RunState, cancelled_error
 from cmdloom.terminal.call import Interrupts
-from cmdloom.terminal.console import is_terminal, tell
+from cmdloom.terminal.console import tell
 from cmdloom.terminal.wire import diverted_output
 from cmdloom.tools.projects import report
 from cmdloom.tools.serving import toolbox_settings

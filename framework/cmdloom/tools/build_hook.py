@@ -17,13 +17,13 @@ class CompileHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if self.target_name != "wheel" or version == "editable":  # An editable install follows edits by the cache.
             return
-        from cmdloom.plan import COMPILED_FOLDER
+        from cmdloom.plan import COMPILED_FILE, COMPILED_FOLDER
         from cmdloom.runtime.errors import SpecError, UsageError
-        from cmdloom.tools.compiling import compiled_files
+        from cmdloom.tools.compiling import compiled_plan
 
         try:
             project, in_wheel = self.locate()
-            files = {in_wheel / COMPILED_FOLDER / name: data for name, data in compiled_files(project).items()}
+            files = {in_wheel / COMPILED_FOLDER / COMPILED_FILE: compiled_plan(project)}
         except (SpecError, UsageError) as error:
             raise SystemExit(str(error)) from None
         self._output = TemporaryDirectory(prefix="cmdloom-build-")  # The source may be read-only.

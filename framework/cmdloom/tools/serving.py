@@ -13,13 +13,14 @@ from cmdloom.agents.server.address import Address, permitted_address
 from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.settings import ToolboxSettings, matching
 from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.environment import is_terminal
 from cmdloom.runtime.calls import configuration_for
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import TOKEN_VARIABLE
 from cmdloom.terminal.call import agent_for
-from cmdloom.terminal.console import is_terminal, tell
+from cmdloom.terminal.console import tell
 from cmdloom.terminal.wire import keep_output_reserved, reserved_input, reserved_output
 from cmdloom.tools.projects import report, report_nothing, translator
 from cmdloom.tools.running import host

@@ -87,8 +87,7 @@ class ToolboxSettings:
 
     def tool(self, index: CommandIndex, name: str) -> Tool:
         loaded = index.suite_of(name)
-        self.engine.raise_problems(loaded.bind(), self.say.language)
-        assert loaded.bindings is not None
+        self.engine.raise_problems(loaded.bind(name), self.say.language)
         signatures = [binding.signature for binding in loaded.bindings[name]]
         return Tool(
             index[name], signatures, self.say, is_imported=bool(self.engine.manifest.wraps and not loaded.origin)

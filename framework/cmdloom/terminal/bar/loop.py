@@ -3,6 +3,7 @@
 import sys
 from threading import Lock
 
+from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.blocks import Block, Code, Detail, Footer, Heading, Page, Paragraph, Table, Usage, plain_text
 from cmdloom.help.pages import Pages
 from cmdloom.help.parameters import arguments_and_options
@@ -19,7 +20,7 @@ from cmdloom.runtime.usage import usage_parts
 from cmdloom.terminal.bar.secrets import for_history, has_masked_value
 from cmdloom.terminal.bar.session import Session, is_blank, is_own, language_name, without_slash
 from cmdloom.terminal.call import TerminalCall
-from cmdloom.terminal.console import has_colour, is_terminal, tell, terminal_width, write
+from cmdloom.terminal.console import tell, write
 
 _MAX_LINE = (MAX_TEXT_MB << 20) + len("\r\n")
 _shell_lock = Lock()

@@ -31,6 +31,7 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
+from cmdloom.environment import is_terminal
 from cmdloom.help.parameters import explanation
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.catalogs import Translator
@@ -46,7 +47,7 @@ from cmdloom.terminal.bar.menu import Advice, Choice, Menu
 from cmdloom.terminal.bar.secrets import secret_spans, with_masks
 from cmdloom.terminal.bar.session import Session
 from cmdloom.terminal.completion.suggestions import CallPreview
-from cmdloom.terminal.console import is_terminal, tell, write
+from cmdloom.terminal.console import tell, write
 
 Row = list[tuple[str, str]]
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -23,12 +22,14 @@ _MARK = "cmdloom:"
 Loaded = tuple[Engine, list[Problem]]
 
 
-def answer(shell: str, load: Callable[[], Loaded]) -> bytes:
-    """Any error gives an empty answer, since the user is still typing."""
-    with suppress(Exception, SystemExit), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        text = "".join(f"\n{_MARK}{line}" for line in _reply(shell_named(shell), load))
-        return f"{text}\n".encode(sys.getfilesystemencoding(), _encoding_errors(text))
-    return b""
+def answer(shell: str, load: Callable[[], Loaded]) -> int:
+    """Write the answer, and give the exit code. Any error gives an empty answer, since the user is still typing."""
+    with suppress(Exception, SystemExit):
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            text = "".join(f"\n{_MARK}{line}" for line in _reply(shell_named(shell), load))
+        sys.stdout.buffer.write(f"{text}\n".encode(sys.getfilesystemencoding(), _encoding_errors(text)))
+        sys.stdout.buffer.flush()
+    return 0
 
 
 def shell_named(name: str) -> Shell:
@@ -52,7 +53,7 @@ def _reply(shell: Shell, load: Callable[[], Loaded]) -> Iterable[str]:
     line = take_variable("LINE")
     *finished, word = shell.read(line)
     texts = (each.text for each in finished if not each.is_redirected)
-    words = list(dropwhile(re.compile(r"\w+=").match, texts))[1:]
+    words = list(dropwhile(lambda text: "=" in text and text.partition("=")[0].isidentifier(), texts))[1:]
     found = [Suggestion(word.text, kind="file")] if word.is_redirected else _candidates(load(), words, word.text, {})
     return shell.reply(list(found), line, word)
 

@@ -14,7 +14,7 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import DEFAULT, FormMatch, match_words
-from cmdloom.runtime.model import Parameter, holds_secret
+from cmdloom.runtime.model import Parameter, holds_secret, replace
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.preparing import context_for, option_matches, resolve_options, scope_for, sources_of_command
 from cmdloom.runtime.resolver import ArgumentResolver, Secrets
@@ -54,16 +54,13 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
     origins: dict[str, str] = {}
     values, value_origins = _so_far(match)
     call = PreparedCall(
-        None,
-        match.signature,
-        values,
-        (),
-        value_origins,
-        options,
-        origins,
-        node.groups,
-        None,
-        catalogs,
+        signature=match.signature,
+        arguments=values,
+        origins=value_origins,
+        options=options,
+        option_origins=origins,
+        groups=node.groups,
+        catalogs=catalogs,
     )
     with context_for(engine, engine.runs, caller, call) as ctx:
         for pair in option_matches(engine.tree, node, caller, parsed):
@@ -71,7 +68,7 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
                 resolve_options([pair], ArgumentResolver(Secrets()), options, origins, lambda: ctx)
             except UsageError:  # A required one may be yet to come.
                 options |= _so_far(pair[1])[0]
-    return context_for(engine, engine.runs, caller, call._replace(scope=scope_for(node, caller, lambda: options)))
+    return context_for(engine, engine.runs, caller, replace(call, scope=scope_for(node, caller, lambda: options)))
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:

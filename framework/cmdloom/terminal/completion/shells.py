@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from cmdloom.plan import PACKAGE_FOLDER
-from cmdloom.runtime.characters import cell_width
 from cmdloom.terminal.completion.suggestions import Suggestion, names_in
 
-# Most lines need only the last of these patterns, so the others are compiled when they are used.
+# Most lines need none of these patterns, so they are compiled when they are used.
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)\})"
 _HOME = r"~[\w.-]*(?=/|\s)"
 _SUBSTITUTION = r"[$<>]?\([^()]*\)|`[^`]*`"
-_REDIRECTION = re.compile(r"(?:\d*|&)[<>][<>&|]*")
+_REDIRECTION = r"(?:\d*|&)[<>][<>&|]*"
 
 
 class ShellWord:
@@ -38,7 +37,8 @@ def read_words(line: str, escaped: Mapping[str, str]) -> list[ShellWord]:
     while True:
         at = _after_spaces(line, at)
         word = ShellWord()
-        if (redirection := _REDIRECTION.match(line, at)) and not re.compile(_SUBSTITUTION).match(line, at):
+        redirection = re.compile(_REDIRECTION).match(line, at) if "<" in line or ">" in line else None
+        if redirection and not re.compile(_SUBSTITUTION).match(line, at):
             word.is_redirected, at = True, _after_spaces(line, redirection.end())
         if line.startswith("~", at) and (home := re.compile(_HOME).match(line, at)):
             word.add(home[0], os.path.expanduser(home[0]))
@@ -139,7 +139,7 @@ def _paths(start: Suggestion) -> list[Suggestion]:
     return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in safe]
 
 
-_SPECIAL_TO_BASH = re.compile(r"""[ !"#$&'()*;<>?\[\\\]^`{|}~]""")
+_SPECIAL_TO_BASH = r"""[ !"#$&'()*;<>?\[\\\]^`{|}~]"""
 
 
 _INSERTING, _LISTING = "9", "63"  # Values of bash's COMP_TYPE.
@@ -188,7 +188,7 @@ def _quoted(text: str, quote: str) -> str:
         return text.replace("'", "'\\''")
     if quote == '"':
         return re.sub(r'[\\"$`]', r"\\\g<0>", text).replace("!", '"\\!"')
-    return _SPECIAL_TO_BASH.sub(r"\\\g<0>", text)
+    return re.sub(_SPECIAL_TO_BASH, r"\\\g<0>", text)
 
 
 def _listing(found: list[Suggestion], columns: int) -> list[str]:
@@ -198,6 +198,8 @@ def _listing(found: list[Suggestion], columns: int) -> list[str]:
     names = [name[folder:] for name in names]
     if not any(each.description for each in found):
         return names
+    from cmdloom.runtime.characters import cell_width
+
     width = max(map(cell_width, names))
     rows = []
     for name, each in zip(names, found, strict=True):

@@ -1,6 +1,7 @@
 """The warnings of `cmdloom check` about a project's specs."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ class LintTarget:
 
     @property
     def bindings(self) -> tuple[Binding, ...]:
-        return (self.loaded.bindings or {}).get(self.command.name, ())
+        return self.loaded.bindings.get(self.command.name, ())
 
     def warning(self, code: str, place: Place, what: Message, hint: Message | None = None) -> Problem:
         return problem_at(self.loaded.suite.path, place, what, hint, "warning", code)
@@ -226,7 +227,7 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
             yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
         elif (use.values or (is_plain and not use.address)) and None not in use.values:
             text = use.key + (use.plural or "") if is_plain else "".join(known[use.key])
-            if lacking := sorted(set(PLACEHOLDER.findall(text)) - use.values):
+            if lacking := sorted(set(re.findall(PLACEHOLDER, text)) - use.values):
                 what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
                 yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
 

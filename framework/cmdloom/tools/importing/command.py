@@ -15,12 +15,11 @@ from typing import Any, NamedTuple
 
 from cmdloom.compiler.reader import OBSOLETE_FIELD
 from cmdloom.loading import load_engine
-from cmdloom.plan import PACKAGE_FOLDER, SPECS_FOLDER
+from cmdloom.plan import PACKAGE_FOLDER, SPECS_FOLDER, manifest_name
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, UsageError
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import parameters_of
-from cmdloom.runtime.specs import manifest_path
 from cmdloom.storage import create_files, replace_file
 from cmdloom.tools.importing.describing import Description, Source, describe, find_source
 from cmdloom.tools.importing.merging import Specs
@@ -106,8 +105,8 @@ def _validate(root: Path, files: Mapping[Path, str]) -> None:
         copy = Path(temporary).resolve()
         if root.exists():
             shutil.copytree(root / SPECS_FOLDER, copy / SPECS_FOLDER)
-            if manifest := manifest_path(root):
-                shutil.copy(manifest, copy)
+            if manifest := manifest_name(root):
+                shutil.copy(root / manifest, copy)
         for path, text in files.items():
             replace_file(copy / path.relative_to(root), text.encode())
         if problems := load_engine(copy, plugins=False)[1]:

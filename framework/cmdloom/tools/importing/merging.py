@@ -12,9 +12,8 @@ from typing import Any
 
 import yaml
 
-from cmdloom.plan import SPECS_FOLDER
+from cmdloom.plan import SPECS_FOLDER, manifest_name, suite_names
 from cmdloom.runtime.source import read_text
-from cmdloom.runtime.specs import manifest_path, suite_paths
 from cmdloom.tools.importing.writing import Data, dump, load_keeping_layout, styled, suite_name
 
 _MISSING: Any = object()
@@ -83,8 +82,8 @@ class Specs:
     def __init__(self, root: Path, handlers: str, from_machine: Collection[tuple[str, str]]) -> None:
         """`from_machine` has each command and parameter for which the original reads something."""
         self._root, self._handlers, self._from_machine = root, handlers, from_machine
-        self._app = Path(manifest_path(root) or root / "app.yaml")
-        paths = [self._app, *map(Path, suite_paths(root, []))] if root.exists() else []
+        self._app = root / (manifest_name(root) or "app.yaml")
+        paths = [self._app, *map(root.joinpath, suite_names(root, []))] if root.exists() else []
         self._texts = {path: read_text(path) for path in paths if path.exists()}
         self._documents = {path: load_keeping_layout(without_comment_lines(text)) for path, text in self._texts.items()}
         self._before = {path: dump(document) for path, document in self._documents.items()}

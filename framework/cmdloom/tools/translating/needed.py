@@ -10,11 +10,12 @@ from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
 
+from cmdloom.compiler.reader import read_suite
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import CONTEXT_END, Message, escape_controls, looks_like_key, os_reason
 from cmdloom.runtime.source import UnreadableSpec, read_text
-from cmdloom.runtime.specs import SuiteFile
+from cmdloom.runtime.specs import read_bytes
 from cmdloom.tools.texts import KeyUse, key_uses, python_files, python_lines, source_files, text_uses
 from cmdloom.tools.translating.catalog_files import Entry
 
@@ -88,8 +89,8 @@ def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
             for number, line in enumerate([] if path in specs else text.split("\n"), 1):
                 yield from (KeyUse(key, path, (number, 1)) for key in _KEY_IN_YAML.findall(line) if key in known)
             if path not in specs and _COMMANDS.search(text):
-                file = SuiteFile(path, engine.languages.catalogs, engine.manifest)
-                yield from (use for use in text_uses(file.suite) if use.is_plain)
+                suite, _ = read_suite(str(path), read_bytes(path), engine.languages.catalogs, engine.manifest)
+                yield from (use for use in text_uses(suite) if use.is_plain)
 
 
 def _keep_comments(lines: Iterable[str], path: Path, known: Collection[str]) -> Iterator[KeyUse]:
