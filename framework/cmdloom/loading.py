@@ -13,11 +13,10 @@ from cmdloom.plan import (
     Plan,
     Sources,
     StrPath,
-    digest,
     digest_of,
+    file_digests,
     installed_stamp,
     on_disk,
-    read_file,
 )
 from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs, Languages
 from cmdloom.runtime.engine import Engine
@@ -54,7 +53,7 @@ def load_engine(
     manifest, problems = _manifest(sources, plan, languages.catalogs)
     engine = new_engine(manifest, languages, ProjectModules(root, owns_process))
     engine.source_stamps[root] = sources.stamp
-    project = _project(sources.data, sources.digests, plan, manifest, languages.catalogs, engine.modules, [root])
+    project = _project(sources.digests, plan, manifest, languages.catalogs, engine.modules, [root])
     builtins, builtins_stamp = _builtins(manifest, languages.additions)
     suites = [*builtins, *(LoadedSuite(project, name) for name in sources.suites)]
     stamp = sources.stamp and digest_of(sources.stamp, builtins_stamp)
@@ -105,7 +104,7 @@ def register_suite(
     own_templates = _located(templates, engine) if templates else os.path.join(home, TEMPLATES_FOLDER)
     binder = partial(_bind_special, [os.path.join(engine.modules.folder, TEMPLATES_FOLDER), own_templates])
     project = _project(
-        *_snapshot(str(path.parent), [path.name]), Plan(str(path.parent)), engine.manifest, catalogs, modules
+        file_digests(str(path.parent), [path.name]), Plan(str(path.parent)), engine.manifest, catalogs, modules
     )
     loaded = LoadedSuite(replace(project, binder=binder, handlers=handlers, origin=REGISTERED), path.name)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
@@ -116,19 +115,19 @@ def register_suite(
 def _manifest(sources: Sources, plan: Plan, catalogs: Catalogs) -> tuple[Manifest, list[Problem]]:
     if (name := sources.manifest) is None:
         return Manifest(), []
-    path, slot, stamp, data = os.path.join(sources.root, name), ("app", name), sources.digests[name], sources.data[name]
+    path, slot, stamp = os.path.join(sources.root, name), ("app", name), sources.digests[name]
     if stamp and (saved := plan.get(slot, stamp)):
         return replace(from_json(saved, catalogs), _file=path), []
     from cmdloom.compiler.reader import read_manifest
 
-    manifest, problems = read_manifest(path, read_bytes(path) if data is None else data, catalogs)
+    plan.note_source(data := read_bytes(path), stamp)
+    manifest, problems = read_manifest(path, data, catalogs)
     if stamp and not problems:
         plan.put(slot, stamp, to_json(manifest))
     return manifest, problems
 
 
 def _project(
-    data: Mapping[str, bytes | None],
     digests: Mapping[str, str],
     plan: Plan,
     manifest: Manifest,
@@ -145,7 +144,6 @@ def _project(
 
     return Project(
         plan=plan,
-        data=data,
         digests=digests,
         stamp=stamp_for_suites(manifest),
         compile=compile_suite,
@@ -153,11 +151,6 @@ def _project(
         modules=modules,
         binder=partial(_bind_special, [os.path.join(root, TEMPLATES_FOLDER) for root in with_templates]),
     )
-
-
-def _snapshot(folder: str, names: Sequence[str]) -> tuple[dict[str, bytes | None], dict[str, str]]:
-    data = {name: read_file(os.path.join(folder, name)) for name in names}
-    return data, {name: "" if content is None else digest(content) for name, content in data.items()}
 
 
 def _folder_problems(sources: Sources) -> list[Problem]:
@@ -171,10 +164,10 @@ def _builtins(manifest: Manifest, additions: Catalogs) -> tuple[list[LoadedSuite
     """Each builtin is the executable's own suite of the same name. Also gives a stamp of their content."""
     if not manifest.builtins:
         return [], ""
-    data, digests = _snapshot(OWN_PROJECT, [os.path.join(SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins])
+    digests = file_digests(OWN_PROJECT, [os.path.join(SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins])
     catalogs, modules = BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT)
-    project = replace(_project(data, digests, Plan(OWN_PROJECT), Manifest(), catalogs, modules), origin=BUILTIN)
-    return [LoadedSuite(project, name) for name in data], digest_of(*digests.values())
+    project = replace(_project(digests, Plan(OWN_PROJECT), Manifest(), catalogs, modules), origin=BUILTIN)
+    return [LoadedSuite(project, name) for name in digests], digest_of(*digests.values())
 
 
 def _load_plugins(engine: Engine, host_plan: Plan, bind: bool) -> None:
@@ -197,7 +190,7 @@ def _load_plugins(engine: Engine, host_plan: Plan, bind: bool) -> None:
         manifest = replace(_manifest(sources, plan, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
         catalogs.source, engine.source_stamps[root] = manifest.language, sources.stamp
         folders = [engine.modules.folder, root]
-        project = _project(sources.data, sources.digests, plan, manifest, catalogs, ProjectModules(root), folders)
+        project = _project(sources.digests, plan, manifest, catalogs, ProjectModules(root), folders)
         suites = [LoadedSuite(replace(project, origin=name), each) for each in sources.suites]
         problems = _folder_problems(sources)
         if bind and not (problems or any(loaded.validate() for loaded in suites)):

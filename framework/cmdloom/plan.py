@@ -50,7 +50,7 @@ _code_stamp = ""
 
 
 class Sources:
-    """A snapshot of a project's spec files. Everything later uses these bytes, never the disk."""
+    """A project's spec files, each with a digest of its content; empty for one that can't be read."""
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -58,9 +58,7 @@ class Sources:
         """Those of folders that could not be listed."""
         self.manifest = manifest_name(root)
         self.suites = list(suite_names(root, self.errors))
-        names = [self.manifest, *self.suites] if self.manifest else self.suites
-        self.data = {name: read_file(f"{root}{os.sep}{name}") for name in names}
-        self.digests = {name: "" if data is None else digest(data) for name, data in self.data.items()}
+        self.digests = file_digests(root, [self.manifest, *self.suites] if self.manifest else self.suites)
         is_whole = not self.errors and all(self.digests.values())
         self.stamp = digest_of(*self.digests, *self.digests.values()) if is_whole else ""
         """Stands for all the files; empty if one could not be read."""
@@ -97,6 +95,10 @@ class Plan:
         self._new[slot] = stamp, encoded(data)
         if not self.is_deferring:
             self.save()
+
+    def note_source(self, data: object, expected: str) -> None:
+        """If a file that is compiled has changed since its digest was taken, the stamps are wrong: save nothing."""
+        self._is_blank |= (digest(data) if isinstance(data, bytes) else "") != expected
 
     def save(self) -> None:
         """Write the new entries to the cache, with those old ones whose sources still exist."""
@@ -175,6 +177,11 @@ def read_file(path: str, most: int = MAX_SPEC_MB << 20) -> bytes | None:
             os.close(descriptor)
     except OSError:
         return None
+
+
+def file_digests(folder: str, names: "Iterable[str]") -> dict[str, str]:
+    contents = ((name, read_file(f"{folder}{os.sep}{name}")) for name in names)
+    return {name: "" if data is None else digest(data) for name, data in contents}
 
 
 def manifest_name(root: StrPath) -> str | None:

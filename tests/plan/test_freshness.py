@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cmdloom
+import cmdloom.plan
 from support import REPOSITORY, TOOL_COMMAND, catalog, main_command, process, write_files
 
 HANDLERS = "def show(word): return word"
@@ -185,3 +186,14 @@ def test_after_an_edit_only_that_suite_is_compiled_again(root, monkeypatch):
     monkeypatch.setattr(reader, "read_suite", lambda path, *more: read.append(Path(path).name) or real(path, *more))
     edit_unseen(root / "command_specs/other.yaml", "one", "two")
     assert (seen(root)["cry"][1], read) == ("two", ["other.yaml"])
+
+
+def test_a_file_that_changes_while_it_is_loaded_leaves_no_stale_plan(root, monkeypatch):
+    path, real = root / "command_specs/suite.yaml", cmdloom.plan.Sources.__init__
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            cmdloom.plan.Sources, "__init__", lambda *given: (real(*given), edit_unseen(path, "say", "cry"))[0]
+        )
+        assert list(seen(root)) == ["cry"]
+    edit_unseen(path, "cry", "say")
+    assert list(seen(root)) == ["say"]

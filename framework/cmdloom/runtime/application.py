@@ -101,9 +101,14 @@ class CommandTree:
         return f"--{name}" if option is None else next(iter(own_spellings(option_of(option))), None)
 
     def parse_line(self, line: str) -> ParsedCall:
+        return parse(self.root, self._split_line(line), True)
+
+    @cached_property
+    def _split_line(self) -> Callable[[str], list[str]]:
+        """Imported for the first line, since a command line has none."""
         from cmdloom.runtime.lines import split_line
 
-        return parse(self.root, split_line(line), True)
+        return split_line
 
     def require(self, name: str) -> TreeNode:
         """The node for a command or an alias; raises `UsageError` if there is none."""

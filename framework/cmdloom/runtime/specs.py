@@ -52,9 +52,8 @@ class Project(Frozen):
     """What the suites of one folder share."""
 
     plan: Plan
-    data: Mapping[str, bytes | None]
-    """The content of each file, by its path from the plan's folder."""
     digests: Mapping[str, str]
+    """Of each file, by its path from the plan's folder."""
     stamp: str
     """Stands for the parts of `app.yaml` that change what a suite means."""
     compile: Callable[[str, bytes | Message], tuple[Suite, list[Problem]]]
@@ -144,8 +143,8 @@ class LoadedSuite:
             enums, head, commands = saved
             decode = _Decoder(enums, self.catalogs).decode
             return replace(decode(head), _file=path), _Commands(commands, decode)
-        data = self._project.data[self._name]
-        suite, self._problems = self._project.compile(path, read_bytes(path) if data is None else data)
+        self._project.plan.note_source(data := read_bytes(path), self._project.digests[self._name])
+        suite, self._problems = self._project.compile(path, data)
         self._save("suite", lambda: _suite_data(suite))
         return replace(suite, commands=()), {command.name: command for command in suite.commands}
 
