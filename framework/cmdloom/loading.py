@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from cmdloom.plan import (
     LOCALES_FOLDER,
@@ -18,6 +17,7 @@ from cmdloom.plan import (
     installed_stamp,
     on_disk,
 )
+from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs, Languages
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at

@@ -6,7 +6,7 @@ import pytest
 
 from support import catalog, process, write_files
 
-STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading typing"
+STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading"
 FOR_STORED_HELP = "environment plan start"
 IN_RUNTIME = "application calls catalogs engine errors matching messages model modules parser registry specs tokens"
 FOR_LOADING = f"{FOR_STORED_HELP} loading plugins runtime runtime.types runtime.types.scalars terminal " + " ".join(
@@ -29,8 +29,7 @@ commands:
 
 
 def imported_by(names):
-    uses = "; exec('class N(typing.NamedTuple): a: int')" * ("typing" in names)  # From Python 3.14, that imports more.
-    code = f"import sys, {', '.join(names)}{uses}; print(*sys.modules)"
+    code = f"import sys, {', '.join(names)}; print(*sys.modules)"
     return set(process([sys.executable, "-c", code]).stdout.split())
 
 
@@ -54,12 +53,12 @@ def test_a_warm_start_imports_only_these(root, start, words, env, expected, more
     assert {"yaml", "cerberus"} <= start(root, *words, env=env)[1]
     shown, modules = start(root, *words, env=env)
     own = more.split()
-    allowed = imported_by([*STANDARD.split(), "atexit", "math", "signal", "unicodedata", "warnings"]) | {
+    allowed = imported_by([*STANDARD.split(), "atexit", "math", "unicodedata", "warnings"]) | {
         "cmdloom",
         *(f"cmdloom.{n}" for n in own),
     }
     assert (expected in shown, len(own) < 35) == (True, True)
-    assert more != FOR_STORED_HELP or "typing" not in modules - imported_by(["sys"])
+    assert more != FOR_STORED_HELP or "functools" not in modules - imported_by(["sys"])
     assert {name for name in modules - allowed if name != "handlers"} == set()
     assert ("handlers" in modules) == (more == FOR_RUN)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
 
+from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.catalogs import Languages, Translator
 from cmdloom.runtime.errors import Problem, SpecError, UsageError
 from cmdloom.runtime.messages import Message, quoted

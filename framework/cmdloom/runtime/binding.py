@@ -3,21 +3,19 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import Enum
-from functools import cached_property, partial
-from types import FunctionType, MethodType, NoneType, SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args, get_origin, get_type_hints
+from functools import cached_property
+from types import FunctionType, MethodType
 
+from cmdloom.runtime import TYPE_CHECKING, Any, NamedTuple
 from cmdloom.runtime.errors import (
     HintBudget,
     Problem,
     SpecError,
-    UsageError,
     describe_exception,
     problem_at,
     shown_path,
 )
-from cmdloom.runtime.messages import Message, did_you_mean, nearest, quoted, sentence
+from cmdloom.runtime.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.runtime.model import (
     INCOMPLETE,
     Command,
@@ -33,7 +31,6 @@ from cmdloom.runtime.model import (
 )
 from cmdloom.runtime.modules import ProjectModules, plain_name
 from cmdloom.runtime.tokens import SignatureIndex
-from cmdloom.runtime.types import as_text, echo, is_mapping, type_of, wrong_type
 
 if TYPE_CHECKING:
     import inspect
@@ -121,72 +118,6 @@ def _inspected(function: Callable[..., Any]) -> list[FunctionParameter]:
         else FunctionParameter(p.name, p.kind, p.default is p.empty, Any if p.annotation is p.empty else p.annotation)
         for p in found
     ]
-
-
-def evaluated(annotation: Any, function: Function) -> Any:
-    """An annotation as an object; `Any` if it names what only a type checker sees."""
-    if type(annotation) is type or annotation is Any or annotation is None:
-        return annotation
-    holder = SimpleNamespace(__annotations__={"value": annotation})
-    try:
-        hint = get_type_hints(holder, _globals_of(function), include_extras=True)["value"]
-    except Exception:
-        return annotation if get_origin(annotation) else Any
-    if type(hint).__name__ == "TypeAliasType":
-        return evaluated(hint.__value__, function)
-    return None if hint is NoneType else hint
-
-
-def _globals_of(function: Any) -> dict[str, Any]:
-    if hasattr(function, "__wrapped__"):
-        from inspect import unwrap
-
-        function = unwrap(function)
-    if isinstance(function, partial):
-        return _globals_of(function.func)
-    code = function.__init__ if isinstance(function, type) else function.__call__  # type: ignore[misc]
-    return getattr(function, "__globals__", None) or getattr(code, "__globals__", {})
-
-
-def enum_in(annotation: Any, of_mapping: bool = False) -> type[Enum] | None:
-    """The `Enum` in `Color`, `Color | None` or `list[Color]`; for a `mapping`, also in `dict[str, Color]`."""
-    if isinstance(annotation, type) and issubclass(annotation, Enum):
-        return annotation
-    if type(annotation) is type:
-        return None
-    origin = get_origin(annotation)
-    if isinstance(origin, type) and issubclass(origin, Mapping):
-        return enum_in(get_args(annotation)[-1]) if of_mapping and get_args(annotation) else None
-    return next(filter(None, (enum_in(each, of_mapping) for each in get_args(annotation))), None)
-
-
-def find_member(enum: type[Enum], value: object) -> Enum | None:
-    """The member with this value, or else with this name in any letter case."""
-    text = as_text(value)
-    by_value = (member for member in enum if as_text(member.value) == text)
-    by_name = (member for member in enum if member.name.lower() == text.lower().replace("-", "_"))
-    return next(by_value, next(by_name, None))
-
-
-def as_member(value: Any, enum: type[Enum], name: str, of_mapping: bool = False) -> Any:
-    """Convert an argument to the annotated enum."""
-    if value is None or isinstance(value, enum):
-        return value
-    if of_mapping and isinstance(value, dict):
-        return {key: as_member(item, enum, name) for key, item in value.items()}
-    if isinstance(value, list):
-        return [as_member(item, enum, name) for item in value]
-    member = find_member(enum, value)
-    if member is None:
-        wanted = Message("expected.one_of", values=[as_text(member.value) for member in enum])
-        reason = wrong_type(name, wanted, echo(value))
-        raise UsageError(sentence(reason))
-    return member
-
-
-def may_be_member(parameter: Parameter) -> bool:
-    """Not for a tuple, whose annotation may name an `Enum` for only one of its fields."""
-    return type_of(parameter.items or parameter).checks_annotation
 
 
 _FAILED = object()
@@ -357,43 +288,39 @@ class Binding:
         return {p.name: python_name(p.name) for p in self.parameters if self.accepts(p.name)}
 
     @cached_property
-    def _enums(self) -> dict[str, tuple[type[Enum], bool]]:
-        return {
-            p.name: (enum, is_mapping(p))
-            for p in self.parameters
-            if p.name in self._passed and may_be_member(p) and (enum := enum_in(self.annotation(p.name), is_mapping(p)))
-        }
+    def _converters(self) -> dict[str, Callable[[Any], Any]]:
+        """For the arguments whose annotations ask for another class than their type gives."""
+        if "enum" not in sys.modules:  # Then no annotation can name an `Enum`.
+            return {}
+        from cmdloom.runtime.annotations import converter
 
-    @cached_property
-    def _is_direct(self) -> bool:
-        takes_all = list(self._passed.values()) == [parameter.name for parameter in self.parameters]
-        return takes_all and not (self._enums or self.takes_ctx or self.takes_rest)
+        found = {p.name: converter(p, self.annotation(p.name)) for p in self.parameters if p.name in self._passed}
+        return {name: convert for name, convert in found.items() if convert}
 
     def accepts(self, name: str) -> bool:
         slot = self.slots.get(python_name(name))
         return self._takes_any_name or (slot is not None and slot.kind in _BY_NAME)
 
     def annotation(self, name: str) -> Any:
+        from cmdloom.runtime.annotations import evaluated
+
         slot = self.slots.get(python_name(name))
-        return evaluated(slot.annotation, self.function) if slot else Any
+        return evaluated(slot.annotation if slot else object, self.function)
 
     def result_annotation(self) -> Any:
-        import inspect
+        from cmdloom.runtime.annotations import evaluated
 
         try:
-            annotation = signature_of(self.function).return_annotation
+            signature = signature_of(self.function)
         except (TypeError, ValueError):
-            return Any
-        return Any if annotation is inspect.Signature.empty else evaluated(annotation, self.function)
+            return evaluated(object, self.function)
+        is_given = signature.return_annotation is not signature.empty
+        return evaluated(signature.return_annotation if is_given else object, self.function)
 
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
-        if self._is_direct and not self.begin:
-            return self.function(**arguments)
-        keywords = {}
-        for name, keyword in self._passed.items():
-            keywords[keyword] = arguments[name]
-        for name, (enum, of_mapping) in self._enums.items():
-            keywords[self._passed[name]] = as_member(arguments[name], enum, name, of_mapping)
+        keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
+        for name, convert in self._converters.items():
+            keywords[self._passed[name]] = convert(arguments[name])
         rest = positional if self.takes_rest else ()
         if self.ctx_leads:
             return self.function(ctx, *rest, **keywords)

@@ -4,8 +4,8 @@ from _thread import RLock
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
 
+from cmdloom.runtime import TYPE_CHECKING, Any, Protocol
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.catalogs import Catalogs, Languages, Translator
 from cmdloom.runtime.matching import DEFAULT, NO_NAMES, UNATTENDED, Arguments, FormMatch, Sources, ValueSource

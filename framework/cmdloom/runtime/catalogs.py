@@ -2,14 +2,13 @@
 
 import marshal
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
 
 from cmdloom.environment import language_settings
 from cmdloom.plan import OWN_LOCALES, Plan, StrPath, catalog_files, digest, digest_of, encoded, read_file
+from cmdloom.runtime import Any, NamedTuple, re
 from cmdloom.runtime.messages import PLACEHOLDER, Message, escape_controls, looks_like_key, placeholders, quoted
 
 # Babel knows the usual script of every language, but takes longer to load than a whole run may.

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event
 from types import MappingProxyType
-from typing import Any, SupportsFloat
 
-from cmdloom.runtime import signals
+from cmdloom.runtime import TYPE_CHECKING, Any, signals
 from cmdloom.runtime.catalogs import is_number
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.execution import Execution
@@ -15,6 +14,9 @@ from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import parameter_name
 from cmdloom.runtime.run import Run
 from cmdloom.runtime.state import RunState
+
+if TYPE_CHECKING:
+    from typing import SupportsFloat
 
 
 class Context:
@@ -79,7 +81,7 @@ class Context:
             _check_count(key, values["n"])
         return catalogs.text(key, language, values)
 
-    def plural(self, singular: str, plural: str, /, n: SupportsFloat, **values: object) -> str:
+    def plural(self, singular: str, plural: str, /, n: "SupportsFloat", **values: object) -> str:
         """A plain text in the caller's language, in the form that goes with the number `n`."""
         _check_count(singular, n)
         catalogs, language = self._execution.call.catalogs, self._execution.caller.say.language

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
 
+from cmdloom.runtime import TYPE_CHECKING, Protocol
 from cmdloom.runtime.application import Application
 
 if TYPE_CHECKING:

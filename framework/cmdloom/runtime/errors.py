@@ -1,9 +1,9 @@
 """The errors that callers see, and the mistakes in a project's files with their locations."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 from cmdloom.plan import StrPath
+from cmdloom.runtime import TYPE_CHECKING
 from cmdloom.runtime.catalogs import Languages, Translator
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls
 from cmdloom.runtime.model import Frozen, Place, replace

@@ -5,9 +5,8 @@ from contextlib import closing, suppress
 from functools import partial
 from threading import Lock, get_ident
 from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType, MappingProxyType
-from typing import TYPE_CHECKING, Any, Protocol
 
-from cmdloom.runtime import signals
+from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, signals
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
 
+from cmdloom.runtime import Any, NamedTuple, Protocol
 from cmdloom.runtime.messages import Message, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, variables_of
 from cmdloom.runtime.tokens import (

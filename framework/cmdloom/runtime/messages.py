@@ -1,8 +1,9 @@
 """Framework messages, translated only when shown."""
 
 import errno
-import re
 from collections.abc import Iterable
+
+from cmdloom.runtime import re
 
 # Patterns on the path of every start are compiled at their first use: each costs half a percent of a start.
 PLACEHOLDER = r"\{([^\W\d]\w*)\}"

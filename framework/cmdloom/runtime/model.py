@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from keyword import iskeyword
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 
+from cmdloom.runtime import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
 from cmdloom.runtime.catalogs import Catalogs, open_catalogs
 from cmdloom.runtime.messages import message_id
 
@@ -50,7 +50,6 @@ class Frozen:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in fields_of(self).items())})"
 
 
-# With a name in quotes, `typing` would start the compiler, which costs 3% of the start-up time.
 _F = TypeVar("_F", bound=Frozen)
 
 

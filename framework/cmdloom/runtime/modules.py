@@ -13,9 +13,9 @@ from importlib import import_module, invalidate_caches
 from itertools import count, takewhile
 from os.path import basename, dirname, isfile, join
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from cmdloom.plan import copy_of
+from cmdloom.runtime import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec

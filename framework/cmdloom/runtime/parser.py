@@ -1,8 +1,8 @@
 """The parser shared by runs, completion, the command bar and masking."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
 
+from cmdloom.runtime import Any, NamedTuple
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import UNATTENDED, Arguments, FormMatch, Sources, missing_value
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence

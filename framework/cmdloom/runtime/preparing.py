@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
 
+from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.application import Application, CommandTree
 from cmdloom.runtime.binding import Binding, GroupBinding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope

@@ -4,9 +4,9 @@ from _thread import RLock
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
 
 from cmdloom.plan import Plan, digest_of
+from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.errors import Problem, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, groups_above

@@ -1,11 +1,10 @@
 """Completing the winning form's arguments, and keeping the secrets among them out of any text."""
 
-import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
 
+from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, re
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT, DEFAULT, FormMatch, StdinDefaultSource, fresh_copy, from_text
 from cmdloom.runtime.messages import Message, escape_controls, quoted

@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from contextvars import copy_context
 from threading import Event, Thread
-from typing import Any
 
+from cmdloom.runtime import Any
 from cmdloom.runtime.errors import EXIT_STOPPED
 from cmdloom.runtime.state import RunState, cancelled_error
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,8 +9,8 @@ from functools import cache, lru_cache
 from threading import current_thread, local, main_thread
 from time import monotonic
 from types import FrameType
-from typing import Any
 
+from cmdloom.runtime import Any, signal
 from cmdloom.runtime.failures import is_cancellation
 from cmdloom.runtime.state import RunState
 

@@ -7,10 +7,10 @@ from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
 
 from cmdloom.plan import MAX_SPEC_MB as MAX_SPEC_MB
 from cmdloom.plan import Plan, StrPath, digest_of, encoded, read_file
+from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.messages import Message, os_reason

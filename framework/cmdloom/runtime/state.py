@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from threading import Condition, Event, Lock, RLock, Thread, current_thread, get_ident, main_thread
 from time import monotonic
-from typing import Any
 
+from cmdloom.runtime import Any
 from cmdloom.runtime.errors import CallError
 from cmdloom.runtime.model import Form
 from cmdloom.runtime.resolver import Secrets

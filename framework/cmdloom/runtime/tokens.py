@@ -1,8 +1,8 @@
 """Reading words as the options and values of a signature. No other module looks inside a word."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
 
+from cmdloom.runtime import Any, NamedTuple
 from cmdloom.runtime.model import Parameter, python_name, with_parts
 from cmdloom.runtime.types import Words, is_sequence, type_of, width_of
 

@@ -4,13 +4,11 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from signal import SIGINT
 from threading import Event, Lock, Thread, main_thread
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.environment import is_terminal
-from cmdloom.runtime import signals
+from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, signal, signals
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import (
@@ -89,7 +87,7 @@ class Interrupts:
         state = self._state
         if state is None or not self._is_busy():
             raise KeyboardInterrupt
-        if state.uninterruptible and number == SIGINT:
+        if state.uninterruptible and number == signal.SIGINT:
             self._aside(lambda: self._notify(Message("run.cannot_stop")))
         if self.asked_at is None:
             self._begin_stopping(state, number)
@@ -114,7 +112,7 @@ class Interrupts:
 
     def _supervise(self, stopper: Stopper, state: RunState, number: int) -> None:
         """Stop each handler when it is due, and explain a long wait after Ctrl-C."""
-        quiet_since, has_told = monotonic(), number != SIGINT
+        quiet_since, has_told = monotonic(), number != signal.SIGINT
         while not self._ended.wait(_POLL_SECONDS):
             stopper.stop_threads()
             if stopper.is_blocked():

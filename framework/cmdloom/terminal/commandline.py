@@ -8,10 +8,9 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.environment import has_colour, terminal_width
-from cmdloom.runtime import signals
+from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, signals
 from cmdloom.runtime.calls import Caller, program_caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import (

@@ -3,15 +3,14 @@
 import codecs
 import io
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from functools import partial
 from threading import Lock
-from typing import TextIO, cast
 
 from cmdloom.environment import is_terminal
+from cmdloom.runtime import TextIO, re
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT
@@ -166,7 +165,7 @@ class Terminal:
                 tell("")
                 return None
         if (edited := _edit_line(prompt)) is not ABSENT:
-            return cast(str | None, edited)
+            return edited if isinstance(edited, str) else None
         write(sys.stderr, prompt)
         return _read_line()
 

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
+from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, TypeVar
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CallError, describe_exception, error_text
 from cmdloom.runtime.messages import Message

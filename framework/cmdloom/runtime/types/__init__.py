@@ -1,19 +1,19 @@
 """`ValueType`, the base class of all types, and what converts, limits and shows a value of any type."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, TypeGuard
 
+from cmdloom.runtime import TYPE_CHECKING, Any, ClassVar, re
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.runtime.model import Parameter, choices_of, holds_secret
 
 if TYPE_CHECKING:
     from datetime import date
     from pathlib import Path
+    from typing import TypeGuard
 
 MASK = "***"
 MAX_TEXT_MB = 1

@@ -1,12 +1,11 @@
 """`list`, `object`, `mapping` and `tuple`."""
 
 import os
-import re
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar
 
+from cmdloom.runtime import Any, ClassVar, re
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Parameter, parameter_name, python_name
 from cmdloom.runtime.types import (

@@ -1,9 +1,6 @@
 """Text, numbers, booleans, enums and `any`."""
 
-import re
-from enum import Enum
-from typing import Any, ClassVar, SupportsFloat, SupportsInt, cast
-
+from cmdloom.runtime import Any, ClassVar, re
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.types import (
@@ -18,6 +15,7 @@ from cmdloom.runtime.types import (
     ascii_spelling,
     declared_spelling,
     is_among,
+    is_instance_of,
     listed,
 )
 
@@ -40,7 +38,7 @@ class StringType(JsonType):
     range_unit = "characters"
     is_text = True
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if not isinstance(value, str):
             return None
         if parameter.allowed and not is_among(value, parameter.allowed):
@@ -57,7 +55,7 @@ class NumberType(JsonType):
     spec_fields = ("min", "max")
     includes: tuple[str, ...] = ("integer",)
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if isinstance(value, str):
             value = _decimal_spelling(value)
             if not re.fullmatch(_NUMBER, value):
@@ -65,7 +63,7 @@ class NumberType(JsonType):
         elif not _is_real(value):
             return None
         try:
-            number = float(cast("str | SupportsFloat", value))
+            number = float(value)
         except (OverflowError, ValueError):
             return None
         return (number, EXACT if isinstance(value, float) else CONVERTED) if abs(number) < float("inf") else None
@@ -83,7 +81,7 @@ class IntegerType(NumberType):
     json_schema: ClassVar[Schema] = {"type": "integer"}
     includes = ()
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if isinstance(value, str):
             if len(value) < 20 and value.isdigit() and value.isascii():
                 return int(value), CONVERTED
@@ -94,7 +92,7 @@ class IntegerType(NumberType):
         number = super().convert(value, parameter, name)
         if number is None or not number[0].is_integer():
             return None
-        whole = int(cast(SupportsInt, value))
+        whole = int(value)
         return (whole, CONVERTED) if whole == value else None
 
 
@@ -107,7 +105,7 @@ class BooleanType(JsonType):
     prompt_hint = "y/n"
     is_boolean = True
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if not isinstance(value, str):
             return (value, EXACT) if isinstance(value, bool) else None
         word = ascii_spelling(value).lower()
@@ -128,9 +126,9 @@ class EnumType(JsonType):
     name = ENUM
     is_text = True
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         members = parameter.enum or ()
-        if isinstance(value, Enum):
+        if is_instance_of(value, "enum", "Enum"):
             word = next((word for word in (str(value.value), value.name) if word in members), None)
             return None if word is None else (word, EXACT)
         if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
@@ -153,7 +151,7 @@ class AnyType(JsonType):
     is_untyped = True
     validates_results = False
 
-    def convert(self, value: object, parameter: Parameter, name: str) -> Converted:
+    def convert(self, value: Any, parameter: Parameter, name: str) -> Converted:
         return value, UNTYPED
 
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from itertools import dropwhile
-from typing import Any
 
+from cmdloom.runtime import Any
 from cmdloom.runtime.calls import program_caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem

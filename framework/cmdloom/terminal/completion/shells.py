@@ -1,11 +1,10 @@
 """How each shell quotes an unfinished line, and the replies that its script reads."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar
 
 from cmdloom.plan import PACKAGE_FOLDER
+from cmdloom.runtime import ClassVar, re
 from cmdloom.terminal.completion.suggestions import Suggestion, names_in
 
 # Most lines need none of these patterns, so they are compiled when they are used.

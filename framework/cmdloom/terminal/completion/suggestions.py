@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Literal, NamedTuple
 
+from cmdloom.runtime import Literal, NamedTuple
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.matching import Arguments, FormMatch

@@ -7,7 +7,8 @@ from inspect import formatannotation
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, is_typeddict
 
-from cmdloom.runtime.binding import Binding, enum_in, find_member, may_be_member
+from cmdloom.runtime.annotations import enum_in, find_member, may_be_member
+from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Parameter, choices_of, is_incomplete, place_of

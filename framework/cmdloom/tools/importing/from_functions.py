@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import docstring_parser
 
-from cmdloom.runtime.binding import evaluated, is_async, signature_of
+from cmdloom.runtime.annotations import evaluated
+from cmdloom.runtime.binding import is_async, signature_of
 from cmdloom.runtime.model import Parameter, parameter_name, replace
 from cmdloom.runtime.types import all_types
 from cmdloom.tools.importing.program import Program, choices, list_of, paragraphs, text, tuple_of
