@@ -95,6 +95,8 @@ class App:
 
     def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a line such as `/roll 20`."""
+        if not keywords:
+            return Run(self._engine.execute(line, Caller(languages=self._engine.languages)))
         return self._execute(line, **keywords)
 
     def close(self) -> None:

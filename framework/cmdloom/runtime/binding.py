@@ -318,7 +318,9 @@ class Binding:
         return evaluated(signature.return_annotation if is_given else object, self.function)
 
     def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
-        keywords = {keyword: arguments[name] for name, keyword in self._passed.items()}
+        keywords = {}
+        for name, keyword in self._passed.items():
+            keywords[keyword] = arguments[name]
         for name, convert in self._converters.items():
             keywords[self._passed[name]] = convert(arguments[name])
         rest = positional if self.takes_rest else ()

@@ -8,7 +8,6 @@ from cmdloom.runtime.messages import Message
 from cmdloom.runtime.types import MAX_TEXT_MB, is_too_long
 
 SPACES = " \t\r\n\u3000"
-_QUOTING = frozenset("\"'\\")
 _ESCAPABLE = SPACES + '"\\'
 
 
@@ -53,8 +52,8 @@ def split_line(line: str) -> list[str]:
     body = line.lstrip(SPACES)
     if not starts_with_slash(body):
         raise UsageError(Message("line.no_slash"))
-    if body.isascii() and body.isprintable() and _QUOTING.isdisjoint(body):  # Scanning would double a call's time.
-        return body[1:].split()
+    if body.isascii() and body.isprintable() and '"' not in body and "'" not in body and "\\" not in body:
+        return body[1:].split()  # Scanning would double a call's time.
     words = list(scan_line(body[1:]))
     if words and words[-1].open_quote:
         raise UsageError(Message("line.open_quote"))

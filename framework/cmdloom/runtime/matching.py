@@ -247,7 +247,12 @@ class FormMatch(ValueSource):
                 given = self.given
                 break
         for name, value in given.items():
-            self._convert(signature.by_name[name], value)
+            parameter = signature.by_name[name]
+            if name in signature.plain and (converted := signature.plain[name].convert(value, parameter, name)):
+                self.values[name] = converted[0]
+                self.cost += converted[1]
+            else:
+                self._convert(parameter, value)
 
     def _find_missing(self, positional: Sequence[Any], named: dict[str, Any], as_words: bool) -> None:
         lacking = (parameter for parameter in self.signature.required if parameter.name not in self.given)
@@ -359,10 +364,10 @@ def match_words(signature: SignatureIndex, words: Sequence[str]) -> FormMatch:
 
 def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
     """The cheapest form; then the one with fewer parameters; then the earlier one."""
+    if len(matches) == 1:
+        return matches[0] if matches[0].fits else None
     fitting = [match for match in matches if match.fits]
-    if len(fitting) < 2:
-        return fitting[0] if fitting else None
-    return min(fitting, key=_rank)
+    return min(fitting, key=_rank, default=None)
 
 
 def _rank(fit: FormMatch) -> tuple[int, ...]:

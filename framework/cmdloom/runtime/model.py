@@ -26,7 +26,7 @@ class Frozen:
         cls._required = frozenset(name for name in cls._known if not hasattr(cls, name))
 
     def __init__(self, **fields: Any) -> None:
-        if not (fields.keys() >= self._required and self._known.issuperset(fields)):
+        if not self._required <= fields.keys() <= self._known:
             unknown, missing = sorted(fields.keys() - self._known), sorted(self._required - fields.keys())
             problem = f"has no field {unknown[0]!r}" if unknown else f"needs the field {missing[0]!r}"
             raise TypeError(f"{type(self).__name__} {problem}")

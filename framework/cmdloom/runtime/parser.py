@@ -51,6 +51,7 @@ class TreeNode:
         self.groups: tuple[Any, ...] = (*(parent.groups if parent else ()), *([group] if group else ()))
         """The `GroupBinding` of each group from the root down to here that has options or a scope."""
         self.signatures = [SignatureIndex(form.signature) for form in command.forms] if command else []
+        self.has_free_form = any(signature.is_free for signature in self.signatures)
         self.main = main
         """The command that takes the words unless the first one names a child."""
         self.is_verbatim = is_verbatim

@@ -11,7 +11,7 @@ from cmdloom.runtime.binding import Binding, GroupBinding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.execution import Execution
-from cmdloom.runtime.matching import DEFAULT, Arguments, FormMatch, Sources, best_fit
+from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
 from cmdloom.runtime.model import Command, parameter_name
 from cmdloom.runtime.parser import ParsedCall, TreeNode
@@ -151,14 +151,14 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
     if policy:
         policy.reach(tree.index, node.name, nested=outer is not None)
     signatures = node.signatures
-    if command.uses_memory or any(each.is_free for each in signatures):  # Its parameters depend on its handler.
+    if command.uses_memory or node.has_free_form:  # Its parameters depend on its handler.
         signatures = [binding.signature for binding in _bindings(app, node, caller)]
     if parsed and parsed.shared and (mistake := parsed.mistake):
         raise mistake
     if caller.config and not node.ignores_options:
         caller.config.check(node, is_nested=outer is not None)
     match = _choose(node, signatures, parsed, request, execution)
-    if parsed:
+    if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
         _check_typing(parsed, match)
     if node.name not in node.suite.bindings and not policy:  # A usage error need not wait for the handlers' imports.
         _check_given_limits(match)
@@ -195,7 +195,7 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
 def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
     """Catch an option that was read as a value."""
     tokens = (*parsed.shared, *match.tokens)
-    if "".join(parsed.words).isascii() and not (match.is_doubtful or any(map(is_doubtful, parsed.shared))):
+    if "".join(parsed.words).isascii() and not any(map(is_doubtful, tokens)):
         return
     from cmdloom.runtime.mismatch import disguised_option, swallowed_option
 
@@ -229,13 +229,13 @@ def _choose(
     node: TreeNode, signatures: Sequence[SignatureIndex], parsed: ParsedCall | None, request: Any, execution: Execution
 ) -> FormMatch:
     caller, nested = execution.caller, execution.parent is not None
-    sources = caller.sources if nested else sources_of_command(caller, node, signatures)
+    sources = caller.sources if nested or not caller.config else sources_of_command(caller, node, signatures)
     if caller.policy and not nested:  # It is given values by name, never words.
         return caller.policy.choose(signatures, request[1], sources)
-    matches = [
-        FormMatch(signature, Arguments(tokens=parsed.forms[number]) if parsed else request[1], sources)
-        for number, signature in enumerate(signatures)
-    ]
+    matches: list[FormMatch] = []
+    for signature in signatures:
+        arguments = Arguments((), NO_NAMES, parsed.forms[len(matches)]) if parsed else request[1]
+        matches.append(FormMatch(signature, arguments, sources))
     if best := best_fit(matches):
         return best
     raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)

@@ -216,6 +216,9 @@ class ArgumentResolver:
                 name = parameter.name
                 if name not in given:
                     values[name], origins[name] = self._supplied(parameter, match, name in silenced)
+                elif name in match.signature.plain:
+                    check_limits(given[name], parameter, name)
+                    values[name] = given[name]
                 else:
                     values[name] = self._validate(given[name], parameter, name, True)
         except InvalidValue as invalid:
