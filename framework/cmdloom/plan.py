@@ -46,6 +46,7 @@ _READING = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 
 _MARSHAL_VERSION = 2
 """Every Python reads it, and equal data gives equal bytes."""
 _PREFIX_LENGTH = 24
+_USUAL_SIZE = 1 << 16
 _code_stamp = ""
 
 
@@ -162,15 +163,16 @@ def _read_part(path: str, position: int, length: int, only_ours: bool = False) -
 
 
 def read_file(path: str, most: int = MAX_SPEC_MB << 20) -> bytes | None:
-    """None unless it is a regular file within the limit. Every start reads every suite, and `open` is half as fast."""
+    """None for a large file or an endless one. Every start reads every suite, and `open` is half as fast."""
     try:
         descriptor = os.open(path, _READING)
         try:
+            if 0 < len(data := os.read(descriptor, _USUAL_SIZE)) < _USUAL_SIZE:
+                return data
             status = os.fstat(descriptor)
             if status.st_size > most or not stat.S_ISREG(status.st_mode):
                 return None
-            data = os.read(descriptor, status.st_size + 1)
-            while len(data) != status.st_size and (more := os.read(descriptor, 1 << 20)):  # It is being changed.
+            while more := os.read(descriptor, max(status.st_size, _USUAL_SIZE)):
                 data += more
             return data
         finally:
