@@ -206,7 +206,7 @@ _OF_ANY_VALUE = {
 }
 _PRESENCE = {"optional": Field(BOOLEAN, None), "default": _custom(Value())}
 ITEMS.fields.update(_NAME_AND_TYPE, **_PARTS, **_OF_ANY_VALUE, description=_WORDING)
-FIELD.fields.update(ITEMS.fields, **_PRESENCE, label=_WORDING)
+FIELD.fields.update(ITEMS.fields, **_PRESENCE, label=_WORDING, hidden=Field(BOOLEAN, HARMLESS))
 PARAMETER.fields.update(
     _NAME_AND_TYPE,
     option=Field(BOOLEAN, None),
@@ -291,6 +291,8 @@ COMMAND = Record(
         "available_for_agent": Field(BOOLEAN, None),
         "links": _custom(Either("links", STRING, ListOf(STRING))),
         "exclusive": _custom(ListOf(ListOf(STRING))),
+        "require_one": _custom(ListOf(ListOf(STRING))),
+        "confirm": Field(TEXT, REWORDED, added=BEHAVIOR, removed=BEHAVIOR),
         "examples": _custom(ListOf(EXAMPLE)),
         "footer": _WORDING,
         **MEMORY_FIELDS,
@@ -304,6 +306,7 @@ GROUP = Record(
         "description": Field(TEXT, None),
         "options": _custom(ListOf(PARAMETER)),
         "scope": Field(FUNCTION, HARMLESS),
+        "around": Field(FUNCTION, HARMLESS),
         "default": Field(COMMAND_NAME, None),
         "aliases": Field(ListOf(COMMAND_NAME), None),
         "hidden": Field(BOOLEAN, HARMLESS),
@@ -312,6 +315,7 @@ GROUP = Record(
     },
 )
 _REUSED = {
+    "enums": _custom(MapOf(PARAMETER_NAME, ListOf(STRING))),
     "types": _custom(MapOf(PARAMETER_NAME, OWN_TYPE)),
     "parameter_sets": _custom(MapOf(PARAMETER_NAME, ListOf(PARAMETER))),
 }
@@ -320,7 +324,6 @@ SUITE = Record(
     {
         "version": _custom(STRING),
         "handlers": Field(String("handlers", rf"{_MODULE}(:{_DOTTED})?"), None),
-        "enums": _custom(MapOf(PARAMETER_NAME, ListOf(STRING))),
         **_REUSED,
         "groups": _custom(MapOf(COMMAND_NAME, GROUP)),
         "memory_keys": Field(ListOf(MEMORY_KEY), None),
@@ -340,6 +343,7 @@ MANIFEST = Record(
         "fallback_language": Field(LANGUAGE, "default-changed"),
         "main": Field(COMMAND_NAME, None),
         "scope": Field(_FULL_FUNCTION, HARMLESS),
+        "around": Field(_FULL_FUNCTION, HARMLESS),
         "plugins": Field(String("entry_points", r"[\w.-]+"), BEHAVIOR, added=HARMLESS),
         "builtins": Field(ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config"))), None),
         "disabled_checks": Field(ListOf(Choice(CHECK_CODES)), None),
@@ -349,6 +353,7 @@ MANIFEST = Record(
         "abbreviations": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
         "env_prefix": Field(VARIABLE, HARMLESS),
         "config": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
+        "profiles": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
         **_REUSED,
         "options": _custom(ListOf(PARAMETER)),
         "footer": _WORDING,

@@ -39,10 +39,10 @@ def _globals_of(function: Any) -> dict[str, Any]:
     return getattr(function, "__globals__", None) or getattr(code, "__globals__", {})
 
 
-def converter(parameter: Parameter, annotation: Any) -> Callable[[Any], Any] | None:
-    """What makes the annotated class from an argument; None if it needs no change."""
+def converter(parameter: Parameter, annotation: Any) -> Callable[[Any, str], Any] | None:
+    """What makes the annotated class from an argument and its name in messages; None if it needs no change."""
     enum = enum_in(annotation, is_mapping(parameter)) if may_be_member(parameter) else None
-    return enum and partial(as_member, enum=enum, name=parameter.name, of_mapping=is_mapping(parameter))
+    return enum and (lambda value, name: as_member(value, enum, name, is_mapping(parameter)))
 
 
 def enum_in(annotation: Any, of_mapping: bool = False) -> type[Enum] | None:

@@ -15,6 +15,7 @@ from cmdloom.runtime.errors import (
     problem_at,
     shown_path,
 )
+from cmdloom.runtime.matching import NO_NAMES
 from cmdloom.runtime.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.runtime.model import (
     INCOMPLETE,
@@ -288,9 +289,9 @@ class Binding:
         return {p.name: python_name(p.name) for p in self.parameters if self.accepts(p.name)}
 
     @cached_property
-    def _converters(self) -> dict[str, Callable[[Any], Any]]:
+    def converters(self) -> dict[str, Callable[[Any, str], Any]]:
         """For the arguments whose annotations ask for another class than their type gives."""
-        if "enum" not in sys.modules:  # Then no annotation can name an `Enum`.
+        if "enum" not in sys.modules:  # Then no annotation can name an `Enum` or a model.
             return {}
         from cmdloom.runtime.annotations import converter
 
@@ -317,12 +318,18 @@ class Binding:
         is_given = signature.return_annotation is not signature.empty
         return evaluated(signature.return_annotation if is_given else object, self.function)
 
-    def call(self, ctx: object, arguments: Mapping[str, Any], positional: Sequence[Any]) -> Any:
+    def call(
+        self,
+        ctx: object,
+        arguments: Mapping[str, Any],
+        positional: Sequence[Any],
+        instances: Mapping[str, Any] = NO_NAMES,
+    ) -> Any:
         keywords = {}
         for name, keyword in self._passed.items():
             keywords[keyword] = arguments[name]
-        for name, convert in self._converters.items():
-            keywords[self._passed[name]] = convert(arguments[name])
+        for name, convert in self.converters.items():
+            keywords[self._passed[name]] = instances[name] if name in instances else convert(arguments[name], name)
         rest = positional if self.takes_rest else ()
         if self.ctx_leads:
             return self.function(ctx, *rest, **keywords)

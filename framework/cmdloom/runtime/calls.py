@@ -2,7 +2,7 @@
 
 from _thread import RLock
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 from cmdloom.runtime import TYPE_CHECKING, Any, Protocol
@@ -96,6 +96,8 @@ class PreparedCall(Frozen):
     option_origins: Mapping[str, str] = NO_NAMES
     groups: "Sequence[GroupBinding]" = ()
     """Those whose options are in `options`."""
+    instances: Mapping[str, Any] = NO_NAMES
+    """What the handler gets in place of some arguments, since their annotations name a class."""
     scope: Scope | None = None
     catalogs: Catalogs
 
@@ -161,6 +163,8 @@ class Caller(Frozen):
     """Takes a top-level generator's items as they arrive, in place of collecting them."""
     after_items: Callable[[], object] | None = None
     """Called when a generator has given its last item, while the run can still fail."""
+    lend_terminal: Callable[[], AbstractContextManager[object]] = nullcontext
+    """For `ctx.terminal()`."""
     watch: "Callable[[RunState], None] | None" = None
     """Called with each run, nested ones too, before it starts."""
     may_abandon: bool = False

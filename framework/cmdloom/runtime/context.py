@@ -1,9 +1,9 @@
 """What a handler with a `ctx` parameter can see and do."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from threading import Event
-from types import MappingProxyType
+from types import GenericAlias, MappingProxyType
 
 from cmdloom.runtime import TYPE_CHECKING, Any, signals
 from cmdloom.runtime.catalogs import is_number
@@ -11,16 +11,28 @@ from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.matching import Arguments
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import parameter_name
+from cmdloom.runtime.model import Command, parameter_name
 from cmdloom.runtime.run import Run
 from cmdloom.runtime.state import RunState
 
 if TYPE_CHECKING:
-    from typing import SupportsFloat
+    from typing import Generic, SupportsFloat
+
+    from typing_extensions import TypeVar
+
+    _Scope = TypeVar("_Scope", covariant=True, default=Any)
+
+    class _Typed(Generic[_Scope]): ...
+else:
+    _Scope = Any
+
+    class _Typed:
+        __slots__ = ()
+        __class_getitem__ = classmethod(GenericAlias)
 
 
-class Context:
-    """A handler's view of its run. Every member may be used from any thread."""
+class Context(_Typed[_Scope]):
+    """A handler's view of its run. Every member may be used from any thread. `Context[Book]` types its `scope`."""
 
     __slots__ = ("_execution", "_start_run", "_state")
 
@@ -42,6 +54,17 @@ class Context:
         return call.option_origins.get(name, "default") if name in call.options else None
 
     @property
+    def command(self) -> Command:
+        """The command's record."""
+        return self._execution.command
+
+    @property
+    def parent(self) -> "Context[Any] | None":
+        """The context of the run that this one is nested in."""
+        outer = self._execution.parent
+        return outer and Context(outer, self._start_run)
+
+    @property
     def arguments(self) -> Mapping[str, Any]:
         """Every parameter's value, including omitted ones."""
         return MappingProxyType(self._execution.call.arguments)
@@ -58,10 +81,11 @@ class Context:
         return self._execution.call.options
 
     @property
-    def scope(self) -> Any:
+    def scope(self) -> _Scope:
         """What the call works on; None without one."""
         scope = self._execution.call.scope
-        return scope.get() if scope else self._execution.caller.scope
+        value: Any = scope.get() if scope else self._execution.caller.scope
+        return value  # type: ignore[no-any-return]
 
     @property
     def agent(self) -> Any:
@@ -132,6 +156,10 @@ class Context:
         """A section that can't be cancelled. Raises `CancelledError` if the run already was."""
         with signals.postponed(), self._state.guarded():
             yield
+
+    def terminal(self) -> AbstractContextManager[object]:
+        """A block in which the progress display is hidden, so that the handler can use the terminal."""
+        return self._execution.caller.lend_terminal()
 
     def set_return(self, value: Any) -> None:
         """Answer now. The first answer counts."""

@@ -13,7 +13,7 @@ from cmdloom.runtime.calls import Caller, PreparedCall, Scope
 from cmdloom.runtime.errors import CallError, CommandError
 from cmdloom.runtime.failures import HandlerExit, as_call_error, is_cancellation
 from cmdloom.runtime.messages import Message
-from cmdloom.runtime.model import replace
+from cmdloom.runtime.model import Command, replace
 from cmdloom.runtime.signals import in_finally
 from cmdloom.runtime.state import CURRENT_RUN, ActiveRuns, RunState, call_logged, cancelled_error
 
@@ -37,6 +37,8 @@ class Execution:
 
     call: PreparedCall
     """Set by `begin`. A run that fails before that has none."""
+    command: Command
+    """Set as soon as it is known."""
     deferred = False
     opens_files = False
     """One of the groups' options is a `file`."""
@@ -128,8 +130,8 @@ class Execution:
         try:
             if self.state.started_uninterruptible:
                 with signals.postponed():
-                    return self._drained(binding.call(ctx, arguments, self.call.rest))
-            value = binding.call(ctx, arguments, self.call.rest)
+                    return self._drained(binding.call(ctx, arguments, self.call.rest, self.call.instances))
+            value = binding.call(ctx, arguments, self.call.rest, self.call.instances)
             return self._drained(value) if type(value) in _UNFINISHED else value
         except SystemExit as exit:
             if not isinstance(exit.code, int | None):

@@ -216,6 +216,8 @@ class Command(_Record):
     is_async: bool = False
     returns: Parameter | None = None
     exclusive: tuple[tuple[str, ...], ...] = ()
+    require_one: tuple[tuple[str, ...], ...] = ()
+    confirm: Text | None = None
     aliases: tuple[str, ...] = ()
     hidden: bool = False
     deprecated: Text | None = None
@@ -247,6 +249,7 @@ class Group(_Record):
     description: Text | None = None
     options: tuple[Parameter, ...] = ()
     scope: str | None = None
+    around: str | None = None
     default: str | None = None
     aliases: tuple[str, ...] = ()
     hidden: bool = False
@@ -289,6 +292,7 @@ class Manifest(_FileRecord):
     main: str | None = None
     options: tuple[Parameter, ...] = ()
     scope: str | None = None
+    around: str | None = None
     plugins: str | None = None
     builtins: tuple[str, ...] = ()
     disabled_checks: tuple[str, ...] = ()
@@ -302,6 +306,7 @@ class Manifest(_FileRecord):
     env_prefix: str | None = None
     wraps: str | None = None
     config: bool = False
+    profiles: bool = False
     types: Mapping[str, Parameter] = _NOTHING
     parameter_sets: Mapping[str, tuple[Parameter, ...]] = _NOTHING
     _has_invalid_definitions: bool = False

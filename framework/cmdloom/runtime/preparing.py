@@ -13,7 +13,7 @@ from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
-from cmdloom.runtime.model import Command, parameter_name
+from cmdloom.runtime.model import Command, parameter_name, replace
 from cmdloom.runtime.parser import ParsedCall, TreeNode
 from cmdloom.runtime.registry import CommandIndex, LoadedSuite
 from cmdloom.runtime.resolver import ArgumentResolver
@@ -148,6 +148,7 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
     node = parsed.node if parsed else tree.require(str(request[0] or ""))
     if (command := node.command) is None:
         raise tree.index.no_command(node.name, parsed.unknown if parsed else None)
+    execution.command = command
     if policy:
         policy.reach(tree.index, node.name, nested=outer is not None)
     signatures = node.signatures
@@ -186,6 +187,10 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
         resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
         if not outer:
             caller.warn_of_deprecated(signature.parameters, origins)
+    if binding.converters and not signature.opens_files:  # Now, so that their errors come before any question.
+        given = (p for p in signature.parameters if p.name in binding.converters)
+        made = {p.name: binding.converters[p.name](values[p.name], match.name_of(p)) for p in given}
+        execution.call = replace(execution.call, instances=made)
     if command.deprecated and not outer:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
