@@ -293,6 +293,7 @@ COMMAND = Record(
         "exclusive": _custom(ListOf(ListOf(STRING))),
         "require_one": _custom(ListOf(ListOf(STRING))),
         "confirm": Field(TEXT, REWORDED, added=BEHAVIOR, removed=BEHAVIOR),
+        "confirm_unless": Field(PARAMETER_NAME, BEHAVIOR),
         "examples": _custom(ListOf(EXAMPLE)),
         "footer": _WORDING,
         **MEMORY_FIELDS,

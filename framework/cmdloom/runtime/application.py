@@ -71,7 +71,9 @@ class CommandTree:
             from cmdloom.runtime.binding import GroupBinding
 
             functions = index.suites[index.names.configured[name]].functions
-            binding = GroupBinding(group, functions, parent.groups) if group.options or group.scope else None
+            binding = (
+                GroupBinding(group, functions, parent.groups) if group.options or group.scope or group.around else None
+            )
             return TreeNode(name, parent, options=group.options, group=binding, find=self.find, default=group.default)
         node = TreeNode(name, parent, command=index.get(name), find=self.find, is_verbatim=name in self.delegates)
         node.suite = index.suite_of(name) if node.command else None
@@ -167,7 +169,7 @@ class Application:
         self.plugin_packages: list[str] = []
         self.source_stamps: dict[str, str] = {}
         """For each folder that suites were loaded from, the stamp of its specs."""
-        self._root = _root_group(manifest, modules) if manifest.options or manifest.scope else None
+        self._root = _root_group(manifest, modules) if manifest.options or manifest.scope or manifest.around else None
         self._has_had_memory = False
 
     @property

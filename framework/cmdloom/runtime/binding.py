@@ -434,6 +434,7 @@ class GroupBinding:
         self._outer_names = [option.name for outer in above for option in outer.group.options]
         self._helpers: dict[str, Function] | None = None
         self._scope: Binding | None = None
+        self.around: Function | None = None
 
     def bind(self) -> list[Problem]:
         if self._helpers is None:
@@ -450,6 +451,11 @@ class GroupBinding:
                 self._scope = bind_form(
                     Form(handler=group.scope, signature=signature, _places=places), self.functions, may_omit=True
                 )
+            if group.around and (around := self.functions.find(group.around, place := place_of(group, "around"))):
+                self.around = with_context(around)
+                needs_more = any(slot.required for slot in function_parameters(around).values() if slot.name != "ctx")
+                if needs_more or is_async(around):
+                    self.functions.error(place, Message("bind.around", name=quoted(group.around)))
             self._helpers = bind_helpers(group.options, self.functions)
         return self.functions.problems
 
@@ -472,11 +478,18 @@ class GroupBinding:
         self.bind()
         return [parameter.name for parameter in self._scope.parameters] if self._scope else []
 
-    def call_scope(self, options: Callable[[], Mapping[str, Any]], for_agent: bool, parent: Callable[[], Any]) -> Any:
+    def call_scope(
+        self,
+        options: Callable[[], Mapping[str, Any]],
+        for_agent: bool,
+        parent: Callable[[], Any],
+        context: Callable[[], Any],
+    ) -> Any:
         """`options` gives the values with any files open. `parent` opens the scope above, if it is asked for."""
         if problems := self.bind():
             raise SpecError(problems)
         assert self._scope is not None
         known = {"for_agent": for_agent, **options()}
         names = (parameter.name for parameter in self._scope.parameters)
-        return self._scope.call(None, {name: known[name] if name in known else parent() for name in names}, ())
+        ctx = context() if self._scope.takes_ctx else None
+        return self._scope.call(ctx, {name: known[name] if name in known else parent() for name in names}, ())

@@ -62,7 +62,7 @@ class Context(_Typed[_Scope]):
     def parent(self) -> "Context[Any] | None":
         """The context of the run that this one is nested in."""
         outer = self._execution.parent
-        return outer and Context(outer, self._start_run)
+        return Context(outer, self._start_run) if outer else None
 
     @property
     def arguments(self) -> Mapping[str, Any]:

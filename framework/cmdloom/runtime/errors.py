@@ -123,6 +123,8 @@ class CallError(Exception):
     """A failed call. Framework messages are translated once the caller's language is known."""
 
     exit_code = EXIT_FAILED
+    _stands_for: BaseException | None = None
+    """The handler's exception, if cmdloom made this error from it."""
 
     def __init__(self, message: str | Message) -> None:
         super().__init__(message)

@@ -1,7 +1,7 @@
 """Calling the handler of a prepared call, and ending its run."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Mapping
-from contextlib import closing, suppress
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from threading import Lock, get_ident
 from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType, MappingProxyType
@@ -11,7 +11,7 @@ from cmdloom.runtime.application import Application
 from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope
 from cmdloom.runtime.errors import CallError, CommandError
-from cmdloom.runtime.failures import HandlerExit, as_call_error, is_cancellation
+from cmdloom.runtime.failures import HandlerExit, as_call_error, as_raised, is_cancellation
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, replace
 from cmdloom.runtime.signals import in_finally
@@ -47,6 +47,9 @@ class Execution:
     """The arguments that a memory command or a flow adds."""
     _items: list[Any] | None = None
     _scope: Scope | None = None
+    arounds: Sequence[Callable[[], Any]] = ()
+    """The `around` functions of the command's groups, the outermost first."""
+    _entered: "tuple[AbstractContextManager[object], ...]" = ()
     _transaction: "tuple[Transaction, Lock] | None" = None
 
     def __init__(
@@ -124,10 +127,12 @@ class Execution:
         if (self.opens_files or self.call.signature.opens_files) and not (self._files or binding.is_wrapped):
             return self._call_with_files(binding, ctx)
         arguments = self.call.arguments
-        if binding.begin:
-            binding.begin(self)
-            arguments = {**arguments, **self.supplied}
         try:
+            if self.arounds:
+                self._enter_arounds()
+            if binding.begin:
+                binding.begin(self)
+                arguments = {**arguments, **self.supplied}
             if self.state.started_uninterruptible:
                 with signals.postponed():
                     return self._drained(binding.call(ctx, arguments, self.call.rest, self.call.instances))
@@ -139,6 +144,28 @@ class Execution:
             if exit.code:
                 raise HandlerExit(Message("run.exited", code=int(exit.code)), int(exit.code)) from exit
             return self._items
+
+    def _enter_arounds(self) -> None:
+        for around in self.arounds:
+            found = around()
+            if isinstance(found, GeneratorType):
+                found = contextmanager(partial(iter, found))()
+            if isinstance(found, AbstractContextManager):  # A plain function has done its work by now.
+                found.__enter__()
+                self._entered = (found, *self._entered)
+        if self.state.before_handler:
+            self.state.before_handler()
+
+    def _leave_arounds(self, error: BaseException | None) -> BaseException | None:
+        """The run's error afterwards. Each sees it and may raise another, but can't suppress it."""
+        entered, self._entered = self._entered, ()
+        for manager in entered:
+            seen = as_raised(error or self.state.failure())
+            try:
+                manager.__exit__(type(seen) if seen else None, seen, seen.__traceback__ if seen else None)
+            except BaseException as raised:
+                error = error if raised is seen else raised
+        return error
 
     def _call_with_files(self, binding: Binding, ctx: object) -> Any:
         from cmdloom.runtime.files import OpenFiles
@@ -236,7 +263,9 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Close the scope first, so that its changes are saved before the caller gets the result."""
         state = self.state
-        if not (error or self._scope or self._files or self._transaction or state.parent):  # The common case.
+        if not (
+            error or self._scope or self._files or self._transaction or state.parent or self._entered
+        ):  # The common case.
             try:
                 return state.answer(value)
             finally:
@@ -248,7 +277,7 @@ class Execution:
             error = error or unwritten
         try:
             if self._scope:
-                self._scope.release(error or state.failure())
+                self._scope.release(as_raised(error or state.failure()))
             if self._files and not (error or state.failure()):
                 self._files.close()
                 self._files.commit(state.exit_code)
@@ -261,6 +290,7 @@ class Execution:
                 if self._files:
                     _error_of(self._files.close)
                     self._files.discard()
+                error = self._leave_arounds(error)
                 if self._transaction is None:  # Otherwise it protects its parent runs until the commit.
                     state.retire()
                 self.answer(value, error)

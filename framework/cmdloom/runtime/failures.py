@@ -19,11 +19,16 @@ def as_call_error(error: BaseException, say: Translator, secrets: Secrets) -> Ca
         failure = error
     else:
         failure = CommandError(_message_of(error), SpecError.exit_code if isinstance(error, SpecError) else 1)
-        failure.__cause__ = error
+        failure.__cause__, failure._stands_for = error, error
     text = error_text(failure, say)
     by_framework = isinstance(error, UsageError) and isinstance(error.args[0], Message)
     failure.args = (text if by_framework else secrets.mask(text),)
     return failure
+
+
+def as_raised(error: BaseException | None) -> BaseException | None:
+    """What a handler raised, also if a nested run's `result()` has passed it on as a `CommandError`."""
+    return (isinstance(error, CallError) and error._stands_for) or error
 
 
 def is_cancellation(error: BaseException, was_cancelled: bool) -> bool:

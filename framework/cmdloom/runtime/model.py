@@ -218,6 +218,7 @@ class Command(_Record):
     exclusive: tuple[tuple[str, ...], ...] = ()
     require_one: tuple[tuple[str, ...], ...] = ()
     confirm: Text | None = None
+    confirm_unless: str | None = None
     aliases: tuple[str, ...] = ()
     hidden: bool = False
     deprecated: Text | None = None

@@ -9,17 +9,18 @@ from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.application import Application, CommandTree
 from cmdloom.runtime.binding import Binding, GroupBinding
 from cmdloom.runtime.calls import Caller, PreparedCall, Scope
-from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.catalogs import fill
+from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
-from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
-from cmdloom.runtime.model import Command, parameter_name, replace
+from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, hinted, quoted
+from cmdloom.runtime.model import Command, holds_secret, parameter_name, replace
 from cmdloom.runtime.parser import ParsedCall, TreeNode
 from cmdloom.runtime.registry import CommandIndex, LoadedSuite
 from cmdloom.runtime.resolver import ArgumentResolver
 from cmdloom.runtime.state import ActiveRuns, RunState
 from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
-from cmdloom.runtime.types import InvalidValue, check_limits
+from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits
 
 if TYPE_CHECKING:
     from cmdloom.runtime.context import Context
@@ -52,7 +53,11 @@ def prepare_groups(
     current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
     if caller.policy and execution.opens_files:
         current = execution.with_shared_files
-    scope = scope_for(node, caller, current, outer)
+    if not app.index.is_builtin(node.name):  # The runs that a builtin starts enter them.
+        execution.arounds = [
+            partial(group.around, partial(context_of, execution)) for group in node.groups if group.around
+        ]
+    scope = scope_for(node, caller, current, partial(context_of, execution), outer)
     return {"options": options, "option_origins": origins, "groups": node.groups, "scope": scope}
 
 
@@ -121,7 +126,11 @@ def resolve_options(
 
 
 def scope_for(
-    node: TreeNode, caller: Caller, options: Callable[[], Mapping[str, Any]], outer: Sequence[PreparedCall] = ()
+    node: TreeNode,
+    caller: Caller,
+    options: Callable[[], Mapping[str, Any]],
+    context: Callable[[], Any],
+    outer: Sequence[PreparedCall] = (),
 ) -> Scope | None:
     """The scope of the nearest group that has one, not yet opened. A caller's own replaces the application's."""
     shared = {each.group: each for call in outer if call.scope for each in call.scope.lineage()}
@@ -131,7 +140,9 @@ def scope_for(
             scope = shared[group.name]
         elif group.group.scope and (group.name or caller.scope is None):
             parent = scope.get if scope else lambda: caller.scope
-            scope = Scope(partial(group.call_scope, options, caller.policy is not None, parent), group.name, scope)
+            scope = Scope(
+                partial(group.call_scope, options, caller.policy is not None, parent, context), group.name, scope
+            )
             scope = caller.policy.share(scope) if caller.policy else scope
     return scope
 
@@ -309,6 +320,8 @@ def start_run(
             from cmdloom.runtime.secrets import DeclaredSecrets
 
             state.secrets.add(DeclaredSecrets(app.tree).values(caller.options or {}, caller.config))
+        if command.confirm and not caller.policy:
+            _confirm(command, call, state, caller)
         if form.is_async:
             state.off_thread = True
         for watch in runs.watchers:
@@ -324,6 +337,31 @@ def start_run(
     else:
         execution.work(binding, ctx)
     return state
+
+
+def question_of(command: Command, call: PreparedCall, state: RunState, language: str | None) -> str | None:
+    """The command's `confirm` with the call's values in it; None if this call needs none."""
+    if command.confirm is None or call.arguments.get(parameter_name(command.confirm_unless or "")):
+        return None
+    values = {name: _in_question(value) for name, value in {**call.options, **call.arguments}.items()}
+    values |= {p.name: MASK for p in call.signature.parameters if holds_secret(p)}
+    return state.secrets.mask(fill(command.confirm.get(language), values))
+
+
+def _in_question(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_in_question, value))
+    return "" if value is None else escape_controls(as_text(value) if isinstance(value, bool | dict) else str(value))
+
+
+def _confirm(command: Command, call: PreparedCall, state: RunState, caller: Caller) -> None:
+    if (question := question_of(command, call, state, caller.say.language)) is None:
+        return
+    if caller.confirm is None:
+        raise UsageError(Message("confirm.no_function", question=question))
+    if not caller.confirm(question, state, None):
+        user = caller.sources.user
+        raise (UsageError if user and not user.is_present() else CommandError)(Message("confirm.not_run"))
 
 
 @contextmanager

@@ -71,6 +71,8 @@ class RunState:
     """The handler has returned, and the scope is being left."""
     leave_scope: Callable[[BaseException], None] | None = None
     """For a process that ends without waiting for the handler."""
+    before_handler: Callback | None = None
+    """What needs the scope, and so waits until the `around` functions have been entered."""
     _guards = 0
     _commits = 0
     _is_observed = False

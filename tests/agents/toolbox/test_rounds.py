@@ -127,12 +127,16 @@ def log(bench, load, monkeypatch):
         ("add slow look unknown", "save"),
         ("look fail", "roll back"),
         ("add fail", "save"),
-        ("fail add", "save"),
     ],
 )
 def test_a_round_opens_the_scope_once_and_keeps_what_it_reported_as_done(bench, log, names, end):
     round_of(Toolbox(bench.app, options={"book": "odes"}), names)
     assert log == (["open odes for an agent", end] if end else [])
+
+
+def test_an_exception_with_nothing_to_save_is_rolled_back_before_the_next_call(bench, log):
+    round_of(Toolbox(bench.app, options={"book": "odes"}), "fail add")
+    assert log == ["open odes for an agent", "roll back", "open odes for an agent", "save"]
 
 
 def test_a_scope_knows_a_person_from_an_agent(bench, log):

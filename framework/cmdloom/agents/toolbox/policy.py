@@ -30,6 +30,7 @@ from cmdloom.runtime.model import (
     parameters_of,
     tool_name,
 )
+from cmdloom.runtime.preparing import question_of
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.resolver import Secrets, is_secret
 from cmdloom.runtime.results import plain_data
@@ -55,7 +56,7 @@ class RoundPolicy:
         self._approve = approve
         self._approved: set[RunState] = set()
         self._scopes: dict[str, Scope] = {}
-        self._closed = False
+        self.has_opened_a_scope = self._closed = False
         self._error: BaseException | None = None
         self._exit_code = 0
         self._checkpoints: dict[Scope | None, Message | None] = {}
@@ -88,6 +89,7 @@ class RoundPolicy:
     @contextmanager
     def _opened(self, scope: Scope) -> Iterator[Any]:
         """The scope gets the round's error, even if a cancelled handler releases it last."""
+        self.has_opened_a_scope = True
         scope.hold()
         self._files.hold()
         try:
@@ -205,9 +207,14 @@ class CallRules:
         if outputs and self._read_only:
             raise UsageError(Message("discover.not_read_only", name=quoted(command.name)))
         replacing = [file.name for file in outputs if file.replaces_a_file]
-        is_destructive = command.severity == DESTRUCTIVE or bool(replacing)
+        is_destructive = command.severity == DESTRUCTIVE or bool(replacing or command.confirm)
         shown = partial(for_approval, call, state.secrets)
-        decision, refusal = self._round.decide(command, shown, state) if is_destructive else ("allowed", None)
+        question = question_of(command, call, state, self._settings.say.language)
+
+        def asked() -> dict[str, Any]:
+            return ({QUESTION: question} if question else {}) | shown()
+
+        decision, refusal = self._round.decide(command, asked, state) if is_destructive else ("allowed", None)
         if state.parent is None or is_destructive:
             audit = self._audit if state.parent is None else self._audit.nested()
             audit.command, audit.decision = command.name, decision
@@ -222,7 +229,10 @@ class CallRules:
         self._runs[state] = command, shown
         self.writes_files |= bool(outputs)
         if not (command.read_only or state.cancelled):
-            self._round.take_checkpoint(call, state)
+            if any(group.around for group in call.groups):
+                state.before_handler = partial(self._round.take_checkpoint, call, state)
+            else:
+                self._round.take_checkpoint(call, state)
 
     def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
         """Decided like a destructive nested run. The handler's `default` has no say, since it would bypass that."""

@@ -13,6 +13,7 @@ from cmdloom.agents.toolbox.results import ToolResult, data_result, failure, res
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.errors import CallError, SpecError, UsageError, describe_exception, error_text
+from cmdloom.runtime.failures import as_call_error, as_raised
 from cmdloom.runtime.matching import Arguments
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import Command, tool_name
@@ -74,6 +75,7 @@ class Round:
         self._settings = settings
         self._say = settings.say
         self._watch = watch
+        self._approve = approve
         self._policy = RoundPolicy(settings, approve)
         self._halt: Message | None = None
         """Why no further call is made."""
@@ -130,6 +132,13 @@ class Round:
         if may_change and not state.failure():
             self._exit_codes.append(state.exit_code)
         self._error = self._error or state.failure()
+        is_raw = state.error and as_raised(state.error) is not state.error
+        if is_raw and self._policy.has_opened_a_scope and not self._exit_codes:
+            # With nothing to save, the scope can exit now, and so put the handler's exception into its own words.
+            self._error, refusal = state.error, self._close(state)
+            self._policy, self._error = RoundPolicy(settings, self._approve), None
+            if refusal:
+                return refusal
         return self._result_of(attempt, state)
 
     def _look_up(self, attempt: _CallInProgress, text: str) -> ToolResult:
@@ -205,11 +214,16 @@ class Round:
     def _failure(self, reason: Message | str) -> ToolResult:
         return failure(reason, self._say, self._settings.max_result)
 
-    def _close(self) -> ToolResult | None:
+    def _close(self, failed: RunState | None = None) -> ToolResult | None:
         """Once a call has changed something, the scope gets no error, so it won't roll that back."""
         try:
-            self._policy.close(None if self._exit_codes else self._error, min(self._exit_codes, key=abs, default=0))
+            self._policy.close(
+                None if self._exit_codes else as_raised(self._error), min(self._exit_codes, key=abs, default=0)
+            )
         except (Exception, SystemExit) as error:
+            if failed and isinstance(error, CallError):
+                failed.error = as_call_error(error, self._say, failed.secrets)
+                return None
             reason = self.state.secrets.mask(describe_exception(error)) if self.state else ""
             return self._failure(Message("tool.scope_failed", reason=reason))
         return None

@@ -68,7 +68,8 @@ def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> Ab
                 resolve_options([pair], ArgumentResolver(Secrets()), options, origins, lambda: ctx)
             except UsageError:  # A required one may be yet to come.
                 options |= _so_far(pair[1])[0]
-    return context_for(engine, engine.runs, caller, replace(call, scope=scope_for(node, caller, lambda: options)))
+    scope = scope_for(node, caller, lambda: options, lambda: ctx)
+    return context_for(engine, engine.runs, caller, replace(call, scope=scope))
 
 
 def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
