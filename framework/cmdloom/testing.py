@@ -2,30 +2,59 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from cmdloom.app import App
 from cmdloom.config.files import without_users_files
 from cmdloom.config.settings import forget_history
 from cmdloom.runtime.engine import engine_of
+from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.state import RunState
+from cmdloom.runtime.types import as_text
+from cmdloom.terminal.call import STAND_INS
+from cmdloom.terminal.console import Terminal
 
 __all__ = ["Answers", "CliResult", "ScriptedModel", "StatusLog", "run_cli"]
 
 
 class Answers:
-    """Scripted answers, to pass as `confirm=`. `questions` lists what was asked; one too many fails the run."""
+    """Scripted answers, for `confirm=` or `answers=`. `questions` lists what was asked; one too many fails the run."""
 
-    def __init__(self, *answers: bool) -> None:
+    def __init__(self, *answers: object) -> None:
         self.questions: list[str] = []
         self._answers = answers
 
     def __call__(self, question: str) -> bool:
+        answer = self._next(question)
+        return answer.lower() in ("y", "yes") if isinstance(answer, str) else bool(answer)
+
+    def _next(self, question: str) -> object:
         self.questions.append(question)
-        if len(self.questions) > len(self._answers):
-            raise AssertionError(f"No answer was scripted for the question {question!r}")
+        self._check()
         return self._answers[len(self.questions) - 1]
+
+    def _check(self) -> None:
+        if unanswered := self.questions[len(self._answers) :]:
+            raise AssertionError(f"No answer was scripted for the question {unanswered[0]!r}")
+
+
+class _ScriptedTerminal(Terminal):
+    def __init__(self, script: Answers, *settings: Any) -> None:
+        super().__init__(*settings)
+        self._script = script
+
+    def is_present(self) -> bool:
+        return True
+
+    def _read_value(self, question: str, parameter: Parameter) -> str | None:
+        answer = self._script._next(question)
+        return None if answer is None else as_text(answer)
+
+    def _read_reply(self, question: str, yes: str, default: bool | None, state: RunState) -> str | None:
+        answer = self._script._next(question)
+        return answer if isinstance(answer, str) else yes if answer else None
 
 
 class ScriptedModel:
@@ -82,12 +111,24 @@ def run_cli(
     *,
     input: str | bytes | None = None,
     env: Mapping[str, str | None] | None = None,
+    scope: object = None,
+    answers: Answers | Sequence[object] | None = None,
 ) -> CliResult:
-    """Call the application's command line in this process. A string is split as a shell would split it."""
+    """Call the application's command line in this process. A string is split as a shell would split it.
+
+    `answers` are for its prompts and confirmations, in order. Raises `AssertionError` if there are too few.
+    """
     from click.testing import CliRunner
 
     split = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
     forget_history(engine_of(app))
-    with without_users_files():
-        result = CliRunner().invoke(app.cli, split, input=input, env=env, catch_exceptions=False)
+    script = answers if answers is None or isinstance(answers, Answers) else Answers(*answers)
+    token = STAND_INS.set((scope, partial(_ScriptedTerminal, script) if script else Terminal))
+    try:
+        with without_users_files():
+            result = CliRunner().invoke(app.cli, split, input=input, env=env, catch_exceptions=False)
+    finally:
+        STAND_INS.reset(token)
+    if script:
+        script._check()  # The run has turned the error into an exit code, which a test might expect for another reason.
     return CliResult(result.exit_code, result.stdout, result.stderr)

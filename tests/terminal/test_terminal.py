@@ -37,7 +37,7 @@ def test_missing_values_are_asked_for_until_they_are_usable(command):
         screen.type("old\n")
         screen.wait_for('age must be a whole number, not "old".\nYour age:')
         screen.type("40\n")
-        screen.wait_for("Plan (free/paid) [free]:")
+        screen.wait_for("Plan [free]:", "paid")
         screen.type("\n")
         screen.wait_for("Password:")
         screen.type("hunter2\n")

@@ -26,7 +26,16 @@ def stand_in(value: object) -> str | None:
     """For a value that has no type in JSON: None for `nan` and `inf`, and otherwise its text."""
     if isinstance(value, float):
         return None
+    if is_renderable(value):
+        from cmdloom.runtime.rendering import as_plain_text
+
+        return as_plain_text(value)
     return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
+
+
+def is_renderable(value: object) -> bool:
+    """Whether it draws itself with Rich. A `__rich_repr__`, which every pydantic model has, does not count."""
+    return not isinstance(value, str) and (hasattr(type(value), "__rich_console__") or hasattr(type(value), "__rich__"))
 
 
 def plain_data(

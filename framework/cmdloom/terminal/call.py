@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from threading import Event, Lock, Thread, main_thread
 from time import monotonic
@@ -129,6 +130,8 @@ class Interrupts:
 _LIKELY_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError)
 _LAST_WRITE_SECONDS = 0.5
 """How long a stopped command waits for a reader to take the end of its output."""
+STAND_INS: ContextVar[tuple[object, Callable[..., Terminal]]] = ContextVar("stand_ins", default=(None, Terminal))
+"""A test's scope, and what makes its terminal."""
 
 
 class TerminalCall:
@@ -142,10 +145,13 @@ class TerminalCall:
         self._state: RunState | None = None
         self._output = Output(settings.get("output", "text"), settings.get("query"), caller.say, self._returns)
         self._output.reserved = reserved
-        self._terminal = Terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
+        scope, terminal = STAND_INS.get()
+        self._terminal = terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
         self._caller = replace(
             caller,
+            scope=caller.scope if scope is None else scope,
             sources=sources_for(self._terminal),
+            lend_terminal=lambda: self._terminal.uncovered(),
             confirm=self._terminal.confirm,
             on_item=self._output.item,
             after_items=self._output.flush_items,
@@ -157,6 +163,8 @@ class TerminalCall:
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
         self._is_read_only = False
+        self._has_hooks = False
+        """An `around` or a scope function may have a `ctx`, although the handler has none."""
         self._concluding = Lock()
         self._exit_code: int | None = None
 
@@ -176,6 +184,8 @@ class TerminalCall:
 
     def _answered(self, parsed: ParsedCall) -> RunState:
         self._is_read_only = bool(parsed.node.command and parsed.node.command.read_only)
+        self._has_hooks = any(each.group.around or each.group.scope for each in parsed.node.groups)
+        self._terminal.completions = partial(self._completions, parsed)
         try:
             state = self._engine.execute(parsed, self._caller)
             state.wait()
@@ -184,18 +194,26 @@ class TerminalCall:
             if self._progress:
                 self._progress.end()
 
+    def _completions(self, parsed: ParsedCall, parameter: Parameter, answers: Mapping[str, str]) -> Mapping[str, str]:
+        reference = parameter.complete or (parameter.items or parameter).complete
+        if not reference or self._state:  # After the start, the parameter is a nested run's, and not of `parsed`.
+            return {}
+        from cmdloom.terminal.choosing import completions
+
+        caller = replace(self._caller, confirm=None, watch=None, on_item=None, after_items=None)
+        return completions(self._engine, caller, parsed, parameter, reference, answers)
+
     def _returns(self) -> Parameter | None:
         return self._state.form.returns if self._state and self._state.form else None
 
     def _watch(self, state: RunState) -> None:
         self._state = self._state or state
         self._interrupts.watch(state)
-        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async):
+        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async or self._has_hooks):
             from cmdloom.terminal.progress import Progress
 
-            self._progress = Progress(self._caller.say)
+            self._progress = Progress(self._caller.say, self._output.reserved)
             self._terminal.uncovered = self._progress.uncovered
-            self._output.reserved = self._output.reserved and self._progress.above(self._output.reserved)
         if self._progress:
             self._progress.watch(state)
         if state.is_async and not state.parent:  # After `set_return` its handler may go on, and occupy this thread.

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from functools import partial
 from threading import Lock
@@ -139,12 +139,15 @@ class Terminal:
         self._yes_option = yes_option
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
         """Hides the progress display temporarily."""
+        self.completions: Callable[[Parameter, Mapping[str, str]], Mapping[str, str]] = lambda *_: {}
+        """What a parameter's `complete` function offers, with descriptions, given the answers so far."""
         self.left_unanswered = False
         """A question was answered no only because nobody could be asked."""
         self._say = say
         self._says_yes = says_yes
         self._has_stdin = has_stdin
         self._stdin_was_read = False
+        self._answers: dict[str, str] = {}
         self._asking = Lock()
 
     def is_present(self) -> bool:
@@ -155,15 +158,27 @@ class Terminal:
 
     def ask(self, parameter: Parameter) -> str | None:
         question = parameter.prompt.get(self._say.language) if parameter.prompt else parameter.name
-        prompt = escape_controls(self._prompt(question, parameter), keep="\n")
+        with self._asking, self.uncovered():
+            answer = self._read_value(question, parameter)
+        if answer:
+            self._answers[parameter.name] = answer
+        return answer
+
+    def _read_value(self, question: str, parameter: Parameter) -> str | None:
         if parameter.secret:
             from getpass import getpass
 
             try:
-                return _without_keys(getpass(prompt, sys.stderr))
+                return _without_keys(getpass(self._prompt(question, parameter), sys.stderr))
             except EOFError:
                 tell("")
                 return None
+        choices = self.completions(parameter, self._answers) or dict.fromkeys(choice_words(parameter), "")
+        if choices and is_terminal(sys.stderr) and os.environ.get("TERM") not in ("dumb", "unknown"):
+            from cmdloom.terminal.choosing import choose
+
+            return choose(self._prompt(question, parameter), choices, type_of(parameter).takes_words)
+        prompt = self._prompt(question, parameter, "/".join(choices))
         if (edited := _edit_line(prompt)) is not ABSENT:
             return edited if isinstance(edited, str) else None
         write(sys.stderr, prompt)
@@ -178,17 +193,20 @@ class Terminal:
                 return False
             if not self.is_present():
                 return default or self._unanswered(question, default)
-            # The prompt shows one of the accepted words, so a translation can't make them disagree.
             words = say("confirm.yes_words").lower().split() or _YES
-            if default:
-                prompt = say("confirm.prompt_yes", question=question, yes=words[0].upper())
-            else:
-                prompt = say("confirm.prompt", question=question, yes=words[0])
-            write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
-            answer = _read_line() if _wait_for_line(state) else None
+            answer = self._read_reply(question, words[0], default, state)
         if answer is None:
             return False
         return answer.strip().lower() in (*_YES, *words) if answer.strip() else bool(default)
+
+    def _read_reply(self, question: str, yes: str, default: bool | None, state: RunState) -> str | None:
+        """The prompt shows `yes`, one of the accepted words, so a translation can't make them disagree."""
+        if default:
+            prompt = self._say("confirm.prompt_yes", question=question, yes=yes.upper())
+        else:
+            prompt = self._say("confirm.prompt", question=question, yes=yes)
+        write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
+        return _read_line() if _wait_for_line(state) else None
 
     def _unanswered(self, question: str, default: bool | None) -> bool:
         self.left_unanswered |= default is None
@@ -210,14 +228,13 @@ class Terminal:
         except UnicodeDecodeError as error:
             raise UsageError(Message("stdin.encoding", encoding=error.encoding)) from error
 
-    def _prompt(self, question: str, parameter: Parameter) -> str:
+    def _prompt(self, question: str, parameter: Parameter, choices: str = "") -> str:
         question = question.rstrip().rstrip(":：")
-        if not parameter.secret and (choices := choice_words(parameter)):
-            question += f" ({'/'.join(choices)})"
-        elif hint := type_of(parameter).prompt_hint:
+        if hint := choices or type_of(parameter).prompt_hint:
             question += f" ({hint})"
         if parameter.default is not None:
             question += f" [{format_value(parameter.default, parameter)}]"
+        question = escape_controls(question, keep="\n")
         if question.endswith(("?", "？")):
             return question + " "
         return self._say("labelled", label=question, text="")

@@ -16,13 +16,15 @@ from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.characters import cell_width
 from cmdloom.runtime.messages import Message, escape_controls, quoted
-from cmdloom.runtime.model import parameter_name
-from cmdloom.runtime.results import as_items, as_mapping, as_records, plain_data, plain_text
+from cmdloom.runtime.model import Parameter, parameter_name
+from cmdloom.runtime.results import as_items, as_mapping, as_records, is_renderable, plain_data, plain_text
 from cmdloom.runtime.types import MAX_DEPTH
 from cmdloom.terminal.console import as_line, is_utf8, write, write_bytes
 
 _GAP = "   "
 _NARROWEST = 2  # One wide character.
+_SPARE_CELLS = 10
+"""The least room that a generator's column keeps for wider values, if the terminal has it."""
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False)
 _INDENTED = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=2)
 _YAML_ITEMS = 100
@@ -48,11 +50,16 @@ class Format:
     """What follows a generator's last item."""
 
     def __init__(
-        self, stream: TextIO | None, fields: Sequence[str], labels: Mapping[str, str], warn: Callable[[Message], None]
+        self,
+        stream: TextIO | None,
+        fields: Sequence[Parameter],
+        labels: Mapping[str, str],
+        warn: Callable[[Message], None],
     ) -> None:
-        """`fields` are the names that `returns` declares for a row, and `labels` their headings."""
+        """`fields` are those that `returns` declares for a row, and `labels` their headings."""
         self.stream = stream
-        self.fields = fields
+        self.fields = [field.name for field in fields]
+        self.hidden = {field.name for field in fields if field.hidden}
         self.labels = labels
         self.warn = warn
 
@@ -71,19 +78,20 @@ class Column(NamedTuple):
     is_numeric: bool
 
 
-def render_table(columns: Sequence[Column], width: int, has_colour: bool, is_unicode: bool) -> str:
-    """If the table is too wide, its widest columns are wrapped. Nothing is cut."""
-    needed = [max(map(cell_width, [column.heading, *column.cells])) for column in columns]
-    widths = _fitted(needed, width - len(_GAP) * (len(columns) - 1))
-    header = list(_lines([column._replace(cells=[column.heading]) for column in columns], widths))
-    if has_colour:
-        header = [f"\x1b[1m{line}\x1b[0m" for line in header]
-    rule = ("─" if is_unicode else "-") * min(width, sum(widths) + len(_GAP) * (len(columns) - 1))
-    return "\n".join([*header, rule, *_lines(columns, widths), ""])
+def _header(columns: Sequence[Column], widths: list[int], stream: TextIO | None) -> list[str]:
+    lines = list(_lines([column._replace(cells=[column.heading]) for column in columns], widths))
+    if has_colour(stream):
+        lines = [f"\x1b[1m{line}\x1b[0m" for line in lines]
+    length = min(terminal_width(stream), sum(widths) + len(_GAP) * (len(columns) - 1))
+    return [*lines, ("─" if is_utf8(stream) else "-") * length]
+
+
+def _needed(column: Column) -> int:
+    return max(map(cell_width, [column.heading, *column.cells]))
 
 
 def _fitted(needed: list[int], room: int) -> list[int]:
-    """The narrow columns get what they need, and the others share the rest."""
+    """The narrow columns get what they need, and the others share the rest and are wrapped. Nothing is cut."""
     widths = list(needed)
     for done, index in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
         widths[index] = min(needed[index], max(_NARROWEST, room // (len(needed) - done)))
@@ -91,7 +99,7 @@ def _fitted(needed: list[int], room: int) -> list[int]:
     return widths
 
 
-def _lines(columns: Sequence[Column], widths: list[int]) -> Iterator[str]:
+def _lines(columns: Sequence[Column], widths: Sequence[int]) -> Iterator[str]:
     blanks = [" " * width for width in widths]
     aligned = (
         [_aligned(cell, width, column.is_numeric) for cell in column.cells]
@@ -116,14 +124,20 @@ def _aligned(text: str, width: int, to_right: bool) -> str:
 
 class Text(Format):
     is_text = True
-    _columns: Sequence[Any] = ()
+    _keys: Sequence[Any] = ()
+    """Of a generator's rows so far. On a terminal, the next three have an entry for each."""
+    _widest: Sequence[int] = ()
+    _widths: Sequence[int] = ()
+    _is_numeric: Sequence[bool] = ()
 
     def item(self, value: Any, is_first: bool) -> str | bytes:
-        if (row := as_mapping(value)) is not None:
+        if (row := _as_row(value)) is not None:
             return self._streamed_row(row)
         return "" if value is None else self._line(value)
 
     def whole(self, value: Any) -> Sequence[str | bytes]:
+        if is_renderable(value):
+            return [self._line(value)]
         if (mapping := as_mapping(value)) is not None:
             pairs = zip(self._headings(mapping), map(_cell, mapping.values()), strict=True)
             return ["".join(f"{key}: {item}".rstrip(" ") + "\n" for key, item in pairs)]
@@ -133,31 +147,64 @@ class Text(Format):
 
     def _lines(self, items: list[Any]) -> list[str | bytes]:
         kinds = set(map(type, items))
-        if any(issubclass(kind, bytes | bytearray) for kind in kinds):
+        is_simple = kinds <= {str, int, float}
+        if not is_simple and any(isinstance(item, bytes | bytearray) or is_renderable(item) for item in items):
             return list(map(self._line, items))
-        texts = items if kinds == {str} else list(map(str if kinds <= {str, int, float} else plain_text, items))
+        texts = items if kinds == {str} else list(map(str if is_simple else plain_text, items))
         if all(map(str.isprintable, texts)):
             return ["\n".join([*texts, ""])]
         return ["".join([as_line(text, self.stream) for text in texts])]
 
     def _line(self, value: Any) -> str | bytes:
+        if is_renderable(value):
+            from cmdloom.runtime.rendering import as_plain_text, for_terminal
+
+            return for_terminal(value, self.stream) if is_terminal(self.stream) else as_plain_text(value) + "\n"
         return bytes(value) if isinstance(value, bytes | bytearray) else as_line(plain_text(value), self.stream)
 
     def _headings(self, keys: Iterable[Any]) -> list[str]:
         labels = self.labels if self.labels and is_terminal(self.stream) else {}
         return [_cell(labels.get(parameter_name(str(key)), key) if labels else key) for key in keys]
 
+    def _shown(self, keys: Iterable[Any]) -> list[Any]:
+        return [key for key in keys if not (self.hidden and parameter_name(str(key)) in self.hidden)]
+
+    def _room(self, columns: Sequence[Column]) -> int:
+        return terminal_width(self.stream) - len(_GAP) * (len(columns) - 1)
+
     def _streamed_row(self, row: Mapping[Any, Any]) -> str:
-        """Rows that are still arriving can't be aligned. A new key brings a new header."""
-        added = [key for key in row if key not in self._columns]
-        columns = [*self._columns, *added]
-        header = [self._headings(columns)] if added else []
-        text = _tab_separated([*header, [_cell(row.get(key)) for key in columns]])
-        self._columns = columns
+        """A new key brings a new header."""
+        added = self._shown(key for key in row if key not in self._keys)
+        if not (keys := [*self._keys, *added]):
+            return ""
+        cells = [_cell(row.get(key)) for key in keys]
+        if is_terminal(self.stream):
+            is_numeric = [type(row.get(key)) in (int, float) for key in keys]
+            text = self._aligned_row(list(map(Column, self._headings(keys), zip(cells), is_numeric)))
+        else:
+            text = _tab_separated([self._headings(keys), cells] if added else [cells])
+        self._keys = keys
         return text
 
+    def _aligned_row(self, columns: list[Column]) -> str:
+        """A row that outgrows its columns brings a wider header. Redrawing could erase what the handler printed."""
+        needed, room, header = list(map(_needed, columns)), self._room(columns), []
+        widest = self._widest = [max(pair) for pair in zip_longest(needed, self._widest, fillvalue=0)]
+        widths = _fitted(widest, room)
+        if any(
+            min(need, most) > width for need, most, width in zip_longest(needed, widths, self._widths, fillvalue=-1)
+        ):
+            spare = max(0, room - sum(widths)) // len(widths)
+            widths = [width + min(spare, max(_SPARE_CELLS, width)) for width in widths]
+            if not columns[-1].is_numeric:
+                widths[-1] += max(0, room - sum(widths))
+            header = [""] * bool(self._widths) + _header(columns, widths, self.stream)
+            self._widths, self._is_numeric = widths, [column.is_numeric for column in columns]
+        columns = [each._replace(is_numeric=right) for each, right in zip(columns, self._is_numeric, strict=True)]
+        return "\n".join([*header, *_lines(columns, self._widths), ""])
+
     def _table(self, rows: Sequence[Any]) -> str:
-        keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        keys = self._shown(dict.fromkeys(chain.from_iterable(rows)))
         if not keys:
             return ""
         values = [[row.get(key) for row in rows] for key in keys]
@@ -167,14 +214,19 @@ class Text(Format):
 
         is_numeric = [set(map(type, column)) <= {int, float, type(None)} for column in values]
         columns = list(map(Column, headings, cells, is_numeric))
-        return render_table(columns, terminal_width(self.stream), has_colour(self.stream), is_utf8(self.stream))
+        widths = _fitted(list(map(_needed, columns)), self._room(columns))
+        return "\n".join([*_header(columns, widths, self.stream), *_lines(columns, widths), ""])
+
+
+def _as_row(value: Any) -> Mapping[Any, Any] | None:
+    return value if type(value) is dict else None if is_renderable(value) else as_mapping(value)
 
 
 def _rows(items: list[Any]) -> list[Mapping[Any, Any] | None]:
     """Each item as a mapping; the first that is none ends the list."""
     rows = []
     for item in items:
-        rows.append(row := as_mapping(item))
+        rows.append(row := _as_row(item))
         if row is None:
             break
     return rows

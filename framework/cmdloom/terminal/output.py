@@ -129,7 +129,7 @@ class Output:
         shape = self._returns()
         fields = ((shape.items or shape).fields or ()) if shape else ()
         labels = {field.name: field.label.get(self._say.language) for field in fields if field.label}
-        return kind(self.stream(), [] if self._query else [field.name for field in fields], labels, self._say.warn)
+        return kind(self.stream(), () if self._query else fields, labels, self._say.warn)
 
     @cached_property
     def _writer(self) -> "ItemWriter":

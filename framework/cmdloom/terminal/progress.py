@@ -1,11 +1,12 @@
 """A long run on a terminal: its status lines, a bar, the time, and whether Ctrl-C can stop it."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from threading import Event, RLock, Thread
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO
 
 from cmdloom.environment import is_terminal
 from cmdloom.runtime.catalogs import Translator
@@ -24,31 +25,35 @@ class Progress:
     A plain command that reports nothing gets no display, since it may be using the terminal itself.
     """
 
-    def __init__(self, say: Translator) -> None:
+    def __init__(self, say: Translator, reserved: TextIO | None) -> None:
+        """`reserved` is the stream for the result, if `sys.stdout` is diverted."""
         self._say = say
+        self._reserved = reserved
         self._runs: list[RunState] = []
         self._lock = RLock()
         self._ended = Event()
         self._started = monotonic()
         self._painter: Thread | None = None
         self._live: Live | None = None
-        self._streams = sys.stdout, sys.stderr
+        self._intercepted = ExitStack()
         self._holds = 0
         self._mid_line = False
+        self._has_reported = False
+        self._is_writing = False
 
     def watch(self, state: RunState) -> None:
-        self._runs = [*(run for run in self._runs if not run.done), state]
-        state.add_listener(lambda: None if state.done else self._begin())
-        if state.off_thread:
-            self._begin()
+        with self._lock:
+            self._runs = [*(run for run in self._runs if not run.done), state]
+        state.add_listener(self._follow)
+        state.clean_up_when_done(self._follow)  # Whoever waits for a nested run may use the terminal next.
+        self._follow()
 
     def end(self) -> None:
         with self._lock:
             self._ended.set()
             painter, self._painter = self._painter, None
-            if painter:
-                self._hide()
-                sys.stdout, sys.stderr = self._streams
+            self._hide()
+            self._intercepted.close()
         if painter:
             painter.join()
 
@@ -65,28 +70,55 @@ class Progress:
                 self._holds -= 1
                 self._mid_line = False
 
-    def above(self, stream: TextIO) -> TextIO:
-        """The stream; on a terminal, one that writes above the display."""
-        return cast(TextIO, _Above(stream, self)) if is_terminal(stream) else stream
+    def _shown(self) -> list[RunState]:
+        """The top-level run, and the nested ones that report something. Empty once all that was reported is cleared."""
+        runs = [run for run in self._runs if not run.done]
+        reporting = [run for run in runs if run.status or run.sub_status or run.progress]
+        self._has_reported |= bool(reporting)
+        if reporting or (not self._has_reported and any(run.off_thread or run.uninterruptible for run in runs)):
+            return [runs[0], *(run for run in reporting if run is not runs[0])]
+        return []
 
-    def write_above(self, stream: TextIO, text: str) -> int:
+    def _follow(self) -> None:
+        """On the handler's thread, so that the display is gone before its next statement."""
         with self._lock:
+            if not self._shown():
+                self._hide()
+            elif not (self._painter or self._ended.is_set()):
+                for stream in filter(is_terminal, {sys.stdout, sys.stderr, self._reserved}):
+                    self._intercept(stream)
+                    self._intercept(getattr(stream, "buffer", None))
+                self._painter = Thread(target=self._paint, args=[sys.stderr], name="cmdloom-progress", daemon=True)
+                self._painter.start()
+
+    def _intercept(self, stream: Any) -> None:
+        """On the stream itself: a substitute in `sys` would miss those who hold it already, as `logging` does."""
+        own = getattr(stream, "__dict__", None)
+        if own is not None and "write" not in own:
+            own["write"] = partial(self._write_above, stream.write, stream.flush)
+            self._intercepted.callback(own.pop, "write", None)
+
+    def _write_above(self, write: Callable[[Any], int], flush: Callable[[], None], data: Any) -> int:
+        with self._lock:
+            if self._is_writing or not data:
+                return write(data)
             self._hide()
-            written = stream.write(text)
-            stream.flush()
-            self._mid_line = not text.endswith("\n") if text else self._mid_line
+            with self._writing():
+                written = write(data)
+                flush()
+            self._mid_line = data[-1:] not in ("\n", b"\n")
             return written
 
-    def _begin(self) -> None:
-        with self._lock:
-            if self._painter or self._ended.is_set():
-                return
-            self._streams = sys.stdout, sys.stderr
-            sys.stdout, sys.stderr = map(self.above, self._streams)
-            self._painter = Thread(target=self._paint, name="cmdloom-progress", daemon=True)
-            self._painter.start()
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """With the lock held. What is written in the block goes straight to its stream."""
+        before, self._is_writing = self._is_writing, True
+        try:
+            yield
+        finally:
+            self._is_writing = before
 
-    def _paint(self) -> None:
+    def _paint(self, stream: TextIO) -> None:
         if self._ended.wait(max(0, self._started + _DELAY_SECONDS - monotonic())):
             return
         from rich.console import Console
@@ -94,13 +126,10 @@ class Progress:
 
         from cmdloom.terminal.status import status_panel
 
-        console = Console(file=self._streams[1])
+        console = Console(file=stream)
         while True:
-            with self._lock, suppress(OSError):
-                runs = [run for run in self._runs if not run.done]
-                if self._ended.is_set() or self._holds or self._mid_line or not runs:
-                    self._hide()
-                else:
+            with self._lock, self._writing(), suppress(OSError):
+                if (runs := self._shown()) and not (self._ended.is_set() or self._holds or self._mid_line):
                     self._live = self._live or Live(
                         console=console,
                         transient=True,
@@ -116,20 +145,5 @@ class Progress:
     def _hide(self) -> None:
         live, self._live = self._live, None
         if live:
-            live.stop()
-
-
-class _Above:
-    """A terminal's stream that writes above the display. Rich's own would rewrap the text and read its markup."""
-
-    def __init__(self, stream: TextIO, progress: Progress) -> None:
-        self._stream = stream
-        self._progress = progress
-
-    def write(self, text: str) -> int:
-        return self._progress.write_above(self._stream, text)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("buffer", "writelines"):
-            self.write("")
-        return getattr(self._stream, name)
+            with self._writing(), suppress(OSError):
+                live.stop()
