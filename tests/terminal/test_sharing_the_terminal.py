@@ -1,9 +1,12 @@
 """Rich results, a generator's table, menus, and a progress display that makes room."""
 
 import json
+import os
+from unittest import mock
 
 import pytest
 
+from cmdloom.agents import Toolbox
 from cmdloom.testing import Answers, run_cli
 from support import cells, main_command, process
 from terminals import Screen
@@ -273,3 +276,24 @@ def test_run_cli_takes_a_scope_and_answers(app):
 def test_too_few_answers_fail_the_test(app, answers, question):
     with pytest.raises(AssertionError, match=f"No answer was scripted for the question '{question}"):
         run_cli(app, "drop", answers=answers)
+
+
+@pytest.mark.parametrize("drawn", ["table", "Markdown('word ' * 12 + key)", "Panel(key, width=12)"])
+def test_a_secret_that_rich_would_fold_is_masked_for_a_model(load, drawn):
+    app = load(
+        "handlers: handlers\n"
+        "commands: {go: {human_name: G, read_only: true, signature: [{name: key, secret: true, env: K}]}}",
+        f"""
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.table import Column, Table
+
+def go(key):
+    table = Table(Column("key", width=10, overflow="fold"))
+    table.add_row(key)
+    return {drawn}
+""",
+    )
+    with mock.patch.dict(os.environ, K="hush" * 30):
+        text = Toolbox(app).call("go").text
+    assert ("***" in text, "hush" in text) == (True, False)

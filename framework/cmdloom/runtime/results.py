@@ -22,14 +22,14 @@ _UNCHANGED = frozenset((str, int, bool, type(None)))
 _MAX_SALVAGED_DEPTH = 100
 
 
-def stand_in(value: object) -> str | None:
+def stand_in(value: object, mask: Callable[[str], str] = str) -> str | None:
     """For a value that has no type in JSON: None for `nan` and `inf`, and otherwise its text."""
     if isinstance(value, float):
         return None
     if is_renderable(value):
         from cmdloom.runtime.rendering import as_plain_text
 
-        return as_plain_text(value)
+        return as_plain_text(value, mask)
     return value.isoformat() if isinstance(value, date | time) else str.__str__(str(value))
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from cmdloom.runtime.catalogs import Translator
@@ -11,7 +12,7 @@ from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Form, choices_of, with_parts
 from cmdloom.runtime.resolver import Secrets
-from cmdloom.runtime.results import plain_data
+from cmdloom.runtime.results import plain_data, stand_in
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.types.attachments import Attachment
 
@@ -56,7 +57,8 @@ def result_of(
         reason = f"{reason}\n{say.render(unconfirmed)}".lstrip()
     has_value = not (state.cancelled or state.error)
     try:
-        data = plain_data(state.value if has_value else list(state.yielded), swap=binary.swap)
+        as_text = partial(stand_in, mask=state.secrets.mask)
+        data = plain_data(state.value if has_value else list(state.yielded), swap=binary.swap, otherwise=as_text)
         masked = state.secrets.mask_data(data, _declared_words(state.form))
         if reason:
             is_shown = masked is not None if has_value else bool(masked)
