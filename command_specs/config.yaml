@@ -7,6 +7,8 @@ parameter_sets:
     - {name: key, description: {key: config.key}}
   local:
     - {name: local, type: flag, description: {key: config.local}}
+  profile:  # The global option is neither in a line nor among those of the cmdloom executable.
+    - {name: profile, option: true, optional: true, metavar: NAME, description: {key: config.profile}}
 commands:
   config.list:
     human_name: {key: config.list.name}
@@ -14,7 +16,7 @@ commands:
     read_only: true
     available_for_agent: false
     handler: list
-    signature: []
+    signature: [{use: profile}]
     returns:
       name: settings
       description: {key: config.list.returns}
@@ -33,7 +35,7 @@ commands:
     read_only: true
     available_for_agent: false
     handler: get
-    signature: [{use: key}]
+    signature: [{use: key}, {use: profile}]
     returns: {name: value, type: any}
 
   config.set:
@@ -45,13 +47,14 @@ commands:
       - {use: key}
       - {name: value, type: list, optional: true, secret: true, description: {key: config.set.value}}
       - {use: local}
+      - {use: profile}
 
   config.unset:
     human_name: {key: config.unset.name}
     description: {key: config.unset.description}
     available_for_agent: false
     handler: unset
-    signature: [{use: key}, {use: local}]
+    signature: [{use: key}, {use: local}, {use: profile}]
 
   config.path:
     human_name: {key: config.path.name}

@@ -90,8 +90,8 @@ class StoredHelp:
 
         if not (stored := read_head(self._path, only_ours=True)):
             return False
-        roots, packages, stamps, text = stored[0]
-        if stamps != _stamps(roots, packages):
+        inputs, stamps, text = stored[0]
+        if stamps != _stamps(*inputs):
             return False
         try:
             text.encode(sys.stdout.encoding)
@@ -108,19 +108,38 @@ class StoredHelp:
 
         roots = list(dict.fromkeys([*engine.source_stamps, OWN_PROJECT]))
         packages = engine.plugin_packages if engine.manifest.plugins else None
-        stamps, text = _stamps(roots, packages), render()
+        inputs = roots, packages, *_preference_inputs(engine)
+        stamps, text = _stamps(*inputs), render()
         is_current = all(stamps[name] == stamp for name, stamp in engine.source_stamps.items())
         is_current &= packages is None or stamps[""] == engine.installed_stamp
-        if is_current and all(stamps.values()) and stamps == _stamps(roots, packages) and not Translator.has_warned:
-            write_cache(self._path, as_head((roots, packages, stamps, text)))
+        if is_current and all(stamps.values()) and stamps == _stamps(*inputs) and not Translator.has_warned:
+            write_cache(self._path, as_head((inputs, stamps, text)))
         return text
 
 
-def _stamps(roots: list[str], packages: list[str] | None) -> dict[str, str]:
-    """For the specs of each project, for each catalog, and, under the empty name, for the installed plugins."""
+def _preference_inputs(engine: "Engine") -> tuple[list[str], list[str]]:
+    """The variables and the files through which the user can choose the page's language."""
+    variables: list[str] = []
+    if engine.manifest.env_prefix:
+        from cmdloom.runtime.preferences import settable
+
+        variables += (str(option.env) for option in settable(engine).values() if option.env)
+    if not engine.manifest.config:
+        return variables, []
+    from cmdloom.config.files import FOLDER_VARIABLES, user_file
+
+    return [*variables, *FOLDER_VARIABLES], [str(user_file(engine.name).path)]
+
+
+def _stamps(roots: list[str], packages: list[str] | None, variables: list[str], files: list[str]) -> dict[str, str]:
+    """For each project's specs, each catalog, variable and file, and, under the empty name, the installed plugins."""
     from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, digest, installed_stamp, read_file
 
     stamps = {} if packages is None else {"": installed_stamp(packages)}
+    stamps |= {f"${name}": "=" + os.environ.get(name, "") for name in variables}
+    for path in files:
+        data = read_file(path) if os.path.isfile(path) else None  # Reading a pipe would empty it.
+        stamps[path] = digest(data) if data is not None else "" if os.path.exists(path) else "absent"
     for root in roots:
         stamps[root] = Sources(root).stamp
         for _, _, path in catalog_files(os.path.join(root, LOCALES_FOLDER)):

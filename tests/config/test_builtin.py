@@ -262,7 +262,8 @@ def test_beside_a_main_command(shelf, cli):
     )
     assert [run(f"config set {words}").exit_code for words in ("context 2", "root a")] == [0, 0]
     assert shelf.user.read_text() == 'context = 2\nroot = "a"\n'
-    assert [row["key"] for row in json.loads(run("config list --output json").stdout)] == ["root", "context"]
+    keys = [row["key"] for row in json.loads(run("config list --output json").stdout)]
+    assert keys == ["root", "context", "output", "lang", "quiet"]
     assert (run("lamp").stdout, run("-- config").stdout) == ("lamp 2\n", "config 2\n")
 
 

@@ -126,7 +126,7 @@ def test_a_wrong_value_that_is_not_needed_does_no_harm(shelf, line):
         ("copies = 2", 'unknown key "copies"; did you mean "book.add.copies"?'),
         ('[book.add]\nowner = "a"', 'unknown key "book.add.owner"; did you mean "owner"?'),
         ('[book.add]\ntitle = "Emma"', 'unknown key "book.add.title"'),
-        ("yes = true", 'unknown key "yes"'),
+        ("debug = true", 'unknown key "debug"'),
         ('"\\u001b[2J" = 1', 'unknown key "\\x1b[2J"'),
         ("[book.add]\ndry-run = true\ndry_run = false", 'the key "book.add.dry_run" is set twice'),
     ],

@@ -126,3 +126,27 @@ def test_a_stream_that_cannot_take_the_page(root, page):
     page("--lang", "ja", "--help")
     narrow = process([*main_command(root), "--lang", "ja", "--help"], env={"PYTHONIOENCODING": "ascii"})
     assert (narrow.returncode, "??" in narrow.stdout, narrow.stderr) == (0, True, "")
+
+
+def test_the_projects_variables(root, page):
+    write_files(root, {"app.yaml": "env_prefix: APP"})
+    shown = ["言う" in page("--help", env={"APP_LANG": tag}) for tag in ("", "ja", "en")]
+    assert shown == [False, True, False]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CONFIG_HOME chooses the folder")
+def test_the_users_file(root, page, tmp_path):
+    write_files(root, {"app.yaml": "{name: app, config: true, profiles: true, env_prefix: APP}"})
+    profile = '[profiles.a]\nlang = "ja"'
+    for text, env, is_japanese in (
+        (None, {}, False),
+        ('lang = "ja"', {}, True),
+        ('lang = "ja"', {"XDG_CONFIG_HOME": str(tmp_path / "other")}, False),
+        ('lang = "ja"', {}, True),
+        ('lang = "en"', {}, False),
+        (profile, {}, False),
+        (profile, {"APP_PROFILE": "a"}, True),
+        ("= broken", {"APP_PROFILE": "a"}, False),
+    ):
+        write_files(tmp_path, {"home/app/config.toml": text} if text else {})
+        assert ("言う" in page("--help", env={"XDG_CONFIG_HOME": str(tmp_path / "home")} | env)) == is_japanese

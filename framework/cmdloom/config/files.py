@@ -18,6 +18,9 @@ from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, check_depth
 READS_USERS_FILES = ContextVar("cmdloom_reads_users_files", default=True)
 """False within `cmdloom.testing` and `cmdloom test`."""
 
+FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "HOME", "APPDATA", "WIN_PD_OVERRIDE_APPDATA")
+"""Those that decide where `user_file` is."""
+
 _Data = TypeVar("_Data")
 _MAX_PARTS = 100_000
 _STRING_OR_COMMENT = re.compile(r"""(?s)"{3}.*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*""")

@@ -19,16 +19,19 @@ from cmdloom.config.files import (
     user_file,
     with_hint,
 )
-from cmdloom.runtime.application import Application, CommandTree
+from cmdloom.runtime.application import Application
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT, Validate, ValueSource
-from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted
+from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.runtime.parser import TreeNode
+from cmdloom.runtime.preferences import never_stored, settable
 from cmdloom.runtime.tokens import option_of
 from cmdloom.runtime.types import Words, as_text, convert, is_mapping, is_sequence, type_of
 from cmdloom.runtime.types.paths import is_dash, with_home
 
+PROFILES = "profiles"
+"""The table of the profiles."""
 _MAX_WARNINGS = 20
 
 
@@ -43,18 +46,37 @@ class Key(NamedTuple):
 
 
 class Keys:
-    def __init__(self, tree: CommandTree) -> None:
-        self.tree = tree
+    def __init__(self, app: Application) -> None:
+        self.tree = app.tree
+        self.has_profiles = "profile" in self.tree.globals
+        self._app = app
+
+    @cached_property
+    def _globals(self) -> dict[str, Parameter]:
+        return settable(self._app)
 
     def of(self, node: TreeNode) -> list[Key]:
-        """The keys in one table. Those of a `main` command are also at the top level."""
-        if self.tree.index.is_builtin(node.name):
+        """The keys in one table. Those of a `main` command are also at the top level, as are the preferences."""
+        if self.tree.index.is_builtin(node.name) or (self.has_profiles and node.name.split(".")[0] == PROFILES):
             return []
         groups = (group.group.options for group in node.groups[-1:] if group.name == node.name)
         parameters = parameters_of(node.command) if node.command else next(groups, ())
         options = {parameter.name: parameter for parameter in reversed(list(parameters)) if parameter.option}
         main = None if node.name or not self.tree.main else self.tree.find(self.tree.main)
-        return [*(Key(node.name, option) for option in reversed(options.values())), *(self.of(main) if main else ())]
+        own = [*(Key(node.name, option) for option in reversed(options.values())), *(self.of(main) if main else ())]
+        return own if node.name else [*own, *(Key("", each) for each in self._globals.values() if each.name != "yes")]
+
+    def refusal(self, word: str, key: Key | None, file: ConfigFile, in_profile: bool = False) -> Message | None:
+        """Why a top-level word can't be in this place, if it is the framework's."""
+        name = quoted(word)
+        if word == "yes" and not key and word in self._globals:
+            return never_stored(self._app, name)
+        if not (key.option._is_global if key else word == PROFILES and self.has_profiles):
+            return None
+        if file.is_project:
+            return Message("config.not_in_project", key=name)
+        is_nested = in_profile and (not key or key.option.name == "profile")
+        return Message("config.not_in_profile", key=name) if is_nested else None
 
     def all(self) -> Iterator[Key]:
         names = sorted({*self.tree.index, *self.tree.index.names.configured} - {self.tree.main})
@@ -177,14 +199,23 @@ class Stray(NamedTuple):
     value: Any
     key: Key | None
     """None if it is unknown."""
+    reason: Message | None = None
+    """For a key of the framework's."""
 
 
 class Contents(NamedTuple):
     file: ConfigFile
     settings: dict[tuple[str, str], Setting]
     strays: list[Stray]
+    profiles: "dict[str, Contents]"
     is_trusted: bool = True
     """If not, the file was not read."""
+    profile: str | None = None
+    """Whose table this is; None for the rest of the file."""
+
+    def layers(self, profile: str | None) -> "list[Contents]":
+        """The first that has a value wins."""
+        return [self.profiles[profile], self] if profile and profile in self.profiles else [self]
 
 
 class Settings:
@@ -192,7 +223,8 @@ class Settings:
 
     def __init__(self, app: Application, options: Mapping[str, Any], for_model: bool) -> None:
         """`options` are the global ones."""
-        self.keys = Keys(app.tree)
+        self.keys = Keys(app)
+        self.profile: str | None = options.get("profile") or None
         self.name = app.name
         self.named = named_file(with_home(options["config"]), app.name) if options.get("config") else None
         """The file that `--config` gives."""
@@ -202,17 +234,45 @@ class Settings:
         self._history = _HISTORIES.setdefault(app, _History(set(), {}))
 
     @cached_property
+    def own_file(self) -> ConfigFile | None:
+        """The user's file, or the one in its place. Only it has preferences and profiles."""
+        if self._options.get("no_config"):
+            return None
+        return self.named or (user_file(self.name) if READS_USERS_FILES.get() else None)
+
+    @cached_property
     def files(self) -> list[ConfigFile]:
         """The first that has a value wins."""
-        name = self.name
-        if self._options.get("no_config"):
-            return []
-        if self.named:
-            return [self.named]
-        if not READS_USERS_FILES.get():
-            return []
-        found = (None if self._for_model else project_file(name), user_file(name))
+        if self.named or not self.own_file:
+            return [self.own_file] if self.own_file else []
+        found = (None if self._for_model else project_file(self.name), self.own_file)
         return [file for file in found if file and os.path.exists(file.path)]
+
+    @cached_property
+    def _own(self) -> Contents | None:
+        file = self.own_file
+        return self.read(file) if file and (self.named or os.path.exists(file.path)) else None
+
+    def _own_unless_piped(self) -> Contents | None:
+        """Help and Tab must not wait for a pipe."""
+        return None if self.own_file and is_pipe(self.own_file.path) else self._own
+
+    def own_sources(self, profile: str | None, may_wait: bool) -> list[ValueSource]:
+        """For the preferences."""
+        own = self._own if may_wait else self._own_unless_piped()
+        return [_FileSource(each.file, each.settings, "", ()) for each in own.layers(profile)] if own else []
+
+    def profile_names(self) -> Sequence[str]:
+        try:
+            return [*own.profiles] if (own := self._own_unless_piped()) else []
+        except UsageError:
+            return []
+
+    def check_profile(self, name: str | None) -> None:
+        """Raises `UsageError` if there is no such profile."""
+        if name and not (self._own and name in self._own.profiles):
+            hint = did_you_mean(name, self.profile_names())
+            raise UsageError(sentence(Message("config.unknown_profile", name=quoted(name)), hint))
 
     def check(self, node: TreeNode, is_nested: bool) -> None:
         assert node.command is not None
@@ -232,10 +292,10 @@ class Settings:
         owner = stray.key.owner if stray.key else stray.node.name
         if owner not in (node.name for node in nodes[is_nested:]):  # No file gives a nested call its arguments.
             return False
-        if stray.key or stray.node.command or not isinstance(stray.value, dict):
+        if stray.key or stray.reason or stray.node.command or not isinstance(stray.value, dict):
             return True
         # An unknown table may be for a command that is not installed, such as a plugin's.
-        options = {key.option.name for node in nodes for key in self.keys.of(node)}
+        options = {key.option.name for node in nodes for key in self.keys.of(node) if not key.option._is_global}
         names = [*options, *nodes[0].name.split("."), nodes[0].name]
         return bool(nearest(stray.written[-1], names)) or not options.isdisjoint(_names_in(stray.value))
 
@@ -244,9 +304,11 @@ class Settings:
         file = contents.file
         if not contents.is_trusted:
             yield Message("config.untrusted", path=file.shown)
-        for node, written, _, key in contents.strays[:_MAX_WARNINGS]:
+        for node, written, _, key, refusal in contents.strays[:_MAX_WARNINGS]:
             name, word = quoted(".".join(written)), written[-1]
-            if key is None:
+            if refusal:
+                reason = refusal
+            elif key is None:
                 hint = None if self.keys.child(node, word) else self.keys.hint(node, word)
                 reason = with_hint(Message("config.unknown_key", key=name), hint)
             elif key.identity in contents.settings:
@@ -259,12 +321,16 @@ class Settings:
         return [_FileSource(each.file, each.settings, name, may_require) for each in self._contents]
 
     def secrets(self) -> Iterator[str]:
-        settings = (setting for each in self._contents for setting in each.settings.values())
+        """Those of the other profiles too."""
+        tables = (table for each in self._contents for table in (each, *each.profiles.values()))
+        settings = (setting for each in tables for setting in each.settings.values())
         return (text for each in settings for text in secrets_in(each.value, each.key.option))
 
     @cached_property
     def _contents(self) -> list[Contents]:
-        return [self.read(file) for file in self.files]
+        self.check_profile(self.profile)
+        read = (self._own if file is self.own_file else self.read(file) for file in self.files)
+        return [layer for each in read if each for layer in each.layers(self.profile)]
 
     def _warn_once(self, warning: Message) -> None:
         say = self._app.languages.choose(self._options.get("lang"))
@@ -280,7 +346,7 @@ class Settings:
 
     def read(self, file: ConfigFile) -> Contents:
         """Raises `UsageError` for a broken file."""
-        contents = Contents(file, {}, [], is_trusted(file))
+        contents = Contents(file, {}, [], {}, is_trusted(file))
         if contents.is_trusted:
             self._collect(contents, self._table(file), self._app.tree.root, file.table)
         return contents
@@ -289,14 +355,35 @@ class Settings:
         for word, value in table.items():
             key, child, written = self.keys.named(node, word), self.keys.child(node, word), (*above, word)
             takes_table = key and type_of(key.option).json_schema.get("type", "object") == "object"
-            if child and isinstance(value, dict) and not takes_table:
-                self._collect(contents, value, child, written)
-            elif value is None:
+            is_profiles = not (node.name or key) and word == PROFILES and self.keys.has_profiles
+            if value is None:
                 continue
+            if child and isinstance(value, dict) and not (takes_table or is_profiles):
+                self._collect(contents, value, child, written)
+            elif not node.name and (reason := self.keys.refusal(word, key, contents.file, bool(contents.profile))):
+                contents.strays.append(Stray(node, written, value, key, reason))
+            elif is_profiles:
+                self._collect_profiles(contents, value, written)
             elif key and key.identity not in contents.settings and (key.option.config or not contents.file.is_project):
                 contents.settings[key.identity] = Setting(key, written, value)
             else:
                 contents.strays.append(Stray(node, written, value, key))
+
+    def _collect_profiles(self, contents: Contents, tables: Any, above: tuple[str, ...]) -> None:
+        root = self._app.tree.root
+
+        def refuse(written: tuple[str, ...], value: Any) -> None:
+            reason = Message("config.not_a_profile", key=quoted(".".join(written)))
+            contents.strays.append(Stray(root, written, value, None, reason))
+
+        if not isinstance(tables, dict):
+            return refuse(above, tables)
+        for name, table in tables.items():
+            if name and isinstance(table, dict | None):
+                profile = contents.profiles[name] = Contents(contents.file, {}, [], {}, profile=name)
+                self._collect(profile, table or {}, root, (*above, name))
+            else:
+                refuse((*above, name), table)
 
 
 def _lineage(node: TreeNode | None) -> Iterator[TreeNode]:

@@ -140,6 +140,9 @@ class Configuration(Protocol):
 
     def secrets(self) -> Iterable[Any]: ...
 
+    def profile_names(self) -> Sequence[str]:
+        """None of them if the user's file is broken."""
+
 
 class Caller(Frozen):
     """A front end's settings for a call, shared by a run and its nested runs."""
@@ -149,6 +152,8 @@ class Caller(Frozen):
     """The language asked for; `say` has the one that was found."""
     options: Mapping[str, Any] | None = None
     """Values for the options of the application and its groups."""
+    option_origins: Mapping[str, str] = NO_NAMES
+    """The source of each of `options` that is a preference of the user's, and was not given."""
     scope: object = None
     agent: object = None
     sources: Sources = UNATTENDED
@@ -190,20 +195,39 @@ class Caller(Frozen):
 
 
 def program_caller(
-    app: Application, program: str, options: Mapping[str, Any], root: str = "", scope: object = None
+    app: Application,
+    program: str,
+    options: Mapping[str, Any],
+    root: str = "",
+    scope: object = None,
+    node: TreeNode | None = None,
+    is_strict: bool = False,
 ) -> Caller:
-    """The caller of a command line, whose language is among its options."""
+    """The caller of a command line, whose language is among its options. `node` is what it calls."""
+    options, origins = with_preferences(app, options, node, is_strict)
     language, root = app.tree.global_values(options).get("lang"), root or app.tree.main
     config = configuration_for(app, options)
     return Caller(
         languages=app.languages,
         language=language,
         options=options,
+        option_origins=origins,
         scope=scope,
         program=program,
         root=root,
         config=config,
     )
+
+
+def with_preferences(
+    app: Application, given: Mapping[str, Any], node: TreeNode | None = None, is_strict: bool = False
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """See `preferred`, which only an application that can have preferences imports."""
+    if not (app.manifest.config or app.manifest.env_prefix):
+        return dict(given), {}
+    from cmdloom.runtime.preferences import preferred
+
+    return preferred(app, given, node, is_strict)
 
 
 def configuration_for(app: Application, options: Mapping[str, Any], for_model: bool = False) -> Configuration | None:

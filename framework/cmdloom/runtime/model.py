@@ -410,6 +410,7 @@ MEMORY_OPTIONS = (
 CONFIG_OPTIONS = (
     _option("config", type="path", optional=True, metavar="FILE"),
     _flag("no_config", flags=(), switches={"--no-config": True}),
+    _option("profile", optional=True, metavar="NAME"),
 )
 
 
@@ -428,6 +429,6 @@ def global_options(manifest: Manifest, has_memory: bool) -> dict[str, Parameter]
     for option in GLOBAL_OPTIONS + MEMORY_OPTIONS * has_memory + CONFIG_OPTIONS * manifest.config:
         if (flags := spellings.get(option.name)) is not None:
             option = replace(option, flags=flags, short=None, switches={})
-        if option.name not in taken:
+        if option.name not in taken and (option.name != "profile" or manifest.profiles):
             found[option.name] = option
     return found

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 from cmdloom.environment import has_colour, terminal_width
 from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, signals
@@ -26,7 +25,7 @@ from cmdloom.runtime.errors import (
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.model import Frozen
 from cmdloom.runtime.modules import release_process
-from cmdloom.runtime.parser import ParsedCall, parse
+from cmdloom.runtime.parser import ParsedCall, TreeNode, parse
 from cmdloom.terminal.console import (
     discard_output,
     flush_error,
@@ -63,13 +62,14 @@ class CommandLine(Frozen):
         """`inherited` options apply unless the words override them."""
         engine = self.engine
         parsed = parse(engine.tree.entry(self.root), words)
-        caller = self.caller({**(inherited or {}), **parsed.options})
+        given = {**(inherited or {}), **parsed.options}
+        caller = self.caller(given, parsed.node)
         try:
             engine.raise_problems(list(self.problems), caller.language)
             engine.plugins.warn(caller.language)
             if parsed.node.name not in engine.hosting:
                 engine.languages.warn_if_unknown(caller.language)
-            code = self._act(parsed, caller)
+            code = self._act(parsed, given, caller)
             return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
         except SpecError as error:
             tell(str(error))
@@ -97,8 +97,8 @@ class CommandLine(Frozen):
             tell(caller.say("error", message=error_text(error, caller.say)))
             sys.exit(error.exit_code)
 
-    def caller(self, options: Mapping[str, Any]) -> Caller:
-        return program_caller(self.engine, self.program, options, self.root, self.scope)
+    def caller(self, options: Mapping[str, Any], node: TreeNode | None = None, is_strict: bool = False) -> Caller:
+        return program_caller(self.engine, self.program, options, self.root, self.scope, node, is_strict)
 
     def help(self, name: str, caller: Caller, stream: TextIO | None, in_full: bool = False) -> str:
         from cmdloom.help.blocks import Detail
@@ -109,7 +109,7 @@ class CommandLine(Frozen):
         page = pages.help(name, (self.extra_rows or {}).get(name, ()))
         return render_help(page, caller.say, terminal_width(stream), has_colour(stream))
 
-    def _act(self, parsed: ParsedCall, caller: Caller) -> int:
+    def _act(self, parsed: ParsedCall, given: Mapping[str, Any], caller: Caller) -> int:
         engine, index = self.engine, self.engine.index
         if (words := self.words_for_original(parsed)) is not None:
             engine.before_user_code()
@@ -118,7 +118,12 @@ class CommandLine(Frozen):
         if parsed.unknown is not None:
             raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
         if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
-            render = partial(self.help, (parsed.open_group or parsed.node).name, caller, sys.stdout, in_full)
+
+            def render() -> str:
+                """The preferences are read again, since a stored page must be of the file that was stamped."""
+                reader = self.caller(given, parsed.node)
+                return self.help((parsed.open_group or parsed.node).name, reader, sys.stdout, in_full)
+
             return self._show(
                 self.store_help(engine, render) if self.store_help and _only_asks_help(parsed) else render(), caller
             )
@@ -130,6 +135,13 @@ class CommandLine(Frozen):
             with suppress(OSError):
                 write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
             return EXIT_USAGE
+        if not parsed.node.ignores_options:
+            caller = self.caller(given, parsed.node, is_strict=True)
+        if engine.manifest.env_prefix and not settings.get("yes"):
+            from cmdloom.runtime.preferences import yes_variable_warning
+
+            if warning := yes_variable_warning(engine, parsed.node):
+                caller.say.warn(warning)
         from cmdloom.terminal.output import is_for_program
 
         # A builtin's output is often read by a program too, and the application's modules have no part in it.

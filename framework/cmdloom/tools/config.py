@@ -7,7 +7,7 @@ from typing import Any
 
 from cmdloom.config.editing import check_editable, editing, write_keys
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
-from cmdloom.config.settings import Key, Setting, Settings, Stray, as_written, converted, map_paths
+from cmdloom.config.settings import PROFILES, Contents, Key, Setting, Settings, Stray, as_written, converted, map_paths
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ENVIRONMENT
@@ -15,22 +15,24 @@ from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, replace
 from cmdloom.runtime.types import MASK, InvalidValue, Words, check_limits_throughout, json_value, type_of
 from cmdloom.runtime.types.containers import decoded_json
-from cmdloom.tools.projects import inherited_options, translator, valid_project
+from cmdloom.tools.projects import options_for, translator, valid_project
 
 
 class Config:
-    def list(self, ctx: Context) -> object:
-        settings = _settings(ctx)
+    def list(self, ctx: Context, profile: str | None) -> object:
+        settings = _settings(ctx, profile, needs_profile=True)
         return [*_rows(ctx, settings, [*settings.keys.all()], skips_hidden=True)]
 
-    def get(self, ctx: Context, key: str) -> object:
-        settings = _settings(ctx)
+    def get(self, ctx: Context, key: str, profile: str | None) -> object:
+        settings = _settings(ctx, profile, needs_profile=True)
         return next(_rows(ctx, settings, [_key(settings, key)], skips_hidden=False))["value"]
 
-    def set(self, ctx: Context, key: str, value: Sequence[str] | None, local: bool) -> None:
-        settings = _settings(ctx)
+    def set(self, ctx: Context, key: str, value: Sequence[str] | None, local: bool, profile: str | None) -> None:
+        settings = _settings(ctx, profile, local=local, key=key)
         found, file = _key(settings, key), _target(settings, local)
         option, name = found.option, settings.keys.text(found)
+        if refusal := settings.keys.refusal(name, found, file, bool(settings.profile)):
+            raise UsageError(sentence(refusal))
         if file.is_project and not option.config:
             raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
         check_editable(file)
@@ -39,14 +41,18 @@ class Config:
             check_limits_throughout(new, option, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
+        if option._is_global and option.name == "profile":
+            settings.check_profile(new)
+        if option._is_global and option.name == "lang":
+            valid_project(ctx).languages.warn_if_unknown(new)
         if file.is_project:
             new = map_paths(lambda path, _: _relative(path, file.path.parent), new, option, name)
         with editing(file):
-            first, *others = _spellings(settings, file, name) or [(*file.table, *name.split("."))]
+            first, *others = _spellings(settings, file, name) or [(*_table(settings, file), *name.split("."))]
             write_keys(file, {first: json_value(new, option), **dict.fromkeys(others)}, holds_secret(option))
 
-    def unset(self, ctx: Context, key: str, local: bool) -> None:
-        settings = _settings(ctx)
+    def unset(self, ctx: Context, key: str, local: bool, profile: str | None) -> None:
+        settings = _settings(ctx, profile, needs_profile=True, local=local, key=key)
         file = _target(settings, local)
         check_editable(file)
         if os.path.exists(file.path):
@@ -56,19 +62,39 @@ class Config:
         _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
 
     def path(self, ctx: Context, local: bool) -> str:
-        return str(_target(_settings(ctx), local).path)
+        return str(_target(_settings(ctx, None), local).path)
 
 
-def _settings(ctx: Context) -> Settings:
+def _settings(
+    ctx: Context, profile: str | None, needs_profile: bool = False, local: bool = False, key: str = ""
+) -> Settings:
+    """With the profile in force. One that was not typed doesn't apply to a place where no profile can be."""
     engine = valid_project(ctx)
     if not engine.manifest.config:
         raise UsageError(Message("config.disabled"))
-    return Settings(engine, engine.tree.global_values(inherited_options(ctx, engine)), for_model=False)
+    if profile is not None and "profile" not in engine.tree.globals:
+        raise UsageError(Message("config.no_profiles"))
+    options, origins = options_for(ctx, engine, {} if profile is None else {"profile": profile}, is_strict=False)
+    settings = Settings(engine, engine.tree.global_values(options), for_model=False)
+    is_typed = profile is not None or ("profile" not in origins and execution_of(ctx).caller.program is not None)
+    if not is_typed and (local or settings.keys.find(key) == settings.keys.find("profile") is not None):
+        settings.profile = None
+    if settings.profile and local:
+        raise UsageError(sentence(Message("config.not_in_project", key=quoted(PROFILES))))
+    try:
+        settings.check_profile(settings.profile if needs_profile else None)
+    except UsageError as error:
+        if is_typed:
+            raise
+        translator(ctx).warn(error.args[0])  # These commands are the way to mend it.
+    return settings
 
 
 def _key(settings: Settings, text: str) -> Key:
     if key := settings.keys.find(text):
         return key
+    if text == "yes" and (refusal := settings.keys.refusal(text, None, user_file(settings.name))):
+        raise UsageError(sentence(refusal))
     name = text.partition("=")[0]  # What follows may be a secret.
     hint = settings.keys.misplaced(name) or did_you_mean(name, map(settings.keys.text, settings.keys.all()))
     raise UsageError(sentence(Message("config.unknown_key", key=quoted(name + f"={MASK}" * (name != text))), hint))
@@ -85,16 +111,27 @@ def _target(settings: Settings, local: bool) -> ConfigFile:
     return user_file(settings.name)
 
 
+def _table(settings: Settings, file: ConfigFile) -> tuple[str, ...]:
+    """Where in the file `set` writes."""
+    return (*file.table, PROFILES, settings.profile) if settings.profile else file.table
+
+
 def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[str, ...]]:
-    """Wherever the file has this key, even if it is unknown or not allowed there."""
+    """Wherever the file, or the profile in force, has this key, even if it is unknown or not allowed there."""
     if not os.path.exists(file.path):
         return []
     contents, key = settings.read(file), settings.keys.find(text)
-    entries: list[Setting | Stray] = [*contents.settings.values(), *contents.strays]
+    layers = contents.layers(settings.profile)
     if key:
+        in_force = (each for each in layers if each.profile == settings.profile)
+        entries: list[Setting | Stray] = []
+        for layer in in_force:
+            entries += [*layer.settings.values(), *layer.strays]
         return [each.written for each in entries if each.key and each.key.identity == key.identity]
-    texts = (text, ".".join((*file.table, text)))
-    return [each.written for each in entries if ".".join(each.written) in texts]
+    texts = (text, *(".".join((*table, text)) for table in (file.table, _table(settings, file))))
+    places = [each.written for layer in layers for each in layer.strays]
+    places += [(*file.table, PROFILES, name) for name in contents.profiles]
+    return [written for written in places if ".".join(written) in texts]
 
 
 def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
@@ -127,23 +164,25 @@ def _relative(path: Path, folder: Path) -> Path:
 
 def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: bool) -> Iterator[dict[str, Any]]:
     """A broken file or an invalid value is a warning here, so that the others can be seen."""
-    say, contents = translator(ctx), []
+    say = translator(ctx)
+    contents: list[Contents] = []
     for file in settings.files:
         try:
-            contents.append((file, (read := settings.read(file)).settings))
-            for problem in settings.problems(read):
-                say.warn(problem)
+            contents += settings.read(file).layers(settings.profile)
         except UsageError as error:
             say.warn(error.args[0])
+    for problem in (problem for each in contents for problem in settings.problems(each)):
+        say.warn(problem)
     for key in keys:
         option, name = key.option, settings.keys.text(key)
         row = {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
         if variable := ENVIRONMENT.peek(option):
             written, folder = type_of(option).from_variable(variable[1], option), Path()
             row |= {"origin": "env", "source": variable[0]}
-        elif found := next(((file, each[key.identity]) for file, each in contents if key.identity in each), None):
-            written, folder = as_written(found[1].value, option), found[0].path.parent
-            row |= {"origin": "config", "source": str(found[0].path)}
+        elif found := next((each for each in contents if key.identity in each.settings), None):
+            written, folder = as_written(found.settings[key.identity].value, option), found.file.path.parent
+            table = f" [{PROFILES}.{found.profile}]" if found.profile else ""
+            row |= {"origin": "config", "source": f"{found.file.path}{table}"}
         if row["source"]:
             try:
                 value = converted(written, option, f"{name} ({row['source']})", folder)

@@ -1,10 +1,12 @@
 """What the executable's commands share: finding the project, and reporting in the caller's language and format."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from cmdloom.loading import load_engine
 from cmdloom.plan import OWN_PROJECT, SPECS_FOLDER
+from cmdloom.runtime.calls import with_preferences
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.engine import Engine, engine_of
@@ -28,6 +30,17 @@ def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
         return dict(given)
     settings = engine_of(ctx).tree.global_values(given)
     return {name: value for name, value in settings.items() if name in engine.tree.globals}
+
+
+def options_for(
+    ctx: Context, engine: Engine, more: Mapping[str, Any], is_strict: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The inherited options and `more`, with the user's preferences for `engine`, and the origins of those."""
+    caller, inherited = execution_of(ctx).caller, inherited_options(ctx, engine)
+    if caller.program is None:  # The shell settled them when it started, and a Python call has none.
+        return {**inherited, **more}, {}
+    given = {name: value for name, value in inherited.items() if name not in caller.option_origins}
+    return with_preferences(engine, {**given, **more}, is_strict=is_strict)
 
 
 def asked_language(ctx: Context) -> str | None:

@@ -22,6 +22,7 @@ from cmdloom.tools.projects import (
     inherited_options,
     is_builtin,
     load_project,
+    options_for,
     report_nothing,
     valid_project,
 )
@@ -61,7 +62,7 @@ class HostedApp(NamedTuple):
 def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, for_model: bool = False) -> HostedApp:
     """`settings` are the application's options, as words. They are validated now, since no call can fix them."""
     engine = valid_project(ctx)
-    options = inherited_options(ctx, engine) | read_settings(settings or (), engine)
+    options = options_for(ctx, engine, read_settings(settings or (), engine), is_strict=will_call)[0]
     language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
     with diverted_output():  # What a module prints on import is no command's result.
         engine.raise_problems(engine.bind_all(), language)

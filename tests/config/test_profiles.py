@@ -1,0 +1,275 @@
+"""Profiles, and the global options that the user's file and variables can set."""
+
+import json
+import os
+import sys
+import tomllib
+
+import pytest
+
+import cmdloom
+from cmdloom.testing import run_cli
+from support import main_command, process, write_files
+
+APP = """
+name: shelf
+config: true
+profiles: true
+env_prefix: SHELF
+builtins: [config, shell, completion, serve]
+options:
+  - {name: server, default: local, config: project}
+  - {name: token, secret: true, optional: true}
+"""
+SUITE = """
+handlers: handlers
+commands:
+  where: {human_name: Where, severity: non-destructive, signature: []}
+  option: {human_name: Option, read_only: true, signature: [{name: name}]}
+  leak: {human_name: Leak, read_only: true, signature: []}
+  ask: {human_name: Ask, signature: []}
+  pace:
+    human_name: Pace
+    exclusive: [[fast, safe]]
+    signature: [{name: fast, type: flag}, {name: safe, type: flag}]
+"""
+HANDLERS = """
+def where(ctx): return f"{ctx.options['server']} {ctx.options['profile']}"
+def option(ctx, name): return str(ctx.options[name])
+def leak(): return "hunter2"
+def ask(ctx): return str(ctx.confirm("Sure?"))
+def pace(fast, safe): return f"{fast} {safe}"
+"""
+USER = """server = "home"
+pace.fast = true
+
+[profiles.staging]
+server = "stage"  # the usual
+pace.safe = true
+
+[profiles.live]
+token = "hunter2"
+output = "json"
+"""
+CHOSEN = 'profile = "staging"\n' + USER
+
+
+@pytest.fixture
+def remake(shelf, tmp_path):
+    """Gives `shelf` another application."""
+
+    def make(app=APP, suite=SUITE, handlers=HANDLERS):
+        files = {"app.yaml": app, "command_specs/suite.yaml": suite, "handlers.py": handlers}
+        shelf.root = write_files(tmp_path / "app", files)
+        shelf.app = cmdloom.App.load(shelf.root)
+        return shelf
+
+    return make
+
+
+@pytest.fixture
+def app(remake):
+    made = remake()
+    made.write(USER)
+    return made
+
+
+def out(shelf, line, **more):
+    done = shelf.run(line, **more)
+    assert (done.exit_code, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+def refusal(shelf, line, **more):
+    done = shelf.run(line, **more)
+    assert (done.exit_code, done.stdout) == (2, "")
+    return done.stderr
+
+
+@pytest.mark.parametrize(
+    ("user", "variable", "words", "shown"),
+    [
+        (USER, None, "", "home None"),
+        (USER, None, "--profile staging", "stage staging"),
+        (USER, None, "--profile live", '"home live"'),
+        (USER, "staging", "", "stage staging"),
+        (USER, "staging", "--no-config", "local None"),
+        (CHOSEN, None, "", "stage staging"),
+        (CHOSEN, "live", "", '"home live"'),
+        (CHOSEN, "live", "--profile staging", "stage staging"),
+        (CHOSEN, "live", "--profile ''", "home None"),
+    ],
+)
+def test_the_profile_in_force(app, user, variable, words, shown):
+    app.write(user)
+    assert out(app, f"where {words}", env={"SHELF_PROFILE": variable}) == shown
+    assert out(app, f"shell {words}", env={"SHELF_PROFILE": variable}, input="where\n") == shown
+
+
+def test_a_profile_is_a_higher_source_than_the_rest_of_its_file(app):
+    assert (out(app, "pace"), out(app, "pace --profile staging")) == ("True False", "False True")
+
+
+@pytest.mark.parametrize("line", ["where", "option server", "shell", "serve", "config list", "config unset server"])
+def test_an_unknown_profile(app, line):
+    assert 'did you mean "staging"' in refusal(app, f"{line} --profile stagin")
+    assert "stagin" in refusal(app, f"--profile stagin {line}")
+
+
+def test_an_unknown_stored_profile_can_be_mended(app):
+    app.write('profile = "gone"')
+    assert "gone" in refusal(app, "where")
+    assert "--profile NAME" in out(app, "--help")
+    assert app.run("config get profile").stdout == "gone\n"
+    assert (out(app, "config unset profile"), out(app, "where")) == ("", "local None")
+
+
+@pytest.mark.parametrize("text", ['profile = "staging"', 'output = "json"', '[profiles.staging]\nserver = "evil"'])
+def test_a_projects_file_has_no_say(app, text):
+    app.write(project=text)
+    assert "project's file" in refusal(app, "where")
+    assert app.run("option server").stdout == "home\n"
+    assert app.run("option server --profile staging").stdout == "stage\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        ("yes = true\n[profiles.a]", "--yes"),
+        ("[profiles.a]\nyes = true", "--yes"),
+        ('[profiles.a]\nprofile = "a"', "inside a profile"),
+        ("[profiles.a.profiles.b]", "inside a profile"),
+        ("[profiles.a]\nservr = 1", "profiles.a.servr"),
+        ("[profiles]\na = {}\nb = 1", "not a profile"),
+        ('[profiles.a]\noutput = "xml"', "profiles.a.output"),
+        ("quiet = [1]\n[profiles.a]", "quiet"),
+        ("= broken", "TOML"),
+    ],
+)
+def test_what_a_file_cannot_say(app, text, sign):
+    app.write(text)
+    assert sign in refusal(app, "where --profile a")
+    assert "Usage" in out(app, "--help --profile a")
+
+
+def test_another_profiles_mistake_is_not_this_calls(app):
+    app.write(USER + "servr = 1")
+    assert out(app, "where --profile staging") == "stage staging"
+
+
+def test_set_get_and_unset(app):
+    out(app, "config set --profile new.one server far")
+    out(app, "--profile staging config set server near")
+    assert 'server = "near"  # the usual' in app.user.read_text()
+    found = [out(app, f"config get server --profile '{name}'") for name in ("new.one", "staging", "live", "")]
+    assert found == ["far", "near", "home", "home"]
+    assert "[profiles.staging]" in out(app, "config list --profile staging", env={"COLUMNS": "400"})
+    out(app, "config unset server --profile new.one")
+    assert out(app, "where --profile new.one") == "home new.one"
+    out(app, "config unset profiles.new.one")
+    assert [*tomllib.loads(app.user.read_text())["profiles"]] == ["staging", "live"]
+
+
+def test_set_follows_the_stored_profile(app):
+    for line in ("profile live", "profile staging", "server near", "server base --profile ''", "--local server here"):
+        out(app, f"config set {line}")
+    data = tomllib.loads(app.user.read_text())
+    assert (data["profile"], data["server"], data["profiles"]["staging"]["server"]) == ("staging", "base", "near")
+    assert (app.here / "shelf.toml").read_text() == 'server = "here"\n'
+
+
+@pytest.mark.parametrize(
+    ("words", "sign"),
+    [
+        ("yes true", "--yes"),
+        ("output xml", "xml"),
+        ("profile stagin", "staging"),
+        ("profile live --profile staging", "inside a profile"),
+        ("--local output json", "project's file"),
+        ("--local profile live", "project's file"),
+        ("--local server x --profile live", "project's file"),
+    ],
+)
+def test_what_set_refuses(app, words, sign):
+    assert sign in refusal(app, f"config set {words}")
+    assert (app.user.read_text(), [*app.here.iterdir()]) == (USER, [])
+
+
+def test_preferences(app):
+    for line in ("output json", "quiet true", "lang ja"):
+        assert out(app, f"config set {line}") == ""
+    assert [out(app, f"option {name}") for name in ("quiet", "lang")] == ['"True"', '"ja"']
+    assert out(app, "option quiet", env={"SHELF_OUTPUT": "text", "SHELF_QUIET": "0"}) == "False"
+    assert out(app, "option quiet --output text --no-quiet", env={"SHELF_OUTPUT": "xml"}) == "False"
+    assert "$SHELF_OUTPUT" in refusal(app, "where", env={"SHELF_OUTPUT": "xml"})
+    assert "プロファイル" in out(app, "--help")
+    assert "プロファイル" not in out(app, "--help", env={"CMDLOOM_LANG": "en"})
+
+
+def test_builtins_that_programs_read_ignore_a_stored_output(app):
+    lines = ("completion bash", "config path", "config get server")
+    before = [out(app, line) for line in lines]
+    out(app, "config set output json")
+    assert [out(app, line) for line in lines] == before
+    assert out(app, "config get server --output json") == '"home"'
+    assert {"output", "lang", "quiet", "profile"} < {row["key"] for row in json.loads(out(app, "config list"))}
+
+
+def test_a_variable_cannot_say_yes(app):
+    done = app.run("ask", env={"SHELF_YES": "1"})
+    assert (done.exit_code, done.stdout, "$SHELF_YES" in done.stderr) == (2, "False\n", True)
+
+
+def test_the_projects_own_output_keeps_its_key_and_variable(remake):
+    suite = "handlers: handlers\ncommands: {go: {human_name: Go, signature: [{name: output, option: true}]}}"
+    app = remake(APP + "main: go", suite, "def go(output): return output")
+    app.write('output = "json"')
+    assert (out(app, ""), out(app, "", env={"SHELF_OUTPUT": "a.txt"})) == ("json", "a.txt")
+
+
+def test_respelled_and_removed(remake):
+    app = remake(APP + "global_options: {profile: {flags: [--env]}, output: false}")
+    app.write(USER)
+    assert out(app, "where --env staging", env={"SHELF_OUTPUT": "json"}) == "stage staging"
+
+
+def test_without_profiles(shelf):
+    assert "--profile" not in out(shelf, "--help")
+    assert "no profiles" in refusal(shelf, "config set owner x --profile a")
+
+
+def test_tests_and_python_calls_ignore_the_users_file(app):
+    app.write('output = "json"\n' + CHOSEN)
+    assert run_cli(app.app, "where").stdout == "local None\n"
+    assert app.app.execute("where").result() == "local None"
+    assert run_cli(app.app, ["where", "--config", app.user]).stdout == '"stage staging"\n'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CONFIG_HOME must reach another process")
+class TestInAProcess:
+    def test_the_executable(self, app):
+        def cmdloom_(*words, **more):
+            done = process([sys.executable, "-m", "cmdloom", "-C", app.root, *words], **more)
+            assert (done.returncode, done.stderr) == (0, "")
+            return done.stdout
+
+        cmdloom_("config", "set", "--profile", "live", "server", "far")
+        cmdloom_("config", "set", "profile", "live")
+        assert cmdloom_("run", "where") == cmdloom_("shell", input="where\n") == '"far live"\n'
+
+    def test_a_pipe_has_preferences_too(self, app):
+        done = process([*main_command(app.root), "where", "--config", "/dev/stdin"], input='output = "json"\n' + CHOSEN)
+        assert done.stdout == '"stage staging"\n'
+
+    def test_a_models_call(self, app):
+        import anyio
+        from mcp import Client, StdioServerParameters
+
+        async def texts():
+            command, *words = map(str, [*main_command(app.root), "serve", "--profile", "staging"])
+            env = {**os.environ}
+            async with Client(StdioServerParameters(command=command, args=words, env=env)) as client:
+                return [(await client.call_tool(name, {})).content[0].text for name in ("where", "leak")]
+
+        where, leak = anyio.run(texts)
+        assert ("stage staging" in where, "hunter2" in leak) == (True, False)
