@@ -273,3 +273,24 @@ class TestInAProcess:
 
         where, leak = anyio.run(texts)
         assert ("stage staging" in where, "hunter2" in leak) == (True, False)
+
+    @pytest.mark.parametrize("line", ["where --profile s", "config set --profile s"])
+    def test_tab_offers_the_names(self, app, line):
+        env = {"CMDLOOM_COMPLETE": "fish", "CMDLOOM_COMPLETE_LINE": f"shelf {line}"}
+        offered = process(main_command(app.root), env=env).stdout
+        assert ("staging" in offered, "live" in offered) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "sign"),
+    [("profiles: true", "config: true"), (APP + "  - {name: profile, optional: true}", "options: profile")],
+)
+def test_what_profiles_need(remake, manifest, sign):
+    with pytest.raises(cmdloom.SpecError, match=sign):
+        remake(manifest)
+
+
+def test_the_origin_of_a_preference(shelf):
+    shelf.write("quiet = true")
+    assert shelf.seen("book add")["quiet"] == (True, "config")
+    assert shelf.seen("book add --quiet")["quiet"] == (True, "call")

@@ -6,7 +6,7 @@ import pytest
 
 from support import catalog, process, write_files
 
-STANDARD = "contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading"
+STANDARD = "collections.abc contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading"
 FOR_STORED_HELP = "environment plan start"
 IN_RUNTIME = "application calls catalogs engine errors matching messages model modules parser registry specs tokens"
 FOR_LOADING = f"{FOR_STORED_HELP} loading plugins runtime runtime.types runtime.types.scalars terminal " + " ".join(

@@ -65,6 +65,9 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
     if "config" in entry.get("builtins", ()) and not manifest.config and "config" not in entry.broken:
         what = Message("rule.needs_field", field="builtins: [config]", other="config: true")
         collector.error(entry.at_item("builtins", "config"), what)
+    if manifest.profiles and not manifest.config and "config" not in entry.broken:
+        what = Message("rule.needs_field", field="profiles: true", other="config: true")
+        collector.error(entry.at_key("profiles"), what)
     manifest = replace(
         manifest,
         options=_options("", entry, context),
@@ -72,6 +75,8 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
         types=context.types.read_all(collector),
         parameter_sets=context.sets.read_all(collector),
     )
+    if manifest.profiles and any(option.name == "profile" for option in manifest.options):
+        collector.error(entry.at_key("profiles"), Message("rule.not_with", field="profiles", other="options: profile"))
     is_invalid = any(each.is_incomplete or None in each.own.values() for each in (context.types, context.sets))
     places = entry.places | ({INCOMPLETE: entry.at("")} if collector.problems else {})
     return replace(manifest, _places=places, _has_invalid_definitions=is_invalid), collector.problems

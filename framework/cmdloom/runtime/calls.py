@@ -8,6 +8,7 @@ from functools import cached_property
 from cmdloom.runtime import TYPE_CHECKING, Any, Protocol
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.catalogs import Catalogs, Languages, Translator
+from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.matching import DEFAULT, NO_NAMES, UNATTENDED, Arguments, FormMatch, Sources, ValueSource
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, Frozen, Parameter
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from cmdloom.runtime.binding import Binding, GroupBinding
     from cmdloom.runtime.resolver import PathRules, Secrets
     from cmdloom.runtime.state import RunState
+
+
+def _while_opening() -> None:
+    raise CommandError(Message("run.scope_in_scope"))
 
 
 class Scope:
@@ -36,15 +41,22 @@ class Scope:
 
     def get(self) -> Any:
         with self._lock:
-            if self._opener:
-                value = self._opener()
-                # Before Python 3.13 a path is also a context manager.
-                if isinstance(value, AbstractContextManager) and not is_instance_of(value, "pathlib", "PurePath"):
-                    self._value, self._manager = value.__enter__(), value
-                else:
-                    self._value = value
-                self._opener = None
+            if opener := self._opener:
+                self._opener = _while_opening
+                try:
+                    self._open(opener())
+                except BaseException:
+                    self._opener = opener
+                    raise
             return self._value
+
+    def _open(self, value: Any) -> None:
+        # Before Python 3.13 a path is also a context manager.
+        if isinstance(value, AbstractContextManager) and not is_instance_of(value, "pathlib", "PurePath"):
+            self._value, self._manager = value.__enter__(), value
+        else:
+            self._value = value
+        self._opener = None
 
     def lineage(self) -> Iterator["Scope"]:
         yield self

@@ -47,6 +47,8 @@ def prepare_groups(
         return context_of(execution)
 
     resolve_options(matches, ArgumentResolver(execution.state.secrets), values, origins, context)
+    if not outer:
+        origins |= {name: origin for name, origin in caller.option_origins.items() if origins.get(name) == "call"}
     for _, match in matches:
         caller.warn_of_deprecated(match.signature.parameters, origins)
     execution.opens_files = any(match.signature.opens_files for _, match in matches)

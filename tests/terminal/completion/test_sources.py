@@ -15,7 +15,7 @@ commands:
       - {name: key, option: true, optional: true, secret: true, env: PATH}
 """
 HANDLERS = """
-def pick(item, shelf): pass
+def pick(item, shelf, key): pass
 def items(ctx, prefix):
     import gc
     assert gc.isenabled() and ctx.get("key") is None

@@ -29,6 +29,7 @@ def call_completer(
     engine: Engine, caller: Caller, parsed: ParsedCall, parameter: Parameter, reference: str, prefix: str
 ) -> list[tuple[str, str]]:
     """Each completion of `prefix` with its description. A failure gives none, since Tab can't show errors."""
+    engine.before_user_code()
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), ExitStack() as stack:
             groups = (each for each in parsed.node.groups if any(parameter is own for own in each.group.options))

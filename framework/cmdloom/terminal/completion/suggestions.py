@@ -273,6 +273,9 @@ class Suggester:
         choices = choice_words(item) or type_of(item).suggestions
         if parameter is self._engine.tree.globals.get("lang"):
             choices = tuple(self._engine.languages.available)
+        is_ours = parameter._is_global or self._engine.index.is_builtin(self._parsed.node.name)
+        if parameter.name == "profile" and is_ours and self._caller.config:
+            choices = tuple(self._caller.config.profile_names())
         if not choices and type_of(item).is_path:
             return [Suggestion(prefix, kind="directory" if "directory" in (item.exists, item.if_exists) else "file")]
         fold = str.casefold if item.ignore_case else str
