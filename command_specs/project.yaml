@@ -24,14 +24,16 @@ commands:
   check:
     human_name: {key: check.name}
     description: {key: check.description}
-    read_only: true
+    severity: non-destructive
     handler: cmdloom.tools.checking.check:check
     signature:
       - {name: strict, type: flag, description: {key: check.strict}}
       - {name: agents, type: flag, description: {key: check.agents}}
+      - {name: fix, type: flag, description: {key: check.fix}}
     returns: {name: report, type: any, description: {key: check.returns}}
     examples:
       - {line: /check --strict}
+      - {line: /check --fix}
 
   compile:
     human_name: {key: compile.name}

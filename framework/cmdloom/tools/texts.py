@@ -44,13 +44,18 @@ class KeyUse(NamedTuple):
 def key_uses(engine: Engine) -> Iterator[KeyUse]:
     """Every use, found without importing handlers. Python files that can't be parsed are ignored."""
     yield from spec_key_uses(engine)
+    for path, tree, lines in parsed_files(engine):
+        yield from sorted(_calls(tree, path, lines), key=lambda use: use.place)
+
+
+def parsed_files(engine: Engine) -> Iterator[tuple[Path, ast.Module, list[str]]]:
     for path in python_files(engine):
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(data := path.read_bytes())
         except (OSError, SyntaxError, ValueError, RecursionError):
             continue
-        yield from sorted(_calls(tree, path, python_lines(data)), key=lambda use: use.place)
+        yield path, tree, python_lines(data)
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:

@@ -11,8 +11,11 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, HintBudget, Problem, shown_path
 from cmdloom.runtime.flows import Effects
 from cmdloom.runtime.source import ready_to_show
+from cmdloom.storage import replace_file
 from cmdloom.terminal.console import tell
 from cmdloom.tools.checking import handlers, lints
+from cmdloom.tools.checking.calls import check_calls
+from cmdloom.tools.checking.fixing import Fix
 from cmdloom.tools.projects import load_project, report, translator
 
 _COMMAND_CHECKS = (
@@ -26,28 +29,60 @@ _COMMAND_CHECKS = (
 )
 
 
-def check(ctx: Context, strict: bool, agents: bool) -> object:
+def check(ctx: Context, strict: bool, agents: bool, fix: bool) -> object:
     say = translator(ctx)
-    with redirect_stdout(sys.stderr):  # Keep import-time output out of the report.
-        engine, problems = load_project(ctx)
-        problems += engine.bind_all()
-    problems = ready_to_show([*problems, *lint(engine, problems, say, agents)], say)
+    engine, problems = _bound_project(ctx)
+    fixes = [Fix(engine, loaded) for loaded in engine.index.own if fix]
+    if fixed := [each for each in fixes if each.commands]:
+        with ctx.uninterruptible():
+            for each in fixed:
+                replace_file(each.path, each.content)
+        engine, problems = _bound_project(ctx)
+    refusals = [problem for each in fixes for problem in each.problems]
+    problems = ready_to_show([*problems, *refusals, *lint(engine, problems, say, agents)], say)
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)
     commands = sum(len(loaded.commands) for loaded in engine.index.own)
     counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
     summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
-    data = {"errors": errors, "warnings": warnings, "problems": [as_data(problem) for problem in problems]}
+    data: dict[str, object] = {
+        "errors": errors,
+        "warnings": warnings,
+        "problems": [as_data(problem) for problem in problems],
+    }
     if (place := engine.manifest._places.get(OBSOLETE_FIELD)) and not ctx.options.get("quiet"):
         where = f"{shown_path(engine.manifest.path)}:{place[0]}"
         tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
-    return report(ctx, data, [*map(str, problems), summary])
+    notes = [say.render(note) for each in fixes for note in each.notes]
+    lines = [say("fix.written", path=shown_path(each.path), names=each.commands) for each in fixed]
+    lines += [*notes, *map(str, problems), summary]
+    if fix:
+        data |= {
+            "fixed": [{"path": shown_path(each.path), "commands": each.commands} for each in fixed],
+            "notes": notes,
+        }
+    elif _can_fix(engine, problems):
+        lines.append(say("fix.offer"))
+    return report(ctx, data, lines)
+
+
+def _bound_project(ctx: Context) -> tuple[Engine, list[Problem]]:
+    with redirect_stdout(sys.stderr):  # Keep import-time output out of the report.
+        engine, problems = load_project(ctx)
+        return engine, [*problems, *engine.bind_all()]
+
+
+def _can_fix(engine: Engine, problems: Sequence[Problem]) -> bool:
+    paths = {problem.path for problem in problems}
+    troubled = (loaded for loaded in engine.index.own if loaded.suite.path in paths)
+    return any(Fix(engine, loaded).commands for loaded in troubled)
 
 
 def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
     """`agents` asks for the checks about models even if the project does not serve any."""
     found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
+    found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
     found += _check_commands(engine, errors, agents or _serves_models(engine))
     return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
 

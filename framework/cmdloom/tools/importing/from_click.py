@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin
 
 from cmdloom.runtime.model import Parameter, Text, replace
 from cmdloom.runtime.tokens import option_of, own_spellings
-from cmdloom.tools.importing.from_functions import annotated_type
+from cmdloom.tools.importing.annotated import annotated_type
 from cmdloom.tools.importing.program import (
     Program,
     choices,

@@ -1,22 +1,15 @@
 """A module of plain typed functions as records. The functions become the handlers."""
 
 import inspect
-from collections import abc
-from enum import Enum
-from pathlib import PurePath
-from types import ModuleType, NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
-
-import docstring_parser
+from types import ModuleType
+from typing import Any
 
 from cmdloom.runtime.annotations import evaluated
 from cmdloom.runtime.binding import is_async, signature_of
 from cmdloom.runtime.model import Parameter, parameter_name, replace
-from cmdloom.runtime.types import all_types
-from cmdloom.tools.importing.program import Program, choices, list_of, paragraphs, text, tuple_of
+from cmdloom.tools.importing.annotated import Docstring, annotated_type, is_nullable, result_type, with_notes
+from cmdloom.tools.importing.program import Program, paragraphs
 
-_LISTS = (list, abc.Sequence, abc.Iterable, abc.Collection, abc.Iterator, abc.Generator)
-_SCALARS = ("string", "integer", "number", "boolean", "date", "datetime", "decimal", "uuid", "duration")
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
@@ -41,79 +34,62 @@ def leave_defaults_to_functions(program: Program) -> None:
         program.commands[number] = replace(command, forms=(replace(form, signature=kept),))
 
 
-def annotated_type(annotation: Any) -> Parameter | None:
-    """None if no type fits."""
-    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if origin is Annotated:
-        return annotated_type(arguments[0])
-    if origin in (Union, UnionType):
-        others = [each for each in arguments if each is not NoneType]
-        return annotated_type(others[0]) if len(others) == 1 else None
-    if origin is Literal:
-        return choices(arguments)
-    if not isinstance(origin, type):
+def read_argument(slot: inspect.Parameter, annotation: Any, doc: Docstring) -> Parameter | None:
+    """Without its default. None if a spec can't declare it."""
+    if annotation is Any and isinstance(slot.annotation, str) and not slot.annotation.endswith(("Any", "object")):
+        return None  # It names what only a type checker sees.
+    if annotation is slot.empty or annotation is Any:
+        annotation = str if slot.default is slot.empty or slot.default is None else type(slot.default)
+    parameter = annotated_type(annotation) if _is_passable(slot) else None
+    if parameter and hasattr(slot.default, "is_required"):  # pydantic's `Field`
+        parameter = with_notes(parameter, [slot.default])
+    return parameter and replace(
+        parameter,
+        name=parameter_name(slot.name),
+        option=slot.default is not slot.empty or slot.kind == slot.KEYWORD_ONLY,
+        optional=is_nullable(annotation),
+        description=parameter.description or doc.parts.get(slot.name),
+    )
+
+
+def read_result(function: Any, doc: Docstring) -> Parameter | None:
+    """None if the function does not say what it returns, or returns nothing."""
+    try:
+        annotation = evaluated(signature_of(function).return_annotation, function)
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
         return None
-    if issubclass(origin, Enum):
-        return choices(member.value for member in origin) or choices(member.name for member in origin)
-    parts = [annotated_type(each) for each in arguments if each is not Ellipsis]
-    known = [part for part in parts if part]
-    if origin in _LISTS or (origin is tuple and Ellipsis in arguments):
-        return None if parts and parts[0] is None else list_of(known[0] if parts else Parameter())
-    if origin is tuple:
-        return tuple_of(known, None) if parts and len(known) == len(parts) else None
-    if origin in (dict, abc.Mapping):
-        is_mapping = len(known) == 2 and known[0].type == "string"
-        return Parameter(type="mapping", items=known[1]) if is_mapping else Parameter(type="object")
-    if issubclass(origin, PurePath):
-        return Parameter(type="path")
-    return next((Parameter(type=name) for name in _SCALARS if all_types()[name].python_type is origin), None)
+    if annotation in (None, Any, inspect.Signature.empty):
+        return None
+    result = result_type(annotation)
+    return replace(result, description=result.description or doc.result)
+
+
+def _is_passable(slot: inspect.Parameter) -> bool:
+    return slot.kind in _BY_NAME and slot.name.isascii()
 
 
 def _read(program: Program, name: str, function: Any) -> None:
-    doc, signature = docstring_parser.parse(inspect.getdoc(function) or ""), signature_of(function)
-    about = {each.arg_name.lstrip("*"): paragraphs(each.description) for each in doc.params}
-    parameters = []
-    for slot in (slot for slot in signature.parameters.values() if slot.name != "ctx"):
-        is_passable = slot.kind in _BY_NAME and slot.name.isascii()
-        parameter = _parameter(program, name, slot, evaluated(slot.annotation, function)) if is_passable else None
-        if parameter:
-            parameters.append(replace(parameter, description=parameter.description or text(about.get(slot.name))))
+    doc, parameters = Docstring(function), []
+    for slot in (slot for slot in signature_of(function).parameters.values() if slot.name != "ctx"):
+        if parameter := _parameter(program, name, slot, evaluated(slot.annotation, function), doc):
+            parameters.append(parameter)
         elif slot.default is slot.empty and slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
             program.note(name, "", "unsupported")
             return
         else:
             program.note(name, slot.name, "unsupported")
-    result = annotated_type(evaluated(signature.return_annotation, function))
-    returns = result and replace(
-        _without_limits(result), description=text(doc.returns and paragraphs(doc.returns.description))
-    )
-    separator = "\n\n" if doc.blank_after_short_description else "\n"
-    words = paragraphs(separator.join(filter(None, [doc.short_description, doc.long_description])))
-    program.add_command(name, parameters, words, returns=returns, is_async=is_async(function))
+    program.add_command(name, parameters, doc.about, returns=read_result(function, doc), is_async=is_async(function))
 
 
-def _parameter(program: Program, owner: str, slot: inspect.Parameter, annotation: Any) -> Parameter | None:
+def _parameter(
+    program: Program, owner: str, slot: inspect.Parameter, annotation: Any, doc: Docstring
+) -> Parameter | None:
     """None if a spec can't hold its default: the function then keeps that default for itself."""
-    name, has_default = parameter_name(slot.name), slot.default is not slot.empty
-    if annotation is slot.empty or annotation is Any:
-        annotation = type(slot.default) if has_default and slot.default is not None else str
-    parameter = annotated_type(annotation)
-    if parameter is None:
-        program.note(owner, name, "type")
-        if has_default:
-            return None
-    notes = (note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str))
-    parameter = replace(
-        parameter or Parameter(),
-        name=name,
-        option=has_default or slot.kind == slot.KEYWORD_ONLY,
-        description=text(next(notes, None)),
-    )
-    if has_default:
-        parameter = program.with_default(owner, parameter, slot.default)
-    return None if has_default and slot.default is not None and parameter.default is None else parameter
-
-
-def _without_limits(shape: Parameter) -> Parameter:
-    """As `returns` can have it."""
-    return replace(shape, allowed=None, items=shape.items and _without_limits(shape.items))
+    parameter, has_default = read_argument(slot, annotation, doc), slot.default is not slot.empty
+    if parameter is None and _is_passable(slot):
+        program.note(owner, parameter_name(slot.name), "type")
+        parameter = None if has_default else read_argument(slot, str, doc)
+    if parameter is None or not has_default:
+        return parameter
+    parameter = program.with_default(owner, parameter, slot.default)
+    return None if slot.default is not None and parameter.default is None else parameter

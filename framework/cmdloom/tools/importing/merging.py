@@ -52,7 +52,7 @@ def _merged(own: Sequence[str], before: Sequence[str], after: Sequence[str], kee
             added[end] = after[first:last]
             removed.update(range(start, end))
     result = list(added.get(0, ()))
-    for kind, start, end, first, last in _differences(before, own):
+    for kind, start, end, first, last in _line_by_line(_differences(before, own)):
         span = range(start, end)
         is_untouched = removed.isdisjoint(span) and added.keys().isdisjoint(span[1:])
         if kind != "equal" and is_untouched and keeps_layout:
@@ -68,12 +68,36 @@ def _differences(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, 
     return SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
 
 
+def _line_by_line(differences: Sequence[tuple[str, int, int, int, int]]) -> Iterator[tuple[str, int, int, int, int]]:
+    """So that a change to one line does not cost its neighbours their spacing."""
+    for kind, start, end, first, last in differences:
+        if kind == "replace" and end - start == last - first:
+            yield from ((kind, start + n, start + n + 1, first + n, first + n + 1) for n in range(end - start))
+        else:
+            yield kind, start, end, first, last
+
+
 def _events(text: str) -> list[object]:
     return [(type(event), getattr(event, "value", None)) for event in yaml.parse(text)]
 
 
 def _is_remark(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
+
+
+class Document:
+    """A YAML file whose `data` can be edited without losing its comments and layout."""
+
+    def __init__(self, text: str) -> None:
+        self._text, bare = text, without_comment_lines(text)
+        self.data = load_keeping_layout(bare)
+        steps = (re.search(rf"(?m)^( *)[^\s#-].*: *(?:#.*)?\n\1{rest}", bare) for rest in (r"( +)[^\s-]", "( *)- "))
+        self._indents = [len(step[2]) if step else 2 for step in steps]
+        self._before = dump(self.data, *self._indents)
+
+    def text(self) -> str:
+        after = dump(self.data, *self._indents)
+        return self._text if after == self._before else patched(self._text, self._before, after)
 
 
 class Specs:

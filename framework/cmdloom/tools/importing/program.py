@@ -120,12 +120,9 @@ class Program:
     def with_default(self, owner: str, parameter: Parameter, default: Any) -> Parameter:
         """The parameter as an optional one, with the default if a spec can hold it."""
         if default is not None:
-            try:
-                value = convert(_plain(default, parameter), parameter, "")[0]
-                check_limits_throughout(value, parameter, "")
+            if (value := default_for(parameter, default)) is not None:
                 return replace(parameter, default=value, optional=False)
-            except (InvalidValue, TypeError):
-                self.note(owner, parameter.name, "default")
+            self.note(owner, parameter.name, "default")
         return replace(parameter, default=0) if parameter.counted else replace(parameter, default=None, optional=True)
 
     def with_spellings(
@@ -141,14 +138,29 @@ class Program:
         return spelled(parameter, [flag for flag in flags if flag in valid])
 
     def _with_secret(self, owner: str, parameter: Parameter) -> Parameter:
-        item = parameter.items or parameter
-        is_text = all(part.type == "string" and not part.allowed for part in item.fields or [item])
-        is_likely = _CREDENTIAL.search(parameter.name.lower()) or (parameter.option and parameter.name == "key")
-        if not (parameter.secret or (is_text and is_likely)):
+        if not (parameter.secret or looks_secret(parameter)):
             return parameter
         if parameter.default:
             self.note(owner, parameter.name, "default")
         return replace(parameter, secret=True, default=None, optional=not parameter.required)
+
+
+def looks_secret(parameter: Parameter) -> bool:
+    item = parameter.items or parameter
+    is_text = all(part.type == "string" and not part.allowed for part in item.fields or [item])
+    return is_text and bool(
+        _CREDENTIAL.search(parameter.name.lower()) or (parameter.option and parameter.name == "key")
+    )
+
+
+def default_for(parameter: Parameter, default: Any) -> Any:
+    """A Python value as the parameter's default; None if a spec can't hold it."""
+    try:
+        value = convert(_plain(default, parameter), parameter, "")[0]
+        check_limits_throughout(value, parameter, "")
+    except (InvalidValue, TypeError):
+        return None
+    return value
 
 
 def paragraphs(text: object, keeps_lines: bool = False, has_markup: bool = False) -> str:
@@ -263,6 +275,9 @@ def _plain(value: Any, parameter: Parameter) -> Any:
         items = sorted(value) if isinstance(value, set | frozenset) else value
         parts = parameter.fields or [parameter.items or parameter] * len(items)
         return [_plain(item, part) for item, part in zip(items, parts, strict=False)]
+    if isinstance(value, dict) and (parameter.items or parameter.fields):
+        by_name = {field.name: field for field in parameter.fields or ()}
+        return {key: _plain(item, parameter.items or by_name.get(key, Parameter())) for key, item in value.items()}
     if type_of(parameter).is_opened and not isinstance(value, str | PurePath):
         return {"<stdin>": "-", "<stdout>": "-"}.get(getattr(value, "name", ""))
     if type_of(parameter).is_text and isinstance(value, int | float | PurePath) and not isinstance(value, bool):

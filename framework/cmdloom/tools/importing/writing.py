@@ -52,7 +52,7 @@ def parameter_data(parameter: Parameter, is_always_option: bool = False) -> Data
         data["fields"] = [parameter_data(field) for field in parameter.fields]
     if parameter.items:
         each = parameter_data(parameter.items)
-        data |= {field: each.pop(field) for field in ITEM_FIELDS if field in each}
+        data |= {field: each.pop(field) for field in ITEM_FIELDS if field in each and not item.items}
         each.pop("secret", None) if parameter.secret else None
         data["items"] = each["type"] if each.keys() == {"type"} else each
         data = {field: value for field, value in data.items() if field != "items" or value}
@@ -149,12 +149,18 @@ def styled(value: Any, indent: int = 0, is_inline: bool = False) -> Any:
 def _fits(value: Any, indent: int) -> bool:
     """Commands and lists of parameters always get lines of their own."""
     parts = list(value.values() if isinstance(value, Mapping) else value)
-    has_records = any(isinstance(part, Mapping) and ("name" in part or "human_name" in part) for part in parts)
-    if has_records or (isinstance(value, Mapping) and ("human_name" in value or indent == 2)):
+    if _has_records(value) or (isinstance(value, Mapping) and ("human_name" in value or indent == 2)):
         return False
     text = repr(value)
     is_words = isinstance(value, list) and not any(isinstance(part, Mapping | list) for part in parts)
     return "\\n" not in text and len(text.replace("'", "")) + indent + 14 * is_words + 4 <= WIDTH
+
+
+def _has_records(value: Any) -> bool:
+    parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ()
+    return any(
+        (isinstance(part, Mapping) and ("name" in part or "human_name" in part)) or _has_records(part) for part in parts
+    )
 
 
 def _styled_text(text: str, indent: int, is_inline: bool) -> str:
@@ -184,17 +190,18 @@ def load_keeping_layout(text: str) -> Any:
     return _yaml().load(text) or CommentedMap()
 
 
-def dump(document: Any) -> str:
-    """Of `styled` data, or of a document from `load_keeping_layout`."""
+def dump(document: Any, indent: int = 2, dash: int = 2) -> str:
+    """Of `styled` data, or of a document from `load_keeping_layout`. `dash` is the indentation of a list."""
     stream = io.StringIO()
-    _yaml().dump(document, stream)
+    yaml = _yaml()
+    yaml.indent(mapping=indent, sequence=dash + 2, offset=dash)
+    yaml.dump(document, stream)
     return stream.getvalue()
 
 
 def _yaml() -> YAML:
     yaml = YAML(pure=True)
     yaml.preserve_quotes, yaml.width = True, 1 << 20
-    yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 
 

@@ -1,0 +1,104 @@
+"""Warnings about what a project's Python code asks of `ctx`."""
+
+import ast
+import inspect
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import HintBudget, Problem, problem_at
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.model import groups_above, parameter_name
+from cmdloom.tools.importing.literals import first_line
+from cmdloom.tools.texts import parsed_files
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_EXAMPLE = 'ctx.text("Hello {who}", who=who)'
+
+
+def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
+    """Without `all_names_known`, a name may be declared in a part of a suite that could not be read."""
+    catalogs, hints = engine.languages.catalogs, HintBudget()
+    keys = [key for key in catalogs.table(engine.languages.default).entries if catalogs.is_key(key)]
+    served = _served(engine)
+    for path, tree, _ in parsed_files(engine):
+        for node in _built_texts(tree, keys):
+            what, hint = Message("lint.built_text"), Message("hint.built_text", call=_EXAMPLE)
+            yield problem_at(path, (node.lineno, node.col_offset + 1), what, hint, "warning", "built-text")
+        for function in _functions(tree) if all_names_known else ():
+            commands = served.get((path.resolve(), first_line(function)))
+            for node, key, known in _unknown_names(function, engine, commands or engine.index):
+                what, hint = Message(key, name=quoted(name := ast.literal_eval(node))), hints.did_you_mean(name, known)
+                yield problem_at(path, (node.lineno, node.col_offset + 1), what, hint, "warning", "unknown-name")
+
+
+def _served(engine: Engine) -> dict[tuple[Path, int], list[str]]:
+    """The commands of each handler, by its file and first line."""
+    found: dict[tuple[Path, int], list[str]] = {}
+    for name, bindings in (each for loaded in engine.index.own for each in loaded.bindings.items()):
+        for code in filter(None, (getattr(inspect.unwrap(each.function), "__code__", None) for each in bindings)):
+            found.setdefault((Path(code.co_filename).resolve(), code.co_firstlineno), []).append(name)
+    return found
+
+
+def _functions(node: ast.AST) -> Iterator[_Function]:
+    """The outermost ones that take a `ctx`."""
+    if isinstance(node, _Function) and any(slot.arg == "ctx" for slot in (*node.args.args, *node.args.kwonlyargs)):
+        yield node
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _functions(child)
+
+
+def _unknown_names(
+    function: _Function, engine: Engine, commands: Collection[str]
+) -> Iterator[tuple[ast.expr, str, Collection[str]]]:
+    """Each with its message and the names that exist. A function that is no handler may serve any command."""
+    index = engine.index
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("ctx"), "execute"), [ast.Constant(str(name)) as literal, *_]):
+                if not index.resolve(name):
+                    yield literal, "lint.unknown_command", index
+            case ast.Call(ast.Attribute(ast.Name("ctx"), "get"), [ast.Constant(str(name)) as literal]):
+                known = {p.name for each in commands for form in index[each].forms for p in form.signature or ()}
+                bindings = (one for each in commands for one in index.suite_of(each).bindings.get(each, ()))
+                known |= {parameter.name for binding in bindings for parameter in binding.parameters}
+                if parameter_name(name) not in known:
+                    yield literal, "lint.unknown_parameter", known
+            case ast.Subscript(ast.Attribute(ast.Name("ctx"), "options"), ast.Constant(str(name)) as literal):
+                groups = filter(None, map(index.group, {group for each in commands for group in groups_above(each)}))
+                known = {*engine.tree.globals, *(o.name for each in (engine.manifest, *groups) for o in each.options)}
+                if name not in known:
+                    yield literal, "lint.unknown_option", known
+
+
+def _built_texts(tree: ast.AST, keys: Collection[str]) -> Iterator[ast.expr]:
+    """A key may be put together, as in `f"status.{name}"`, since its text is in the catalog already."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), arguments):
+                for argument in arguments[: {"text": 1, "plural": 2}.get(method, 0)]:
+                    for each in _branches(argument):
+                        pattern = "" if isinstance(each, ast.Constant) else _pattern(each)
+                        if pattern.replace(".*", "") and not any(re.fullmatch(pattern, key) for key in keys):
+                            yield each
+
+
+def _branches(node: ast.expr) -> list[ast.expr]:
+    return _branches(node.body) + _branches(node.orelse) if isinstance(node, ast.IfExp) else [node]
+
+
+def _pattern(node: ast.expr) -> str:
+    """A regular expression for the texts that an expression can give."""
+    match node:
+        case ast.Constant(str(text)):
+            return re.escape(text)
+        case ast.JoinedStr(parts):
+            return "".join(map(_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _pattern(left) + _pattern(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()) | ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
+            return ".*".join(map(re.escape, re.split(r"\{[^{}]*\}|%(?:\(\w+\))?\w", text)))
+    return ".*"

@@ -1,0 +1,228 @@
+"""`cmdloom check --fix`: a suite's text, brought up to date with its handlers."""
+
+import codecs
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_origin
+
+from cmdloom.compiler.reader import read_suite
+from cmdloom.compiler.schema import COMMAND, PARAMETER, Record
+from cmdloom.runtime.annotations import enum_in
+from cmdloom.runtime.binding import Binding, is_async, signature_of
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.model import (
+    Command,
+    Parameter,
+    choices_of,
+    groups_above,
+    parameter_name,
+    place_of,
+    python_name,
+    replace,
+    with_parts,
+)
+from cmdloom.runtime.registry import LoadedSuite
+from cmdloom.runtime.source import read_text
+from cmdloom.runtime.types import type_of
+from cmdloom.tools.checking.comparing import Pair, accepts, pairs
+from cmdloom.tools.importing.annotated import ANYTHING, Docstring, alternatives, with_written_default
+from cmdloom.tools.importing.from_functions import read_argument, read_result
+from cmdloom.tools.importing.merging import Document
+from cmdloom.tools.importing.program import looks_secret
+from cmdloom.tools.importing.writing import Data, parameter_data, styled
+
+_ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_INDENT = 8
+"""About where a parameter starts, to tell whether it fits on a line."""
+
+
+class Fix:
+    """What would change in one suite. With `problems`, nothing does."""
+
+    def __init__(self, engine: Engine, loaded: LoadedSuite) -> None:
+        self.path: Path = loaded.suite.path
+        self.commands: list[str] = []
+        self.problems: list[Problem] = []
+        self.notes: list[Message] = []
+        self.content = b""
+        self._engine, self._edits = engine, 0
+        if any(problem._what.key != "rule.repeated_form" for problem in loaded.validate()):
+            return  # Only part of it was read. Forms, though, are all alike until they have signatures.
+        document = Document(read_text(self.path))
+        for command in (each for each in loaded.suite.commands if not (each.flow or each.wrapped)):
+            edits, entry = self._edits, _own(_own(document.data, "commands"), command.name)
+            for binding in loaded.bindings.get(command.name, ()) if entry else ():
+                number = next(n for n, form in enumerate(command.forms) if form is binding.form)
+                if (node := _own(_own(entry, "forms"), number) if "forms" in entry else entry) is not None:
+                    self._form(command, binding, node)
+            if self._edits > edits:
+                self.commands.append(command.name)
+                _unfold(entry)
+        if self.commands and not self.problems:
+            original = self.path.read_bytes()
+            encoding = next((name for mark, name in _ENCODINGS.items() if original.startswith(mark)), "utf-8")
+            newline = "\r\n" if "\r\n" in original.decode(encoding) else "\n"
+            self.content = document.text().replace("\n", newline).encode(encoding)
+            for problem in read_suite(str(self.path), self.content, loaded.catalogs, engine.manifest)[1]:
+                what = Message("fix.would_break", reason=problem._what)
+                self.problems.append(problem_at(self.path, (1, 1), what))
+        if self.problems:
+            self.commands = []
+
+    def _form(self, command: Command, binding: Binding, node: Any) -> None:
+        form, function = binding.form, binding.function
+        doc = Docstring(function if inspect.isroutine(function) else lambda: None)
+        if doc.about and not (command.description or form.description):
+            self._set(node, {"description": doc.about}, COMMAND)
+        if is_async(function) and not form.is_async:
+            self._set(node, {"async": True}, COMMAND)
+        added = list(self._arguments(command, binding, doc, node))
+        is_free = binding.takes_rest or binding.reads_ctx
+        if form.signature is None and is_free:
+            pass  # A signature would refuse the words that it takes.
+        elif node.get("signature") is None and (added or form.signature is None):
+            self._set(node, {"signature": added}, COMMAND)
+        else:
+            self._append(_own(node, "signature"), added)
+        if (result := read_result(function, doc)) and form.returns:
+            for pair in pairs(form.returns, result, True):
+                self._part(_own(node, "returns"), pair)
+        elif result:
+            self._set(node, {"returns": {"type": "string"} | parameter_data(result)}, COMMAND)
+
+    def _arguments(self, command: Command, binding: Binding, doc: Docstring, node: Any) -> Iterator[Data]:
+        """Corrects those that are declared, and gives the others."""
+        declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
+        groups = filter(None, map(self._engine.index.group, groups_above(command.name)))
+        taken = {"ctx", *(python_name(option.name) for group in groups for option in group.options)}
+        if binding.takes_rest and set(binding.slots) <= {"args", "kwargs"}:  # It may have no signature at all.
+            return
+        for name, slot in signature_of(binding.function).parameters.items():
+            annotation = binding.annotation(name)
+            wanted = read_argument(slot, annotation, doc)
+            wanted = wanted and _as_annotated(wanted, annotation)
+            if parameter := declared.get(name):
+                if wanted and annotation is Any:
+                    wanted = replace(ANYTHING, description=wanted.description)
+                self._declared(_named(_own(node, "signature"), parameter.name), parameter, wanted, annotation)
+            elif name in taken or name.startswith("_") or slot.kind in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
+                continue
+            elif wanted is None:
+                what = Message("fix.no_type", handler=quoted(binding.form.handler), argument=quoted(str(slot)))
+                self.problems.append(problem_at(self.path, place_of(binding.form), what, Message("hint.no_type")))
+            elif complete := _with_presence(wanted, slot, binding):
+                yield parameter_data(complete)
+            else:
+                self.notes.append(Message("fix.own_default", handler=quoted(binding.form.handler), name=quoted(name)))
+
+    def _declared(self, node: Any, parameter: Parameter, wanted: Parameter | None, annotation: Any) -> None:
+        is_accepted = accepts(annotation, parameter)
+        for pair in pairs(parameter, wanted, False) if wanted else ():
+            if pair.path or pair.agrees or not is_accepted:
+                self._part(node, pair)
+        if node is not None and wanted and wanted.convert and not is_accepted:
+            self._set(node, {"convert": wanted.convert}, PARAMETER)
+
+    def _part(self, whole: Any, pair: Pair) -> None:
+        declared, wanted, node = pair.declared, pair.wanted, whole
+        data = parameter_data(replace(wanted, option=False, default=None))
+        changes = {} if pair.agrees else {"type": wanted.type} | _only(data, "items", "fields", "allowed", "mode")
+        if not pair.agrees and declared.option:
+            changes |= {} if declared.flags or declared.switches else {"option": True}
+        if not (declared.convert or type_of(declared).is_untyped):
+            limits = ("min", "max", "pattern") if declared.type == wanted.type or not pair.agrees else ()
+            limits += ("allowed",) * (not choices_of(declared)) + ("secret",) * (not looks_secret(wanted))
+            said = (name for name in limits if getattr(wanted, name) is not getattr(Parameter, name))
+            changes |= _only(data, *(name for name in said if getattr(declared, name) is getattr(Parameter, name)))
+        changes |= {} if declared.description else _only(data, "description")
+        fields = [parameter_data(field) for field in pair.lacking]
+        if not (changes or fields):
+            return
+        for number, step in enumerate(pair.path, 1):
+            if step is None and node is not None and not isinstance(node.get("items"), dict):
+                is_plain = number == len(pair.path) and not declared.fields
+                if node.get("type") not in ("list", "mapping") or not is_plain:
+                    return  # It is part of a type that other commands may use.
+                if changes.keys() == {"type"}:
+                    self._set(node, {"items": changes["type"]}, PARAMETER)
+                    return
+                self._set(node, {"items": {"type": node.get("items") or "string"}}, PARAMETER)
+            node = _own(node, "items") if step is None else _named(_own(node, "fields"), step)
+        if node is None:
+            return
+        if not pair.agrees:
+            for name in {"items", "fields"} - changes.keys():
+                node.pop(name, None)
+        self._set(node, changes | ({"fields": fields} if fields and not declared.fields else {}), PARAMETER)
+        self._append(_own(node, "fields") if declared.fields else None, fields)
+
+    def _set(self, node: Any, values: Data, record: Record) -> None:
+        """A new field goes before the first one that usually follows it."""
+        order = list(record.fields)
+        for name, value in values.items():
+            self._edits += 1
+            is_short = node.fa.flow_style() and record is PARAMETER and isinstance(value, str)
+            value = styled(value, _INDENT if record is PARAMETER else _INDENT - 4, bool(is_short))
+            later = (at for at, key in enumerate(node) if key in order[order.index(name) + 1 :])
+            if name in node:
+                node[name] = value
+            else:
+                node.insert(next(later, len(node)), name, value)
+
+    def _append(self, node: Any, parameters: list[Data]) -> None:
+        if node is not None and parameters:
+            self._edits += 1
+            node.extend(styled(each, _INDENT) for each in parameters)
+            node.fa.set_block_style()
+
+
+def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
+    """With a `convert`, for a class that no type gives. None if the handler would still get another class."""
+    option = next(each for each in alternatives(annotation)[0] if each is not type(None))
+    kind = get_origin(option) or option
+    if not (parameter.secret or (parameter.type == "list" and kind in (tuple, set, frozenset))):
+        return parameter if annotation is Any or enum_in(annotation) or accepts(annotation, parameter) else None
+    if enum_in(annotation) or any(part.fields for part in with_parts(parameter)):
+        return None
+    return replace(parameter, convert=f"{kind.__module__}:{kind.__name__}")
+
+
+def _with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
+    """None if a call could only pass None in place of the function's own default."""
+    parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
+    if slot.default is None:
+        return replace(parameter, optional=True)
+    if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
+        return parameter
+    return with_written_default(parameter, binding.function, slot.name)
+
+
+def _only(data: Data, *names: str) -> Data:
+    return {name: data[name] for name in names if name in data}
+
+
+def _own(node: Any, key: str | int) -> Any:
+    """A mapping or a list in `node`. None if an anchor shares it, since an edit would change other commands too."""
+    if node is None or (isinstance(node, dict) and key not in dict(node.non_merged_items())):
+        return None
+    found: Any = node[key]
+    return found if hasattr(found, "fa") and not found.anchor.value else None
+
+
+def _named(entries: Any, name: str) -> Any:
+    """None for a parameter that comes from a set or a shared type."""
+    own = (_own(entries, number) for number in range(len(entries or ())))
+    return next((each for each in own if each and parameter_name(str(each.get("name"))) == name), None)
+
+
+def _unfold(node: Any) -> bool:
+    """Give lines of their own to the brackets around what was added as a block. Says whether there is such a block."""
+    if not hasattr(node, "fa") or node.anchor.value:
+        return False
+    has_block = [_unfold(part) for part in (node.values() if isinstance(node, dict) else node)]
+    if any(has_block):
+        node.fa.set_block_style()
+    return bool(node) and not node.fa.flow_style()

@@ -1,0 +1,259 @@
+"""Annotations as parameters. Classes of pydantic, attrs and msgspec are read without importing those packages."""
+
+import dataclasses
+import inspect
+import re
+import sys
+from collections import abc
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
+from pathlib import PurePath
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    BinaryIO,
+    Literal,
+    NamedTuple,
+    NotRequired,
+    Required,
+    TextIO,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+import docstring_parser
+
+from cmdloom.compiler.schema import PARAMETER_NAME
+from cmdloom.runtime.model import Parameter, Text, holds_secret, parameter_name, replace
+from cmdloom.runtime.types import InvalidValue, all_types, convert, type_of
+from cmdloom.runtime.types.attachments import Attachment
+from cmdloom.tools.importing.literals import COMPUTED, written_default
+from cmdloom.tools.importing.program import choices, default_for, list_of, looks_secret, paragraphs, text, tuple_of
+
+ANYTHING = Parameter(type="any")
+_LISTS = (list, set, frozenset, abc.Set, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
+_STREAMS = (abc.Iterator, abc.Generator, abc.AsyncIterator, abc.AsyncIterable, abc.AsyncGenerator)
+_SCALARS = ("string", "integer", "number", "boolean", "date", "datetime", "decimal", "uuid", "duration")
+_FILES = {TextIO: Parameter(type="file"), BinaryIO: Parameter(type="file", mode="rb")}
+_OF_PYDANTIC = {
+    "SecretStr": Parameter(secret=True),
+    "EmailStr": Parameter(),
+    "AnyUrl": Parameter(type="url"),
+    "ByteSize": Parameter(type="size"),
+    "AwareDatetime": Parameter(type="datetime"),
+    "NaiveDatetime": Parameter(type="datetime"),
+}
+_COMPARISONS = {">=": "ge", "<=": "le", ">": "gt", "<": "lt"}
+_LIMITS = ("ge", "le", "gt", "lt", "min_length", "max_length", "pattern")
+
+
+class _Field(NamedTuple):
+    name: str
+    annotation: Any
+    required: bool
+    notes: Sequence[Any] = ()
+    """What may have a description or limits."""
+    key: str | None = None
+    """Its name in a result, if it differs."""
+
+
+def annotated_type(annotation: Any, is_result: bool = False, above: tuple[type, ...] = ()) -> Parameter | None:
+    """None if no type fits an argument. A result that no other type fits is `any`, and has no limits."""
+    options, notes = alternatives(annotation)
+    others = [each for each in options if each is not NoneType]
+    if len(others) > 1 and all(get_origin(each) is Literal for each in others):
+        others = [Literal[tuple(value for each in others for value in get_args(each))]]
+    found = _shape(others[0], is_result, above) if len(others) == 1 else None
+    if is_result:
+        found = replace(found or ANYTHING, allowed=None, secret=False)
+    return found and with_notes(found, notes, is_result)
+
+
+def result_type(annotation: Any, above: tuple[type, ...] = ()) -> Parameter:
+    """Only a field can be declared optional, so any other part that may be None is `any`."""
+    return (not is_nullable(annotation) and annotated_type(annotation, True, above)) or ANYTHING
+
+
+def alternatives(annotation: Any) -> tuple[list[Any], list[Any]]:
+    """The members of a union without their wrappers, and what `Annotated` says of them."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if type(annotation).__name__ in ("NewType", "TypeAliasType"):
+        return alternatives(getattr(annotation, "__supertype__", None) or annotation.__value__)
+    if origin in (Annotated, Required, NotRequired):
+        options, notes = alternatives(arguments[0])
+        return options, [*notes, *arguments[1:]]
+    if origin in (Union, UnionType):
+        members = [alternatives(each) for each in arguments]
+        return [each for member in members for each in member[0]], [each for member in members for each in member[1]]
+    is_unset = getattr(annotation, "__name__", "") == "UnsetType"  # msgspec's mark of a missing value
+    return [NoneType if annotation is None or is_unset else annotation], []
+
+
+def is_nullable(annotation: Any) -> bool:
+    return NoneType in alternatives(annotation)[0]
+
+
+def is_model(kind: Any) -> bool:
+    marks = ("__dataclass_fields__", "model_fields", "__attrs_attrs__", "__struct_fields__", "__total__", "_asdict")
+    return isinstance(kind, type) and any(hasattr(kind, mark) for mark in marks)
+
+
+def with_notes(parameter: Parameter, notes: Sequence[Any], is_result: bool = False) -> Parameter:
+    """With the description and the limits in texts, pydantic's `Field`, msgspec's `Meta` and attrs' validators."""
+    for note in notes:
+        inner = (getattr(note, name, None) for name in ("metadata", "_validators"))
+        parameter = with_notes(parameter, next((e for e in inner if isinstance(e, list | tuple)), ()), is_result)
+        if words := text(note if isinstance(note, str) else getattr(note, "description", None)):
+            parameter = replace(parameter, description=words)
+        limits = {name: getattr(note, name, None) for name in _LIMITS}
+        if hasattr(note, "compare_op"):
+            limits[_COMPARISONS[note.compare_op]] = note.bound
+        for name, value in limits.items():
+            if value is not None and not (is_result or callable(value)):
+                with suppress(InvalidValue, re.error):
+                    parameter = replace(parameter, **_limit(parameter, name, value))
+    return parameter
+
+
+def with_written_default(parameter: Parameter, owner: Any, name: str) -> Parameter | None:
+    """None if the default has to stay that of the function or the class."""
+    default = written_default(owner, name, is_model)
+    if default is None:
+        return replace(parameter, optional=True)
+    if default is COMPUTED or holds_secret(parameter) or looks_secret(parameter):
+        return None
+    value = default_for(parameter, default)
+    return None if value is None else replace(parameter, default=value, optional=False)
+
+
+class Docstring:
+    def __init__(self, owner: Any) -> None:
+        doc = docstring_parser.parse(inspect.getdoc(owner) or "")
+        separator = "\n\n" if doc.blank_after_short_description else "\n"
+        self.about = paragraphs(separator.join(filter(None, [doc.short_description, doc.long_description])))
+        self.result = text(doc.returns and paragraphs(doc.returns.description))
+        self.parts: dict[str, Text | None] = {
+            p.arg_name.lstrip("*"): text(paragraphs(p.description)) for p in doc.params
+        }
+
+
+def _shape(annotation: Any, is_result: bool, above: tuple[type, ...]) -> Parameter | None:
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin is Literal:
+        return choices(arguments)
+    if origin in (Any, object) or isinstance(origin, TypeVar):
+        return ANYTHING
+    if not isinstance(origin, type):
+        return None
+    if issubclass(origin, Enum):
+        return choices(member.value for member in origin) or (None if is_result else choices(origin.__members__))
+    if is_model(origin) and not issubclass(origin, Attachment):
+        return Parameter(type="object") if origin in above else _object(origin, is_result, (*above, origin))
+    if arguments == (Attachment,) and not is_result:
+        return Parameter(type="attachments")
+    parts = [result_type(e, above) if is_result else annotated_type(e, False, above) for e in arguments if e is not ...]
+    if origin in (*_LISTS, *_STREAMS) or (origin is tuple and (... in arguments or not arguments)):
+        item = parts[0] if parts else ANYTHING
+        return item and list_of(item)
+    if origin is tuple:
+        known = [part for part in parts if part]
+        return list_of(ANYTHING) if is_result else tuple_of(known, None) if len(known) == len(parts) else None
+    if origin in (dict, abc.Mapping, abc.MutableMapping):
+        keys, values = parts if len(parts) == 2 else (ANYTHING, ANYTHING)
+        if not (keys and values and (is_result or keys.type in ("string", "any"))):
+            return None
+        return Parameter(type="object") if values.type == "any" else Parameter(type="mapping", items=values)
+    if issubclass(origin, PurePath):
+        return Parameter(type="path")
+    if origin in _FILES and not is_result:
+        return _FILES[origin]
+    for base in origin.__mro__:
+        if base.__module__.startswith("pydantic") and base.__name__ in _OF_PYDANTIC:
+            return _OF_PYDANTIC[base.__name__]
+    return next((Parameter(type=name) for name in _SCALARS if all_types()[name].python_type is origin), None)
+
+
+def _object(model: Any, is_result: bool, above: tuple[type, ...]) -> Parameter | None:
+    try:
+        found = list(_fields(model, is_result))
+    except (NameError, TypeError):  # An annotation names what only a type checker sees.
+        return None
+    if getattr(model, "__pydantic_root_model__", False):
+        return result_type(found[0].annotation, above) if is_result else None
+    about, fields = Docstring(model).parts, []
+    for each in found:
+        name = (is_result and each.key) or each.name
+        if name.startswith("_") and not (is_result or each.required):
+            continue
+        field = annotated_type(each.annotation, is_result, above)
+        if field is None or not re.fullmatch(PARAMETER_NAME.pattern or "", name):
+            return Parameter(type="object") if is_result else None
+        may_lack = not each.required and (not is_result or issubclass(model, dict))
+        field = replace(
+            with_notes(field, each.notes, is_result),
+            name=parameter_name(name),
+            optional=may_lack or is_nullable(each.annotation),
+        )
+        field = replace(field, description=field.description or about.get(each.name))
+        if not is_result:
+            field = replace(field, secret=field.secret or looks_secret(field))
+            field = field if each.required else with_written_default(field, model, each.name) or field
+        fields.append(field)
+    return Parameter(type="object", fields=tuple(fields) or None)
+
+
+def _fields(model: Any, is_result: bool) -> Iterator[_Field]:
+    """Those that a result shows, or else those that the class can be given."""
+    if hasattr(model, "model_fields"):
+        model.model_rebuild(raise_errors=False)
+        for name, info in model.model_fields.items():
+            if not (is_result and info.exclude):
+                yield _Field(name, info.annotation, info.is_required(), [info])
+        for name, info in model.model_computed_fields.items() if is_result else ():
+            annotation = get_type_hints(info.wrapped_property.fget).get("return", Any)
+            yield _Field(name, annotation, True, [info])
+        return
+    hints = get_type_hints(model, include_extras=True)
+    if dataclasses.is_dataclass(model):
+        for field in (field for field in dataclasses.fields(model) if field.init or is_result):
+            required = field.default is field.default_factory is dataclasses.MISSING
+            info: Any = field.default if hasattr(field.default, "is_required") else None  # pydantic's `Field`
+            required = required or bool(info and info.is_required())
+            yield _Field(field.name, hints[field.name], required, [field.metadata.get("description"), info])
+    elif hasattr(model, "__attrs_attrs__"):
+        for each in (each for each in model.__attrs_attrs__ if each.init or is_result):
+            required, notes = each.default is sys.modules["attr"].NOTHING, [each.metadata.get("description")]
+            yield _Field(
+                each.alias, hints.get(each.name, each.type or Any), required, [*notes, each.validator], each.name
+            )
+    elif hasattr(model, "__struct_fields__"):
+        for each in sys.modules["msgspec"].structs.fields(model):
+            yield _Field(each.name, hints[each.name], each.required, key=each.encode_name)
+    elif issubclass(model, dict):
+        for name, hint in hints.items():  # `__required_keys__` misses what is written as a string.
+            mark = get_origin(hint)
+            required = mark is Required or (mark is not NotRequired and name in vars(model)["__required_keys__"])
+            yield _Field(name, hint, required)
+    else:
+        yield from (_Field(name, hints.get(name, Any), name not in model._field_defaults) for name in model._fields)
+
+
+def _limit(parameter: Parameter, name: str, value: Any) -> dict[str, Any]:
+    """Nothing if a spec can't say it exactly."""
+    kind = type_of(parameter)
+    if name == "pattern":
+        pattern = re.compile(value).pattern
+        is_whole = pattern.startswith("^") and pattern.endswith("$") and "|" not in re.sub(r"\([^()]*\)", "", pattern)
+        whole = pattern if is_whole else re.compile(f".*(?:{pattern}).*").pattern  # The libraries only search.
+        return {"pattern": whole} if "pattern" in kind.spec_fields else {}
+    field = "min" if name in ("ge", "gt", "min_length") else "max"
+    if field not in kind.spec_fields or name.endswith("length") == (kind.range_unit == "value"):
+        return {}
+    if name in ("gt", "lt"):
+        return {field: value + (1 if name == "gt" else -1)} if kind.python_type is type(value) is int else {}
+    return {field: value if name.endswith("length") else convert(value, parameter, "")[0]}
