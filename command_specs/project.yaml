@@ -58,7 +58,7 @@ commands:
     human_name: {key: schema.name}
     description: {key: schema.description}
     read_only: true
-    handler: cmdloom.tools.checking.schema:schema
+    handler: cmdloom.tools.scaffolding.schema:schema
     signature:
       - {name: kind, allowed: [suite, app], default: suite, description: {key: schema.kind}}
     returns: {name: schema, type: any, description: {key: schema.returns}}

@@ -120,6 +120,12 @@ def test_a_model_may_contain_itself_and_a_secret(fix):
     ]
 
 
+def test_a_field_may_be_declared_under_its_alias(fix):
+    suite = NEW.replace("C}", "C, description: D, signature: [{name: x, type: object, fields: [{name: zoneId}]}]}")
+    fix("class M(BaseModel):\n    zone_id: str = Field(alias='zoneId')\ndef c(x: M) -> None: ...", suite)
+    assert (fix.text, fix.outcome.out) == (suite, "1 command, and no problems.\n")
+
+
 def test_only_a_default_in_the_source_is_written(fix, monkeypatch):
     monkeypatch.setenv("DB", "hunter2")
     command = fix("""
@@ -173,11 +179,13 @@ def test_what_the_author_wrote_stays(fix, newline):
         """)
     handlers = "def c(link: str, room: int, n: Annotated[int, 'Other'], data: Data, new: date) -> None: 'Other'"
     fix(handlers + "\ndef d(x: int) -> None: 'Dee'", before.replace("\n", newline).encode())
-    after = before.replace("n, description: Mine}  #", "n, type: integer, description: Mine} #").replace(
+    after = before.replace("{name: n, ", "{name: n, type: integer, ").replace(
         "4, description: Mine}\n",
         "4, description: Mine}\n          - {name: zone, default: a}\n        - {name: new, type: date}\n",
     )
-    new = "d:  # New.\n        human_name: D\n        description: Dee\n        signature:\n        - {name: x, type: integer}"
+    new = "\n        ".join(
+        ["d:  # New.", "human_name: D", "description: Dee", "signature:", "- {name: x, type: integer}"]
+    )
     assert fix.text == after.replace("d: {human_name: D}  # New.", new).replace("\n", newline)
 
 

@@ -29,8 +29,9 @@ def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
         for function in _functions(tree) if all_names_known else ():
             commands = served.get((path.resolve(), first_line(function)))
             for node, key, known in _unknown_names(function, engine, commands or engine.index):
-                what, hint = Message(key, name=quoted(name := ast.literal_eval(node))), hints.did_you_mean(name, known)
-                yield problem_at(path, (node.lineno, node.col_offset + 1), what, hint, "warning", "unknown-name")
+                name = ast.literal_eval(node)
+                what, near = Message(key, name=quoted(name)), hints.did_you_mean(name, known)
+                yield problem_at(path, (node.lineno, node.col_offset + 1), what, near, "warning", "unknown-name")
 
 
 def _served(engine: Engine) -> dict[tuple[Path, int], list[str]]:
@@ -69,7 +70,8 @@ def _unknown_names(
                     yield literal, "lint.unknown_parameter", known
             case ast.Subscript(ast.Attribute(ast.Name("ctx"), "options"), ast.Constant(str(name)) as literal):
                 groups = filter(None, map(index.group, {group for each in commands for group in groups_above(each)}))
-                known = {*engine.tree.globals, *(o.name for each in (engine.manifest, *groups) for o in each.options)}
+                options = [*engine.manifest.options, *(option for group in groups for option in group.options)]
+                known = {*engine.tree.globals, *(option.name for option in options)}
                 if name not in known:
                     yield literal, "lint.unknown_option", known
 

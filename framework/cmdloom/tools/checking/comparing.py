@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from cmdloom.runtime.model import Parameter, choices_of
 from cmdloom.runtime.types import as_text, type_of
-from cmdloom.tools.importing.annotated import alternatives, is_model
+from cmdloom.tools.importing.annotated import alternatives, is_called, is_model
 
 
 class Pair(NamedTuple):
@@ -22,7 +22,7 @@ class Pair(NamedTuple):
         if not self.agrees or self.declared.type != "object" or self.declared.convert:
             return []
         known = {field.name for field in self.declared.fields or ()}
-        return [field for field in self.wanted.fields or () if field.name not in known]
+        return [field for field in self.wanted.fields or () if not any(is_called(field, name) for name in known)]
 
 
 def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[str | None, ...] = ()) -> Iterator[Pair]:
@@ -32,10 +32,9 @@ def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[s
         return
     if declared.items and wanted.items:
         yield from pairs(declared.items, wanted.items, is_result, (*path, None))
-    by_name = {field.name: field for field in wanted.fields or ()}
     for field in declared.fields or ():
-        if field.name in by_name:
-            yield from pairs(field, by_name[field.name], is_result, (*path, field.name))
+        if twin := next((each for each in wanted.fields or () if is_called(each, field.name)), None):
+            yield from pairs(field, twin, is_result, (*path, field.name))
 
 
 def _agrees(declared: Parameter, wanted: Parameter, is_result: bool) -> bool:

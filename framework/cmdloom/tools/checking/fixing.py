@@ -133,8 +133,8 @@ class Fix:
         if not pair.agrees and declared.option:
             changes |= {} if declared.flags or declared.switches else {"option": True}
         if not (declared.convert or type_of(declared).is_untyped):
-            limits = ("min", "max", "pattern") if declared.type == wanted.type or not pair.agrees else ()
-            limits += ("allowed",) * (not choices_of(declared)) + ("secret",) * (not looks_secret(wanted))
+            limits = ["min", "max", "pattern"] if declared.type == wanted.type or not pair.agrees else []
+            limits += ["allowed"] * (not choices_of(declared)) + ["secret"] * (not looks_secret(wanted))
             said = (name for name in limits if getattr(wanted, name) is not getattr(Parameter, name))
             changes |= _only(data, *(name for name in said if getattr(declared, name) is getattr(Parameter, name)))
         changes |= {} if declared.description else _only(data, "description")
@@ -206,7 +206,7 @@ def _only(data: Data, *names: str) -> Data:
 
 def _own(node: Any, key: str | int) -> Any:
     """A mapping or a list in `node`. None if an anchor shares it, since an edit would change other commands too."""
-    if node is None or (isinstance(node, dict) and key not in dict(node.non_merged_items())):
+    if node is None or (isinstance(key, str) and key not in dict(node.non_merged_items())):
         return None
     found: Any = node[key]
     return found if hasattr(found, "fa") and not found.anchor.value else None

@@ -21,6 +21,7 @@ from typing import (
     TextIO,
     TypeVar,
     Union,
+    cast,
     get_args,
     get_origin,
     get_type_hints,
@@ -60,6 +61,7 @@ class _Field(NamedTuple):
     """What may have a description or limits."""
     key: str | None = None
     """Its name in a result, if it differs."""
+    alias: str | None = None
 
 
 def annotated_type(annotation: Any, is_result: bool = False, above: tuple[type, ...] = ()) -> Parameter | None:
@@ -101,6 +103,11 @@ def is_nullable(annotation: Any) -> bool:
 def is_model(kind: Any) -> bool:
     marks = ("__dataclass_fields__", "model_fields", "__attrs_attrs__", "__struct_fields__", "__total__", "_asdict")
     return isinstance(kind, type) and any(hasattr(kind, mark) for mark in marks)
+
+
+def is_called(field: Parameter, name: str) -> bool:
+    """A spec may also have a model's field under its alias."""
+    return name == field.name or f"alias {name}" in field._places
 
 
 def with_notes(parameter: Parameter, notes: Sequence[Any], is_result: bool = False) -> Parameter:
@@ -197,6 +204,7 @@ def _object(model: Any, is_result: bool, above: tuple[type, ...]) -> Parameter |
         field = replace(
             with_notes(field, each.notes, is_result),
             name=parameter_name(name),
+            _places={f"alias {parameter_name(other)}": (1, 1) for other in (each.key, each.alias) if other},
             optional=may_lack or is_nullable(each.annotation),
         )
         field = replace(field, description=field.description or about.get(each.name))
@@ -213,7 +221,7 @@ def _fields(model: Any, is_result: bool) -> Iterator[_Field]:
         model.model_rebuild(raise_errors=False)
         for name, info in model.model_fields.items():
             if not (is_result and info.exclude):
-                yield _Field(name, info.annotation, info.is_required(), [info])
+                yield _Field(name, info.annotation, info.is_required(), [info], alias=info.alias)
         for name, info in model.model_computed_fields.items() if is_result else ():
             annotation = get_type_hints(info.wrapped_property.fget).get("return", Any)
             yield _Field(name, annotation, True, [info])
@@ -222,7 +230,7 @@ def _fields(model: Any, is_result: bool) -> Iterator[_Field]:
     if dataclasses.is_dataclass(model):
         for field in (field for field in dataclasses.fields(model) if field.init or is_result):
             required = field.default is field.default_factory is dataclasses.MISSING
-            info: Any = field.default if hasattr(field.default, "is_required") else None  # pydantic's `Field`
+            info = cast(Any, field.default) if hasattr(field.default, "is_required") else None  # pydantic's `Field`
             required = required or bool(info and info.is_required())
             yield _Field(field.name, hints[field.name], required, [field.metadata.get("description"), info])
     elif hasattr(model, "__attrs_attrs__"):

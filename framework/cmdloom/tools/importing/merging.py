@@ -17,6 +17,7 @@ from cmdloom.runtime.source import read_text
 from cmdloom.tools.importing.writing import Data, dump, load_keeping_layout, styled, suite_name
 
 _MISSING: Any = object()
+_LAST_COMMENT = re.compile(r"(?<=\S)( +)(#.*)")
 
 
 def without_comment_lines(text: str) -> str:
@@ -49,7 +50,11 @@ def _merged(own: Sequence[str], before: Sequence[str], after: Sequence[str], kee
     removed: set[int] = set()
     for kind, start, end, first, last in _differences(before, after):
         if kind != "equal":
-            added[end] = after[first:last]
+            # Deeper lines continue the entry above, so they go before any comment on the line that is replaced.
+            depth = _depth(before[start]) if start < end else 0
+            middle = next((number for number in range(first, last) if _depth(after[number]) <= depth), first)
+            middle = middle if start < end else first
+            added |= {at: lines for at, lines in ((start, after[first:middle]), (end, after[middle:last])) if lines}
             removed.update(range(start, end))
     result = list(added.get(0, ()))
     for kind, start, end, first, last in _line_by_line(_differences(before, own)):
@@ -81,6 +86,10 @@ def _events(text: str) -> list[object]:
     return [(type(event), getattr(event, "value", None)) for event in yaml.parse(text)]
 
 
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
+
+
 def _is_remark(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
 
@@ -97,7 +106,15 @@ class Document:
 
     def text(self) -> str:
         after = dump(self.data, *self._indents)
-        return self._text if after == self._before else patched(self._text, self._before, after)
+        gaps = {comment: gap for gap, comment in _LAST_COMMENT.findall(self._text)}
+        known = set(self._before.splitlines())
+
+        def with_gap(found: re.Match[str]) -> str:
+            """ruamel.yaml keeps a comment's column, however long its line has become."""
+            return f"{gaps.get(found[2], found[1])}{found[2]}"
+
+        lines = (line if line in known else _LAST_COMMENT.sub(with_gap, line) for line in after.split("\n"))
+        return patched(self._text, self._before, "\n".join(lines))
 
 
 class Specs:

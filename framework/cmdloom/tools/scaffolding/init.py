@@ -16,8 +16,8 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.storage import create_files
-from cmdloom.tools.checking.schema import ROOTS, schema_text
 from cmdloom.tools.projects import report, translator
+from cmdloom.tools.scaffolding.schema import ROOTS, schema_text
 
 _STARTER = Path(PACKAGE_FOLDER, "tools/scaffolding/starter")
 _NEEDED_MODULES = ("babel", "cerberus", "click", "cmdloom", "jinja2", "pytest", "rich", "tests", "yaml")
