@@ -7,6 +7,8 @@ from textwrap import dedent
 import pytest
 import yaml
 
+from support import REPOSITORY
+
 NEW = "handlers: handlers\ncommands:\n  c: {human_name: C}\n"
 HEADER = """
 import os, socket
@@ -163,6 +165,8 @@ def test_what_the_author_wrote_stays(fix, newline):
             c:
                 human_name: C   # Short.
                 description: 'Mine'
+                read_only: True
+                footer: ~
                 signature:
                 - { name: link, type: url }
                 - { name: room, type: size, max: 1GB }  # Narrower.
@@ -332,3 +336,7 @@ def test_what_a_handler_asks_of_ctx_is_checked(tool, project, call, code):
     root = project(suite, handlers, "options: [{name: host, optional: true}]", files)
     problems = json.loads(tool("-C", root, "check", "--output", "json").out)["problems"]
     assert [(each["code"], each["line"]) for each in problems] == [(code, 2)] * bool(code)
+
+
+def test_a_plugin_may_use_the_names_of_its_host(tool):
+    assert "unknown-name" not in tool("-C", REPOSITORY / "examples/desk-plugin", "check").out

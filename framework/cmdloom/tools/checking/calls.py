@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from cmdloom.config.files import parse_toml, read_text
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
@@ -21,7 +22,7 @@ def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
     """Without `all_names_known`, a name may be declared in a part of a suite that could not be read."""
     catalogs, hints = engine.languages.catalogs, HintBudget()
     keys = [key for key in catalogs.table(engine.languages.default).entries if catalogs.is_key(key)]
-    served = _served(engine)
+    served, all_names_known = _served(engine), all_names_known and not _is_plugin(engine.modules.root)
     for path, tree, _ in parsed_files(engine):
         for node in _built_texts(tree, keys):
             what, hint = Message("lint.built_text"), Message("hint.built_text", call=_EXAMPLE)
@@ -32,6 +33,13 @@ def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
                 name = ast.literal_eval(node)
                 what, near = Message(key, name=quoted(name)), hints.did_you_mean(name, known)
                 yield problem_at(path, (node.lineno, node.col_offset + 1), what, near, "warning", "unknown-name")
+
+
+def _is_plugin(root: Path) -> bool:
+    """A plugin also uses the commands and options of its host."""
+    file = next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (root, *root.parents))), None)
+    groups = parse_toml(read_text(file), file).get("project", {}).get("entry-points", {}) if file else {}
+    return any(str(package).rpartition(".")[2] == root.name for group in groups.values() for package in group.values())
 
 
 def _served(engine: Engine) -> dict[tuple[Path, int], list[str]]:

@@ -17,6 +17,15 @@ from cmdloom.runtime.source import read_text
 from cmdloom.tools.importing.writing import Data, dump, load_keeping_layout, styled, suite_name
 
 _MISSING: Any = object()
+_RESPELLED: dict[object, str] = {
+    "True": "true",
+    "TRUE": "true",
+    "False": "false",
+    "FALSE": "false",
+    "null": "",
+    "~": "",
+}
+"""What ruamel.yaml writes in another way than it was read."""
 _LAST_COMMENT = re.compile(r"(?<=\S)( +)(#.*)")
 
 
@@ -83,7 +92,8 @@ def _line_by_line(differences: Sequence[tuple[str, int, int, int, int]]) -> Iter
 
 
 def _events(text: str) -> list[object]:
-    return [(type(event), getattr(event, "value", None)) for event in yaml.parse(text)]
+    values = ((event, getattr(event, "value", None)) for event in yaml.parse(text))
+    return [(type(e), value if getattr(e, "style", None) else _RESPELLED.get(value, value)) for e, value in values]
 
 
 def _depth(line: str) -> int:
