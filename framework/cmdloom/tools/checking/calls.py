@@ -29,9 +29,8 @@ def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
             yield problem_at(path, (node.lineno, node.col_offset + 1), what, hint, "warning", "built-text")
         for function in _functions(tree) if all_names_known else ():
             commands = served.get((path.resolve(), first_line(function)))
-            for node, key, known in _unknown_names(function, engine, commands or engine.index):
-                name = ast.literal_eval(node)
-                what, near = Message(key, name=quoted(name)), hints.did_you_mean(name, known)
+            for node, what, known in _unknown_names(function, engine, commands or engine.index):
+                near = hints.did_you_mean(ast.literal_eval(node), known)
                 yield problem_at(path, (node.lineno, node.col_offset + 1), what, near, "warning", "unknown-name")
 
 
@@ -62,26 +61,26 @@ def _functions(node: ast.AST) -> Iterator[_Function]:
 
 def _unknown_names(
     function: _Function, engine: Engine, commands: Collection[str]
-) -> Iterator[tuple[ast.expr, str, Collection[str]]]:
+) -> Iterator[tuple[ast.expr, Message, Collection[str]]]:
     """Each with its message and the names that exist. A function that is no handler may serve any command."""
     index = engine.index
     for node in ast.walk(function):
         match node:
             case ast.Call(ast.Attribute(ast.Name("ctx"), "execute"), [ast.Constant(str(name)) as literal, *_]):
                 if not index.resolve(name):
-                    yield literal, "lint.unknown_command", index
+                    yield literal, Message("lint.unknown_command", name=quoted(name)), index
             case ast.Call(ast.Attribute(ast.Name("ctx"), "get"), [ast.Constant(str(name)) as literal]):
                 known = {p.name for each in commands for form in index[each].forms for p in form.signature or ()}
                 bindings = (one for each in commands for one in index.suite_of(each).bindings.get(each, ()))
                 known |= {parameter.name for binding in bindings for parameter in binding.parameters}
                 if parameter_name(name) not in known:
-                    yield literal, "lint.unknown_parameter", known
+                    yield literal, Message("lint.unknown_parameter", name=quoted(name)), known
             case ast.Subscript(ast.Attribute(ast.Name("ctx"), "options"), ast.Constant(str(name)) as literal):
                 groups = filter(None, map(index.group, {group for each in commands for group in groups_above(each)}))
                 options = [*engine.manifest.options, *(option for group in groups for option in group.options)]
                 known = {*engine.tree.globals, *(option.name for option in options)}
                 if name not in known:
-                    yield literal, "lint.unknown_option", known
+                    yield literal, Message("lint.unknown_option", name=quoted(name)), known
 
 
 def _built_texts(tree: ast.AST, keys: Collection[str]) -> Iterator[ast.expr]:
