@@ -11,7 +11,7 @@ from model_server import ModelServer, calls
 HANDLERS = """
 def act(ctx, agent, target=None, **others):
     if target:
-        agent.memory.store(ctx.get("text") or "x", target)
+        agent.memory.store(others.get("text") or "x", target)
     return "done"
 
 def ask(agent, target):
