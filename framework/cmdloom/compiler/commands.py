@@ -60,7 +60,8 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
         name=name,
         forms=forms,
         links=_links(name, entry, collector),
-        exclusive=_exclusive(entry, forms, collector),
+        exclusive=_name_lists("exclusive", entry, forms, collector),
+        require_one=_name_lists("require_one", entry, forms, collector),
         examples=tuple(_example(example, _agreed_returns(forms), context) for example in entry.get("examples", ())),
         _places=places,
         **fields,
@@ -143,21 +144,23 @@ def _links(name: str, entry: Entry, collector: ProblemCollector) -> tuple[str, .
     return links
 
 
-def _exclusive(entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector) -> tuple[tuple[str, ...], ...]:
-    groups = tuple(tuple(dict.fromkeys(map(parameter_name, names))) for names in entry.get("exclusive", ()))
-    if not groups or entry.broken & {"exclusive", "forms"} or any(is_incomplete(form) for form in forms):
+def _name_lists(
+    field: str, entry: Entry, forms: tuple[Form, ...], collector: ProblemCollector
+) -> tuple[tuple[str, ...], ...]:
+    groups = tuple(tuple(dict.fromkeys(map(parameter_name, names))) for names in entry.get(field, ()))
+    if not groups or entry.broken & {field, "forms"} or any(is_incomplete(form) for form in forms):
         return groups
     known = {parameter.name for form in forms for parameter in form.signature or ()}
     required = [{parameter.name for parameter in form.signature or () if parameter.required} for form in forms]
-    for names, node in zip(groups, entry.node.value["exclusive"].value, strict=True):
+    for names, node in zip(groups, entry.node.value[field].value, strict=True):
         if len(names) < 2:
-            collector.error(node.place, Message("rule.exclusive_needs_two"))
+            collector.error(node.place, Message("rule.list_needs_two", field=field))
         for item in node.value:
             if parameter_name(item.value) not in known:
-                what = Message("rule.exclusive_unknown", name=quoted(item.value))
+                what = Message("rule.list_unknown", field=field, name=quoted(item.value))
                 collector.error(item.place, what, collector.hints.did_you_mean(item.value, known))
         clashes = ([name for name in names if name in always] for always in required)
-        for clash in (clash for clash in clashes if len(clash) > 1):
+        for clash in (clash for clash in clashes if field == "exclusive" and len(clash) > 1):
             collector.error(node.place, Message("rule.exclusive_required", names=clash))
     return groups
 

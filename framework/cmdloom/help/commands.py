@@ -98,8 +98,12 @@ class CommandPages:
         if command.aliases:
             yield aliases_fact(command, say)
         spellings = {p.name: long_option(p) for p in parameters_of(command)}
-        for names in command.exclusive:
-            yield say("help.exclusive"), joined([Code(spellings[name]) for name in names], say("list.separator"))
+        for label, lists in (
+            (say("help.exclusive"), command.exclusive),
+            (say("help.require_one"), command.require_one),
+        ):
+            for names in lists:
+                yield label, joined([Code(spellings[name]) for name in names], say("list.separator"))
         if command.uses_memory or command.flow:
             yield from self._memory.facts(command)
 

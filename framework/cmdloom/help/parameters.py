@@ -7,8 +7,16 @@ from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined, plain
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Parameter, variables_of
-from cmdloom.runtime.tokens import is_flag, long_option, option_of, shown_switches
-from cmdloom.runtime.types import format_bound, format_value, is_sequence, type_label, type_of, width_of
+from cmdloom.runtime.tokens import field_parameters, is_flag, long_option, option_of, shown_switches
+from cmdloom.runtime.types import (
+    format_bound,
+    format_value,
+    has_named_fields,
+    is_sequence,
+    type_label,
+    type_of,
+    width_of,
+)
 from cmdloom.runtime.usage import metavar, with_value
 
 
@@ -67,9 +75,10 @@ def _parameter_table(
 ) -> Table:
     """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
     rows: list[list[Line]] = []
-    for parameter in parameters:
+    for parameter in (each for own in parameters for each in (own, *field_parameters(own)) if not each.hidden):
         rows.append(_row(_spellings(parameter), parameter, say, compact, _unsaid_type(parameter), siblings))
-        rows += _parts(parameter, say) if compact else field_rows(parameter, parameter.name, say)
+        if not has_named_fields(parameter):
+            rows += _parts(parameter, say) if compact else field_rows(parameter, parameter.name, say)
     return table_of(rows, say, compact)
 
 
@@ -99,6 +108,8 @@ def _sections(
 
 def _unsaid_type(parameter: Parameter) -> Message | None:
     """The type of a word, unless it is text, or the placeholder or another note makes it plain."""
+    if has_named_fields(parameter):
+        return Message("note.object")
     item = parameter.items or parameter
     takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
     is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}

@@ -14,16 +14,20 @@ from cmdloom.runtime.tokens import (
     display_name,
     form_tokens,
     is_doubtful,
+    owner_name,
     record_option,
 )
 from cmdloom.runtime.types import (
+    CONVERTED,
     MAX_TEXT_MB,
     STDIN_WORD,
     InvalidValue,
     Words,
     convert,
+    has_named_fields,
     is_sequence,
     is_too_long,
+    names_file,
     type_of,
 )
 
@@ -228,6 +232,8 @@ class FormMatch(ValueSource):
     """The arguments were typed as words, so errors name an option by its spelling."""
     tokens: Sequence[Token] = ()
     _from_stdin = NO_NAMES
+    _in_parts: frozenset[str] = frozenset()
+    """The objects that are given by fields or in a file. They are put together only once this form has won."""
 
     def __init__(self, signature: SignatureIndex, arguments: Arguments, sources: Sources = UNATTENDED) -> None:
         self.signature = signature
@@ -238,6 +244,9 @@ class FormMatch(ValueSource):
         self.cost = 0
         given, tokens = self.given, arguments.tokens
         positional = self._read_named(arguments) if tokens is None else self._read_tokens(tokens)
+        if signature.fields:
+            self._in_parts = frozenset(owner_name(name) for name in given if name in signature.fields)
+            given |= dict.fromkeys(signature.without_word(given, positional), ABSENT)
         named = given.copy() if signature.may_skip else given
         self.rest = signature.place(positional, given, tokens is not None)
         """A free form's arguments; for any other form, the surplus."""
@@ -255,7 +264,7 @@ class FormMatch(ValueSource):
                 self._convert(parameter, value)
 
     def _find_missing(self, positional: Sequence[Any], named: dict[str, Any], as_words: bool) -> None:
-        lacking = (parameter for parameter in self.signature.required if parameter.name not in self.given)
+        lacking = (parameter for parameter in self.signature.required if not self._is_given(parameter.name))
         found = {p: next((source for source in self.sources.ordered if source.has(p)), None) for p in lacking}
         self.missing = tuple(parameter for parameter, source in found.items() if source is None)
         self.needs_prompt = any(source and source.is_interactive for source in found.values())
@@ -263,6 +272,9 @@ class FormMatch(ValueSource):
             self.given, self.skips_optional = named, True  # `[A] B` with one word: A is filled last.
             self.rest = self.signature.place(positional, named, as_words, sparingly=True)
             self._find_missing(positional, named, as_words)
+
+    def _is_given(self, name: str) -> bool:
+        return name in self.given or name in self._in_parts
 
     @property
     def surplus(self) -> Sequence[Any]:
@@ -279,21 +291,37 @@ class FormMatch(ValueSource):
         """The error for one of the given values, or for a part of one, with its parameter named as the caller would."""
         reason = invalid.reason
         name, dot, part = str(reason.values.get("name", "")).partition(".")
-        if name in self.given:
-            shown = self.name_of(self.signature.by_name[name]) + dot + part
+        if self._is_given(name):
+            field = self.signature.fields.get(name + dot + part)
+            shown = self.name_of(field) if field else self.name_of(self.signature.by_name[name]) + dot + part
             reason = Message(reason.key, **{**reason.values, "name": shown})
         return sentence(reason, invalid.hint)
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         name = parameter.name
-        return (display_name(parameter), self.given[name]) if name in self.given else None
+        return (display_name(parameter), self.given.get(name)) if self._is_given(name) else None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
-        """For a value that is still to be read from standard input. The others are in `values`."""
+        """For a value that is still to be read from standard input, or put together. The others are in `values`."""
         name, user = parameter.name, self.sources.user
+        if name in self._in_parts:
+            return validate(self._assembled(parameter), parameter, name, True)
         if user and name in self._from_stdin:
             return from_text(read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
         return ABSENT
+
+    def _assembled(self, parameter: Parameter) -> Any:
+        from cmdloom.runtime.objects import assembled, incomplete
+
+        name, base = parameter.name, None
+        given = {key: value for key, value in self.given.items() if value is not ABSENT} | self.values
+        if self.sources.user and name in self._from_stdin:
+            given[name] = read_stdin(given[name], parameter, self.sources.user)
+        if name not in given and (source := next((s for s in self.sources.ordered if s.peek(parameter)), None)):
+            base = source.supply(incomplete(parameter), lambda value, parameter, name, given=False: value)
+        # Only a typed word names a file. A value from Python or from a model is data.
+        whole = assembled(parameter, name, base, given, reads_files=self.is_typed)
+        return convert(fresh_copy(whole), parameter, name)[0]
 
     def _read_named(self, arguments: Arguments) -> Sequence[Any]:
         for key, value in arguments.named.items():
@@ -338,6 +366,12 @@ class FormMatch(ValueSource):
             if parameter.stdin and self.sources.user and STDIN_WORD in (value if type(value) is Words else [value]):
                 self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
                 return
+            if parameter.fields and has_named_fields(parameter):
+                if names_file(value):
+                    self._in_parts |= {owner_name(name)}
+                if owner_name(name) in self._in_parts:
+                    self.cost += CONVERTED
+                    return
             converted = convert(value, parameter, name)
         except InvalidValue as invalid:
             self.errors += (invalid,)

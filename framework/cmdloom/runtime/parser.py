@@ -120,8 +120,10 @@ class ParsedCall(NamedTuple):
         """The values given for the options of one group."""
         given: dict[str, Any] = {}
         for _, option, value, _, _ in self.understood:
-            if option and value is not None and signature.by_name.get(option.parameter.name) is option.parameter:
-                record_option(given, option, value)
+            if option and value is not None:
+                declared = option.owner or option.parameter
+                if signature.by_name.get(declared.name) is declared:
+                    record_option(given, option, value)
         return given
 
     @property

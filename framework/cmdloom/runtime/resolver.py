@@ -7,8 +7,8 @@ from functools import partial
 from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, re
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT, DEFAULT, FormMatch, StdinDefaultSource, fresh_copy, from_text
-from cmdloom.runtime.messages import Message, escape_controls, quoted
-from cmdloom.runtime.model import Parameter, holds_secret
+from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted
+from cmdloom.runtime.model import Parameter, holds_secret, variables_of
 from cmdloom.runtime.tokens import display_name
 from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits, convert, echo, names_stdin, type_of
 
@@ -330,6 +330,20 @@ def _check_exclusive(match: FormMatch, lists: Sequence[Sequence[str]]) -> set[st
                 break
             undecided = [p for p in undecided if p.name not in found]
     return silenced
+
+
+def check_required_ones(
+    match: FormMatch, lists: Sequence[Sequence[str]], values: Mapping[str, Any], origins: Mapping[str, str]
+) -> None:
+    """Enforce `require_one` on resolved values. A list applies to the forms that have any of its names."""
+    for names in lists:
+        members = [match.signature.by_name[name] for name in names if name in match.signature.by_name]
+        chosen = (p for p in members if origins.get(p.name) != DEFAULT.origin and _is_on(values[p.name], p))
+        if members and not any(chosen):
+            shown = [p for p in members if not p.hidden] or members
+            variables = [name for p in shown for name in variables_of(p)[:1]]
+            lacking = Message("call.require_one", names=list(map(match.name_of, shown)))
+            raise UsageError(hinted(lacking, Message("call.or_set", names=variables) if variables else None))
 
 
 def _is_on(value: object, parameter: Parameter) -> bool:

@@ -1,10 +1,10 @@
 """Reading words as the options and values of a signature. No other module looks inside a word."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmdloom.runtime import Any, NamedTuple
-from cmdloom.runtime.model import Parameter, python_name, with_parts
-from cmdloom.runtime.types import Words, is_sequence, type_of, width_of
+from cmdloom.runtime.model import Parameter, python_name, replace, with_parts
+from cmdloom.runtime.types import STDIN_WORD, Words, has_named_fields, is_mapping, is_sequence, type_of, width_of
 
 NO_WORD, ONE_WORD, OPTIONAL_WORD = "no word", "one word", "optional word"
 ATTACHED_WORD = "attached word"
@@ -28,6 +28,8 @@ class Option(NamedTuple):
     """The number of words in one value."""
     is_plain: bool
     """Each use has one value, which replaces the earlier one."""
+    owner: Parameter | None = None
+    """For a field, the parameter that has it at some depth."""
 
 
 OptionTable = Mapping[str, Option]
@@ -53,9 +55,38 @@ def option_of(parameter: Parameter) -> Option:
     return Option(parameter, flags, switches, arity, bare, repeats, value_type.width(parameter), is_plain)
 
 
+def field_parameters(parameter: Parameter) -> Iterator[Parameter]:
+    """An object's fields at any depth, as options with dotted names."""
+    if not has_named_fields(parameter):
+        return
+    respelled = next((flag[2:] for flag in parameter.flags or () if flag.startswith("--")), None)
+    for field in parameter.fields or ():
+        spelling = respelled and f"{respelled}.{field.name.replace('_', '-')}"
+        part = replace(
+            field,
+            name=f"{parameter.name}.{field.name}",
+            metavar=field.metavar or (None if is_mapping(field) or width_of(field) > 1 else field.name.upper()),
+            flags=(f"--{spelling}",) if spelling else None,
+            switches={f"--no-{spelling}": False} if spelling and type_of(field).is_boolean else {},
+            hidden=parameter.hidden or field.hidden,
+            option=True,
+            short=None,
+            stdin=False,
+        )
+        yield part
+        yield from field_parameters(part)
+
+
+def owner_name(name: str) -> str:
+    """`resources` for `resources.cpu`, and for itself."""
+    return name.partition(".")[0]
+
+
 def option_table(parameters: Iterable[Parameter]) -> dict[str, Option]:
     """Of two equal spellings, a project's beats the framework's, any beats a `--no-` form, and else the later wins."""
     options = list(map(option_of, parameters))
+    objects = [option.parameter for option in options if option.parameter.fields]
+    options += (option_of(field)._replace(owner=each) for each in objects for field in field_parameters(each))
     table: dict[str, Option] = {}
     for is_global in (True, False):
         layer = [option for option in options if option.parameter._is_global is is_global]
@@ -114,6 +145,9 @@ class SignatureIndex:
         self.required = [parameter for parameter in parameters if parameter.required]
         self.by_name = {python_name(parameter.name): parameter for parameter in parameters}
         self.by_name |= {parameter.name: parameter for parameter in parameters}
+        self.fields = {option.parameter.name: option.parameter for option in self.options.values() if option.owner}
+        """By their dotted names."""
+        self.by_name |= self.fields
         self.plain = {p.name: type_of(p) for p in parameters if _is_plain(p)}
         """The type of each parameter that only needs converting and its limits. This saves a fifth of a call."""
         parts = [part for parameter in parameters for part in with_parts(parameter)]
@@ -123,6 +157,14 @@ class SignatureIndex:
             for p in parts
         )
         """Its values are final once they are validated."""
+
+    def without_word(self, given: Iterable[str], values: Sequence[Any]) -> list[str]:
+        """The positional objects that take no value, since fields of theirs are given and no value can be an object."""
+        names = set(given)
+        owners = {owner_name(name) for name in names if name in self.fields} - names
+        if any(not isinstance(each, str) or each.lstrip()[:1] in ("{", "@") for each in values):
+            return []
+        return [p.name for p in self.positional if p.name in owners and not (p.stdin and STDIN_WORD in values)]
 
     def place(
         self, values: Sequence[Any], given: dict[str, Any], as_words: bool, sparingly: bool = False
@@ -304,7 +346,9 @@ def read_option(words: Sequence[str], at: int, options: OptionTable, tokens: lis
 def _expansions(prefix: str, options: OptionTable) -> list[str]:
     """The long options that start so. The project's own come before global ones, `--no-` forms and positionals."""
     found = {
-        spelling: option for spelling, option in options.items() if len(prefix) > 2 and spelling.startswith(prefix)
+        spelling: option
+        for spelling, option in options.items()
+        if len(prefix) > 2 and spelling.startswith(prefix) and not (option.owner and "." in spelling[len(prefix) :])
     }
     own = [s for s, o in found.items() if o.parameter.option and not o.parameter._is_global and s in own_spellings(o)]
     if "--help" in found and "--help-all" in found and found["--help-all"].parameter._is_global:

@@ -88,6 +88,9 @@ class Tool:
         for names in command.exclusive:
             if len(visible := [name for name in names if name in inputs.variants]) > 1:
                 yield say("labelled", label=say("help.exclusive"), text=visible)
+        for names in command.require_one:
+            if all(name in inputs.variants for name in names):  # Otherwise a secret may satisfy it.
+                yield say("labelled", label=say("help.require_one"), text=list(names))
         for about in dict.fromkeys(self._text(returns.description) for returns in declared_returns(command)):
             yield about and say("labelled", label=say("help.returns"), text=about)
         if command.batch == "single":

@@ -178,6 +178,14 @@ class Words(list[Any]):
     """The words that a parameter collected, for a type that `takes_words`."""
 
 
+class InstanceFields(dict[str, Any]):
+    """The fields of an instance that a Python caller passed for an `object`."""
+
+    def __init__(self, fields: dict[str, Any], instance: object) -> None:
+        super().__init__(fields)
+        self.instance = instance
+
+
 class ValueType:
     """Defining a subclass with a `name` adds the type. A name in brackets can't be written in a spec.
 
@@ -347,6 +355,16 @@ def is_sequence(parameter: Parameter) -> bool:
 def is_mapping(parameter: Parameter) -> bool:
     """Whether its items are `KEY=VALUE` pairs."""
     return is_sequence(parameter) and type_of(parameter).python_type is dict
+
+
+def has_named_fields(parameter: Parameter) -> bool:
+    """Whether it can be given field by field, or in a file."""
+    return bool(parameter.fields) and not type_of(parameter).takes_words
+
+
+def names_file(value: object) -> bool:
+    """Whether it is `@FILE`."""
+    return isinstance(value, str) and value.startswith("@")
 
 
 def convert(value: object, parameter: Parameter, name: str) -> Converted:

@@ -14,6 +14,7 @@ from cmdloom.runtime.types import (
     MASK,
     Converted,
     Fill,
+    InstanceFields,
     InvalidValue,
     Schema,
     ValueType,
@@ -104,7 +105,7 @@ class ObjectType(ValueType):
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         mapping, cost = decoded_json(value, name)
         if not isinstance(mapping, Mapping):
-            return None
+            return None if isinstance(mapping, str | list | None) else self._from_instance(mapping, parameter, name)
         if parameter.fields is None:
             return dict(mapping), cost
         fields = {field.name: field for field in parameter.fields}
@@ -126,6 +127,12 @@ class ObjectType(ValueType):
                 raise InvalidValue(Message("value.missing", name=f"{name}.{field.name}"))
         return given, cost
 
+    def _from_instance(self, value: object, parameter: Parameter, name: str) -> Converted | None:
+        from cmdloom.runtime.classes import instance_data, is_model
+
+        converted = self.convert(instance_data(value, parameter), parameter, name) if is_model(type(value)) else None
+        return converted and (InstanceFields(converted[0], value), converted[1])
+
     def to_json(self, value: Any, parameter: Parameter) -> Any:
         return self.map_parts(value, parameter, "", json_value)
 
@@ -142,7 +149,7 @@ class ObjectType(ValueType):
         for key in fields if fill else value:
             field, label = fields[key], f"{name}.{key}"
             mapped[key] = fill(field, label) if fill and key not in value else visit(value[key], field, label)
-        return mapped
+        return InstanceFields(mapped, value.instance) if isinstance(value, InstanceFields) else mapped
 
 
 def split_words(words: Words, parameter: Parameter) -> list[Any]:

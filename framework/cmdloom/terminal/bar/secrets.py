@@ -75,6 +75,7 @@ def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
         named = [(token.option.parameter, token) for token in tokens if token.option]
         positional = [token for token in tokens if not token.spelling]
         placed: dict[str, Any] = {parameter.name: [] for parameter, _ in named}
+        placed |= {name: [] for name in signature.without_word(placed, [token.value for token in positional])}
         signature.place(positional, placed, as_words=True)
         for name, taken in placed.items():
             named += [(signature.by_name[name], token) for token in (taken if isinstance(taken, list) else [taken])]

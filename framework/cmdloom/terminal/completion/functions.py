@@ -32,7 +32,7 @@ def call_completer(
     engine.before_user_code()
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), ExitStack() as stack:
-            groups = (each for each in parsed.node.groups if any(parameter is own for own in each.group.options))
+            groups = (each for each in parsed.node.groups if _declares(each.group.options, parameter))
             function = (next(groups, None) or parsed.node.suite).functions.find(reference, (1, 1))
 
             def context() -> Any:
@@ -41,6 +41,10 @@ def call_completer(
             return _matching(with_context(function)(context, prefix), prefix) if function else []
     except (Exception, SystemExit):
         return []
+
+
+def _declares(options: Iterable[Parameter], parameter: Parameter) -> bool:
+    return any(parameter is own or parameter.name.startswith(f"{own.name}.") for own in options)
 
 
 def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:

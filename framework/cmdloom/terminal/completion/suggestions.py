@@ -19,10 +19,11 @@ from cmdloom.runtime.tokens import (
     Token,
     form_tokens,
     is_option,
+    owner_name,
     shown_switches,
     tokenize,
 )
-from cmdloom.runtime.types import choice_words, is_mapping, is_sequence, type_of, width_of
+from cmdloom.runtime.types import choice_words, has_named_fields, is_mapping, is_sequence, names_file, type_of, width_of
 
 
 class PartialMatch(NamedTuple):
@@ -106,7 +107,8 @@ def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token
     index = sum(token.option is awaited for token in tokens) - 1
     finished = tokens[: len(tokens) - 1 - index % awaited.width] if awaited else tokens
     match = FormMatch(signature, Arguments(tokens=finished))
-    slots = [parameter for parameter in signature.positional if parameter.name not in given]
+    filled = given.union(signature.without_word(given, [token.value for token in tokens if not token.spelling]))
+    slots = [parameter for parameter in signature.positional if parameter.name not in filled]
     current, taken = None, sum(not (token.spelling or token.is_passed) for token in tokens)
     for current in slots:
         if is_sequence(current) or taken < width_of(current):
@@ -229,14 +231,14 @@ class Suggester:
                 yield from (each.after(lead) for each in values)
             return
         command = self._parsed.node.command
-        excluded = given.union(
-            *(names for names in (command.exclusive if command else ()) if given.intersection(names))
-        )
+        owners = set(map(owner_name, given))
+        lists = command.exclusive if command else ()
+        rivals = {name for names in lists if owners.intersection(names) for name in names} - owners
         for spelling, option in options.items():
             parameter, is_switch = option.parameter, spelling in option.switches
             is_usual = spelling in shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
-            is_available = parameter.name not in excluded or (option.repeats and parameter.name in given)
+            is_available = owner_name(parameter.name) not in rivals and (option.repeats or parameter.name not in given)
             is_offered = is_wanted and is_available and not parameter.hidden
             is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
             if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
@@ -261,6 +263,8 @@ class Suggester:
         if "=" in prefix and parameter.items and is_mapping(parameter) and not parameter.complete:
             key, equals, value = prefix.partition("=")
             return [each.after(key + equals) for each in self.values(parameter.items, value)]
+        if names_file(prefix) and has_named_fields(parameter):
+            return [Suggestion(prefix[1:], kind="file").after("@")]
         item = type_of(parameter).word_parameter(parameter, index)
         if parameter.secret or item.secret:
             return []

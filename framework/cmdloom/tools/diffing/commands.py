@@ -48,6 +48,7 @@ def compare_commands(
     yield from _memory(location, old, new, before.find, after.find)
     yield from _examples(location, old, new)
     yield from _exclusive(location, old, new)
+    yield from _require_one(location, old, new)
     yield from _shadowing(location, old, new, before.shared_options)
     pairs = pair_forms(old.forms, new.forms)
     for index, form in enumerate(old.forms):
@@ -85,6 +86,15 @@ def _examples(location: Location, old: Command, new: Command) -> Iterator[Change
         return
     for index, (was, now) in enumerate(zip(old.examples, new.examples, strict=True)):
         yield from location.text(f"examples[{index}].description", was.description, now.description)
+
+
+def _require_one(location: Location, old: Command, new: Command) -> Iterator[Change]:
+    """A list breaks no call if every old form already required one of its names."""
+    before, after = ({frozenset(names) for names in command.require_one} for command in (old, new))
+    required = [{p.name for p in form.signature or () if p.required} for form in old.forms]
+    is_met = all(any(was <= names for was in before) or all(names & each for each in required) for names in after)
+    if before != after:
+        yield location.change(breaking_if(not is_met), "require_one", old.require_one, new.require_one)
 
 
 def _exclusive(location: Location, old: Command, new: Command) -> Iterator[Change]:

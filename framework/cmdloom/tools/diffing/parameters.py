@@ -104,7 +104,7 @@ def compare_spellings(
     """Each `-s`, `--name` and `--no-name` must still set the same parameter, unless that is in `gone`."""
     for spelling, (parameter, *_) in old.options.items():
         owner = new.options[spelling].parameter.name if spelling in new.options else None
-        if parameter.name in gone:
+        if parameter.name in gone or parameter.name in old.fields:  # Fields are compared with their object.
             continue
         if owner == parameter.name:
             before, after = (side.options[spelling].switches.get(spelling) for side in (old, new))
