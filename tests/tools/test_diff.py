@@ -142,6 +142,7 @@ CASES = [
     ("Command.deprecated", command(""), command("deprecated: A"), "field-changed"),
     ("Command.deprecated", command("deprecated: B"), command("deprecated: A"), "text-changed"),
     ("Command.exclusive", signature(f"{A}, {LATE}"), command(f"signature: [{A}, {LATE}], exclusive: [[a, b]]"), "exclusive-added / field-changed"),
+    ("Command.require_one", signature(f"{A}, {LATE}"), command(f"signature: [{A}, {LATE}], require_one: [[a, b]]"), "field-changed"),
     ("Command.examples Example.line", command(""), command("examples: [{line: /c}]"), "examples-changed"),
     ("Example.result", command("examples: [{line: /c, result: 1}]"), command("examples: [{line: /c, result: true}]"), "examples-changed"),
     ("Example.error", command("examples: [{line: /c}]"), command("examples: [{line: /c, error: A}]"), "examples-changed"),
