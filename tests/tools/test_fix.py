@@ -272,8 +272,6 @@ SAME = """
 def same(got, wanted):
     if isinstance(wanted, list):
         return len(got) == len(wanted) and all(map(same, got, wanted))
-    if isinstance(got, dict) and hasattr(wanted, "cpu"):  # TODO: drop once handlers get instances of models.
-        got = type(wanted)(**got)
     return type(got) is type(wanted) and got == wanted
 """
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cmdloom.runtime.model import Parameter, parameter_name
 
-_MARKS = ("__pydantic_fields__", "__dataclass_fields__", "__attrs_attrs__", "__struct_fields__")
+_MARKS = ("__pydantic_fields__", "__dataclass_fields__", "__attrs_attrs__", "__struct_fields__", "_field_defaults")
 
 
 class ClassField(NamedTuple):
@@ -46,6 +46,9 @@ def _declared(model: Any) -> Iterator[ClassField]:
     elif hasattr(model, "__attrs_attrs__"):
         for each in (each for each in model.__attrs_attrs__ if each.init):
             yield ClassField(each.name, each.alias, None, each.type, each.default is sys.modules["attr"].NOTHING)
+    elif hasattr(model, "_field_defaults"):  # A named tuple
+        for name in model._fields:
+            yield ClassField(name, name, None, model.__annotations__.get(name, Any), name not in model._field_defaults)
     else:
         for info in sys.modules["msgspec"].structs.fields(model):
             yield ClassField(info.name, info.name, info.encode_name, info.type, info.required)

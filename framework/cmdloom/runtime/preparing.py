@@ -17,7 +17,7 @@ from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, hin
 from cmdloom.runtime.model import Command, holds_secret, parameter_name, replace
 from cmdloom.runtime.parser import ParsedCall, TreeNode
 from cmdloom.runtime.registry import CommandIndex, LoadedSuite
-from cmdloom.runtime.resolver import ArgumentResolver
+from cmdloom.runtime.resolver import ArgumentResolver, check_required_ones
 from cmdloom.runtime.state import ActiveRuns, RunState
 from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
 from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits
@@ -196,6 +196,8 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
     )
     resolver = ArgumentResolver(execution.state.secrets, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
+    if command.require_one:
+        check_required_ones(match, command.require_one, values, origins)
     if not signature.is_simple:
         resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
         if not outer:

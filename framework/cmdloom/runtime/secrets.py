@@ -18,7 +18,7 @@ class DeclaredSecrets:
 
     def __init__(self, tree: CommandTree) -> None:
         self.tree = tree
-        self._options = list(filter(holds_secret, tree.all_options.parameters))
+        self._options = list(filter(holds_secret, tree.all_options.by_name.values()))
         parameters = (each for command in tree.index.values() for each in parameters_of(command) if holds_secret(each))
         self._with_variables = [each for each in (*self._options, *parameters) if each.env]
 
