@@ -48,6 +48,11 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
         if entry.get("severity") == DESTRUCTIVE:
             collector.error(entry.at("severity"), Message("rule.read_only_destructive"))
         fields["severity"] = NON_DESTRUCTIVE
+    if fields.get("confirm"):
+        fields |= {"severity": DESTRUCTIVE, "read_only": False}
+        places["severity"] = entry.at("confirm")
+        if (fields["confirm"].plain or "").lower() in ("true", "false", "yes", "no"):
+            collector.error(entry.at("confirm"), Message("rule.confirm_is_question", example="Delete {name}?"))
     if entry.get("wrapped"):
         _check_wrapped(entry, context)
     elif entry.mentions("flow"):

@@ -19,7 +19,7 @@ _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010
 MAX_NODES = 2_000_000
 _NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
 _SPACES = " \t\u3000"
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str")
 _HARMLESS_TAGS = (
@@ -84,7 +84,7 @@ def compose(text: str, collector: ProblemCollector) -> Node | None:
     try:
         if sum(map(text.count, ",:\n[{")) > MAX_NODES // 4:
             _check_size(text)
-        return _Composer(yaml.parse(text, _LOADER), collector, _exact_blocks(written, text)).document()
+        return _Composer(yaml.parse(text, LOADER), collector, _exact_blocks(written, text)).document()
     except yaml.YAMLError as error:
         raise explain(error, text) from error
     except UnicodeDecodeError as error:  # PyYAML raises this for a tag such as `!%ed%a0%80`.
@@ -99,7 +99,7 @@ def _check_size(text: str) -> None:
     opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the count before it.
     sizes: dict[str, int] = {}
     event: Any
-    for event in iter(_LOADER(text).get_event, None):
+    for event in iter(LOADER(text).get_event, None):
         kind = type(event)
         if kind is yaml.ScalarEvent:
             count += 1
@@ -147,7 +147,7 @@ def _exact_blocks(written: str, tidied: str) -> dict[int, str]:
 
 
 def _blocks_in(text: str) -> list[Any]:
-    return [event for event in yaml.parse(text, _LOADER) if getattr(event, "style", "") in _BLOCK_STYLES]
+    return [event for event in yaml.parse(text, LOADER) if getattr(event, "style", "") in _BLOCK_STYLES]
 
 
 class _Composer:

@@ -373,8 +373,6 @@ def _hint_for_unknown_field(name: str, node: Node, record: Record) -> tuple[str 
             return None, Message("hint.comma_in_number")
         # `{type:integer}` and `{description: one, two}` both leave a key with no value.
         return name.partition(":")[0], Message("hint.key_colon") if ":" in name else Message("hint.comma_in_braces")
-    if name in ("confirm", "confirmation"):
-        return None, Message("hint.ctx_confirm")
     if name == "required" and "optional" in record.fields:
         return None, Message("hint.required_already")
     if meant:

@@ -49,7 +49,7 @@ def test_a_wrong_keyword(load, keywords, hint):
 @pytest.mark.parametrize(
     ("fields", "hint"),
     [
-        ("confirm: true", "ctx.confirm"),
+        ("confirm: true", "confirm: Delete {name}?"),
         ("signature: [{name: p, type: 'list[str]'}]", "type: list, items: string"),
         ("signature: [{name: p, type: category}]", "this suite"),
         ("returns: {type: list, fields: [{name: f}]}", "items: {type: object"),

@@ -207,7 +207,7 @@ class CallRules:
         if outputs and self._read_only:
             raise UsageError(Message("discover.not_read_only", name=quoted(command.name)))
         replacing = [file.name for file in outputs if file.replaces_a_file]
-        is_destructive = command.severity == DESTRUCTIVE or bool(replacing or command.confirm)
+        is_destructive = command.severity == DESTRUCTIVE or bool(replacing)
         shown = partial(for_approval, call, state.secrets)
         question = question_of(command, call, state, self._settings.say.language)
 

@@ -165,5 +165,5 @@ def _resolved(index: CommandIndex, names: set[str], destructive: str) -> list[st
 
 def _is_allowed(index: CommandIndex, name: str, destructive: str) -> bool:
     command = index[name]
-    is_denied = destructive == "deny" and (command.severity == DESTRUCTIVE or command.confirm)
+    is_denied = destructive == "deny" and command.severity == DESTRUCTIVE
     return command.available_for_agent and not (is_denied or index.is_builtin(name))

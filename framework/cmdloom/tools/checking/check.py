@@ -23,6 +23,7 @@ _COMMAND_CHECKS = (
     lints.check_reach,
     lints.check_beside_main,
     handlers.check_handlers,
+    lints.check_confirm,
     lints.check_described,
     lints.check_examples,
     lints.check_flow,

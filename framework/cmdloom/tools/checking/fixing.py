@@ -35,6 +35,8 @@ from cmdloom.tools.importing.program import looks_secret
 from cmdloom.tools.importing.writing import Data, parameter_data, styled
 
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_FOR_LACK_OF_PARAMETERS = ("rule.repeated_form", "rule.list_unknown")
+"""Mistakes that the missing parameters may mend: forms that look alike, and names in `exclusive` or `require_one`."""
 _INDENT = 8
 """About where a parameter starts, to tell whether it fits on a line."""
 
@@ -49,8 +51,8 @@ class Fix:
         self.notes: list[Message] = []
         self.content = b""
         self._engine, self._edits = engine, 0
-        if any(problem._what.key != "rule.repeated_form" for problem in loaded.validate()):
-            return  # Only part of it was read. Forms, though, are all alike until they have signatures.
+        if any(problem._what.key not in _FOR_LACK_OF_PARAMETERS for problem in loaded.validate()):
+            return  # Only part of it was read.
         document = Document(read_text(self.path))
         for command in (each for each in loaded.suite.commands if not (each.flow or each.wrapped)):
             edits, entry = self._edits, _own(_own(document.data, "commands"), command.name)

@@ -13,9 +13,19 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import HintBudget, Problem, UsageError, problem_at
 from cmdloom.runtime.flows import Effects, reached
 from cmdloom.runtime.matching import Arguments, FormMatch, best_fit, winning_signature
-from cmdloom.runtime.messages import PLACEHOLDER, Message, quoted
+from cmdloom.runtime.messages import PLACEHOLDER, Message, placeholders, quoted
 from cmdloom.runtime.mismatch import explain_mismatch
-from cmdloom.runtime.model import Command, Example, Form, Parameter, Place, is_incomplete, place_of
+from cmdloom.runtime.model import (
+    Command,
+    Example,
+    Form,
+    Parameter,
+    Place,
+    is_incomplete,
+    parameter_name,
+    parameters_of,
+    place_of,
+)
 from cmdloom.runtime.registry import CommandIndex, LoadedSuite
 from cmdloom.runtime.tokens import SignatureIndex, is_flag, option_of, own_spellings
 from cmdloom.runtime.types import InvalidValue, check_limits_throughout, type_of
@@ -230,6 +240,23 @@ def check_keys(engine: Engine) -> Iterator[Problem]:
             if lacking := sorted(set(re.findall(PLACEHOLDER, text)) - use.values):
                 what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
                 yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
+
+
+def check_confirm(target: LintTarget) -> Iterator[Problem]:
+    """Here, and not when a suite loads, since a placeholder may name an option that another suite declares."""
+    command = target.command
+    if command.confirm is None or not (target.suite_is_valid and target.all_names_known):
+        return
+    own = {parameter.name for parameter in parameters_of(command)}
+    node = target.tree.find(command.name)
+    uses = {
+        "confirm": (placeholders(command.confirm.get()), own | set(node.shared.by_name if node else ())),
+        "confirm_unless": ({parameter_name(command.confirm_unless)} if command.confirm_unless else set(), own),
+    }
+    for field, (used, known) in uses.items():
+        for name in sorted(used - known):
+            what = Message("rule.list_unknown", field=field, name=quoted(name))
+            yield target.warning("unknown-name", place_of(command, field), what, target.hints.did_you_mean(name, known))
 
 
 def check_described(target: LintTarget) -> Iterator[Problem]:

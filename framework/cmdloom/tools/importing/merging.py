@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 
+from cmdloom.compiler.nodes import LOADER
 from cmdloom.plan import SPECS_FOLDER, manifest_name, suite_names
 from cmdloom.runtime.source import read_text
 from cmdloom.tools.importing.writing import Data, dump, load_keeping_layout, styled, suite_name
@@ -31,7 +32,7 @@ _LAST_COMMENT = re.compile(r"(?<=\S)( +)(#.*)")
 
 def without_comment_lines(text: str) -> str:
     """Also without empty lines, except inside a text of several lines."""
-    scalars = (event for event in yaml.parse(text) if isinstance(event, yaml.ScalarEvent))
+    scalars = (event for event in yaml.parse(text, LOADER) if isinstance(event, yaml.ScalarEvent))
     lines, inside = text.splitlines(keepends=True), set[int]()
     for start, end in ((event.start_mark, event.end_mark) for event in scalars):
         assert start
@@ -92,7 +93,7 @@ def _line_by_line(differences: Sequence[tuple[str, int, int, int, int]]) -> Iter
 
 
 def _events(text: str) -> list[object]:
-    values = ((event, getattr(event, "value", None)) for event in yaml.parse(text))
+    values = ((event, getattr(event, "value", None)) for event in yaml.parse(text, LOADER))
     return [(type(e), value if getattr(e, "style", None) else _RESPELLED.get(value, value)) for e, value in values]
 
 
