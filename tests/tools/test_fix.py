@@ -338,3 +338,30 @@ def test_what_a_handler_asks_of_ctx_is_checked(tool, project, call, code):
 
 def test_a_plugin_may_use_the_names_of_its_host(tool):
     assert "unknown-name" not in tool("-C", REPOSITORY / "examples/desk-plugin", "check").out
+
+
+def test_a_model_that_several_handlers_return_is_written_once_and_kept_up_to_date(fix, tool):
+    handlers = "def c() -> Data: ...\ndef d() -> Iterator[Data]: ...\ndef e() -> list[Model]: ...\n"
+    fix(handlers, NEW + "  d: {human_name: D}\n  e: {human_name: E}\n")
+    suite = yaml.safe_load(fix.text)
+    assert [suite["commands"][name]["returns"] for name in "cd"] == [
+        {"type": "Data"},
+        {"type": "list", "items": "Data"},
+    ]
+    assert list(suite["types"]) == ["Data"]
+    fix(f"@dataclass\nclass Data(Data):\n    more: int = 0\n{handlers}", fix.text)
+    assert [field["name"] for field in yaml.safe_load(fix.text)["types"]["Data"]["fields"]] == ["cpu", "zone", "more"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "c: {human_name: Sure?, confirm: Go?}",
+        "c:\t{human_name: C,\thidden: true}\t# tabs",
+        "c: {human_name: C, require_one: [[a, b]]}",
+    ],
+)
+def test_it_edits_whatever_loads_or_lacks_only_parameters(project, tool, entry):
+    root = project(f"handlers: handlers\ncommands:\n  {entry}\n", "def c(a: int = 1, b: int = 2) -> None: ...")
+    assert "--fix" in tool("-C", root, "check").out
+    assert tool("-C", root, "check", "--fix").code == 0

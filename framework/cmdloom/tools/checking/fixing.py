@@ -2,13 +2,17 @@
 
 import codecs
 import inspect
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
+
+from ruamel.yaml.error import YAMLError
 
 from cmdloom.compiler.reader import read_suite
-from cmdloom.compiler.schema import COMMAND, PARAMETER, Record
-from cmdloom.runtime.annotations import enum_in
+from cmdloom.compiler.schema import COMMAND, PARAMETER, SUITE, Record
+from cmdloom.runtime.annotations import enum_in, evaluated
 from cmdloom.runtime.binding import Binding, is_async, signature_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
@@ -26,9 +30,9 @@ from cmdloom.runtime.model import (
 )
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
-from cmdloom.runtime.types import type_of
+from cmdloom.runtime.types import all_types, type_of
 from cmdloom.tools.checking.comparing import Pair, accepts, pairs
-from cmdloom.tools.importing.annotated import ANYTHING, Docstring, alternatives, with_written_default
+from cmdloom.tools.importing.annotated import ANYTHING, Docstring, alternatives, is_model, with_written_default
 from cmdloom.tools.importing.from_functions import read_argument, read_result
 from cmdloom.tools.importing.merging import Document
 from cmdloom.tools.importing.program import looks_secret
@@ -53,7 +57,15 @@ class Fix:
         self._engine, self._edits = engine, 0
         if any(problem._what.key not in _FOR_LACK_OF_PARAMETERS for problem in loaded.validate()):
             return  # Only part of it was read.
-        document = Document(read_text(self.path))
+        try:
+            document = Document(read_text(self.path))
+        except YAMLError as error:  # ruamel.yaml refuses a few things that libyaml reads.
+            what = Message("fix.cannot_edit", reason=getattr(error, "problem", None) or error)
+            self.problems.append(problem_at(self.path, (1, 1), what))
+            return
+        self._suite, self._defined = document.data, set[str]()
+        self._returned = Counter(_returned_model(each.function) for forms in loaded.bindings.values() for each in forms)
+        del self._returned[None]
         for command in (each for each in loaded.suite.commands if not (each.flow or each.wrapped)):
             edits, entry = self._edits, _own(_own(document.data, "commands"), command.name)
             for binding in loaded.bindings.get(command.name, ()) if entry else ():
@@ -89,11 +101,43 @@ class Fix:
             self._set(node, {"signature": added}, COMMAND)
         else:
             self._append(_own(node, "signature"), added)
-        if (result := read_result(function, doc)) and form.returns:
-            for pair in pairs(form.returns, result, True):
-                self._part(_own(node, "returns"), pair)
-        elif result:
-            self._set(node, {"returns": {"type": "string"} | parameter_data(result)}, COMMAND)
+        if result := read_result(function, doc):
+            self._result(node, form.returns, result, _returned_model(function))
+
+    def _result(self, node: Any, declared: Parameter | None, result: Parameter, model: type | None) -> None:
+        """A model that several handlers return is written once, in `types`, under the name of its class."""
+        name, record, key = (
+            (model.__name__ if model else ""),
+            result.items or result,
+            "items" if result.items else "type",
+        )
+        if declared is None:
+            data = {"type": "string"} | parameter_data(result)
+            if self._returned[model] > 1 and record.fields and self._define(name, record):
+                data = {field: value for field, value in data.items() if field != "fields"} | {key: name}
+            self._set(node, {"returns": data}, COMMAND)
+            return
+        returns, shared = _own(node, "returns"), _own(_own(self._suite, "types"), name)
+        if returns is not None and shared is not None and returns.get(key) == name and "fields" not in returns:
+            if name in self._defined:
+                return
+            self._defined.add(name)
+            returns, declared, result = shared, declared.items or declared, replace(record, description=None)
+        for pair in pairs(declared, result, True):
+            self._part(returns, pair)
+
+    def _define(self, name: str, record: Parameter) -> bool:
+        """False if the name means something else."""
+        types = self._suite.get("types")
+        if name in (types or ()):
+            return bool(types[name].get("type") == "object")
+        taken = {*all_types(), *self._engine.manifest.types, *(self._suite.get("enums") or ())}
+        if {name, name.lower()} & taken or not name.isascii() or (types and _own(self._suite, "types") is None):
+            return False
+        definition = {name: parameter_data(replace(record, description=None))}
+        self._set(types or self._suite, definition if types else {"types": definition}, SUITE)
+        _unfold(self._suite["types"])
+        return True
 
     def _arguments(self, command: Command, binding: Binding, doc: Docstring, node: Any) -> Iterator[Data]:
         """Corrects those that are declared, and gives the others."""
@@ -168,7 +212,11 @@ class Fix:
             self._edits += 1
             is_short = node.fa.flow_style() and record is PARAMETER and isinstance(value, str)
             value = styled(value, _INDENT if record is PARAMETER else _INDENT - 4, bool(is_short))
-            later = (at for at, key in enumerate(node) if key in order[order.index(name) + 1 :])
+            later = (
+                (at for at, key in enumerate(node) if key in order[order.index(name) + 1 :])
+                if name in order
+                else iter(())
+            )
             if name in node:
                 node[name] = value
             else:
@@ -179,6 +227,14 @@ class Fix:
             self._edits += 1
             node.extend(styled(each, _INDENT) for each in parameters)
             node.fa.set_block_style()
+
+
+def _returned_model(function: Any) -> type | None:
+    """The class of the result, or of its items."""
+    with suppress(TypeError, ValueError):  # Some built-in functions have no signature.
+        annotation = evaluated(signature_of(function).return_annotation, function)
+        return next((each for each in (annotation, *get_args(annotation)[:1]) if is_model(each)), None)
+    return None
 
 
 def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:

@@ -110,6 +110,8 @@ class Document:
 
     def __init__(self, text: str) -> None:
         self._text, bare = text, without_comment_lines(text)
+        if "\t" in bare and _events(spaced := bare.replace("\t", " ")) == _events(bare):
+            bare = spaced  # ruamel.yaml takes no tab between values.
         self.data = load_keeping_layout(bare)
         steps = (re.search(rf"(?m)^( *)[^\s#-].*: *(?:#.*)?\n\1{rest}", bare) for rest in (r"( +)[^\s-]", "( *)- "))
         self._indents = [len(step[2]) if step else 2 for step in steps]
