@@ -200,8 +200,8 @@ def test_what_the_author_wrote_stays(fix, newline):
         ("type: list, items: integer", "Path", {"type": "path"}),
         ("type: mapping", "dict[str, float]", {"type": "mapping", "items": "number"}),
         ("type: string", "Colour", {"type": "string", "allowed": ["red", "blue"]}),
-        ("allowed: [a]", "Literal['a', 'b']", {"allowed": ["a"]}),
-        ("type: integer, min: 5", "Annotated[int, Field(ge=1, le=9)]", {"type": "integer", "min": 5, "max": 9}),
+        ("allowed: [a]", "Literal['a', 'b']", {"allowed": ["a", "b"]}),
+        ("type: integer, min: 5", "Annotated[int, Field(le=9)]", {"type": "integer", "min": 5, "max": 9}),
         ("type: list, items: integer", "list", {"type": "list", "items": "integer"}),
         ("convert: 'builtins:int'", "int", {"convert": "builtins:int"}),
         ("type: any", "socket.socket", {"type": "any"}),
@@ -365,3 +365,51 @@ def test_it_edits_whatever_loads_or_lacks_only_parameters(project, tool, entry):
     root = project(f"handlers: handlers\ncommands:\n  {entry}\n", "def c(a: int = 1, b: int = 2) -> None: ...")
     assert "--fix" in tool("-C", root, "check").out
     assert tool("-C", root, "check", "--fix").code == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words", "shown"),
+    [
+        ("n: int = 20", "n: int = 1", "", "1"),
+        ("n: int | None = None", "n: int | None = 0", "", "0"),
+        ("n: bool = False", "n: bool = True", "", "True"),
+        ("n: Path = Path('a')", "n: Path = Path('b')", "", "b"),
+        ("n: Literal['a', 'b']", "n: Literal['a', 'b', 'c']", "c", "c"),
+        ("n: Literal['a', 'b'] = 'b'", "n: Literal['a', 'c'] = 'c'", "", "c"),
+        ("n: list[Literal['a', 'b']]", "n: list[Literal['a', 'c']]", "c", "['c']"),
+        ("n: Annotated[int, Field(le=5)]", "n: Annotated[int, Field(le=9)]", "9", "9"),
+        ("", "n: int = 1", "--n 2", "2"),
+        ("n: Data", "n: Later", "{}", "Later(cpu=4, zone='b')"),
+    ],
+)
+def test_a_later_change_in_python_is_reported_and_copied(fix, project, tool, before, after, words, shown):
+    later = "@dataclass\nclass Later:\n    cpu: int = 4\n    zone: str = 'b'\n"
+    fix(f"def c({before}): ...")
+    handlers = f"{later}def c({after}): return str(n)"
+    report = tool("-C", project(fix.text, HEADER + handlers), "check").out
+    assert ("[outdated-spec]" in report, "mismatch" in report, "check --fix" in report) == (True, False, True)
+    fix(handlers, fix.text)
+    assert "outdated-spec" not in fix.outcome.out
+    assert tool("-C", fix.root, "run", "c", *words.split()).out == f"{shown}\n"
+
+
+def test_after_a_rename_check_points_at_the_old_name(fix):
+    fix("def c(label: str, data: Data): ...")
+    fix("@dataclass\nclass Data:\n    cpu: int\n    area: str = 'a'\ndef c(tag: str, data: Data): ...", fix.text)
+    assert ("delete the parameter here" in fix.outcome.out, "from the spec: zone" in fix.outcome.out) == (True, True)
+
+
+def test_a_scope_functions_arguments_become_options(project, tool):
+    handlers = """
+        def whole(ctx, token: str, for_agent, url: str = "a"): return url
+        def part(parent, url, size: int = 2): return parent * size
+        def c(ctx) -> str: return ctx.scope
+    """
+    suite = "handlers: handlers\ngroups:\n  g: {scope: part}\ncommands:\n  g.c: {human_name: C, handler: c}\n"
+    root = project(suite, handlers, "scope: handlers:whole  # kept\n")
+    assert 'not among the "options"' in tool("-C", root, "check").out
+    assert tool("-C", root, "check", "--fix").code == 0
+    assert (root / "app.yaml").read_text() == (
+        "scope: handlers:whole  # kept\noptions:\n  - {name: token, secret: true}\n  - {name: url, default: a}\n"
+    )
+    assert tool("-C", root, "run", "g", "c", "--token", "t", "--size", "3").out == "aaa\n"

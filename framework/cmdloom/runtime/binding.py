@@ -416,11 +416,14 @@ def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> 
             # One misnamed parameter is one mistake, not a missing argument and a surplus one.
             twin = nearest(name, needed) or next(iter(needed), None)
             hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None
+            hint = hint or Message("hint.take_or_delete")
             what = Message("bind.cannot_accept", handler=handler, name=quoted(name))
             functions.error(place_of(parameter, "name"), what, hint)
     for name in needed:
         hint = Message("hint.declare_signature") if form.signature is None else did_you_mean(name, declared)
-        functions.error(place_of(form, "handler"), Message("bind.needs", handler=handler, name=quoted(name)), hint)
+        names = {"handler": handler, "name": quoted(name)}
+        what = Message("bind.scope_needs", **names) if may_omit else Message("bind.needs", **names)
+        functions.error(place_of(form, "handler"), what, hint)
 
 
 class GroupBinding:
@@ -433,7 +436,7 @@ class GroupBinding:
         self.signature = SignatureIndex(group.options)
         self._outer_names = [option.name for outer in above for option in outer.group.options]
         self._helpers: dict[str, Function] | None = None
-        self._scope: Binding | None = None
+        self.scope_binding: Binding | None = None
         self.around: Function | None = None
 
     def bind(self) -> list[Problem]:
@@ -448,7 +451,7 @@ class GroupBinding:
                 names = dict.fromkeys([*asked, *self._outer_names, *(option.name for option in group.options)])
                 signature = tuple(Parameter(name=name, _places={"": place}) for name in names)
                 places = {key: at for key, at in group._places.items() if key == INCOMPLETE} | {"": place}
-                self._scope = bind_form(
+                self.scope_binding = bind_form(
                     Form(handler=group.scope, signature=signature, _places=places), self.functions, may_omit=True
                 )
             if group.around and (around := self.functions.find(group.around, place := place_of(group, "around"))):
@@ -470,13 +473,17 @@ class GroupBinding:
         """Whether its scope is made from the one above."""
         self.bind()
         is_option = "parent" in (*self._outer_names, *self.signature.by_name)
-        return bool(self._scope and not is_option and any(each.name == "parent" for each in self._scope.parameters))
+        return bool(
+            self.scope_binding
+            and not is_option
+            and any(each.name == "parent" for each in self.scope_binding.parameters)
+        )
 
     @property
     def scope_parameters(self) -> list[str]:
         """The names that its scope function takes."""
         self.bind()
-        return [parameter.name for parameter in self._scope.parameters] if self._scope else []
+        return [parameter.name for parameter in self.scope_binding.parameters] if self.scope_binding else []
 
     def call_scope(
         self,
@@ -488,8 +495,8 @@ class GroupBinding:
         """`options` gives the values with any files open. `parent` opens the scope above, if it is asked for."""
         if problems := self.bind():
             raise SpecError(problems)
-        assert self._scope is not None
+        assert self.scope_binding is not None
         known = {"for_agent": for_agent, **options()}
-        names = (parameter.name for parameter in self._scope.parameters)
-        ctx = context() if self._scope.takes_ctx else None
-        return self._scope.call(ctx, {name: known[name] if name in known else parent() for name in names}, ())
+        names = (parameter.name for parameter in self.scope_binding.parameters)
+        ctx = context() if self.scope_binding.takes_ctx else None
+        return self.scope_binding.call(ctx, {name: known[name] if name in known else parent() for name in names}, ())

@@ -8,7 +8,7 @@ from cmdloom.runtime.matching import FormMatch
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, nearest, quoted, sentence
 from cmdloom.runtime.model import holds_secret, variables_of
 from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, OptionTable, SignatureIndex, Token, is_doubtful, long_option
-from cmdloom.runtime.types import MASK, InvalidValue, echo
+from cmdloom.runtime.types import MASK, InvalidValue, echo, has_named_fields
 
 
 def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] = ()) -> Message:
@@ -26,7 +26,9 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
         if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
             # Another form may have taken this very argument as its secret.
             invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
-        return match.explain(invalid)
+        name = invalid.reason.values.get("name")
+        is_no_object = isinstance(value := match.given.get(str(name)), str) and not value.startswith(("{", "@"))
+        return hinted(match.explain(invalid), _object_hint(match, [str(name)]) if is_no_object else None)
     if match.surplus:
         shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
         too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
@@ -113,7 +115,18 @@ def _missing_sentence(match: FormMatch) -> Message:
     missing = match.missing
     variables = [name for parameter in missing for name in variables_of(parameter)[:1]]
     lacking = Message("call.missing", n=len(missing), names=list(map(match.name_of, missing)))
-    return hinted(lacking, Message("call.or_set", names=variables) if variables else None)
+    hint = _object_hint(match, [parameter.name for parameter in missing])
+    return hinted(lacking, hint or (Message("call.or_set", names=variables) if variables else None))
+
+
+def _object_hint(match: FormMatch, names: Sequence[str]) -> Message | None:
+    """For a person, the other ways to give the first of these that is an object."""
+    for parameter in match.signature.parameters if match.sources.user else ():
+        if parameter.name in names and has_named_fields(parameter):
+            fields = (s for s, option in match.signature.options.items() if option.owner is parameter)
+            if option := next(fields, None):
+                return Message("sentence.hint", text=Message("hint.object_forms", option=option))
+    return None
 
 
 def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], other_options: Sequence[str]) -> Message:
@@ -127,7 +140,8 @@ def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], o
         return Message("call.not_together", name=quoted(spelling))
     if kind == "name":
         return sentence(Message("call.unknown_argument", name=quoted(spelling)), did_you_mean(spelling, known))
-    hint = did_you_mean(spelling, [*known, *other_options]) if len(spelling) > 2 else None
+    field = next((each for each in known if each.endswith(f".{spelling.lstrip('-')}")), spelling)
+    hint = did_you_mean(field, [*known, *other_options]) if len(spelling) > 2 else None
     return sentence(Message("call.unknown_option", name=quoted(spelling)), hint)
 
 

@@ -361,3 +361,10 @@ def test_a_scope_function_gets_an_instance_and_its_errors_keep_secrets(load):
     app = load(suite, handlers, APP + "scope: handlers:scope\noptions: [{name: pool, type: resources}]\n")
     assert result(app, "--pool.cpu 2 cpu") == 2
     assert "is not valid: *** has expired" in error(app, "cpu --pool.cpu 2 --pool.token hunter2")
+
+
+@pytest.mark.parametrize("words", ["", "i.json", "--title x"])
+def test_a_mistake_shows_how_fields_are_given(load, words):
+    issue = "{name: issue, type: object, fields: [{name: title}]}"
+    app = load(f"{{handlers: handlers, commands: {{c: {{human_name: C, signature: [{issue}]}}}}}}", "def c(issue): ...")
+    assert "--issue.title" in run_cli(app, f"c {words}").stderr

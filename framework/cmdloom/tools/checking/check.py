@@ -33,12 +33,16 @@ _COMMAND_CHECKS = (
 def check(ctx: Context, strict: bool, agents: bool, fix: bool) -> object:
     say = translator(ctx)
     engine, problems = _bound_project(ctx)
-    fixes = [Fix(engine, loaded) for loaded in engine.index.own if fix]
-    if fixed := [each for each in fixes if each.commands]:
-        with ctx.uninterruptible():
-            for each in fixed:
-                replace_file(each.path, each.content)
-        engine, problems = _bound_project(ctx)
+    fixes: list[Fix] = []
+    for is_manifest in (True, False) if fix else ():  # The suites must see the options that app.yaml gets.
+        new = [Fix(engine, None)] if is_manifest else [Fix(engine, loaded) for loaded in engine.index.own]
+        fixes += new
+        if changed := [each for each in new if each.commands]:
+            with ctx.uninterruptible():
+                for each in changed:
+                    replace_file(each.path, each.content)
+            engine, problems = _bound_project(ctx)
+    fixed = [each for each in fixes if each.commands]
     refusals = [problem for each in fixes for problem in each.problems]
     problems = ready_to_show([*problems, *refusals, *lint(engine, problems, say, agents)], say)
     errors = sum(problem.severity == "error" for problem in problems)
@@ -77,12 +81,13 @@ def _bound_project(ctx: Context) -> tuple[Engine, list[Problem]]:
 def _can_fix(engine: Engine, problems: Sequence[Problem]) -> bool:
     paths = {problem.path for problem in problems}
     troubled = (loaded for loaded in engine.index.own if loaded.suite.path in paths)
-    return any(Fix(engine, loaded).commands for loaded in troubled)
+    return any(Fix(engine, each).commands for each in (*[None] * (engine.manifest.path in paths), *troubled))
 
 
 def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
     """`agents` asks for the checks about models even if the project does not serve any."""
     found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
+    found += handlers.check_scopes(engine)
     found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
     found += _check_commands(engine, errors, agents or _serves_models(engine))
     return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]

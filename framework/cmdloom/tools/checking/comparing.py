@@ -1,12 +1,19 @@
 """Comparing what a spec declares with what an annotation says, for the warnings and for `check --fix`."""
 
 import collections.abc
+import inspect
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from cmdloom.runtime.model import Parameter, choices_of
+from cmdloom.runtime.annotations import enum_in
+from cmdloom.runtime.binding import Binding, signature_of
+from cmdloom.runtime.model import Command, Parameter, choices_of, groups_above, holds_secret, replace, with_parts
+from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.types import as_text, type_of
-from cmdloom.tools.importing.annotated import alternatives, is_called, is_model
+from cmdloom.tools.importing.annotated import Docstring, alternatives, is_called, is_model, with_written_default
+from cmdloom.tools.importing.from_functions import read_argument
+from cmdloom.tools.importing.program import looks_secret
+from cmdloom.tools.importing.writing import parameter_data
 
 
 class Pair(NamedTuple):
@@ -23,6 +30,75 @@ class Pair(NamedTuple):
             return []
         known = {field.name for field in self.declared.fields or ()}
         return [field for field in self.wanted.fields or () if not any(is_called(field, name) for name in known)]
+
+    @property
+    def surplus(self) -> list[str]:
+        """The spec's fields that the model lacks."""
+        if not (self.agrees and self.wanted.fields) or self.declared.type != "object" or self.declared.convert:
+            return []
+        names = (field.name for field in self.declared.fields or ())
+        return [name for name in names if not any(is_called(field, name) for field in self.wanted.fields)]
+
+    @property
+    def outdated(self) -> dict[str, tuple[Any, Any]]:
+        """Each default or limit that Python spells out differently: the spec's value, and Python's."""
+        declared, wanted = self.declared, self.wanted
+        choices = [set(map(as_text, choices_of(each) or ())) for each in (declared, wanted)]
+        is_by_member_name = all(choices) and choices[0].isdisjoint(choices[1])
+        if not self.agrees or is_by_member_name or declared.convert or type_of(declared).is_untyped:
+            return {}
+        names = ["min", "max", "pattern"] if declared.type == wanted.type else []
+        names = [name for name in names if None not in (getattr(declared, name), getattr(wanted, name))]
+        has_own_source = declared.default_from or holds_secret(declared) or (declared.required and not self.path)
+        if wanted.default is not None and not (has_own_source or any(part.fields for part in with_parts(declared))):
+            names.append("default")
+        found = {name: (_written(declared, name), _written(wanted, name)) for name in names}
+        if all(choices) and choices[0] != choices[1]:
+            found["allowed"] = list(choices_of(declared) or ()), parameter_data(wanted)["allowed"]
+        return {name: values for name, values in found.items() if values[0] != values[1]}
+
+
+def _written(parameter: Parameter, field: str) -> Any:
+    """A flag's default is implied, and so not in its data."""
+    return parameter_data(parameter).get(field, getattr(parameter, field))
+
+
+def arguments_of(binding: Binding, doc: Docstring) -> Iterator[tuple[inspect.Parameter, Parameter | None]]:
+    """Each argument that a call could give, with the parameter that it amounts to, if any."""
+    if binding.takes_rest and set(binding.slots) <= {"args", "kwargs"}:  # It may have no signature at all.
+        return
+    for name, slot in signature_of(binding.function).parameters.items():
+        if name != "ctx" and slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
+            annotation = binding.annotation(name)
+            wanted = read_argument(slot, annotation, doc)
+            yield slot, wanted and _as_annotated(wanted, annotation)
+
+
+def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
+    """With a `convert`, for a class that no type gives. None if the handler would still get another class."""
+    option = next(each for each in alternatives(annotation)[0] if each is not type(None))
+    kind = get_origin(option) or option
+    if not (parameter.secret or (parameter.type == "list" and kind in (tuple, set, frozenset))):
+        return parameter if annotation is Any or enum_in(annotation) or accepts(annotation, parameter) else None
+    if enum_in(annotation) or any(part.fields for part in with_parts(parameter)):
+        return None
+    return replace(parameter, convert=f"{kind.__module__}:{kind.__name__}")
+
+
+def with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
+    """None if a call could only pass None in place of the function's own default."""
+    parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
+    if slot.default is None:
+        return replace(parameter, optional=True)
+    if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
+        return parameter
+    return with_written_default(parameter, binding.function, slot.name)
+
+
+def group_options(index: CommandIndex, command: Command) -> list[str]:
+    """Their names, which no parameter of the command can have."""
+    groups = filter(None, map(index.group, groups_above(command.name)))
+    return [option.name for group in groups for option in group.options]
 
 
 def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[str | None, ...] = ()) -> Iterator[Pair]:

@@ -3,17 +3,17 @@
 import codecs
 import inspect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, get_args
 
 from ruamel.yaml.error import YAMLError
 
-from cmdloom.compiler.reader import read_suite
-from cmdloom.compiler.schema import COMMAND, PARAMETER, SUITE, Record
-from cmdloom.runtime.annotations import enum_in, evaluated
-from cmdloom.runtime.binding import Binding, is_async, signature_of
+from cmdloom.compiler.reader import read_manifest, read_suite
+from cmdloom.compiler.schema import COMMAND, GROUP, MANIFEST, PARAMETER, SUITE, Record
+from cmdloom.runtime.annotations import evaluated
+from cmdloom.runtime.binding import Binding, GroupBinding, is_async, signature_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
@@ -21,19 +21,17 @@ from cmdloom.runtime.model import (
     Command,
     Parameter,
     choices_of,
-    groups_above,
     parameter_name,
     place_of,
     python_name,
     replace,
-    with_parts,
 )
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
-from cmdloom.runtime.types import all_types, type_of
-from cmdloom.tools.checking.comparing import Pair, accepts, pairs
-from cmdloom.tools.importing.annotated import ANYTHING, Docstring, alternatives, is_model, with_written_default
-from cmdloom.tools.importing.from_functions import read_argument, read_result
+from cmdloom.runtime.types import all_types, as_text, type_of
+from cmdloom.tools.checking.comparing import Pair, accepts, arguments_of, group_options, pairs, with_presence
+from cmdloom.tools.importing.annotated import ANYTHING, Docstring, is_model
+from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.merging import Document
 from cmdloom.tools.importing.program import looks_secret
 from cmdloom.tools.importing.writing import Data, parameter_data, styled
@@ -46,16 +44,19 @@ _INDENT = 8
 
 
 class Fix:
-    """What would change in one suite. With `problems`, nothing does."""
+    """What would change in one suite, or with None in app.yaml. With `problems`, nothing does."""
 
-    def __init__(self, engine: Engine, loaded: LoadedSuite) -> None:
-        self.path: Path = loaded.suite.path
+    def __init__(self, engine: Engine, loaded: LoadedSuite | None) -> None:
+        self.path: Path = loaded.suite.path if loaded else engine.manifest.path
         self.commands: list[str] = []
         self.problems: list[Problem] = []
         self.notes: list[Message] = []
         self.content = b""
-        self._engine, self._edits = engine, 0
-        if any(problem._what.key not in _FOR_LACK_OF_PARAMETERS for problem in loaded.validate()):
+        self._engine, self._loaded, self._edits = engine, loaded, 0
+        if not (loaded or engine.manifest.scope):
+            return
+        mistakes = loaded.validate() if loaded else self._mistakes_in(self.path.read_bytes())
+        if any(problem._what.key not in _FOR_LACK_OF_PARAMETERS for problem in mistakes):
             return  # Only part of it was read.
         try:
             document = Document(read_text(self.path))
@@ -63,11 +64,34 @@ class Fix:
             what = Message("fix.cannot_edit", reason=getattr(error, "problem", None) or error)
             self.problems.append(problem_at(self.path, (1, 1), what))
             return
-        self._suite, self._defined = document.data, set[str]()
+        self._suite = document.data
+        for group in engine.tree.groups:
+            if bool(group.name) == bool(loaded) and (not loaded or group.functions is loaded.functions):
+                self._scope(group, _own(_own(self._suite, "groups"), group.name) if loaded else self._suite)
+        if loaded:
+            self._commands(loaded)
+        if self.commands and not self.problems:
+            original = self.path.read_bytes()
+            encoding = next((name for mark, name in _ENCODINGS.items() if original.startswith(mark)), "utf-8")
+            newline = "\r\n" if "\r\n" in original.decode(encoding) else "\n"
+            self.content = document.text().replace("\n", newline).encode(encoding)
+            for problem in self._mistakes_in(self.content):
+                what = Message("fix.would_break", reason=problem._what)
+                self.problems.append(problem_at(self.path, (1, 1), what))
+        if self.problems:
+            self.commands, self.notes = [], []
+
+    def _mistakes_in(self, content: bytes) -> list[Problem]:
+        if self._loaded:
+            return read_suite(str(self.path), content, self._loaded.catalogs, self._engine.manifest)[1]
+        return read_manifest(str(self.path), content, self._engine.languages.catalogs)[1]
+
+    def _commands(self, loaded: LoadedSuite) -> None:
+        self._defined = set[str]()
         self._returned = Counter(_returned_model(each.function) for forms in loaded.bindings.values() for each in forms)
         del self._returned[None]
         for command in (each for each in loaded.suite.commands if not (each.flow or each.wrapped)):
-            edits, entry = self._edits, _own(_own(document.data, "commands"), command.name)
+            edits, entry = self._edits, _own(_own(self._suite, "commands"), command.name)
             for binding in loaded.bindings.get(command.name, ()) if entry else ():
                 number = next(n for n, form in enumerate(command.forms) if form is binding.form)
                 if (node := _own(_own(entry, "forms"), number) if "forms" in entry else entry) is not None:
@@ -75,16 +99,6 @@ class Fix:
             if self._edits > edits:
                 self.commands.append(command.name)
                 _unfold(entry)
-        if self.commands and not self.problems:
-            original = self.path.read_bytes()
-            encoding = next((name for mark, name in _ENCODINGS.items() if original.startswith(mark)), "utf-8")
-            newline = "\r\n" if "\r\n" in original.decode(encoding) else "\n"
-            self.content = document.text().replace("\n", newline).encode(encoding)
-            for problem in read_suite(str(self.path), self.content, loaded.catalogs, engine.manifest)[1]:
-                what = Message("fix.would_break", reason=problem._what)
-                self.problems.append(problem_at(self.path, (1, 1), what))
-        if self.problems:
-            self.commands = []
 
     def _form(self, command: Command, binding: Binding, node: Any) -> None:
         form, function = binding.form, binding.function
@@ -93,7 +107,8 @@ class Fix:
             self._set(node, {"description": doc.about}, COMMAND)
         if is_async(function) and not form.is_async:
             self._set(node, {"async": True}, COMMAND)
-        added = list(self._arguments(command, binding, doc, node))
+        taken = group_options(self._engine.index, command)
+        added = list(self._arguments(binding, doc, binding.parameters, _own(node, "signature"), taken))
         is_free = binding.takes_rest or binding.reads_ctx
         if form.signature is None and is_free:
             pass  # A signature would refuse the words that it takes.
@@ -139,27 +154,41 @@ class Fix:
         _unfold(self._suite["types"])
         return True
 
-    def _arguments(self, command: Command, binding: Binding, doc: Docstring, node: Any) -> Iterator[Data]:
-        """Corrects those that are declared, and gives the others."""
-        declared = {python_name(parameter.name): parameter for parameter in binding.parameters}
-        groups = filter(None, map(self._engine.index.group, groups_above(command.name)))
-        taken = {"ctx", *(python_name(option.name) for group in groups for option in group.options)}
-        if binding.takes_rest and set(binding.slots) <= {"args", "kwargs"}:  # It may have no signature at all.
-            return
-        for name, slot in signature_of(binding.function).parameters.items():
-            annotation = binding.annotation(name)
-            wanted = read_argument(slot, annotation, doc)
-            wanted = wanted and _as_annotated(wanted, annotation)
+    def _scope(self, group: GroupBinding, node: Any) -> None:
+        """A scope function's arguments are the options of its group, or of the application."""
+        if (binding := group.scope_binding) and node is not None:
+            edits, supplied = self._edits, [parameter.name for parameter in binding.parameters]
+            doc, options = Docstring(binding.function), _own(node, "options")
+            added = list(self._arguments(binding, doc, group.group.options, options, supplied))
+            added = [{field: value for field, value in each.items() if field != "option"} for each in added]
+            if added and node.get("options") is None:
+                self._set(node, {"options": added}, GROUP if group.name else MANIFEST)
+            self._append(options, added)
+            if self._edits > edits:
+                self.commands.append(group.name or "options")
+                _unfold(node)
+
+    def _arguments(
+        self, binding: Binding, doc: Docstring, parameters: Iterable[Parameter], node: Any, taken: Iterable[str]
+    ) -> Iterator[Data]:
+        """Corrects the `parameters` in their `node`, and gives the other arguments, except those `taken`."""
+        declared = {python_name(parameter.name): parameter for parameter in parameters}
+        taken = set(map(python_name, taken))
+        for slot, wanted in arguments_of(binding, doc):
+            name, annotation = slot.name, binding.annotation(slot.name)
+            complete = wanted and with_presence(wanted, slot, binding)
             if parameter := declared.get(name):
                 if wanted and annotation is Any:
                     wanted = replace(ANYTHING, description=wanted.description)
-                self._declared(_named(_own(node, "signature"), parameter.name), parameter, wanted, annotation)
-            elif name in taken or name.startswith("_") or slot.kind in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
+                elif wanted and complete:
+                    wanted = replace(wanted, default=complete.default)
+                self._declared(_named(node, parameter.name), parameter, wanted, annotation)
+            elif name in taken or name.startswith("_"):
                 continue
             elif wanted is None:
                 what = Message("fix.no_type", handler=quoted(binding.form.handler), argument=quoted(str(slot)))
                 self.problems.append(problem_at(self.path, place_of(binding.form), what, Message("hint.no_type")))
-            elif complete := _with_presence(wanted, slot, binding):
+            elif complete:
                 yield parameter_data(complete)
             else:
                 self.notes.append(Message("fix.own_default", handler=quoted(binding.form.handler), name=quoted(name)))
@@ -184,6 +213,8 @@ class Fix:
             said = (name for name in limits if getattr(wanted, name) is not getattr(Parameter, name))
             changes |= _only(data, *(name for name in said if getattr(declared, name) is getattr(Parameter, name)))
         changes |= {} if declared.description else _only(data, "description")
+        outdated = {name: both for name, both in pair.outdated.items() if name != "allowed" or not declared.enum}
+        changes |= {name: new for name, (_, new) in outdated.items()}
         fields = [parameter_data(field) for field in pair.lacking]
         if not (changes or fields):
             return
@@ -199,6 +230,11 @@ class Fix:
             node = _own(node, "items") if step is None else _named(_own(node, "fields"), step)
         if node is None:
             return
+        for name, (old, new) in outdated.items():
+            what = Message("fix.changed", name=quoted(declared.name), field=name, old=as_text(old), new=as_text(new))
+            self.notes.append(what)
+        if "default" in outdated:
+            node.pop("optional", None)
         if not pair.agrees:
             for name in {"items", "fields"} - changes.keys():
                 node.pop(name, None)
@@ -235,27 +271,6 @@ def _returned_model(function: Any) -> type | None:
         annotation = evaluated(signature_of(function).return_annotation, function)
         return next((each for each in (annotation, *get_args(annotation)[:1]) if is_model(each)), None)
     return None
-
-
-def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
-    """With a `convert`, for a class that no type gives. None if the handler would still get another class."""
-    option = next(each for each in alternatives(annotation)[0] if each is not type(None))
-    kind = get_origin(option) or option
-    if not (parameter.secret or (parameter.type == "list" and kind in (tuple, set, frozenset))):
-        return parameter if annotation is Any or enum_in(annotation) or accepts(annotation, parameter) else None
-    if enum_in(annotation) or any(part.fields for part in with_parts(parameter)):
-        return None
-    return replace(parameter, convert=f"{kind.__module__}:{kind.__name__}")
-
-
-def _with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
-    """None if a call could only pass None in place of the function's own default."""
-    parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
-    if slot.default is None:
-        return replace(parameter, optional=True)
-    if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
-        return parameter
-    return with_written_default(parameter, binding.function, slot.name)
 
 
 def _only(data: Data, *names: str) -> Data:

@@ -1,22 +1,24 @@
 """Warnings about handlers that contradict their specs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from inspect import formatannotation
 from types import NoneType
-from typing import get_origin
+from typing import Any, get_origin
 
 from cmdloom.runtime.annotations import enum_in, find_member, may_be_member
 from cmdloom.runtime.binding import Binding
-from cmdloom.runtime.errors import Problem
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Parameter, choices_of, is_incomplete, place_of
+from cmdloom.runtime.model import Parameter, Place, choices_of, is_incomplete, place_of, python_name
 from cmdloom.runtime.types import as_text, is_mapping, type_of
-from cmdloom.tools.checking.comparing import accepts, accepts_class, pairs
+from cmdloom.tools.checking.comparing import accepts, accepts_class, arguments_of, group_options, pairs, with_presence
 from cmdloom.tools.checking.lints import LintTarget
-from cmdloom.tools.importing.annotated import annotated_type, result_type
+from cmdloom.tools.importing.annotated import Docstring, annotated_type, result_type
 
 _SCALARS = (str, int, float, bool, NoneType)
+_NO_DOCSTRING = Docstring(lambda: None)
 
 
 def check_handlers(target: LintTarget) -> Iterator[Problem]:
@@ -26,12 +28,48 @@ def check_handlers(target: LintTarget) -> Iterator[Problem]:
                 yield from _check_parameter(target, binding, parameter)
                 if wanted := annotated_type(binding.annotation(parameter.name)):
                     yield from _check_fields(target, parameter, wanted, False)
+            taken = group_options(target.index, target.command)
+            for place, what in (
+                _outdated(binding, binding.parameters, taken) if binding.form.signature is not None else ()
+            ):
+                yield target.warning("outdated-spec", place, what)
             yield from _check_result(target, binding)
             if binding.form.returns:
                 yield from _check_fields(target, binding.form.returns, result_type(binding.result_annotation()), True)
             if binding.form.signature is None and not binding.signature.is_free and target.suite_is_valid:
                 what = Message("lint.free_form", handler=quoted(binding.form.handler))
                 yield target.warning("free-form", place_of(binding.form), what, Message("hint.empty_signature"))
+
+
+def check_scopes(engine: Engine) -> Iterator[Problem]:
+    for group in engine.tree.groups:
+        if (binding := group.scope_binding) and not (group.bind() or is_incomplete(binding.form)):
+            supplied = [parameter.name for parameter in binding.parameters]
+            for place, what in _outdated(binding, group.group.options, supplied):
+                yield problem_at(group.functions._path, place, what, None, "warning", "outdated-spec")
+
+
+def _outdated(
+    binding: Binding, parameters: Iterable[Parameter], taken: Iterable[str]
+) -> Iterator[tuple[Place, Message]]:
+    """What an annotated argument says and a call would ignore: a default, a limit, or that it exists."""
+    declared = {python_name(parameter.name): parameter for parameter in parameters}
+    taken, handler = set(map(python_name, taken)), quoted(binding.form.handler)
+    for slot, wanted in arguments_of(binding, _NO_DOCSTRING):
+        annotation, parameter = binding.annotation(slot.name), declared.get(slot.name)
+        if wanted is None or annotation is Any:
+            continue
+        complete = with_presence(wanted, slot, binding)
+        if parameter is None:
+            if complete and slot.default is not slot.empty and not (slot.name in taken or slot.name.startswith("_")):
+                yield place_of(binding.form), Message("lint.undeclared", handler=handler, name=quoted(slot.name))
+            continue
+        for pair in pairs(parameter, complete or wanted, False):
+            name = quoted(".".join(filter(None, [parameter.name, *pair.path])))
+            for field, (old, new) in pair.outdated.items():
+                if field != "allowed" or any(pair.path) or not enum_in(annotation, is_mapping(parameter)):
+                    what = Message("lint.outdated", name=name, field=field, old=as_text(old), new=as_text(new))
+                    yield place_of(parameter), what
 
 
 def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter) -> Iterator[Problem]:
@@ -42,6 +80,9 @@ def _check_parameter(target: LintTarget, binding: Binding, parameter: Parameter)
             what = Message("lint.enum", name=name, enum=enum.__name__, values=differences)
             yield target.warning("enum-mismatch", place, what)
     elif not accepts(annotation, parameter):
+        wanted = annotated_type(annotation)
+        if wanted and any("allowed" in pair.outdated for pair in pairs(parameter, wanted, False)):
+            return
         what = Message(
             "lint.annotation", handler=handler, name=name, annotation=formatannotation(annotation), type=parameter.type
         )
@@ -55,6 +96,9 @@ def _check_fields(target: LintTarget, whole: Parameter, wanted: Parameter, is_re
     """An `object` without `fields` takes any, so it lacks none."""
     for pair in pairs(whole, wanted, is_result):
         name = quoted(".".join(filter(None, ["returns" if is_result else whole.name, *pair.path])))
+        if pair.surplus:
+            what = Message("lint.surplus_field", name=name, fields=pair.surplus)
+            yield target.warning("outdated-spec", place_of(whole), what)
         if pair.declared.fields and pair.lacking:
             what = Message("lint.missing_field", name=name, fields=[field.name for field in pair.lacking])
             yield target.warning("missing-field", place_of(whole), what)
