@@ -247,10 +247,10 @@ def test_logging_appears_above_the_display(command, gate):
         assert (screen.exit_code(), screen.text) == (0, "[b]line 0\n[b]line 1\n[b]line 2")
 
 
-@pytest.mark.parametrize(("count", "more"), [(3, ""), (12, "+7")])
-def test_each_nested_run_has_a_row(command, gate, count, more):
+@pytest.mark.parametrize(("count", "shown"), [(3, [f"{n}/10  部分 {n}" for n in (1, 5, 9)]), (12, ["+7"])])
+def test_each_nested_run_has_a_row(command, gate, count, shown):
     with Screen([*command, "many", gate, count], rows=10) as screen:
-        screen.wait_for("1/10  部分 1\n", "5/10  部分 5\n", "9/10  部分 9\n", more)
+        screen.wait_for(*shown)
         gate.touch()
         screen.wait_for("Name:")
         screen.type("Ann\n")

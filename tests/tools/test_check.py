@@ -35,7 +35,7 @@ def codes(tool, project):
         ("convert: 'builtins:int'", "int", None),
         ("type: object", "'NotImported'", None),
         ("allowed: [red, blue]", "Literal['red', 'blue']", None),
-        ("allowed: [red, blue]", "Literal['red']", "annotation-mismatch"),
+        ("allowed: [red, blue]", "Literal['red']", "outdated-spec"),
         ("allowed: [red, blue]", "Colour", None),
         ("allowed: [red, green]", "Colour", "enum-mismatch"),
         ("allowed: [red]", "Colour", "enum-mismatch"),

@@ -372,6 +372,8 @@ def test_it_edits_whatever_loads_or_lacks_only_parameters(project, tool, entry):
     [
         ("n: int = 20", "n: int = 1", "", "1"),
         ("n: int | None = None", "n: int | None = 0", "", "0"),
+        ("n: int = 20", "n: int | None = None", "", "None"),
+        ("n: Data", "n: Unset", "--n.cpu 1", "Unset(cpu=1, zone=None)"),
         ("n: bool = False", "n: bool = True", "", "True"),
         ("n: Path = Path('a')", "n: Path = Path('b')", "", "b"),
         ("n: Literal['a', 'b']", "n: Literal['a', 'b', 'c']", "c", "c"),
@@ -384,6 +386,7 @@ def test_it_edits_whatever_loads_or_lacks_only_parameters(project, tool, entry):
 )
 def test_a_later_change_in_python_is_reported_and_copied(fix, project, tool, before, after, words, shown):
     later = "@dataclass\nclass Later:\n    cpu: int = 4\n    zone: str = 'b'\n"
+    later += "@dataclass\nclass Unset:\n    cpu: int\n    zone: str | None = None\n"
     fix(f"def c({before}): ...")
     handlers = f"{later}def c({after}): return str(n)"
     report = tool("-C", project(fix.text, HEADER + handlers), "check").out
@@ -396,7 +399,7 @@ def test_a_later_change_in_python_is_reported_and_copied(fix, project, tool, bef
 def test_after_a_rename_check_points_at_the_old_name(fix):
     fix("def c(label: str, data: Data): ...")
     fix("@dataclass\nclass Data:\n    cpu: int\n    area: str = 'a'\ndef c(tag: str, data: Data): ...", fix.text)
-    assert ("delete the parameter here" in fix.outcome.out, "from the spec: zone" in fix.outcome.out) == (True, True)
+    assert ("delete the parameter here" in fix.outcome.out, 'no field "zone"' in fix.outcome.out) == (True, True)
 
 
 def test_a_scope_functions_arguments_become_options(project, tool):
@@ -413,3 +416,16 @@ def test_a_scope_functions_arguments_become_options(project, tool):
         "scope: handlers:whole  # kept\noptions:\n  - {name: token, secret: true}\n  - {name: url, default: a}\n"
     )
     assert tool("-C", root, "run", "g", "c", "--token", "t", "--size", "3").out == "aaa\n"
+
+
+def test_a_comment_stays_above_its_command(fix):
+    suite = NEW + "\n  # dangerous\n  d: {human_name: D}\n  # streams\n  e: {human_name: E}  # last\n"
+    fix("def c(a: int): ...\ndef d(b: int): ...\ndef e(c: int): ...", suite)
+    assert ("\n\n  # dangerous\n  d:" in fix.text, "\n  # streams\n  e:" in fix.text, "# last" in fix.text) == (
+        True,
+    ) * 3
+
+
+def test_an_argument_that_no_longer_takes_none_becomes_required(fix):
+    fix("def c(*, n: int | None = None): ...")
+    assert fix("def c(*, n: int): ...", fix.text)["signature"] == [{"name": "n", "type": "integer", "option": True}]

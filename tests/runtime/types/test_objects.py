@@ -368,3 +368,14 @@ def test_a_mistake_shows_how_fields_are_given(load, words):
     issue = "{name: issue, type: object, fields: [{name: title}]}"
     app = load(f"{{handlers: handlers, commands: {{c: {{human_name: C, signature: [{issue}]}}}}}}", "def c(issue): ...")
     assert "--issue.title" in run_cli(app, f"c {words}").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"), [("{key:SEKRET}", "***"), ("{key: a,SEKRET}", "***"), ("{keyy: a}", "keyy")]
+)
+def test_a_secret_that_a_slip_made_a_key_is_masked(load, tmp_path, text, shown):
+    login = "{name: login, type: object, fields: [{name: key, secret: true}]}"
+    app = load(f"{{handlers: handlers, commands: {{c: {{human_name: C, signature: [{login}]}}}}}}", "def c(login): ...")
+    (file := tmp_path / "login.yaml").write_text(text)
+    said = run_cli(app, ["c", f"@{file}"]).stderr
+    assert (shown in said, "SEKRET" in said) == (True, False)

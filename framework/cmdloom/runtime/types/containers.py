@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from cmdloom.runtime import Any, ClassVar, re
-from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Parameter, parameter_name, python_name
+from cmdloom.runtime.messages import Message, nearest, quoted
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, python_name
 from cmdloom.runtime.types import (
     CONVERTED,
     EXACT,
@@ -113,10 +113,11 @@ class ObjectType(ValueType):
         for key, item in mapping.items():
             field = fields.get(parameter_name(str(key)))
             if field is None:
-                unknown = Message(
-                    "value.unknown_field", name=name, field=MASK if parameter.secret else quoted(str(key))
-                )
-                raise InvalidValue(unknown, near=None if parameter.secret else (str(key), fields))
+                # A slip such as `{key:VALUE}` makes a secret part of a key.
+                is_typo = parameter_name(str(key)).isidentifier() and nearest(str(key), fields)
+                is_hidden = parameter.secret or (holds_secret(parameter) and not is_typo)
+                unknown = Message("value.unknown_field", name=name, field=MASK if is_hidden else quoted(str(key)))
+                raise InvalidValue(unknown, near=None if is_hidden else (str(key), fields))
             if field.name in given:
                 raise InvalidValue(Message("value.given_twice", name=f"{name}.{field.name}"))
             if item is not None or type_of(field).is_untyped:

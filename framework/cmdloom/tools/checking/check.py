@@ -59,7 +59,7 @@ def check(ctx: Context, strict: bool, agents: bool, fix: bool) -> object:
     if (place := engine.manifest._places.get(OBSOLETE_FIELD)) and not ctx.options.get("quiet"):
         where = f"{shown_path(engine.manifest.path)}:{place[0]}"
         tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
-    notes = [say.render(note) for each in fixes for note in each.notes]
+    notes = list(dict.fromkeys(say.render(note) for each in fixes for note in each.notes))
     lines = [say("fix.written", path=shown_path(each.path), names=each.commands) for each in fixed]
     lines += [*notes, *map(str, problems), summary]
     if fix:
@@ -90,7 +90,7 @@ def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: boo
     found += handlers.check_scopes(engine)
     found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
     found += _check_commands(engine, errors, agents or _serves_models(engine))
-    return [problem for problem in found if problem.code not in engine.manifest.disabled_checks]
+    return [problem for problem in dict.fromkeys(found) if problem.code not in engine.manifest.disabled_checks]
 
 
 def _serves_models(engine: Engine) -> bool:
@@ -104,11 +104,14 @@ def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool)
     index = engine.index
     broken_paths = {error.path for error in errors}
     suites, hints, effects = index.own, HintBudget(), Effects(index.find)
+    types = engine.manifest.types.values()
     all_known = not index.may_lack_names(errors)
     for loaded in suites:
         for command in loaded.suite.commands:
             is_valid = loaded.suite.path not in broken_paths
-            target = lints.LintTarget(command, loaded, engine.tree, all_known, is_valid, hints, effects, for_models)
+            target = lints.LintTarget(
+                command, loaded, engine.tree, all_known, is_valid, hints, effects, for_models, types
+            )
             for rule in _COMMAND_CHECKS:
                 yield from rule(target)
 

@@ -9,8 +9,16 @@ from cmdloom.runtime.annotations import enum_in
 from cmdloom.runtime.binding import Binding, signature_of
 from cmdloom.runtime.model import Command, Parameter, choices_of, groups_above, holds_secret, replace, with_parts
 from cmdloom.runtime.registry import CommandIndex
+from cmdloom.runtime.tokens import is_flag
 from cmdloom.runtime.types import as_text, type_of
-from cmdloom.tools.importing.annotated import Docstring, alternatives, is_called, is_model, with_written_default
+from cmdloom.tools.importing.annotated import (
+    DEFAULT_IS_NONE,
+    Docstring,
+    alternatives,
+    is_called,
+    is_model,
+    with_written_default,
+)
 from cmdloom.tools.importing.from_functions import read_argument
 from cmdloom.tools.importing.program import looks_secret
 from cmdloom.tools.importing.writing import parameter_data
@@ -32,12 +40,12 @@ class Pair(NamedTuple):
         return [field for field in self.wanted.fields or () if not any(is_called(field, name) for name in known)]
 
     @property
-    def surplus(self) -> list[str]:
+    def surplus(self) -> list[Parameter]:
         """The spec's fields that the model lacks."""
         if not (self.agrees and self.wanted.fields) or self.declared.type != "object" or self.declared.convert:
             return []
-        names = (field.name for field in self.declared.fields or ())
-        return [name for name in names if not any(is_called(field, name) for field in self.wanted.fields)]
+        own = self.declared.fields or ()
+        return [field for field in own if not any(is_called(each, field.name) for each in self.wanted.fields)]
 
     @property
     def outdated(self) -> dict[str, tuple[Any, Any]]:
@@ -50,7 +58,11 @@ class Pair(NamedTuple):
         names = ["min", "max", "pattern"] if declared.type == wanted.type else []
         names = [name for name in names if None not in (getattr(declared, name), getattr(wanted, name))]
         has_own_source = declared.default_from or holds_secret(declared) or (declared.required and not self.path)
-        if wanted.default is not None and not (has_own_source or any(part.fields for part in with_parts(declared))):
+        has_own_source = has_own_source or (wanted.default is None and (is_flag(declared) or declared.counted))
+        is_none = DEFAULT_IS_NONE in wanted._places
+        if (wanted.default is not None or is_none) and not (
+            has_own_source or any(part.fields for part in with_parts(declared))
+        ):
             names.append("default")
         found = {name: (_written(declared, name), _written(wanted, name)) for name in names}
         if all(choices) and choices[0] != choices[1]:
@@ -89,7 +101,7 @@ def with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Bindin
     """None if a call could only pass None in place of the function's own default."""
     parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
     if slot.default is None:
-        return replace(parameter, optional=True)
+        return replace(parameter, optional=True, _places={DEFAULT_IS_NONE: (1, 1)})
     if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
         return parameter
     return with_written_default(parameter, binding.function, slot.name)

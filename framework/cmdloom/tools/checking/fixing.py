@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import NoneType
 from typing import Any, get_args
 
 from ruamel.yaml.error import YAMLError
@@ -29,7 +30,15 @@ from cmdloom.runtime.model import (
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
-from cmdloom.tools.checking.comparing import Pair, accepts, arguments_of, group_options, pairs, with_presence
+from cmdloom.tools.checking.comparing import (
+    Pair,
+    accepts,
+    accepts_class,
+    arguments_of,
+    group_options,
+    pairs,
+    with_presence,
+)
 from cmdloom.tools.importing.annotated import ANYTHING, Docstring, is_model
 from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.merging import Document
@@ -181,8 +190,11 @@ class Fix:
                 if wanted and annotation is Any:
                     wanted = replace(ANYTHING, description=wanted.description)
                 elif wanted and complete:
-                    wanted = replace(wanted, default=complete.default)
-                self._declared(_named(node, parameter.name), parameter, wanted, annotation)
+                    wanted = replace(wanted, default=complete.default, _places=complete._places)
+                self._declared(entry := _named(node, parameter.name), parameter, wanted, annotation)
+                is_needed = slot.default is slot.empty and not accepts_class(annotation, NoneType)
+                if is_needed and parameter.default is None and entry and entry.pop("optional", None):
+                    self._edits += 1
             elif name in taken or name.startswith("_"):
                 continue
             elif wanted is None:
@@ -233,7 +245,11 @@ class Fix:
         for name, (old, new) in outdated.items():
             what = Message("fix.changed", name=quoted(declared.name), field=name, old=as_text(old), new=as_text(new))
             self.notes.append(what)
-        if "default" in outdated:
+        if "default" in outdated and changes["default"] is None:
+            del changes["default"]
+            changes["optional"] = True
+            node.pop("default", None)
+        elif "default" in outdated:
             node.pop("optional", None)
         if not pair.agrees:
             for name in {"items", "fields"} - changes.keys():

@@ -11,7 +11,7 @@ from cmdloom.runtime.binding import Binding
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Parameter, Place, choices_of, is_incomplete, place_of, python_name
+from cmdloom.runtime.model import Parameter, Place, choices_of, is_incomplete, place_of, python_name, with_parts
 from cmdloom.runtime.types import as_text, is_mapping, type_of
 from cmdloom.tools.checking.comparing import accepts, accepts_class, arguments_of, group_options, pairs, with_presence
 from cmdloom.tools.checking.lints import LintTarget
@@ -96,9 +96,11 @@ def _check_fields(target: LintTarget, whole: Parameter, wanted: Parameter, is_re
     """An `object` without `fields` takes any, so it lacks none."""
     for pair in pairs(whole, wanted, is_result):
         name = quoted(".".join(filter(None, ["returns" if is_result else whole.name, *pair.path])))
-        if pair.surplus:
-            what = Message("lint.surplus_field", name=name, fields=pair.surplus)
-            yield target.warning("outdated-spec", place_of(whole), what)
+        for field in pair.surplus:
+            # The field of a type in app.yaml has no line in this file.
+            of_project = (part for each in target.project_types for part in with_parts(each))
+            place = place_of(whole if any(part._places == field._places for part in of_project) else field)
+            yield target.warning("outdated-spec", place, Message("lint.surplus_field", name=quoted(field.name)))
         if pair.declared.fields and pair.lacking:
             what = Message("lint.missing_field", name=name, fields=[field.name for field in pair.lacking])
             yield target.warning("missing-field", place_of(whole), what)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from cmdloom.plan import TEMPLATES_FOLDER
@@ -49,6 +49,7 @@ class LintTarget:
     effects: Effects
     for_models: bool
     """Warnings may speak of models."""
+    project_types: Collection[Parameter]
 
     @property
     def index(self) -> CommandIndex:

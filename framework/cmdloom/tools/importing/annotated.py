@@ -50,6 +50,8 @@ _OF_PYDANTIC = {
     "NaiveDatetime": Parameter(type="datetime"),
 }
 _COMPARISONS = {">=": "ge", "<=": "le", ">": "gt", "<": "lt"}
+DEFAULT_IS_NONE = "default None"
+"""In a parameter's places: it is optional because Python spells out None, and not for want of a literal default."""
 _LIMITS = ("ge", "le", "gt", "lt", "min_length", "max_length", "pattern")
 
 
@@ -131,7 +133,7 @@ def with_written_default(parameter: Parameter, owner: Any, name: str) -> Paramet
     """None if the default has to stay that of the function or the class."""
     default = written_default(owner, name, is_model)
     if default is None:
-        return replace(parameter, optional=True)
+        return replace(parameter, optional=True, _places={**parameter._places, DEFAULT_IS_NONE: (1, 1)})
     if default is COMPUTED or holds_secret(parameter) or looks_secret(parameter):
         return None
     value = default_for(parameter, default)

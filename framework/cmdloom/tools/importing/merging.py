@@ -58,13 +58,14 @@ def patched(text: str, before: str, after: str) -> str:
 def _merged(own: Sequence[str], before: Sequence[str], after: Sequence[str], keeps_layout: bool) -> list[str]:
     added: dict[int, Sequence[str]] = {}
     removed: set[int] = set()
-    for kind, start, end, first, last in _differences(before, after):
+    for kind, start, end, first, last in _key_by_key(before, after):
         if kind != "equal":
             # Deeper lines continue the entry above, so they go before any comment on the line that is replaced.
             depth = _depth(before[start]) if start < end else 0
             middle = next((number for number in range(first, last) if _depth(after[number]) <= depth), first)
             middle = middle if start < end else first
-            added |= {at: lines for at, lines in ((start, after[first:middle]), (end, after[middle:last])) if lines}
+            for at, lines in ((start, after[first:middle]), (end, after[middle:last])):
+                added |= {at: [*added.get(at, ()), *lines]} if lines else {}
             removed.update(range(start, end))
     result = list(added.get(0, ()))
     for kind, start, end, first, last in _line_by_line(_differences(before, own)):
@@ -81,6 +82,17 @@ def _merged(own: Sequence[str], before: Sequence[str], after: Sequence[str], kee
 
 def _differences(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int, int, int, int]]:
     return SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+
+
+def _key_by_key(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, int, int, int, int]]:
+    """Within a changed stretch, pair the lines that have the same key, so that a comment stays above its own."""
+    for kind, start, end, first, last in _differences(old, new):
+        if kind != "replace":
+            yield kind, start, end, first, last
+            continue
+        keys = [[line.partition(":")[0] for line in lines] for lines in (old[start:end], new[first:last])]
+        for _, *inner in _differences(*keys):
+            yield from _line_by_line([(kind, start + inner[0], start + inner[1], first + inner[2], first + inner[3])])
 
 
 def _line_by_line(differences: Sequence[tuple[str, int, int, int, int]]) -> Iterator[tuple[str, int, int, int, int]]:
