@@ -16,7 +16,8 @@ class Screen:
         if os.name == "nt":
             pytest.skip("Windows has no pseudo-terminal that pexpect can drive")
         environment = {**os.environ, "TERM": "xterm-256color", **(env or {})}
-        environment.pop("COLUMNS", None)
+        for name in ("COLUMNS", "LINES"):
+            environment.pop(name, None)
         words = [str(word) for word in command]
         self.child = pexpect.spawn(words[0], words[1:], env=environment, dimensions=(rows, columns), cwd=cwd)
         self.child.delaybeforesend = None

@@ -61,4 +61,5 @@ def test_a_new_user_gets_from_install_to_their_own_program(tmp_path, source):
     uncached = {"CMDLOOM_CACHE_DIR": str(tmp_path / "empty")}
     succeed(scripts / "dice", "--lang", "ja", "--help", env=uncached)
     succeed(scripts / "cmdloom", "--help", env=uncached)
-    assert not (tmp_path / "empty").exists()  # Both builds compiled their specs, so there was nothing to save.
+    # Both builds compiled their specs, so there was no plan to save.
+    assert {path.suffix for path in (tmp_path / "empty").iterdir()} == {".page"}
