@@ -22,7 +22,7 @@ class Run:
         """The command's result. Raises `UsageError`, `CommandError`, `CancelledError` or `TimeoutError`."""
         state = self._state
         state.was_read = True
-        if (not state.done or state.error or state.cancelled) and (error := self.exception(timeout)):
+        if (not state.done or state.error or state.cancelled or state.after_wait) and (error := self.exception(timeout)):
             raise error
         return state.value
 
@@ -30,7 +30,7 @@ class Run:
         """The error that `result` would raise, or None. Raises `CancelledError` or `TimeoutError`."""
         state = self._state
         state.was_read = True
-        if not (state.done or state.wait(timeout)):
+        if not state.wait(timeout):
             raise TimeoutError
         if state.cancelled:
             raise cancelled_error()

@@ -81,6 +81,8 @@ class RunState:
     _on_done: tuple[Callback, ...] = ()
     _on_cancel: tuple[Callback, ...] = ()
     _cleanup: Callback | None = None
+    after_wait: Callback | None = None
+    """Called by each thread that has waited for the run, before it goes on."""
 
     def __init__(self, parent: "RunState | None" = None, uninterruptible: bool = False) -> None:
         self.parent = parent
@@ -158,11 +160,15 @@ class RunState:
 
     def wait(self, timeout: float | None = None) -> bool:
         with self._lock:
-            if self.done:
-                return True
-            self._is_observed = True
-            ended = self._ended = self._ended or Event()
-        return _wait(ended, timeout) or self.done
+            ended = None
+            if not self.done:
+                self._is_observed = True
+                ended = self._ended = self._ended or Event()
+        if ended:
+            _wait(ended, timeout)
+        if self.after_wait:
+            self.after_wait()
+        return self.done
 
     def show(self, field: str, value: object) -> None:
         """Change a status line or the progress, while the run lasts."""

@@ -45,7 +45,7 @@ class Progress:
         with self._lock:
             self._runs = [*(run for run in self._runs if not run.done), state]
         state.add_listener(self._follow)
-        state.clean_up_when_done(self._follow)  # Whoever waits for a nested run may use the terminal next.
+        state.after_wait = self._follow  # Whoever waits for a nested run may use the terminal next.
         self._follow()
 
     def end(self) -> None:
