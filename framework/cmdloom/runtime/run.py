@@ -22,7 +22,9 @@ class Run:
         """The command's result. Raises `UsageError`, `CommandError`, `CancelledError` or `TimeoutError`."""
         state = self._state
         state.was_read = True
-        if (not state.done or state.error or state.cancelled or state.after_wait) and (error := self.exception(timeout)):
+        if (not state.done or state.error or state.cancelled or state.after_wait) and (
+            error := self.exception(timeout)
+        ):
             raise error
         return state.value
 

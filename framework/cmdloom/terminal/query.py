@@ -51,7 +51,8 @@ class Exact:
 
     __radd__ = __add__
 
-    def __truediv__(self, count: int) -> "Exact":
+    def __truediv__(self, divisor: float) -> "Exact":
+        count = int(divisor)  # jmespath 1.0 gives the length of a list as a float.
         if isinstance(self.value, Decimal):
             return Exact(Context(prec=max(_LEAST_DIGITS, 2 * len(str(self)))).divide(self.value, count))
         return Exact(self.value / count)

@@ -1,5 +1,6 @@
 """Which server gets which key."""
 
+import openai
 import pytest
 
 from agent_runs import shop_fixture  # noqa: F401
@@ -49,7 +50,8 @@ def test_the_server_of_the_variable_gets_the_settings(monkeypatch):
         for client in (ModelClient("m"), ModelClient("m", server.url), ModelClient("m", api_key="given")):
             client.chat_completion(HELLO)
     assert [each["Authorization"] for each in server.headers] == [*["Bearer ambient-key"] * 2, "Bearer given"]
-    assert [str(dict(each)).count("ambient") for each in server.headers] == [4, 4, 3]
+    custom = "X-Gateway" in openai.OpenAI().default_headers  # Early versions don't read that variable.
+    assert [str(dict(each)).count("ambient") - custom for each in server.headers] == [3, 3, 2]
 
 
 @pytest.mark.parametrize(
