@@ -196,3 +196,17 @@ main({"" if hosted else repr(str(root))})"""
         words = ["-C", str(root), "run"] * hosted
         with started([TOOL_COMMAND[0], "-c", code, *words, "go"], tmp_path) as child:
             assert (child.communicate(timeout=30)[1].replace("Stopped.\n", ""), child.returncode) == ("", -2)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_stop_that_lands_in_a_finalizer_is_repeated_without_a_traceback(stop, is_async):
+    body = """
+class Slow:
+    def __del__(self):
+        note('started')
+        while True: pass
+def go():
+    Slow()
+    while True: pass
+"""
+    assert stop(body, is_async, pause=0.05) == ["started"]

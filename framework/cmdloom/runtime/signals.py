@@ -213,6 +213,14 @@ class Stopper:
         self._sent: dict[int, tuple[FrameType, int, float]] = {}
         """Where each other thread was when it was sent the exception, and when."""
         self._tracer = sys.gettrace()
+        self._report_unraisable, sys.unraisablehook = sys.unraisablehook, self._unraisable
+
+    def _unraisable(self, details: "sys.UnraisableHookArgs") -> None:
+        """Python discards an exception in `__del__` or a weak reference's callback, so the stop is due again."""
+        if details.exc_type is not KeyboardInterrupt:
+            self._report_unraisable(details)
+        elif self._sent.pop(current_thread().ident or 0, None) is None:
+            self._raised_at = float("-inf")
 
     def stop_main(self, frame: FrameType | None) -> None:
         """Raise now, or else at the first line where it is safe. `frame` is the one that the signal interrupted."""
@@ -234,6 +242,7 @@ class Stopper:
 
     def close(self) -> None:
         sys.settrace(self._tracer)
+        sys.unraisablehook = self._report_unraisable
 
     def is_main_due(self, frame: FrameType | None) -> bool:
         """A handler that has caught the exception gets time to return, unless it goes round a loop."""
