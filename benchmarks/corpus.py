@@ -56,7 +56,7 @@ def speed(name: str, root: Path) -> tuple[float, float | None]:
 
 def check(name: str) -> dict[str, object]:
     """In a process of its own, since comparing changes the original's parser."""
-    from cmdloom.tools.importing.describing import find_source
+    from cmdloom.tools.importing.sources import find_source
     from original_parsers import compare
 
     cmdloom = [sys.executable, "-m", "cmdloom"]

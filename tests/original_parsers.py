@@ -311,6 +311,6 @@ def called(app, line):
     for suite in engine_of(app).index.own:
         for bindings in suite.bindings.values():
             bindings[0].is_wrapped = True
-    with patch("cmdloom.wrapped.original._answered_by_original", return_value=None):  # Only the parsers are compared.
+    with patch("cmdloom.wrapped.routing._answered_by_original", return_value=None):  # Only the parsers are compared.
         result = run_cli(app, line)
     return (calls[0], None) if calls else (None, result.stderr.partition("\n")[0] or "did not run")

@@ -32,6 +32,7 @@ LOCALES_FOLDER = "locales"
 TEMPLATES_FOLDER = "templates"
 COMPILED_FOLDER = "compiled_specs"
 COMPILED_FILE = "cmdloom.plan"
+RECORD_FILE = "imported.json"
 BUILT_DIGEST = "_project/code_digest"
 """In a wheel, the file with the result of `code_digest`, so that a start needn't read the code."""
 MAX_SPEC_MB = 16

@@ -114,7 +114,7 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
     for name, reason in _field_errors(parameter, entry):
         if name in entry:
             collector.error(entry.at_key(name), reason)
-    if parameter.wrapped and not (is_option and is_flag(parameter)):
+    if parameter.wrapped and is_flag(parameter) and not is_option:
         collector.error(entry.at_key("wrapped"), Message("rule.wrapped_option"))
     elif parameter.wrapped and not context.has_original:
         collector.error(entry.at_key("wrapped"), Message("rule.nothing_wrapped"))

@@ -163,6 +163,7 @@ class Parameter(_Record):
     config: str | None = None
     label: Text | None = None
     wrapped: bool = False
+    """The original program handles this flag, which prints and exits; or completes this value."""
     _is_global: bool = False
     """It is one of the framework's options."""
 

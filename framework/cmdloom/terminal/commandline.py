@@ -83,7 +83,7 @@ class CommandLine(Frozen):
     def words_for_original(self, parsed: ParsedCall) -> Sequence[str] | None:
         if not self.engine.manifest.wraps:
             return None
-        from cmdloom.wrapped.original import words_for_original
+        from cmdloom.wrapped.routing import words_for_original
 
         return words_for_original(parsed, self.root if self.root != self.engine.tree.main else "")
 

@@ -137,7 +137,7 @@ def test_the_original_answers_a_flag_that_prints_and_exits(tool, tmp_path, libra
 
 
 def test_only_a_groups_flag_can_be_wrapped(load):
-    with pytest.raises(cmdloom.SpecError, match=r'2:1?\d+: error: on a parameter, "wrapped" is only for a flag'):
+    with pytest.raises(cmdloom.SpecError, match=r'2:1?\d+: error: a flag can be "wrapped" only'):
         load("commands:\n  go: {human_name: Go, signature: [{name: a, type: flag, wrapped: true}]}")
     with pytest.raises(cmdloom.SpecError, match="wraps"):
         load(app="options: [{name: a, type: flag, wrapped: true}]")

@@ -7,7 +7,6 @@ program can't do without what it reads, the third is used, and only the words of
 
 import json
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -27,6 +26,7 @@ from cmdloom.runtime.types import as_text
 from cmdloom.tools.importing.from_functions import leave_defaults_to_functions
 from cmdloom.tools.importing.program import Program
 from cmdloom.tools.importing.scrubbing import Origins, without_machine
+from cmdloom.tools.importing.sources import Source
 from cmdloom.wrapped.calls import end_process_group
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
@@ -40,35 +40,10 @@ main(**json.loads(sys.argv[1]))
 """
 
 
-class Source(NamedTuple):
-    reference: str
-    """`module:attribute`, or a module."""
-    name: str
-    """What the program calls itself."""
-    distribution: str | None = None
-    """The package to depend on, if it came from an index."""
-
-
 class Description(NamedTuple):
     program: Program
     local: list[Path]
     """The program's modules that are not installed."""
-
-
-def find_source(text: str) -> Source:
-    scripts = list(metadata.entry_points(group="console_scripts"))
-    if script := next((each for each in scripts if each.name == text), None):
-        reference = f"{script.module}:{script.attr}"
-    elif re.fullmatch(r"[^\W\d][\w.-]*(:[^\W\d][\w.]*)?", text):
-        reference = re.sub(r"\.py(?=:|$)", "", text)
-        script = next((each for each in scripts if f"{each.module}:{each.attr}" == reference), None)
-    else:
-        raise UsageError(sentence(Message("import.bad_source", source=quoted(text))))
-    top = re.split("[.:]", reference)[0]
-    names = metadata.packages_distributions().get(top, []) if script is None else []
-    package = script.dist if script else metadata.distribution(names[0]) if len(names) == 1 else None
-    is_from_index = package is not None and package.read_text("direct_url.json") is None
-    return Source(reference, script.name if script else top, package.name if package and is_from_index else None)
 
 
 def describe(source: Source, timeout: float, local: list[Path], is_stopped: Callable[[], bool]) -> Description:
