@@ -1,6 +1,7 @@
 """The same application, of any size, written for cmdloom, argparse, click, Typer and Cyclopts."""
 
 import subprocess
+import tomllib
 from pathlib import Path
 
 PER_SUITE = 20
@@ -122,17 +123,20 @@ def write_cyclopts(folder: Path, size: int) -> Path:
 
 
 def write_imported(folder: Path, python: str) -> tuple[Path, Path]:
-    """The scripts of a click program that is slow to import, and of the project that `cmdloom import` makes of it."""
-    original = write_click(folder / "original", PER_SUITE)
-    program = original.with_name("program.py")
-    original.with_name("tool.py").write_text("import asyncio, unittest, xml.dom.minidom\n" + program.read_text())
-    program.write_text("from tool import main\n")
-    words = [python, "-m", "cmdloom", "import", "tool:main", "--dir", str(folder / "project")]
-    subprocess.run(words, cwd=original.parent, check=True, capture_output=True)
-    project = next((folder / "project").rglob("app.yaml")).parent
-    return original, _written(
-        folder, {"program.py": f"import cmdloom\ndef main():\n    cmdloom.main({str(project)!r})\n"}
+    """The console script of a click program that is slow to import, before and after `cmdloom import --in-place`."""
+    program = write_click(folder / "click", PER_SUITE).with_name("program.py").read_text()
+    parts = [f"part{number}" for number in range(300)]
+    files = {f"tool/{part}.py": f"NAME = {part!r}\n" for part in parts} | {"tool/cli.py": program}
+    files["tool/__init__.py"] = f"import asyncio, unittest, xml.dom.minidom\nfrom tool import {', '.join(parts)}\n"
+    files["pyproject.toml"] = (
+        '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+        '[project]\nname = "tool"\nversion = "1"\n[project.scripts]\ntool = "tool.cli:main"\n'
     )
+    original = _written(folder / "original", files | {"program.py": "from tool.cli import main\n"})
+    root = _written(folder / "imported", files).parent
+    subprocess.run([python, "-m", "cmdloom", "import", "tool", "--in-place"], cwd=root, check=True, capture_output=True)
+    module, function = tomllib.loads((root / "pyproject.toml").read_text())["project"]["scripts"]["tool"].split(":")
+    return original, _written(root, {"program.py": f"from {module} import {function} as main\n"})
 
 
 def _written(folder: Path, files: dict[str, str]) -> Path:

@@ -1,6 +1,6 @@
 """Importing real programs: `make corpus`. Exits 1 if one of them fails a check.
 
-Run it with the Python of an environment that has cmdloom and corpus.txt. Only parsers are compared; no command runs.
+Run it with the Python of an environment that has cmdloom and corpus.txt. Only parsers and help are compared; no command runs.
 """
 
 import json
@@ -12,8 +12,11 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-PROGRAMS = "flask black httpx mkdocs uvicorn llm pre-commit pipx alembic twine fastapi typer"
-STILL_IN_ORIGINAL = ("callback", "own_type")
+PROGRAMS = "flask black httpx mkdocs uvicorn llm pre-commit pipx alembic twine fastapi typer hatch dvc celery pytest hf"
+PROGRAMS += " poetry django-admin"
+REFUSED = {"poetry": "comes from cleo", "django-admin": "check, compilemessages", "typer": "utils"}
+"""Each with a part of the true reason."""
+OFFLINE = {"HF_HUB_OFFLINE": "1", "DVC_NO_ANALYTICS": "1"}
 TARGET, ROUNDS = 0.98, int(os.environ.get("ROUNDS", 5))
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
@@ -56,44 +59,51 @@ def speed(name: str, root: Path) -> tuple[float, float | None]:
 
 def check(name: str) -> dict[str, object]:
     """In a process of its own, since comparing changes the original's parser."""
+    from cmdloom.tools.importing.reporting import HARMLESS
     from cmdloom.tools.importing.sources import find_source
+    from original_help import losses
     from original_parsers import compare
 
     cmdloom = [sys.executable, "-m", "cmdloom"]
     done = run(*cmdloom, "import", name, "--dir", "project", "--output", "json")
     if done.returncode:
-        return {"failures": [done.stderr]}
+        return {"refused": done.stderr, "failures": [] if REFUSED.get(name, "\0") in done.stderr else ["refused"]}
     found, (root,) = json.loads(done.stdout), Path("project/src").resolve().iterdir()
     checks = (run(*cmdloom, "-C", "project", *words) for words in (["check", "--strict"], ["import", "--check"]))
     failures = [each.stdout + each.stderr for each in checks if each.returncode]
     inexact = {
         (each["command"], each["parameter"])
         for each in found["approximated"]
-        if each["reason"] not in STILL_IN_ORIGINAL
+        if each["parameter"] and each["reason"] not in HARMLESS
     }
     help_, tab = speed(name, root)
+    failures += losses(name, root)
     report = compare(find_source(name).reference, root, found["approximated"], Path("recording"))
     counts = {
         "commands": found["commands"],
         "parameters": found["parameters"],
         "inexact": len(inexact),
+        "unverified": sum(each["reason"] == "unverified" for each in found["approximated"]),
         "lines": report.lines,
     }
     return {**counts, "help": help_, "tab": tab, "failures": failures + report.failures}
 
 
 def main(names: list[str]) -> int:
-    print(f"{'':12}commands  parameters  inexact  lines  failures  help   Tab")
+    print(f"{'':12}commands  parameters  inexact  unverified  lines  failures  help   Tab")
     parameters = inexact = failures = 0
     for name in names:
         with TemporaryDirectory() as folder:
             env = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CMDLOOM_CACHE_DIR"), f"{folder}/home")
-            done = run(sys.executable, Path(__file__).resolve(), "--one", name, folder, **env)
+            done = run(sys.executable, Path(__file__).resolve(), "--one", name, folder, **env | OFFLINE)
         row = json.loads(done.stdout.splitlines()[-1]) if done.returncode == 0 else {"failures": [done.stderr]}
+        if "refused" in row:
+            print(f"{name:12}{row['refused'].strip()}", flush=True)
         if "lines" in row:
             tab = f"{row['tab']:.2f}" if row["tab"] else ""
             counts = (
-                f"{row['commands']:8}{row['parameters']:12}{row['inexact']:9}{row['lines']:7}{len(row['failures']):10}"
+                f"{row['commands']:8}{row['parameters']:12}{row['inexact']:9}{row['unverified']:12}"
+                f"{row['lines']:7}{len(row['failures']):10}"
             )
             print(f"{name:12}{counts}{row['help']:6.2f}{tab:>6}", flush=True)
             parameters, inexact = parameters + row["parameters"], inexact + row["inexact"]

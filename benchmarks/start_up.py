@@ -89,7 +89,7 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     handlers.write_text("import time\ntime.sleep(1)\n" + handlers.read_text())
     yield Case("usage error, slow handlers", slow, ["task7", "box", "--cuont"], "--count", 1.2, exit_code=2)
     original, imported = write_imported(folder / "imported", python)
-    yield Case("imported program's help", imported, ["task7", "--help"], "--count", 0.45)
+    yield Case("help, imported in place", imported, ["task7", "--help"], "--count", 0.45)
     yield Case("its original's run", original, call)
     yield Case("its wrapped run", imported, call)
     for size, target, every in ((1000, 17, 3), (10_000, None, 10)):
@@ -140,7 +140,7 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
     print(f"1.00 is {min(base.seconds) * 1000:.1f} ms; the fastest of up to {rounds} interleaved rounds")
     yield from ((case.label, min(case.seconds) / min(base.seconds), case.target) for case in every_case[1:])
     before, after = (min(by_label[f"its {kind} run"].seconds) for kind in ("original's", "wrapped"))
-    yield "added by wrapping", (after - before) / min(base.seconds), 0.8
+    yield "added by wrapping", (after - before) / min(base.seconds), 0.45
     small, large = (min(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
     yield "no cache, 10,000 against 1,000", large / small, 12
     yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 0.99

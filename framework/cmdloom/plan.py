@@ -49,6 +49,8 @@ _MARSHAL_VERSION = 2
 _PREFIX_LENGTH = 24
 _USUAL_SIZE = 1 << 16
 _code_stamp = ""
+_IMPORT_PATH = [*map(str, sys.path[1:])]
+"""Without the script's folder, and before a project adds its own."""
 
 
 class Sources:
@@ -230,6 +232,18 @@ def installed_stamp(packages: "Iterable[str]" = ()) -> str:
             elif name in packages:
                 marks.append(os.path.realpath(os.path.join(folder, name)))
     return digest_of(*marks)
+
+
+def status_stamp(paths: "Iterable[str]") -> str:
+    """Changes when a path is written to, or a package is installed. It tells when to look at the content again."""
+    marks: list[object] = [*_IMPORT_PATH]
+    for path in (*paths, *_IMPORT_PATH):
+        try:
+            status = os.stat(path)
+            marks += status.st_ctime_ns, status.st_mtime_ns, status.st_size
+        except OSError:
+            marks.append(None)
+    return digest(encoded(marks))
 
 
 def listing(folder: StrPath) -> list[str]:

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
     from cmdloom.runtime.engine import Engine
 
+_ORIGINAL = "<original>"
+"""The name of the stamp of an imported project's original program."""
+
 
 def main(path: "str | os.PathLike[str]") -> "NoReturn":
     """Run the command line of the project in `path`, and exit. A console script needs nothing else."""
@@ -108,9 +111,15 @@ class StoredHelp:
 
         roots = list(dict.fromkeys([*engine.source_stamps, OWN_PROJECT]))
         packages = engine.plugin_packages if engine.manifest.plugins else None
-        inputs = roots, packages, *_preference_inputs(engine)
+        is_current, original, original_stamp = True, None, ""
+        if engine.manifest.wraps:
+            from cmdloom.wrapped.changes import judge
+
+            is_current, original, original_stamp = judge(engine.modules.folder)
+        inputs = roots, packages, *_preference_inputs(engine), original
         stamps, text = _stamps(*inputs), render()
-        is_current = all(stamps[name] == stamp for name, stamp in engine.source_stamps.items())
+        is_current &= stamps.get(_ORIGINAL, "") == original_stamp
+        is_current &= all(stamps[name] == stamp for name, stamp in engine.source_stamps.items())
         is_current &= packages is None or stamps[""] == engine.installed_stamp
         if is_current and all(stamps.values()) and stamps == _stamps(*inputs) and not Translator.has_warned:
             write_cache(self._path, as_head((inputs, stamps, text)))
@@ -131,11 +140,14 @@ def _preference_inputs(engine: "Engine") -> tuple[list[str], list[str]]:
     return [*variables, *FOLDER_VARIABLES], [str(user_file(engine.name).path)]
 
 
-def _stamps(roots: list[str], packages: list[str] | None, variables: list[str], files: list[str]) -> dict[str, str]:
+def _stamps(
+    roots: list[str], packages: list[str] | None, variables: list[str], files: list[str], original: list[str] | None
+) -> dict[str, str]:
     """For each project's specs, each catalog, variable and file, and, under the empty name, the installed plugins."""
-    from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, digest, installed_stamp, read_file
+    from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, digest, installed_stamp, read_file, status_stamp
 
     stamps = {} if packages is None else {"": installed_stamp(packages)}
+    stamps |= {} if original is None else {_ORIGINAL: status_stamp(original)}
     stamps |= {f"${name}": "=" + os.environ.get(name, "") for name in variables}
     for path in files:
         data = read_file(path) if os.path.isfile(path) else None  # Reading a pipe would empty it.

@@ -53,6 +53,8 @@ def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
         places["severity"] = entry.at("confirm")
         if (fields["confirm"].plain or "").lower() in ("true", "false", "yes", "no"):
             collector.error(entry.at("confirm"), Message("rule.confirm_is_question", example="Delete {name}?"))
+    if entry.get("unverified") and not entry.get("wrapped"):
+        collector.error(entry.at_key("unverified"), Message("rule.moved_unverified"))
     if entry.get("wrapped"):
         _check_wrapped(entry, context)
     elif entry.mentions("flow"):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from cmdloom.compiler.commands import alias_places, read_command
-from cmdloom.compiler.context import Definitions, SpecContext, copied_fields
+from cmdloom.compiler.context import Definitions, SpecContext, copied_fields, typed_value
 from cmdloom.compiler.nodes import Node, compose
 from cmdloom.compiler.parameters import check_signature, read_parameter, read_signature, with_variables
 from cmdloom.compiler.schema import FORMAT_VERSION, MANIFEST, SUITE, Record
@@ -71,6 +71,7 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
     manifest = replace(
         manifest,
         options=_options("", entry, context),
+        help_exit_code=_exit_code(entry, context),
         global_options=_global_options(entry, collector),
         types=context.types.read_all(collector),
         parameter_sets=context.sets.read_all(collector),
@@ -86,7 +87,18 @@ def _group(name: str, entry: Entry, context: SpecContext) -> Group:
     known, options = context.collector.count, _options(name, entry, context)
     places = entry.places | alias_places(entry)
     places |= {INCOMPLETE: entry.at("")} if entry.broken or context.collector.count > known else {}
-    return Group(name=name, options=options, _places=places, **copied_fields(entry, context.catalogs))
+    return Group(
+        name=name,
+        options=options,
+        help_exit_code=_exit_code(entry, context),
+        _places=places,
+        **copied_fields(entry, context.catalogs),
+    )
+
+
+def _exit_code(entry: Entry, context: SpecContext) -> Any:
+    node = entry.get("help_exit_code")
+    return node and typed_value(node, Parameter(type="integer", min=0, max=2), "help_exit_code", context.collector)
 
 
 def _options(group: str, entry: Entry, context: SpecContext) -> tuple[Parameter, ...]:

@@ -279,6 +279,7 @@ COMMAND = Record(
     {
         "human_name": _WORDING,
         "wrapped": Field(BOOLEAN, "result-changed"),
+        "unverified": Field(BOOLEAN, HARMLESS),
         "description": _WORDING,
         "aliases": Field(ListOf(COMMAND_NAME), None),
         "section": _WORDING,
@@ -304,10 +305,13 @@ COMMAND = Record(
     },
     ("human_name",),
 )
+_HELP_EXIT_CODE = Field(Value(), BEHAVIOR, reading=Reading.CUSTOM)
 GROUP = Record(
     "group",
     {
         "description": Field(TEXT, None),
+        "unverified": Field(BOOLEAN, HARMLESS),
+        "help_exit_code": _HELP_EXIT_CODE,
         "options": _custom(ListOf(PARAMETER)),
         "scope": Field(FUNCTION, HARMLESS),
         "around": Field(FUNCTION, HARMLESS),
@@ -342,6 +346,8 @@ MANIFEST = Record(
         "name": Field(STRING, HARMLESS),
         "description": _WORDING,
         "wraps": Field(_FULL_FUNCTION, HARMLESS),
+        "unverified": Field(BOOLEAN, HARMLESS),
+        "help_exit_code": _HELP_EXIT_CODE,
         "version": Field(STRING, HARMLESS),
         "language": Field(LANGUAGE, None),
         "fallback_language": Field(LANGUAGE, "default-changed"),

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from cmdloom.runtime import TYPE_CHECKING, Protocol
 from cmdloom.runtime.application import Application
+from cmdloom.runtime.model import Group, Manifest
 
 if TYPE_CHECKING:
     from cmdloom.runtime.calls import Caller
@@ -32,6 +33,10 @@ class Engine(Application):
         from cmdloom.runtime.preparing import start_run
 
         return start_run
+
+    def group(self, name: str) -> Group | Manifest:
+        """A group's record. The root group is the application."""
+        return (self.index.group(name) or Group(name=name)) if name else self.manifest
 
     def close(self) -> None:
         """Reject new calls, cancel the runs that allow it, and wait for the handlers."""

@@ -234,6 +234,7 @@ class Command(_Record):
     deleted_keys: tuple[str, ...] = ()
     flow: Flow | None = None
     wrapped: bool = False
+    unverified: bool = False
 
     @property
     def handler(self) -> str:
@@ -257,6 +258,8 @@ class Group(_Record):
     hidden: bool = False
     section: Text | None = None
     footer: Text | None = None
+    unverified: bool = False
+    help_exit_code: int | None = None
 
 
 class _FileRecord(_Record):
@@ -307,6 +310,8 @@ class Manifest(_FileRecord):
     abbreviations: bool = False
     env_prefix: str | None = None
     wraps: str | None = None
+    unverified: bool = False
+    help_exit_code: int | None = None
     config: bool = False
     profiles: bool = False
     types: Mapping[str, Parameter] = _NOTHING

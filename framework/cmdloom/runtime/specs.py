@@ -26,7 +26,6 @@ from cmdloom.runtime.model import (
     Suite,
     Text,
     declared_severity,
-    fields_of,
     full_aliases,
     place_of,
     replace,
@@ -237,7 +236,7 @@ def _saved(text: Text) -> _SavedText:
 
 
 def _is_configured(group: Group) -> bool:
-    return any(value for name, value in fields_of(group).items() if name not in ("name", "description"))
+    return group != Group(name=group.name, description=group.description)
 
 
 def _suite_data(suite: Suite) -> tuple[Any, ...]:

@@ -4,7 +4,6 @@ click finds and describes the commands. The words go to `CommandLine` unparsed, 
 what they mean everywhere else.
 """
 
-import os
 import sys
 from collections.abc import Iterator, MutableMapping, Sequence
 from functools import partial
@@ -27,6 +26,7 @@ from cmdloom.runtime.types import choice_words, is_sequence, type_of, width_of
 from cmdloom.runtime.usage import metavar
 from cmdloom.terminal.commandline import CommandLine
 from cmdloom.terminal.completion.suggestions import Suggester
+from cmdloom.wrapped.routing import is_other_completion
 
 _TYPES: "dict[type, click.ParamType[Any]]" = {
     int: click.INT,
@@ -49,8 +49,7 @@ class _Node(click.Command):
     def main(self, args: Sequence[str] | None = None, prog_name: str | None = None, *more: Any, **extra: Any) -> Any:
         """An imported project's original gets the call whole, with `obj` and the other settings for its context."""
         engine, words = self._engine, sys.argv[1:] if args is None else list(args)
-        is_tab = any(name.startswith("_") and name.endswith("_COMPLETE") for name in os.environ)
-        if engine.manifest.wraps and not (more or is_tab or self._is_for_click(words)):
+        if engine.manifest.wraps and not (more or is_other_completion() or self._is_for_click(words)):
             line = CommandLine(engine=engine, program=prog_name or engine.name, root=self._path)
             parsed = parse(engine.tree.entry(self._path), words)
             if (passed := line.words_for_original(parsed)) is not None:
@@ -282,5 +281,6 @@ def _complete(
     outermost, words = ctx.meta.get(f"{_UNFINISHED}.{id(engine)}", (ctx.command, []))
     parsed = parse(engine.tree.entry(outermost._path), words)
     caller = program_caller(engine, ctx.command_path, _host_options(engine, ctx) | parsed.options)
-    found = Suggester(engine, caller, parsed).values(parameter, prefix)
+    suggester = Suggester(engine, caller, parsed)
+    found = suggester.with_original(suggester.values(parameter, prefix), prefix)
     return [CompletionItem(each.text, help=each.description or None) for each in found]

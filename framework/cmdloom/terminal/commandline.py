@@ -85,7 +85,7 @@ class CommandLine(Frozen):
             return None
         from cmdloom.wrapped.routing import words_for_original
 
-        return words_for_original(parsed, self.root if self.root != self.engine.tree.main else "")
+        return words_for_original(self.engine, parsed, self.root if self.root != self.engine.tree.main else "")
 
     def run_original(self, words: Sequence[str], caller: Caller, **for_click: Any) -> Any:
         from cmdloom.wrapped.original import run_original
@@ -132,9 +132,11 @@ class CommandLine(Frozen):
         if settings.get("version"):
             return self._show(f"{engine.name} {_version(engine) or caller.say('version.unknown')}\n", caller)
         if parsed.node.command is None:
+            if (code := engine.group(parsed.node.name).help_exit_code) == 0:
+                return self._show(self.help(parsed.node.name, caller, sys.stdout), caller)
             with suppress(OSError):
                 write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
-            return EXIT_USAGE
+            return code or EXIT_USAGE
         if not parsed.node.ignores_options:
             caller = self.caller(given, parsed.node, is_strict=True)
         if engine.manifest.env_prefix and not settings.get("yes"):

@@ -1,14 +1,16 @@
 """Deciding whether a command line goes to the original program."""
 
+import os
 from collections.abc import Sequence
 
+from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.tokens import is_flag
 
 _HELP = ("help", "help_all")
 
 
-def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
+def words_for_original(engine: Engine, parsed: ParsedCall, above: str) -> Sequence[str] | None:
     """The words without `--lang`; None for help, a moved command or a builtin. They were typed after group `above`."""
     command, words = parsed.node.command, list(parsed.words)
     if command and not command.wrapped:
@@ -16,14 +18,34 @@ def words_for_original(parsed: ParsedCall, above: str) -> Sequence[str] | None:
     # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
     is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
     ours = [(t.option.parameter.name, t) for t in parsed.understood if t.option and t.option.parameter._is_global]
-    if parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours):
+    asks_help = parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours)
+    is_bare = not (command or parsed.rest or parsed.mistake) and len(parsed.shared) == sum(n == "lang" for n, _ in ours)
+    shows_help = is_bare and not is_other_completion() and engine.group(parsed.node.name).help_exit_code is not None
+    if (asks_help or shows_help) and not original_answers(engine, parsed):
         return None
     for name, token in reversed(ours):
         first = token.word - (token.offset == 0)
         is_spelled_out = words[first].partition("=")[0] == token.spelling
         if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
             del words[first : token.word + 1]
+        elif name == "help_all" and asks_help:
+            words[token.word] = engine.tree.global_spelling("help") or "--help"
     return [*filter(None, above.split(".")), *words]
+
+
+def original_answers(engine: Engine, parsed: ParsedCall) -> bool:
+    """Whether help and Tab are the original's here: the specs are unverified, or it has changed since the import."""
+    node = parsed.open_group or parsed.node
+    if node.command and not node.command.wrapped:
+        return False
+    from cmdloom.wrapped.changes import is_current
+
+    return (node.command or engine.group(node.name)).unverified or not is_current(engine.modules.folder)
+
+
+def is_other_completion() -> bool:
+    """Whether a completion script of click, Typer or argcomplete has started the process."""
+    return any(name.startswith("_") and name.endswith("COMPLETE") for name in os.environ)
 
 
 def _answered_by_original(parsed: ParsedCall) -> list[str] | None:

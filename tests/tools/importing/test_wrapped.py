@@ -38,7 +38,6 @@ def app(new):
         "--version",
         "tool --lang ja -x",
         "fail now",
-        "",
     ],
 )
 def test_a_line_goes_to_the_original_as_typed(new, line):

@@ -13,7 +13,7 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.parser import parse
 from cmdloom.terminal.completion.shells import Bash, Fish, Shell, Zsh, take_variable
-from cmdloom.terminal.completion.suggestions import Suggester, Suggestion, open_shared_option
+from cmdloom.terminal.completion.suggestions import Suggester, Suggestion, from_original, open_shared_option
 
 _MARK = "cmdloom:"
 """Starts each line of the answer. The scripts ignore all other output."""
@@ -23,8 +23,14 @@ Loaded = tuple[Engine, list[Problem]]
 
 
 def answer(shell: str, load: Callable[[], Loaded]) -> int:
-    """Write the answer, and give the exit code. Any error gives an empty answer, since the user is still typing."""
+    """Write the answer, and give the exit code. Any error gives an empty answer, since the user is still typing.
+
+    Without a line to complete, write the script: that works even if `completion` is a command of the application.
+    """
     with suppress(Exception, SystemExit):
+        if "CMDLOOM_COMPLETE_LINE" not in os.environ:
+            sys.stdout.write(shell_named(shell).script([os.path.basename(sys.argv[0]).removesuffix(".exe")]))
+            return 0
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             text = "".join(f"\n{_MARK}{line}" for line in _reply(shell_named(shell), load))
         sys.stdout.buffer.write(f"{text}\n".encode(sys.getfilesystemencoding(), _encoding_errors(text)))
@@ -63,7 +69,16 @@ def _candidates(
 ) -> Iterator[Suggestion]:
     """`words` are the finished ones after the program's name. An application that can't run offers nothing."""
     engine, problems = loaded
-    if problems or (parsed := parse(engine.tree.entry(), words)).unknown is not None:
+    if problems:
+        return
+    parsed = parse(engine.tree.entry(), words)
+    if engine.manifest.wraps:
+        from cmdloom.wrapped.routing import original_answers
+
+        if parsed.unknown is not None or original_answers(engine, parsed):
+            yield from from_original(engine, words, prefix)
+            return
+    if parsed.unknown is not None:
         return
     caller, node = program_caller(engine, engine.name, {**inherited, **parsed.options}), parsed.node
     if load := engine.tree.delegates.get(node.name):

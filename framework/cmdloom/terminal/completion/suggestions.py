@@ -145,11 +145,14 @@ def _may_go_on(token: Token, count: int) -> bool:
 
 
 class Suggestion(NamedTuple):
-    """A whole word; or, for `file` and `directory`, a path prefix that the front end completes."""
+    """A whole word; or, for `file` and `directory`, a path prefix that the front end completes.
+
+    `original` stands for what an imported project's original offers, until `with_original` has asked it.
+    """
 
     text: str
     description: str = ""
-    kind: Literal["word", "file", "directory"] = "word"
+    kind: Literal["word", "file", "directory", "original"] = "word"
     lead: str = ""
     """What comes before the value in `text`: `--name=`, a mapping's `KEY=`, or a list's earlier items."""
 
@@ -166,6 +169,17 @@ def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
         return []
     names = (entry.name + "/" * os.path.isdir(entry) for entry in matching)
     return sorted(name for name in names if name.endswith("/") or not only_folders)
+
+
+def from_original(engine: Engine, words: Sequence[str], prefix: str) -> list[Suggestion]:
+    """What the original program of an imported project offers; or else files, as a shell does by itself."""
+    from cmdloom.wrapped.completion import completions
+
+    lead = prefix[: prefix.find("=") + 1] if prefix.startswith("-") else ""
+    files = Suggestion(prefix, kind="file", lead=lead)
+    return [
+        Suggestion(text, about, lead=lead) if text else files for text, about in completions(engine, words, prefix)
+    ] or [files]
 
 
 class Suggester:
@@ -193,6 +207,14 @@ class Suggester:
 
     def arguments(self, prefix: str) -> list[Suggestion]:
         """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
+        return self.with_original(self._arguments(prefix), prefix)
+
+    def with_original(self, found: list[Suggestion], prefix: str) -> list[Suggestion]:
+        """Asks an imported project's original for the values that only it knows."""
+        ours = [each for each in found if each.kind != "original"]
+        return ours if ours == found else [*ours, *from_original(self._engine, self._parsed.words, prefix)]
+
+    def _arguments(self, prefix: str) -> list[Suggestion]:
         parsed = self._parsed
         found: list[Suggestion] = []
         if (taking := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
@@ -268,6 +290,8 @@ class Suggester:
         item = type_of(parameter).word_parameter(parameter, index)
         if parameter.secret or item.secret:
             return []
+        if parameter.wrapped and not parameter.complete:
+            return [Suggestion(prefix, kind="original")]
         if parameter.complete or item.complete:
             from cmdloom.terminal.completion.functions import call_completer
 
@@ -280,7 +304,9 @@ class Suggester:
         is_ours = parameter._is_global or self._engine.index.is_builtin(self._parsed.node.name)
         if parameter.name == "profile" and is_ours and self._caller.config:
             choices = tuple(self._caller.config.profile_names())
-        if not choices and type_of(item).is_path:
+        command = self._parsed.node.command
+        is_wrapped = not is_ours and (command.wrapped if command else self._engine.manifest.wraps)
+        if not choices and (type_of(item).is_path or (is_wrapped and type_of(item).is_text)):
             return [Suggestion(prefix, kind="directory" if "directory" in (item.exists, item.if_exists) else "file")]
         fold = str.casefold if item.ignore_case else str
         return [Suggestion(text) for text in choices if fold(text).startswith(fold(prefix))]

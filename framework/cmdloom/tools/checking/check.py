@@ -87,7 +87,7 @@ def _can_fix(engine: Engine, problems: Sequence[Problem]) -> bool:
 def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
     """`agents` asks for the checks about models even if the project does not serve any."""
     found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
-    found += handlers.check_scopes(engine)
+    found += [*handlers.check_scopes(engine), *lints.check_original(engine)]
     found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
     found += _check_commands(engine, errors, agents or _serves_models(engine))
     return [problem for problem in dict.fromkeys(found) if problem.code not in engine.manifest.disabled_checks]

@@ -31,6 +31,7 @@ from cmdloom.runtime.tokens import SignatureIndex, is_flag, option_of, own_spell
 from cmdloom.runtime.types import InvalidValue, check_limits_throughout, type_of
 from cmdloom.runtime.usage import usage_part
 from cmdloom.tools.texts import key_uses
+from cmdloom.wrapped.changes import is_current
 
 _PLAIN_WORD = "x\u00b7y"
 _MAX_EXTRA_ITEMS = 3
@@ -222,6 +223,11 @@ def check_plugins(engine: Engine, say: Translator) -> Iterator[Problem]:
     for skipped in engine.plugins.problems(say):
         what = Message("rule.refused", reason=skipped.message)
         yield problem_at(manifest.path, place_of(manifest, "plugins"), what, None, "warning", "skipped-plugin")
+
+
+def check_original(engine: Engine) -> Iterator[Problem]:
+    if engine.manifest.wraps and not is_current(engine.modules.folder):
+        yield problem_at(engine.manifest.path, place_of(engine.manifest, "wraps"), Message("wrapped.changed"))
 
 
 def check_keys(engine: Engine) -> Iterator[Problem]:

@@ -7,19 +7,21 @@ keeps an honest program's data out of its specs. It is no defence against a host
 import argparse
 import errno
 import os
+import re
 import stat
 import sys
 import sysconfig
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, reduce
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from cmdloom.tools.importing.from_argparse import is_help
+from cmdloom.wrapped.completion import click_classes
 from cmdloom.wrapped.original import call_entry_point, is_click, is_parser
 
 _CHANGES = (
@@ -41,6 +43,7 @@ _STARTS = (
     "os.forkpty",
     "os.spawn",
     "os.posix_spawn",
+    "socket.getaddrinfo",
     "socket.connect",
     "socket.bind",
     "socket.sendto",
@@ -57,6 +60,8 @@ class Captured(NamedTuple):
     parser: Any
     settings: dict[str, Any]
     """What the program passes for click's context; for argparse, `takes_unknown`."""
+    module: str = ""
+    """The one that calls the parser."""
 
 
 def capture(source: str, words: Sequence[str] = ("--help",), skipped: int = 0) -> Captured | None:
@@ -69,7 +74,7 @@ def capture(source: str, words: Sequence[str] = ("--help",), skipped: int = 0) -
                 target = call_entry_point(target, words)
             if not seen and (is_click(target) or is_parser(target)):
                 return Captured(target, {})
-        except _Stop:
+        except Stop:
             pass
         except (Exception, SystemExit):
             if not seen:
@@ -85,6 +90,19 @@ def load(source: str) -> Any:
 def install_guard() -> None:
     sys.dont_write_bytecode = True
     sys.addaudithook(_guard)
+
+
+def guard(is_on: bool) -> None:
+    """While it is on, the program is stopped before its first effect."""
+    global _is_guarded
+    _is_guarded = is_on
+
+
+def exiting_library(error: SystemExit, source: str) -> str:
+    """The package in which the program exited, unless that is its own."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return "" if package in (re.split("[.:]", source)[0], "_sitebuiltins") else package
 
 
 def seal(folder: str, package: str) -> None:
@@ -135,27 +153,24 @@ def is_installed_data(path: Path, package: str) -> bool:
     return path.is_relative_to(_STANDARD_LIBRARY)
 
 
-class _Stop(BaseException):
+class Stop(BaseException):
     """Ends the program, at its parser or at what it would change."""
 
 
 @contextmanager
 def _intercepted(seen: list[Captured], skipped: int) -> Iterator[None]:
-    global _is_guarded
-
     def make_context(command: Any, info_name: Any, args: Any, parent: Any = None, **settings: Any) -> Any:
-        seen.append(Captured(command, settings))
-        raise _Stop
+        seen.append(Captured(command, settings, _caller()))
+        raise Stop
 
     def parsing(name: str) -> Callable[..., Any]:
         def parse(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
-            global _is_guarded
             if not any(parser is each.parser for each in seen):
-                seen.append(Captured(parser, {"takes_unknown": "known" in name}))
+                seen.append(Captured(parser, {"takes_unknown": "known" in name}, _caller()))
                 # One without help only picks out an option, such as --config, before the real parser is made.
                 if len(seen) > skipped and any(map(is_help, parser._actions)):
-                    raise _Stop
-                _is_guarded = True
+                    raise Stop
+                guard(True)
             return original(parser, *arguments, **keywords)
 
         original = getattr(argparse.ArgumentParser, name)
@@ -164,17 +179,18 @@ def _intercepted(seen: list[Captured], skipped: int) -> Iterator[None]:
     with ExitStack() as stack:
         for name in ("parse_args", "parse_known_args", "parse_intermixed_args", "parse_known_intermixed_args"):
             stack.enter_context(patch.object(argparse.ArgumentParser, name, parsing(name)))
-        for kind in _click_commands():
+        for kind in click_classes("make_context"):
             stack.enter_context(patch.object(kind, "make_context", make_context))
         try:
             yield
         finally:
-            _is_guarded = False
+            guard(False)
 
 
-def _click_commands() -> set[type]:
-    classes = [load("click:Command"), *([load("typer.core:TyperCommand")] if find_spec("typer") else [])]
-    return {base for kind in classes for base in kind.__mro__ if "make_context" in vars(base)}
+def _caller() -> str:
+    names = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe(2)))
+    name = next(name for name in names if name.partition(".")[0] not in ("argparse", "click", "typer"))
+    return "" if name.startswith("cmdloom.") else name
 
 
 def _guard(event: str, arguments: tuple[Any, ...]) -> None:
@@ -182,7 +198,7 @@ def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     if _is_guarded:
         writes = event == "open" and _is_write(arguments)
         if writes or event in _CHANGES or event in _STARTS or event.startswith("shutil."):
-            raise _Stop
+            raise Stop
 
 
 def _is_write(arguments: tuple[Any, ...]) -> bool:

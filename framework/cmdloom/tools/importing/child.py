@@ -1,4 +1,4 @@
-"""The child process that describes a program."""
+"""The child process that describes a program, or asks it for its help."""
 
 import json
 import os
@@ -12,15 +12,28 @@ from typing import Any
 
 from cmdloom.runtime.errors import describe_exception
 from cmdloom.runtime.specs import to_json
-from cmdloom.tools.importing.capture import capture, install_guard, load, seal
+from cmdloom.tools.importing.asking import Question, ask
+from cmdloom.tools.importing.capture import capture, exiting_library, install_guard, load, seal
 from cmdloom.tools.importing.from_argparse import read_argparse
 from cmdloom.tools.importing.from_click import read_click
 from cmdloom.tools.importing.program import Program
 from cmdloom.tools.importing.scrubbing import Reading
+from cmdloom.wrapped.changes import ENTRY_POINTS, MODULES, content_digest, plugin_entry_points
 from cmdloom.wrapped.original import is_parser
 
+_LIBRARIES = ("argparse", "click", "typer")
+_CLASSES = ("ArgumentParser", "Command", "Group", "Option", "Typer", "command", "option")
 
-def main(source: str, name: str, folder: str, local: list[str], cpus: int, disguise: dict[str, Any] | None) -> None:
+
+def main(
+    source: str,
+    name: str,
+    folder: str,
+    local: list[str],
+    cpus: int,
+    disguise: dict[str, Any] | None,
+    questions: list[Any] | None,
+) -> None:
     """`local` are folders to import from that are not on `sys.path`. A run with a `disguise` is sealed."""
     installed, sys.argv = list(sys.path), [name]
     sys.path += local
@@ -31,20 +44,27 @@ def main(source: str, name: str, folder: str, local: list[str], cpus: int, disgu
         os.environ.clear()
         os.environ.update(disguise["environment"])
         seal(folder, package)
-    else:
+    elif questions is None:
         reading = Reading(package, [cpus, socket.gethostname()])
     install_guard()
+    if questions is not None:
+        ask(source, [Question(*each) for each in questions], Path(folder), bool(disguise))
+        os._exit(0)
+    looked_at = _watch_for_plugins()
     try:
         program = _describe(source, name)
         result: dict[str, Any] = (
             {"program": to_json(vars(program)), "local": _local_modules(local, installed)}
             if program
-            else {"failure": "no_parser"}
+            else _other_parser("", {"failure": "no_parser"})
         )
         if program and reading:
+            sources = _sources({package, *(Path(path).stem for path in result["local"])}, set(looked_at))
+            result["original"] = {"sources": sources, "content": content_digest(sources, local)}
             result["origins"] = reading.findings(repr(program))
     except SystemExit as error:
-        result = {"failure": "exited", "reason": str(error.code or 0)}
+        library = "" if error.code else exiting_library(error, source)
+        result = _other_parser(library, {"failure": "exited", "reason": str(error.code or 0)})
     except BaseException as error:
         module = source.partition(":")[0]
         is_missing = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
@@ -56,6 +76,9 @@ def main(source: str, name: str, folder: str, local: list[str], cpus: int, disgu
 def _describe(source: str, name: str) -> Program | None:
     program = Program(name)
     if captured := capture(source):
+        bases = [kind.__module__.partition(".")[0] for kind in type(captured.parser).__mro__]
+        library = next(name for name in ("argparse", "typer", "click", bases[0]) if name in bases)
+        program.parser = library, captured.module or source.partition(":")[0]
         if is_parser(captured.parser):
 
             def second(word: str) -> Any:
@@ -70,6 +93,51 @@ def _describe(source: str, name: str) -> Program | None:
 
         read_functions(program, module)
     return program if program.commands else None
+
+
+def _other_parser(library: str, failure: dict[str, str]) -> dict[str, str]:
+    """`library` has printed the program's help."""
+    library = library or next((name for name in ("optparse", "getopt") if name in sys.modules), "")
+    return {"failure": "other_parser", "reason": library} if library else failure
+
+
+def _watch_for_plugins() -> set[str]:
+    """Collects the folders that the program lists, and whether it reads entry points."""
+    found = set()
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and str(arguments[0]).endswith("entry_points.txt"):
+            found.add(ENTRY_POINTS)
+        elif event in ("os.listdir", "os.scandir") and "importlib" not in str(
+            sys._getframe(1).f_globals.get("__name__")
+        ):
+            found.add(os.path.abspath(str(arguments[0])))
+
+    sys.addaudithook(note)
+    return found
+
+
+def _sources(packages: set[str], looked_at: set[str]) -> list[str]:
+    """The loaded modules of the program, of its plugins, and of the packages that use a parser."""
+    modules = {name: vars(module) for name, module in list(sys.modules.items()) if isinstance(module, ModuleType)}
+    parsers = [sys.modules[name] for name in _LIBRARIES if name in sys.modules]
+    parsers += [getattr(module, name) for module in parsers for name in _CLASSES if name in vars(module)]
+    found = {MODULES} if looked_at.intersection(sys.path) else set()
+    for name, names in modules.items():
+        if any(value is parser for value in list(names.values()) for parser in parsers):
+            packages.add(name.partition(".")[0])
+    if ENTRY_POINTS in looked_at:
+        found.add(ENTRY_POINTS)
+        plugins = {value.partition(":")[0].strip() for _, _, value in plugin_entry_points()}
+        packages.update(name.partition(".")[0] for name in plugins & modules.keys())
+    packages -= {*_LIBRARIES, *sys.stdlib_module_names, "cmdloom", "__main__"}
+    for name, names in modules.items():
+        source = name.replace(".", "/") + ("/__init__.py" if "__path__" in names else ".py")
+        if name.partition(".")[0] in packages and Path(names.get("__file__") or "").as_posix().endswith(source):
+            found.add(source)
+        if name.partition(".")[0] in packages and looked_at.intersection(names.get("__path__") or ()):
+            found.add(source.removesuffix("__init__.py"))
+    return sorted(found)
 
 
 def _local_modules(local: list[str], installed: list[str]) -> list[str]:

@@ -11,22 +11,27 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
+from cmdloom.plan import digest_of
 from cmdloom.runtime.catalogs import open_catalogs
 from cmdloom.runtime.errors import CallError, CommandError, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.runtime.model import replace
-from cmdloom.runtime.specs import from_json
+from cmdloom.runtime.specs import from_json, to_json
 from cmdloom.runtime.types import as_text
+from cmdloom.tools.importing.asking import ANSWERS, Answer, Question
 from cmdloom.tools.importing.from_functions import leave_defaults_to_functions
 from cmdloom.tools.importing.program import Program
 from cmdloom.tools.importing.scrubbing import Origins, without_machine
 from cmdloom.tools.importing.sources import Source
+from cmdloom.tools.importing.verifying import verify
 from cmdloom.wrapped.calls import end_process_group
 
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
@@ -36,7 +41,9 @@ _START = """
 import json, sys
 sys.path[:] = json.loads(sys.argv[2])
 from cmdloom.tools.importing.child import main
-main(**json.loads(sys.argv[1]))
+with open(sys.argv[1], 'rb') as file:
+    request = json.load(file)
+main(**request)
 """
 
 
@@ -44,35 +51,72 @@ class Description(NamedTuple):
     program: Program
     local: list[Path]
     """The program's modules that are not installed."""
+    original: dict[str, Any] | None
+    """What `wrapped.changes` compares the program with later. None for plain functions."""
 
 
-def describe(source: Source, timeout: float, local: list[Path], is_stopped: Callable[[], bool]) -> Description:
+def describe(
+    source: Source, timeout: float, local: list[Path], is_stopped: Callable[[], bool], verifies: bool = True
+) -> Description:
     """Raises `CommandError` if the program can't be described."""
     with TemporaryDirectory(prefix="cmdloom-import-", ignore_cleanup_errors=True) as temporary, ExitStack() as stack:
         folders = [Path(temporary, name).resolve() for name in _CPUS]
         children = [stack.enter_context(_started(source, folder, local)) for folder in folders]
-        deadline = monotonic() + timeout
-        while any(child.poll() is None for child in children) and not is_stopped():
-            if monotonic() > deadline:
-                raise CommandError(
-                    Message("import.timed_out", source=quoted(source.reference), seconds=as_text(timeout))
-                )
-            sleep(0.02)
+        if not _wait(children, timeout, is_stopped):
+            raise CommandError(Message("import.timed_out", source=quoted(source.reference), seconds=as_text(timeout)))
         answers = [_answer(folder, child) for folder, child in zip(folders, children, strict=True)]
         first, second, real = (_program(answer) for answer in answers)
         if real is None:
             raise _failure(source, answers[2])
+        is_sealed = False
         if first and second and _unsupported(first) <= _unsupported(real):
+            is_sealed = True
             program = without_machine(first, second, real, [_marks(folder) for folder in folders[:2]])
         else:
-            program = without_machine(real, real, real, [_marks(folders[2])], Origins(**answers[2]["origins"]))
+            program = without_machine(
+                deepcopy(real), real, real, [_marks(folders[2])], Origins(**answers[2]["origins"])
+            )
     if not program.commands:
         raise _failure(source, {"failure": "no_parser"})
     if program.handlers:
         leave_defaults_to_functions(program)
     wraps = None if program.handlers else source.reference
     program.manifest = replace(program.manifest, name=source.name, wraps=wraps)
-    return Description(program, [Path(path) for path in answers[2]["local"]])
+    parser = digest_of(json.dumps(to_json([program.manifest, program.groups, program.commands]), sort_keys=True))
+    if wraps and verifies:
+        verify(program, real, partial(_ask, source, local, is_sealed, timeout, is_stopped), is_sealed)
+    original = answers[2]["original"] | {"parser": parser} if wraps else None
+    return Description(program, [Path(path) for path in answers[2]["local"]], original)
+
+
+def _ask(
+    source: Source,
+    local: list[Path],
+    is_sealed: bool,
+    timeout: float,
+    is_stopped: Callable[[], bool],
+    questions: list[Question],
+) -> list[Answer]:
+    """A process that ends early is followed by another, for the remaining questions."""
+    answers: list[Answer] = []
+    while (remaining := questions[len(answers) :]) and not is_stopped():
+        with TemporaryDirectory(prefix="cmdloom-import-", ignore_cleanup_errors=True) as temporary:
+            folder = Path(temporary, "first" if is_sealed else "real").resolve()
+            with _started(source, folder, local, remaining) as child:
+                _wait([child], timeout, is_stopped)
+            lines = (folder / ANSWERS).read_text("utf-8").split("\n")[:-1] if (folder / ANSWERS).exists() else []
+        answers += [Answer(*json.loads(line)) for line in lines] or [Answer(None)]
+    return answers + [Answer(None)] * (len(questions) - len(answers))
+
+
+def _wait(children: "list[subprocess.Popen[bytes]]", timeout: float, is_stopped: Callable[[], bool]) -> bool:
+    """False if the time is up."""
+    deadline = monotonic() + timeout
+    while any(child.poll() is None for child in children) and not is_stopped():
+        if monotonic() > deadline:
+            return False
+        sleep(0.02)
+    return True
 
 
 def _unsupported(program: Program) -> set[str]:
@@ -92,7 +136,9 @@ def _marks(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _started(source: Source, folder: Path, local: list[Path]) -> Iterator["subprocess.Popen[bytes]"]:
+def _started(
+    source: Source, folder: Path, local: list[Path], questions: list[Question] | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
     home, work, _, user, host = _marks(folder)
     Path(home).mkdir(parents=True)
     Path(work).mkdir()
@@ -102,14 +148,17 @@ def _started(source: Source, folder: Path, local: list[Path]) -> Iterator["subpr
         made_up = dict.fromkeys(("HOME", "USERPROFILE"), home) | dict.fromkeys(("PATH", "TMPDIR"), str(folder))
         made_up |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), user)
         disguise = {"host": host, "environment": made_up}
+    if questions:  # So that few lines of help are wrapped, and none is cut.
+        (made_up if disguise else environment)["COLUMNS"] = "400"
     environment["PYTHONUTF8"] = "1"
     request = {"source": source.reference, "name": source.name, "folder": str(folder), "local": list(map(str, local))}
-    machine = {"cpus": _CPUS[folder.name], "disguise": disguise}
+    machine = {"cpus": _CPUS[folder.name], "disguise": disguise, "questions": questions}
     named = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     path = [os.path.abspath(entry) for entry in sys.path if Path(entry).resolve() != Path.cwd() or entry in named]
+    (folder / "request").write_text(json.dumps(request | machine))
     with open(folder / "errors", "wb") as errors:
         child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, json.dumps(request | machine), json.dumps(path)],
+            [sys.executable, "-P", "-c", _START, folder / "request", json.dumps(path)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=errors,
@@ -139,6 +188,8 @@ def _failure(source: Source, answer: dict[str, Any]) -> CallError:
     if answer["failure"] == "missing":
         scripts = [script.name for script in metadata.entry_points(group="console_scripts")]
         return UsageError(sentence(Message("import.missing", source=name), did_you_mean(source.reference, scripts)))
+    if answer["failure"] == "other_parser":
+        return CommandError(Message("import.other_parser", source=name, library=answer["reason"]))
     if answer["failure"] == "no_parser":
         return CommandError(Message("import.no_parser", source=name))
     return CommandError(

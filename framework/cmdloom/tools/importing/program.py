@@ -21,6 +21,7 @@ _RICH_TAG = re.compile(
 REASONS = (
     *("callback", "own_type"),  # These two still run in the original.
     *("default", "machine", "type", "limit", "words", "spelling", "exclusive", "name", "arguments", "unsupported"),
+    *("unverified", "text"),
 )
 """Why something is not declared exactly. Each has a message `import.reason.NAME`."""
 _CREDENTIAL = re.compile(
@@ -39,6 +40,10 @@ class Program:
     """The command or group, the parameter if it is about one, and one of `REASONS`."""
     supplied: list[tuple[str, str]] = field(default_factory=list)
     """The command and the parameter, for each default that only the program can supply."""
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    """For each command or group that is unverified, what only the original's help shows."""
+    parser: tuple[str, str] = ("", "")
+    """The library, and the module that calls it."""
     handlers: str | None = None
     """The module, if its plain functions are the handlers."""
 

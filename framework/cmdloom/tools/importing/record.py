@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cmdloom.compiler.reader import OBSOLETE_FIELD
 from cmdloom.loading import load_engine
@@ -13,11 +13,13 @@ from cmdloom.plan import RECORD_FILE, SPECS_FOLDER, manifest_name
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.storage import replace_file
-from cmdloom.tools.importing.describing import Description
+from cmdloom.tools.importing.describing import Description, describe
 from cmdloom.tools.importing.merging import Specs
+from cmdloom.tools.importing.sources import Source
 from cmdloom.tools.importing.writing import Data, program_data
 
 RECORD_VERSION = 1
+_SECONDS = 60
 
 
 class Record(NamedTuple):
@@ -27,6 +29,8 @@ class Record(NamedTuple):
     specs: Data
     approximated: list[list[str]]
     """As in `Program`."""
+    original: dict[str, Any] | None
+    """As in `Description`."""
 
 
 def read_record(root: Path) -> Record | None:
@@ -39,7 +43,7 @@ def read_record(root: Path) -> Record | None:
             raise CommandError(Message("import.newer_record", path=quoted(str(path))))
         specs = {part: dict(data["specs"][part]) for part in ("app", "groups", "commands")}
         specs["app"].pop(OBSOLETE_FIELD, None)
-        return Record(str(data["source"]), specs, list(data.get("approximated", ())))
+        return Record(str(data["source"]), specs, list(data.get("approximated", ())), data.get("original"))
     except (ValueError, KeyError, TypeError) as error:
         raise CommandError(Message("import.damaged_record", path=quoted(str(path)))) from error
 
@@ -53,11 +57,28 @@ def spec_files(
     from_machine = {(owner, parameter) for owner, parameter, reason in program.approximated if reason == "machine"}
     specs = Specs(root, program.handlers or handlers_module(description), from_machine)
     changes = specs.apply(base, data)
+    if (
+        not changes
+        and last
+        and last.original
+        and last.original.get("parser") != (description.original or {}).get("parser")
+    ):
+        changes = [RECORD_FILE]
     files = dict(specs.changed_files())
     _validate(root, files)
-    if (record := Record(source, data, [*map(list, program.approximated)])) != last:
+    if (record := Record(source, data, [*map(list, program.approximated)], description.original)) != last:
         files[root / RECORD_FILE] = json.dumps({"version": RECORD_VERSION, **record._asdict()}, indent=1) + "\n"
     return files, changes
+
+
+def has_same_parser(root: str) -> bool:
+    """Whether the original, read again, is as the last import found it."""
+    last = read_record(Path(root))
+    assert last
+    assert last.original
+    source = Source(last.specs["app"]["wraps"], last.specs["app"]["name"])
+    found = describe(source, _SECONDS, [Path(root)], lambda: False, verifies=False).original or {}
+    return bool(found.get("parser") == last.original["parser"])
 
 
 def handlers_module(description: Description) -> str:

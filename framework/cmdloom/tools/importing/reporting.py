@@ -9,6 +9,11 @@ from cmdloom.runtime.model import parameters_of
 from cmdloom.tools.importing.program import Program
 from cmdloom.tools.projects import translator
 
+HARMLESS = ("callback", "own_type")
+"""These matter only after a command has moved, and its stub lists them."""
+_LEADING = ("unverified", "unsupported", "name")
+"""What is missing comes before what is only less strict."""
+
 
 def findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]]:
     """What is not exact, and what was marked as secret: as data, and as lines."""
@@ -19,12 +24,15 @@ def findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]]
     secrets = [{"command": name, "parameter": parameter.name} for name, parameter in parameters if parameter.secret]
     approximated = [
         {"command": owner, "parameter": parameter or None, "reason": reason, "message": say(f"import.reason.{reason}")}
-        for owner, parameter, reason in program.approximated
+        | ({"missing": program.missing[owner]} if reason == "unverified" else {})
+        for owner, parameter, reason in sorted(program.approximated, key=lambda each: each[2] not in _LEADING)
     ]
-    lines = [say("import.approximated")] if approximated else []
-    for message in dict.fromkeys(each["message"] for each in approximated):
-        places = _places(each for each in approximated if each["message"] == message)
+    losses = [each for each in approximated if each["reason"] not in HARMLESS]
+    lines = [say("import.approximated")] if losses else []
+    for message in dict.fromkeys(each["message"] for each in losses):
+        places = _places(each for each in losses if each["message"] == message)
         lines.append("  " + say("labelled", label=message, text=places))
+    lines += [say("import.harmless", n=count)] if (count := len(approximated) - len(losses)) else []
     lines += [say("import.secrets", names=_places(secrets))] if secrets else []
     data = {
         "commands": len(program.commands),
@@ -40,6 +48,6 @@ def _places(entries: Iterable[Mapping[str, Any]]) -> list[str]:
     owners: dict[str, list[str]] = {}
     for each in entries:
         name = each["parameter"] or each["command"] or "app.yaml"
-        owners.setdefault(name, []).append(each["command"] if each["parameter"] else "")
+        owners.setdefault(name, []).extend([each["command"]] if each["parameter"] else each.get("missing", ()))
     shown = {name: [*filter(None, found[:2]), *["..."] * (len(found) > 2)] for name, found in owners.items()}
     return [f"{name} ({', '.join(found)})" if found else name for name, found in shown.items()]

@@ -1,0 +1,113 @@
+"""Noticing that the original program, or its plugins, changed after the import.
+
+Each step is taken only if the one before shows a difference: the times and sizes of the original's files, against the
+cache; their content, against `imported.json`; and the original's parser, which is then read again.
+"""
+
+import os
+import sys
+
+from cmdloom.plan import (
+    RECORD_FILE,
+    as_head,
+    cache_file,
+    digest_of,
+    listing,
+    read_file,
+    read_head,
+    status_stamp,
+    write_cache,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+ENTRY_POINTS, MODULES = "<entry points>", "<modules>"
+"""Among the sources of a program that looks for plugins in that way. The others are paths that start at a package."""
+_READ_AGAIN = """
+import json, sys
+root, sys.path[:] = json.load(sys.stdin)
+from cmdloom.tools.importing.record import has_same_parser
+sys.exit(not has_same_parser(root))
+"""
+
+
+def is_current(root: str) -> bool:
+    return judge(root)[0]
+
+
+def judge(root: str) -> tuple[bool, list[str], str]:
+    """Whether the specs describe the original; and the paths whose `status_stamp` that holds for, with the stamp."""
+    cache = cache_file("original", root, sys.prefix)
+    is_same, paths, stamp, content = (read_head(cache, only_ours=True) or [(False, [], "", "")])[0]
+    if stamp != status_stamp(paths):
+        import json
+
+        record = os.path.join(root, RECORD_FILE)
+        try:
+            original = json.loads(read_file(record, sys.maxsize) or "")["original"]
+            sources, parser, recorded = list(original["sources"]), original["parser"], original["content"]
+        except (ValueError, KeyError, TypeError):  # There is nothing to compare with.
+            sources, parser, recorded = [], "", content_digest([], [])
+        paths = [record, *_located(sources, [root]).values()]
+        stamp, known, content = status_stamp(paths), content, content_digest(sources, [root])
+        if content == recorded or len(paths) == 1:  # A call says so, if the original is not installed.
+            is_same = True
+        elif (content := digest_of(content, parser)) != known:
+            is_same = _has_same_parser(root, cache)
+        write_cache(cache, as_head((is_same, paths, stamp, content)))
+    return is_same, paths, stamp
+
+
+def content_digest(sources: "Sequence[str]", folders: "Sequence[str]") -> str:
+    """The same in a checkout and in an installed copy. `folders` are searched before `sys.path`."""
+    parts: list[object] = []
+    for source, path in _located(sources, folders).items():
+        names = [name for name in listing(path) if name != "__pycache__"] if source.endswith("/") else None
+        parts += source, names or (read_file(path, sys.maxsize) or b"").replace(b"\r\n", b"\n")
+    if ENTRY_POINTS in sources:
+        parts += plugin_entry_points()
+    if MODULES in sources:
+        from pkgutil import iter_modules
+
+        parts += sorted(each.name for each in iter_modules(sys.path[1:]))
+    return digest_of(*parts)
+
+
+def plugin_entry_points() -> list[tuple[str, str, str]]:
+    from importlib.metadata import distributions
+
+    points = (point for each in distributions() for point in each.entry_points)
+    return sorted({(each.group, each.name, each.value) for each in points if not each.group.endswith("_scripts")})
+
+
+def _located(sources: "Sequence[str]", folders: "Sequence[str]") -> dict[str, str]:
+    """The path of each source whose package is found. Nothing is imported."""
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec
+
+    places: dict[str, list[str]] = {}
+    for top in {source.partition("/")[0] for source in sources if source[0] != "<"}:
+        name = top.removesuffix(".py")
+        if spec := PathFinder.find_spec(name, list(folders)) or (name not in ("", "__main__") and find_spec(name)):
+            places[top] = list(spec.submodule_search_locations or [str(spec.origin)])
+    found = {}
+    for source in sources:
+        top, slash, rest = source.partition("/")
+        if paths := [place + slash + rest for place in places.get(top, ())]:
+            found[source] = next(filter(os.path.exists, paths), paths[0])
+    return found
+
+
+def _has_same_parser(root: str, cache: str) -> bool:
+    """Reading the parser is slower than the original's own help, so it is done only if the answer can be kept."""
+    import json
+    import subprocess
+
+    write_cache(cache, b"")
+    if not os.access(cache, os.W_OK):
+        return False
+    request = json.dumps([root, [os.path.abspath(folder) for folder in sys.path]]).encode()
+    command = [sys.executable, "-P", "-c", _READ_AGAIN]
+    return subprocess.run(command, input=request, capture_output=True, check=False).returncode == 0

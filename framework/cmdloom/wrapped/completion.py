@@ -1,0 +1,77 @@
+"""Asking the original program what Tab offers. It runs in a child process, since argcomplete ends the one it is in."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.wrapped.original import run_original
+
+_START = """
+import json, sys
+request = json.load(sys.stdin)
+sys.path[:] = request.pop("path")
+from cmdloom.wrapped.completion import answer
+answer(**request)
+"""
+_SECONDS = 20
+
+
+def completions(engine: Engine, words: Sequence[str], prefix: str) -> list[tuple[str, str]]:
+    """Each whole word with its description. An empty word stands for the names of files."""
+    with TemporaryDirectory() as folder, suppress(OSError, subprocess.TimeoutExpired):
+        file, program = Path(folder, "answer"), [engine.modules.folder, engine.manifest.wraps, engine.name]
+        request = {"program": program, "words": words, "prefix": prefix, "file": str(file)}
+        request |= {
+            "help_flag": engine.tree.global_spelling("help") or "--help",
+            "path": [*map(os.path.abspath, sys.path)],
+        }
+        command = [sys.executable, "-P", "-X", "utf8", "-c", _START]
+        subprocess.run(command, input=json.dumps(request).encode(), capture_output=True, timeout=_SECONDS, check=False)
+        lines = file.read_text("utf-8", "surrogateescape").splitlines()
+        lead = prefix.partition("=")[0] + "=" if prefix.startswith("-") and "=" in prefix else ""
+        rows = (line.partition("\t") for line in lines)
+        return [(word and lead + word.removeprefix(lead), about) for word, _, about in rows]
+    return []
+
+
+def answer(program: list[str], words: list[str], prefix: str, file: str, help_flag: str) -> None:
+    """The child process. A program that does not complete only prints its help."""
+
+    def complete(command: Any, settings: Any, name: str, *_: object) -> None:
+        base = next(kind for kind in type(command).__mro__[::-1] if "make_context" in vars(kind))
+        library = import_module(f"{base.__module__.rpartition('.')[0]}.shell_completion")
+        shell = SimpleNamespace(cli=command, ctx_args=settings, prog_name=name)
+        items = library.ShellComplete.get_completions(shell, words, prefix)
+        rows = [(item.value if item.type == "plain" else "", " ".join((item.help or "").split())) for item in items]
+        Path(file).write_text("".join(f"{word}\t{about}\n" for word, about in rows), "utf-8", "surrogateescape")
+        os._exit(0)
+
+    for kind in click_classes("_main_shell_completion"):
+        setattr(kind, "_main_shell_completion", complete)  # noqa: B010
+    root, wraps, name = program
+    line = f"{shlex.join([name, *words])} {prefix and shlex.quote(prefix)}"
+    settings = {"": "1", "_SHELL": "fish", "_IFS": "\n", "_DFS": "\t", "_SUPPRESS_SPACE": "1", "_STDOUT_FILENAME": file}
+    os.environ.update(
+        {f"_ARGCOMPLETE{key}": value for key, value in settings.items()}, COMP_LINE=line, COMP_POINT=str(len(line))
+    )
+    run_original(ProjectModules(root, owns_process=True), wraps, name, [help_flag])
+
+
+def click_classes(method: str) -> set[type]:
+    """The command classes that define a method, in click and in Typer's own copy of it."""
+    classes = [import_module("click").Group]
+    if find_spec("typer"):
+        classes += [getattr(import_module("typer.core"), name) for name in ("TyperCommand", "TyperGroup")]
+    return {base for kind in classes for base in kind.__mro__ if method in vars(base)}
