@@ -21,9 +21,12 @@ from cmdloom.runtime.context import execution_of
 from cmdloom.runtime.engine import engine_of
 from cmdloom.testing import run_cli
 from cmdloom.tools.importing.capture import capture
+from cmdloom.tools.importing.from_click import command_of
 from cmdloom.wrapped.calls import spell
 
 TEXTS = ["alpha", "two words", "章", "a=b", "12"]
+SAME_VALUES = ("callback", "prompt", "variable", "repeats")
+"""With these reasons, the lines made here must still give the original's values."""
 calls = []
 
 
@@ -78,8 +81,11 @@ class ClickLevel:
         self.context = lambda: command.context_class(
             command, parent and parent.context(), name or "app", **command.context_settings
         )
-        self.params = [param for param in command.params if "--help" not in param.opts]
+        self.params = [param for param in command.params if param.opts and "--help" not in param.opts]
         for param in self.params:
+            # A question that has no default must be answered.
+            is_unset = plain(param.default) is None and not getattr(param, "is_flag", False)
+            param.required |= bool(getattr(param, "prompt", None) and param.prompt_required and is_unset)
             param.callback, param.prompt, param.is_eager = None, None, False
             param.name, param.expose_value = param.name or param.opts[0], True
             if not hasattr(param, "type"):  # Newer versions of Typer.
@@ -91,7 +97,7 @@ class ClickLevel:
 
     def children(self):
         words = self.command.list_commands(self.context()) if self._is_group() else ()
-        return [ClickLevel(self.command.get_command(self.context(), word), self, word) for word in words]
+        return [ClickLevel(command_of(self.command, self.context(), word), self, word) for word in words]
 
     def slots(self):
         return [Slot(param.name, self._flags(param), list(self._uses(param)), param.required) for param in self.params]
@@ -253,7 +259,7 @@ def compare(source, root, approximated, scratch):
     """`approximated` is from the import's JSON. Call this in an empty current folder."""
     Path("folder").mkdir()
     Path("file").touch()
-    loose = {(each["command"], each["parameter"]) for each in approximated if each["reason"] != "callback"}
+    loose = {(each["command"], each["parameter"]) for each in approximated if each["reason"] not in SAME_VALUES}
     app, rng, failures, lines, compared, seen = recording_copy(root, scratch), random.Random(0), [], 0, 0, set()
     tree = engine_of(app).tree
     for path in paths(root_level(source)):
@@ -312,5 +318,6 @@ def called(app, line):
         for bindings in suite.bindings.values():
             bindings[0].is_wrapped = True
     with patch("cmdloom.wrapped.routing._answered_by_original", return_value=None):  # Only the parsers are compared.
-        result = run_cli(app, line)
+        with patch("cmdloom.runtime.preparing.question_of", return_value=None):
+            result = run_cli(app, line)
     return (calls[0], None) if calls else (None, result.stderr.partition("\n")[0] or "did not run")

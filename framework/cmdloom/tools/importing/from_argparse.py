@@ -1,9 +1,9 @@
 """An argparse program as records. argparse has no public way to list what a parser takes."""
 
 import argparse
-import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from copy import copy
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -15,9 +15,11 @@ from cmdloom.tools.importing.program import (
     file_of,
     identifier,
     list_of,
+    listed,
     may_exit,
     paragraphs,
     passing_on,
+    sentences,
     text,
     tuple_of,
 )
@@ -72,9 +74,15 @@ def _read(
     reader = _Parameters(program, owner, parser)
     parameters, about = reader.read(actions), _description(parser, parser.description)
     fields["footer"] = text(_description(parser, parser.epilog))
-    exclusive = reader.exclusive()
+    if parser.fromfile_prefix_chars:
+        program.note(owner, "", "word_files")
+    if parser.allow_abbrev != program.manifest.abbreviations and any(each.option_strings for each in actions):
+        program.note(owner, "", "abbreviations")
+    if any(len(flag) == 2 for action in actions if action.nargs != 0 for flag in action.option_strings):
+        program.note(owner, "", "equals")
+    exclusive, require_one = reader.rules()
     if children:
-        for parameter in (parameter for names in exclusive for parameter in names):
+        for parameter in (parameter for names in (*exclusive, *require_one) for parameter in names):
             program.note(owner, parameter, "exclusive")
         program.add_group(name, parameters, about or title, **fields)
         _read_children(program, name, children, selector, takes_unknown)
@@ -83,9 +91,9 @@ def _read(
         program.note(owner, "", "arguments")
     if selector or any(action.nargs in _REMAINDERS for action in positional):
         parameters = passing_on(parameters, "rest")
-    elif takes_unknown:
-        parameters = passing_on(parameters, "unknown")
-    program.add_command(name, parameters, about, title, exclusive=exclusive, **fields)
+    elif takes_unknown:  # Many a program refuses the leftovers itself.
+        program.note(owner, "", "unknown")
+    program.add_command(name, parameters, about, title, exclusive=exclusive, require_one=require_one, **fields)
 
 
 def _read_children(
@@ -106,9 +114,7 @@ def _read_children(
 def _description(parser: Parser, words: str | None, is_template: bool = False) -> str:
     if words and (is_template or "%(prog)" in words):
         words = words.replace("%(prog)s", parser.prog).replace("%%", "%")
-    kind = parser.formatter_class
-    is_raw = isinstance(kind, type) and issubclass(kind, argparse.RawDescriptionHelpFormatter)
-    return paragraphs(words, keeps_lines=is_raw and "\n " in inspect.cleandoc(words or ""))
+    return paragraphs(words, keeps_lines=not is_template and "\n" in parser._get_formatter()._fill_text("a\nb", 80, ""))
 
 
 class _Parameters:
@@ -116,6 +122,7 @@ class _Parameters:
         self._program, self._owner, self._parser = program, owner, parser
         self._note = partial(program.note, owner)
         self._names: dict[argparse.Action, str] = {}
+        self._keeps_lines = len(parser._get_formatter()._split_lines("a\nb", 80)) > 1
         titled = (group for group in parser._action_groups if group.title not in _DEFAULT_TITLES)
         self._sections = {action: group.title for group in titled for action in group._group_actions}
 
@@ -126,23 +133,37 @@ class _Parameters:
             by_dest.setdefault(action.dest if is_shared else id(action), []).append(action)
         found: list[Parameter] = []
         for same in by_dest.values():
-            # Options that take values can share a parameter only if they read them alike.
-            kinds = {(type(action), action.nargs, action.type) for action in same if action.nargs != 0}
-            classes = {_kind(action) for action in same}
-            has_odd_switch = "_CountAction" in classes and len(classes) > 1
-            for part in [[action] for action in same] if len(kinds) > 1 or has_odd_switch else [same]:
-                dest = part[0].dest if part[0].dest != argparse.SUPPRESS else [*part[0].option_strings, "value"][0]
-                name = identifier(dest, (parameter.name for parameter in found))
+            for part in [same] if _are_alike(same) else [[action] for action in same]:
+                is_extra = part[0] is not same[0]
+                is_named_by_flag = is_extra or part[0].dest == argparse.SUPPRESS
+                word = max(part[0].option_strings, key=len, default="value") if is_named_by_flag else part[0].dest
+                name = identifier(word, (parameter.name for parameter in found))
                 self._names |= dict.fromkeys(part, name)
-                found.append(self._parameter(name, part))
+                found.append(self._parameter(name, [_without_default(part[0])] if is_extra else part))
                 if len(part) < len(same):
-                    self._note(name, "spelling")
-        return found
+                    self._note(name, "shared")
+        # A required group whose options all set one value makes that value required.
+        needed = [names[0] for group, names in self._groups() if group.required and len(names) == 1]
+        return [replace(p, default=None, optional=False) if p.name in needed and not p.counted else p for p in found]
 
-    def exclusive(self) -> tuple[tuple[str, ...], ...]:
-        groups = self._parser._mutually_exclusive_groups
-        lists = (dict.fromkeys(self._names[a] for a in group._group_actions if a in self._names) for group in groups)
-        return tuple(tuple(names) for names in lists if len(names) > 1)
+    def rules(self) -> tuple[tuple[tuple[str, ...], ...], ...]:
+        """`exclusive` and `require_one`."""
+        exclusive, require_one = [], []
+        for group, names in self._groups():
+            actions = group._group_actions
+            # To a spec's rules, a flag that is false was not given.
+            has_inverse = any(value is False for action in actions for value in _switches(action).values())
+            is_required = group.required and len(names) > 1
+            if has_inverse or len(names) < len(actions):
+                for name in names:
+                    self._note(name, "exclusive" if has_inverse and is_required else "shared")
+            exclusive += [names] * (len(names) > 1)
+            require_one += [names] * (is_required and not has_inverse)
+        return tuple(exclusive), tuple(require_one)
+
+    def _groups(self) -> Iterator[tuple[Any, tuple[str, ...]]]:
+        for group in self._parser._mutually_exclusive_groups:
+            yield group, tuple(dict.fromkeys(self._names[a] for a in group._group_actions if a in self._names))
 
     def _parameter(self, name: str, actions: list[argparse.Action]) -> Parameter:
         main = next((action for action in actions if action.nargs != 0), actions[0])
@@ -150,16 +171,18 @@ class _Parameters:
             self._note(name, "callback")
         switches = {flag: value for action in actions if action.nargs == 0 for flag, value in _switches(action).items()}
         parameter = self._switch_type(name, main, switches) if main.nargs == 0 else self._value_type(name, main)
-        helps = dict.fromkeys(filter(None, map(self._help, actions)))
         metavar = main.metavar if isinstance(main.metavar, str) and main.metavar.upper() != name.upper() else None
+        if not (metavar or (parameter.items or parameter).allowed) and isinstance(main.choices, list | tuple):
+            metavar = listed(main.choices)
+        exits = parameter.type == "boolean" and may_exit(type(main).__call__)
         parameter = replace(
             parameter,
             name=name,
             metavar=None if parameter.fields or (parameter.items and parameter.items.fields) else metavar,
-            description=text(" / ".join(helps)),
+            description=sentences([(action.option_strings, self._help(action)) for action in actions]),
             hidden=all(action.help == argparse.SUPPRESS for action in actions),
             section=text(self._sections.get(main)),
-            wrapped=may_exit(type(main).__call__),
+            wrapped=exits if main.nargs == 0 else bool(getattr(main, "completer", None)),
             deprecated=Text(plain="It may be removed.") if getattr(main, "deprecated", False) else None,
         )
         parameter = self._with_default(parameter, actions)
@@ -202,6 +225,8 @@ class _Parameters:
         if not (is_many or appends):
             return item
         is_greedy = is_many and is_option
+        if is_greedy and not appends:
+            self._note(name, "repeats")
         return replace(
             list_of(item), greedy=is_greedy, bare=[] if is_greedy and count != argparse.ONE_OR_MORE else None
         )
@@ -209,6 +234,8 @@ class _Parameters:
     def _word_type(self, name: str, action: argparse.Action) -> Parameter:
         kind = action.type
         if isinstance(kind, type) and issubclass(kind, PurePath):
+            if action.choices is not None:
+                self._note(name, "limit")
             return Parameter(type="path")
         if type(kind).__name__ == "FileType":
             return file_of(getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None), partial(self._note, name))
@@ -222,11 +249,11 @@ class _Parameters:
         if allowed is None:
             return Parameter(type=type_name)
         allowed = sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed
-        listed = choices(allowed) if isinstance(allowed, Iterable) else None
-        if listed is None or listed.type != type_name:
+        found = choices(allowed) if isinstance(allowed, Iterable) else None
+        if found is None or found.type != type_name:
             self._note(name, "limit")
             return Parameter(type=type_name)
-        return listed
+        return found
 
     def _with_default(self, parameter: Parameter, actions: list[argparse.Action]) -> Parameter:
         main, default = actions[0], actions[0].default
@@ -237,7 +264,9 @@ class _Parameters:
             return parameter
         if default is None and (is_open or _kind(main) == "_VersionAction"):
             default = [] if is_open else False
-        if (default and _kind(main) in _APPENDING) or (default is None and parameter.counted):
+        if default and (parameter.counted or _kind(main) in _APPENDING):
+            self._note(parameter.name, "adds")
+        elif default is None and parameter.counted:
             self._note(parameter.name, "default")
         return self._program.with_default(self._owner, parameter, default)
 
@@ -262,7 +291,27 @@ class _Parameters:
             words = action.help
         # Help shows the default by itself.
         words = re.sub(r"\s*[(\[]default:? [^()\[\]]*[)\]]", "", words) if "%(default)" in action.help else words
-        return paragraphs(words) if "\n\n" in words else " ".join(words.split())
+        return paragraphs(words if self._keeps_lines or "\n\n" in words else " ".join(words.split()), self._keeps_lines)
+
+
+def _are_alike(actions: Sequence[argparse.Action]) -> bool:
+    """Whether options with one `dest` can be one parameter, which is read in one way and is shown or hidden whole."""
+    readings = {(type(action), action.nargs, action.type) for action in actions if action.nargs != 0}
+    natures = {
+        (_kind(action) == "_CountAction", _kind(action) in _APPENDING, action.help == argparse.SUPPRESS)
+        for action in actions
+    }
+    has_own_switch = any(action.nargs == 0 and _kind(action) is None for action in actions)
+    return len(readings) < 2 and len(natures) == 1 and not has_own_switch
+
+
+def _without_default(action: argparse.Action) -> argparse.Action:
+    """An option that sets an earlier one's value, as one of its own. A constant becomes a plain flag."""
+    action = copy(action)
+    action.dest, action.default = "", 0 if _kind(action) == "_CountAction" else None
+    if action.nargs == 0 and _kind(action) in (None, "_StoreConstAction"):
+        action.const, action.default = True, False
+    return action
 
 
 def _kind(action: argparse.Action) -> str | None:

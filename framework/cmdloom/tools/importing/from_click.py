@@ -1,8 +1,12 @@
 """A click or Typer application as records."""
 
+import inspect
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import partial
+from itertools import combinations
 from math import isfinite
 from typing import Any, get_args, get_origin
 
@@ -15,9 +19,12 @@ from cmdloom.tools.importing.program import (
     file_of,
     identifier,
     list_of,
+    listed,
     may_exit,
     paragraphs,
     passing_on,
+    sentences,
+    spelled,
     text,
     tuple_of,
     variables,
@@ -32,6 +39,7 @@ _SIMPLE = {
 _NUMBERS = {"IntParamType": "integer", "IntRange": "integer", "FloatParamType": "number", "FloatRange": "number"}
 _ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S"]
 _LIBRARIES = ("click", "typer", "rich_click")
+_PARSING = ("parse_args", "resolve_command", "invoke", "handle_parse_result", "consume_value", "process_value")
 
 
 def read_click(program: Program, command: Any, settings: dict[str, Any]) -> None:
@@ -68,7 +76,11 @@ class _Reader:
         has_arguments = any(param.param_type_name == "argument" for param in command.params)
         is_group = bool(children) and not has_arguments
         owner = name if is_group else name or program.main_name
-        parameters = _Parameters(program, owner, context, has_markup).read(command.params)
+        reader = _Parameters(program, owner, context, has_markup)
+        parameters, rules = reader.read(command.params, is_group)
+        callbacks = (command.callback, getattr(command, "_result_callback", None)) if is_group else ()
+        if any(map(_does_something, callbacks)) or _has_own(command, *_PARSING):
+            program.note(owner, "", "callback")
         if is_group and children:
             program.add_group(name, parameters, about or title, default=_default_command(command, children), **fields)
             for child, (words, inner) in children.items():
@@ -81,17 +93,15 @@ class _Reader:
             parameters = self._loosened(owner, parameters, context)
         if name and (lacking := [flag for flag in self._help_flags if flag not in _help_flags(command, context)]):
             parameters = _without_help(parameters, lacking)
-        program.add_command(name, parameters, about, title, deprecated=_deprecation(command), **fields)
+        program.add_command(name, parameters, about, title, deprecated=_deprecation(command), **rules, **fields)
 
     def _children(self, name: str, group: Any, context: Any) -> dict[str, tuple[list[str], Any]]:
         """Each command's words, with its aliases after its name, and its context."""
         found: dict[int, tuple[list[str], Any]] = {}
-        for word in dict.fromkeys([*group.list_commands(context), *getattr(group, "commands", ())]):
-            try:
-                child = group.get_command(context, word)
-            except Exception:
-                child = None
-            if child is None:
+        # A key such as `list | ls` may stand for several words.
+        keys = list(dict.fromkeys([*group.list_commands(context), *getattr(group, "commands", ())]))
+        for word in dict.fromkeys(word for key in keys for word in re.split(r"\s*[|,]\s*", key)):
+            if (child := command_of(group, context, word)) is None:
                 self._program.note(f"{name}.{word}".removeprefix("."), "", "unsupported")
             elif self._program.child_name(name, word):
                 inner = child.context_class(child, parent=context, info_name=word, **child.context_settings)
@@ -101,9 +111,13 @@ class _Reader:
 
     def _loosened(self, owner: str, parameters: list[Parameter], context: Any) -> list[Parameter]:
         has_list = any(parameter.type == "list" and not parameter.option for parameter in parameters)
-        if not (has_list or context.allow_extra_args):
-            if context.ignore_unknown_options:  # An unknown option can fill an argument.
+        if context.ignore_unknown_options and not has_list:
+            if not context.allow_extra_args:  # An unknown option can fill an argument.
                 self._program.note(owner, "", "arguments")
+            elif context.allow_interspersed_args:  # Many a program refuses the leftovers itself.
+                self._program.note(owner, "", "unknown")
+                return parameters
+        if not (has_list or context.allow_extra_args):
             return parameters
         mode = "rest" if not context.allow_interspersed_args else "unknown" if context.ignore_unknown_options else None
         return passing_on(parameters, mode)
@@ -114,18 +128,65 @@ class _Parameters:
         self._program, self._owner, self._context, self._has_markup = program, owner, context, has_markup
         self._note = partial(program.note, owner)
 
-    def read(self, params: Sequence[Any]) -> list[Parameter]:
+    def read(self, params: Sequence[Any], is_group: bool) -> tuple[list[Parameter], dict[str, Any]]:
+        """The parameters, and the fields of a command that are about them. A group has no such fields."""
+        params = [param for param in params if param.opts and "--help" not in param.opts]  # A heading has none.
+        question = None if is_group else next(filter(_is_confirmation, params), None)
         by_name: dict[object, list[Any]] = {}
-        for param in (param for param in params if "--help" not in param.opts):
+        for param in params:
             is_shared = param.name and param.expose_value and param.param_type_name == "option"
             by_name.setdefault(param.name if is_shared else id(param), []).append(param)
-        found: list[Parameter] = []
+        found: dict[str, Parameter] = {}
+        names: dict[Any, str] = {}
         for same in by_name.values():
-            name = identifier(same[0].name or same[0].opts[0], (parameter.name for parameter in found))
-            found.append(self._parameter(name, same))
-        return found
+            for part in [same] if _are_alike(same) else [[param] for param in same]:
+                is_extra = part[0] is not same[0]
+                name = identifier(part[0].name if part[0].name and not is_extra else max(part[0].opts, key=len), found)
+                names |= dict.fromkeys(part, name)
+                found[name] = self._parameter(name, part, part[0] is question)
+                if is_extra:
+                    found[name] = _without_default(found[name], part[0])
+                if len(part) < len(same):
+                    self._note(name, "shared")
+        rules = self._rules(names, found, is_group)
+        if question:
+            rules |= {"confirm": text(question.prompt), "confirm_unless": names[question]}
+        return list(found.values()), rules
 
-    def _parameter(self, name: str, params: list[Any]) -> Parameter:
+    def _rules(self, names: dict[Any, str], found: dict[str, Parameter], is_group: bool) -> dict[str, Any]:
+        """An option group is asked which of its options it accepts together."""
+        rules: dict[str, Any] = {"exclusive": (), "require_one": ()}
+        for group in dict.fromkeys(filter(None, map(_option_group, names))):
+            members = [param for param in names if _option_group(param) is group]
+            listed_names = tuple(dict.fromkeys(map(names.__getitem__, members)))
+            none, one, two, every = (
+                {self._accepts(members, given) for given in combinations(members, size)}
+                for size in (0, 1, 2, len(members))
+            )
+            if False not in none | one | two | every:
+                continue
+            has_inverse = any(p.secondary_opts or (p.is_flag and _flag_value(p) is False) for p in members)
+            is_all_or_none = one == {False} and every == {True}
+            is_known = is_all_or_none or (one == {True} and two == every)
+            if is_group or has_inverse or not is_known or len(listed_names) < max(len(members), 2):
+                for name in listed_names:
+                    self._note(name, "exclusive")
+                continue
+            rules["require_one"] += (listed_names,) * (none == {False})
+            rules["exclusive"] += (listed_names,) * (every == {False})
+            for name in listed_names if is_all_or_none else ():
+                found[name] = replace(found[name], requires=tuple(other for other in listed_names if other != name))
+        return rules
+
+    def _accepts(self, members: Sequence[Any], given: Sequence[Any]) -> bool:
+        try:
+            for param in members:
+                param.group.handle_parse_result(param, self._context, {each.name: "1" for each in given})
+        except Exception:
+            return False
+        return True
+
+    def _parameter(self, name: str, params: list[Any], is_question: bool) -> Parameter:
         """Several options may set one value, as `--upper` and `--lower` do."""
         main = next((param for param in params if not getattr(param, "is_flag", False)), params[0])
         parts = _ClickTypes(self._note).of_words(name, main)
@@ -133,26 +194,37 @@ class _Parameters:
         if getattr(main, "is_flag", False) and not main.is_bool_flag:
             item = replace(choices(_flag_value(param) for param in params) or item, allowed=None)
         parameter = list_of(item) if main.multiple or main.nargs == -1 else item
-        helps = dict.fromkeys(
-            filter(None, (paragraphs(getattr(p, "help", ""), has_markup=self._has_markup) for p in params))
-        )
+        helps = [(p.opts, paragraphs(getattr(p, "help", ""), has_markup=self._has_markup)) for p in params]
+        metavar = main.metavar if main.metavar and main.nargs < 2 and main.metavar.upper() != name.upper() else None
+        if not item.allowed and (words := getattr(getattr(main, "type", None), "choices", None)):
+            metavar = metavar or listed(_word_of(word, _is_typer(main)) for word in words)
+        is_switch = getattr(main, "is_flag", False) or getattr(main, "count", False)
+        exits = may_exit(main.callback) and bool(main.is_eager if _is_typer(main) else not main.expose_value)
+        exits = exits and getattr(main, "is_bool_flag", False) and not (main.multiple or is_question)
+        is_asked = getattr(main, "prompt_required", True) and not is_question
         parameter = replace(
             parameter,
             name=name,
-            description=text(" / ".join(helps)),
-            metavar=main.metavar if main.metavar and main.nargs < 2 and main.metavar.upper() != name.upper() else None,
+            description=sentences(helps),
+            metavar=metavar,
             env=variables(main.envvar or self._automatic_variable(main)),
             hidden=all(getattr(param, "hidden", False) for param in params),
             secret=bool(getattr(main, "hide_input", False)),
             deprecated=_deprecation(main),
             section=text(getattr(main, "rich_help_panel", None)),
-            wrapped=may_exit(main.callback) and bool(main.is_eager if _is_typer(main) else not main.expose_value),
+            wrapped=exits if is_switch else _completes_itself(main, item),
             counted=bool(getattr(main, "count", False)),
-            prompt=None if getattr(main, "is_flag", False) else text(getattr(main, "prompt", None)),
+            prompt=text(getattr(main, "prompt", None)) if is_asked else None,
         )
-        if any(param.callback and param.expose_value for param in params):
+        has_callback = not is_question and any(p.callback and (p.expose_value or not exits) for p in params)
+        if has_callback or any(_has_own(param, *_PARSING) and not _option_group(param) for param in params):
             self._note(name, "callback")
+        has_constant = any(getattr(param, "is_flag", False) and _flag_value(param) is not True for param in params)
+        if any(p.envvar or self._automatic_variable(p) for p in params) and (parameter.items or has_constant):
+            self._note(name, "variable")
         parameter = self._with_default(parameter, params)
+        if parameter.prompt and (not parameter.required or main.confirmation_prompt):
+            self._note(name, "prompt")
         return self._with_spellings(parameter, params) if main.param_type_name == "option" else parameter
 
     def _automatic_variable(self, param: Any) -> str | None:
@@ -162,18 +234,21 @@ class _Parameters:
 
     def _with_default(self, parameter: Parameter, params: list[Any]) -> Parameter:
         defaults = [self._default(param) for param in params]
-        default = next((each for each in reversed(defaults) if each not in (None, False)), defaults[-1])
+        default = next((each for each in reversed(defaults) if each is not None and each is not False), defaults[-1])
         if callable(default) and not isinstance(default, Enum):
             self._note(parameter.name, "default")
             default = None
-        elif default is None and any(param.required for param in params):
+        elif default is None and (parameter.prompt or any(param.required for param in params)):
             return parameter
         elif default is None and parameter.items and not _is_typer(params[0]):
             default = []
         return self._program.with_default(self._owner, parameter, default)
 
     def _default(self, param: Any) -> Any:
-        default = _unless_unset(param.get_default(self._context, call=False))
+        try:
+            default = _unless_unset(param.get_default(self._context, call=False))
+        except Exception:  # It needs what an earlier callback provides, so it counts as computed.
+            return param.get_default
         if getattr(param, "is_flag", False) and not param.is_bool_flag and isinstance(default, bool):
             return _flag_value(param) if default else None
         is_single_flag = getattr(param, "is_bool_flag", False) and not (param.required or param.multiple)
@@ -184,6 +259,8 @@ class _Parameters:
         switches: dict[str, Any] = {}
         for param in params:
             value = _flag_value(param) if param.is_flag else None
+            if param.is_flag and parameter.type != "boolean" and getattr(param, "flag_value", True) is None:
+                self._note(parameter.name, "spelling")
             if not param.is_flag or (value is True and parameter.type == "boolean"):
                 flags += param.opts
             else:
@@ -239,8 +316,7 @@ class _ClickTypes:
 
     def _type(self, name: str, kind: Any) -> Parameter:
         """One word. A subclass counts as its base if it converts as that does."""
-        owner = next(base for base in type(kind).__mro__ if "convert" in vars(base))
-        if owner.__module__.partition(".")[0] not in _LIBRARIES:
+        if _has_own(kind, "convert"):
             self._note(name, "own_type")
             return Parameter()
         classes = [base.__name__ for base in type(kind).__mro__]
@@ -291,6 +367,62 @@ class _ClickTypes:
 
     def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
         return file_of(mode, encoding, partial(self._note, name))
+
+
+def command_of(group: Any, context: Any, word: str) -> Any:
+    """None if it can't be loaded. An empty one may be a placeholder, which is replaced when a call names it."""
+    command = None
+    with suppress(Exception, SystemExit):
+        command = group.get_command(context, word)
+        if not command.params and _has_own(group, "resolve_command"):
+            command = group.resolve_command(context, [word])[1] or command
+    return command
+
+
+def _has_own(value: object, *methods: str) -> bool:
+    """Whether one of these methods is the program's and not its library's."""
+    owners = (next((base for base in type(value).__mro__ if name in vars(base)), None) for name in methods)
+    return any(owner and owner.__module__.partition(".")[0] not in _LIBRARIES for owner in owners)
+
+
+def _does_something(callback: Any) -> bool:
+    code = getattr(inspect.unwrap(callback), "__code__", None)
+    return bool(code.co_names or code.co_freevars) if code else callback is not None
+
+
+def _completes_itself(param: Any, item: Parameter) -> bool:
+    """Whether Tab gives values that the spec does not have."""
+    kind = getattr(param, "type", None)
+    has_choices = hasattr(kind, "choices") and not item.allowed
+    is_custom = getattr(param, "_custom_shell_complete", None) is not None
+    return is_custom or has_choices or any(_has_own(each, "shell_complete") for each in (param, kind))
+
+
+def _is_confirmation(param: Any) -> bool:
+    """A flag that is asked for, and whose callback ends the program."""
+    is_asked = getattr(param, "is_bool_flag", False) and param.prompt and _unless_unset(param.default) is not True
+    return bool(is_asked) and may_exit(param.callback, "abort", "Abort")
+
+
+def _option_group(param: Any) -> Any:
+    group = getattr(param, "group", None)
+    return group if hasattr(group, "handle_parse_result") else None
+
+
+def _are_alike(params: Sequence[Any]) -> bool:
+    """Whether options with one name can be one parameter, which is read in one way and is shown or hidden whole."""
+    if len(params) == 1:
+        return True
+    readings = {(type(getattr(param, "type", None)), param.nargs) for param in params if not param.is_flag}
+    return len(readings) < 2 and len({(param.count, param.multiple, param.hidden) for param in params}) == 1
+
+
+def _without_default(parameter: Parameter, param: Any) -> Parameter:
+    """An option that sets an earlier one's value, as one of its own. A constant becomes a plain flag."""
+    if param.is_flag and not (param.secondary_opts or param.multiple):
+        flag = replace(parameter, type="boolean", default=False, optional=False, switches={}, min=None, max=None)
+        return spelled(flag, [*option_of(parameter).flags, *parameter.switches])
+    return replace(parameter, default=0) if parameter.counted else replace(parameter, default=None, optional=True)
 
 
 def _is_typer(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -18,8 +19,18 @@ _LIST_ITEM = re.compile(r"\s|[-*•$>] |\d+[.)] ")
 _RICH_TAG = re.compile(
     r"(?<!\\)\[/?(?:(?:bold|b|italic|i|dim|underline|u|red|green|blue|yellow|magenta|cyan|white|link[^\]]*) ?)*\]"
 )
+_ESCAPE_CODE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # Colours and movements.
+    r"|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)"  # Links and titles.
+    r"|\x1b[ -/]*[0-~]|\S\x08(?=\S)|[\x00-\x07\x0b\r\x0e-\x1f\x7f-\x9f]"
+)
+HARMLESS = (
+    *("callback", "own_type", "shared", "prompt", "variable", "adds", "repeats"),
+    *("unknown", "word_files", "equals", "abbreviations", "position", "numbers"),
+)
+"""The reasons that matter only once a command has moved. The report counts them, and the command's stub lists them."""
 REASONS = (
-    *("callback", "own_type"),  # These two still run in the original.
+    *HARMLESS,
     *("default", "machine", "type", "limit", "words", "spelling", "exclusive", "name", "arguments", "unsupported"),
     *("unverified", "text"),
 )
@@ -78,7 +89,10 @@ class Program:
         is_tool = len(tool) <= MAX_TOOL_NAME and all(
             tool_name(other.name) != tool for other in self.commands if "__" in tool
         )
-        parameters = [replace(parameter, wrapped=False) for parameter in parameters]  # The whole command is.
+        exiting = [parameter for parameter in parameters if parameter.wrapped and is_flag(parameter)]
+        for flag in exiting:  # Only a group's flag can be left to the original by itself.
+            self.note(name, flag.name, "callback")
+        parameters = [replace(p, wrapped=False) if p in exiting else p for p in parameters]
         form = Form(handler=fields.pop("handler", ""), signature=self.signature(name, parameters))
         command = Command(
             name=name,
@@ -100,7 +114,9 @@ class Program:
             spelled(replace(p, name=f"{prefix}_{p.name}"[-64:]), option_of(p).flags) if p.name in taken else p
             for p in options
         ]
-        renamed = [replace(p, wrapped=_prints_and_exits(p)) for p in renamed]
+        renamed = [replace(p, wrapped=_prints_and_exits(p)) if is_flag(p) else p for p in renamed]
+        if not all(p.wrapped and is_flag(p) for p in renamed):
+            self.note(name, "", "position")
         fields |= {"options": self.signature(name, renamed), "description": text(about)}
         if name:
             self.groups.append(Group(name=name, **fields))
@@ -119,6 +135,11 @@ class Program:
                 flags = tuple(flag for flag in option_of(parameter).flags if flag not in clashes)
                 parameter = replace(parameter, short=None, flags=flags, switches=switches)
             taken.update(own_spellings(option_of(parameter)))
+            item = parameter.items or parameter
+            is_number = any(part.type in ("integer", "number") and not part.allowed for part in item.fields or [item])
+            if is_number and not (self.handlers or parameter.counted or parameter.flags == ()):
+                self.note(owner, "", "numbers")
+            parameter = replace(parameter, metavar=_ESCAPE_CODE.sub("", parameter.metavar or "") or None)
             kept[parameter.name] = self._with_secret(owner, parameter)
         return tuple(kept[name] for name in dict.fromkeys(parameter.name for parameter in parameters))
 
@@ -172,7 +193,8 @@ def paragraphs(text: object, keeps_lines: bool = False, has_markup: bool = False
     """Lines are joined, so that help can wrap them, except in lists, indented blocks and after click's `\\b`."""
     if not isinstance(text, str):
         return ""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", inspect.cleandoc(text.partition("\f")[0]))
+    text = _ESCAPE_CODE.sub("", text.partition("\f")[0])
+    text = textwrap.dedent(text.expandtabs()) if keeps_lines else inspect.cleandoc(text)
     if has_markup:
         text = _RICH_TAG.sub(lambda tag: "" if tag[0] != "[]" else "[]", text).replace("\\[", "[")
     parts = (part.rstrip() for part in re.split(r"\n[ \t]*\n", text))
@@ -184,6 +206,18 @@ def _paragraph(text: str, keeps_lines: bool) -> str:
     if keeps_lines or "\b" in text or any(map(_LIST_ITEM.match, lines)):
         return "\n".join(lines)
     return " ".join(" ".join(lines).split())
+
+
+def sentences(helps: Sequence[tuple[Sequence[str], str]]) -> Text | None:
+    """The help of one value, from the flags and the help of each option that sets it."""
+    if len({words for _, words in helps}) == 1:
+        return text(helps[0][1])
+    return text("\n".join(f"{max(flags, key=len)}: {words}" for flags, words in helps if words))
+
+
+def listed(words: Iterable[Any]) -> str:
+    """A placeholder that shows choices which only the original can check."""
+    return "|".join(map(str, words))
 
 
 def spelled(parameter: Parameter, flags: Sequence[str]) -> Parameter:
@@ -204,7 +238,8 @@ def identifier(text: str, taken: Iterable[str] = ()) -> str:
     """A valid name for a parameter."""
     name = parameter_name(re.sub(r"[^A-Za-z0-9_]+", "_", text).strip("_")[:56]) or "value"
     name = f"arg_{name}" if name[0].isdigit() or name == "ctx" else name
-    return next(each for each in (name, *(f"{name}_{number}" for number in range(2, 1000))) if each not in set(taken))
+    used = set(taken)
+    return next(each for each in (name, *(f"{name}_{number}" for number in range(2, 1000))) if each not in used)
 
 
 def tuple_of(items: Sequence[Parameter], metavar: Any) -> Parameter:
@@ -258,7 +293,8 @@ def choices(values: Iterable[Any]) -> Parameter | None:
 
 
 def text(words: object) -> Text | None:
-    return Text(plain=words.strip()) if isinstance(words, str) and words.strip() else None
+    plain = _ESCAPE_CODE.sub("", words).strip() if isinstance(words, str) else ""
+    return Text(plain=plain) if plain else None
 
 
 def _title_and_description(about: str, title: str) -> tuple[str, str]:
@@ -292,10 +328,10 @@ def _plain(value: Any, parameter: Parameter) -> Any:
 
 def _prints_and_exits(option: Parameter) -> bool:
     """`--version` does, even if its callback leaves that to another function."""
-    return is_flag(option) and not option.counted and (option.wrapped or "--version" in option_of(option).flags)
+    return not option.counted and (option.wrapped or "--version" in option_of(option).flags)
 
 
-def may_exit(function: Any) -> bool:
+def may_exit(function: Any, *other_ways: str) -> bool:
     """Whether a callback's own code names a way to end the program. It is never called to find out."""
     code = getattr(inspect.unwrap(function), "__code__", None)
-    return bool(code and {"exit", "Exit", "SystemExit"}.intersection(code.co_names))
+    return bool(code and {"exit", "Exit", "SystemExit", *other_ways}.intersection(code.co_names))

@@ -2,8 +2,9 @@
 
 import ast
 import io
+import textwrap
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,11 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import CommandError, shown_path
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import Command, Form, Parameter, python_name
+from cmdloom.runtime.tokens import display_name, is_flag
 from cmdloom.runtime.types import type_of
 from cmdloom.runtime.types.attachments import Attachment
 from cmdloom.storage import replace_file
+from cmdloom.tools.importing.record import Record, read_record
 from cmdloom.tools.projects import report, translator, valid_project
 from cmdloom.tools.texts import module_file
 
@@ -30,14 +33,18 @@ class _Stub(NamedTuple):
     name: str
     command: Command
     form: Form
+    comments: Sequence[str] = ()
 
 
 def stubs(ctx: Context) -> object:
     """Imports no handler: a module is only parsed, and is changed only by adding lines."""
     engine, say = valid_project(ctx, plugins=False), translator(ctx)
     wanted: dict[Path, dict[tuple[str, str], _Stub]] = {}
+    root = engine.modules.root
+    record = read_record(root)
     for module, stub in _handlers(engine):
-        root = engine.modules.root
+        if record and record.specs["commands"].get(stub.command.name, {}).get("wrapped"):
+            stub = stub._replace(comments=_left_behind(stub.command.name, engine, record, say))
         new_file = root.joinpath(*module.removeprefix(f"{root.name}.").split(".")).with_suffix(".py")
         path = module_file(module, engine) or new_file
         if "site-packages" not in path.parts or path.is_relative_to(root):
@@ -62,6 +69,21 @@ def _handlers(engine: Engine) -> Iterator[tuple[str, _Stub]]:
                 raise CommandError(Message("stubs.bad_name", name=quoted(command.name)))
             if "." not in name + owner:
                 yield module, _Stub(owner, name, command, form)
+
+
+def _left_behind(name: str, engine: Engine, record: Record, say: Callable[..., str]) -> list[str]:
+    """What the original program did for a moved command, and its spec does not."""
+    groups = {group.name: group.options for loaded in engine.index.own for group in loaded.suite.groups}
+    above = {"": engine.manifest.options} | {each: groups[each] for each in groups if name.startswith(f"{each}.")}
+    places: dict[str, list[str]] = {}
+    for option in (each for options in above.values() for each in options if not (each.wrapped and is_flag(each))):
+        places.setdefault(say("stubs.group_option"), []).append(display_name(option))
+    for owner, parameter, reason in record.approximated:
+        if not owner or f"{name}.".startswith(f"{owner}."):
+            place = parameter if owner == name else f"{owner or engine.name} {parameter}".strip()
+            places.setdefault(say(f"import.reason.{reason}"), []).append(place or name)
+    lines = ["- " + say("labelled", label=reason, text=names) for reason, names in places.items()]
+    return [say("stubs.left_behind"), *lines] if lines else []
 
 
 def _with_stubs(path: Path, stubs: list[_Stub]) -> tuple[bytes, list[str]] | None:
@@ -147,7 +169,10 @@ def _source(stub: _Stub, indent: str, imports: Imports) -> str:
     if len(header) > _WIDTH:
         header = "\n".join([start, *(f"{indent}    {part}," for part in parts), indent + end])
     title = " ".join(command.human_name.get().split()).replace("\\", "\\\\").replace('"', '\\"').removesuffix(".")
-    return f'{header}\n{indent}    """{escape_controls(title)}."""\n{indent}    raise NotImplementedError\n'
+    body = [f'"""{escape_controls(title)}."""']
+    for comment in map(escape_controls, stub.comments):
+        body += textwrap.wrap(comment, _WIDTH - len(indent) - 4, initial_indent="# ", subsequent_indent="#   ")
+    return "".join([f"{header}\n", *(f"{indent}    {line}\n" for line in (*body, "raise NotImplementedError"))])
 
 
 def _annotation(parameter: Parameter, imports: Imports) -> str:
