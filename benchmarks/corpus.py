@@ -1,6 +1,7 @@
 """Importing real programs: `make corpus`. Exits 1 if one of them fails a check.
 
-Run it with the Python of an environment that has cmdloom and corpus.txt. Only parsers and help are compared; no command runs.
+Run it with the Python of an environment that has cmdloom and corpus.txt.
+Only parsers and help are compared; no command runs.
 """
 
 import json

@@ -26,11 +26,8 @@ FLAG = r"(?<![\w-])--?[A-Za-z][\w-]*"
 def old_help(name, words):
     (script,) = metadata.entry_points(group="console_scripts", name=name)
     with open("page", "w+", encoding="utf-8") as page, patch.object(sys, "argv", [name, *words]):
-        with (
-            contextlib.redirect_stdout(page),
-            contextlib.redirect_stderr(io.StringIO()),
-            contextlib.suppress(SystemExit),
-        ):
+        quiet = contextlib.redirect_stderr(io.StringIO())
+        with contextlib.redirect_stdout(page), quiet, contextlib.suppress(SystemExit):
             script.load()()
     return Path("page").read_text("utf-8")
 
