@@ -20,7 +20,7 @@ commands:
     human_name: {key: stubs.name}
     description: {key: stubs.description}
     severity: non-destructive
-    handler: cmdloom.tools.scaffolding.stubs:stubs
+    handler: cmdloom.tools.importing.stubs:stubs
     signature: []
     returns: {name: report, type: any, description: {key: stubs.returns}}
     examples:

@@ -279,7 +279,11 @@ def compare(source, root, approximated, scratch):
             )
             slots = level.slots()
             positional = iter(signature.positional if signature else ())
-            ours = [signature.options[slot.flags[0]].parameter if slot.flags else next(positional) for slot in slots]
+            owners = {flag: slot for slot in slots for flag in slot.flags}  # The last option keeps one that two have.
+            flags = [next((flag for flag in slot.flags if owners[flag] is slot), None) for slot in slots]
+            slots = [slot for slot, flag in zip(slots, flags, strict=True) if flag or not slot.flags]
+            flags = iter(filter(None, flags))
+            ours = [signature.options[next(flags)].parameter if slot.flags else next(positional) for slot in slots]
             pairs = [
                 (slot.key, each.name) for slot, each in zip(slots, ours, strict=True) if (owner, each.name) not in loose
             ]
@@ -317,7 +321,9 @@ def called(app, line):
     for suite in engine_of(app).index.own:
         for bindings in suite.bindings.values():
             bindings[0].is_wrapped = True
-    with patch("cmdloom.wrapped.routing._answered_by_original", return_value=None):  # Only the parsers are compared.
-        with patch("cmdloom.runtime.preparing.question_of", return_value=None):
-            result = run_cli(app, line)
+    with (  # Only the parsers are compared.
+        patch("cmdloom.wrapped.routing._answered_by_original", return_value=None),
+        patch("cmdloom.runtime.preparing.question_of", return_value=None),
+    ):
+        result = run_cli(app, line)
     return (calls[0], None) if calls else (None, result.stderr.partition("\n")[0] or "did not run")

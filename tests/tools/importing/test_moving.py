@@ -70,7 +70,7 @@ def test_texts_keep_their_lines_and_lose_their_escape_codes(imported):
 def test_values_that_only_the_original_can_complete_are_marked(imported):
     for source, name in ((CLICK, "level"), (ARGPARSE, "n")):
         assert [each.name for each in parameters(imported, source, "tune").values() if each.wrapped] == [name]
-    assert "{name: cd, wrapped: true}" in (imported(CLICK).root / "app.yaml").read_text()
+    assert "{name: cd, optional: true, wrapped: true}" in (imported(CLICK).root / "app.yaml").read_text()
 
 
 def test_a_default_that_depends_on_the_terminal_is_left_to_the_original(imported):
@@ -88,7 +88,7 @@ def test_a_wrapped_command_asks_once(imported):
     done = process([*main_command(root), "drop"], input="y\n")
     assert ((done.stdout + done.stderr).count("Drop it all?"), done.stdout.endswith("dropped\n")) == (1, True)
     answers = Answers(True)
-    assert cmdloom.App.load(root, confirm=answers).execute("drop").result() == "dropped\n"
+    assert cmdloom.App.load(root).execute("drop", confirm=answers).result() == "dropped\n"
     assert answers.questions == ["Drop it all?"]
 
 
@@ -135,3 +135,10 @@ def test_a_constant_of_zero_is_kept(moved):
 def test_a_stub_lists_what_the_original_did(moved, source, said):
     stub = moved(source)[1]["tune"]
     assert [part for part in said.split("|") if part not in stub] == [], stub
+
+
+def test_typers_questions_and_completions_are_read_too(imported):
+    command = cmdloom.App.load(imported("moving_typer:app").root).commands["drop"]
+    name, force, password, backup = command.signature
+    assert (str(command.confirm), command.confirm_unless, force.prompt) == ("Drop it?", "force", None)
+    assert (name.wrapped, password.secret, password.required, str(backup.prompt)) == (True, True, True, "Keep a copy?")
