@@ -60,7 +60,7 @@ def speed(name: str, root: Path) -> tuple[float, float | None]:
 
 def check(name: str) -> dict[str, object]:
     """In a process of its own, since comparing changes the original's parser."""
-    from cmdloom.tools.importing.reporting import HARMLESS
+    from cmdloom.tools.importing.program import HARMLESS
     from cmdloom.tools.importing.sources import find_source
     from original_help import losses
     from original_parsers import compare

@@ -217,7 +217,9 @@ class Pages:
         described = [p for p in shown if not p._is_global and (is_top or p.required)]
         named = [p for p in shown if p not in described and not p.hidden and own_spellings(option_of(p))]
         more = next((p for p in named if p._is_global and p.name == "help_all"), None)
-        line = joined([Code(long_option(p)) for p in named if p is not more], say("list.separator"))
+        in_full = self._engine.manifest.wraps  # The original's help had every spelling.
+        words = ("/".join(own_spellings(option_of(p))) if in_full else long_option(p) for p in named if p is not more)
+        line = joined([*map(Code, words)], say("list.separator"))
         line += [say("help.aside", text=say("help.details", option=long_option(more)))] if more else []
         blocks += parameter_sections(described, say, say("help.group_options", name=self._engine.name), compact=True)
         return [*blocks, Facts([(title, line)] if line else [], stands_alone=True)]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cmdloom
+from cmdloom.tools.importing.program import HARMLESS
 from support import REPOSITORY, main_command, process, write_files
 
 COMPARE = """
@@ -20,7 +21,7 @@ print(json.dumps(compare(source, Path(root), approximated, Path("recording"))))
 """
 LOOSE = {
     "with_click:cli": {"session machine", "home machine", "jobs machine", "when default"},
-    "with_argparse:main": {"size own_type", "db:reset name"},
+    "with_argparse:main": {"db:reset name"},
     "with_typer:app": set(),
 }
 
@@ -28,9 +29,8 @@ LOOSE = {
 @pytest.mark.parametrize("source", LOOSE)
 def test_the_specs_read_lines_as_the_original_does(imported, tool, tmp_path, source):
     folder, root, report = imported(source)
-    assert {f"{each['parameter'] or each['command']} {each['reason']}" for each in report["approximated"]} == LOOSE[
-        source
-    ]
+    losses = (each for each in report["approximated"] if each["reason"] not in HARMLESS)
+    assert {f"{each['parameter'] or each['command']} {each['reason']}" for each in losses} == LOOSE[source]
     assert tool("-C", folder, "check", "--strict").code == 0
     request = json.dumps([source, str(root), report["approximated"]])
     path = os.pathsep.join([str(folder.parent), str(REPOSITORY / "tests"), *sys.path])

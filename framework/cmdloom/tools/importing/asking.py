@@ -18,6 +18,7 @@ from cmdloom.wrapped.completion import click_classes
 from cmdloom.wrapped.original import is_parser, run_original
 
 ANSWERS = "answers.jsonl"
+_STOPPED = -1
 _ERROR_LINES = 3
 """What a library adds to its usage when a command is missing."""
 
@@ -114,16 +115,18 @@ class _Runner:
                     result = run_original(ProjectModules(os.getcwd()), self._source, sys.argv[0], words)
             except SystemExit as error:
                 result, library = error.code, exiting_library(error, self._source)
+            except Stop:  # It may have printed its help before.
+                result = _STOPPED
             finally:
                 self._allowed = None
                 guard(False)
 
         try:
             text = self._printed(run)
-        except (Exception, Stop):
+        except Exception:
             return None, "" if self._is_stopped else None, ""
         code = int(result or 0) if isinstance(result, int | None) else 1
-        return (None, "", "") if self._is_stopped else (code, text, library)
+        return (None, "", "") if self._is_stopped else (code, text or None, library)
 
     def _printed(self, run: Callable[[], None]) -> str:
         def flush() -> None:
@@ -145,11 +148,14 @@ class _Runner:
     @contextmanager
     def _parsers(self, words: list[str], after_parsing: Callable[[], None]) -> Iterator[None]:
         def parse(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
-            namespace, unknown = real_parse(parser, *arguments, **keywords)
-            if sys._getframe(1).f_code.co_name != "__call__":  # That is a parser with subcommands.
-                if parser._subparsers and words[1:] and unknown == words[-1:]:
-                    self._stop()
+            if sys._getframe(1).f_code.co_name == "__call__":  # That is the parser above a subcommand.
+                return real_parse(parser, *arguments, **keywords)
+            try:
+                namespace, unknown = real_parse(parser, *arguments, **keywords)
+            finally:
                 after_parsing()
+            if parser._subparsers and words[1:] and unknown == words[-1:]:
+                self._stop()
             return namespace, unknown
 
         def invoking(real: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,6 +12,7 @@ import stat
 import sys
 import sysconfig
 import traceback
+import zoneinfo
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, reduce
@@ -52,7 +53,7 @@ _STARTS = (
 _is_guarded = False
 _CODE = (".py", ".pyc", ".pyd", ".so", ".zip", ".egg", ".whl")
 _DEVICES = (os.devnull, "/dev/urandom")
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_PYTHONS_DATA = [Path(folder).resolve() for folder in (sysconfig.get_path("stdlib"), *zoneinfo.TZPATH)]
 _SITES = {"site-packages", "dist-packages"}
 
 
@@ -79,7 +80,7 @@ def capture(source: str, words: Sequence[str] = ("--help",), skipped: int = 0) -
         except (Exception, SystemExit):
             if not seen:
                 raise
-    return seen[-1] if len(seen) > skipped else None
+    return max(seen[skipped:][::-1], key=lambda each: _has_help(each.parser), default=None)
 
 
 def load(source: str) -> Any:
@@ -150,7 +151,7 @@ def is_installed_data(path: Path, package: str) -> bool:
         inner = path.relative_to(site)
         is_library = len(inner.parts) > 1 and inner.parts[0] != package and not path.name.startswith(".")
         return is_library and f"\n{inner.as_posix()}," in _installed_files(site)
-    return path.is_relative_to(_STANDARD_LIBRARY)
+    return any(map(path.is_relative_to, _PYTHONS_DATA))
 
 
 class Stop(BaseException):
@@ -165,10 +166,11 @@ def _intercepted(seen: list[Captured], skipped: int) -> Iterator[None]:
 
     def parsing(name: str) -> Callable[..., Any]:
         def parse(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
-            if not any(parser is each.parser for each in seen):
+            is_inner = sys._getframe(1).f_globals is vars(argparse)
+            if not (is_inner or any(parser is each.parser for each in seen)):
                 seen.append(Captured(parser, {"takes_unknown": "known" in name}, _caller()))
-                # One without help only picks out an option, such as --config, before the real parser is made.
-                if len(seen) > skipped and any(map(is_help, parser._actions)):
+                # A program may first pick out an option, such as --config, and then make its parser or add to it.
+                if len(seen) > skipped and _has_help(parser) and "known" not in name:
                     raise Stop
                 guard(True)
             return original(parser, *arguments, **keywords)
@@ -185,6 +187,10 @@ def _intercepted(seen: list[Captured], skipped: int) -> Iterator[None]:
             yield
         finally:
             guard(False)
+
+
+def _has_help(parser: Any) -> bool:
+    return not is_parser(parser) or any(map(is_help, parser._actions))
 
 
 def _caller() -> str:

@@ -43,6 +43,8 @@ def main(
         setattr(socket, "gethostname", lambda: disguise["host"])  # noqa: B010
         os.environ.clear()
         os.environ.update(disguise["environment"])
+        if disguise["has_terminal"]:
+            _pretend_terminal()
         seal(folder, package)
     elif questions is None:
         reading = Reading(package, [cpus, socket.gethostname()])
@@ -71,6 +73,14 @@ def main(
         result = {"failure": "missing" if is_missing else "failed", "reason": describe_exception(error)}
     Path(folder, "answer.json").write_text(json.dumps(result), "utf-8")
     os._exit(0)  # The program may have started threads or registered exit hooks.
+
+
+def _pretend_terminal() -> None:
+    """So that what depends on the terminal differs between the two made-up machines."""
+    os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", COLUMNS="133", LINES="47")
+    setattr(os, "get_terminal_size", lambda descriptor=1: os.terminal_size((133, 47)))  # noqa: B010
+    for owner in (os, sys.stdin, sys.stdout, sys.stderr):
+        setattr(owner, "isatty", lambda *descriptor: True)  # noqa: B010
 
 
 def _describe(source: str, name: str) -> Program | None:

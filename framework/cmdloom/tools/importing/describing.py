@@ -147,7 +147,7 @@ def _started(
         environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         made_up = dict.fromkeys(("HOME", "USERPROFILE"), home) | dict.fromkeys(("PATH", "TMPDIR"), str(folder))
         made_up |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), user)
-        disguise = {"host": host, "environment": made_up}
+        disguise = {"host": host, "environment": made_up, "has_terminal": folder.name == "second" and not questions}
     if questions:  # So that few lines of help are wrapped, and none is cut.
         (made_up if disguise else environment)["COLUMNS"] = "400"
     environment["PYTHONUTF8"] = "1"

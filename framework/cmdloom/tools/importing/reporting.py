@@ -6,11 +6,9 @@ from typing import Any
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.runtime.model import parameters_of
-from cmdloom.tools.importing.program import Program
+from cmdloom.tools.importing.program import HARMLESS, Program
 from cmdloom.tools.projects import translator
 
-HARMLESS = ("callback", "own_type")
-"""These matter only after a command has moved, and its stub lists them."""
 _LEADING = ("unverified", "unsupported", "name")
 """What is missing comes before what is only less strict."""
 

@@ -229,7 +229,7 @@ class _Cleaner:
             if self._is_own(shown[0].lstrip("~./")):
                 return {"default": Path(shown[0])}
         elif parameter.default is None or (words[0] == words[1] == shown[0] and self._is_own(parameter.default)):
-            is_supplied = shown[0] != shown[2] or parameter.required != real.required
+            is_supplied = len(set(shown)) > 1 or parameter.required != real.required
             return {"optional": parameter.default is None} if is_supplied else {}
         return {"default": 0} if parameter.counted else {"default": None, "optional": True}
 
@@ -273,7 +273,9 @@ class _Cleaner:
     def _text(self, text: Text, second: Text | None) -> Text:
         words, others = (re.split(r"(\s+)", self._own_text(each.plain or "")) for each in (text, second or text))
         if len(words) == len(others):
-            words = [word if word == other else "..." for word, other in zip(words, others, strict=True)]
+            words = [
+                word if word == other or word.isspace() else "..." for word, other in zip(words, others, strict=True)
+            ]
         return Text(plain="".join(words))
 
     def _is_own(self, value: Any) -> bool:
