@@ -67,8 +67,10 @@ class Keys:
         return own if node.name else [*own, *(Key("", each) for each in self._globals.values() if each.name != "yes")]
 
     def refusal(self, word: str, key: Key | None, file: ConfigFile, in_profile: bool = False) -> Message | None:
-        """Why a top-level word can't be in this place, if it is the framework's."""
+        """Why a key or a top-level word can't be in this place, if it is the framework's or the original's."""
         name = quoted(word)
+        if key and self.is_originals(key):
+            return Message("config.wrapped", key=name)
         if word == "yes" and not key and word in self._globals:
             return never_stored(self._app, name)
         if not (key.option._is_global if key else word == PROFILES and self.has_profiles):
@@ -77,6 +79,18 @@ class Keys:
             return Message("config.not_in_project", key=name)
         is_nested = in_profile and (not key or key.option.name == "profile")
         return Message("config.not_in_profile", key=name) if is_nested else None
+
+    def wrapped(self, key: Key) -> list[bool]:
+        """For each command that has the option, whether it is wrapped. Empty in a project that wraps nothing."""
+        if key.option._is_global or not self._app.manifest.wraps:
+            return []
+        index = self.tree.index
+        below = (name for name in index if not key.owner or f"{name}.".startswith(f"{key.owner}."))
+        return [index[name].wrapped for name in below if not index.is_builtin(name)]
+
+    def is_originals(self, key: Key) -> bool:
+        """The original program reads its own command line, so no file can set such an option."""
+        return set(self.wrapped(key)) == {True}
 
     def all(self) -> Iterator[Key]:
         names = sorted({*self.tree.index, *self.tree.index.names.configured} - {self.tree.main})
@@ -200,7 +214,7 @@ class Stray(NamedTuple):
     key: Key | None
     """None if it is unknown."""
     reason: Message | None = None
-    """For a key of the framework's."""
+    """For a key of the framework's or of the original program's."""
 
 
 class Contents(NamedTuple):
@@ -277,7 +291,7 @@ class Settings:
     def check(self, node: TreeNode, is_nested: bool) -> None:
         assert node.command is not None
         # A builtin reads no settings of its own, and each call that it makes is checked.
-        if not (node.command.read_only or self._app.index.is_builtin(node.name)):
+        if not (node.command.read_only or node.command.wrapped or self._app.index.is_builtin(node.name)):
             nodes = [*_lineage(node)]
             for contents in self._contents:
                 strays = [each for each in contents.strays if self._concerns(each, nodes, is_nested)]
@@ -360,7 +374,9 @@ class Settings:
                 continue
             if child and isinstance(value, dict) and not (takes_table or is_profiles):
                 self._collect(contents, value, child, written)
-            elif not node.name and (reason := self.keys.refusal(word, key, contents.file, bool(contents.profile))):
+            elif (key or not node.name) and (
+                reason := self.keys.refusal(word, key, contents.file, bool(contents.profile))
+            ):
                 contents.strays.append(Stray(node, written, value, key, reason))
             elif is_profiles:
                 self._collect_profiles(contents, value, written)

@@ -120,6 +120,10 @@ class CallPolicy(Protocol):
     They are called in this order. Each may raise a `CallError`, and the handler then never starts.
     """
 
+    streams: Sequence[tuple[str, int]]
+    """A wrapped command sets its standard output and error, each with the count of characters that were left out."""
+    max_result: int
+
     def secrets(self) -> "Secrets":
         """What a top-level call masks from its start."""
 
@@ -139,6 +143,11 @@ class CallPolicy(Protocol):
 
     def admit(self, command: Command, call: PreparedCall, state: "RunState") -> None:
         """The arguments are final."""
+
+    def working_folder(self) -> str:
+        """Where the commands of an imported program run."""
+
+    def in_working_folder(self, state: "RunState") -> AbstractContextManager[object]: ...
 
 
 class Configuration(Protocol):

@@ -86,7 +86,7 @@ def option_matches(
         signature, sources = group.signature, caller.sources
         named = {name: value for name, value in given.items() if name in signature.by_name and name not in of_framework}
         named |= parsed.values_for(signature) if parsed and group.name else {}
-        if caller.config:
+        if caller.config and not (node.command and node.command.wrapped):
             sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
         found.append((group, FormMatch(signature, Arguments(named=named), sources)))
     for group, match in found:
@@ -263,7 +263,7 @@ def _choose(
 
 def sources_of_command(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
     """The caller's, with the configuration files."""
-    if not caller.config or node.ignores_options:
+    if not caller.config or node.ignores_options or (node.command and node.command.wrapped):
         return caller.sources
     # A file may supply only what every form requires, so that it never decides between them.
     required = set.intersection(*({p.name for p in each.required} for each in signatures))
@@ -320,6 +320,8 @@ def start_run(
         state.takes_ctx = binding.takes_ctx
         if caller.policy:
             caller.policy.admit(command, call, state)
+            if app.manifest.wraps and not command.wrapped:  # The handler may outlast its round.
+                execution.arounds = [partial(caller.policy.in_working_folder, state), *execution.arounds]
         elif command.flow and caller.agent:  # It may show the results of its steps to a model.
             from cmdloom.runtime.secrets import DeclaredSecrets
 

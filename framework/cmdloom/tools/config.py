@@ -21,7 +21,8 @@ from cmdloom.tools.projects import options_for, translator, valid_project
 class Config:
     def list(self, ctx: Context, profile: str | None) -> object:
         settings = _settings(ctx, profile, needs_profile=True)
-        return [*_rows(ctx, settings, [*settings.keys.all()], skips_hidden=True)]
+        keys = [key for key in settings.keys.all() if not settings.keys.is_originals(key)]
+        return [*_rows(ctx, settings, keys, skips_hidden=True)]
 
     def get(self, ctx: Context, key: str, profile: str | None) -> object:
         settings = _settings(ctx, profile, needs_profile=True)
@@ -50,6 +51,8 @@ class Config:
         with editing(file):
             first, *others = _spellings(settings, file, name) or [(*_table(settings, file), *name.split("."))]
             write_keys(file, {first: json_value(new, option), **dict.fromkeys(others)}, holds_secret(option))
+        if any(settings.keys.wrapped(found)):
+            translator(ctx).warn(Message("config.only_moved", key=quoted(name)))
 
     def unset(self, ctx: Context, key: str, local: bool, profile: str | None) -> None:
         settings = _settings(ctx, profile, needs_profile=True, local=local, key=key)

@@ -87,6 +87,8 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     )
     if will_call and not settings.discover and (count := len(settings.tools(index))) > _MOST_TOOLS:
         settings.say.warn(Message("discover.suggested", count=count, limit=_MOST_TOOLS))
+    if allow is None and engine.manifest.wraps:
+        settings.say.warn(Message("wrapped.needs_allow"))
     return settings
 
 

@@ -6,38 +6,44 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
 from cmdloom.runtime.binding import Binding, Functions, bind_helpers
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.execution import Execution
+from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.matching import match_words
 from cmdloom.runtime.messages import Message, sentence
-from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter
+from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter, variables_of
 from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, Option, SignatureIndex, looks_like_option, option_of
 from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
 from cmdloom.runtime.types.paths import UnopenedFile
+from cmdloom.wrapped.folder import absolute_python_path
+from cmdloom.wrapped.pinning import Pin
+from cmdloom.wrapped.streams import Stream
 
-_VARIABLE = "CMDLOOM_WRAPPED_CALL"
-"""Carries the words, since other users can see a process's arguments."""
-_START = f"""
+_START = """
 import json, os, sys
-call = json.loads(os.environ.pop({_VARIABLE!r}))
+call = json.loads(sys.stdin.buffer.read())
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 sys.path[:] = call.pop("path")
 from cmdloom.wrapped.original import run_in_child
 run_in_child(**call)
 """
+"""The call comes on standard input: other users can see a process's arguments, and the environment has a size limit."""
+_KEPT_BYTES = 1 << 20
+"""Of each end of a stream, beyond what a model is shown. No secret is then cut in two before it is masked."""
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 2
 
 
 def bind_wrapped(command: Command, form: Form, functions: Functions) -> Binding:
-    def run(ctx: Context) -> str:
-        return _run(ctx, _words_of(execution_of(ctx), command.name))
+    def run(ctx: Context) -> str | bytes:
+        return _run(ctx, _Line(execution_of(ctx), command.name))
 
     binding = Binding(form, run, bind_helpers(form.signature or (), functions))
     binding.is_wrapped = True
@@ -180,61 +186,117 @@ def _unspellable(parameter: Parameter) -> UsageError:
     return UsageError(sentence(Message("wrapped.unspellable", name=parameter.name or "value")))
 
 
-def _words_of(execution: Execution, name: str) -> list[str]:
-    """Each group's options follow its name. Defaults and variables are left for the original to find."""
-    call, for_model = execution.call, execution.caller.policy is not None
-    groups, words, path = {group.name: group for group in call.groups}, [], ""
-    for part in name.split("."):
-        if path in groups:
-            words += spell(groups[path].signature, _given(call.options, call.option_origins), is_last=False)
-        words += [part] * (name != execution.app.tree.main)
-        path = f"{path}.{part}".removeprefix(".")
-    rest = [as_text(value) for value in call.rest]
-    if for_model and any(word.startswith("-") for word in rest):
-        raise UsageError(sentence(Message("wrapped.no_options", name="args")))
-    return [*words, *spell(call.signature, _given(call.arguments, call.origins), for_model), *rest]
+class _Line:
+    """A call as the original gets it: the words for what was given, and pins for the other values."""
+
+    def __init__(self, execution: Execution, name: str) -> None:
+        self.words: list[str] = []
+        self.levels: list[list[Pin]] = [[]]
+        self.hidden_variables = {TOKEN_VARIABLE}
+        call, for_model = execution.call, execution.caller.policy is not None
+        groups, path = {group.name: group.signature for group in call.groups}, ""
+        for part in name.split("."):
+            if path in groups:
+                self.words += spell(
+                    groups[path], self._pin(groups[path], call.options, call.option_origins), is_last=False
+                )
+            if name != execution.app.tree.main:
+                self.words.append(part)
+                self.levels.append([])
+            path = f"{path}.{part}".removeprefix(".")
+        rest = [as_text(value) for value in call.rest]
+        if for_model and any(word.startswith("-") for word in rest):
+            raise UsageError(sentence(Message("wrapped.no_options", name="args")))
+        self.own_words = [
+            *spell(call.signature, self._pin(call.signature, call.arguments, call.origins), for_model),
+            *rest,
+        ]
+        self.words += self.own_words
+
+    def _pin(self, signature: SignatureIndex, values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
+        """Add the pins of one command or group, and give the values that words must carry."""
+        spelled = {}
+        for parameter in signature.parameters:
+            option, value, origin = option_of(parameter), values.get(parameter.name), origins.get(parameter.name)
+            # A nested run inherits the options that a moved command got from a file.
+            if value is None or origin == "config" or (origin == "default" and not parameter.default_from):
+                value = parameter.default
+            elif _option_words(option, value, True) if parameter.option else value != []:
+                spelled[parameter.name] = value
+                # Repeated options add to what the original starts with.
+                value = parameter.default if parameter.counted else [] if parameter.option and parameter.items else None
+            if value is not None:
+                keys: Sequence[str | int] = [*option.flags, *parameter.switches]
+                keys = keys if parameter.option else [signature.positional.index(parameter)]
+                switches = {
+                    flag: _pinned(sets, parameter.items or parameter) for flag, sets in parameter.switches.items()
+                }
+                self.levels[-1].append(Pin(parameter.name, keys, _pinned(value, parameter), switches))
+            elif parameter.name not in spelled:  # If its variable is set, `exclusive` has overruled that.
+                self.hidden_variables.update(variables_of(parameter))
+        return spelled
 
 
-def _given(values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if origins.get(name) not in ("default", "env")}
+def _pinned(value: Any, parameter: Parameter) -> Any:
+    if isinstance(value, bool | str) or parameter.counted:
+        return value
+    if isinstance(value, list) and not parameter.fields:
+        return [_pinned(item, parameter.items or parameter) for item in value]
+    words = _value_words(value, parameter)
+    return words if parameter.items or (parameter.fields and type_of(parameter).takes_words) else words[0]
 
 
-def _run(ctx: Context, words: Sequence[str]) -> str:
+def _run(ctx: Context, line: _Line) -> str | bytes:
     execution = execution_of(ctx)
-    app, policy = execution.app, execution.caller.policy
-    call = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name, "words": words}
+    policy = None if execution.parent else execution.caller.policy  # A handler needs all of a nested run's output.
+    most = _KEPT_BYTES + 4 * policy.max_result if policy else None
+    with closing(Stream(most)) as output, closing(Stream(most)) as errors:
+        code = _wait(_start(ctx, line, output, errors), ctx)
+    failed, exit_code = Message("wrapped.failed", code=code), code if code > 0 else 128 - code
+    if policy:
+        policy.streams = [(stream.text(), stream.left_out) for stream in (output, errors)]
+        if code:
+            raise HandlerExit(failed, exit_code)
+        return output.text()
+    if code:
+        reason = "\n".join(filter(None, (errors.text().strip(), output.text().strip())))
+        raise CommandError(reason or failed, exit_code)
+    if errors.data and sys.stderr:
+        sys.stderr.write(execution.state.secrets.mask(errors.text()))
+    try:
+        return output.text("strict")
+    except UnicodeDecodeError:
+        return bytes(output.data)
+
+
+def _start(ctx: Context, line: _Line, output: Stream, errors: Stream) -> "subprocess.Popen[bytes]":
+    app, policy = execution_of(ctx).app, execution_of(ctx).caller.policy
+    call: dict[str, Any] = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name}
+    call |= {"words": line.words, "levels": line.levels, "own_words": len(line.own_words)}
     call |= {"language": ctx.language, "path": [os.path.abspath(folder) for folder in sys.path]}
-    environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
-    environment |= {_VARIABLE: json.dumps(call), "PYTHONIOENCODING": "utf-8:surrogateescape"}
-    if paths := environment.get("PYTHONPATH"):  # A relative entry would import from the workspace.
-        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
-    with ExitStack() as stack:
-        folder = policy and (policy.paths(nested=False).folder or stack.enter_context(TemporaryDirectory()))
-        child = subprocess.Popen(
+    environment = {name: value for name, value in os.environ.items() if name not in line.hidden_variables}
+    environment |= {"PYTHONIOENCODING": "utf-8:surrogateescape", **absolute_python_path()}
+    with TemporaryFile() as request:
+        request.write(json.dumps(call).encode())
+        request.seek(0)
+        return subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=str(folder) if folder else None,
+            stdin=request,
+            stdout=output.descriptor,
+            stderr=errors.descriptor,
+            cwd=policy.working_folder() if policy else None,
             env=environment,
             start_new_session=True,
         )
-        output, errors = (
-            data.decode(errors="replace").replace(os.linesep, "\n") for data in _wait(stack.enter_context(child), ctx)
-        )
-    if code := child.returncode:
-        reason = (errors.strip() or output.strip()) or Message("wrapped.failed", code=code)
-        raise CommandError(reason, code if code > 0 else 128 - code)
-    return output
 
 
-def _wait(child: "subprocess.Popen[bytes]", ctx: Context) -> tuple[bytes, bytes]:
-    """The child's output. A cancellation ends it, with the processes that it started."""
+def _wait(child: "subprocess.Popen[bytes]", ctx: Context) -> int:
+    """The child's exit code. A cancellation ends it, with the processes that it started."""
     try:
         while not ctx.terminated:
             with suppress(subprocess.TimeoutExpired):
-                return child.communicate(timeout=_POLL_SECONDS)
-        return b"", b""
+                return child.wait(_POLL_SECONDS)
+        return 0
     finally:
         if child.returncode is None:
             end_process_group(child)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from cmdloom.runtime.binding import function_parameters
 from cmdloom.runtime.catalogs import Languages
-from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CommandError, error_text
+from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CallError, CommandError, UsageError, error_text
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.modules import ProjectModules, plain_name
 from cmdloom.runtime.types import is_instance_of
@@ -18,28 +18,34 @@ from cmdloom.runtime.types import is_instance_of
 def run_original(modules: ProjectModules, wraps: str, program: str, words: Sequence[str], **for_click: Any) -> Any:
     """Gives what a console script would pass to `sys.exit`. The program's exceptions pass through."""
     before, sys.argv = sys.argv, [program, *words]
+    # On Windows, click expands wildcards only in words that it reads from `sys.argv` itself.
+    args = None if set(words) <= set(before[1:]) else list(words)
     try:
         module, target = _load(modules, wraps)
         if not (is_click(target) or is_parser(target)):
             target = call_entry_point(target, words)
         if is_click(target):
-            return target(args=list(words), prog_name=program, **for_click)
+            return target(args=args, prog_name=program, **for_click)
         return _run_parser(target, module, wraps, words) if is_parser(target) else target
     finally:
         sys.argv = before
 
 
-def run_in_child(root: str, wraps: str, program: str, words: list[str], language: str) -> NoReturn:
+def run_in_child(
+    root: str, wraps: str, program: str, words: list[str], levels: list[list[Any]], own_words: int, language: str
+) -> NoReturn:
     """The whole life of the process that `calls.py` starts."""
-    import argparse  # Not needed by a click program's command line, which also imports this module.
+    from cmdloom.wrapped.pinning import Pinning  # Not needed by the command line, which also imports this module.
 
-    # A value such as `@name` must stay a value, and not make argparse read more words from that file.
-    setattr(argparse.ArgumentParser, "_read_args_from_files", lambda parser, words: words)  # noqa: B010
+    def fail(error: CallError) -> NoReturn:
+        print(error_text(error, Languages().choose(language)), file=sys.stderr)
+        sys.exit(error.exit_code)
+
+    Pinning(levels, own_words, lambda name: fail(UsageError(Message("wrapped.no_parameter", name=name)))).install()
     try:
         sys.exit(run_original(ProjectModules(root, owns_process=True), wraps, program, words))
     except CommandError as error:
-        print(error_text(error, Languages().choose(language)), file=sys.stderr)
-        sys.exit(error.exit_code)
+        fail(error)
 
 
 def is_click(target: object) -> bool:

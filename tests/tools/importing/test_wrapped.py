@@ -131,7 +131,7 @@ def test_the_original_answers_a_flag_that_prints_and_exits(tool, tmp_path, libra
     lines = ("db --licence drop", "db drop --licence", "--version db drop", "db --trace drop")
     shown = [process([*main_command(root), *line.split()]).stdout for line in lines]
     assert shown == ["the licence\n"] * 3 + ["new drop\n"]
-    (moved,) = Toolbox(cmdloom.App.load(root), destructive="auto").schemas("mcp")
+    (moved,) = Toolbox(cmdloom.App.load(root), "db.drop", destructive="auto").schemas("mcp")
     assert moved["description"] == "Drop\nAll of it."
 
 

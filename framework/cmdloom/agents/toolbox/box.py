@@ -21,6 +21,7 @@ from cmdloom.runtime.engine import HasEngine, engine_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, tool_name
+from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 _POLL_SECONDS = 0.05
 _Arguments = Mapping[str, Any] | str | None
@@ -65,7 +66,7 @@ class Toolbox:
             auto_approve=as_patterns(auto_approve or ()),
             discover=discover,
             max_result=max_result,
-            audit=None if audit is None else AuditFile(audit),
+            audit=None if audit is None else AuditFile(CURRENT_FOLDER.absolute(audit)),
         )
 
     @property

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from inspect import isawaitable, iscoroutine
 from threading import Lock
@@ -39,6 +39,7 @@ from cmdloom.runtime.tokens import SignatureIndex
 from cmdloom.runtime.types import MASK, STDIN_WORD
 from cmdloom.runtime.types.attachments import Attachment
 from cmdloom.runtime.types.paths import UnopenedFile, outputs_in
+from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 QUESTION = "ctx.confirm"
 """The key of a handler's question among the arguments. No parameter can have this name."""
@@ -63,7 +64,9 @@ class RoundPolicy:
         """For each scope whose checkpoint was tried, why that failed. None is the caller's own scope."""
         self._unsaved: dict[str, BaseException] = {}
         """By group, the failure to leave its scope or one below it."""
-        self._files = Scope(self._shared_files, "", None)
+        self._stay = Scope(ExitStack, "", None)
+        """What lasts until the scopes and the files are saved."""
+        self._files = Scope(self._shared_files, "", self._stay)
         self._files.hold()
         self._lock, self._sharing = Lock(), Lock()
 
@@ -76,6 +79,9 @@ class RoundPolicy:
 
     def open_files(self, value: Any) -> Any:
         return self._files.get().within(value)
+
+    def keep(self, manager: AbstractContextManager[object]) -> None:
+        self._stay.get().enter_context(manager)
 
     def close(self, error: BaseException | None, exit_code: int) -> None:
         """Exit the round's scope once the runs that use it have ended."""
@@ -163,6 +169,7 @@ class CallRules:
     unconfirmed: Message | None = None
     """Why a handler's question was answered with no."""
     writes_files = False
+    streams: Sequence[tuple[str, int]] = ()
 
     def __init__(
         self, settings: ToolboxSettings, shared: RoundPolicy, audit: AuditedCall, command: Command, read_only: bool
@@ -172,6 +179,7 @@ class CallRules:
         self._audit = audit
         self._command = command
         self._read_only = read_only
+        self.max_result = settings.max_result
         self._runs: WeakKeyDictionary[RunState, tuple[Command, _Shown]] = WeakKeyDictionary()
 
     def secrets(self) -> Secrets:
@@ -228,11 +236,19 @@ class CallRules:
             self._round.cover(state)
         self._runs[state] = command, shown
         self.writes_files |= bool(outputs)
+        if self._settings.engine.manifest.wraps and not (command.wrapped or state.parent):
+            self._round.keep(self.in_working_folder(state))  # A scope saves its files where it read them.
         if not (command.read_only or state.cancelled):
             if any(group.around for group in call.groups):
                 state.before_handler = partial(self._round.take_checkpoint, call, state)
             else:
                 self._round.take_checkpoint(call, state)
+
+    def working_folder(self) -> str:
+        return self._settings.workspace.working_folder()
+
+    def in_working_folder(self, state: RunState) -> AbstractContextManager[object]:
+        return CURRENT_FOLDER.changed_to(self.working_folder(), state)
 
     def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
         """Decided like a destructive nested run. The handler's `default` has no say, since it would bypass that."""

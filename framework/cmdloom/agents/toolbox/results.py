@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CommandError, describe_exception
@@ -38,6 +38,27 @@ class ToolResult:
     """The result as JSON data, whole and without secrets."""
 
 
+class Traces(NamedTuple):
+    """What a call leaves besides its value. Each stream has the count of characters missing from its middle."""
+
+    output: tuple[str, int]
+    errors: tuple[str, int]
+    folder: str | None
+    """Where its files are, if there is no workspace."""
+
+
+class _Excerpt(str):
+    """The start and the end of a text that was too long to keep."""
+
+    left_out = 0
+
+
+def _masked_stream(stream: tuple[str, int], secrets: Secrets) -> _Excerpt:
+    excerpt = _Excerpt(secrets.mask(stream[0]))
+    excerpt.left_out = stream[1]
+    return excerpt
+
+
 def failure(reason: Message | str, say: Translator, limit: int = MAX_RESULT_CHARACTERS) -> ToolResult:
     return ToolResult(_text(say.render(reason) or say("tool.failed"), limit, say), is_error=True)
 
@@ -47,10 +68,13 @@ def data_result(data: Any, say: Translator, limit: int) -> ToolResult:
 
 
 def result_of(
-    state: RunState, printed: str, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
+    state: RunState, traces: Traces, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
 ) -> ToolResult:
     """`stopped` is what to say if the run was cancelled, and `unconfirmed` why a question was answered with no."""
-    printed, binary = state.secrets.mask(printed), _BinaryParts(state.secrets)
+    printed, errors = (_masked_stream(stream, state.secrets) for stream in (traces.output, traces.errors))
+    binary = _BinaryParts(state.secrets)
+    notes: list[_Part] = [(say("tool.errors"), errors)] if errors.strip() else []
+    notes += [(say("tool.files_in"), traces.folder)] if traces.folder else []
     output: list[_Part] = [(say("tool.printed"), printed)] if printed.strip() else []
     reason = say.render(stopped) if state.cancelled else _reason(state, say)
     if unconfirmed and not state.cancelled and (reason or state.value is None):  # `null` would pass for success.
@@ -63,9 +87,10 @@ def result_of(
         if reason:
             is_shown = masked is not None if has_value else bool(masked)
             parts = [(say("tool.result") if has_value else say("tool.yielded"), masked)] * is_shown
-            text = _joined([("", reason), *parts, *output], limit, say)
+            text = _joined([("", reason), *parts, *notes, *output], limit, say)
         else:
-            text = _text(printed if masked is None and printed else masked, limit, say)
+            shown = printed if printed and masked in (None, printed) else masked
+            text = _joined([("", shown), *notes], limit, say)
     except (Exception, SystemExit) as error:  # Serializing a result runs user code too.
         unwritable = say("tool.unwritable", reason=state.secrets.mask(describe_exception(error)))
         return ToolResult(_joined([("", reason or unwritable), *output], limit, say), is_error=True)
@@ -94,8 +119,9 @@ def cut_text(text: str, limit: int, say: Translator) -> str:
     """Keeps the start and the end, around a note."""
     if len(text) <= limit:
         return text
-    room = max(limit - len(say("tool.cut", count=f"{len(text):,}")) - 2, 0)
-    note = say("tool.cut", count=f"{len(text) - room:,}")
+    size = len(text) + (text.left_out if isinstance(text, _Excerpt) else 0)
+    room = max(limit - len(say("tool.cut", count=f"{size:,}")) - 2, 0)
+    note = say("tool.cut", count=f"{size - room:,}")
     return f"{text[: room - room // 2]}\n{note}\n{text[len(text) - room // 2 :]}"
 
 
@@ -218,6 +244,8 @@ def _text(data: Any, limit: int, say: Translator) -> str:
 
 def _joined(parts: Sequence[_Part], limit: int, say: Translator) -> str:
     """Each part is cut by itself, so that a long one can't push out the others."""
+    if len(parts) == 1:
+        return _text(parts[0][1], limit, say)
     headings = [f"\n{heading}\n" if heading else "" for heading, _ in parts]
     sizes = [len(data if isinstance(data, str) else as_json(data)) for _, data in parts]
     rooms = shares(sizes, limit - sum(map(len, headings)))

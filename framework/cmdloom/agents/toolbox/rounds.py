@@ -9,7 +9,7 @@ from cmdloom.agents.toolbox.discovery import DESCRIBE, FIND, PARAMETERS, RUN_REA
 from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.policy import Approve, CallRules, RoundPolicy, outcome_of, refused_for_audit
 from cmdloom.agents.toolbox.printing import Printed
-from cmdloom.agents.toolbox.results import ToolResult, data_result, failure, result_of
+from cmdloom.agents.toolbox.results import ToolResult, Traces, data_result, failure, result_of
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.errors import CallError, SpecError, UsageError, describe_exception, error_text
@@ -208,8 +208,11 @@ class Round:
     def _result_of(self, attempt: _CallInProgress, state: RunState) -> ToolResult:
         seconds = attempt.command.timeout if attempt.command and attempt.timed_out else None
         stopped = Message("tool.timed_out", seconds=f"{seconds:g}") if seconds else Message("tool.stopped")
-        unconfirmed = attempt.rules.unconfirmed if attempt.rules else None
-        return result_of(state, attempt.printed.text, stopped, unconfirmed, self._say, self._settings.max_result)
+        unconfirmed, streams = (attempt.rules.unconfirmed, attempt.rules.streams) if attempt.rules else (None, ())
+        folder = self._settings.workspace.folder_of_stray_files() if attempt.has_begun else None
+        output, errors = streams or [(attempt.printed.text, 0), ("", 0)]
+        traces = Traces(output, errors, folder)
+        return result_of(state, traces, stopped, unconfirmed, self._say, self._settings.max_result)
 
     def _failure(self, reason: Message | str) -> ToolResult:
         return failure(reason, self._say, self._settings.max_result)

@@ -60,7 +60,9 @@ class ToolboxSettings:
         """Each offered tool's command name. Cached, since an index's names never change."""
         names, tools = self._offer or (None, {})
         if names is not index.names:
-            tools = {tool_name(name): name for name in offered(index, self.allow, self.destructive, self.exclude)}
+            # An imported program was not written for models, and moving a command is no review of it.
+            allow = self.allow or () if self.engine.manifest.wraps else self.allow
+            tools = {tool_name(name): name for name in offered(index, allow, self.destructive, self.exclude)}
             self._offer = index.names, tools
         return tools
 

@@ -2,10 +2,15 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
+from tempfile import mkdtemp
+from threading import Lock
+from weakref import finalize
 
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.types import InvalidValue, echo
+from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 # Windows reads these as a stream within a file, as a wildcard, or as the name without its last dot or space.
 _ODD_ON_WINDOWS = re.compile(r'[:*?"<>|]|[. ]$')
@@ -16,10 +21,26 @@ class Workspace:
     """With no folder, every path from a model is refused."""
 
     is_confined = True
+    _substitute: str | None = None
 
     def __init__(self, folder: str | os.PathLike[str] | None, audit: str | os.PathLike[str] | None = None) -> None:
-        self.folder = None if folder is None else Path(os.path.realpath(folder))
-        self._audit = None if audit is None else Path(audit).absolute()
+        self.folder = None if folder is None else Path(os.path.realpath(CURRENT_FOLDER.absolute(folder)))
+        self._audit = None if audit is None else Path(CURRENT_FOLDER.absolute(audit))
+        self._lock = Lock()
+
+    def working_folder(self) -> str:
+        """Without a workspace, a new folder that is removed only if it stays empty."""
+        with self._lock:
+            if not (self.folder or self._substitute):
+                self._substitute = mkdtemp(prefix="cmdloom-files-")
+                finalize(self, _remove_if_empty, self._substitute)
+        return str(self.folder or self._substitute)
+
+    def folder_of_stray_files(self) -> str | None:
+        """That new folder, if something was written there."""
+        with suppress(OSError):
+            return self._substitute if self._substitute and os.listdir(self._substitute) else None
+        return None
 
     def given(self, path: Path, name: str) -> Path:
         """A link stays a link, so that deleting it leaves its target. Both must be in the workspace."""
@@ -65,6 +86,11 @@ class _ForHandlers(Workspace):
 
     def given(self, path: Path, name: str) -> Path:
         return path
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 def _is_same_file(path: Path, other: Path) -> bool:
