@@ -70,7 +70,7 @@ class Keys:
         """Why a key or a top-level word can't be in this place, if it is the framework's or the original's."""
         name = quoted(word)
         if key and self.is_originals(key):
-            return Message("config.wrapped", key=name)
+            return Message("config.wrapped", key=quoted(self.text(key)))
         if word == "yes" and not key and word in self._globals:
             return never_stored(self._app, name)
         if not (key.option._is_global if key else word == PROFILES and self.has_profiles):

@@ -18,7 +18,7 @@ from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.matching import match_words
 from cmdloom.runtime.messages import Message, sentence
-from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter, variables_of
+from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter, parameter_name, variables_of
 from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, Option, SignatureIndex, looks_like_option, option_of
 from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
 from cmdloom.runtime.types.paths import UnopenedFile
@@ -193,6 +193,7 @@ class _Line:
         self.words: list[str] = []
         self.levels: list[list[Pin]] = [[]]
         self.hidden_variables = {TOKEN_VARIABLE}
+        self._confirmed = parameter_name(execution.command.confirm_unless or "")
         call, for_model = execution.call, execution.caller.policy is not None
         groups, path = {group.name: group.signature for group in call.groups}, ""
         for part in name.split("."):
@@ -231,7 +232,8 @@ class _Line:
                 switches = {
                     flag: _pinned(sets, parameter.items or parameter) for flag, sets in parameter.switches.items()
                 }
-                self.levels[-1].append(Pin(parameter.name, keys, _pinned(value, parameter), switches))
+                is_confirmed = parameter.name == self._confirmed
+                self.levels[-1].append(Pin(parameter.name, keys, _pinned(value, parameter), switches, is_confirmed))
             elif parameter.name not in spelled:  # If its variable is set, `exclusive` has overruled that.
                 self.hidden_variables.update(variables_of(parameter))
         return spelled

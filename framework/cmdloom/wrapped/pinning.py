@@ -22,6 +22,8 @@ class Pin(NamedTuple):
     """A word, a boolean, a count, or a list of them."""
     switches: Mapping[str, Any]
     """The value that each of these spellings stands for."""
+    is_confirmed: bool
+    """If the original would ask for this flag, that question has been answered with yes."""
 
 
 class Pinning:
@@ -82,8 +84,14 @@ class Pinning:
         known |= {flag: p for p in params if p.param_type_name == "option" for flag in (*p.opts, *p.secondary_opts)}
         for pin, target in self._matches(level, known, args):
             value = _converted(pin.value, _constants(pin, known, "flag_value"), str)
-            for param in (p for p in params if p is target or (p.name and p.name == target.name)):
-                param.prompt, param.consume_value = None, partial(_consume, param, value)
+            value = bool(getattr(target, "prompt", None)) if pin.is_confirmed and value is False else value
+            same = [
+                p for p in params if p is target or (p.expose_value and target.expose_value and p.name == target.name)
+            ]
+            own = [known.get(key) for key in pin.keys]
+            target.envvar, target.allow_from_autoenv = None, False
+            for param in same if same[0] in own else ():  # Of options that share a value, the first declares it.
+                param.prompt, param.consume_value = None, partial(_consume, param, value, param in own)
         is_preliminary = ctx.resilient_parsing or ctx.ignore_unknown_options
         return parse(command, ctx, args) if is_preliminary else self._checked(parse, command, ctx, args)
 
@@ -96,6 +104,9 @@ class Pinning:
         # A program that parses in two stages gives the command's words to a parser of their own.
         level = self._depth or (self._last if len(words) <= self._own_words else 0)
         for pin, action in self._matches(level, known, words):
+            first = next(each for each in parser._actions if each.dest == action.dest)
+            if action.dest is argparse.SUPPRESS or first not in map(known.get, pin.keys):
+                continue
             current = getattr(namespace, action.dest, None)
             is_new = (action, id(namespace)) not in self._pinned  # A second pass goes on from the first.
             self._pinned[action, id(namespace)] = namespace
@@ -118,12 +129,13 @@ def _wrap(owner: type, name: str, replacement: Callable[..., Any]) -> None:
     setattr(owner, name, lambda *arguments, **named: replacement(method, *arguments, **named))
 
 
-def _consume(param: Any, value: Any, ctx: Any, opts: Any) -> tuple[Any, Any]:
+def _consume(param: Any, value: Any, is_own: bool, ctx: Any, opts: Any) -> tuple[Any, Any]:
     """Replaces click's search through the command line, the environment, `default_map` and the default."""
     found, source = type(param).consume_value(param, ctx, opts)
     if source.name == "COMMANDLINE":
         return found + value if getattr(param, "count", False) else found, source
-    return found if _is_same(found, value) else value, type(source).DEFAULT
+    is_kept = _is_same(found, value) or (source.name == "DEFAULT" and not is_own)
+    return found if is_kept else value, type(source).DEFAULT
 
 
 def _constants(pin: Pin, known: Mapping[str | int, Any], attribute: str) -> dict[str, Any]:

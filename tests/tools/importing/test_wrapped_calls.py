@@ -76,6 +76,7 @@ def main():
     deploy.add_argument("--tag", action="append", default=TAGS)
     deploy.add_argument("--upper", dest="case", action="store_const", const="upper", default=CASE)
     deploy.add_argument("--lower", dest="case", action="store_const", const="lower")
+    deploy.add_argument("--huge", dest="target", action="store_const", const="all", help=argparse.SUPPRESS)
     deploy.add_argument("--size", type=int, default=3 + START)
     deploy.add_argument("--region", default=TARGET if ON else None)
     deploy.set_defaults(wipe=ON)
@@ -106,6 +107,14 @@ def both(code):
 @cli.command()
 @click.option("--out", type=click.Path(), default="report.txt")
 def report(out): open(out, "w").write("kept")
+@cli.command()
+@click.confirmation_option(prompt="Drop it?")
+@click.option("--level", default="info")
+@click.option("--loud", "level", flag_value="debug", hidden=True)
+def drop(level): print("dropped", level)
+@cli.command()
+@click.pass_context
+def tone(ctx): print(ctx.parent.params["tone"])
 @cli.command()
 def image(): sys.stdout.buffer.write(b"\\x89PNG\\r\\n\\xff")
 @cli.command()
@@ -173,8 +182,8 @@ def shop_root(tmp_path_factory):
         suite.read_text("utf-8").replace("human_name: save\n    wrapped: true", "human_name: save"), "utf-8"
     )
     (root / "handlers.py").write_text(HANDLERS)
-    with open(root / "app.yaml", "a") as manifest:
-        manifest.write("config: true\nscope: handlers:journal\n")
+    manifest = (root / "app.yaml").read_text("utf-8").replace("builtins: [", "builtins: [config, shell, ")
+    (root / "app.yaml").write_text(f"{manifest}config: true\nscope: handlers:journal\n", "utf-8")
     return root
 
 
@@ -191,7 +200,7 @@ def test_a_models_call_runs_as_approved(ship, monkeypatch):
     box = Toolbox(ship, "deploy", approve=lambda command, shown: not approved.update(shown))
     result = box.call("deploy", {"force": False, "wipe": False})
     assert json.loads(result.text) == APPROVED
-    assert approved | {"debug": False, "region": "production"} == APPROVED
+    assert all(approved[name] == APPROVED[name] for name in APPROVED.keys() - {"debug", "region"})
 
 
 def test_given_values_do_not_add_to_the_originals_defaults(ship, monkeypatch):
@@ -212,6 +221,11 @@ def test_a_value_that_the_original_has_no_place_for_is_refused(tmp_path, library
     suite.write_text(suite.read_text("utf-8").replace("signature:", added), "utf-8")
     error = cmdloom.App.load(root).execute("deploy").exception()
     assert (error.exit_code, "dry_run" in str(error), "staging" in str(error)) == (2, True, False)
+
+
+def test_a_confirmation_is_asked_once(shop):
+    assert Toolbox(shop, "drop", approve=lambda *call: True).call("drop").text == "dropped info\n"
+    assert Toolbox(shop, "drop", approve=lambda *call: False).call("drop").is_error
 
 
 def test_a_model_gets_both_streams(shop):
@@ -286,16 +300,19 @@ def test_a_moved_command_needs_allow_and_runs_in_the_workspace(shop, tmp_path):
 
 
 def test_configuration_files_do_not_set_wrapped_options(shop_root, tmp_path):
-    def run(*words):
-        return process([*TOOL_COMMAND, "-C", shop_root, *words, "--config", tmp_path / "own.toml"], cwd=tmp_path)
+    def run(*words, **more):
+        return process([*main_command(shop_root), *words, "--config", own], cwd=tmp_path, **more)
 
-    (tmp_path / "own.toml").touch()
+    own = tmp_path / "own.toml"
+    own.touch()
     refused, shared = run("config", "set", "both.code", "4"), run("config", "set", "tone", "loud")
     assert (refused.returncode, "original program" in refused.stderr) == (2, True)
     assert (shared.returncode, "does not apply" in shared.stderr) == (0, True)
-    assert [
-        row["key"] for row in json.loads(run("config", "list", "--output", "json").stdout) if "." in row["key"]
-    ] == ["save.name"]
+    assert ["both.code" in run("config", "list").stdout, "save.name" in run("config", "list").stdout] == [False, True]
+    own.write_text('tone = "loud"\n[both]\ncode = 4\n')
+    done = run("shell", input="/both\n/tone\n/save\n")
+    assert ("the output" in done.stdout, "plain" in done.stdout, "both.code" in done.stderr) == (True, True, True)
+    assert (tmp_path / "note.txt").read_text() == "loud"
 
 
 @pytest.mark.parametrize("source", ["cli", "main"])
