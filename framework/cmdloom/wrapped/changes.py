@@ -22,6 +22,7 @@ from cmdloom.plan import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
 ENTRY_POINTS, MODULES = "<entry points>", "<modules>"
 """Among the sources of a program that looks for plugins in that way. The others are paths that start at a package."""
@@ -42,22 +43,26 @@ def judge(root: str) -> tuple[bool, list[str], str]:
     cache = cache_file("original", root, sys.prefix)
     is_same, paths, stamp, content = (read_head(cache, only_ours=True) or [(False, [], "", "")])[0]
     if stamp != status_stamp(paths):
-        import json
-
-        record = os.path.join(root, RECORD_FILE)
-        try:
-            original = json.loads(read_file(record, sys.maxsize) or "")["original"]
-            sources, parser, recorded = list(original["sources"]), original["parser"], original["content"]
-        except (ValueError, KeyError, TypeError):  # There is nothing to compare with.
-            sources, parser, recorded = [], "", content_digest([], [])
-        paths = [record, *_located(sources, [root]).values()]
+        original = last_import(root).get("original") or {}
+        sources = original.get("sources", ())
+        paths = [os.path.join(root, RECORD_FILE), *_located(sources, [root]).values()]
         stamp, known, content = status_stamp(paths), content, content_digest(sources, [root])
-        if content == recorded or len(paths) == 1:  # A call says so, if the original is not installed.
+        if content == original.get("content") or len(paths) == 1:  # With no files, there is nothing to compare.
             is_same = True
-        elif (content := digest_of(content, parser)) != known:
+        elif (content := digest_of(content, original.get("parser"))) != known:
             is_same = _has_same_parser(root, cache)
         write_cache(cache, as_head((is_same, paths, stamp, content)))
     return is_same, paths, stamp
+
+
+def last_import(root: str) -> "dict[str, Any]":
+    """The content of `imported.json`; empty if it is missing or damaged, which `cmdloom import` reports."""
+    import json
+
+    try:
+        return dict(json.loads(read_file(os.path.join(root, RECORD_FILE), sys.maxsize) or ""))
+    except (ValueError, TypeError):
+        return {}
 
 
 def content_digest(sources: "Sequence[str]", folders: "Sequence[str]") -> str:

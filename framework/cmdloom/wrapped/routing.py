@@ -15,8 +15,6 @@ def words_for_original(engine: Engine, parsed: ParsedCall, above: str) -> Sequen
     command, words = parsed.node.command, list(parsed.words)
     if command and not command.wrapped:
         return _answered_by_original(parsed)
-    # The specs don't know what an unknown command, or one that passes options on, means by the words after it.
-    is_open = parsed.unknown is not None or any(each.passthrough == "unknown" for each in parsed.node.signatures)
     ours = [(t.option.parameter.name, t) for t in parsed.understood if t.option and t.option.parameter._is_global]
     asks_help = parsed.unknown is None and any(name in _HELP and token.value is True for name, token in ours)
     is_bare = not (command or parsed.rest or parsed.mistake) and len(parsed.shared) == sum(n == "lang" for n, _ in ours)
@@ -26,7 +24,12 @@ def words_for_original(engine: Engine, parsed: ParsedCall, above: str) -> Sequen
     for name, token in reversed(ours):
         first = token.word - (token.offset == 0)
         is_spelled_out = words[first].partition("=")[0] == token.spelling
-        if name == "lang" and token.value is not None and is_spelled_out and not (is_open and first >= parsed.start):
+        if (
+            name == "lang"
+            and token.value is not None
+            and is_spelled_out
+            and (first < parsed.start or asks_help or _is_known(engine, parsed))
+        ):
             del words[first : token.word + 1]
         elif name == "help_all" and asks_help:
             words[token.word] = engine.tree.global_spelling("help") or "--help"
@@ -46,6 +49,15 @@ def original_answers(engine: Engine, parsed: ParsedCall) -> bool:
 def is_other_completion() -> bool:
     """Whether a completion script of click, Typer or argcomplete has started the process."""
     return any(name.startswith("_") and name.endswith("COMPLETE") for name in os.environ)
+
+
+def _is_known(engine: Engine, parsed: ParsedCall) -> bool:
+    """Whether the specs know all the options that may follow, so that `--lang` can't be the original's."""
+    from cmdloom.wrapped.changes import last_import
+
+    node, notes = parsed.node, last_import(engine.modules.folder).get("approximated", ())
+    is_open = [node.name, "", "unknown"] in notes or any(each.passthrough == "unknown" for each in node.signatures)
+    return not (is_open or parsed.unknown is not None or original_answers(engine, parsed))
 
 
 def _answered_by_original(parsed: ParsedCall) -> list[str] | None:

@@ -39,6 +39,7 @@ from cmdloom.runtime.tokens import SignatureIndex
 from cmdloom.runtime.types import MASK, STDIN_WORD
 from cmdloom.runtime.types.attachments import Attachment
 from cmdloom.runtime.types.paths import UnopenedFile, outputs_in
+from cmdloom.wrapped.changes import is_current
 from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 QUESTION = "ctx.confirm"
@@ -196,6 +197,8 @@ class CallRules:
             raise UsageError(Message("tool.not_for_agents", name=quoted(name)))
         if self._read_only and not index[name].read_only:
             raise UsageError(Message("discover.not_read_only", name=quoted(name)))
+        if index[name].wrapped and not is_current(self._settings.engine.modules.folder):
+            raise UsageError(sentence(Message("wrapped.changed")))
 
     def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
         return Inputs(signatures).choose(arguments.named, sources)
