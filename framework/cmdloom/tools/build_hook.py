@@ -1,4 +1,4 @@
-"""The `cmdloom` build hook for Hatchling, which puts compiled specs into a wheel."""
+"""The `cmdloom` build hook for Hatchling, which puts compiled specs into a wheel, and linked modules into an sdist."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +15,9 @@ class CompileHook(BuildHookInterface):  # type: ignore[type-arg]
     _output: TemporaryDirectory[str] | None = None
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if self.target_name == "sdist":  # A link to an imported module would point out of the archive.
+            for link in (path for path in self.locate()[0].iterdir() if path.is_symlink() and path.is_file()):
+                build_data["force_include"][str(link.resolve())] = str(link.relative_to(self.root))
         if self.target_name != "wheel" or version == "editable":  # An editable install follows edits by the cache.
             return
         from cmdloom.plan import COMPILED_FILE, COMPILED_FOLDER

@@ -1,5 +1,6 @@
 """What the executable's commands share: finding the project, and reporting in the caller's language and format."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,7 @@ def project_in(folder: Path) -> Path:
 
 
 def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
-    return load_engine(project_root(ctx), owns_process=True)
+    return _loaded(project_root(ctx))
 
 
 def valid_project(ctx: Context, plugins: bool = True) -> Engine:
@@ -96,10 +97,30 @@ def valid_project(ctx: Context, plugins: bool = True) -> Engine:
     if is_builtin(ctx) and plugins:
         return engine_of(ctx)
     root = engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx)
-    engine, problems = load_engine(root, plugins, owns_process=not is_builtin(ctx))
+    engine, problems = load_engine(root, plugins) if is_builtin(ctx) else _loaded(root, plugins)
     engine.raise_problems(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine
+
+
+def has_module(folder: Path, module: str) -> bool:
+    path = folder.joinpath(*module.split("."))
+    return (path / "__init__.py").is_file() or path.with_name(f"{path.name}.py").is_file()
+
+
+def original_home(root: Path, wraps: str | None) -> Path | None:
+    """For a project in the original program's own repository, the folder that the program is imported from."""
+    module, root = (wraps or "").partition(":")[0], root.resolve()
+    folders = [root.parent, *(each.parent for each in root.parents if each.name == module.partition(".")[0])]
+    home = next((folder for folder in folders if module and has_module(folder, module)), None)
+    return None if home and home.name in ("site-packages", "dist-packages") else home
+
+
+def _loaded(root: Path, plugins: bool = True) -> tuple[Engine, list[Problem]]:
+    engine, problems = load_engine(root, plugins, owns_process=True)
+    if (home := original_home(root, engine.manifest.wraps)) and str(home) not in sys.path:
+        sys.path.insert(0, str(home))  # The repository's source, and not a copy that is installed.
+    return engine, problems
 
 
 def _has_specs(folder: Path) -> bool:

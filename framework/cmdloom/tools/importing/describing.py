@@ -155,6 +155,7 @@ def _started(
     machine = {"cpus": _CPUS[folder.name], "disguise": disguise, "questions": questions}
     named = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     path = [os.path.abspath(entry) for entry in sys.path if Path(entry).resolve() != Path.cwd() or entry in named]
+    path[:0] = [str(source.home)] if source.home else []
     (folder / "request").write_text(json.dumps(request | machine))
     with open(folder / "errors", "wb") as errors:
         child = subprocess.Popen(

@@ -14,9 +14,11 @@ from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.storage import replace_file
 from cmdloom.tools.importing.describing import Description, describe
+from cmdloom.tools.importing.in_place import local_folders
 from cmdloom.tools.importing.merging import Specs
 from cmdloom.tools.importing.sources import Source
 from cmdloom.tools.importing.writing import Data, program_data
+from cmdloom.tools.projects import original_home
 
 RECORD_VERSION = 1
 _SECONDS = 60
@@ -76,8 +78,10 @@ def has_same_parser(root: str) -> bool:
     last = read_record(Path(root))
     assert last
     assert last.original
-    source = Source(last.specs["app"]["wraps"], last.specs["app"]["name"])
-    found = describe(source, _SECONDS, [Path(root)], lambda: False, verifies=False).original or {}
+    app = last.specs["app"]
+    source = Source(app["wraps"], app["name"], home=original_home(Path(root), app["wraps"]))
+    with local_folders(source, [Path(root)]) as folders:
+        found = describe(source, _SECONDS, folders, lambda: False, verifies=False).original or {}
     return bool(found.get("parser") == last.original["parser"])
 
 

@@ -56,7 +56,7 @@ def _starter_files(**values: str) -> Iterator[tuple[Path, str]]:
 def build_hook_table() -> str:
     """The part of `pyproject.toml` that compiles the specs. Without a URL, an isolated build can't get cmdloom."""
     requirement = cmdloom_requirement()
-    table = "[tool.hatch.build.targets.wheel.hooks.cmdloom]"
+    table = "[tool.hatch.build.hooks.cmdloom]"
     if requirement == "cmdloom":
         advice = "# To compile the specs into the wheel, enable these lines and give cmdloom's path or URL."
         return f'{advice}\n# {table}\n# dependencies = ["cmdloom @ URL"]'
