@@ -62,7 +62,7 @@ def sample(rng, choices=None, number=None, low=None, high=None, path=None):
 def typer_type(descriptor):
     """What `ClickLevel` needs to know of it, in click's shape."""
     info, annotation = descriptor.parameter_info, descriptor.annotation
-    annotation = get_args(annotation)[0] if descriptor.is_list else annotation
+    annotation = get_args(annotation)[0] if get_origin(annotation) is list else annotation
 
     def kind(each):
         name = {"bool": "boolean"}.get(

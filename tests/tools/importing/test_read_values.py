@@ -124,7 +124,8 @@ def test_only_what_the_code_says_is_written(tool, program, reads, parser):
     with cmdloom.App.load("new/src/new") as app:
         (command,) = (command for name, command in app.commands.items() if name != "completion")
         found = {parameter.name: parameter for parameter in command.signature}
-        assert app.execute(command.name, {"who": "nobody"} if "who" in found else {}).result(60).strip() == URL
+        used = app.execute(command.name, {"who": "nobody"} if "who" in found else {}).result(60).strip()
+    assert used == ("postgres://guest:guest@localhost:1/none" if reads in OPTIONAL and parser != "functions" else URL)
     assert (str(command.human_name), str(found["size"].description)) == ("Run the shop", "The size of the db pool.")
     assert (found["size"].default, found["color"].default) == (12, "red")
     assert (found["most"].default, str(found["most"].description)) == (42, "At most 63.")
@@ -150,6 +151,7 @@ def test_a_name_that_was_read_is_left_out(tool, program, reads):
 main = argparse.ArgumentParser()
 commands = main.add_subparsers()
 commands.add_parser(password)
+commands.add_parser("show")
 commands.add_parser("list", aliases=[f"list-{password}"]).add_argument(f"--{password}", type=str.lower)
 """
     program(reads, parser)

@@ -61,9 +61,9 @@ def main(
             else _other_parser("", {"failure": "no_parser"})
         )
         if program and reading:
+            result["origins"] = reading.findings(repr(program))  # Before the digest reads the sources as data.
             sources = _sources({package, *(Path(path).stem for path in result["local"])}, set(looked_at))
             result["original"] = {"sources": sources, "content": content_digest(sources, local)}
-            result["origins"] = reading.findings(repr(program))
     except SystemExit as error:
         library = "" if error.code else exiting_library(error, source)
         result = _other_parser(library, {"failure": "exited", "reason": str(error.code or 0)})

@@ -44,12 +44,12 @@ def verify(
         page = _ESCAPE.sub("", answer.page or "")
         rows = [row for row in _rows(page, original.texts()) if row.flags or row.label not in node.usage_words(page)]
         missing = node.missing(rows, page)
-        is_cut = original.shown() - node.shown()
+        cut = original.shown() - node.shown()
         is_foreign = page and node.shown() and not node.shown() & set(re.findall(r"[\w.-]+", page))
         has_no_help = not program.manifest.global_options.get("help")
         is_foreign = is_foreign or (has_no_help and answer.library not in ("", program.parser[0]))
-        if missing or is_cut or is_foreign or answer.varies or answer.page is None:
-            program.missing[name] = missing
+        if missing or cut or is_foreign or answer.varies or answer.page is None:
+            program.missing[name] = [word for word in missing if word not in cut]  # Those were read here.
             program.note(name, "", "unverified")
             node.change(unverified=True)
             continue
