@@ -26,10 +26,10 @@ FLAG = r"(?<![\w-])--?[A-Za-z][\w-]*"
 def old_help(name, words):
     (script,) = metadata.entry_points(group="console_scripts", name=name)
     with open("page", "w+", encoding="utf-8") as page, patch.object(sys, "argv", [name, *words]):
-        quiet = contextlib.redirect_stderr(io.StringIO())
+        quiet = contextlib.redirect_stderr(errors := io.StringIO())
         with contextlib.redirect_stdout(page), quiet, contextlib.suppress(SystemExit):
             script.load()()
-    return Path("page").read_text("utf-8")
+    return Path("page").read_text("utf-8") or errors.getvalue()
 
 
 def listed_options(page):
@@ -60,9 +60,9 @@ def losses(name, root):
         if (node.command or engine.group(each)).unverified:  # The original answers.
             continue
         words = [*path, engine.tree.global_spelling("help")]
-        options = listed_options(old_help(name, words))
+        options = listed_options(page := old_help(name, words))
         shown = set(re.findall(FLAG, run_cli(app, words).stdout.replace("--[no-]", "--")))
-        found += [f"{path}: help lacks {flag}" for flag in options - shown] if options else [f"{path}: no old help"]
+        found += [f"{path}: help lacks {flag}" for flag in options - shown] if page else [f"{path}: no old help"]
         wanted = {(tuple(path), "-"): options}
         if not is_parser(parser):
             places = [(path, "-"), (path, ""), *(([*path, flag], "") for flag in options if takes_value(node, flag))]

@@ -13,7 +13,7 @@ import shutil
 from enum import Enum
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple, get_args
+from typing import NamedTuple, get_args, get_origin
 from unittest.mock import patch
 
 import cmdloom
@@ -191,7 +191,7 @@ def plain(value):
     """What both sides can be compared as."""
     if isinstance(value, list | tuple):
         return [plain(item) for item in value] or None
-    if isinstance(value, Enum):
+    if isinstance(value, Enum) and type(value).__name__ != "Sentinel":
         return value.value if isinstance(value, str) else value.name
     if hasattr(value, "read") or type(value).__name__ == "UnopenedFile":
         name = str(getattr(value, "name", "-") if hasattr(value, "read") else value)
@@ -249,9 +249,8 @@ def lines_for(level, rng, is_leaf):
 def recording_copy(root, folder):
     shutil.copytree(root, folder)
     for path in (folder / "command_specs").rglob("*.yaml"):
-        path.write_text(
-            re.sub(r"(?m)^    wrapped: true$", f"    handler: {__name__}:record", path.read_text("utf-8")), "utf-8"
-        )
+        text = path.read_text("utf-8").replace("\n    unverified: true", "")
+        path.write_text(re.sub(r"(?m)^    wrapped: true$", f"    handler: {__name__}:record", text), "utf-8")
     return cmdloom.App.load(folder)
 
 

@@ -98,5 +98,8 @@ def test_a_project_of_the_second_release(sample, tool):
 def test_an_imported_project_of_the_second_release(sample):
     root = sample("imported-project-2")
     assert process([*TOOL_COMMAND, "-C", root, "run", "hello", "Ada", "--loud"]).stdout == "HELLO, ADA!\n"
+    specs = (root / "command_specs/main.yaml").read_bytes()
+    assert process([*TOOL_COMMAND, "-C", root, "import"]).stdout.endswith("Updated: app.yaml\n")
+    assert (root / "command_specs/main.yaml").read_bytes() == specs
     checked = process([*TOOL_COMMAND, "-C", root, "import", "--check"])
     assert (checked.returncode, checked.stdout) == (0, "The specs are up to date.\n")

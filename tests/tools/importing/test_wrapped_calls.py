@@ -188,7 +188,8 @@ def shop_root(tmp_path_factory):
 
 
 @pytest.fixture
-def shop(shop_root):
+def shop(shop_root, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))  # Its scope writes a file there.
     with cmdloom.App.load(shop_root) as app:
         yield app
 
