@@ -98,7 +98,9 @@ class Toml:
             for part in reversed(parts[1:]):
                 value = _inline({part: value}) if is_inline else {part: value}
             table[parts[0]] = value
-        return tomlkit.dumps(document)
+        # tomlkit puts no empty line after a new table.
+        spaced = set(re.findall(r"\n\n(\[.*\n)", self.text))
+        return re.sub(r"(?<=.\n)\[.*\n", lambda found: "\n" * (found[0] in spaced) + found[0], tomlkit.dumps(document))
 
 
 class Build:
