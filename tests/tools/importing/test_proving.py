@@ -257,3 +257,17 @@ def test_a_plugin_that_is_installed_later_is_shown(tmp_path):
             tmp_path, "--help", "--lang", "ja", PYTHONPATH=f"{site}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"
         ).stdout
     )
+
+
+def test_an_example_in_an_arguments_help_is_no_argument(tool, tmp_path, monkeypatch):
+    program = """
+        import argparse
+        class Formatter(argparse.HelpFormatter):
+            def format_help(self):
+                return super().format_help().replace("ITEMS", "\\n\\n      name=value  other:=1\\n")
+        main = argparse.ArgumentParser(formatter_class=Formatter)
+        main.add_argument("item", help="ITEMS")
+    """
+    monkeypatch.chdir(write_files(tmp_path, {"send.py": program}))
+    code, out, err = tool("import", "send:main", "--dir", "new", "--output", "json")
+    assert (code, "unverified" in out) == (0, False), err

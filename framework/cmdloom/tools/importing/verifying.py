@@ -17,6 +17,8 @@ _HEADING = re.compile(r"([^\s-][^:]*):(?: \[.*\])?")
 _FLAG = re.compile(r"(?:^|[,/|;] ?)(--?[\w?][\w.-]*\w|-[\w?])")
 _PLACEHOLDER = re.compile(r"\{.*?\}\S*|\[.*?\][.\]]*|<.*?>\S*")
 _NAME = re.compile(r"(\w(?:[\w:.-]*\w)?)(?: ?[,|(\[<].*|(?: [A-Z_.]+)*)")
+_PROSE = re.compile(r"[a-z] [a-z]|[a-z]\W*=")
+"""A sentence or an example, and not an argument's name."""
 _USUAL_HEADING = re.compile(r"(?i)((optional|positional|available) )?(options|arguments|(sub)?commands)")
 _CONTINUED = 6
 """A line that is indented this much more than a row goes on with that row's description."""
@@ -140,9 +142,7 @@ class _Node:
         found = [flag for row in rows for flag in row.flags if flags.isdisjoint((flag, flag[:2]))]
         listed = [(self.lists(row, rows), row) for row in rows if not row.flags]
         found += [name for kind, row in listed if kind == "commands" and (name := _name(row)) and name not in names]
-        arguments = [
-            row.label for kind, row in listed if kind == "arguments" and not re.search("[a-z] [a-z]", row.label)
-        ]
+        arguments = [row.label for kind, row in listed if kind == "arguments" and not _PROSE.search(row.label)]
         found += arguments[len(positional) :]
         if not self.is_group and (usage := re.search(r"(?i:usage):.* \[OPTIONS\](.*)", page)):
             room = sum(len((each.metavar or each.name).split()) for each in positional)
