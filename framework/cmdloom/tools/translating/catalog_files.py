@@ -53,7 +53,7 @@ class Entry:
     plural_id: str | None = None
     """The `msgid_plural`; a key's is the key."""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return message_id(self.key, self.context)
 
@@ -83,7 +83,8 @@ class Entry:
         texts = {"msgctxt": self.context, "msgid": self.key, "msgid_plural": plural}
         return tuple(f"{keyword} {escape(text)}" for keyword, text in texts.items() if text is not None)
 
-    def lines(self) -> list[str]:
+    @cached_property
+    def data(self) -> bytes:
         above = [
             *self.comments,
             *(f"#. {note}" for note in self.notes),
@@ -93,7 +94,7 @@ class Entry:
         ]
         # GNU gettext joins a line that ends in a backslash to the next one, even in a comment.
         above = [line + " " * line.endswith("\\") for line in above]
-        return [*above, *("#~ " * self.obsolete + line for line in self.statements())]
+        return "\n".join([*above, *("#~ " * self.obsolete + line for line in self.statements())]).encode()
 
 
 @dataclass(frozen=True)
@@ -132,9 +133,9 @@ class CatalogFile:
     def data(self, project: str) -> bytes:
         """The file in UTF-8, with the line ends that it had."""
         header = _completed(self.header, project, self.language, self.rule)
-        blocks = [*(entry.lines() for entry in (header, *self.entries)), list(self.footer)]
-        text = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
-        return text.replace("\n", "\r\n" if b"\r\n" in (self.saved or b"") else "\n").encode()
+        blocks = [header.data, *[entry.data for entry in self.entries], "\n".join(self.footer).encode()]
+        data = b"\n\n".join(filter(None, blocks)) + b"\n"
+        return data.replace(b"\n", b"\r\n") if b"\r\n" in (self.saved or b"") else data
 
 
 def new_catalog(locales: Path, language: str, domain: str) -> CatalogFile:

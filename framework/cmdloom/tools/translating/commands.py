@@ -30,7 +30,7 @@ def save(files: Iterable[CatalogFile], project: str) -> list[Path]:
     """Write the changed catalogs. They are independent, so an interrupted run can be repeated."""
     changed = {}
     for file in files:
-        data, saved = file.data(project), _on_disk(file.path)
+        data, saved = file.data(project), on_disk(file.path)
         if file.path.suffix != ".pot" and saved != file.saved:
             raise CommandError(Message("i18n.edited", path=shown_path(file.path)))
         if data.replace(b"\r\n", b"\n") != (saved or b"").replace(b"\r\n", b"\n"):
@@ -43,7 +43,7 @@ def save(files: Iterable[CatalogFile], project: str) -> list[Path]:
     return list(changed)
 
 
-def _on_disk(path: Path) -> bytes | None:
+def on_disk(path: Path) -> bytes | None:
     with suppress(OSError):
         return path.read_bytes()
     return None
