@@ -1,12 +1,16 @@
 """How time grows with the input: `python benchmarks/scaling.py`. Exits 1 above a target."""
 
+import json
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from threading import Thread
 from time import process_time
 from typing import Any
 
@@ -19,6 +23,7 @@ from cmdloom.testing import run_cli
 
 SIZES, ROUNDS = (4000, 16_000), 5
 GROWTH_TARGET, SECONDS_TARGET, PARSER_TARGET = 6, 0.5, 1.5
+TEXTS, TEXTS_TARGET = (200, 2000), 12
 MB = 1 << 20
 SUITE = """
 memory_keys: [a, b]
@@ -110,6 +115,40 @@ def only_parse(text: str) -> None:
         pass
 
 
+class Translator(BaseHTTPRequestHandler):
+    """A model that answers at once."""
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        texts = {key: f"訳 {each['text']}" for key, each in json.loads(request["messages"][-1]["content"]).items()}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": {"content": json.dumps(texts)}}]}).encode())
+
+    def log_message(self, *arguments: Any) -> None:
+        pass
+
+
+def translate(tool: cmdloom.App, root: Path, url: str) -> None:
+    shutil.rmtree(root / "locales", ignore_errors=True)
+    done = run_cli(tool, ["-C", str(root), "i18n", "translate", "ja", "--model", "m", "--base-url", url])
+    assert done.exit_code == 0, done.stderr
+
+
+def translating(folder: str) -> list[float]:
+    roots = [Path(folder, f"texts{size}") for size in TEXTS]
+    for root, size in zip(roots, TEXTS, strict=True):
+        (root / "command_specs").mkdir(parents=True)
+        (root / "app.yaml").write_text("name: texts", "utf-8")
+        commands = "".join(f"  c{n}: {{human_name: Text number {n}, handler: 'os:getcwd'}}\n" for n in range(size))
+        (root / "command_specs/suite.yaml").write_text(f"commands:\n{commands}", "utf-8")
+    with HTTPServer(("127.0.0.1", 0), Translator) as server, cmdloom.App.load(Path(__file__).parents[1]) as tool:
+        Thread(target=server.serve_forever, daemon=True).start()
+        times = seconds(*(partial(translate, tool, root, f"http://127.0.0.1:{server.server_port}") for root in roots))
+        server.shutdown()
+    return times
+
+
 def main() -> int:
     missed = False
     with TemporaryDirectory() as folder, cmdloom.App() as app:
@@ -121,6 +160,9 @@ def main() -> int:
             small, large = seconds(*(partial(job, app, size) for size in SIZES))
             print(f"{name}: {small * 1e3:.0f} ms, then {large * 1e3:.0f} ms: {large / small:.1f} times")
             missed |= large / small > GROWTH_TARGET
+        small, large = translating(folder)
+        print(f"i18n translate: {small * 1e3:.0f} ms, then {large * 1e3:.0f} ms: {large / small:.1f} times")
+        missed |= large / small > TEXTS_TARGET
         path = Path(folder, "oversized.yaml")
         for name, text in OVERSIZED.items():
             path.write_text(text, "utf-8")

@@ -9,6 +9,7 @@ commands:
       - {name: settings, type: list, optional: true, metavar: APP_OPTION, description: {key: agent.settings}}
       - {name: model, option: true, metavar: NAME, description: {key: agent.model}}
       - {name: base_url, option: true, optional: true, metavar: URL, description: {key: agent.base_url}}
+      - {name: api, option: true, optional: true, allowed: [chat, responses], description: {key: agent.api}}
       - {name: api_key_env, option: true, optional: true, metavar: NAME, description: {key: agent.api_key_env}}
       - {name: allow, type: list, option: true, optional: true, metavar: PATTERN, description: {key: tools.allow}}
       - {name: destructive, option: true, allowed: [deny, ask, auto], default: ask, metavar: POLICY, description: {key: tools.destructive}}

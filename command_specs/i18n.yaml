@@ -33,6 +33,7 @@ commands:
       - {name: language, description: {key: i18n.add.language}}
       - {name: model, option: true, metavar: NAME, description: {key: agent.model}}
       - {name: base_url, option: true, optional: true, metavar: URL, description: {key: agent.base_url}}
+      - {name: api, option: true, optional: true, allowed: [chat, responses], description: {key: agent.api}}
       - {name: api_key_env, option: true, optional: true, metavar: NAME, description: {key: agent.api_key_env}}
       - {name: accept, type: flag, description: {key: i18n.translate.accept}}
       - {name: batch_size, type: integer, option: true, min: 1, default: 20, metavar: N, description: {key: i18n.translate.batch_size}}

@@ -1,15 +1,17 @@
-"""A server on loopback that speaks the Chat Completions API, and replies from a script.
+"""A server on loopback that speaks the Chat Completions and Responses APIs, and replies from a script.
 
     with ModelServer(calls(("roll", {"sides": 6})), "You rolled a 4.") as server:
         tool("agent", "Roll a die", "--model", "m", "--base-url", server.url)
     assert server.results == ["4"]
 
 A step of the script is a final answer (a string), an assistant message (a mapping), a `Response`, `SILENCE`, or a
-function that is given the request and returns one of those.
+function that is given the request and returns one of those. The first two suit either API.
 """
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from threading import Event, Thread
@@ -44,9 +46,55 @@ def completion(message, finish_reason=None, **fields):
     )
 
 
-def error(status, message="No.", retry_after=0):
-    headers = () if retry_after is None else (("Retry-After", str(retry_after)),)
-    return Response(status, {"error": {"message": message}}, headers)
+def response(*items, **fields):
+    """A reply of the Responses API. Each item is one of its output, or a step that stands for some."""
+    output = []
+    for item in items:
+        item = {"content": item} if isinstance(item, str) else item
+        if "type" in item:
+            output.append(item)
+            continue
+        if item["content"]:
+            output.append(said({"type": "output_text", "text": item["content"], "annotations": []}))
+        for call in item.get("tool_calls", ()):
+            output.append(
+                {"type": "function_call", "id": f"fc_{call['id']}", "call_id": call["id"], **call["function"]}
+            )
+    return Response(200, {"id": "resp", "object": "response", "status": "completed", "output": output} | fields)
+
+
+def said(part):
+    return {
+        "type": "message",
+        "id": f"msg_{next(_numbers)}",
+        "role": "assistant",
+        "status": "completed",
+        "content": [part],
+    }
+
+
+def error(status, message="No.", headers=(("retry-after-ms", "1"),), **fields):
+    return Response(status, {"error": {"message": message, **fields}}, headers)
+
+
+@cache
+def _sdk_type(is_responses):
+    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+    from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(ResponseCreateParamsNonStreaming if is_responses else CompletionCreateParamsNonStreaming)
+
+
+def as_the_sdk_reads(request):
+    """The request without what the SDK's types don't know. Raises if the rest does not fit them."""
+
+    def whole(data):  # Pydantic validates an `Iterable` only as it is read.
+        if isinstance(data, dict):
+            return {key: whole(item) for key, item in data.items()}
+        return list(map(whole, data)) if isinstance(data, list | Iterator) else data
+
+    return whole(_sdk_type("input" in request).validate_python(request))
 
 
 class ModelServer:
@@ -86,14 +134,23 @@ class ModelServer:
         self.requests.append(request)
         self.headers.append(headers)
         self.asked.set()
-        if fault := _fault(request["messages"]) or ("" if self.script else "The script has ended."):
+        fault = _input_fault(request["input"]) if "input" in request else _fault(request["messages"])
+        if fault := fault or ("" if self.script else "The script has ended."):
             return error(400, fault)
         step = self.script.pop(0)
         step = step(request) if callable(step) else step
         if step is SILENCE:
             self._closed.wait()
             return None
-        return step if isinstance(step, Response) else completion(step)
+        return step if isinstance(step, Response) else (response if "input" in request else completion)(step)
+
+
+def _input_fault(items):
+    made, answered = (
+        [item["call_id"] for item in items if item.get("type") == kind]
+        for kind in ("function_call", "function_call_output")
+    )
+    return "" if made == answered else "Calls and results do not match."
 
 
 def _fault(messages):
@@ -113,7 +170,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.model.paths.append(self.path)
-        is_known = self.path.partition("?")[0] == "/v1/chat/completions"
+        is_known = self.path.partition("?")[0] == ("/v1/responses" if "input" in request else "/v1/chat/completions")
         response = self.server.model._respond(request, self.headers) if is_known else error(404, "No such path.")
         if response:
             body = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()

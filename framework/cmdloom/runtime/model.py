@@ -411,6 +411,7 @@ MEMORY_OPTIONS = (
     _option("memory", type="path", optional=True, metavar="FILE"),
     _option("model", optional=True),
     _option("base_url", optional=True, metavar="URL"),
+    _option("api", optional=True, allowed=("chat", "responses")),
     _option("api_key_env", optional=True, metavar="NAME"),
 )
 CONFIG_OPTIONS = (

@@ -47,7 +47,8 @@ def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
         from cmdloom.agents.runner.client import ModelClient
         from cmdloom.agents.runner.endpoint import key_in
 
-        model = ModelClient(settings["model"], settings.get("base_url"), api_key=key_in(settings.get("api_key_env")))
+        key = key_in(settings.get("api_key_env"))
+        model = ModelClient(settings["model"], settings.get("base_url"), api=settings.get("api"), api_key=key)
     return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(model)
 
 

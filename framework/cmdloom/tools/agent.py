@@ -9,7 +9,7 @@ from threading import RLock
 from typing import Any
 
 from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of
-from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.client import Api, ModelClient
 from cmdloom.agents.runner.endpoint import RESERVED_FIELDS, key_in
 from cmdloom.agents.runner.loop import AgentObserver, Runner
 from cmdloom.agents.toolbox.policy import asking, for_reading
@@ -36,6 +36,7 @@ def agent(
     task: str,
     model: str,
     base_url: str | None,
+    api: Api | None,
     api_key_env: str | None,
     system: str | None,
     max_rounds: int,
@@ -50,6 +51,7 @@ def agent(
     client = ModelClient(
         model,
         base_url,
+        api=api,
         api_key=key_in(api_key_env),
         timeout=timeout,
         temperature=temperature,

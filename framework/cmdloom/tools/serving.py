@@ -66,7 +66,7 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
         raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
     # The commands use the same model as `agent`. Its key does not follow them to another server.
     own = engine.tree.global_values(options)
-    names = ("model",) if "base_url" in own else ("model", "base_url", "api_key_env")
+    names = ("model",) if "base_url" in own else ("model", "base_url", "api", "api_key_env")
     model = {name: ctx.get(name) for name in names}
     allow = ctx.get("allow")
     settings = ToolboxSettings(

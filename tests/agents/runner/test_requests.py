@@ -44,7 +44,7 @@ def test_a_client_sends_its_own_copy_of_the_fields(shop):
 def test_openai_gets_the_newer_name_of_the_limit(monkeypatch):
     """No client is made, so nothing can be sent there."""
     monkeypatch.setenv("OPENAI_API_KEY", "key")
-    assert RequestFields(None, 9, None).as_json(Endpoint(None).is_openai) == {"max_completion_tokens": 9}
+    assert RequestFields(None, 9, None).as_json("chat", Endpoint(None)) == {"max_completion_tokens": 9}
 
 
 @pytest.mark.parametrize(

@@ -2,24 +2,36 @@
 
 import socket
 import sys
+import threading
+import time
+from concurrent.futures import CancelledError
+from inspect import signature
+from types import SimpleNamespace
 
 import openai
 import pytest
 
+import cmdloom
 from agent_runs import shop_fixture  # noqa: F401
-from cmdloom.agents.runner.client import Waiter
+from cmdloom.agents import ModelClient, Toolbox, run_agent
 from cmdloom.agents.runner.endpoint import Endpoint
 from model_server import SILENCE, ModelServer, Response, calls, error
 
 KEY = "sk-test-0123456789"
+ANNOUNCES = "on_retry" in signature(openai.OpenAI).parameters
+either_api = pytest.mark.parametrize("api", ["chat", "responses"])
 
 
 @pytest.fixture
 def pauses(monkeypatch):
     """The pauses between tries, which are noted and not waited for."""
     seconds = []
-    monkeypatch.setattr(Waiter, "sleep", lambda self, pause: seconds.append(pause))
+    pause_with(monkeypatch, seconds.append)
     return seconds
+
+
+def pause_with(monkeypatch, sleep):
+    monkeypatch.setattr(openai._base_client, "time", SimpleNamespace(**vars(time) | {"sleep": sleep}))
 
 
 @pytest.fixture
@@ -79,32 +91,50 @@ def test_a_server_on_this_machine_is_not_reached_through_a_proxy(shop, monkeypat
         assert shop.run().out == "Done.\n"
 
 
+@either_api
 @pytest.mark.parametrize("status", [408, 429, 500, 503])
-def test_a_passing_failure_is_retried_without_repeating_a_call(shop, status):
+def test_a_passing_failure_is_retried_without_repeating_a_call(shop, status, api):
     server = shop.script(calls(("add", {})), error(status, "Busy."), error(status, "Busy."), "Done.")
-    code, out, err = shop.run()
+    code, out, err = shop.run("--api", api)
     assert (code, out, shop.log) == (0, "Done.\n", ["checkpoint", "add1"])
-    assert err.count(f"trying again in 0 s: {server.url} answered with status {status}: Busy.") == 2
+    assert err.count(f"trying again in 0 s: {server.url} answered with status {status}: Busy.") == 2 * ANNOUNCES
     assert server.requests[1] == server.requests[2] == server.requests[3]
 
 
-@pytest.mark.parametrize("status", [429, 500])
+@either_api
 @pytest.mark.parametrize(
-    ("retry_after", "expected"),
-    [(None, [1, 4]), (7, [7, 7]), (61, []), ("inf", []), ("soon", [1, 4]), (-1, [1, 4]), ("nan", [1, 4])],
+    ("status", "headers", "expected"),
+    [
+        (429, {"Retry-After": "7"}, [7, 7]),
+        (500, {"retry-after-ms": "1500", "Retry-After": "7"}, [1.5, 1.5]),
+        (400, {"x-should-retry": "true", "Retry-After": "2"}, [2, 2]),
+        (503, {"x-should-retry": "false"}, []),
+    ],
 )
-def test_retries_are_bounded(shop, pauses, status, retry_after, expected):
-    server = shop.script(*[error(status, "Busy.", retry_after)] * 5)
-    code, _, err = shop.run()
+def test_the_server_steers_the_retries(shop, pauses, api, status, headers, expected):
+    server = shop.script(*[error(status, "Busy.", tuple(headers.items()))] * 5)
+    code, _, err = shop.run("--api", api)
     assert (code, pauses, len(server.requests)) == (1, expected, len(expected) + 1)
-    assert f"Gave up after {len(expected) + 1} tr" in err
+    assert ("Gave up after 3 tries" in err) == bool(expected)
     assert err.endswith(f"status {status}: Busy.\n")
+
+
+@either_api
+def test_no_try_follows_a_pause_that_was_cancelled(shop, monkeypatch, api):
+    server, threads = shop.script(error(429), "Never asked for."), []
+    with cmdloom.App.load(shop.root) as app:
+        box = Toolbox(app)
+        pause_with(monkeypatch, lambda seconds: (threads.append(threading.current_thread()), box.cancel()))
+        with pytest.raises(CancelledError):
+            run_agent(box, ModelClient("m", server.url, api=api), "Work")
+        threads[0].join()
+    assert len(server.requests) == 1
 
 
 def test_a_time_out_is_retried_and_then_named(shop, pauses):
     server = shop.script(SILENCE, SILENCE, SILENCE)
     code, _, err = shop.run("--timeout", 0.1)
-    assert (code, pauses) == (1, [1, 4])
+    assert (code, len(pauses)) == (1, 2)
     assert err.endswith(f"Gave up after 3 tries: {server.url} gave no reply within 0.1 s (--timeout)\n")
 
 
@@ -113,7 +143,7 @@ def test_a_server_that_is_not_running_is_named(shop, tool, pauses):
         unheard.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
         code, _, err = tool("-C", shop.root, "agent", "Work", "--model", "m", "--base-url", url, "--timeout", 10)
-    assert (code, pauses) == (1, [1, 4])
+    assert (code, len(pauses)) == (1, 2)
     assert f"Gave up after 3 tries: {url} " in err
 
 
@@ -123,12 +153,12 @@ def test_a_server_that_is_not_running_is_named(shop, tool, pauses):
         (error(400, "Too long."), "status 400: Too long."),
         (error(401, "Who?"), "and name that with --api-key-env. The server says: Who?"),
         (error(403, "\x1b[2J" + "no " * 999), "status 403: "),
-        (error(404, "No such model."), "Check --model, and the address"),
-        (Response(200, b"<html>\n</html>"), "not a chat completion: <html> </html>"),
-        (Response(200, {"error": "Loading."}), "not a chat completion: Loading."),
-        (Response(200, {"choices": []}), "not a chat completion"),
-        (Response(200, {"choices": [{"message": {"content": 5}}]}), "not a chat completion"),
-        (Response(200, {"choices": [{"message": {"tool_calls": ["add"]}}]}), "not a chat completion"),
+        (error(404, "No such model."), "Check --model, --api and the address"),
+        (Response(200, b"<html>\n</html>"), "not a model's reply: <html> </html>"),
+        (Response(200, {"error": "Loading."}), "not a model's reply: Loading."),
+        (Response(200, {"choices": []}), "not a model's reply"),
+        (Response(200, {"choices": [{"message": {"content": 5}}]}), "not a model's reply"),
+        (Response(200, {"choices": [{"message": {"tool_calls": ["add"]}}]}), "not a model's reply"),
     ],
 )
 def test_a_lasting_failure_is_one_short_line_and_no_retry(shop, response, said):

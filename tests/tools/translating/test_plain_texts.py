@@ -240,7 +240,7 @@ def model(change=lambda text: f"訳 {text}"):
     """A step of the script that translates every text of its request."""
 
     def reply(request):
-        texts = json.loads(request["messages"][-1]["content"]).items()
+        texts = json.loads((request.get("messages") or request["input"])[-1]["content"]).items()
         data = {id: [change(t["text"])] * len(t["forms"]) if "forms" in t else change(t["text"]) for id, t in texts}
         return f"Here you are:\n```json\n{json.dumps(data)}\n```"
 
@@ -261,6 +261,15 @@ def test_a_model_fills_in_batches_and_its_work_is_marked(plain):
     assert marks == {(True, "Model-translated by m.")}
     assert run(plain, "greet", "--lang", "ja") == "Hello, Ann.\n3 files\n"
     assert translate(plain)[1].requests == []
+
+
+def test_each_batch_is_saved_before_the_next_over_the_responses_api_too(plain):
+    def second(request):
+        assert plain.read("ja")["Greet"].string == "訳 Greet"
+        return model()(request)
+
+    outcome, server = translate(plain, model(), second, words=["--batch-size", "3", "--api", "responses"])
+    assert (outcome.code, server.paths) == (0, ["/v1/responses"] * 2)
 
 
 def test_accepted_translations_are_shown_and_keys_are_translated_from_their_text(shop):

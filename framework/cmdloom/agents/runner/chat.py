@@ -14,6 +14,8 @@ from cmdloom.runtime.types.attachments import Attachment
 
 ChatMessage = dict[str, Any]
 REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
+OUTPUT_FIELD = "response_output"
+"""Holds the items of a reply that came over the Responses API."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,18 +44,15 @@ def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
-    """Normalize a completion's message; raises `ValueError` if there is none."""
-    try:
-        choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
-        sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
-        message: ChatMessage = {"role": "assistant", "content": _text(sent.get("content") or sent.get("refusal"))}
-        used_ids = {call.get("id") for each in earlier for call in calls_of(each)}
-        calls = [_call(call, used_ids) for call in calls_of(sent)]
-    except (LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise ValueError from error
+    """Normalize a completion's message. A body of another shape raises whatever reading it does."""
+    choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
+    sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
+    message: ChatMessage = {"role": "assistant", "content": text_of(sent.get("content") or sent.get("refusal"))}
+    used_ids = {call.get("id") for each in earlier for call in calls_of(each)}
+    calls = [_call(call, used_ids) for call in calls_of(sent)]
     if calls and is_cut and not calls[-1]["function"]["arguments"].strip():
         calls[-1]["function"]["arguments"] = "{"  # A truncated call must not run without its arguments.
-    message |= ({"tool_calls": calls} if calls else {}) | _echoed(sent, *REASONING_FIELDS)
+    message |= ({"tool_calls": calls} if calls else {}) | _echoed(sent, *REASONING_FIELDS, OUTPUT_FIELD)
     return Reply(message, is_cut, read_usage(body))
 
 
@@ -62,7 +61,10 @@ def read_usage(body: Any) -> TokenUsage:
     sent = body.get("usage") if isinstance(body, dict) else None
     if not isinstance(sent, dict):
         return TokenUsage()
-    prompt, completion, total = (_count(sent.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
+    prompt, completion, total = (
+        _count(sent.get(f"{name}_tokens") or sent.get(f"{in_responses}_tokens"))
+        for name, in_responses in (("prompt", "input"), ("completion", "output"), ("total", "total"))
+    )
     # Some servers count reasoning in the total alone.
     return TokenUsage(prompt_tokens=prompt, completion_tokens=completion, total_tokens=max(total, prompt + completion))
 
@@ -106,7 +108,7 @@ def _count(value: Any) -> int:
     return int(value) if type(value) in (int, float) and 0 < value < 2**53 else 0
 
 
-def _text(content: Any) -> str:
+def text_of(content: Any) -> str:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")
     if not isinstance(content, str | None):

@@ -17,8 +17,12 @@ from cmdloom.runtime.messages import Message
 _OPENAI_URL = "https://api.openai.com/v1"
 _MIN_KEY_LENGTH = 8
 _KEY_IN_QUERY = re.compile(r"(?:key|token|secret|password|sig|signature|code)=([^&]*)", re.IGNORECASE)
-RESERVED_FIELDS = ("model", "messages", "tools", "stream")
+RESERVED_FIELDS = ("model", "messages", "input", "tools", "stream")
 """The client sets these, or depends on their defaults."""
+_CHAT_ONLY_FIELDS = """
+    audio frequency_penalty logit_bias logprobs max_completion_tokens max_tokens modalities n prediction
+    presence_penalty response_format seed stop verbosity web_search_options
+"""
 
 
 class Endpoint:
@@ -36,7 +40,9 @@ class Endpoint:
         if not _is_http_url(address):
             raise UsageError(Message("model.bad_url", name="OPENAI_BASE_URL" if base_url is None else "--base-url"))
         self._parts = urlsplit(address)
-        self.gets_openai_settings = _is_for_openai_settings(address)
+        self.is_openai = self._parts.scheme == "https" and f".{self._parts.hostname}".endswith(".api.openai.com")
+        # The path counts, since a gateway has one for each provider.
+        self.gets_openai_settings = self.is_openai or _base(address) == _base(os.environ.get("OPENAI_BASE_URL", ""))
         """Whether the server may get what the `OPENAI_` variables hold."""
         if not (self.is_key_given or self.gets_openai_settings):
             self.key = ""
@@ -58,8 +64,8 @@ class Endpoint:
         return [text for text in found if len(text) >= _MIN_KEY_LENGTH]
 
     @property
-    def is_openai(self) -> bool:
-        return (self._parts.hostname or "").endswith(("api.openai.com", ".openai.azure.com"))
+    def is_azure(self) -> bool:
+        return (self._parts.hostname or "").endswith(".openai.azure.com")
 
     @property
     def is_local(self) -> bool:
@@ -87,11 +93,23 @@ class RequestFields:
         self._temperature = temperature
         self._max_tokens = max_tokens
 
-    def as_json(self, is_openai: bool) -> dict[str, Any]:
+    def default_api(self, endpoint: Endpoint) -> str:
+        return (
+            "responses" if endpoint.is_openai and self._extra.keys().isdisjoint(_CHAT_ONLY_FIELDS.split()) else "chat"
+        )
+
+    def as_json(self, api: str, endpoint: Endpoint) -> dict[str, Any]:
         """OpenAI's reasoning models reject `max_tokens`, and many other servers ignore the newer name."""
-        limit = "max_completion_tokens" if is_openai else "max_tokens"
-        fields = {"temperature": self._temperature, limit: self._max_tokens}
-        return {name: value for name, value in fields.items() if value is not None} | self._extra
+        limit = "max_completion_tokens" if endpoint.is_openai or endpoint.is_azure else "max_tokens"
+        fields: dict[str, Any] = {"temperature": self._temperature}
+        extra = dict(self._extra)
+        if api == "responses":
+            limit = "max_output_tokens"
+            fields["store"] = False
+            if "reasoning_effort" in extra and isinstance(reasoning := extra.get("reasoning", {}), dict):
+                extra["reasoning"] = {"effort": extra.pop("reasoning_effort")} | reasoning
+        fields[limit] = self._max_tokens
+        return {name: value for name, value in fields.items() if value is not None} | extra
 
 
 def key_in(variable: str | None) -> str | None:
@@ -101,11 +119,8 @@ def key_in(variable: str | None) -> str | None:
     return None if variable is None else os.environ[variable]
 
 
-def _is_for_openai_settings(address: str) -> bool:
-    """The path counts, since a gateway has one for each provider."""
-    parts, named = urlsplit(address), os.environ.get("OPENAI_BASE_URL", "").strip()
-    is_hosted = parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
-    return is_hosted or address.partition("?")[0].rstrip("/") == named.partition("?")[0].rstrip("/")
+def _base(address: str) -> str:
+    return address.strip().partition("?")[0].rstrip("/")
 
 
 def _is_http_url(url: str) -> bool:

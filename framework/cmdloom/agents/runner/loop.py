@@ -80,7 +80,7 @@ class Runner:
     ) -> None:
         self._settings = settings
         self._say = settings.say
-        self._model, self._api = client.model, client._api
+        self._model, self._server = client.model, client._server
         self._approve = approve
         self._observer = observer
         self._waiter = Waiter()
@@ -96,8 +96,8 @@ class Runner:
         with self._in_toolbox(), ExitStack() as files:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
-            self._api.prepare(self._waiter)
-            self._redaction = Redaction(self._settings, self._api.endpoint.secrets)
+            self._server.prepare(self._waiter)
+            self._redaction = Redaction(self._settings, self._server.endpoint.secrets)
             if transcript is not None:
                 self._resume(files.enter_context(open_transcript(transcript)))
             self._begin(sendable(task), system and sendable(system))
@@ -164,9 +164,11 @@ class Runner:
         empty = 0
         for number in range(1, max_rounds + 1):
             self._observer.asking(number)
-            request, tools = for_request(self._messages), self._settings.schemas("openai")
-            request = with_images(request, self._images, self._say)
-            message, is_cut, usage = self._api.reply(self._model, request, tools, self._waiter, self._observer.notice)
+            request = with_images(for_request(self._messages), self._images, self._say)
+            tools = self._settings.schemas("openai-responses" if self._server.api == "responses" else "openai")
+            message, is_cut, usage = self._server.reply(
+                self._model, request, tools, self._waiter, self._observer.notice
+            )
             if is_cut:
                 self._observer.notice(Message("agent.reply_cut"))
             if calls_of(message):

@@ -12,7 +12,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.runner.chat import REASONING_FIELDS, ChatMessage, TokenUsage, calls_of
+from cmdloom.agents.runner.chat import OUTPUT_FIELD, REASONING_FIELDS, ChatMessage, TokenUsage, calls_of
 from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.results import sendable
@@ -25,6 +25,7 @@ from cmdloom.runtime.types import MASK
 
 FORMAT, VERSION = "cmdloom.transcript", 1
 _PREFIX = json.dumps({"format": FORMAT, "version": VERSION}).encode()[:-1] + b","
+_OPAQUE = ("model", "type", "id", "role", "status", "phase", "encrypted_content")
 _LOCKED_BYTE = 2**31 - 2
 # Some JSON Lines readers split lines at these, and terminals interpret the controls.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
@@ -118,8 +119,16 @@ class Redaction(Secrets):
         masked = message | {
             key: self.mask_data(message[key]) for key in ("content", *REASONING_FIELDS) if key in message
         }
+        if output := message.get(OUTPUT_FIELD):
+            masked[OUTPUT_FIELD] = self._texts(output)
         calls = [call | {"function": self._function(**call["function"])} for call in calls_of(message)]
         return masked | ({"tool_calls": calls} if calls else {})
+
+    def _texts(self, data: Any) -> Any:
+        """Ids and encrypted reasoning must go back unchanged."""
+        if isinstance(data, dict):
+            return {key: item if key in _OPAQUE else self._texts(item) for key, item in data.items()}
+        return list(map(self._texts, data)) if isinstance(data, list) else self.mask_data(data)
 
     def _function(self, name: str, arguments: str) -> dict[str, str]:
         """A secret argument from a model is rejected, but must still be masked."""
@@ -185,6 +194,8 @@ def _is_torn(rest: bytes) -> bool:
 
 def _is_message(message: Any) -> bool:
     match message:
+        case {"response_output": output} if not _is_output(output):
+            return False
         case {"role": "assistant", "content": str(), "tool_calls": list(calls)}:
             return all(map(_is_call, calls))
         case {"role": "tool", "content": str(), "tool_call_id": str()}:
@@ -192,6 +203,11 @@ def _is_message(message: Any) -> bool:
         case {"role": "system" | "user" | "assistant", "content": str()}:
             return "tool_calls" not in message
     return False
+
+
+def _is_output(output: Any) -> bool:
+    items = output.get("items") if isinstance(output, dict) else None
+    return isinstance(items, list) and all(isinstance(item, dict) for item in items)
 
 
 def _is_call(call: Any) -> bool:

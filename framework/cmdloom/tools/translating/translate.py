@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cmdloom.agents.runner.client import ModelClient
+from cmdloom.agents.runner.client import Api, ModelClient
 from cmdloom.agents.runner.endpoint import key_in
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, shown_path
@@ -14,7 +14,7 @@ from cmdloom.runtime.gettext_files import CatalogError, babel_locale
 from cmdloom.runtime.messages import Message, escape_controls, shown_id
 from cmdloom.tools.projects import report, translator
 from cmdloom.tools.translating.catalog_files import CatalogFile, Entry, new_catalog, read_catalog_file
-from cmdloom.tools.translating.commands import catalogs_of, folder_name, is_source_language, key_list, save
+from cmdloom.tools.translating.commands import catalogs_of, folder_name, is_source_language, key_list, on_disk, save
 from cmdloom.tools.translating.merging import (
     CatalogPlan,
     has_right_placeholders,
@@ -104,6 +104,7 @@ def translate(
     language: str,
     model: str,
     base_url: str | None,
+    api: Api | None,
     api_key_env: str | None,
     accept: bool,
     batch_size: int,
@@ -111,7 +112,7 @@ def translate(
 ) -> object:
     name = folder_name(language)
     say, project = translator(ctx), read_project_catalogs(ctx)
-    client = ModelClient(model, base_url, api_key=key_in(api_key_env), timeout=timeout)
+    client = ModelClient(model, base_url, api=api, api_key=key_in(api_key_env), timeout=timeout)
     client = client._stopped_with(execution_of(ctx).state)
     plans = [project.plan(merged(project.plan(file))) for file in _catalogs(project, name)]
     missing = [_missing(plan) for plan in plans]
@@ -120,14 +121,16 @@ def translate(
     for plan, keys in zip(plans, missing, strict=True):
         source_language = project.source.language if plan.file.domain == DOMAIN else "en"
         done: dict[str, tuple[str, ...]] = {}
+        file = plan.file
         for batch in _batches(plan, keys, batch_size):
             ctx.set_progress(sent, total)
             found = translations(
                 client.chat_completion(request(plan, batch, project.name, source_language)), plan, batch
             )
             with ctx.uninterruptible():
-                _save(project, plan.file, found, model, accept)
-            done, sent = done | found, sent + len(batch)
+                file = _save(project, file, found, model, accept)
+            done |= found
+            sent += len(batch)
         path, rejected = shown_path(plan.file.path), [shown_id(key) for key in keys if key not in done]
         where = {"language": plan.file.language, "domain": plan.file.domain, "path": path}
         catalogs.append({**where, "translated": [shown_id(key) for key in done], "rejected": rejected})
@@ -176,19 +179,20 @@ def _batches(plan: CatalogPlan, keys: Sequence[str], size: int) -> Iterator[list
 
 def _save(
     project: ProjectCatalogs, file: CatalogFile, found: Mapping[str, tuple[str, ...]], model: str, accept: bool
-) -> None:
-    """The file is read again, since a translator may have saved it while the model worked."""
-    try:
-        now = read_catalog_file(file.path, file.language) if file.path.exists() else replace(file, saved=None)
-    except CatalogError as error:
-        raise CommandError(Message("i18n.edited", path=shown_path(file.path))) from error
+) -> CatalogFile:
+    """Parses the file again only if a translator saved it meanwhile, since that takes long for a large one."""
+    if on_disk(file.path) != file.saved:
+        try:
+            now = read_catalog_file(file.path, file.language) if file.path.exists() else replace(file, saved=None)
+        except CatalogError as error:
+            raise CommandError(Message("i18n.edited", path=shown_path(file.path))) from error
+        file = merged(project.plan(now))
 
     def filled(entry: Entry) -> Entry:
-        if entry.id not in found or any(entry.forms):
-            return entry
         flags = ("fuzzy",) * (not accept) + tuple(flag for flag in entry.flags if flag != "fuzzy")
         comments = (*entry.comments, f"# Model-translated by {escape_controls(model)}.")
         return replace(entry.with_forms(found[entry.id], entry.plural), flags=flags, comments=comments, previous=())
 
-    now = merged(project.plan(now))
-    save([replace(now, entries=tuple(map(filled, now.entries)))], project.name)
+    entries = [filled(entry) if entry.id in found and not any(entry.forms) else entry for entry in file.entries]
+    save([file := replace(file, entries=tuple(entries))], project.name)
+    return replace(file, saved=file.data(project.name))
