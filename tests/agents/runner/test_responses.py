@@ -201,7 +201,7 @@ def thinker(project):
           fetch: {human_name: Fetch, read_only: true, signature: [{name: api, option: true}]}
     """
     handlers = f"""
-        def think(agent, idea): print(agent.llm.chat_completion({HELLO}))
+        def think(agent, idea): agent.memory.store(agent.llm.chat_completion({HELLO}), [idea])
         def fetch(api): return api
     """
     return project(suite, handlers)
@@ -210,7 +210,7 @@ def thinker(project):
 def test_memory_commands_use_the_chosen_api(thinker, tool):
     with ModelServer("Hi.", calls(("think", {})), "Hi.", "Done.") as server, cmdloom.App.load(thinker) as app:
         options = ["--model", "m", "--base-url", server.url, *RESPONSES]
-        assert run_cli(app, ["think", "--memory", str(thinker / "m"), *options]).stdout == "Hi.\n"
+        assert run_cli(app, ["think", "--memory", str(thinker / "m"), *options]).exit_code == 0
         assert tool("-C", thinker, "agent", "Work", *options, "--", "--memory", thinker / "m").out == "Done.\n"
     assert server.paths == ["/v1/responses"] * 4
 

@@ -94,9 +94,8 @@ class RequestFields:
         self._max_tokens = max_tokens
 
     def default_api(self, endpoint: Endpoint) -> str:
-        return (
-            "responses" if endpoint.is_openai and self._extra.keys().isdisjoint(_CHAT_ONLY_FIELDS.split()) else "chat"
-        )
+        needs_chat = self._extra.keys() & _CHAT_ONLY_FIELDS.split()
+        return "responses" if endpoint.is_openai and not needs_chat else "chat"
 
     def as_json(self, api: str, endpoint: Endpoint) -> dict[str, Any]:
         """OpenAI's reasoning models reject `max_tokens`, and many other servers ignore the newer name."""
