@@ -1,5 +1,6 @@
 """What a project does with no `app.yaml`."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,13 @@ def test_the_home_folder(load, tmp_path):
     results = [app.execute_line(f"/go {word}").result() for word in ("", "~/a", "./~/a", "a/~")]
     assert results == [home / "t.ini", home / "a", Path("~/a"), Path("a/~")]
     assert Toolbox(app, workspace=tmp_path).call("go", {"p": "~/a"}).value == tmp_path.resolve() / "~/a"
+
+
+def test_a_users_home_folder(load):
+    user = pytest.importorskip("pwd").getpwuid(os.getuid())
+    app, typed = load(suite("{name: p, type: path}"), ECHO), f"~{user.pw_name}/a"
+    results = [app.execute_line(f"/go {word}").result() for word in (typed, f"./{typed}", "~$a.doc")]
+    assert results == [Path(user.pw_dir, "a"), Path(typed), Path("~$a.doc")]
 
 
 def test_single_quotes(load):

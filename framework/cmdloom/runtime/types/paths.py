@@ -43,10 +43,11 @@ def reads_file(parameter: Parameter) -> bool:
 
 
 def with_home(path: Path) -> Path:
-    """The path with a leading `~` expanded."""
-    if path.parts[:1] != ("~",) or isinstance(path, _LiteralPath):
+    """The path with a leading `~` or `~user` expanded. On Windows, Python would only guess a user's folder."""
+    first = path.parts[0] if path.parts else ""
+    if first[:1] != "~" or isinstance(path, _LiteralPath) or (os.name == "nt" and first != "~"):
         return path
-    return Path(os.path.expanduser("~"), *path.parts[1:])
+    return Path(os.path.expanduser(first), *path.parts[1:])
 
 
 _EXISTS = {"file": _is_file, "directory": os.path.isdir, "any": os.path.exists}
@@ -71,7 +72,8 @@ class PathType(ValueType):
         if isinstance(value, Path):
             return value, EXACT
         path = Path(text)
-        return _LiteralPath(text) if path.parts[:1] in (("~",), ("-",)) and text[0] == "." else path, CONVERTED
+        is_literal = text[0] == "." and (str(path)[0] == "~" or path.parts[:1] == ("-",))
+        return _LiteralPath(text) if is_literal else path, CONVERTED
 
     def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
         return {**self.json_schema, "minLength": 1}
