@@ -47,7 +47,7 @@ def roll_named(game, times): return f"{game} x{times}"
 def burn(ctx): return "burnt" if ctx.confirm("Really?") else "spared"
 def tally(): return {"rolls": 2}
 def order(drink, iced, guest, bill): return f"served {drink}, {iced}, {guest}, {bill}"
-async def guests(prefix): return {"Mara": "the keeper", "Nora": "her sister"}
+async def guests(prefix): return {"Mara": "the keeper", "Nora": "her sister", "row=": ""}
 def login(user, token): return f"welcome {user}, {len(token)}"
 def where(ctx): return "in " + ctx.options["town"]
 def echo(*words): return "said " + "|".join(words)

@@ -85,6 +85,12 @@ def test_tab_completes_values_options_and_paths(open_bar):
     bar.wait_for_prompt("served green tea, True, Nora, handlers.py")
 
 
+def test_an_unfinished_value_gets_no_space(open_bar):
+    bar = open_bar()
+    bar.type("order tea --guest=r\t4\r")
+    bar.wait_for("served tea, False, row=4")
+
+
 def test_enter_never_runs_a_guess(open_bar):
     bar = open_bar()
     bar.enter("/bur", "Error: ")

@@ -1,6 +1,7 @@
 """What a program answers to a shell's script."""
 
 import json
+import os
 import random
 import shlex
 import sys
@@ -68,6 +69,16 @@ def tab(ask, capsys):
         ("paint --wet --d", ["--debug"]),
         ("paint -f ", ["matt", "gloss"]),
         ("paint --finish=g", ["--finish=gloss"]),
+        ("paint -fg", ["-fgloss"]),
+        ("paint -f=g", []),
+        ("paint -xfg", []),
+        ("paint -- -fg", []),
+        ("paint --key -fg", []),
+        ("-st", ["-stop"]),
+        ("kind build -vsl", ["-vslow"]),
+        ("kind build -vI", ["-vI"]),
+        ("kind build -I~", ["-I~/"]),
+        ("kind build -I./~/", []),
         ("paint --key ", []),
         ("paint -- --", []),
         ("paint 2> log r", ["red"]),
@@ -86,6 +97,13 @@ def tab(ask, capsys):
 )
 def test_what_may_follow(tab, demo, line, expected):
     assert list(tab(demo, line)) == expected
+
+
+def test_a_users_home_and_a_folder_with_its_name(tab, demo):
+    user = pytest.importorskip("pwd").getpwuid(os.getuid()).pw_name
+    write_files(Path.cwd(), {f"~{user}/a": ""})
+    assert f"--value=~{user}/" in tab(demo, f"read --value=~{user[:-1]}")
+    assert list(tab(demo, "enter --value=")) == ["--value=my notes/", f"--value=./~{user}/"]
 
 
 def test_descriptions_follow_the_language(tab, demo, monkeypatch):

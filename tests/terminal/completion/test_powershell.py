@@ -77,6 +77,7 @@ def test_a_value_comes_back_as_one_right_word(env):
         "demo kind tune --value=red,g": "['red', 'green']",
         "demo kind many --value 'x,my": "[PosixPath('x'), PosixPath('my notes')]",
         "demo kind size --value la": "Large",
+        "demo kind build -Imemo:a": '["memo:a=b.txt"]',
         "demo kind set --value sky=g": "{'sky': 'green'}",
     }
     press_tab(cases, env | {"RUN_LINES": "1"})
@@ -99,11 +100,16 @@ def test_what_is_listed(env):
     assert [each["listed"] for each in press_tab(cases, env)] == list(cases.values())
 
 
-def test_the_tab_key(env):
-    setup = f"{LOAD}; function prompt {{ 'ready> ' }}; Set-PSReadLineOption -HistorySaveStyle SaveNothing"
-    with Screen(["pwsh", "-NoLogo", "-NoProfile", "-NoExit", "-Command", setup], env, columns=120) as screen:
+def test_the_tab_key(env, parts_of_words, shop):
+    load_shop = "$env:CMDLOOM_COMPLETE = 'powershell'; shop | Out-String | iex; $env:CMDLOOM_COMPLETE = $null"
+    setup = f"""{LOAD}; {load_shop}; function prompt {{ 'ready> ' }}; Set-PSReadLineOption -HistorySaveStyle SaveNothing
+        Set-PSReadLineOption -PredictionSource None -EditMode Emacs"""
+    cases, calls, got = {"demo say a\t": ODD[0]} | parts_of_words | shop, Path(env["CALLS"]), {}
+    with Screen(["pwsh", "-NoLogo", "-NoProfile", "-NoExit", "-Command", setup], env, rows=60, columns=200) as screen:
         screen.wait_for("ready>")
-        screen.type("demo say a")
-        screen.wait_for("ready> demo say a")
-        screen.type("\t")
-        screen.wait_for("demo say 'a two words'")
+        for keys in cases:
+            calls.write_text("")
+            screen.type(f"{keys}\r")
+            screen.wait_until(lambda text: calls.read_text().endswith("\n") and text.endswith("ready>"))
+            got[keys] = json.loads(calls.read_text())
+    assert got == cases

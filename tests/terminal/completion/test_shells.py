@@ -130,6 +130,35 @@ def test_parameter_fields(start):
         assert {keys: session.value_after(keys) for keys in cases} == cases
 
 
+def test_parts_of_words(start, parts_of_words):
+    cases = parts_of_words | {
+        "demo kind build -tw\t-v": '[true, "whole"]',
+        "demo kind build -vI\tx": '[true, "x"]',
+        "demo kind build -vpg\tx": '[true, ["green", "x"]]',
+        "demo kind build -Dj=a\\ b,k=li\tx": '[{"j": "a b", "k": "lib/x"}]',
+        "demo kind build --src=$HOME/li\tx": json.dumps([f"{Path.cwd()}/lib/x"]),
+    }
+    with start() as session:
+        assert {keys: session.value_after(keys) for keys in cases} == cases
+        assert "--src=~/lib/a.h" in session.screen.text
+
+
+def test_without_what_bash_3_lacks(start, shell, parts_of_words):
+    if shell != "bash":
+        pytest.skip("only bash has compopt")
+    setup = """enable -n compopt; shopt -s compat32; eval "$(demo completion bash)"
+               old() { unset COMP_TYPE; _cmdloom_complete "$@"; }; complete -F old demo"""
+    cases = parts_of_words | {"demo recite a\t'b\t": str(ODD[:2]), "demo say i\tx": "ix"}
+    with start(setup) as session:
+        assert {keys: session.value_after(keys) for keys in cases} == cases
+
+
+def test_an_imported_program(start, shell, shop):
+    setup = "CMDLOOM_COMPLETE=fish shop | source" if shell == "fish" else f'eval "$(CMDLOOM_COMPLETE={shell} shop)"'
+    with start(setup) as session:
+        assert {keys: session.value_after(keys) for keys in shop} == shop
+
+
 def test_an_alias_completes_with_the_words_that_it_has(start, shell):
     setup = {
         "bash": """eval "$(demo completion bash)"; alias d=demo u='d --shelf "low"'

@@ -208,7 +208,8 @@ def _choice(name: str, command: Command, severity: str, language: str) -> Choice
 def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
     if suggestion.kind == "word":
         if _can_be_typed(suggestion.text):
-            yield Choice(suggestion.text, quote_word(suggestion.text) + " ", last.start, "", "", suggestion.description)
+            text = quote_word(suggestion.text) + ("" if suggestion.is_unfinished else " ")
+            yield Choice(suggestion.text, text, last.start, "", "", suggestion.description)
         return
     option = suggestion.lead
     for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):

@@ -11,15 +11,16 @@ from cmdloom.terminal.completion.suggestions import Suggestion
 _SINGLE, _DOUBLE = "'‘’‚‛", '"“”„'  # PowerShell takes curly quotes for straight ones.
 _SPACES = re.compile(r"(?:\s|`\r?\n)*")
 _REDIRECTION = re.compile(r"[\d*]?>>?(&\d)?")
-_HOME = re.compile(r"~(?=[/\\\s])")
+_HOME = re.compile(r"~(?![^/\\\s])")
 _VARIABLE = re.compile(r"\$(?:env:(\w+)|\{env:(\w+)\}|HOME\b)", re.IGNORECASE)
 _SUBEXPRESSION = re.compile(r"[$@]?\([^()]*\)")
-_NEEDS_NO_QUOTES = re.compile(r"(?!-[^-].*[.:])[\w./\\:=+-]+")  # PowerShell would split `-a.b` in two.
+_PARAMETER = re.compile(rf"-(?!-)[^\s.:,{_SINGLE}{_DOUBLE}]+(?::|(?=\.))")
+_NEEDS_NO_QUOTES = re.compile(r"(?!-[^-].*[.:]|~)[\w./\\:=+~-]+")  # PowerShell would split `-a.b` in two.
 
 
 class _Word(ShellWord):
     kept: str = ""
-    """The text up to the last comma outside quotes. PowerShell sees a list there, and replaces only its last item."""
+    """What PowerShell does not replace: a list up to its last comma outside quotes, or the `-a` of `-a.b` or `-a:b`."""
 
 
 class PowerShell(Shell):
@@ -30,9 +31,9 @@ class PowerShell(Shell):
         """The text to insert, its name in a list and its description; percent-encoded, to survive any code page."""
         kept = word.kept if isinstance(word, _Word) else ""
         for each in printable(with_paths(found)):
-            text = each.text[len(kept) :]
-            inserted = text if _NEEDS_NO_QUOTES.fullmatch(text) else self.quote(text)
-            if kept and inserted != text:  # In a list, PowerShell would pass the quotes on.
+            text, in_list = each.text[len(kept) :], kept.endswith(",")
+            inserted = text if _NEEDS_NO_QUOTES.fullmatch(f"_{text}" if in_list else each.text) else self.quote(text)
+            if in_list and inserted != text:  # PowerShell would pass the quotes on.
                 continue
             listed = each.text.removeprefix(each.lead) or each.text
             parts = inserted, listed, each.description or listed
@@ -49,6 +50,8 @@ class PowerShell(Shell):
             if redirection := _REDIRECTION.match(line, at):
                 word.is_redirected = True
                 at = redirection.end() if redirection[1] else _after_spaces(line, redirection.end())
+            if parameter := _PARAMETER.match(line, at):
+                word.kept = parameter[0]
             if _HOME.match(line, at):
                 word.add("~", os.path.expanduser("~"))
                 at += 1

@@ -18,7 +18,12 @@ _cmdloom_complete() {
     while IFS= read -r line; do
         case $line in
             'cmdloom:word '*) COMPREPLY+=("${line#* }") ;;
-            'cmdloom:nospace '*) compopt -o nospace 2>/dev/null ;;
+            'cmdloom:nospace '*)
+                if type compopt &>/dev/null; then
+                    compopt -o nospace 2>/dev/null
+                else  # bash 3.2. Of two replies it inserts what they share, and no space.
+                    COMPREPLY+=("${COMPREPLY[0]} ")
+                fi ;;
         esac
     done <<<"$(
         export CMDLOOM_COMPLETE=bash CMDLOOM_COMPLETE_LINE="$typed" \

@@ -1,6 +1,7 @@
 """How each shell quotes an unfinished line, and the replies that its script reads."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmdloom.plan import PACKAGE_FOLDER
@@ -133,15 +134,25 @@ def printable(found: Iterable[Suggestion]) -> list[Suggestion]:
 def _paths(start: Suggestion) -> list[Suggestion]:
     folder, slash, prefix = start.text.removeprefix(start.lead).rpartition("/")
     names = ["../"] * (prefix == "..") + names_in(folder + slash, prefix, start.kind == "directory")
-    # Alone, a name with a leading dash would be read as an option.
-    safe = (f"./{name}" if name[0] == "-" and not start.text else name for name in names)
-    return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in safe]
+    if not (slash or prefix):  # These would be read as a home folder or, with no lead, as an option.
+        names = [f"./{name}" if name[0] in ("~" if start.lead else "~-") else name for name in names]
+    elif not slash and prefix[0] == "~":
+        names = _homes(prefix) or names
+    return [Suggestion(start.lead + folder + slash + name, lead=start.lead) for name in names]
+
+
+def _homes(prefix: str) -> list[str]:
+    if prefix == "~" or sys.platform == "win32":
+        return ["~/"] * (prefix == "~")
+    import pwd
+
+    return sorted(f"~{user.pw_name}/" for user in pwd.getpwall() if user.pw_name.startswith(prefix[1:]))
 
 
 _SPECIAL_TO_BASH = r"""[ !"#$&'()*;<>?\[\\\]^`{|}~]"""
 
 
-_INSERTING, _LISTING = "9", "63"  # Values of bash's COMP_TYPE.
+_INSERTING, _LISTING = ("9", ""), "63"  # Values of COMP_TYPE, which bash 3.2 lacks.
 
 
 class Bash(Shell):
@@ -155,9 +166,10 @@ class Bash(Shell):
         if action == _LISTING:
             return [f"word {row}" for row in _listing(whole, int(columns or 80))]
         kept = self.read(line.removesuffix(replaced))[-1]
+        expands = word.text != word.literal or any(each.kind != "word" and "~" in each.text for each in found)
 
         def as_reply(text: str) -> str:
-            if word.text != word.literal:  # `~` and variables stay as they were typed.
+            if expands and text.startswith(word.text):  # `~` and variables stay as they were typed.
                 return replaced[: -1 if word.ends_in_escape else None] + _quoted(
                     text.removeprefix(word.text), word.quote
                 )
@@ -169,12 +181,11 @@ class Bash(Shell):
         replies = list(map(as_reply, texts))
         if len(replies) == 1 and word.quote and replies[0].endswith(word.quote):
             replies[0] += word.quote  # Otherwise readline treats the quote as closed.
-        if action == _INSERTING and len(replies) > 1:
+        if action in _INSERTING and len(replies) > 1:
             shared = as_reply(_common_prefix(texts))
             if shared != _common_prefix(replies):  # The common prefix would end inside an escape.
                 replies.append(shared)
-        is_folder = len(texts) == 1 and texts[0].endswith("/")
-        return [f"word {reply}" for reply in replies] + ["nospace "] * is_folder
+        return [f"word {reply}" for reply in replies] + ["nospace "] * (len(whole) == 1 and whole[0].is_unfinished)
 
 
 def _common_prefix(texts: list[str]) -> str:
@@ -214,12 +225,15 @@ class Zsh(Shell):
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$`!\n'}
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> Iterator[str]:
-        for each in printable(found):
+        # zsh lists paths by itself, but not below a `~` in quotes.
+        for each in printable(with_paths(found) if word.quote and "~" in word.text else found):
             if each.lead:
                 yield f"lead {each.lead}"
             value = re.sub(r"[\\:]", r"\\\g<0>", each.text.removeprefix(each.lead))
             about = ":" + each.description.replace("\\", "\\\\") if each.description else ""
             yield f"{each.kind} {value}{about}"
+            if each.kind == "word" and each.is_unfinished:
+                yield f"nospace {value}{about}"
 
 
 class Fish(Shell):

@@ -154,7 +154,12 @@ class Suggestion(NamedTuple):
     description: str = ""
     kind: Literal["word", "file", "directory", "original"] = "word"
     lead: str = ""
-    """What comes before the value in `text`: `--name=`, a mapping's `KEY=`, or a list's earlier items."""
+    """What comes before the value in `text`: `--name=`, `-n`, a mapping's `KEY=`, or a list's earlier items."""
+
+    @property
+    def is_unfinished(self) -> bool:
+        """More usually follows in the same word, so no space is added."""
+        return self.text.endswith(("/", "=", ":"))
 
     def after(self, lead: str) -> "Suggestion":
         return self._replace(text=lead + self.text, lead=lead + self.lead)
@@ -163,7 +168,7 @@ class Suggestion(NamedTuple):
 def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
     """The sorted entries that start with `begun`. Folders end in a slash; dot files need a typed dot."""
     try:
-        with os.scandir(folder or ".") as entries:
+        with os.scandir(os.path.expanduser(folder) or ".") as entries:
             matching = [entry for entry in entries if entry.name.startswith(begun) and (begun or entry.name[0] != ".")]
     except (OSError, ValueError):
         return []
@@ -209,18 +214,22 @@ class Suggester:
         """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
         return self.with_original(self._arguments(prefix), prefix)
 
-    def with_original(self, found: list[Suggestion], prefix: str) -> list[Suggestion]:
+    def with_original(self, found: list[Suggestion], prefix: str, *before: str) -> list[Suggestion]:
         """Asks an imported project's original for the values that only it knows."""
         ours = [each for each in found if each.kind != "original"]
-        return ours if ours == found else [*ours, *from_original(self._engine, self._parsed.words, prefix)]
+        words = [*self._parsed.words, *before]
+        return ours if ours == found else [*ours, *from_original(self._engine, words, prefix)]
 
     def _arguments(self, prefix: str) -> list[Suggestion]:
         parsed = self._parsed
         found: list[Suggestion] = []
         if (taking := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
             return self.values(taking[0], prefix, taking[1])
-        forms = partial_matches(parsed)
-        for form in [each for each in forms if each.fits] or forms:
+        forms, node = partial_matches(parsed), parsed.node
+        shared = node.in_lines if self._caller.program is None else node.shared.options
+        visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
+        fitting = [each for each in forms if each.fits] or forms
+        for form in fitting:
             may_be_option = form.accepts_option(prefix)
             if may_be_option:
                 found += self._options(form.match.signature.options, prefix, form.given)
@@ -232,26 +241,32 @@ class Suggester:
                 )
         options_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
         if prefix.startswith("-") and not options_ended and all(form.accepts_option(prefix) for form in forms):
-            node = parsed.node
-            shared = node.in_lines if self._caller.program is None else node.shared.options
-            visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
             found += self._options(
                 visible, prefix, frozenset(token.option.parameter.name for token in parsed.shared if token.option)
             )
+        if prefix.startswith("-") and not (found or options_ended):
+            tables = [each.match.signature.options for each in fitting if each.accepts_option(prefix)]
+            for own in tables if forms else [{}]:
+                found += self._within_option({**visible, **own}, prefix)
         unique: dict[tuple[str, str], Suggestion] = {}
         for each in found:
             unique.setdefault((each.text, each.kind), each)
         return list(unique.values())
 
+    def _within_option(self, options: OptionTable, prefix: str) -> list[Suggestion]:
+        """The values after `--name=`, `-n` or `-abn`. A cluster with no value is a whole word, as one option is."""
+        tokens = tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)
+        for spelling, option, value, _, offset in tokens:
+            if option is None or self._is_passed_on(spelling):
+                return []
+            if value == prefix[offset:] and (value or prefix.endswith("=")):
+                found = self.values(option.parameter, value)
+                if len(spelling) == 2:  # An original completes a short option's value only as a word of its own.
+                    found = self.with_original(found, value, spelling)
+                return [each.after(prefix[:offset]) for each in found]
+        return [Suggestion(prefix)] if len(tokens) > 1 else []
+
     def _options(self, options: OptionTable, prefix: str, given: frozenset[str]) -> Iterator[Suggestion]:
-        """Option names, or after `--name=` its values."""
-        if "=" in prefix:
-            token = tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)[0]
-            if token.option and len(token.spelling) > 2 and token.offset and isinstance(token.value, str):
-                lead = prefix[: token.offset]
-                values = self.values(token.option.parameter, token.value)
-                yield from (each.after(lead) for each in values)
-            return
         command = self._parsed.node.command
         owners = set(map(owner_name, given))
         lists = command.exclusive if command else ()
