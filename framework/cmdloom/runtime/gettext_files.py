@@ -21,8 +21,13 @@ from cmdloom.runtime.messages import Message, message_id, os_reason
 _MAX_FORMS = 20
 _CHARSET = re.compile(rb'msgid ""\s*msgstr(?:\s*"[^\r\n]*+)*?\s*"[^\r\n]*?charset *= *([\w.:-]+)', re.IGNORECASE)
 _PLURAL_FORMS = re.compile(r"^Plural-Forms:(.*nplurals *= *[0-9].*)", re.MULTILINE | re.IGNORECASE)
+_STRING = r'"((?:[^"\\\n]++|\\.)*+)"'
+# Babel needs one space after a keyword, and then one string.
+_STRINGS_LINE = re.compile(rf"(?m)^[ \t]*+(msg[a-z_]++[][0-9 \t]*+)?((?:{_STRING}[ \t]*+)++)(?:#(?: .*)?)?$")
+# Babel knows only `#,`, and only commas between flags.
+_FLAGS_LINE = re.compile(r"(?m)^[ \t]*+#[,=!](.*)")
 # Babel takes any first and last character for quotes, and would drop them silently.
-_BADLY_QUOTED = re.compile(r'^[ \t]*(?:msg\S+ [^\S\n]*+|(?="))(?!"(?:[^"\\\n]++|\\.)*+"[^\S\n]*$)', re.MULTILINE)
+_BADLY_QUOTED = re.compile(rf'^[ \t]*(?:msg\S+ [^\S\n]*+|(?="))(?!{_STRING}[^\S\n]*$)', re.MULTILINE)
 # Babel refuses a rule of dashes, and the previous text that `msgmerge` writes for an obsolete entry.
 _REFUSED_COMMENT = re.compile(r"^#(?:-(?!#-)|~\|)", re.MULTILINE)
 # Babel would read `\033` as four characters.
@@ -95,9 +100,10 @@ def catalog_text(data: bytes) -> str:
 
 def parse_po(text: str, language: str) -> ParsedCatalog:
     """Without a `Plural-Forms`, or with the placeholder of a template, the rule is the language's."""
+    text = _ESCAPES.sub(_as_characters, _REFUSED_COMMENT.sub("# ", text))
+    text = _STRINGS_LINE.sub(_as_one_string, _FLAGS_LINE.sub(_with_commas, text))
     if found := _BADLY_QUOTED.search(text):
         raise CatalogError(Message("catalog.quotes"), text.count("\n", 0, found.start()) + 1)
-    text = _ESCAPES.sub(_as_characters, _REFUSED_COMMENT.sub("# ", text))
     collector, rules = _Collector(), Catalog(babel_locale(language))
     try:
         PoFileParser(collector, abort_invalid=True).parse(io.StringIO(text))
@@ -140,6 +146,15 @@ def babel_locale(language: str | None) -> Locale | None:
         return Locale.parse(name) if language else None
     except (ValueError, UnknownLocaleError):
         return None
+
+
+def _as_one_string(line: re.Match[str]) -> str:
+    keyword, text = "".join((line[1] or "").split()), "".join(re.findall(_STRING, line[2]))
+    return f'{keyword} "{text}"'
+
+
+def _with_commas(line: re.Match[str]) -> str:
+    return "#, " + ", ".join(re.findall(r"(?:range: *)?[^\s,]+", line[1]))
 
 
 def _as_characters(escapes: re.Match[str]) -> str:

@@ -31,9 +31,11 @@ def with_header(line):
         {"hello": "やあ {name.__class__}"},
         {"hello": "やあ {name} {name[0]}"},
         JAPANESE.replace('msgid "hello"', '#, fuzzy\nmsgid "hello"'),
+        JAPANESE.replace('msgid "hello"', '#= fuzzy\nmsgid "hello"'),
+        JAPANESE.replace('msgid "hello"', '#, no-wrap\n#=c-format fuzzy\nmsgid "hello"'),
         JAPANESE.replace('msgid "hello"\n', '#~ msgid "hello"\n#~ '),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_an_unusable_entry_falls_back_to_the_default_language(speaking, japanese):
     assert say(speaking({"en": ENGLISH, "ja": japanese}), "hello", "ja", name="Ann") == "Hello, Ann"
@@ -91,6 +93,8 @@ SAVED = {
     "with a plural form too many": JAPANESE + 'msgstr[1] ""\n"x"\nmsgstr[2] ""\n',
     "with octal and hexadecimal escapes": JAPANESE.replace("こん", r"\343\201\223\xe3\x82\x93"),
     "with a language that has a modifier": with_header("Language: sr@latin"),
+    "with several strings on a line": JAPANESE.replace("hello", 'he" "l"\n"l""o').replace("こん", 'こ"\t"ん'),
+    "with other spacing": JAPANESE.replace('msgid "hello"', 'msgid"hello"  # a note').replace("[0] ", " [0]\t"),
     "with a fuzzy header": "#, fuzzy\n" + JAPANESE,
 }
 
