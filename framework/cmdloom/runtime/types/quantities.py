@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 
 from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.types import CONVERTED, EXACT, Converted, ValueType, ascii_spelling
@@ -17,6 +18,19 @@ _MICROSECONDS = {
     "ms": 1000,
     "us": 1,
 }
+_LONG_UNITS = {
+    "w": "wks?|weeks?",
+    "d": "days?",
+    "h": "hrs?|hours?",
+    "m": "mins?|minutes?",
+    "s": "secs?|seconds?",
+    "ms": "msecs?|millis(?:econds?)?",
+    "us": "[µμ]s|usecs?|micros(?:econds?)?",
+}
+_PART = rf"({_AMOUNT}) ?([^\W\d]+)(?:,? )?"
+_CLOCK = r"(?:([0-9]{1,9}) days?,? )?([0-9]{1,30}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,30})?)"
+# Years and months have no fixed length.
+_ISO_8601 = "p(?=.)(?:{0}w)?(?:{0}d)?(?:t(?=.)(?:{0}h)?(?:{0}m)?(?:{0}s)?)?".format(f"({_AMOUNT})")
 _BYTES = {
     f"{letter}{binary}B": (1024 if binary else 1000) ** power
     for power, letter in enumerate("kMGTPE", 1)
@@ -61,15 +75,16 @@ class DurationType(Quantity):
     sample = "90s"
 
     def parse(self, text: str) -> timedelta:
-        """A number alone is seconds."""
-        body = text.lower().removeprefix("-")
-        body += "s" * bool(re.fullmatch(_AMOUNT, body))
-        part = rf"({_AMOUNT}) ?(ms|us|[wdhms]) ?"
-        if not re.fullmatch(f"(?:{part})+", body):
-            raise ValueError(text)
-        total = sum(Decimal(amount) * _MICROSECONDS[unit] for amount, unit in re.findall(part, body))
+        """A number alone is seconds. `1:30` is rejected, since it could be hours or minutes."""
+        is_negative = text.startswith(("-", "'-"))  # CSV output has an apostrophe before the sign.
+        body = (text.partition("-")[2] if is_negative else text).lower()
+        total = Fraction(sum(Fraction(amount) * _MICROSECONDS[unit] for amount, unit in _duration_parts(body)))
+        if is_negative:
+            # In Python's `-1 day, 23:00:00`, the sign belongs to the days alone.
+            days = (clock := re.fullmatch(_CLOCK, body)) and clock[1]
+            total = total - 2 * int(days) * _MICROSECONDS["d"] if days else -total
         try:
-            return timedelta(microseconds=round(-total if text[0] == "-" else total))
+            return timedelta(microseconds=round(total))
         except OverflowError:
             raise ValueError(text) from None
 
@@ -81,6 +96,24 @@ class DurationType(Quantity):
         return "-" * (value < timedelta()) + (text or "0s")
 
 
+def _duration_parts(body: str) -> list[tuple[str, str]]:
+    """Each amount with its short unit, for a text without its sign. Raises ValueError."""
+    if re.fullmatch(_AMOUNT, body):
+        return [(body, "s")]
+    if found := re.fullmatch(_ISO_8601, body.replace(",", ".")) or re.fullmatch(_CLOCK, body):
+        return list(zip(reversed(found.groups("0")), "smhdw", strict=False))
+    if not re.fullmatch(f"(?:{_PART})+", body):
+        raise ValueError(body)
+    return [(amount, _short_unit(word)) for amount, word in re.findall(_PART, body)]
+
+
+def _short_unit(word: str) -> str:
+    for unit, longer in _LONG_UNITS.items():
+        if re.fullmatch(f"{unit}|{longer}", word):
+            return unit
+    raise ValueError(word)
+
+
 class SizeType(Quantity):
     name = "size"
     python_type = int
@@ -88,7 +121,8 @@ class SizeType(Quantity):
 
     def parse(self, text: str) -> int:
         """`10M` is rejected, since programs disagree on what it means."""
-        units = {"": 1, "b": 1} | {unit.lower(): size for unit, size in _BYTES.items()}
+        units = dict.fromkeys(("", "b", "byte", "bytes"), 1) | {unit.lower(): size for unit, size in _BYTES.items()}
+        units |= {unit[:2]: size for unit, size in units.items() if unit.endswith("ib")}
         found = re.fullmatch(rf"({_AMOUNT}) ?([a-z]*)", text.lower())
         if not found or found[2] not in units or (units[found[2]] == 1 and float(found[1]) % 1):
             raise ValueError(text)
