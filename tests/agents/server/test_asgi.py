@@ -3,10 +3,12 @@
 import asyncio
 import sys
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from threading import Event
 
 import httpx2
 import pytest
+from anthropic.lib.tools.mcp import mcp_content
 from mcp.client.streamable_http import streamable_http_client
 from starlette.applications import Starlette
 from starlette.routing import Mount
@@ -14,7 +16,7 @@ from starlette.testclient import TestClient
 
 import cmdloom
 from cmdloom.agents import Toolbox, mcp_app
-from mcp_clients import PATIENCE, Connection, text_of
+from mcp_clients import ERAS, PATIENCE, Connection, text_of
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 LOCAL, KNOWN = "http://127.0.0.1:8000", {"Authorization": "Bearer open-sesame"}
@@ -163,12 +165,44 @@ def test_wrong_settings_fail_at_once(app, monkeypatch):
 
 
 def test_an_attachment_is_sent_as_what_it_is(project):
-    kinds = ("image/png", "audio/wav", "application/pdf")
+    kinds = ("image/png", "audio/wav", "application/pdf", "image/svg+xml", "image/tiff", "IMAGE/GIF; a=b")
     attachments = [cmdloom.Attachment(data=b"abc", media_type=kind, name="a b") for kind in kinds]
     suite = project("commands: {fetch: {human_name: Fetch, read_only: true}}") / "command_specs/suite.yaml"
     with cmdloom.App() as app:
         app.register(suite, {"fetch": lambda: attachments})
         with Connection(within(mcp_app(Toolbox(app))), "auto") as mcp:
             content = mcp.call("fetch").content
-    assert [part.type for part in content] == ["text", "image", "audio", "resource"]
+    assert [part.type for part in content] == ["text", "image", "audio", "resource", "resource", "resource", "image"]
+    assert (mcp_content(content[4])["source"]["data"], mcp_content(content[6])["type"]) == ("abc", "image")
     assert (content[3].resource.uri, content[3].resource.blob) == ("attachment:///a%20b", "YWJj")
+
+
+FIELDS = "fields: [{name: x, type: integer}, {name: y, type: integer}]"
+RESULTS = [
+    (f"type: tuple, {FIELDS}", (1, 2), {"result": [1, 2]}),
+    (f"type: tuple, {FIELDS}", {"x": 1, "y": 2}, {"result": {"x": 1, "y": 2}}),
+    ("type: mapping", {"a": "b"}, {"a": "b"}),
+    ("type: object", {}, {}),
+    (f"type: list, items: {{type: tuple, {FIELDS}}}", [(1, 2)], {"result": [[1, 2]]}),
+    ("type: attachments", [], {"result": []}),
+    ("type: any", None, {"result": None}),
+    ("type: boolean", False, {"result": False}),
+    ("type: size", 5, {"result": 5}),
+    ("type: duration", timedelta(hours=1), {"result": "1:00:00"}),
+]
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_a_structured_result_is_always_an_object(project, era):
+    commands = (f"c{n}: {{human_name: C, read_only: true, returns: {{{case[0]}}}}}" for n, case in enumerate(RESULTS))
+    suite = project(f"commands: {{{', '.join(commands)}}}") / "command_specs/suite.yaml"
+
+    def giving(value):
+        return lambda: value
+
+    with cmdloom.App() as app:
+        app.register(suite, {f"c{n}": giving(case[1]) for n, case in enumerate(RESULTS)})
+        with Connection(within(mcp_app(Toolbox(app))), era) as mcp:
+            assert {tool.output_schema["type"] for tool in mcp.tools().values()} == {"object"}
+            found = [mcp.call(f"c{n}").structured_content for n in range(len(RESULTS))]
+    assert found == [case[2] for case in RESULTS]

@@ -221,3 +221,11 @@ def test_a_rounds_scopes_and_their_files_are_saved_together(load, tmp_path, word
     assert (first.is_error, "disk full" in last.text) == (False, word == "bad")
     expected = {"log": logged} | ({"seen": "rolled back"} if word == "bad" else {})
     assert {path.name: path.read_text() for path in folder.iterdir()} == expected
+
+
+def test_only_an_image_that_models_take_is_one(bench):
+    drawing = cmdloom.Attachment(data=b"<svg/>", media_type="image/svg+xml", name="a.svg")
+    mislabelled = cmdloom.Attachment(data=PNG, media_type="image/jpg", name="b.jpg")
+    result = bench.box({"x": taking(does=lambda ctx: [drawing, mislabelled])}).call("x")
+    assert [(image.name, image.media_type) for image in result.images] == [("b.jpg", "image/png")]
+    assert result.value[0] == drawing and "a.svg" in result.text

@@ -24,7 +24,7 @@ from cmdloom.runtime.messages import Message, escape_controls
 from cmdloom.runtime.model import Command, Parameter
 from cmdloom.runtime.results import result_mismatch
 from cmdloom.runtime.types import MASK, InvalidValue, check_depth
-from cmdloom.runtime.types.attachments import Attachment
+from cmdloom.runtime.types.attachments import IMAGE_TYPES, Attachment
 
 _CUT_KEY = "_cut"
 
@@ -34,7 +34,7 @@ def text_reply(text: str, is_error: bool = False) -> CallToolResult:
 
 
 def plain_reply(result: ToolResult, structured: Any = None) -> CallToolResult:
-    attached = map(_content, result.images)
+    attached = map(_content, result._attachments)
     reply = CallToolResult(content=[TextContent(text=result.text), *attached], is_error=result.is_error)
     return reply if structured is None else reply.model_copy(update={"structured_content": structured})
 
@@ -73,12 +73,14 @@ def question(command: Command, arguments: Mapping[str, Any], say: Translator) ->
 
 
 def _content(attachment: Attachment) -> ContentBlock:
-    """A handler can make an attachment of any type, which a client must not be told is an image."""
+    """A handler can make an attachment of any type, and a client forwards an image to its model unchecked."""
     data, kind = b64encode(attachment.data).decode(), attachment.media_type
-    if kind.startswith("image/"):
+    if kind in IMAGE_TYPES:
         return ImageContent(data=data, mime_type=kind)
     if kind.startswith("audio/"):
         return AudioContent(data=data, mime_type=kind)
+    if kind == "image/svg+xml":  # Anthropic's client raises on a resource of this type, but passes on any text.
+        kind = "text/xml"
     uri = f"attachment:///{quote(sendable(attachment.name))}"
     return EmbeddedResource(resource=BlobResourceContents(uri=uri, blob=data, mime_type=kind))
 

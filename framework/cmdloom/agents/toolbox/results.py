@@ -14,7 +14,7 @@ from cmdloom.runtime.model import Form, choices_of, with_parts
 from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.results import plain_data, stand_in
 from cmdloom.runtime.state import RunState
-from cmdloom.runtime.types.attachments import Attachment
+from cmdloom.runtime.types.attachments import IMAGE_TYPES, Attachment, true_type
 
 _SMALLEST_SHARE = 40
 """With less room than this for each value of an object, whole entries are left out instead."""
@@ -36,6 +36,8 @@ class ToolResult:
     images: tuple[Attachment, ...] = ()
     _data: Any = field(default=None, repr=False, compare=False)
     """The result as JSON data, whole and without secrets."""
+    _attachments: tuple[Attachment, ...] = field(default=(), repr=False, compare=False)
+    """Also the images that a model can't be shown, such as SVG."""
 
 
 class Traces(NamedTuple):
@@ -95,7 +97,9 @@ def result_of(
         unwritable = say("tool.unwritable", reason=state.secrets.mask(describe_exception(error)))
         return ToolResult(_joined([("", reason or unwritable), *output], limit, say), is_error=True)
     value = masked if hasattr(state.value, "__next__") or masked != data or binary.had_secret else state.value
-    return ToolResult(text, value if has_value else None, bool(reason), tuple(binary.images), _data=masked)
+    attached = tuple(binary.attachments)
+    images = tuple(each for each in attached if each.media_type in IMAGE_TYPES or each.media_type[:6] != "image/")
+    return ToolResult(text, value if has_value else None, bool(reason), images, masked, attached)
 
 
 def sendable(text: str) -> str:
@@ -220,17 +224,17 @@ def _declared_words(form: Form | None) -> set[str]:
 
 
 class _BinaryParts:
-    """Masks a result's bytes before they become Base64. Each image moves to `images`, and leaves its name and type."""
+    """Masks a result's bytes before they become Base64. Each attachment leaves only its name and type."""
 
     def __init__(self, secrets: Secrets) -> None:
-        self.images: list[Attachment] = []
+        self.attachments: list[Attachment] = []
         self.had_secret = False
         self._secrets = secrets
 
     def swap(self, part: Any) -> Any:
         if isinstance(part, Attachment):
             name = self._secrets.mask(part.name)
-            self.images.append(Attachment(data=self.swap(part.data), media_type=part.media_type, name=name))
+            self.attachments.append(Attachment(data=self.swap(part.data), media_type=true_type(part), name=name))
             return {"name": part.name, "media_type": part.media_type}
         if isinstance(part, bytes | bytearray) and (masked := self._secrets.mask_bytes(bytes(part))) != part:
             self.had_secret = True

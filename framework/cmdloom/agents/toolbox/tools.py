@@ -20,7 +20,9 @@ def declared_returns(command: Command) -> list[Parameter]:
 def result_key(command: Command) -> str | None:
     """The property of a tool's `output` that holds the result; None if the result is that object itself."""
     first, *others = declared_returns(command) or [Parameter()]
-    is_root = type_of(first).json_schema.get("type") == "object" and all(other == first for other in others)
+    kind = type_of(first)
+    is_object = kind.json_schema.get("type") == "object" and kind.validates_results
+    is_root = is_object and all(other == first for other in others)
     return None if is_root else first.name or "result"
 
 

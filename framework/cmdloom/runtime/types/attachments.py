@@ -18,6 +18,8 @@ _SIGNATURES = {
     b"GIF87a": "image/gif",
     b"GIF89a": "image/gif",
 }
+IMAGE_TYPES = frozenset({*_SIGNATURES.values(), "image/webp"})
+"""Those that Anthropic's and OpenAI's models take. Any other fails the whole request."""
 
 
 class Attachment(Frozen):
@@ -103,6 +105,12 @@ def _open_without_waiting(path: str, flags: int) -> int:
     descriptor = os.open(path, flags | os.O_NONBLOCK)
     os.set_blocking(descriptor, True)
     return descriptor
+
+
+def true_type(attachment: Attachment) -> str:
+    """Its media type. An image's content decides, since a provider also refuses one with the wrong label."""
+    label = attachment.media_type.partition(";")[0].strip().lower()
+    return _media_type(attachment.data) or label if label.startswith("image/") else attachment.media_type
 
 
 def _media_type(data: bytes) -> str | None:
