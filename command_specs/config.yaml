@@ -7,7 +7,10 @@ parameter_sets:
     - {name: key, description: {key: config.key}}
   local:
     - {name: local, type: flag, description: {key: config.local}}
-  profile:  # The global option is neither in a line nor among those of the cmdloom executable.
+  # These two global options are neither in a line nor among those of the cmdloom executable.
+  file:
+    - {name: config, type: path, option: true, optional: true, metavar: FILE, description: {key: config.file}}
+  profile:
     - {name: profile, option: true, optional: true, metavar: NAME, description: {key: config.profile}}
 commands:
   config.list:
@@ -16,7 +19,7 @@ commands:
     read_only: true
     available_for_agent: false
     handler: list
-    signature: [{use: profile}]
+    signature: [{use: file}, {use: profile}]
     returns:
       name: settings
       description: {key: config.list.returns}
@@ -35,7 +38,7 @@ commands:
     read_only: true
     available_for_agent: false
     handler: get
-    signature: [{use: key}, {use: profile}]
+    signature: [{use: key}, {use: file}, {use: profile}]
     returns: {name: value, type: any}
 
   config.set:
@@ -47,6 +50,7 @@ commands:
       - {use: key}
       - {name: value, type: list, optional: true, secret: true, description: {key: config.set.value}}
       - {use: local}
+      - {use: file}
       - {use: profile}
 
   config.unset:
@@ -54,7 +58,7 @@ commands:
     description: {key: config.unset.description}
     available_for_agent: false
     handler: unset
-    signature: [{use: key}, {use: local}, {use: profile}]
+    signature: [{use: key}, {use: local}, {use: file}, {use: profile}]
 
   config.path:
     human_name: {key: config.path.name}
@@ -62,5 +66,5 @@ commands:
     read_only: true
     available_for_agent: false
     handler: path
-    signature: [{use: local}]
+    signature: [{use: local}, {use: file}]
     returns: {name: path, type: string}

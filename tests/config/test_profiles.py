@@ -294,3 +294,79 @@ def test_the_origin_of_a_preference(shelf):
     shelf.write("quiet = true")
     assert shelf.seen("book add")["quiet"] == (True, "config")
     assert shelf.seen("book add --quiet")["quiet"] == (True, "call")
+
+
+SERVERS = """server = "home"
+token = "base"
+[profiles.bare]
+server = "stage"
+[profiles.whole]
+server = "far"
+token = "own"
+output = "text"
+"""
+VARIABLES = {"SHELF_SERVER": "exported", "SHELF_TOKEN": "loose"}
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "server", "token"),
+    [
+        ("", {}, "home", "base"),
+        ("", VARIABLES, "exported", "loose"),
+        ("--profile ''", VARIABLES, "exported", "loose"),
+        ("--profile bare", {}, "stage", "None"),
+        ("--profile bare", VARIABLES, "stage", "None"),
+        ("--profile whole", VARIABLES | {"SHELF_OUTPUT": "json"}, "far", "own"),
+        ("", {"SHELF_PROFILE": "bare"}, "stage", "None"),
+        ("", {"SHELF_PROFILE": "bare", "SHELF_TOKEN": "loose"}, "stage", "loose"),
+        ("", VARIABLES | {"SHELF_PROFILE": "whole"}, "exported", "loose"),
+    ],
+)
+def test_a_typed_profile_beats_variables_and_none_inherits_a_secret(app, words, env, server, token):
+    app.write(SERVERS)
+    assert [out(app, f"option {name} {words}", env=env) for name in ("server", "token")] == [server, token]
+    for start in (f"shell {words}", f"shell -- {words}"):
+        assert out(app, start, env=env, input="option server\noption token\n").split() == [server, token]
+    shown = [out(app, f"config get {name} {words}", env=env) for name in ("server", "token")]
+    assert shown == [server, "" if token == "None" else "***"]
+
+
+def test_a_projects_file_does_not_redirect_a_typed_profile(app):
+    app.write(SERVERS, project='server = "elsewhere"')
+    assert out(app, "where --profile whole") == "far whole"
+
+
+def test_a_commands_own_secret_under_a_profile(remake):
+    suite = """
+        handlers: handlers
+        commands:
+          push: {human_name: Push, signature: [{name: key, option: true, secret: true}]}
+          outer: {human_name: Outer, signature: []}
+    """
+    app = remake(APP, suite, "def push(key): return key\ndef outer(ctx): return ctx.execute('push').result()")
+    app.write('push.key = "base"\n[profiles.a]')
+    env = {"SHELF_PUSH_KEY": "loose"}
+    message = refusal(app, "push --profile a", env=env)
+    assert 'in the profile "a"' in message and "SHELF_PUSH_KEY" not in message
+    assert out(app, "push --profile a --key typed", env=env) == "typed"
+    assert (out(app, "outer", env=env), app.run("outer --profile a", env=env).stdout) == ("loose", "")
+
+
+def test_the_executable_takes_a_file(app, tool):
+    def config(line):
+        return tool("-C", app.root, "config", *line.split())
+
+    assert config("set server far --config c.toml") == (0, "", "")
+    assert ((app.here / "c.toml").read_text(), app.user.read_text()) == ('server = "far"\n', USER)
+    assert config("get server --config c.toml").out == "far\n"
+    assert config("path --config c.toml").out == f"{app.here / 'c.toml'}\n"
+    assert "far" in config("list --config c.toml").out
+    assert (config("unset server --config c.toml").code, (app.here / "c.toml").read_text()) == (0, "")
+    for option in ("--confg", "--dry-run", "-c"):
+        assert f'no option "{option}"' in config(f"set server far {option} c.toml").err
+    assert "hunter" not in config("set token --hunter").err + config("set token a --hunter2").err
+
+
+def test_the_builtin_follows_the_preferences_of_the_named_file(app):
+    app.put("c.toml", 'output = "json"')
+    assert json.loads(out(app, "config list --config c.toml"))

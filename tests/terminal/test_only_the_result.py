@@ -189,7 +189,7 @@ def test_a_reader_that_stalls_does_not_hold_up_a_stop(command):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("query", ["[].abs(key)", "sum(@)", "[?key > `1`]"])
+@pytest.mark.parametrize("query", ["[].abs(key)", "sum(@)", "[?contains(key, `1`)]"])
 @pytest.mark.parametrize(("source", "kind"), [("give", "list"), ("give", "iter"), ("stream", "list")])
 def test_a_query_that_fails_prints_the_whole_result(run, source, kind, query, style):
     code = f"{kind}([{{'key': 'k1', 'p': D('1.50')}}, {{'key': 'k2', 'p': None}}])"
@@ -266,3 +266,41 @@ def test_a_reader_that_leaves_is_noticed_in_every_format(command, style):
         child.stdout.readline()
         child.stdout.close()
         assert (child.stderr.read().count(b"\n"), child.wait()) == (1, 141)
+
+
+@pytest.mark.parametrize("source", ["give", "stream"])
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("[?@ > `1`]", [2, "3"]),
+        ("[?`2` >= @]", [2]),
+        ("[?@ < 'z']", ["many"]),
+        ("map(&@ <= `2`, @)", [True, None, False]),
+    ],
+)
+def test_a_text_and_a_number_have_no_order(run, source, query, expected):
+    result = run(source, "[2, 'many', D(3)]", f"--output json --query {shlex.quote(query)}")
+    assert (result.exit_code, json.loads(result.stdout)) == (0, expected)
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        ("[].content-type", '[]."content-type"'),
+        ("[?x-1 == 'a-b'].{名前: a.2fa}", """[?"x-1" == 'a-b'].{"名前": a."2fa"}"""),
+        ("[-1].@type", '[-1]."@type"'),
+        ("[?day > 2024-01-31]", None),
+        ("[].a-b[", None),
+    ],
+)
+def test_a_name_that_needs_quotes_gets_a_hint(run, query, hint):
+    result = run("give", "[]", f"--query {shlex.quote(query)}")
+    assert (result.exit_code, result.stderr.partition("double quotes: ")[2].partition("\n")[0]) == (2, hint or "")
+
+
+@pytest.mark.parametrize("body", ["return []", "yield from ()"])
+def test_an_empty_result_has_its_csv_header(cli, body):
+    returns = "{type: list, items: {type: object, fields: [{name: id}, {name: title}]}}"
+    call = cli(f"commands: {{go: {{human_name: Go, handler: 'handlers:go', returns: {returns}}}}}", f"def go(): {body}")
+    assert call("go --output csv").stdout == "id,title\n"
+    assert call("go --output csv --query [].id").stdout == ""

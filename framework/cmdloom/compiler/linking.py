@@ -23,7 +23,7 @@ from cmdloom.runtime.model import (
     tool_name,
 )
 from cmdloom.runtime.registry import CommandIndex, LoadedSuite, Names
-from cmdloom.runtime.tokens import option_of, own_spellings
+from cmdloom.runtime.tokens import empties, option_of, own_spellings
 from cmdloom.runtime.types import MAX_DEPTH, as_text
 
 MAX_TOOL_NAME = 64
@@ -253,7 +253,8 @@ def _clashes(
     owners |= {option.name: (group, option) for group, option in outer if of_group}
     for parameter in own:
         spelled = option_of(parameter)
-        claimed = (*own_spellings(spelled), *([parameter.name] if of_group else spelled.switches))
+        negated = (spelling for spelling in spelled.switches if not empties(spelled, spelling))
+        claimed = (*own_spellings(spelled), *([parameter.name] if of_group else negated))
         if taken := next(filter(owners.__contains__, claimed), None):
             group, option = owners[taken]
             what = Message(

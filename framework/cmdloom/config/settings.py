@@ -21,11 +21,11 @@ from cmdloom.config.files import (
 )
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.errors import UsageError
-from cmdloom.runtime.matching import ABSENT, Validate, ValueSource
+from cmdloom.runtime.matching import ABSENT, ENVIRONMENT, EnvironmentSource, Sources, Validate, ValueSource
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.runtime.parser import TreeNode
-from cmdloom.runtime.preferences import never_stored, settable
+from cmdloom.runtime.preferences import is_typed_profile, never_stored, settable
 from cmdloom.runtime.tokens import option_of
 from cmdloom.runtime.types import Words, as_text, convert, is_mapping, is_sequence, type_of
 from cmdloom.runtime.types.paths import is_dash, with_home
@@ -274,7 +274,7 @@ class Settings:
     def own_sources(self, profile: str | None, may_wait: bool) -> list[ValueSource]:
         """For the preferences."""
         own = self._own if may_wait else self._own_unless_piped()
-        return [_FileSource(each.file, each.settings, "", ()) for each in own.layers(profile)] if own else []
+        return [FileSource(each, "") for each in own.layers(profile)] if own else []
 
     def profile_names(self) -> Sequence[str]:
         try:
@@ -331,8 +331,18 @@ class Settings:
                 reason = Message("config.not_from_project", key=name)
             yield Message("config.unreadable", path=file.shown, reason=reason)
 
-    def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
-        return [_FileSource(each.file, each.settings, name, may_require) for each in self._contents]
+    def sources(self, usual: Sources, name: str | None, may_require: Container[str] = ()) -> Sources:
+        ordered = self.in_order([] if name is None else self._contents, name or "", may_require)
+        hint = Message("config.own_secrets", name=quoted(self.profile)) if self.profile and name is not None else None
+        return Sources((*ordered, *(each for each in usual.ordered if each is not ENVIRONMENT)), usual.user, hint)
+
+    def in_order(self, layers: Sequence[Contents], owner: str, may_require: Container[str] = ()) -> list[ValueSource]:
+        """The environment and the files. A profile may name another server, so it inherits no secret."""
+        files = [FileSource(each, owner, may_require, each.profile == self.profile) for each in layers]
+        if not is_typed_profile(self.profile):
+            return [ENVIRONMENT, *files]
+        own = [each for each in files if each.contents.profile]
+        return [*own, _VariablesWithoutSecrets(), *(each for each in files if each not in own)]
 
     def secrets(self) -> Iterator[str]:
         """Those of the other profiles too."""
@@ -415,20 +425,28 @@ def _names_in(table: dict[str, Any]) -> Iterator[str]:
             yield from _names_in(value)
 
 
-class _FileSource(ValueSource):
+class _VariablesWithoutSecrets(EnvironmentSource):
+    def peek(self, parameter: Parameter) -> tuple[str, str] | None:
+        return None if holds_secret(parameter) else super().peek(parameter)
+
+
+class FileSource(ValueSource):
     origin = "config"
 
     def __init__(
-        self, file: ConfigFile, settings: Mapping[tuple[str, str], Setting], owner: str, may_require: Container[str]
+        self, contents: Contents, owner: str, may_require: Container[str] = (), gives_secrets: bool = True
     ) -> None:
-        self._file, self._settings, self._owner, self._may_require = file, settings, owner, may_require
+        self.contents, self._file = contents, contents.file
+        self._owner, self._may_require, self._gives_secrets = owner, may_require, gives_secrets
 
     def has(self, parameter: Parameter) -> bool:
         return parameter.name in self._may_require and self.peek(parameter) is not None
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
-        setting = self._settings.get((self._owner, parameter.name))
+        setting = self.contents.settings.get((self._owner, parameter.name))
         if setting is None or not parameter.option or (self._file.is_project and not parameter.config):
+            return None
+        if not self._gives_secrets and holds_secret(parameter):
             return None
         return escape_controls(f"{'.'.join(setting.written)} ({self._file.path})"), as_written(setting.value, parameter)
 

@@ -41,10 +41,11 @@ from cmdloom.runtime.model import (
     declared_severity,
     full_aliases,
     parameters_of,
+    replace,
 )
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.registry import CommandIndex
-from cmdloom.runtime.tokens import long_option
+from cmdloom.runtime.tokens import long_option, with_emptier
 from cmdloom.runtime.types import InvalidValue, as_text, convert, json_value, type_label
 from cmdloom.runtime.usage import usage_parts
 
@@ -80,7 +81,9 @@ class CommandPages:
             blocks += [Heading([self._say("help.steps")]), self._memory.step(command.flow)]
         for form, call in zip(command.forms, calls, strict=True):
             is_alone = len(calls) == 1 and self._detail is not Detail.PUBLISHED
-            blocks += self._only_form(form) if is_alone else self._form(form, " ".join(call) if calls[1:] else None)
+            own = form.signature and tuple(with_emptier(p, self._engine.manifest, command) for p in form.signature)
+            shown = replace(form, signature=own)
+            blocks += self._only_form(shown) if is_alone else self._form(shown, " ".join(call) if calls[1:] else None)
         if command.examples:
             blocks.append(Heading([self._say("help.examples")]))
             blocks += (block for example in command.examples for block in self._example(example, command))

@@ -34,7 +34,7 @@ from cmdloom.runtime.model import (
     replace,
 )
 from cmdloom.runtime.parser import TreeNode
-from cmdloom.runtime.tokens import long_option, option_of, own_spellings
+from cmdloom.runtime.tokens import long_option, option_of, own_spellings, with_emptier
 
 _Sections = dict[str, list[Sequence[Line]]]
 """The rows of a list of commands, by the title of their section."""
@@ -238,7 +238,7 @@ class Pages:
                 if (owner.name, owner._is_global) == (option.name, option._is_global) and not node.owns(flag)
             )
             if len(flags) == len(owners) and (flags or not option._is_global):
-                shown.append(option)
+                shown.append(with_emptier(option, engine.manifest, node.command))
             elif flags and flags[0] == next(iter(owners)):
                 switches = {flag: value for flag, value in option.switches.items() if flag in flags}
                 shown.append(replace(option, flags=flags, switches=switches))
@@ -248,4 +248,5 @@ class Pages:
         for each in reversed(node.groups):
             if each.name:
                 title = self._say("help.group_options", name=each.name.replace(".", " "))
-                yield from parameter_sections(each.group.options, self._say, title, self._is_compact)
+                options = [with_emptier(option, self._engine.manifest, node.command) for option in each.group.options]
+                yield from parameter_sections(options, self._say, title, self._is_compact)

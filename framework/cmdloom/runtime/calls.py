@@ -9,7 +9,7 @@ from cmdloom.runtime import TYPE_CHECKING, Any, Protocol
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.catalogs import Catalogs, Languages, Translator
 from cmdloom.runtime.errors import CommandError
-from cmdloom.runtime.matching import DEFAULT, NO_NAMES, UNATTENDED, Arguments, FormMatch, Sources, ValueSource
+from cmdloom.runtime.matching import DEFAULT, NO_NAMES, UNATTENDED, Arguments, FormMatch, Sources
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, Frozen, Parameter
 from cmdloom.runtime.parser import TreeNode
@@ -156,8 +156,11 @@ class Configuration(Protocol):
     def check(self, node: TreeNode, is_nested: bool) -> None:
         """Raise `UsageError` if a setting for this command can't be honoured, or warn if it can do no harm."""
 
-    def sources(self, name: str, may_require: Container[str]) -> Sequence[ValueSource]:
-        """For the options of a command or group. Of the required ones, they count as set only if in `may_require`."""
+    def sources(self, usual: Sources, name: str | None, may_require: Container[str] = ()) -> Sources:
+        """`usual` with the files, for the options of a command or group; with no file if `name` is None.
+
+        Of the required options, a file counts as setting only those in `may_require`.
+        """
 
     def secrets(self) -> Iterable[Any]: ...
 

@@ -152,10 +152,8 @@ class Sources(NamedTuple):
     ordered: tuple[ValueSource, ...] = (ENVIRONMENT, DEFAULT)
     """The first that has a value wins."""
     user: User | None = None
-
-    def with_files(self, files: Sequence[ValueSource]) -> "Sources":
-        """Configuration files come after the environment."""
-        return Sources((self.ordered[0], *files, *self.ordered[1:]), self.user) if files else self
+    secret_hint: Message | None = None
+    """Where a missing secret must be set, if not in its usual places."""
 
 
 UNATTENDED = Sources()

@@ -104,7 +104,14 @@ def _spelled(text: str, options: OptionTable) -> str | None:
 def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options: Sequence[str]) -> bool:
     """Whether an unknown option could be a positional secret that starts with a dash."""
     kind, spelling = match.misplaced[0]
-    lacking = (p for other in matches for p in other.signature.positional if p.name not in other.given or p.items)
+    # A secret list that has its first word could take another, but hardly one that is spelled like an option.
+    may_go_on = not re.fullmatch("-[A-Za-z]|-(-[a-z]{1,15})+", spelling)
+    lacking = (
+        p
+        for other in matches
+        for p in other.signature.positional
+        if p.name not in other.given or (p.items and may_go_on)
+    )
     if kind != "option" or not any(map(holds_secret, lacking)):
         return False
     known = [*_spellings([other.signature for other in matches], as_option=True), *other_options]
@@ -115,7 +122,8 @@ def _missing_sentence(match: FormMatch) -> Message:
     missing = match.missing
     variables = [name for parameter in missing for name in variables_of(parameter)[:1]]
     lacking = Message("call.missing", n=len(missing), names=list(map(match.name_of, missing)))
-    hint = _object_hint(match, [parameter.name for parameter in missing])
+    hint = match.sources.secret_hint if any(map(holds_secret, missing)) else None
+    hint = hint or _object_hint(match, [parameter.name for parameter in missing])
     return hinted(lacking, hint or (Message("call.or_set", names=variables) if variables else None))
 
 

@@ -6,7 +6,7 @@ from cmdloom.runtime import Any, NamedTuple
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import UNATTENDED, Arguments, FormMatch, Sources, missing_value
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import Command, Parameter
+from cmdloom.runtime.model import CONFIG_OPTIONS, Command, Parameter
 from cmdloom.runtime.tokens import (
     END_OF_OPTIONS,
     Option,
@@ -14,6 +14,7 @@ from cmdloom.runtime.tokens import (
     SignatureIndex,
     Token,
     as_values,
+    empties,
     form_tokens,
     is_option,
     option_table,
@@ -76,7 +77,12 @@ class TreeNode:
 
     def owns(self, spelling: str) -> bool:
         """Whether one of the command's forms has this spelling, which then hides a group's."""
-        return any(spelling in signature.options for signature in self.signatures)
+        own = [signature.options[spelling] for signature in self.signatures if spelling in signature.options]
+        if not (own and (shared := self.shared.options.get(spelling))):
+            return bool(own)
+        if self.ignores_options and shared.parameter._is_global and shared.parameter in CONFIG_OPTIONS:
+            return False  # The `config` builtin declares these only for callers that lack the global ones.
+        return empties(shared, spelling) or not all(empties(option, spelling) for option in own)
 
 
 class ParsedCall(NamedTuple):
@@ -211,7 +217,7 @@ def _read_with_shared(
     forms: list[list[Token]] = []
     others: list[list[Token]] = []
     for signature in node.signatures:
-        tokens = form_tokens(words, signature, visible | signature.options, at, node.abbreviations)
+        tokens = form_tokens(words, signature, signature.options | visible, at, node.abbreviations)
         forms.append([token for token in tokens if token.spelling not in visible])
         others.append([token for token in tokens if token.spelling in visible])
     chosen = others[0]

@@ -20,6 +20,15 @@ _BUILTINS_WITH_RESULTS = ("agent", "config.list", "shell")
 """What the other builtins print is read by a shell or a program, so only a typed `--output` changes it."""
 
 
+class StoredProfile(str):
+    """A profile's name that a variable or the file gave. The mark stays on it when `shell` or `serve` pass it on."""
+
+
+def is_typed_profile(name: str | None) -> bool:
+    """Such a profile is part of the call, so it comes before the environment."""
+    return bool(name) and not isinstance(name, StoredProfile)
+
+
 def settable(app: Application, node: TreeNode | None = None) -> dict[str, Parameter]:
     """The preferences, and `yes` so that it can be refused, each with its variable.
 
@@ -55,11 +64,15 @@ def preferred(
         candidates.pop("profile", None)
     for name in (name for name in PREFERENCES if name in candidates and name not in given):
         option, sources = candidates[name], [ENVIRONMENT]
+        profile = app.tree.global_values(options).get("profile")
         try:
-            if settings and not ENVIRONMENT.has(option) and not (name == "lang" and os.environ.get("CMDLOOM_LANG")):
-                sources = settings.own_sources(app.tree.global_values(options).get("profile"), is_strict)
+            if settings and not (ENVIRONMENT.has(option) or (name == "lang" and os.environ.get("CMDLOOM_LANG"))):
+                sources = settings.own_sources(profile, is_strict)
+            elif settings and is_typed_profile(profile):
+                sources = [*settings.own_sources(profile, is_strict)[:-1], ENVIRONMENT]
             if source := next((each for each in sources if each.peek(option)), None):
-                options[name], origins[name] = source.supply(option, _validated), source.origin
+                value = source.supply(option, _validated)
+                options[name], origins[name] = StoredProfile(value) if name == "profile" else value, source.origin
         except (InvalidValue, UsageError) as error:
             if is_strict:
                 raise UsageError(error.sentence) if isinstance(error, InvalidValue) else error from None

@@ -87,7 +87,7 @@ def option_matches(
         named = {name: value for name, value in given.items() if name in signature.by_name and name not in of_framework}
         named |= parsed.values_for(signature) if parsed and group.name else {}
         if caller.config and not (node.command and node.command.wrapped):
-            sources = sources.with_files(caller.config.sources(group.name, signature.by_name))
+            sources = caller.config.sources(sources, group.name, signature.by_name)
         found.append((group, FormMatch(signature, Arguments(named=named), sources)))
     for group, match in found:
         match.is_typed = is_typed or bool(parsed and group and group.name)
@@ -249,7 +249,7 @@ def _choose(
     node: TreeNode, signatures: Sequence[SignatureIndex], parsed: ParsedCall | None, request: Any, execution: Execution
 ) -> FormMatch:
     caller, nested = execution.caller, execution.parent is not None
-    sources = caller.sources if nested or not caller.config else sources_of_command(caller, node, signatures)
+    sources = sources_of_command(caller, node, signatures, nested) if caller.config else caller.sources
     if caller.policy and not nested:  # It is given values by name, never words.
         return caller.policy.choose(signatures, request[1], sources)
     matches: list[FormMatch] = []
@@ -261,13 +261,15 @@ def _choose(
     raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
 
 
-def sources_of_command(caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex]) -> Sources:
-    """The caller's, with the configuration files."""
+def sources_of_command(
+    caller: Caller, node: TreeNode, signatures: Sequence[SignatureIndex], nested: bool = False
+) -> Sources:
+    """The caller's, with the files. A nested call reads none, but follows a profile's rule for secrets."""
     if not caller.config or node.ignores_options or (node.command and node.command.wrapped):
         return caller.sources
     # A file may supply only what every form requires, so that it never decides between them.
     required = set.intersection(*({p.name for p in each.required} for each in signatures))
-    return caller.sources.with_files(caller.config.sources(node.name, required))
+    return caller.config.sources(caller.sources, None if nested else node.name, required)
 
 
 def _usage_error(

@@ -238,7 +238,7 @@ class ArgumentResolver:
         try:
             for parameter in (p for p in chosen if p.requires and _is_on(values[p.name], p)):
                 needed = (signature.by_name[name] for name in parameter.requires)
-                if lacking := [display_name(p) for p in needed if p not in chosen or values[p.name] is False]:
+                if lacking := [display_name(p) for p in needed if p not in chosen or not _is_on(values[p.name], p)]:
                     raise InvalidValue(Message("call.requires", name=display_name(parameter), names=lacking))
             for p in signature.parameters:
                 if p.default_from and p not in chosen:
@@ -347,7 +347,8 @@ def check_required_ones(
 
 
 def _is_on(value: object, parameter: Parameter) -> bool:
-    """`--no-squash` does not choose `squash`."""
+    """`--no-squash` does not choose `squash`, nor `--no-skip` the list `skip`."""
     with suppress(InvalidValue):
         value = convert(value, parameter, "")[0]
-    return not (value is False or (parameter.counted and value == 0))
+    is_emptied = type_of(parameter).is_sequence and parameter.bare is None and value in ([], {})
+    return not (value is False or is_emptied or (parameter.counted and value == 0))

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmdloom.runtime import Any, NamedTuple
-from cmdloom.runtime.model import Parameter, python_name, replace, with_parts
+from cmdloom.runtime.model import Command, Manifest, Parameter, python_name, replace, with_parts
 from cmdloom.runtime.types import STDIN_WORD, Words, has_named_fields, is_mapping, is_sequence, type_of, width_of
 
 NO_WORD, ONE_WORD, OPTIONAL_WORD = "no word", "one word", "optional word"
 ATTACHED_WORD = "attached word"
 """An optional value that must be in the same word, as in `--color=never`."""
+EMPTY = ()
+"""What the `--no-` form of a list or a mapping sets."""
 
 
 class Option(NamedTuple):
@@ -46,6 +48,9 @@ def option_of(parameter: Parameter) -> Option:
         switches = {f"--no-{name}": False, **switches}
     if parameter.flags or switches:
         flags = tuple(sorted((flag for flag in flags if flag not in switches), key=lambda flag: len(flag) < 3))
+    if value_type.is_sequence and not (parameter.required or parameter.passthrough):
+        negated = (f"--no-{flag[2:]}" for flag in flags[:1] if flag.startswith("--"))
+        switches = {**{flag: EMPTY for flag in negated if flag not in flags}, **switches}
     if parameter.bare is not None:
         arity = ATTACHED_WORD if parameter.attached else OPTIONAL_WORD
     else:
@@ -90,14 +95,28 @@ def option_table(parameters: Iterable[Parameter]) -> dict[str, Option]:
     table: dict[str, Option] = {}
     for is_global in (True, False):
         layer = [option for option in options if option.parameter._is_global is is_global]
-        table |= {spelling: option for option in layer for spelling in option.switches}
+        table |= {s: option for option in layer for s in option.switches if not (s in table and empties(option, s))}
         table |= {spelling: option for option in layer for spelling in own_spellings(option)}
     return table
 
 
 def own_spellings(option: Option) -> tuple[str, ...]:
-    """All but the `--no-` form that a boolean gets by itself."""
+    """All but the `--no-` form that a boolean, a list or a mapping gets by itself."""
     return (*option.flags, *option.parameter.switches)
+
+
+def empties(option: Option, spelling: str) -> bool:
+    """Whether it is the `--no-` form of a list or a mapping, which yields to any other meaning of that word."""
+    return option.switches.get(spelling) is EMPTY
+
+
+def with_emptier(parameter: Parameter, manifest: Manifest, command: Command | None) -> Parameter:
+    """For help and Tab: with that form among its own switches, if a default, a variable or a file may fill it."""
+    option, is_original = option_of(parameter), command.wrapped if command else manifest.wraps
+    may_be_filled = manifest.config or parameter.default or parameter.default_from or parameter.env
+    if is_original or not (parameter.option and may_be_filled and EMPTY in option.switches.values()):
+        return parameter
+    return replace(parameter, switches=option.switches)
 
 
 def long_option(parameter: Parameter) -> str:
@@ -108,7 +127,7 @@ def long_option(parameter: Parameter) -> str:
 def shown_switches(option: Option) -> list[str]:
     """The switches that help lists: a `--no-` form is of no use where false is the default."""
     parameter = option.parameter
-    has_no_use = parameter.default is False or not parameter.option or bool(parameter.switches)
+    has_no_use = parameter.default is False or option.repeats or not parameter.option or bool(parameter.switches)
     return list(parameter.switches if has_no_use else option.switches)
 
 
@@ -427,6 +446,8 @@ def record_option(named: dict[str, Any], option: Option, value: object) -> None:
     name = option.parameter.name
     if option.is_plain or (option.parameter.counted and value is not True):
         named[name] = value
+    elif value is EMPTY:
+        named[name] = Words()
     elif option.parameter.counted:
         before = str(named.get(name, 0))
         named[name] = int(before) + 1 if before.removeprefix("-").isdecimal() and len(before) < 20 else before

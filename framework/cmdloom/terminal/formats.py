@@ -44,8 +44,6 @@ class Format:
 
     is_text = False
     """A string is written as it is."""
-    no_items = ""
-    """The output of a generator that gave nothing."""
     after_items = ""
     """What follows a generator's last item."""
 
@@ -241,7 +239,6 @@ def _tab_separated(rows: Iterable[Sequence[str]]) -> str:
 
 
 class Json(Format):
-    no_items = "[]\n"
     after_items = "]\n"
 
     def item(self, value: Any, is_first: bool) -> str:
@@ -284,7 +281,7 @@ def _is_json(values: Iterator[Any], depth: int = 0) -> bool:
 
 
 class JsonLines(Json):
-    no_items = after_items = ""
+    after_items = ""
 
     def item(self, value: Any, is_first: bool) -> str:
         return self._line(value)
@@ -294,8 +291,6 @@ class JsonLines(Json):
 
 
 class Yaml(Format):
-    no_items = "[]\n"
-
     def item(self, value: Any, is_first: bool) -> str:
         return self._dumped([plain_data(value)])
 
@@ -348,7 +343,8 @@ class Csv(Format):
 
     def whole(self, value: Any) -> list[str]:
         rows = plain_data(as_records(value))
-        columns = dict.fromkeys(chain.from_iterable(row for row in rows if isinstance(row, dict)))
+        keys = chain.from_iterable(row for row in rows if isinstance(row, dict))
+        columns = dict.fromkeys(keys if rows or value is None else self.fields)
         return [self._line(columns) if columns else "", "".join([self._row(row, columns) for row in rows])]
 
     def _column_for(self, key: str, row: Mapping[str, Any]) -> str:
@@ -430,7 +426,8 @@ class ItemWriter:
             if not self.is_closed:
                 self.is_closed = True
                 has_items = self._encode is self._encode_later
-                write(self._stream(), self._format.after_items if has_items else self._format.no_items, flush=False)
+                end = self._format.after_items if has_items else "".join(map(str, self._format.whole([])))
+                write(self._stream(), end, flush=False)
                 self._flush()
 
     def _flush(self) -> None:

@@ -1,26 +1,31 @@
 """`--query`: filtering a result with JMESPath."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import total_ordering
 from numbers import Number, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.functions import Functions
 from jmespath.lexer import Lexer
+from jmespath.visitor import TreeInterpreter
 
 from cmdloom.runtime.errors import CommandError, UsageError
-from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted
+from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, hinted, quoted
 from cmdloom.runtime.results import plain_data, stand_in
 
 _UNROUNDED = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 _LEAST_DIGITS = 28
+_QUOTED_OR_NAME = (
+    r"""(?P<quote>["'`])(?:\\.|[^\\])*?(?:(?P=quote)|\Z)|(?P<name>(?:(?<=\.)|(?![0-9]))[$@]?\w[-\w]*)|\w+"""
+)
 
 Node = dict[str, Any]
 
@@ -98,11 +103,13 @@ class Query:
         """Raises `UsageError` for every mistake that can be found without a result."""
         try:
             tree: Any = jmespath.compile(text).parsed
-            self._compiled = jmespath.compile(_with_exact_literals(text))
+            self._tree: Any = jmespath.compile(_with_exact_literals(text)).parsed
             calls = [node for node in _nodes(tree) if node["type"] == "function_expression"]
         except (JMESPathError, ValueError, RecursionError) as error:
             position = min(getattr(error, "lex_position", getattr(error, "lexer_position", 0)), len(text)) + 1
-            raise UsageError(Message("query.invalid", query=quoted(text), position=position)) from None
+            raise UsageError(
+                hinted(Message("query.invalid", query=quoted(text), position=position), _quoting_hint(text))
+            ) from None
         for call in calls:
             _check_call(call["value"], len(call["children"]))
         self.is_for_each_item = _is_projection(tree)
@@ -114,11 +121,11 @@ class Query:
 
     def search(self, data: Any) -> Any:
         try:
-            return self._compiled.search(data, _OPTIONS)
+            return _INTERPRETER.visit(self._tree, data)
         except JMESPathTypeError as error:
             expected = list(error.expected_types)
             raise CommandError(Message("query.wrong_type", name=error.function_name, types=expected)) from None
-        except (TypeError, ValueError, ArithmeticError) as error:  # Such as a number compared with a text.
+        except (TypeError, ValueError, ArithmeticError) as error:  # Such as `max_by` over numbers and texts.
             raise CommandError(Message("query.failed", reason=str(error))) from None
 
 
@@ -135,7 +142,33 @@ class _Functions(Functions):
         return found
 
 
-_OPTIONS = jmespath.Options(custom_functions=_Functions())
+def _of_one_type(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: compare(left, right) if isinstance(left, str) == isinstance(right, str) else None
+
+
+class _Interpreter(TreeInterpreter):
+    """In JMESPath a text and a number have no order, which is null. The library raises instead."""
+
+    COMPARATOR_FUNC: ClassVar[dict[str, Any]] = {
+        name: compare if name in ("eq", "ne") else _of_one_type(compare)
+        for name, compare in TreeInterpreter.COMPARATOR_FUNC.items()
+    }
+
+
+_INTERPRETER = _Interpreter(jmespath.Options(custom_functions=_Functions()))
+
+
+def _quoting_hint(text: str) -> Message | None:
+    """The query with its names in quotes, if that makes it valid."""
+
+    def in_quotes(found: re.Match[str]) -> str:
+        name = found["name"]
+        return f'"{name}"' if name and not (name.isascii() and name.isidentifier()) else found[0]
+
+    with suppress(JMESPathError, ValueError, RecursionError):
+        if (fixed := re.sub(_QUOTED_OR_NAME, in_quotes, text)) != text and jmespath.compile(fixed):
+            return Message("query.quote_names", query=escape_controls(fixed))
+    return None
 
 
 def _is_rounded(number: object, text: str) -> bool:

@@ -7,10 +7,9 @@ from typing import Any
 
 from cmdloom.config.editing import check_editable, editing, write_keys
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
-from cmdloom.config.settings import PROFILES, Contents, Key, Setting, Settings, Stray, as_written, converted, map_paths
+from cmdloom.config.settings import PROFILES, Contents, FileSource, Key, Setting, Settings, Stray, converted, map_paths
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import UsageError
-from cmdloom.runtime.matching import ENVIRONMENT
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, replace
 from cmdloom.runtime.types import MASK, InvalidValue, Words, check_limits_throughout, json_value, type_of
@@ -19,17 +18,19 @@ from cmdloom.tools.projects import options_for, translator, valid_project
 
 
 class Config:
-    def list(self, ctx: Context, profile: str | None) -> object:
-        settings = _settings(ctx, profile, needs_profile=True)
+    def list(self, ctx: Context, config: Path | None, profile: str | None) -> object:
+        settings = _settings(ctx, config, profile, needs_profile=True)
         keys = [key for key in settings.keys.all() if not settings.keys.is_originals(key)]
         return [*_rows(ctx, settings, keys, skips_hidden=True)]
 
-    def get(self, ctx: Context, key: str, profile: str | None) -> object:
-        settings = _settings(ctx, profile, needs_profile=True)
+    def get(self, ctx: Context, key: str, config: Path | None, profile: str | None) -> object:
+        settings = _settings(ctx, config, profile, needs_profile=True)
         return next(_rows(ctx, settings, [_key(settings, key)], skips_hidden=False))["value"]
 
-    def set(self, ctx: Context, key: str, value: Sequence[str] | None, local: bool, profile: str | None) -> None:
-        settings = _settings(ctx, profile, local=local, key=key)
+    def set(
+        self, ctx: Context, key: str, value: Sequence[str] | None, local: bool, config: Path | None, profile: str | None
+    ) -> None:
+        settings = _settings(ctx, config, profile, local=local, key=key)
         found, file = _key(settings, key), _target(settings, local)
         option, name = found.option, settings.keys.text(found)
         if refusal := settings.keys.refusal(name, found, file, bool(settings.profile)):
@@ -54,8 +55,8 @@ class Config:
         if any(settings.keys.wrapped(found)):
             translator(ctx).warn(Message("config.only_moved", key=quoted(name)))
 
-    def unset(self, ctx: Context, key: str, local: bool, profile: str | None) -> None:
-        settings = _settings(ctx, profile, needs_profile=True, local=local, key=key)
+    def unset(self, ctx: Context, key: str, local: bool, config: Path | None, profile: str | None) -> None:
+        settings = _settings(ctx, config, profile, needs_profile=True, local=local, key=key)
         file = _target(settings, local)
         check_editable(file)
         if os.path.exists(file.path):
@@ -64,12 +65,17 @@ class Config:
                     return write_keys(file, dict.fromkeys(spellings))
         _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
 
-    def path(self, ctx: Context, local: bool) -> str:
-        return str(_target(_settings(ctx, None), local).path)
+    def path(self, ctx: Context, local: bool, config: Path | None) -> str:
+        return str(_target(_settings(ctx, config, None), local).path)
 
 
 def _settings(
-    ctx: Context, profile: str | None, needs_profile: bool = False, local: bool = False, key: str = ""
+    ctx: Context,
+    config: Path | None,
+    profile: str | None,
+    needs_profile: bool = False,
+    local: bool = False,
+    key: str = "",
 ) -> Settings:
     """With the profile in force. One that was not typed doesn't apply to a place where no profile can be."""
     engine = valid_project(ctx)
@@ -77,7 +83,10 @@ def _settings(
         raise UsageError(Message("config.disabled"))
     if profile is not None and "profile" not in engine.tree.globals:
         raise UsageError(Message("config.no_profiles"))
-    options, origins = options_for(ctx, engine, {} if profile is None else {"profile": profile}, is_strict=False)
+    if config and "config" not in engine.tree.globals:
+        raise UsageError(sentence(Message("call.unknown_option", name=quoted("--config"))))
+    given = {name: value for name, value in {"config": config, "profile": profile}.items() if value is not None}
+    options, origins = options_for(ctx, engine, given, is_strict=False)
     settings = Settings(engine, engine.tree.global_values(options), for_model=False)
     is_typed = profile is not None or ("profile" not in origins and execution_of(ctx).caller.program is not None)
     if not is_typed and (local or settings.keys.find(key) == settings.keys.find("profile") is not None):
@@ -179,13 +188,17 @@ def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: b
     for key in keys:
         option, name = key.option, settings.keys.text(key)
         row = {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
-        if variable := ENVIRONMENT.peek(option):
-            written, folder = type_of(option).from_variable(variable[1], option), Path()
-            row |= {"origin": "env", "source": variable[0]}
-        elif found := next((each for each in contents if key.identity in each.settings), None):
-            written, folder = as_written(found.settings[key.identity].value, option), found.file.path.parent
-            table = f" [{PROFILES}.{found.profile}]" if found.profile else ""
-            row |= {"origin": "config", "source": f"{found.file.path}{table}"}
+        for source in settings.in_order(contents, key.owner):
+            if not (found := source.peek(option)):
+                continue
+            if isinstance(source, FileSource):
+                file, profile = source.contents.file, source.contents.profile
+                place = f"{file.path} [{PROFILES}.{profile}]" if profile else str(file.path)
+                written, folder = found[1], file.path.parent
+            else:
+                place, written, folder = found[0], type_of(option).from_variable(found[1], option), Path()
+            row |= {"origin": source.origin, "source": place}
+            break
         if row["source"]:
             try:
                 value = converted(written, option, f"{name} ({row['source']})", folder)

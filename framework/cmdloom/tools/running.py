@@ -104,4 +104,4 @@ def _resolved_options(
 def _prompted_values(engine: Engine, values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
     """The options that may prompt, so that no call prompts again. A converted value can't be passed again."""
     asked = (option for option in engine.manifest.options if (option.prompt or option.secret) and not option.convert)
-    return {option.name: values[option.name] for option in asked if origins.get(option.name) != "config"}
+    return {option.name: values[option.name] for option in asked if origins.get(option.name) not in ("config", "env")}

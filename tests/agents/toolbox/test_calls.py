@@ -311,3 +311,20 @@ def test_no_argument_sets_a_secret_or_shows_one(bench, token, seed):
     named = [arguments for _, arguments in bench.reached if arguments and isinstance(arguments, dict)]
     assert {arguments["api_key"] for arguments in named} == {SECRET}
     assert {(arguments.get("login") or {}).get("pin") for arguments in named} == {None}
+
+
+@pytest.mark.parametrize(
+    "kind", ["integer", "number", "boolean", "date", "duration", "size", "path", "url", "list", "mapping", "object"]
+)
+def test_an_empty_text_leaves_out_what_is_not_text(bench, kind):
+    optional, required = {"name": "v", "type": kind, "optional": True}, {"name": "v", "type": kind}
+    rows = {"name": "rows", "type": "list", "items": {"type": "object", "fields": [optional]}}
+    box = bench.box({"x": taking(optional), "y": taking(required), "z": taking(rows)})
+    assert box.call("x", {"v": ""}).value == {"v": None}
+    assert box.call("y", {"v": ""}).is_error
+    assert box.call("z", {"rows": [{"v": ""}]}).value == {"rows": [{"v": None}]}
+
+
+def test_an_empty_text_is_a_value_only_for_free_text(bench):
+    box = bench.box({"x": taking({"name": "a", "default": "x"}, {"name": "b", "default": "x", "allowed": ["x", "y"]})})
+    assert box.call("x", {"a": "", "b": ""}).value == {"a": "", "b": "x"}

@@ -7,10 +7,10 @@ from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted, sentence
 from cmdloom.runtime.mismatch import closest, explain_mismatch
-from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, replace, variables_of
+from cmdloom.runtime.model import Parameter, choices_of, holds_secret, parameter_name, replace, variables_of
 from cmdloom.runtime.resolver import is_secret
 from cmdloom.runtime.tokens import SignatureIndex
-from cmdloom.runtime.types import InvalidValue, check_depth, read_json
+from cmdloom.runtime.types import InvalidValue, check_depth, read_json, type_of
 
 FREE_ARGUMENTS = Parameter(name="args", type="list", items=Parameter(type="any"), optional=True)
 _LABEL = "arguments"
@@ -66,7 +66,7 @@ class Inputs:
             raise UsageError(explain_mismatch(matches))
         lacking = closest([match for match in usable if not any(map(is_secret, match.missing))] or usable)
         if all(map(is_secret, lacking.missing)):
-            raise UsageError(_secret_missing(lacking.missing[0]))
+            raise UsageError(sources.secret_hint or _secret_missing(lacking.missing[0]))
         lacking.missing = tuple(parameter for parameter in lacking.missing if not is_secret(parameter))
         raise UsageError(hinted(explain_mismatch([lacking]), Message("tool.sets", sets=sets) if sets[1:] else None))
 
@@ -78,7 +78,7 @@ class Inputs:
                 raise UsageError(self._unknown(str(key)))
             if name in named:
                 raise UsageError(Message("call.given_twice", name=name))
-            if value is not None or name in self.required:
+            if name in self.required or not (value is None or all(_is_blank(value, p) for p in self.variants[name])):
                 named[name] = value
         return named
 
@@ -86,6 +86,28 @@ class Inputs:
         unknown = sentence(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
         known = Message("tool.arguments", names=list(self.variants)) if self.variants else Message("tool.no_arguments")
         return hinted(unknown, known)
+
+
+def _is_blank(value: Any, parameter: Parameter) -> bool:
+    """Whether it is the `""` with which some models fill what they mean to leave out. For free text it is a value."""
+    kind, choices = type_of(parameter), choices_of(parameter)
+    is_value = kind.is_untyped or (kind.is_text and (choices is None or value in choices))
+    return isinstance(value, str) and not value.strip() and not is_value
+
+
+def _without_blanks(value: Any, parameter: Parameter) -> Any:
+    """For the optional fields of objects, at any depth."""
+    if parameter.items and isinstance(value, list):
+        return [_without_blanks(item, parameter.items) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {field.name: field for field in parameter.fields or ()}
+    parts = ((key, item, fields.get(parameter_name(str(key)), parameter.items)) for key, item in value.items())
+    return {
+        key: _without_blanks(item, part) if part else item
+        for key, item, part in parts
+        if not (fields and part and not part.required and _is_blank(item, part))
+    }
 
 
 def _public(parameters: Sequence[Parameter]) -> tuple[Parameter, ...]:
@@ -112,6 +134,7 @@ def _match(
         match, public = FormMatch(signature, Arguments()), FormMatch(SignatureIndex(form), Arguments(named=named))
         match.rest, match.errors = public.values.get(FREE_ARGUMENTS.name, ()), public.errors
         return match
+    named = {name: _without_blanks(value, signature.by_name[name]) for name, value in named.items()}
     match = FormMatch(signature, Arguments(named=named), sources)
     if any(holds_secret(signature.by_name[name]) for name in named):
         # Report a secret field as unknown, so that no message reveals it.

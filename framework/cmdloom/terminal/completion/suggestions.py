@@ -17,11 +17,13 @@ from cmdloom.runtime.tokens import (
     OptionTable,
     SignatureIndex,
     Token,
+    empties,
     form_tokens,
     is_option,
     owner_name,
     shown_switches,
     tokenize,
+    with_emptier,
 )
 from cmdloom.runtime.types import choice_words, has_named_fields, is_mapping, is_sequence, names_file, type_of, width_of
 
@@ -275,6 +277,8 @@ class Suggester:
             parameter, is_switch = option.parameter, spelling in option.switches
             is_usual = spelling in shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
+            if empties(option, spelling):
+                is_wanted = spelling in with_emptier(parameter, self._engine.manifest, command).switches
             is_available = owner_name(parameter.name) not in rivals and (option.repeats or parameter.name not in given)
             is_offered = is_wanted and is_available and not parameter.hidden
             is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
