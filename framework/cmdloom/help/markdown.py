@@ -46,7 +46,8 @@ def render(page: Page, stems: Mapping[str, str], index_title: str) -> str:
 def list_item(page: Page, address: str, notes: Line = ()) -> str:
     """A link to a page, with its summary, on one line."""
     about = _Writer({}).line([" ".join(page.summary.split()), *notes])
-    return f"- [{escape(page.title)}]({quote(address)}): {about}"
+    title = escape(page.title).replace("\\]", "&#93;")  # The parser of llms.txt knows no backslash.
+    return f"- [{title}]({quote(address)}): {about}"
 
 
 def escape(text: str) -> str:
