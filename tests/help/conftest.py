@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 
+from browsers import started_firefox
 from support import REPOSITORY, TOOL_COMMAND, process
 
 
@@ -54,6 +55,14 @@ def browser(pytestconfig):
         pytest.skip("needs chromium")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    if not (program := shutil.which("firefox-esr")):
+        pytest.skip("needs firefox-esr")
+    with started_firefox(program, tmp_path_factory.mktemp("firefox")) as started:
+        yield started
 
 
 @pytest.fixture

@@ -170,12 +170,14 @@ PHRASES = {
     "ja": {
         "バックアップを復元する": "restore-backup",
         "語数を数えたい": "count-words",
+        "文字数": "count-words",
         "さいころをふる": "roll",
         "文字列を置換するには": "search-replace",
         "--book": "--book DIR",
     },
     "zh_Hans": {
         "如何统计字数": "count-words",
+        "文字数": "count-words",
         "我想恢复一个备份": "restore-backup",
         "怎么给书添加插图": "add-illustration",
     },
@@ -203,6 +205,66 @@ def test_the_top_page_leads_to_the_readers_language(desk, visit, locale, folder)
     page.wait_for_url(f"**/{folder}/index.html")
     page.go_back()
     assert page.url.endswith("/en/roll.html")
+
+
+@pytest.mark.parametrize("wanted", [["zh-TW"], ["zh-HK", "zh", "en"], ["de", "zh-Hant", "en"]])
+def test_another_script_of_the_readers_language_is_offered(desk, visit, wanted):
+    page = visit(desk / "en/roll.html")
+    page.add_init_script(f"Object.defineProperty(navigator, 'languages', {{ value: {json.dumps(wanted)} }})")
+    page.goto((desk / "index.html").as_uri())
+    page.click(".top a[lang=zh-Hans]")
+    page.wait_for_url("**/zh_Hans/index.html")
+    page.goto((desk / "index.html").as_uri(), wait_until="commit")
+    page.wait_for_url("**/zh_Hans/index.html")
+
+
+@pytest.mark.parametrize(
+    ("language", "heading", "synonyms"),
+    [
+        ("en", "severity", ["safe", "dangerous"]),
+        ("ja", "影響度", ["安全", "危険"]),
+        ("zh_Hans", "影响程度", ["安全", "不安全"]),
+    ],
+)
+def test_search_knows_what_the_pages_call_things(desk, visit, language, heading, synonyms):
+    page = visit(desk / language / "index.html")
+    labels = page.locator("p .badge").all_inner_texts()
+    assert sorted(search(page, heading)[:2]) == sorted(labels)
+    for label, synonym in zip(labels, synonyms, strict=True):
+        assert sorted(search(page, synonym)) == sorted(search(page, label))
+    for query in ("-w", "－ｗ", "--whole"):
+        assert sorted(search(page, query)) == ["search", "search-replace"]
+    assert [search(page, query) for query in ("-n", "-W", "-h")] == [["search-replace"], [], ["-h, --help"]]
+    assert search(page, "replace -i")[0] == "search-replace"
+    assert "add-illustration" in search(page, page.inner_text("#section-2"))
+
+
+def test_a_synonym_of_a_severity_hides_no_command(project, publish, visit):
+    suite = "commands: {open: {human_name: Open the safe}, peek: {human_name: Peek, read_only: true}}"
+    page = visit(publish(project(suite), "html") / "index.html")
+    assert (search(page, "safe")[0], search(page, "read-only")[0]) == ("open", "peek")
+
+
+def test_back_from_a_result_on_the_same_page_keeps_the_search(desk, visit):
+    page = visit(desk / "en/index.html")
+    search(page, "--book")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**#section-*")
+    page.go_back()
+    page.wait_for_selector(".results a")
+    assert page.input_value("input") == "--book"
+
+
+def test_a_badge_stays_on_one_line_and_in_its_cell(desk, visit):
+    misfits = """[...document.querySelectorAll("main .badge")].filter((badge) => {
+        const range = new Range(), cell = badge.parentNode.getBoundingClientRect();
+        range.selectNodeContents(badge);
+        return range.getClientRects().length > 1 || range.getBoundingClientRect().right > cell.right;
+    }).length"""
+    page = visit(desk / "en/index.html")
+    for width in (320, 704, 705, 800, 1024, 1025):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.evaluate(misfits) == 0, width
 
 
 def test_a_commands_page_has_what_a_reader_needs_to_run_it(desk, visit):

@@ -60,6 +60,7 @@ class CommandPages:
         self._caller = caller
         self._say = caller.say
         self._memory = _MemoryHelp(engine.index, caller.say)
+        self._is_about_models = detail is not Detail.PUBLISHED or engine.serves_models
 
     def shown_severity(self, declared: str | None) -> str | None:
         """An application may hide, in a terminal, the label that a command has only by default."""
@@ -74,6 +75,7 @@ class CommandPages:
         calls = self.calls(command)
         blocks: list[Block] = [
             *paragraphs(command.description, self._say),
+            *self._sample_keys(command),
             Usage(self._say("usage.label"), calls),
             Facts(list(self._facts(command))),
         ]
@@ -89,6 +91,22 @@ class CommandPages:
             blocks += (block for example in command.examples for block in self._example(example, command))
         title = self._caller.invocation(command.name)
         return Page(command.name, title, translated(command.human_name, self._say), [*blocks, *closing])
+
+    def _sample_keys(self, command: Command) -> Iterator[Block]:
+        """For a builtin that takes the key of a setting: one of the application's, and one of a command's."""
+        index = self._index
+        if not (index.is_builtin(command.name) and any(each.name == "key" for each in parameters_of(command))):
+            return
+        from cmdloom.config.settings import Keys
+
+        keys, samples = Keys(self._engine), dict[bool, str]()
+        for key in keys.all():
+            if not (key.option.hidden or index.is_hidden(key.owner) or keys.is_originals(key)):
+                samples.setdefault(bool(key.owner), keys.text(key))
+            if len(samples) == 2:
+                break
+        if samples:
+            yield Paragraph([self._say("help.sample_keys", keys=list(samples.values()))])
 
     def _facts(self, command: Command) -> Iterator[tuple[str, Line]]:
         say = self._say
@@ -113,9 +131,10 @@ class CommandPages:
     def _details(self, command: Command) -> Iterator[tuple[str, Line]]:
         say = self._say
         yield say("help.read_only"), [say("help.read_only.yes") if command.read_only else say("help.no")]
-        yield say("help.batch"), [say(f"batch.{command.batch}")]
-        if not command.available_for_agent:
-            yield say("help.agents"), [say("help.agents.no")]
+        if self._is_about_models:
+            yield say("help.batch"), [say(f"batch.{command.batch}")]
+            if not command.available_for_agent:
+                yield say("help.agents"), [say("help.agents.no")]
         if command.links:
             links = [_link(self._index.resolve(name) or name) for name in command.links]
             yield say("help.links"), joined(links, say("list.separator"))
@@ -180,7 +199,7 @@ class CommandPages:
     def for_models(self, command: Command) -> Iterator[Block]:
         descriptions = [command.llm_description or command.description]
         descriptions += [form.llm_description or form.description for form in command.forms]
-        if command.available_for_agent and any(descriptions):
+        if self._is_about_models and command.available_for_agent and any(descriptions):
             say = self._say
             told = [(_language_of(text, say), part) for text in descriptions if text for part in paragraphs(text, say)]
             yield ForModels(say("help.for_models"), say("help.for_models.note"), told)

@@ -9,7 +9,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from cmdloom.help import markdown
-from cmdloom.help.blocks import Badge, Block, Code, Facts, Footer, Page, Paragraph, Sample, Table, plain_text
+from cmdloom.help.blocks import (
+    Badge,
+    Block,
+    Code,
+    Facts,
+    Footer,
+    Heading,
+    Link,
+    Page,
+    Paragraph,
+    Sample,
+    Table,
+    plain_text,
+)
 from cmdloom.help.manual import Manual, heading_anchors
 from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime.catalogs import Translator
@@ -62,55 +75,75 @@ def links_to(index_page: str, language: str) -> bool:
 def _search_index(manual: Manual) -> str:
     """A script, since a page opened as a local file can't load JSON. theme/ranking.js ranks the entries."""
     (index, *commands), say = manual.pages, manual.say
-    # Not indexed: these repeat on most pages, so "delete" would find every destructive command.
-    ignored_labels = {say("help.severity"), say("help.read_only"), say("help.batch"), say("help.agents")}
-    # The application's options are on every page too. They have entries of their own.
-    shared = {text for block in index.blocks if isinstance(block, Table) for text in _texts(block, ())}
-    entries = [_command_entry(page, manual.stems[page.name], ignored_labels, shared) for page in commands]
-    entries += _index_entries(index, f"{manual.stems['']}.html")
+    # The application's options are on every page. They have entries of their own.
+    shared = {text for block in index.blocks for text in _details(block, say)}
+    sections = {
+        link.target: title
+        for title, _, block in _under_headings(index)
+        if isinstance(block, Table) and title not in (say("help.commands"), say("help.other_commands"))
+        for (link, *_), *_ in block.rows
+        if isinstance(link, Link)
+    }
+    entries = [_command_entry(page, manual, sections.get(page.name, ""), shared) for page in commands]
+    entries += _index_entries(manual)
     lines = (json.dumps(entry, ensure_ascii=False, separators=(",", ":")) + ",\n" for entry in entries)
     return f"window.commandIndex = [\n{''.join(lines)}];\n"
 
 
-def _command_entry(page: Page, stem: str, ignored_labels: Container[str], shared: Container[str]) -> _Entry:
-    texts = dict.fromkeys(text for block in page.blocks for text in _texts(block, ignored_labels) if text)
+def _command_entry(page: Page, manual: Manual, section: str, shared: Container[str]) -> _Entry:
+    details = dict.fromkeys([*(text for block in page.blocks for text in _details(block, manual.say)), section])
     facts = (line for block in page.blocks if isinstance(block, Facts) for _, line in block.rows)
     return {
-        "url": f"{stem}.html",
+        "url": f"{manual.stems[page.name]}.html",
         "name": page.name.replace(".", " "),
         "summary": _one_line(page.summary),
         "badge": next((part for line in facts for part in line if isinstance(part, Badge)), None),
-        "texts": [_one_line(text) for text in texts if text not in shared],
+        "texts": [_one_line(plain_text(block.line)) for block in page.blocks if isinstance(block, Paragraph)],
+        "details": [_one_line(text) for text in details if text and text not in shared],
     }
 
 
-def _index_entries(index: Page, address: str) -> Iterator[_Entry]:
+def _index_entries(manual: Manual) -> Iterator[_Entry]:
     """The options and severities that the index explains. A `note` is shown, but not searched."""
-    anchors, url = heading_anchors(index), address
-    for position, block in enumerate(index.blocks):
-        url = f"{address}#{anchors[position]}" if position in anchors else url
+    for title, anchor, block in _under_headings(manual.pages[0]):
+        place = {"url": f"{manual.stems['']}.html#{anchor}", "summary": _one_line(title), "details": []}
         match block:
             case Paragraph([Badge() as badge, *meaning]):
+                synonyms = manual.say(f"severity.{badge.severity}.synonyms").split()
                 note = _one_line(plain_text(meaning))
-                yield {"url": url, "name": badge.text, "summary": "", "badge": badge, "texts": [], "note": note}
+                yield {**place, "name": badge.text, "badge": badge, "texts": synonyms, "note": note}
             case Table(_, rows, flexible):
                 for row in (row for row in rows if isinstance(row[0][0], Code)):
                     name, about = _one_line(plain_text(row[0])), _one_line(plain_text(row[flexible]))
-                    yield {"url": url, "name": name, "summary": "", "texts": [about]}
+                    yield {**place, "name": name, "texts": [about]}
+
+
+def _under_headings(page: Page) -> Iterator[tuple[str, str, Block]]:
+    """Each block, after its heading's text and id."""
+    anchors, title, anchor = heading_anchors(page), "", ""
+    for position, block in enumerate(page.blocks):
+        if isinstance(block, Heading):
+            title, anchor = plain_text(block.line), anchors[position]
+        yield title, anchor, block
 
 
 def _one_line(text: str) -> str:
     return escape_controls(" ".join(text.split()))
 
 
-def _texts(block: Block, ignored_labels: Container[str]) -> Iterator[str]:
+def _details(block: Block, say: Translator) -> Iterator[str]:
+    """The texts that count for less than a description."""
     match block:
-        case Paragraph(line):
-            yield plain_text(line)
         case Footer(paragraphs):
             yield from (plain_text(paragraph.line) for paragraph in paragraphs)
         case Facts(rows):
-            yield from (plain_text(line) for label, line in rows if label not in ignored_labels)
+            # These repeat on most pages, so "delete" would find every destructive command.
+            common = {say("help.severity"), say("help.read_only"), say("help.batch"), say("help.agents")}
+            for label, line in rows:
+                if label not in common:
+                    yield say("labelled", label=label, text=plain_text(line))
+                elif plain_text(line) == say("help.read_only.yes"):
+                    yield label
         case Table(_, rows, flexible):
             yield from (f"{plain_text(row[0])} {plain_text(row[flexible])}" for row in rows)
         case Sample(call):
@@ -171,7 +204,7 @@ def _templates() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters["kind"] = lambda part: type(part).__name__
+    environment.filters |= {"kind": lambda part: type(part).__name__, "plain_text": plain_text}
     environment.filters |= {"typed_words": _TYPED_WORD.split, "options": _OPTION_IN_PROSE.split, "tag": _tag}
     return environment
 

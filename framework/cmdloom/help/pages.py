@@ -76,11 +76,14 @@ class Pages:
 
     def published(self, for_agents: bool = False) -> list[Page]:
         """The index, and then a page for each command that is not hidden."""
+        from cmdloom.help.mentions import Mentions  # `--help` needs none of it.
+
         main, tree = self._caller.root, self._engine.tree
         commands = [self._index[main], *self._builtins()] if main else self._index.below("")
         commands = [command for command in commands if command.available_for_agent or not for_agents]
         body = [*self._overview(commands), *self._options(tree.root), *footer(self._say, self._footer(""))]
-        return [self._group_page("", body), *map(self._published_page, commands)]
+        mentions = Mentions(self._index, {command.name for command in commands} - {main}, self._engine.name)
+        return [mentions.linked(page) for page in (self._group_page("", body), *map(self._published_page, commands))]
 
     def _published_page(self, command: Command) -> Page:
         node, title = self._engine.tree.require(command.name), self._say("help.group_options", name=self._engine.name)

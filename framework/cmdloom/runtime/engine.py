@@ -38,6 +38,13 @@ class Engine(Application):
         """A group's record. The root group is the application."""
         return (self.index.group(name) or Group(name=name)) if name else self.manifest
 
+    @property
+    def serves_models(self) -> bool:
+        """As far as the specs say. This may read every suite."""
+        commands = (command for loaded in self.index.own for command in loaded.suite.commands)
+        texts = (text for c in commands for text in (c.llm_description, *(f.llm_description for f in c.forms)))
+        return bool({"serve", "agent"}.intersection(self.manifest.builtins)) or any(texts)
+
     def close(self) -> None:
         """Reject new calls, cancel the runs that allow it, and wait for the handlers."""
         self.runs.close()

@@ -65,6 +65,7 @@ FAMILIES = {
     "record.{}": [{record.name for record in NAMED_RECORDS}],
     "severity.{}": [SEVERITIES],
     "severity.{}.meaning": [SEVERITIES],
+    "severity.{}.synonyms": [SEVERITIES],
     "shape.{}": [{shape.kind for shape in shapes() if not isinstance(shape, schema.Value | schema.Field)}],
     "type.{}": [{*TYPES, *SHORTHANDS} - {"list"}],
 }

@@ -14,7 +14,8 @@ const setUpSearch = (() => {
     let done = 0;
     // Where folding changes the length, its positions are not those of the text.
     for (let at = 0; folded.length === text.length && at < text.length; at++) {
-      const term = at >= done && terms.find((term) => folded.startsWith(term, at));
+      const isInOption = folded[at] === "-" && /[\w-]/.test(folded[at - 1] ?? "");
+      const term = at >= done && !isInOption && terms.find((term) => folded.startsWith(term, at));
       if (term) parts.push(text.slice(done, at), element("mark", [text.slice(at, (done = at + term.length))]));
     }
     return [...parts, text.slice(done)];
@@ -28,12 +29,12 @@ const setUpSearch = (() => {
     return (start ? "…" : "") + letters.slice(start, end).join("") + (end < letters.length ? "…" : "");
   }
 
-  function result({ url, name, summary, badge, texts, note }, terms) {
+  function result({ url, name, summary, badge, texts, details, note }, terms) {
     const parts = [
       ...(badge ? [element("span", [badge[0]], { className: `badge ${badge[1]}` })] : []),
       element("code", marked(name, terms)),
       element("span", marked(summary, terms)),
-      element("small", note ? [note] : marked(excerpt(texts, terms), terms)),
+      element("small", note ? [note] : marked(excerpt([...texts, ...details], terms), terms)),
     ];
     return element("li", [element("a", parts, { href: url })]);
   }
@@ -93,6 +94,22 @@ const setUpSearch = (() => {
       panel.hidden = true;
     }
 
+    // The query is kept in the page's entry of the history, for a reader who comes back.
+    function remember(wasOpen) {
+      try {
+        history.replaceState({ query: input.value, wasOpen }, "");
+      } catch {}  // A browser may limit how often that is done.
+    }
+
+    function restore() {
+      const { query, wasOpen } = history.state ?? {};
+      if (query !== undefined) input.value = query;
+      if (!wasOpen) return;
+      remember(false);
+      input.focus();
+      refresh();
+    }
+
     // A key that edits text goes to the field, even while a result has the focus.
     function edits({ key, ctrlKey, metaKey }) {
       return ["Backspace", "Delete", "Process", "Dead"].includes(key) || (key.length === 1 && (!(ctrlKey || metaKey) || key === "v"));
@@ -111,19 +128,24 @@ const setUpSearch = (() => {
       } else if (event.key === "Escape") {
         input.value = "";
         input.focus();
+        remember(false);
         refresh();
       } else return;
       event.preventDefault();
     }
 
     input.addEventListener("input", refresh);
+    input.addEventListener("input", () => remember(false));
     input.addEventListener("focus", refresh);
+    for (const type of ["pageshow", "popstate"]) addEventListener(type, restore);
     box.addEventListener("keydown", steer);
+    list.addEventListener("click", () => remember(true));
     list.addEventListener("click", close);  // A result may lead to a place on this same page.
     document.addEventListener("keydown", (event) => {
       if (event.key !== "/" || box.contains(document.activeElement) || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       input.focus();
+      input.select();
     });
     box.hidden = false;
     return close;

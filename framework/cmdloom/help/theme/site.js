@@ -41,6 +41,12 @@
     addEventListener("pagehide", close);
   }
 
+  function rememberLanguage({ target }) {
+    if (!target.href) return;
+    target.hash = location.hash;
+    stored("language", target.lang);
+  }
+
   function setUpLanguages(menu) {
     whenLeft(menu, () => (menu.open = false));
     menu.addEventListener("keydown", (event) => {
@@ -48,11 +54,7 @@
       menu.open = false;
       menu.querySelector("summary").focus();
     });
-    menu.addEventListener("click", ({ target }) => {
-      if (!target.href) return;
-      target.hash = location.hash;
-      stored("language", target.lang);
-    });
+    menu.addEventListener("click", rememberLanguage);
   }
 
   // With the script that a tag implies, so that zh-CN finds zh-Hans.
@@ -65,12 +67,17 @@
     }
   }
 
+  // Whether another script of their language will do is the reader's choice, so the list of languages stays.
   function openReadersLanguage(links) {
     const linkFor = (tag) =>
       links.find((link) => link.lang.toLowerCase() === tag.toLowerCase()) ??
       links.find((link) => writtenLanguage(link.lang) === writtenLanguage(tag));
-    const wanted = [stored("language"), ...navigator.languages].filter(Boolean);
-    location.replace((wanted.map(linkFor).find(Boolean) ?? links[0]).href + location.hash);
+    const spoken = (tag) => writtenLanguage(tag).split("-")[0];
+    const isOffered = (tag) => tag && links.some((link) => spoken(link.lang) === spoken(tag));
+    const wanted = [stored("language"), ...navigator.languages].find(isOffered);
+    const link = wanted && links.length > 1 ? linkFor(wanted) : links[0];
+    if (link) location.replace(link.href + location.hash);
+    else find(".top nav").addEventListener("click", rememberLanguage);
   }
 
   // A page that is served without HTTPS has no clipboard object, but may copy a selection.
@@ -99,6 +106,15 @@
     if (below > 0) side.scrollTop += below + side.clientHeight / 2;
   }
 
+  // Firefox does not scroll to what is partly in view. A return from another window is no move of the focus.
+  function keepFocusInView() {
+    let last;
+    document.addEventListener("focusin", ({ target }) => {
+      if (target !== last && target.matches?.(":focus-visible")) target.scrollIntoView({ block: "nearest" });
+      last = target;
+    });
+  }
+
   // Before the first paint, so that a dark page does not flash white.
   showTheme(stored("theme"));
   document.addEventListener("DOMContentLoaded", () => {
@@ -108,5 +124,6 @@
     if (find(".languages")) setUpLanguages(find(".languages"));
     document.querySelectorAll(".sample button").forEach(setUpCopy);
     showCurrentCommand(find(".side"));
+    keepFocusInView();
   });
 })();

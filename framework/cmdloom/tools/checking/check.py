@@ -89,14 +89,8 @@ def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: boo
     found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
     found += [*handlers.check_scopes(engine), *lints.check_original(engine)]
     found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
-    found += _check_commands(engine, errors, agents or _serves_models(engine))
+    found += _check_commands(engine, errors, agents or engine.serves_models)
     return [problem for problem in dict.fromkeys(found) if problem.code not in engine.manifest.disabled_checks]
-
-
-def _serves_models(engine: Engine) -> bool:
-    commands = (command for loaded in engine.index.own for command in loaded.suite.commands)
-    texts = (text for each in commands for text in (each.llm_description, *(f.llm_description for f in each.forms)))
-    return bool({"serve", "agent"}.intersection(engine.manifest.builtins)) or any(texts)
 
 
 def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
