@@ -7,7 +7,7 @@ from cmdloom.compiler import schema
 from cmdloom.compiler.reader import read_suite
 from cmdloom.compiler.structure import cerberus_schema
 from cmdloom.runtime import model
-from cmdloom.runtime.catalogs import open_catalogs
+from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.tools.importing.writing import command_data
 
 MODELS = [
@@ -23,7 +23,7 @@ MODELS = [
 
 def read(fields):
     text = f"commands:\n  go: {{human_name: Go, {fields}}}\n"
-    return read_suite("suite.yaml", text.encode(), open_catalogs(None), model.Manifest())
+    return read_suite("suite.yaml", text.encode(), Catalogs(None), model.Manifest())
 
 
 @pytest.mark.parametrize(("declared", "record"), MODELS, ids=[declared.name for declared, _ in MODELS])

@@ -8,7 +8,10 @@ from support import catalog, process, write_files
 
 STANDARD = "collections.abc contextlib contextvars errno gc importlib.machinery importlib.util io keyword threading"
 FOR_STORED_HELP = "environment plan start"
-IN_RUNTIME = "application calls catalogs engine errors matching messages model modules parser registry specs tokens"
+IN_RUNTIME = (
+    "application calls catalogs engine errors language_tags matching messages model modules parser registry specs "
+    "tokens"
+)
 FOR_LOADING = f"{FOR_STORED_HELP} loading plugins runtime runtime.types runtime.types.scalars terminal " + " ".join(
     f"runtime.{name}" for name in IN_RUNTIME.split()
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cmdloom.plan import PACKAGE_FOLDER, StrPath
-from cmdloom.runtime.catalogs import Language, match_language
+from cmdloom.runtime.language_tags import Language, match_language
 
 _OWN = Path(PACKAGE_FOLDER, "memory/own_templates")
 

@@ -1,135 +1,24 @@
-"""Choosing a reader's language, and looking texts up in its catalogs."""
+"""Looking texts up in the catalogs of a reader's languages."""
 
 import marshal
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
 
-from cmdloom.environment import language_settings
 from cmdloom.plan import OWN_LOCALES, Plan, StrPath, catalog_files, digest, digest_of, encoded, read_file
-from cmdloom.runtime import Any, NamedTuple, re
+from cmdloom.runtime import Any, language_tags, re
+from cmdloom.runtime.language_tags import Language, match_language, search_order, wanted_languages
 from cmdloom.runtime.messages import PLACEHOLDER, Message, escape_controls, looks_like_key, placeholders, quoted
 
-# Babel knows the usual script of every language, but takes longer to load than a whole run may.
-# Only languages whose script depends on the region need it.
-_USUAL_SCRIPTS = {
-    ("zh", ""): "hans",
-    ("zh", "tw"): "hant",
-    ("zh", "hk"): "hant",
-    ("zh", "mo"): "hant",
-    ("sr", ""): "cyrl",
-    ("sr", "me"): "latn",
-}
-_SCRIPT_MODIFIERS = {"latin": "latn", "cyrillic": "cyrl"}
-
+FRAMEWORK_DOMAIN = "cmdloom"
 PSEUDO = "pseudo"
-
-
-class Language(str):
-    """The name of a call's language. It carries the reader's other languages to wherever a text is looked up."""
-
-    tags: tuple[str, ...] = ()
-    """Every language to try, in order, ending with the application's default."""
-
-
-class _Tag(NamedTuple):
-    language: str
-    script: str
-    region: str
-    variant: str
-
-
-@lru_cache(maxsize=256)
-def _parse(tag: str) -> _Tag:
-    name, _, modifier = tag.strip().lower().partition("@")
-    language, *rest = name.partition(".")[0].replace("-", "_").split("_")
-    region = next((part for part in rest if len(part) in (2, 3)), "")
-    script = (
-        next((part for part in rest if len(part) == 4), "")
-        or _SCRIPT_MODIFIERS.get(modifier)
-        or _USUAL_SCRIPTS.get((language, region))
-        or _USUAL_SCRIPTS.get((language, ""), "")
-    )
-    return _Tag(language, script, region, "" if modifier in _SCRIPT_MODIFIERS else modifier)
-
-
-def _serving(tag: str, available: Iterable[str]) -> list[str]:
-    """The available languages that are the same as `tag` and written in the same script, nearest first."""
-    wanted = _parse(tag)
-
-    def serves(name: str) -> bool:
-        offered = _parse(name)
-        same_script = offered.script == wanted.script or not (offered.script and wanted.script)
-        return offered.language == wanted.language and same_script
-
-    def distance(name: str) -> tuple[bool | str, ...]:
-        _, _, region, variant = _parse(name)
-        is_sibling = not _includes(name, tag)
-        return name != tag, is_sibling, variant != wanted.variant, region != wanted.region, bool(region), name
-
-    return sorted(filter(serves, available), key=distance)
-
-
-def _includes(general: str, specific: str) -> bool:
-    """Whether `general` names no other region or variant than `specific`, as `pt` for `pt_BR`."""
-    outer, inner = _parse(general), _parse(specific)
-    return outer.region in ("", inner.region) and outer.variant in ("", inner.variant)
-
-
-def match_language(tag: str, available: Iterable[str]) -> str | None:
-    """The available language nearest to `tag` that is written in the same script."""
-    return next(iter(_serving(tag, available)), None)
-
-
-@lru_cache(maxsize=256)
-def covering_languages(tag: str, available: tuple[str, ...]) -> tuple[str, ...]:
-    """Those that include `tag`, nearest first: `pt_BR`, then `pt`."""
-    return tuple(name for name in _serving(tag, available) if _includes(name, tag))
-
-
-@lru_cache(maxsize=256)
-def search_order(tags: tuple[str, ...], available: tuple[str, ...], source: str, is_complete: bool) -> tuple[str, ...]:
-    """The catalogs to try for a reader. Another region's is used only where the reader's language has no other.
-
-    The `source` language serves all its regions. If it `is_complete`, the search ends there.
-    """
-    names: list[str] = []
-    for tag in (*tags, source):
-        names += covering_languages(tag, available) or _serving(tag, available)[:1]
-        if _serving(tag, [source]):
-            if is_complete:
-                break
-            names += _serving(source, available)[:1]
-    return tuple(dict.fromkeys(names))
-
-
-def is_c_locale(tag: str) -> bool:
-    return _parse(tag).language in ("c", "posix")
-
-
-def wanted_languages(explicit: str | None) -> list[str]:
-    """The tags to try, in order, before the project's default."""
-    chosen, preferred, locale = language_settings()
-    if explicit or chosen:
-        return [explicit or chosen]
-    if locale in ("", "C", "POSIX"):
-        return []
-    wanted = []
-    for tag in [*preferred.split(":"), locale]:
-        if is_c_locale(tag):
-            break
-        if tag:
-            wanted.append(tag)
-    return wanted
-
-
 _ACCENTED = str.maketrans("aceinosuyzACEINOSUYZ", "åçéîñöšûýžÅÇÉÎÑÖŠÛÝŽ")
 _PLACEHOLDER = r"(\{[^{}\s]+\})"
 _LETTERS_PER_PAD = 3
 
 
-def pseudo_translation(text: str) -> str:
+def _pseudo_translation(text: str) -> str:
     """The text accented, longer and in brackets. One that has only placeholders and punctuation stays as it is."""
     parts = re.split(_PLACEHOLDER, words := text.strip())
     letters = sum(char.isalpha() for part in parts[::2] for char in part)
@@ -179,7 +68,7 @@ class _SavedEntries(Mapping[str, Entry]):
 
     def __init__(self, parts: dict[str, bytes]) -> None:
         self._parts = parts
-        self._decoded: dict[str, dict[str, Entry]] = {}
+        self._decoded: Callable[[bytes], dict[str, Entry]] = cache(marshal.loads)
 
     @staticmethod
     def parts_of(entries: Mapping[str, Entry]) -> dict[str, bytes]:
@@ -188,19 +77,14 @@ class _SavedEntries(Mapping[str, Entry]):
             parts.setdefault(digest_of(key)[:2], {})[key] = entry
         return {name: encoded(part) for name, part in parts.items()}
 
-    def _part(self, name: str) -> dict[str, Entry]:
-        if name not in self._decoded:
-            self._decoded[name] = marshal.loads(self._parts[name]) if name in self._parts else {}
-        return self._decoded[name]
-
     def __getitem__(self, key: str) -> Entry:
-        return self._part(digest_of(key)[:2])[key]
+        return self._decoded(self._parts[digest_of(key)[:2]])[key]
 
     def __iter__(self) -> Iterator[str]:
-        return (key for name in self._parts for key in self._part(name))
+        return (key for part in self._parts.values() for key in self._decoded(part))
 
     def __len__(self) -> int:
-        return sum(len(self._part(name)) for name in self._parts)
+        return sum(len(self._decoded(part)) for part in self._parts.values())
 
 
 def placeholders_agree(entry: Entry, source: Entry) -> bool:
@@ -222,17 +106,9 @@ def fill(text: str, values: Mapping[str, object]) -> str:
 
 
 class Catalogs:
-    """Looks texts up along the reader's languages."""
+    """Looks texts up along the reader's languages. A broken file is reported on standard error."""
 
-    def __init__(
-        self,
-        folder: StrPath | None,
-        warn: Callable[[Message, str], object],
-        domain: str = "messages",
-        default: str = "en",
-    ) -> None:
-        """`warn` reports a broken catalog, in the language given."""
-        self._warn = warn
+    def __init__(self, folder: StrPath | None, domain: str = "messages", default: str = "en") -> None:
         self.folder = None if folder is None else os.fspath(folder)
         self.domain = domain
         self.default = default
@@ -240,7 +116,7 @@ class Catalogs:
         """The application's languages for a reader whose own have no entry."""
         self.source = default
         """The language of the plain texts, which are their own `msgid`s."""
-        self._tables: dict[str, Table] = {}
+        self._tables = {"": Table({})}
 
     @cached_property
     def files(self) -> dict[str, str]:
@@ -261,7 +137,7 @@ class Catalogs:
             return self._tables[language]
         name = self.serving(language)
         if name not in self._tables:
-            self._load(name, language)
+            self._tables[name] = self._load(name, language)
         return self._tables[name]
 
     def serving(self, language: str) -> str:
@@ -270,11 +146,11 @@ class Catalogs:
 
     def source_folder(self) -> str:
         """The default language's folder, if it has one. `en_GB` is a translation of plain texts in `en`."""
-        return next(iter(covering_languages(self.source, tuple(self.files))), "")
+        return next(iter(language_tags.covering_languages(self.source, tuple(self.files))), "")
 
     def is_key(self, identifier: str) -> bool:
         """Whether what a handler passes to `ctx.text` is a key, and not a plain text."""
-        return looks_like_key(identifier) or identifier in self._source_entries()
+        return looks_like_key(identifier) or identifier in self.table(self.source_folder()).entries
 
     def has_plural(self, key: str) -> bool:
         return isinstance(self.table(self.default).entries.get(key), list)
@@ -289,7 +165,7 @@ class Catalogs:
 
     def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
         """A key's entry in the first of the reader's languages that has a usable one, else the key."""
-        source, tags = self.table(self.default).entries.get(key), self._tags(language)
+        source, tags = self.table(self.default).entries.get(key), self.reader_tags(language)
         for name in search_order(tags, tuple(self.files), self.default, False):
             text = self.find(key, name, source, values.get("n"))
             if text is not None and (not values or values.keys() >= set(re.findall(PLACEHOLDER, text))):
@@ -298,91 +174,65 @@ class Catalogs:
 
     def translation(self, identifier: str, source: Entry, language: str | None, values: Mapping[str, object]) -> str:
         """A plain text in the first of the reader's languages that has it. The source language always does."""
-        tags, own, count = self._tags(language), self.source, values.get("n")
+        tags, own, count = self.reader_tags(language), self.source, values.get("n")
         available = tuple(self.files) if self.source_folder() else (*self.files, own)
         names = (name for name in search_order(tags, available, own, True) if name in self.files)
         text = next(filter(None, (self.find(identifier, name, source, count) for name in names)), None)
-        return fill(self.altered(text or _as_written(source, count), tags), values)
+        as_written = source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
+        return fill(self.altered(text or as_written, tags), values)
 
-    def _source_entries(self) -> Mapping[str, Entry]:
-        return self.table(name).entries if (name := self.source_folder()) else {}
-
-    def _tags(self, language: str | None) -> tuple[str, ...]:
+    def reader_tags(self, language: str | None) -> tuple[str, ...]:
+        """Every language to try for the one asked for, or else for the environment's."""
         if isinstance(language, Language):
             return language.tags
-        return self.reader_tags(wanted_languages(language))
-
-    def reader_tags(self, wanted: list[str]) -> tuple[str, ...]:
-        return (*wanted, *self.fallbacks, self.source)
+        return (*wanted_languages(language), *self.fallbacks, self.source)
 
     def is_pseudo(self, tags: tuple[str, ...]) -> bool:
         return tags[0] == PSEUDO and PSEUDO not in self.files
 
     def altered(self, text: str, tags: tuple[str, ...]) -> str:
         """The text as the `pseudo` language shows it, if that is the reader's."""
-        if not self.is_pseudo(tags):
-            return text
+        return _pseudo_translation(text) if self.is_pseudo(tags) else text
 
-        return pseudo_translation(text)
-
-    def _load(self, name: str, language: str) -> None:
-        if not name:
-            self._tables[name] = Table({})
-            return
+    def _load(self, name: str, language: str) -> Table:
         path = self.files[name]
         data = read_file(path, sys.maxsize)  # If that fails, `read_entries` tries again and reports the error.
         slot, stamp = ("catalog", os.path.relpath(path, self.plan.root)), digest(data or b"")
         if data is not None and (saved := self.plan.get(slot, stamp)):
-            self._tables[name] = Table(_SavedEntries(saved[0]), saved[1])
-            return
+            return Table(_SavedEntries(saved[0]), saved[1])
         from cmdloom.runtime.gettext_files import CatalogError, read_entries
 
         try:
-            table = self._tables[name] = Table(**read_entries(path, name, data))
-            if data is not None:
-                self.plan.put(slot, stamp, (_SavedEntries.parts_of(table.entries), table.plural))
+            entries, plural = read_entries(path, name, data)
         except CatalogError as error:
-            self._tables[name] = Table({})
-            where = f"{self.files[name]}:{error.line}"
-            self._warn(Message("catalog.broken", where=where, reason=error.reason), language)
+            self._tables[name] = Table({})  # The warning may need this very catalog.
+            broken = Message("catalog.broken", where=f"{path}:{error.line}", reason=error.reason)
+            Languages().choose(language).warn(broken)
+            return self._tables[name]
+        if data is not None:
+            self.plan.put(slot, stamp, (_SavedEntries.parts_of(entries), plural))
+        return Table(entries, plural)
 
 
-def _as_written(source: Entry, count: Any) -> str:
-    return source if isinstance(source, str) else source[0 if count in (1, -1) else 1]
-
-
-FRAMEWORK_DOMAIN = "cmdloom"
-
-
-def open_catalogs(folder: StrPath | None, domain: str = "messages", default: str = "en") -> Catalogs:
-    """Catalogs that report a broken file on standard error."""
-    return Catalogs(folder, _report_broken, domain, default)
-
-
-def _report_broken(message: Message, language: str) -> None:
-    Languages().choose(language).warn(message)
-
-
-FRAMEWORK_CATALOGS: Catalogs = open_catalogs(OWN_LOCALES, FRAMEWORK_DOMAIN)
+FRAMEWORK_CATALOGS = Catalogs(OWN_LOCALES, FRAMEWORK_DOMAIN)
 
 
 class BuiltinCatalogs(Catalogs):
     """The texts of the built-in commands. A `cmdloom.po` can translate them, as it does the framework's messages."""
 
     def __init__(self, additions: Catalogs) -> None:
-        super().__init__(OWN_LOCALES, _report_broken)
+        super().__init__(OWN_LOCALES)
         self._additions = additions
 
     def text(self, key: str, language: str | None, values: Mapping[str, object]) -> str:
-        tags, source = self._tags(language), self.table("en").entries.get(key)
-        text = _first_entry(key, source, tags, (self._additions, FRAMEWORK_CATALOGS, self), values.get("n"))
+        tags = self.reader_tags(language)
+        text = _first_entry(key, tags, (self._additions, FRAMEWORK_CATALOGS, self), values.get("n"))
         return key if text is None else fill(self.altered(text, tags), values)
 
 
-def _first_entry(
-    key: str, source: Entry | None, tags: tuple[str, ...], layers: tuple[Catalogs, ...], count: object
-) -> str | None:
-    """The entry in the reader's first language that any of the layers has it in, else in English."""
+def _first_entry(key: str, tags: tuple[str, ...], layers: tuple[Catalogs, ...], count: object) -> str | None:
+    """The entry in the reader's first language that any of the layers has it in, else the last one's English."""
+    source = layers[-1].table("en").entries.get(key)
     for tag in (*tags, "en"):
         for catalogs in layers:
             for name in search_order((), tuple(catalogs.files), tag, True):
@@ -396,16 +246,16 @@ class Languages:
 
     def __init__(self, locales: str | None = None, default: str = "en") -> None:
         self.default = default
-        self.catalogs = open_catalogs(locales, default=default)
+        self.catalogs = Catalogs(locales, default=default)
         own = locales == FRAMEWORK_CATALOGS.folder
-        self.additions = FRAMEWORK_CATALOGS if own else open_catalogs(locales, FRAMEWORK_DOMAIN)
+        self.additions = FRAMEWORK_CATALOGS if own else Catalogs(locales, FRAMEWORK_DOMAIN)
         self._suite_languages: dict[str, None] = {}
 
     def catalogs_of(self, folder: str) -> Catalogs:
         """A plugin's or a registered suite's catalogs. They fall back to a language that they have."""
-        files = open_catalogs(folder).files
+        files = Catalogs(folder).files
         fallbacks = (language for language in (self.default, "en", *files) if match_language(language, files))
-        catalogs, own = open_catalogs(folder, default=next(fallbacks, self.default)), self.catalogs
+        catalogs, own = Catalogs(folder, default=next(fallbacks, self.default)), self.catalogs
         catalogs.fallbacks = (*own.fallbacks, self.default)
         catalogs.source = own.source
         return catalogs
@@ -437,16 +287,13 @@ class Languages:
 
     def choose(self, explicit: str | None = None) -> "Translator":
         """The translator for the language asked for, or else for the environment's."""
-        if isinstance(explicit, Language):
-            tags = explicit.tags
-        else:
-            tags = self.catalogs.reader_tags(wanted_languages(explicit))
+        tags = self.catalogs.reader_tags(explicit)
         language = Language(next(filter(None, map(self.find, tags)), self.default))
         language.tags = tags
         return Translator(self, language)
 
     def warn_if_unknown(self, tag: str | None) -> None:
-        if tag and not is_c_locale(tag) and not self.find(tag):
+        if tag and not language_tags.is_c_locale(tag) and not self.find(tag):
             self.choose(tag).warn(Message("language.unknown", name=quoted(tag), names=self.available))
 
 
@@ -462,12 +309,21 @@ class Translator:
         self.language = language
 
     def __call__(self, key: str, /, **values: object) -> str:
-        return self._text(key, values)
+        tags = self.language.tags
+        text = _first_entry(key, tags, (self.languages.additions, FRAMEWORK_CATALOGS), values.get("n"))
+        if text is None:
+            return key
+        text = self.languages.catalogs.altered(text, tags)
+        words = {name: self.render(value) for name, value in values.items()}
+        for name, value in values.items():
+            if isinstance(value, Message) and words[name] and not text.isascii():
+                text = _spaced(text, f"{{{name}}}", words[name])
+        return fill(text, words)
 
     def render(self, value: object) -> str:
         """A message, a list of them or any other value, as text."""
         if isinstance(value, Message):
-            return self._text(value.key, value.values)
+            return self(value.key, **value.values)
         if isinstance(value, list | tuple):
             return self("list.separator").join(map(self.render, value))
         return str(value)
@@ -477,18 +333,6 @@ class Translator:
         Translator.has_warned = True
         if sys.stderr is not None:
             print(escape_controls(self("warning", message=message), keep="\n"), file=sys.stderr)
-
-    def _text(self, key: str, values: Mapping[str, object]) -> str:
-        source, tags = FRAMEWORK_CATALOGS.table("en").entries.get(key), self.language.tags
-        text = _first_entry(key, source, tags, (self.languages.additions, FRAMEWORK_CATALOGS), values.get("n"))
-        return key if text is None else self._filled(self.languages.catalogs.altered(text, tags), values)
-
-    def _filled(self, text: str, values: Mapping[str, object]) -> str:
-        words = {name: self.render(value) for name, value in values.items()}
-        for name, value in values.items():
-            if isinstance(value, Message) and words[name] and not text.isascii():
-                text = _spaced(text, f"{{{name}}}", words[name])
-        return fill(text, words)
 
 
 def _spaced(text: str, placeholder: str, words: str) -> str:

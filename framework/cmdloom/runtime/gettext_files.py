@@ -4,10 +4,9 @@ import codecs
 import io
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from gettext import c2py
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 from babel.messages.catalog import Catalog
@@ -43,8 +42,7 @@ class CatalogError(Exception):
         self.line = line
 
 
-@dataclass(frozen=True)
-class ParsedCatalog:
+class ParsedCatalog(NamedTuple):
     entries: list[CatalogEntry]
     """In the file's order, with the header, and with fuzzy and repeated entries."""
     count_of_forms: int
@@ -65,8 +63,8 @@ class _Collector(Catalog):
         self.entries.append(message)
 
 
-def read_entries(path: str, language: str, data: bytes | None) -> dict[str, Any]:
-    """What a look-up needs, as JSON data: the plural rule and each usable entry's forms."""
+def read_entries(path: str, language: str, data: bytes | None) -> tuple[dict[str, str | list[str]], str]:
+    """What a look-up needs: each usable entry's forms, and the plural rule."""
     data = catalog_bytes(Path(path)) if data is None else data
     catalog = parse_mo(data) if path.lower().endswith(".mo") else parse_po(catalog_text(data), language)
     entries: dict[str, str | list[str]] = {}
@@ -75,7 +73,7 @@ def read_entries(path: str, language: str, data: bytes | None) -> dict[str, Any]
         forms = forms_of(entry)[: catalog.count_of_forms]
         if key and forms and all(forms) and not entry.fuzzy:
             entries.setdefault(message_id(key, context_of(entry)), forms if entry.pluralizable else forms[0])
-    return {"plural": catalog.plural, "entries": entries}
+    return entries, catalog.plural
 
 
 def catalog_bytes(path: Path) -> bytes:
@@ -136,16 +134,14 @@ def context_of(entry: CatalogEntry) -> str | None:
     return context.decode(errors="replace") if isinstance(context, bytes) else context
 
 
-def babel_locale(language: str | None) -> Locale | None:
+def babel_locale(language: str) -> Locale | None:
     """Babel's locale for a folder's name, if it has one."""
-    name, _, modifier = (language or "").replace("-", "_").partition("@")
-    if script := {"latin": "Latn", "cyrillic": "Cyrl"}.get(modifier):
+    name, _, modifier = language.replace("-", "_").partition("@")
+    script = {"latin": "Latn", "cyrillic": "Cyrl"}.get(modifier)
+    for candidate in [f"{name.partition('_')[0]}_{script}", name] if script else [name]:
         with suppress(ValueError, UnknownLocaleError):
-            return Locale.parse(f"{name.partition('_')[0]}_{script}")
-    try:
-        return Locale.parse(name) if language else None
-    except (ValueError, UnknownLocaleError):
-        return None
+            return Locale.parse(candidate)
+    return None
 
 
 def _as_one_string(line: re.Match[str]) -> str:
@@ -163,10 +159,8 @@ def _as_characters(escapes: re.Match[str]) -> str:
 
 
 def _checked(entries: list[CatalogEntry], rules: Catalog) -> ParsedCatalog:
-    try:
+    with suppress(ValueError, SyntaxError):
         c2py(rules.plural_expr)
-    except (ValueError, SyntaxError) as error:
-        raise CatalogError(Message("catalog.plural_rule")) from error
-    if not 0 < rules.num_plurals <= _MAX_FORMS:
-        raise CatalogError(Message("catalog.plural_rule"))
-    return ParsedCatalog(entries, rules.num_plurals, rules.plural_expr)
+        if 0 < rules.num_plurals <= _MAX_FORMS:
+            return ParsedCatalog(entries, rules.num_plurals, rules.plural_expr)
+    raise CatalogError(Message("catalog.plural_rule"))

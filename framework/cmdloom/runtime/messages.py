@@ -65,20 +65,13 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
 
     word = word[:_MAX_QUOTE].lower()
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    names = _likeliest(word.lstrip("-"), [name.lstrip("-") for name in by_lower_case])
-    close = get_close_matches(word.lstrip("-"), names, 1, 0.65)
+    bare, names = word.lstrip("-"), [name.lstrip("-") for name in by_lower_case]
+    if len(names) > _MOST_COMPARED:  # Only those that share the most letters and pairs of letters are compared closely.
+        pieces = {*bare, *(bare[at : at + 2] for at in range(len(bare) - 1))}
+        names.sort(key=lambda name: abs(len(name) - len(bare)) - sum(map(name.__contains__, pieces)))
+    close = get_close_matches(bare, names[:_MOST_COMPARED], 1, 0.65)
     close = close or [name.lstrip("-") for name in by_lower_case if len(word) > 2 and name.startswith(word)]
     return next((name for key, name in by_lower_case.items() if close and key.lstrip("-") == close[0]), None)
-
-
-def _likeliest(word: str, names: list[str]) -> list[str]:
-    """Of too many names to compare closely, those that share the most letters and pairs of letters with `word`."""
-    if len(names) <= _MOST_COMPARED:
-        return names
-    pieces = {*word, *(word[at : at + 2] for at in range(len(word) - 1))}
-    return sorted(names, key=lambda name: abs(len(name) - len(word)) - sum(map(name.__contains__, pieces)))[
-        :_MOST_COMPARED
-    ]
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> Message | None:
@@ -93,14 +86,12 @@ def hinted(message: Message, hint: Message | None) -> Message:
 
 def os_reason(error: OSError) -> Message | str:
     """The error's reason, translated for common causes."""
-    reasons: dict[type, Message] = {
+    reasons: dict[type | str, Message] = {
         FileNotFoundError: Message("os.not_found"),
         PermissionError: Message("os.no_permission"),
         IsADirectoryError: Message("os.is_folder"),
         NotADirectoryError: Message("os.not_folder"),
         FileExistsError: Message("os.exists"),
-    }
-    by_name = {
         "EBUSY": Message("os.busy"),
         "EDQUOT": Message("os.quota"),
         "EFBIG": Message("os.too_large"),
@@ -113,7 +104,7 @@ def os_reason(error: OSError) -> Message | str:
         "EROFS": Message("os.read_only"),
     }
     name = errno.errorcode.get(error.errno or 0, "")
-    return reasons.get(type(error)) or by_name.get(name) or error.strerror or str(error)
+    return reasons.get(type(error)) or reasons.get(name) or error.strerror or str(error)
 
 
 def sentence(reason: Message, hint: Message | None = None) -> Message:

@@ -5,7 +5,7 @@ from keyword import iskeyword
 from types import MappingProxyType
 
 from cmdloom.runtime import TYPE_CHECKING, Any, ClassVar, TypeVar, dataclass_transform
-from cmdloom.runtime.catalogs import Catalogs, open_catalogs
+from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.messages import message_id
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Text(_Record):
     context: str | None = None
     note: str | None = None
     translate: bool = True
-    _catalogs: Catalogs = open_catalogs(None)
+    _catalogs: Catalogs = Catalogs(None)
 
     def get(self, language: str | None = None) -> str:
         """The text in `language`, or in the environment's language."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from heapq import nlargest
 from math import log
@@ -31,6 +31,7 @@ _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b.
 _MOST_TERMS = 64
 _UNSPACED = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|(\d+|[^\W\d_{_UNSPACED}]+)")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _ENDING = re.compile(
     r"(?:(?<=[a-z]{2})(?:ies|ied|ying|y)|(?:(?<=[a-z]{4})at)?(?<=[a-z]{3})(?:ings?|ions?|e[ds]?)|(?<=[a-z]{2}[^su])s)$"
 )
@@ -141,7 +142,7 @@ class Ranking:
                     counts[number] = counts.get(number, 0) + each
         for counts in postings.values():
             counts.update({number: count / (count + _SATURATION) for number, count in counts.items()})
-        return postings, sorted((word, stem) for word, stem in stems.items() if not _is_unspaced(word))
+        return postings, sorted((word, stem) for word, stem in stems.items() if not _UNSPACED_START.match(word))
 
 
 def _starting(pairs: list[tuple[str, _Value]], start: str) -> list[tuple[str, _Value]]:
@@ -163,18 +164,14 @@ def _query_terms(query: str) -> dict[str, float]:
     weights: dict[str, float] = {}
     for run, word in _WORD.findall(spaced(query)):
         weights = dict.fromkeys(run, WEIGHTS["character"]) | weights
-        weights |= dict.fromkeys([*_pairs(run)] or [run or word], 1.0)
+        weights |= dict.fromkeys(_pairs(run) or [run or word], 1.0)
         if len(weights) >= _MOST_TERMS:
             break
     return dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_MOST_TERMS])
 
 
-def _pairs(run: str) -> Iterator[str]:
-    return map(add, run, run[1:])
-
-
-def _is_unspaced(term: str) -> bool:
-    return bool((match := _WORD.match(term)) and match[1])
+def _pairs(run: str) -> list[str]:
+    return list(map(add, run, run[1:]))
 
 
 def _stem(word: str) -> str:

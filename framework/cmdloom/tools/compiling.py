@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cmdloom.loading import load_engine
 from cmdloom.plan import COMPILED_FILE, COMPILED_FOLDER, LOCALES_FOLDER, Plan
-from cmdloom.runtime.catalogs import FRAMEWORK_DOMAIN, open_catalogs
+from cmdloom.runtime.catalogs import FRAMEWORK_DOMAIN, Catalogs
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import shown_path
 from cmdloom.storage import OWN_FILE, replace_file
@@ -27,7 +27,7 @@ def compiled_plan(root: Path, language: str | None = None) -> bytes:
     engine, problems = load_engine(root, plugins=False, plan=plan)
     engine.raise_problems(problems, language)
     for domain in ("messages", FRAMEWORK_DOMAIN):
-        catalogs = open_catalogs(root / LOCALES_FOLDER, domain)
+        catalogs = Catalogs(root / LOCALES_FOLDER, domain)
         catalogs.plan = plan
         for name in catalogs.files:
             catalogs.table(name)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from cmdloom.compiler.schema import GROUP, MANIFEST
-from cmdloom.runtime.catalogs import Catalogs, match_language
+from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.engine import Engine
+from cmdloom.runtime.language_tags import match_language
 from cmdloom.runtime.messages import shown_id
 from cmdloom.runtime.model import Command, Group, Parameter, full_aliases, groups_above
 from cmdloom.runtime.tokens import SignatureIndex, option_of, option_table, own_spellings

@@ -20,7 +20,7 @@ from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from cmdloom.plan import digest_of
-from cmdloom.runtime.catalogs import open_catalogs
+from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.errors import CallError, CommandError, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.runtime.model import replace
@@ -181,7 +181,7 @@ def _answer(folder: Path, child: "subprocess.Popen[bytes]") -> dict[str, Any]:
 
 
 def _program(answer: dict[str, Any]) -> Program | None:
-    return Program(**from_json(answer["program"], open_catalogs(None))) if "program" in answer else None
+    return Program(**from_json(answer["program"], Catalogs(None))) if "program" in answer else None
 
 
 def _failure(source: Source, answer: dict[str, Any]) -> CallError:

@@ -158,7 +158,7 @@ def read_catalog_file(path: Path, language: str) -> CatalogFile:
     return replace(file, header=header, entries=tuple(unique.values()), footer=tuple(footer.values()), saved=saved)
 
 
-def plural_forms(language: str | None) -> str:
+def plural_forms(language: str) -> str:
     """The language's rule as gettext writes it; English's for an unknown language."""
     locale = babel_locale(language)
     if locale is None or locale.language in PLURALS or not locale.plural_form.tags:

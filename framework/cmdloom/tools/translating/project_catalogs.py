@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cmdloom.loading import load_engine
 from cmdloom.plan import LOCALES_FOLDER, OWN_LOCALES
-from cmdloom.runtime.catalogs import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, open_catalogs
+from cmdloom.runtime.catalogs import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, Catalogs
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
@@ -67,7 +67,7 @@ class ProjectCatalogs:
         return [self.plan(file, everything) for file in unique.values()]
 
     def template(self) -> CatalogPlan:
-        return self.plan(CatalogFile(self.locales / f"{DOMAIN}.pot", "", plural_forms(None)))
+        return self.plan(CatalogFile(self.locales / f"{DOMAIN}.pot", "", plural_forms("en")))
 
     def plan(self, file: CatalogFile, everything: bool = False) -> CatalogPlan:
         """A `cmdloom.po` gets new entries only for what users see, unless `everything` is asked for."""
@@ -111,7 +111,7 @@ def _shipped_keys(language: str) -> set[str]:
     """The keys that cmdloom itself has in the language."""
     return {
         *FRAMEWORK_CATALOGS.table(language).entries,
-        *open_catalogs(OWN_LOCALES).table(language).entries,
+        *Catalogs(OWN_LOCALES).table(language).entries,
     }
 
 
@@ -145,7 +145,7 @@ def read_project_catalogs(ctx: Context) -> ProjectCatalogs:
 
 def _catalogs(engine: Engine, problems: list[Problem]) -> Iterator[CatalogFile]:
     locales, languages = engine.modules.root / LOCALES_FOLDER, engine.languages
-    own, additions = languages.catalogs.files, open_catalogs(locales, FRAMEWORK_DOMAIN).files
+    own, additions = languages.catalogs.files, Catalogs(locales, FRAMEWORK_DOMAIN).files
     for language in dict.fromkeys([*languages.of_project, *additions]):
         for path in map(Path, filter(None, (own.get(language), additions.get(language)))):
             try:
