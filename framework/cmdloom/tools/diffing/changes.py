@@ -1,11 +1,11 @@
-"""The kinds, codes and locations of changes."""
+"""The kinds and codes of changes, and recording them where they are found."""
 
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from collections.abc import Container, Mapping
+from typing import Any, NamedTuple, Self
 
-from cmdloom.compiler.schema import BEHAVIOR, HARMLESS, REWORDED, TEXT, Field, Record
-from cmdloom.runtime.model import Text
+from cmdloom.compiler.schema import BEHAVIOR, HARMLESS, REWORDED, TEXT, Record
+from cmdloom.runtime.model import Form, Text
 from cmdloom.runtime.results import plain_data
 
 KINDS = BREAKING, COMPATIBLE, WORDING = "breaking", "compatible", "wording"
@@ -49,88 +49,88 @@ _CODES = {
 KIND_OF = {code: kind for kind, codes in _CODES.items() for code in codes}
 
 
-@dataclass(frozen=True)
-class Wording:
-    """The catalogs of the two versions."""
-
-    languages: Mapping[str, str]
-    """Each language that both have: its name in the new version, and in the old."""
-
-    def differences(self, old: Text | None, new: Text | None) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The old and new text, in the languages where they differ."""
-        seen = {name: (old and old.get(was), new and new.get(name)) for name, was in self.languages.items()}
-        changed = {name: pair for name, pair in seen.items() if pair[0] != pair[1]}
-        return {name: pair[0] for name, pair in changed.items()}, {name: pair[1] for name, pair in changed.items()}
-
-
-@dataclass(frozen=True)
-class Location:
-    """What is being compared. With no command, it is the application."""
-
-    wording: Wording
-    command: str | None = None
-    form: str | None = None
-    parameter: str | None = None
-
-    def inside(self, step: str) -> "Location":
-        """A parameter, a field of this one, or with `[]` its items."""
-        dot = "." * bool(self.parameter and step != "[]")
-        return replace(self, parameter=f"{self.parameter or ''}{dot}{step}")
-
-    def change(self, code: str, field: str | None = None, old: object = None, new: object = None) -> "Change":
-        return Change(code, self, field, old, new)
-
-    def value(self, field: str, old: object, new: object, code: str = HARMLESS) -> Iterator["Change"]:
-        if not same(old, new):
-            yield self.change(code, field, old, new)
-
-    def text(self, field: str, old: Text | None, new: Text | None) -> Iterator["Change"]:
-        return self.value(field, *self.wording.differences(old, new), REWORDED)
-
-    def fields(self, declared: Record, old: object, new: object, besides: Container[str] = ()) -> Iterator["Change"]:
-        """Compare two records in the fields whose declarations name their kind of change."""
-        for name, field in declared.fields.items():
-            if field.change and name not in besides:
-                before, after = (getattr(side, field.attribute or name) for side in (old, new))
-                yield from self._field(name, field, field.change, before, after)
-
-    def _field(self, name: str, field: Field, code: str, old: Any, new: Any) -> Iterator["Change"]:
-        code = (field.added if not old else field.removed if not new else None) or code
-        if code == REWORDED:
-            return self.text(name, old, new) if field.shape is TEXT else self.label(name, old, new)
-        if field.shape is not TEXT:
-            return self.value(name, old, new, code)
-        if old and new:
-            return self.value(name, *self.wording.differences(old, new), code)
-        return self.value(name, bool(old), bool(new), code)
-
-    def label(self, field: str, old: str | None, new: str | None) -> Iterator["Change"]:
-        """Compare a display-only word that is not translated."""
-        return self.text(field, Text(plain=old or None), Text(plain=new or None))
-
-
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
+    kind: str
     code: str
-    location: Location
+    command: str | None
+    form: str | None
+    parameter: str | None
     field: str | None
     old: Any
     new: Any
 
-    @property
-    def kind(self) -> str:
-        return KIND_OF[self.code]
+
+class Location(NamedTuple):
+    """What is being compared; with no command, the application. All locations add to one list of `changes`."""
+
+    changes: list[Change]
+    languages: Mapping[str, str]
+    """Each language that both versions have: its name in the new one, and in the old."""
+    command: str | None = None
+    form: str | None = None
+    parameter: str | None = None
+
+    def in_command(self, name: str) -> Self:
+        return self._replace(command=name)
+
+    def in_form(self, form: Form) -> Self:
+        """A form has no name, so its parameters identify it."""
+        names = "..." if form.signature is None else ", ".join(parameter.name for parameter in form.signature)
+        return self._replace(form=f"({names})")
+
+    def inside(self, step: str) -> Self:
+        """A parameter, a field of this one, or with `[]` its items."""
+        dot = "." * bool(self.parameter and step != "[]")
+        return self._replace(parameter=f"{self.parameter or ''}{dot}{step}")
+
+    def add(self, code: str, field: str | None = None, old: object = None, new: object = None) -> None:
+        self.changes.append(Change(KIND_OF[code], code, self.command, self.form, self.parameter, field, old, new))
+
+    def value(self, field: str, old: object, new: object, code: str = HARMLESS) -> None:
+        if not same(old, new):
+            self.add(code, field, old, new)
+
+    def text(self, field: str, old: Text | None, new: Text | None, code: str = REWORDED) -> None:
+        seen = {name: (old and old.get(was), new and new.get(name)) for name, was in self.languages.items()}
+        self.by_language(field, seen, code)
+
+    def label(self, field: str, old: str | None, new: str | None) -> None:
+        """Compare a display-only word that is not translated."""
+        self.text(field, Text(plain=old or None), Text(plain=new or None))
+
+    def by_language(self, field: str, texts: Mapping[str, tuple[object, object]], code: str = REWORDED) -> None:
+        """Record the old and new text, in the languages where they differ."""
+        if changed := [name for name, (old, new) in texts.items() if old != new]:
+            self.add(code, field, *({name: texts[name][side] for name in changed} for side in (0, 1)))
+
+    def fields(self, declared: Record, old: object, new: object, besides: Container[str] = ()) -> None:
+        """Compare two records in the fields whose declarations name their kind of change."""
+        for name, field in declared.fields.items():
+            if not field.change or name in besides:
+                continue
+            before, after = (getattr(side, field.attribute or name) for side in (old, new))
+            code = (field.added if not before else field.removed if not after else None) or field.change
+            if field.shape is TEXT and (code == REWORDED or (before and after)):
+                self.text(name, before, after, code)
+            elif field.shape is TEXT:
+                self.value(name, bool(before), bool(after), code)
+            elif code == REWORDED:
+                self.label(name, before, after)
+            else:
+                self.value(name, before, after, code)
 
 
 def breaking_if(condition: object) -> str:
     return BEHAVIOR if condition else HARMLESS
 
 
-def same(left: object, right: object) -> bool:
-    """Equal as JSON, where `true` is not 1."""
-    left, right = plain_data(left), plain_data(right)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
-    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+def same(left: object, right: object, roughly: bool = False) -> bool:
+    """Equal as JSON, where `true` is not 1. With `roughly`, numbers may differ by a rounding error."""
+    old, new = plain_data(left), plain_data(right)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(same(a, b, roughly) for a, b in zip(old, new, strict=True))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(same(old[key], new[key], roughly) for key in old)
+    if roughly and {type(old), type(new)} in ({float}, {int, float}):
+        return math.isclose(old, new)
+    return bool(old == new) and isinstance(old, bool) == isinstance(new, bool)

@@ -1,7 +1,7 @@
 """Finding a call that now goes to another form, by running the real dispatcher."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,7 @@ from cmdloom.runtime.matching import Arguments, winning_signature
 from cmdloom.runtime.model import Command, Parameter, parameters_of, with_parts
 from cmdloom.runtime.tokens import ONE_WORD, SignatureIndex, is_flag, option_of
 from cmdloom.runtime.types import InvalidValue, all_types, as_text, convert, is_mapping, type_of
-from cmdloom.tools.diffing.changes import Change, Location
-from cmdloom.tools.diffing.forms import form_location
+from cmdloom.tools.diffing.changes import Location
 
 _TYPED = [convert(kind.sample, Parameter(type=name), "")[0] for name, kind in all_types().items() if kind.sample]
 _SCALARS: tuple[Any, ...] = ("text", *_TYPED, 7.0, Path("file"), "", [])
@@ -19,36 +18,32 @@ _SPELLING_FIELDS = ("option", "counted", "short", "flags", "switches")
 _WORD_FIELDS = ("bare", "attached", "greedy", "separator", "passthrough", "ignore_case")
 
 
-def compare_dispatch(location: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> Iterator[Change]:
+def compare_dispatch(here: Location, old: Command, new: Command, pairs: Mapping[int, int]) -> None:
     """Forms are tried with none and with all of their `env` variables set, ignoring the real environment."""
-    found: dict[str | None, Change] = {}
-    for env_set in (False, True)[: 1 + any(p.env and p.required for c in (old, new) for p in parameters_of(c))]:
-        for change in _compare(location, old, new, pairs, env_set):
-            found.setdefault(change.location.form, change)
-    yield from found.values()
-
-
-def _compare(
-    location: Location, old: Command, new: Command, pairs: Mapping[int, int], env_set: bool
-) -> Iterator[Change]:
-    before, after = _signatures(old, env_set), _signatures(new, env_set)
-    if len(after) < 2 or (_shapes(before) == _shapes(after) and all(i == j for i, j in pairs.items())):
-        return
-    calls = SampleCalls(before, after)
-    for index, successor in sorted(pairs.items()):
-        here, pending = form_location(location, old.forms[index]), calls.of(before[index], after[successor])
-        for call in islice(pending, _MOST_CALLS):
-            winner = winning_signature(after, call)
-            if winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
-                new_form = form_location(location, new.forms[after.index(winner)]).form
-                yield here.change("dispatch-changed", "forms", _shown(old.name, call), new_form)
+    unreported = dict(sorted(pairs.items()))
+    needs_env = any(p.env and p.required for command in (old, new) for p in parameters_of(command))
+    for env_set in (False, True) if needs_env else (False,):
+        shapes = [[f.signature and tuple(_shape(p, env_set) for p in f.signature) for f in c.forms] for c in (old, new)]
+        if len(new.forms) < 2 or (shapes[0] == shapes[1] and all(i == j for i, j in pairs.items())):
+            continue
+        before, after = ([SignatureIndex(shape) for shape in side] for side in shapes)
+        calls = _SampleCalls(before, after)
+        for index, successor in list(unreported.items()):
+            form = here.in_form(old.forms[index])
+            for count, call in enumerate(calls.of(before[index], after[successor])):
+                winner = winning_signature(after, call)
+                if count == _MOST_CALLS:
+                    form.add("dispatch-unproven", "forms")
+                elif winner not in (None, after[successor]) and winning_signature(before, call) is before[index]:
+                    taker = here.in_form(new.forms[after.index(winner)]).form
+                    form.add("dispatch-changed", "forms", _shown(old.name, call), taker)
+                else:
+                    continue
+                del unreported[index]
                 break
-        else:
-            if next(pending, None) is not None:
-                yield here.change("dispatch-unproven", "forms")
 
 
-class SampleCalls:
+class _SampleCalls:
     """Uses one sample value for each distinct way that the old and new parameters convert values."""
 
     def __init__(self, old: Sequence[SignatureIndex], new: Sequence[SignatureIndex]) -> None:
@@ -65,38 +60,24 @@ class SampleCalls:
         rivals = [other for other in self._new if other is not successor]
         given = [p for p in signature.parameters if p.required or not p.option or not self._is_neutral(p)]
         max_count = 1 + max(len(other.positional) for other in (signature, *rivals))
-        yield from self._as_words(signature, given, rivals, max_count)
-        yield from self._as_values(signature, given, rivals, max_count)
-
-    def _as_words(
-        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], max_count: int
-    ) -> Iterator[Arguments | list[str]]:
-        for chosen in product(*(self._option_words(parameter, rivals) for parameter in given)):
-            slots = [p for p, words in zip(given, chosen, strict=True) if not (words or p.option)]
+        for ways in product(*(self._option_words(parameter, rivals) for parameter in given)):
+            slots = [p for p, words in zip(given, ways, strict=True) if not (words or p.option)]
             pools = [_fitting(self._words, slot.items or slot) for slot in slots]
             if signature.is_free or any(slot.items for slot in slots):
-                pools = [
-                    [word for word in self._words if signature.is_free or any(word in pool for pool in pools)]
-                ] * max_count
-            options = [word for words in chosen for word in words]
+                pool = [word for word in self._words if signature.is_free or any(word in each for each in pools)]
+                pools = [pool] * max_count
+            options = [word for words in ways for word in words]
             for words in _prefixes(pools):
                 yield [*words, *options]
                 if words and options:  # A switch in one form may take a value in another.
                     yield [*options, *words]
-
-    def _as_values(
-        self, signature: SignatureIndex, given: list[Parameter], rivals: list[SignatureIndex], max_count: int
-    ) -> Iterator[Arguments | list[str]]:
         known = {name for rival in rivals for name in rival.by_name}
         named = [[*([None] * (not p.required)), *_fitting(self._values, p) * (p.name in known)] for p in given]
         for chosen in product(*named):
             yield Arguments(named={p.name: value for p, value in zip(given, chosen, strict=True) if value is not None})
-        pools = (
-            [self._values] * max_count
-            if signature.is_free
-            else [_fitting(self._values, p) for p in signature.positional]
-        )
-        yield from (Arguments(positional=values) for values in _prefixes(pools))
+        pools = [_fitting(self._values, parameter) for parameter in signature.positional]
+        for values in _prefixes([self._values] * max_count if signature.is_free else pools):
+            yield Arguments(positional=values)
 
     def _option_words(self, parameter: Parameter, rivals: list[SignatureIndex]) -> list[list[str]]:
         """The ways to pass a parameter as an option that a rival form also has; `[]` means no option."""
@@ -104,14 +85,14 @@ class SampleCalls:
         option = option_of(parameter)
         long = next((flag for flag in option.flags if flag.startswith("--")), "")
         for spelling in (*option.flags, *option.switches):
-            owners = {rival.options[spelling].parameter.name for rival in rivals if spelling in rival.options}
-            if owners if spelling == long else owners - {parameter.name}:
+            owners = [rival.options[spelling].parameter for rival in rivals if spelling in rival.options]
+            if any(spelling == long or owner.name != parameter.name for owner in owners):
                 ways += [[spelling]] * (option.arity != ONE_WORD or spelling in option.switches)
                 if option.width > 1 or type_of(parameter).python_type is dict:
                     ways.append([spelling, *type_of(parameter).sample_words(parameter, _sample_word)])
                 words = _fitting(self._words, parameter.items or parameter)
                 ways += [[f"{spelling}={word}"] if spelling == long else [spelling, word] for word in words]
-                ways += [[spelling, word] for word in words if spelling == long and _may_be_switch(spelling, rivals)]
+                ways += [[spelling, word] for word in words if spelling == long and any(map(is_flag, owners))]
         return ways
 
     def _is_neutral(self, option: Parameter) -> bool:
@@ -127,12 +108,6 @@ class SampleCalls:
 
 def _sample_word(parameter: Parameter) -> str:
     return next(iter(parameter.enum or ()), type_of(parameter).sample or "text")
-
-
-def _may_be_switch(spelling: str, signatures: list[SignatureIndex]) -> bool:
-    return any(
-        is_flag(signature.options[spelling].parameter) for signature in signatures if spelling in signature.options
-    )
 
 
 def _samples(parameter: Parameter) -> list[Any]:
@@ -166,16 +141,6 @@ def _cost(value: object, parameter: Parameter) -> int | None:
 def _prefixes(pools: Sequence[list[Any]]) -> Iterator[tuple[Any, ...]]:
     for count in range(len(pools) + 1):
         yield from product(*pools[:count])
-
-
-def _signatures(command: Command, env_set: bool) -> list[SignatureIndex]:
-    return [
-        SignatureIndex(form.signature and tuple(_shape(p, env_set) for p in form.signature)) for form in command.forms
-    ]
-
-
-def _shapes(signatures: Sequence[SignatureIndex]) -> list[object]:
-    return [(signature.is_free, signature.parameters) for signature in signatures]
 
 
 def _shape(parameter: Parameter, env_set: bool = False) -> Parameter:
