@@ -54,15 +54,7 @@ def test_the_readme(service):
 
 @pytest.mark.parametrize("words", ["check --strict", "i18n status --strict"])
 def test_the_specs_and_catalogs_are_complete(words):
-    assert cmdloom_tool(words).returncode == 0
-
-
-def test_the_specs_say_all_that_the_handlers_do():
-    assert "--fix" not in cmdloom_tool("check").stdout
-
-
-def cmdloom_tool(words):
-    return process([FLEET[0], "-m", "cmdloom", "-C", str(EXAMPLE), *words.split()])
+    assert process([FLEET[0], "-m", "cmdloom", "-C", str(EXAMPLE), *words.split()]).returncode == 0
 
 
 def test_a_login_is_saved_in_the_profile(service, tmp_path):

@@ -1,4 +1,4 @@
-"""Warnings about what a project's Python code asks of `ctx`."""
+"""Warnings about the texts and names that a project uses, mostly in its calls of `ctx`."""
 
 import ast
 import inspect
@@ -9,20 +9,40 @@ from pathlib import Path
 from cmdloom.config.files import parse_toml, read_text
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at
-from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import groups_above, parameter_name
+from cmdloom.runtime.messages import PLACEHOLDER, Message, quoted
+from cmdloom.runtime.model import parameter_name
+from cmdloom.tools.checking.comparing import group_options
 from cmdloom.tools.importing.literals import first_line
-from cmdloom.tools.texts import parsed_files
+from cmdloom.tools.texts import key_uses, parsed_files
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _EXAMPLE = 'ctx.text("Hello {who}", who=who)'
 
 
-def check_calls(engine: Engine, all_names_known: bool) -> Iterator[Problem]:
-    """Without `all_names_known`, a name may be declared in a part of a suite that could not be read."""
+def check_keys(engine: Engine) -> Iterator[Problem]:
+    default, catalogs = engine.languages.default, engine.languages.catalogs
+    known = catalogs.table(default).entries
+    uses = list(key_uses(engine))
+    unused = known.keys() - {use.key for use in uses}
+    hints = HintBudget()
+    for use in uses:
+        is_plain = not catalogs.is_key(use.key) if use.is_plain is None else use.is_plain
+        if not is_plain and use.key not in known:
+            what = Message("lint.missing_key", key=quoted(use.key), language=default)
+            hint = hints.did_you_mean(use.key, unused)
+            yield problem_at(use.path, use.place, what, hint or Message("hint.extract"), "error", "missing-key")
+        elif (use.values or (is_plain and not use.address)) and None not in use.values:
+            text = use.key + (use.plural or "") if is_plain else "".join(known[use.key])
+            if lacking := sorted(set(re.findall(PLACEHOLDER, text)) - use.values):
+                what = Message("lint.missing_value", key=quoted(use.key), names=[f"{{{name}}}" for name in lacking])
+                yield problem_at(use.path, use.place, what, None, "warning", "missing-value")
+
+
+def check_calls(engine: Engine) -> Iterator[Problem]:
     catalogs, hints = engine.languages.catalogs, HintBudget()
     keys = [key for key in catalogs.table(engine.languages.default).entries if catalogs.is_key(key)]
-    served, all_names_known = _served(engine), all_names_known and not _is_plugin(engine.modules.root)
+    is_whole = not any(loaded.validate() for loaded in engine.index.own)  # An unread part may declare any name.
+    served, all_names_known = _served(engine), is_whole and not _is_plugin(engine.modules.root)
     for path, tree, _ in parsed_files(engine):
         for node in _built_texts(tree, keys):
             what, hint = Message("lint.built_text"), Message("hint.built_text", call=_EXAMPLE)
@@ -76,8 +96,7 @@ def _unknown_names(
                 if parameter_name(name) not in known:
                     yield literal, Message("lint.unknown_parameter", name=quoted(name)), known
             case ast.Subscript(ast.Attribute(ast.Name("ctx"), "options"), ast.Constant(str(name)) as literal):
-                groups = filter(None, map(index.group, {group for each in commands for group in groups_above(each)}))
-                options = [*engine.manifest.options, *(option for group in groups for option in group.options)]
+                options = [*engine.manifest.options, *group_options(index, commands)]
                 known = {*engine.tree.globals, *(option.name for option in options)}
                 if name not in known:
                     yield literal, Message("lint.unknown_option", name=quoted(name)), known

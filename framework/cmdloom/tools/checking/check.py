@@ -5,29 +5,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 
 from cmdloom.compiler.reader import OBSOLETE_FIELD
+from cmdloom.plan import TEMPLATES_FOLDER
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, HintBudget, Problem, shown_path
-from cmdloom.runtime.flows import Effects
+from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, EXIT_FAILED, Problem, problem_at, shown_path
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.model import is_incomplete, place_of
 from cmdloom.runtime.source import ready_to_show
 from cmdloom.storage import replace_file
 from cmdloom.terminal.console import tell
-from cmdloom.tools.checking import handlers, lints
-from cmdloom.tools.checking.calls import check_calls
+from cmdloom.tools.checking.calls import check_calls, check_keys
 from cmdloom.tools.checking.fixing import Fix
+from cmdloom.tools.checking.handlers import check_arguments
+from cmdloom.tools.checking.lints import CommandLinter
 from cmdloom.tools.projects import load_project, report, translator
+from cmdloom.wrapped.changes import is_current
 
-_COMMAND_CHECKS = (
-    lints.check_links,
-    lints.check_reach,
-    lints.check_beside_main,
-    handlers.check_handlers,
-    lints.check_confirm,
-    lints.check_described,
-    lints.check_examples,
-    lints.check_flow,
-)
+_REPORTED = ("line", "column", "severity", "code", "message")
 
 
 def check(ctx: Context, strict: bool, agents: bool, fix: bool) -> object:
@@ -42,31 +37,27 @@ def check(ctx: Context, strict: bool, agents: bool, fix: bool) -> object:
                 for each in changed:
                     replace_file(each.path, each.content)
             engine, problems = _bound_project(ctx)
-    fixed = [each for each in fixes if each.commands]
-    refusals = [problem for each in fixes for problem in each.problems]
-    problems = ready_to_show([*problems, *refusals, *lint(engine, problems, say, agents)], say)
+    findings = list(_lint(engine, problems, say, agents or engine.serves_models))
+    problems += [problem for each in fixes for problem in each.problems]
+    problems += [problem for problem in findings if problem.code not in engine.manifest.disabled_checks]
+    problems = ready_to_show(problems, say)
     errors = sum(problem.severity == "error" for problem in problems)
     warnings = len(problems) - errors
     ctx.set_exit_code(EXIT_BROKEN_SPECS if errors else EXIT_FAILED if warnings and strict else 0)
     commands = sum(len(loaded.commands) for loaded in engine.index.own)
     counts = [say("check.errors", n=errors), say("check.warnings", n=warnings)]
     summary = say("check.summary", counts=counts) if problems else say("check.clean", n=commands)
-    data: dict[str, object] = {
-        "errors": errors,
-        "warnings": warnings,
-        "problems": [as_data(problem) for problem in problems],
-    }
+    rows = [{"path": shown_path(each.path), **{name: getattr(each, name) for name in _REPORTED}} for each in problems]
+    data = {"errors": errors, "warnings": warnings, "problems": rows}
     if (place := engine.manifest._places.get(OBSOLETE_FIELD)) and not ctx.options.get("quiet"):
         where = f"{shown_path(engine.manifest.path)}:{place[0]}"
         tell(say("check.obsolete_field", where=where, name=OBSOLETE_FIELD))
     notes = list(dict.fromkeys(say.render(note) for each in fixes for note in each.notes))
-    lines = [say("fix.written", path=shown_path(each.path), names=each.commands) for each in fixed]
+    fixed = {shown_path(each.path): each.commands for each in fixes if each.commands}
+    lines = [say("fix.written", path=path, names=names) for path, names in fixed.items()]
     lines += [*notes, *map(str, problems), summary]
     if fix:
-        data |= {
-            "fixed": [{"path": shown_path(each.path), "commands": each.commands} for each in fixed],
-            "notes": notes,
-        }
+        data |= {"fixed": [{"path": path, "commands": names} for path, names in fixed.items()], "notes": notes}
     elif _can_fix(engine, problems):
         lines.append(say("fix.offer"))
     return report(ctx, data, lines)
@@ -84,38 +75,40 @@ def _can_fix(engine: Engine, problems: Sequence[Problem]) -> bool:
     return any(Fix(engine, each).commands for each in (*[None] * (engine.manifest.path in paths), *troubled))
 
 
-def lint(engine: Engine, errors: Sequence[Problem], say: Translator, agents: bool = False) -> list[Problem]:
-    """`agents` asks for the checks about models even if the project does not serve any."""
-    found = [*lints.check_keys(engine), *lints.check_templates(engine), *lints.check_plugins(engine, say)]
-    found += [*handlers.check_scopes(engine), *lints.check_original(engine)]
-    found += check_calls(engine, not any(loaded.validate() for loaded in engine.index.own))
-    found += _check_commands(engine, errors, agents or engine.serves_models)
-    return [problem for problem in dict.fromkeys(found) if problem.code not in engine.manifest.disabled_checks]
-
-
-def _check_commands(engine: Engine, errors: Sequence[Problem], for_models: bool) -> Iterator[Problem]:
-    """In a suite with `errors`, skips the checks that those errors could trigger."""
-    index = engine.index
-    broken_paths = {error.path for error in errors}
-    suites, hints, effects = index.own, HintBudget(), Effects(index.find)
-    types = engine.manifest.types.values()
-    all_known = not index.may_lack_names(errors)
-    for loaded in suites:
+def _lint(engine: Engine, errors: Sequence[Problem], say: Translator, for_models: bool) -> Iterator[Problem]:
+    manifest = engine.manifest
+    yield from check_keys(engine)
+    yield from _check_templates(engine)
+    for skipped in engine.plugins.problems(say):
+        what = Message("rule.refused", reason=skipped.message)
+        yield problem_at(manifest.path, place_of(manifest, "plugins"), what, None, "warning", "skipped-plugin")
+    for group in engine.tree.groups:
+        if (binding := group.scope_binding) and not (group.bind() or is_incomplete(binding.form)):
+            for code, place, what, hint in check_arguments(binding, group.group.options, binding.parameters):
+                yield problem_at(group.functions._path, place, what, hint, "warning", code)
+    if manifest.wraps and not is_current(engine.modules.folder):
+        yield problem_at(manifest.path, place_of(manifest, "wraps"), Message("wrapped.changed"))
+    yield from check_calls(engine)
+    linter = CommandLinter(engine, errors, for_models)
+    for loaded in engine.index.own:
         for command in loaded.suite.commands:
-            is_valid = loaded.suite.path not in broken_paths
-            target = lints.LintTarget(
-                command, loaded, engine.tree, all_known, is_valid, hints, effects, for_models, types
-            )
-            for rule in _COMMAND_CHECKS:
-                yield from rule(target)
+            for code, place, what, hint in linter.check(command, loaded):
+                yield problem_at(loaded.suite.path, place, what, hint, "warning", code)
 
 
-def as_data(problem: Problem) -> dict[str, object]:
-    return {
-        "path": shown_path(problem.path),
-        "line": problem.line,
-        "column": problem.column,
-        "severity": problem.severity,
-        "code": problem.code,
-        "message": problem.message,
-    }
+def _check_templates(engine: Engine) -> Iterator[Problem]:
+    """Check the declared templates and the overrides of the built-in flow templates, in every language."""
+    index = engine.index
+    if not index.names.with_memory:
+        return
+    from cmdloom.memory.prompts import syntax_fault
+    from cmdloom.memory.templates import Templates
+
+    folder = engine.modules.root / TEMPLATES_FOLDER
+    commands = (command for loaded in index.own for command in loaded.suite.commands)
+    names = {name for command in commands for name in command.required_prompt_templates.values()}
+    names |= {f"cmdloom/{path.name}" for path in folder.glob("**/cmdloom/*.jinja")}
+    for path in (path for name in names for path in Templates([folder]).versions(name).values()):
+        if fault := syntax_fault(path):
+            line, cause = fault
+            yield problem_at(path, (line, 1), Message("rule.refused", reason=cause), None, "error", "bad-template")

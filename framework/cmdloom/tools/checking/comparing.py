@@ -1,24 +1,16 @@
 """Comparing what a spec declares with what an annotation says, for the warnings and for `check --fix`."""
 
-import collections.abc
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from cmdloom.runtime.annotations import enum_in
 from cmdloom.runtime.binding import Binding, signature_of
-from cmdloom.runtime.model import Command, Parameter, choices_of, groups_above, holds_secret, replace, with_parts
+from cmdloom.runtime.model import Parameter, choices_of, groups_above, holds_secret, python_name, replace, with_parts
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.tokens import is_flag
 from cmdloom.runtime.types import as_text, type_of
-from cmdloom.tools.importing.annotated import (
-    DEFAULT_IS_NONE,
-    Docstring,
-    alternatives,
-    is_called,
-    is_model,
-    with_written_default,
-)
+from cmdloom.tools.importing import annotated
 from cmdloom.tools.importing.from_functions import read_argument
 from cmdloom.tools.importing.program import looks_secret
 from cmdloom.tools.importing.writing import parameter_data
@@ -31,21 +23,13 @@ class Pair(NamedTuple):
     """The way from the whole to this part: a field's name, or None for the items."""
     agrees: bool
 
-    @property
-    def lacking(self) -> list[Parameter]:
-        """The model's fields that the spec lacks."""
-        if not self.agrees or self.declared.type != "object" or self.declared.convert:
-            return []
-        known = {field.name for field in self.declared.fields or ()}
-        return [field for field in self.wanted.fields or () if not any(is_called(field, name) for name in known)]
-
-    @property
-    def surplus(self) -> list[Parameter]:
-        """The spec's fields that the model lacks."""
-        if not (self.agrees and self.wanted.fields) or self.declared.type != "object" or self.declared.convert:
-            return []
-        own = self.declared.fields or ()
-        return [field for field in own if not any(is_called(each, field.name) for each in self.wanted.fields)]
+    def unmatched_fields(self) -> tuple[list[Parameter], list[Parameter]]:
+        """The model's fields that the spec lacks, and the spec's that the model lacks."""
+        own, wanted = self.declared.fields or (), self.wanted.fields or ()
+        if not (self.agrees and wanted) or self.declared.type != "object" or self.declared.convert:
+            return [], []
+        lacking = [field for field in wanted if not any(annotated.is_called(field, each.name) for each in own)]
+        return lacking, [field for field in own if not any(annotated.is_called(each, field.name) for each in wanted)]
 
     @property
     def outdated(self) -> dict[str, tuple[Any, Any]]:
@@ -57,17 +41,18 @@ class Pair(NamedTuple):
             return {}
         names = ["min", "max", "pattern"] if declared.type == wanted.type else []
         names = [name for name in names if None not in (getattr(declared, name), getattr(wanted, name))]
-        has_own_source = declared.default_from or holds_secret(declared) or (declared.required and not self.path)
-        has_own_source = has_own_source or (wanted.default is None and (is_flag(declared) or declared.counted))
-        is_none = DEFAULT_IS_NONE in wanted._places
-        if (wanted.default is not None or is_none) and not (
-            has_own_source or any(part.fields for part in with_parts(declared))
-        ):
-            names.append("default")
+        names += ["default"] if self._has_default_in_python() else []
         found = {name: (_written(declared, name), _written(wanted, name)) for name in names}
         if all(choices) and choices[0] != choices[1]:
             found["allowed"] = list(choices_of(declared) or ()), parameter_data(wanted)["allowed"]
         return {name: values for name, values in found.items() if values[0] != values[1]}
+
+    def _has_default_in_python(self) -> bool:
+        declared, wanted = self.declared, self.wanted
+        has_own_source = declared.default_from or holds_secret(declared) or (declared.required and not self.path)
+        is_none = annotated.DEFAULT_IS_NONE in wanted._places and not (is_flag(declared) or declared.counted)
+        has_fields = any(part.fields for part in with_parts(declared))
+        return (wanted.default is not None or is_none) and not (has_own_source or has_fields)
 
 
 def _written(parameter: Parameter, field: str) -> Any:
@@ -75,20 +60,36 @@ def _written(parameter: Parameter, field: str) -> Any:
     return parameter_data(parameter).get(field, getattr(parameter, field))
 
 
-def arguments_of(binding: Binding, doc: Docstring) -> Iterator[tuple[inspect.Parameter, Parameter | None]]:
-    """Each argument that a call could give, with the parameter that it amounts to, if any."""
+class Argument(NamedTuple):
+    slot: inspect.Parameter
+    annotation: Any
+    declared: Parameter | None
+    wanted: Parameter | None
+    """None if no spec can express it."""
+    keeps_default: bool
+    """Its default can't be written in a spec, so a call could only pass None in its place."""
+
+
+def arguments_of(
+    binding: Binding, parameters: Iterable[Parameter], taken: Iterable[Parameter], doc: annotated.Docstring
+) -> Iterator[Argument]:
+    """Each argument that is one of `parameters` or could become one. A new one can't have a name that is `taken`."""
     if binding.takes_rest and set(binding.slots) <= {"args", "kwargs"}:  # It may have no signature at all.
         return
+    declared, reserved = ({python_name(p.name): p for p in each} for each in (parameters, taken))
     for name, slot in signature_of(binding.function).parameters.items():
-        if name != "ctx" and slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
+        is_given = name != "ctx" and slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD)
+        if is_given and (name in declared or not (name in reserved or name.startswith("_"))):
             annotation = binding.annotation(name)
             wanted = read_argument(slot, annotation, doc)
-            yield slot, wanted and _as_annotated(wanted, annotation)
+            wanted = wanted and _as_annotated(wanted, annotation)
+            complete = wanted and _with_presence(wanted, slot, binding)
+            yield Argument(slot, annotation, declared.get(name), complete or wanted, complete is None)
 
 
 def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
     """With a `convert`, for a class that no type gives. None if the handler would still get another class."""
-    option = next(each for each in alternatives(annotation)[0] if each is not type(None))
+    option = next(each for each in annotated.alternatives(annotation)[0] if each is not type(None))
     kind = get_origin(option) or option
     if not (parameter.secret or (parameter.type == "list" and kind in (tuple, set, frozenset))):
         return parameter if annotation is Any or enum_in(annotation) or accepts(annotation, parameter) else None
@@ -97,20 +98,19 @@ def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
     return replace(parameter, convert=f"{kind.__module__}:{kind.__name__}")
 
 
-def with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
-    """None if a call could only pass None in place of the function's own default."""
+def _with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
     parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
     if slot.default is None:
-        return replace(parameter, optional=True, _places={DEFAULT_IS_NONE: (1, 1)})
+        return replace(parameter, optional=True, _places={annotated.DEFAULT_IS_NONE: (1, 1)})
     if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
         return parameter
-    return with_written_default(parameter, binding.function, slot.name)
+    return annotated.with_written_default(parameter, binding.function, slot.name)
 
 
-def group_options(index: CommandIndex, command: Command) -> list[str]:
-    """Their names, which no parameter of the command can have."""
-    groups = filter(None, map(index.group, groups_above(command.name)))
-    return [option.name for group in groups for option in group.options]
+def group_options(index: CommandIndex, commands: Iterable[str]) -> list[Parameter]:
+    """The options of the groups above these commands."""
+    groups = map(index.group, {group for command in commands for group in groups_above(command)})
+    return [option for group in groups if group for option in group.options]
 
 
 def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[str | None, ...] = ()) -> Iterator[Pair]:
@@ -121,7 +121,7 @@ def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[s
     if declared.items and wanted.items:
         yield from pairs(declared.items, wanted.items, is_result, (*path, None))
     for field in declared.fields or ():
-        if twin := next((each for each in wanted.fields or () if is_called(each, field.name)), None):
+        if twin := next((each for each in wanted.fields or () if annotated.is_called(each, field.name)), None):
             yield from pairs(field, twin, is_result, (*path, field.name))
 
 
@@ -141,29 +141,21 @@ def accepts(annotation: Any, parameter: Parameter) -> bool:
     """Whether every value of the parameter is right for a handler's argument."""
     if parameter.convert or type_of(parameter).is_untyped or not type_of(parameter).checks_annotation:
         return True
-    for option in alternatives(annotation)[0]:
-        if get_origin(option) is Literal:
-            literals = (each for each in alternatives(annotation)[0] if get_origin(each) is Literal)
-            choices = choices_of(parameter)
-            if choices and set(map(as_text, choices)) <= {as_text(v) for each in literals for v in get_args(each)}:
-                return True
-        elif accepts_class(option, type_of(parameter).python_type):
-            item = get_args(option)[:1]
-            if not (parameter.items and item) or accepts(item[0], parameter.items):
-                return True
-    return False
+    options, choices = annotated.alternatives(annotation)[0], set(map(as_text, choices_of(parameter) or ()))
+    literals = {as_text(value) for option in options if get_origin(option) is Literal for value in get_args(option)}
+    items = (get_args(option)[:1] for option in options if accepts_class(option, type_of(parameter).python_type))
+    is_listed = bool(choices) and choices <= literals
+    return is_listed or any(not (parameter.items and item) or accepts(item[0], parameter.items) for item in items)
 
 
 def accepts_class(annotation: Any, given: type) -> bool:
     """An annotation that is not a class, such as a type variable, accepts everything."""
-    for option in alternatives(annotation)[0]:
+    for option in annotated.alternatives(annotation)[0]:
         wanted = get_origin(option) or option
-        if wanted is Literal:
-            continue
+        if wanted is Any or (given, wanted) == (int, float):
+            return True
         try:
-            if wanted is Any or (given, wanted) == (int, float):
-                return True
-            if issubclass(given, collections.abc.Mapping if is_model(wanted) else wanted):
+            if wanted is not Literal and issubclass(given, Mapping if annotated.is_model(wanted) else wanted):
                 return True
         except TypeError:
             return True

@@ -1,14 +1,11 @@
 """`cmdloom test`."""
 
-import math
 import os
 import sys
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import chdir, closing, contextmanager, redirect_stdout, suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 from cmdloom.config.files import without_users_files
 from cmdloom.runtime.calls import Caller, configuration_for
@@ -22,50 +19,32 @@ from cmdloom.runtime.results import plain_data, result_mismatch
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.types import echo, type_of
 from cmdloom.terminal.call import agent_for
+from cmdloom.tools.diffing.changes import same
 from cmdloom.tools.projects import asked_language, load_project, report, translator
 from cmdloom.tools.running import read_settings
 
 _HOME_ENV = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
-class _Verdict(NamedTuple):
-    outcome: str
-    reason: Message | None = None
-
-
 def test(ctx: Context, settings: list[str] | None) -> object:
-    say = translator(ctx)
+    say, rows = translator(ctx), list[dict[str, object]]()
     with redirect_stdout(sys.stderr):  # Keep handlers' output out of the report.
         engine, problems = load_project(ctx)
         engine.raise_problems([*problems, *engine.bind_all()], asked_language(ctx))
         options = _with_absolute_paths(read_settings(settings or (), engine), engine)
+        suites = {shown_path(loaded.suite.path): loaded.suite for loaded in engine.index.own}
+        examples = [(path, each) for path in suites for command in suites[path].commands for each in command.examples]
         with _temporary_home(), without_users_files(), closing(engine):
-            verdicts = [
-                (path, example, _run_example(ctx, engine, example, options)) for path, example in _examples(engine, ctx)
-            ]
-    rows = [
-        {
-            "path": shown_path(path),
-            "line": place_of(example, "line")[0],
-            "example": example.line,
-            "outcome": outcome,
-            "message": reason and say.render(reason),
-        }
-        for path, example, (outcome, reason) in verdicts
-    ]
-    counted = Counter(verdict.outcome for _, _, verdict in verdicts)
-    counts = {outcome: counted[outcome] for outcome in ("passed", "failed", "skipped")}
+            for path, example in examples:
+                if not ctx.terminated and (example.result is not None or example.error is not None):
+                    outcome, reason = _run_example(ctx, engine, example, options)
+                    place = {"path": path, "line": place_of(example, "line")[0], "example": example.line}
+                    rows.append({**place, "outcome": outcome, "message": reason and say.render(reason)})
+    counts = {outcome: sum(row["outcome"] == outcome for row in rows) for outcome in ("passed", "failed", "skipped")}
     ctx.set_exit_code(EXIT_FAILED if counts["failed"] else 0)
     lines = ["{path}:{line}: {example}: {message}".format(**row) for row in rows if row["message"]]
     summary = say("test.summary", **counts) if rows else say("test.none")
     return report(ctx, {**counts, "examples": rows}, [*(escape_controls(line, keep="\n") for line in lines), summary])
-
-
-def _examples(engine: Engine, ctx: Context) -> Iterator[tuple[Path, Example]]:
-    for loaded in engine.index.own:
-        for example in (example for command in loaded.suite.commands for example in command.examples):
-            if not ctx.terminated and (example.result is not None or example.error is not None):
-                yield loaded.suite.path, example
 
 
 def _with_absolute_paths(options: dict[str, Any], engine: Engine) -> dict[str, Any]:
@@ -87,7 +66,7 @@ def _temporary_home() -> Iterator[None]:
             os.environ.update(before)
 
 
-def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -> Message | None:
+def _skip_reason(engine: Engine, example: Example, options: dict[str, Any]) -> Message | None:
     """Why the example should run only with `--yes`."""
     with suppress(UsageError):
         node = engine.tree.parse_line(example.line).node
@@ -101,11 +80,11 @@ def _skip_reason(engine: Engine, example: Example, options: Mapping[str, Any]) -
     return None
 
 
-def _run_example(ctx: Context, engine: Engine, example: Example, options: Mapping[str, Any]) -> _Verdict:
-    """Examples are written in the project's default language, so they run in it."""
+def _run_example(ctx: Context, engine: Engine, example: Example, options: dict[str, Any]) -> tuple[str, Message | None]:
+    """Its outcome and the reason. Examples are written in the project's default language, so they run in it."""
     says_yes = bool(ctx.options.get("yes"))
     if not says_yes and (skip_reason := _skip_reason(engine, example, options)):
-        return _Verdict("skipped", skip_reason)
+        return "skipped", skip_reason
     caller = Caller(
         languages=engine.languages,
         language=engine.languages.default,
@@ -119,7 +98,7 @@ def _run_example(ctx: Context, engine: Engine, example: Example, options: Mappin
     state.wait()
     engine.runs.wait_until_idle(caller)
     reason = _failure(example, state)
-    return _Verdict("failed", Message("test.failed", reason=reason)) if reason else _Verdict("passed")
+    return ("failed", Message("test.failed", reason=reason)) if reason else ("passed", None)
 
 
 def _failure(example: Example, state: RunState) -> Message | None:
@@ -135,17 +114,6 @@ def _failure(example: Example, state: RunState) -> Message | None:
         return Message("test.no_error", expected=quoted(example.error), result=echo(result))
     if state.form and state.form.returns and (mismatch := result_mismatch(result, state.form.returns)):
         return Message("test.against_returns", reason=mismatch)
-    if not _same(result, expected := plain_data(example.result)):
+    if not same(result, expected := plain_data(example.result), roughly=True):
         return Message("test.other_result", expected=echo(expected), result=echo(result))
     return None
-
-
-def _same(left: Any, right: Any) -> bool:
-    """Equal as JSON, where `true` is not 1 and numbers may differ by a rounding error."""
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(_same, left, right))
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
-    if {type(left), type(right)} in ({float}, {int, float}):
-        return math.isclose(left, right)
-    return type(left) is type(right) and bool(left == right)

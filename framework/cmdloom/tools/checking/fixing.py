@@ -3,8 +3,7 @@
 import codecs
 import inspect
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
@@ -13,32 +12,15 @@ from ruamel.yaml.error import YAMLError
 
 from cmdloom.compiler.reader import read_manifest, read_suite
 from cmdloom.compiler.schema import COMMAND, GROUP, MANIFEST, PARAMETER, SUITE, Record
-from cmdloom.runtime.annotations import evaluated
-from cmdloom.runtime.binding import Binding, GroupBinding, is_async, signature_of
+from cmdloom.runtime.binding import Binding, GroupBinding, is_async
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import (
-    Command,
-    Parameter,
-    choices_of,
-    parameter_name,
-    place_of,
-    python_name,
-    replace,
-)
+from cmdloom.runtime.model import Command, Parameter, choices_of, parameter_name, place_of, replace
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
-from cmdloom.tools.checking.comparing import (
-    Pair,
-    accepts,
-    accepts_class,
-    arguments_of,
-    group_options,
-    pairs,
-    with_presence,
-)
+from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, group_options, pairs
 from cmdloom.tools.importing.annotated import ANYTHING, Docstring, is_model
 from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.merging import Document
@@ -97,7 +79,7 @@ class Fix:
 
     def _commands(self, loaded: LoadedSuite) -> None:
         self._defined = set[str]()
-        self._returned = Counter(_returned_model(each.function) for forms in loaded.bindings.values() for each in forms)
+        self._returned = Counter(_returned_model(each) for forms in loaded.bindings.values() for each in forms)
         del self._returned[None]
         for command in (each for each in loaded.suite.commands if not (each.flow or each.wrapped)):
             edits, entry = self._edits, _own(_own(self._suite, "commands"), command.name)
@@ -116,8 +98,8 @@ class Fix:
             self._set(node, {"description": doc.about}, COMMAND)
         if is_async(function) and not form.is_async:
             self._set(node, {"async": True}, COMMAND)
-        taken = group_options(self._engine.index, command)
-        added = list(self._arguments(binding, doc, binding.parameters, _own(node, "signature"), taken))
+        taken = group_options(self._engine.index, [command.name])
+        added = self._arguments(binding, arguments_of(binding, binding.parameters, taken, doc), _own(node, "signature"))
         is_free = binding.takes_rest or binding.reads_ctx
         if form.signature is None and is_free:
             pass  # A signature would refuse the words that it takes.
@@ -126,15 +108,12 @@ class Fix:
         else:
             self._append(_own(node, "signature"), added)
         if result := read_result(function, doc):
-            self._result(node, form.returns, result, _returned_model(function))
+            self._result(node, form.returns, result, _returned_model(binding))
 
     def _result(self, node: Any, declared: Parameter | None, result: Parameter, model: type | None) -> None:
         """A model that several handlers return is written once, in `types`, under the name of its class."""
-        name, record, key = (
-            (model.__name__ if model else ""),
-            result.items or result,
-            "items" if result.items else "type",
-        )
+        name, record = model.__name__ if model else "", result.items or result
+        key = "items" if result.items else "type"
         if declared is None:
             data = {"type": "string"} | parameter_data(result)
             if self._returned[model] > 1 and record.fields and self._define(name, record):
@@ -166,9 +145,9 @@ class Fix:
     def _scope(self, group: GroupBinding, node: Any) -> None:
         """A scope function's arguments are the options of its group, or of the application."""
         if (binding := group.scope_binding) and node is not None:
-            edits, supplied = self._edits, [parameter.name for parameter in binding.parameters]
-            doc, options = Docstring(binding.function), _own(node, "options")
-            added = list(self._arguments(binding, doc, group.group.options, options, supplied))
+            edits, options = self._edits, _own(node, "options")
+            arguments = arguments_of(binding, group.group.options, binding.parameters, Docstring(binding.function))
+            added = self._arguments(binding, arguments, options)
             added = [{field: value for field, value in each.items() if field != "option"} for each in added]
             if added and node.get("options") is None:
                 self._set(node, {"options": added}, GROUP if group.name else MANIFEST)
@@ -177,41 +156,34 @@ class Fix:
                 self.commands.append(group.name or "options")
                 _unfold(node)
 
-    def _arguments(
-        self, binding: Binding, doc: Docstring, parameters: Iterable[Parameter], node: Any, taken: Iterable[str]
-    ) -> Iterator[Data]:
-        """Corrects the `parameters` in their `node`, and gives the other arguments, except those `taken`."""
-        declared = {python_name(parameter.name): parameter for parameter in parameters}
-        taken = set(map(python_name, taken))
-        for slot, wanted in arguments_of(binding, doc):
-            name, annotation = slot.name, binding.annotation(slot.name)
-            complete = wanted and with_presence(wanted, slot, binding)
-            if parameter := declared.get(name):
-                if wanted and annotation is Any:
-                    wanted = replace(ANYTHING, description=wanted.description)
-                elif wanted and complete:
-                    wanted = replace(wanted, default=complete.default, _places=complete._places)
-                self._declared(entry := _named(node, parameter.name), parameter, wanted, annotation)
-                is_needed = slot.default is slot.empty and not accepts_class(annotation, NoneType)
-                if is_needed and parameter.default is None and entry and entry.pop("optional", None):
-                    self._edits += 1
-            elif name in taken or name.startswith("_"):
-                continue
-            elif wanted is None:
-                what = Message("fix.no_type", handler=quoted(binding.form.handler), argument=quoted(str(slot)))
+    def _arguments(self, binding: Binding, arguments: Iterable[Argument], node: Any) -> list[Data]:
+        """Corrects the declared ones in their `node`, and gives the others."""
+        added, handler = [], quoted(binding.form.handler)
+        for argument in arguments:
+            if argument.declared:
+                self._declared(_named(node, argument.declared.name), argument.declared, argument)
+            elif argument.wanted is None:
+                what = Message("fix.no_type", handler=handler, argument=quoted(str(argument.slot)))
                 self.problems.append(problem_at(self.path, place_of(binding.form), what, Message("hint.no_type")))
-            elif complete:
-                yield parameter_data(complete)
+            elif argument.keeps_default:
+                self.notes.append(Message("fix.own_default", handler=handler, name=quoted(argument.slot.name)))
             else:
-                self.notes.append(Message("fix.own_default", handler=quoted(binding.form.handler), name=quoted(name)))
+                added.append(parameter_data(argument.wanted))
+        return added
 
-    def _declared(self, node: Any, parameter: Parameter, wanted: Parameter | None, annotation: Any) -> None:
+    def _declared(self, node: Any, parameter: Parameter, argument: Argument) -> None:
+        slot, annotation, wanted = argument.slot, argument.annotation, argument.wanted
+        if wanted and annotation is Any:
+            wanted = replace(ANYTHING, description=wanted.description)
         is_accepted = accepts(annotation, parameter)
         for pair in pairs(parameter, wanted, False) if wanted else ():
             if pair.path or pair.agrees or not is_accepted:
                 self._part(node, pair)
-        if node is not None and wanted and wanted.convert and not is_accepted:
+        if node and wanted and wanted.convert and not is_accepted:
             self._set(node, {"convert": wanted.convert}, PARAMETER)
+        is_needed = slot.default is slot.empty and not accepts_class(annotation, NoneType)
+        if is_needed and parameter.default is None and node and node.pop("optional", None):
+            self._edits += 1
 
     def _part(self, whole: Any, pair: Pair) -> None:
         declared, wanted, node = pair.declared, pair.wanted, whole
@@ -227,7 +199,7 @@ class Fix:
         changes |= {} if declared.description else _only(data, "description")
         outdated = {name: both for name, both in pair.outdated.items() if name != "allowed" or not declared.enum}
         changes |= {name: new for name, (_, new) in outdated.items()}
-        fields = [parameter_data(field) for field in pair.lacking]
+        fields = [parameter_data(field) for field in pair.unmatched_fields()[0]]
         if not (changes or fields):
             return
         for number, step in enumerate(pair.path, 1):
@@ -264,15 +236,11 @@ class Fix:
             self._edits += 1
             is_short = node.fa.flow_style() and record is PARAMETER and isinstance(value, str)
             value = styled(value, _INDENT if record is PARAMETER else _INDENT - 4, bool(is_short))
-            later = (
-                (at for at, key in enumerate(node) if key in order[order.index(name) + 1 :])
-                if name in order
-                else iter(())
-            )
+            later = order[order.index(name) + 1 :] if name in order else []
             if name in node:
                 node[name] = value
             else:
-                node.insert(next(later, len(node)), name, value)
+                node.insert(next((at for at, key in enumerate(node) if key in later), len(node)), name, value)
 
     def _append(self, node: Any, parameters: list[Data]) -> None:
         if node is not None and parameters:
@@ -281,12 +249,10 @@ class Fix:
             node.fa.set_block_style()
 
 
-def _returned_model(function: Any) -> type | None:
+def _returned_model(binding: Binding) -> type | None:
     """The class of the result, or of its items."""
-    with suppress(TypeError, ValueError):  # Some built-in functions have no signature.
-        annotation = evaluated(signature_of(function).return_annotation, function)
-        return next((each for each in (annotation, *get_args(annotation)[:1]) if is_model(each)), None)
-    return None
+    annotation = binding.result_annotation()
+    return next((each for each in (annotation, *get_args(annotation)[:1]) if is_model(each)), None)
 
 
 def _only(data: Data, *names: str) -> Data:
