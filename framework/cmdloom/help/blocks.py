@@ -3,7 +3,7 @@
 Every string here is plain text. A renderer escapes it, and takes structure from the types alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -119,10 +119,3 @@ def plain_text(line: Line) -> str:
 
 def joined(parts: Sequence[Inline], separator: str) -> list[Inline]:
     return [piece for part in parts for piece in (separator, part)][1:]
-
-
-def outline(step: Step, depth: int = 0) -> Iterator[tuple[int, Step]]:
-    """The steps with their depths, for a format that can't draw."""
-    yield depth, step
-    for inner in step.inner:
-        yield from outline(inner, depth + 1)

@@ -5,35 +5,19 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
-from cmdloom.help import markdown
-from cmdloom.help.blocks import (
-    Badge,
-    Block,
-    Code,
-    Facts,
-    Footer,
-    Heading,
-    Link,
-    Page,
-    Paragraph,
-    Sample,
-    Table,
-    plain_text,
-)
-from cmdloom.help.manual import Manual, heading_anchors
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from cmdloom.help import blocks, markdown
+from cmdloom.help.blocks import Badge, Block, Code, Link, Page, plain_text
+from cmdloom.help.manual import Manual
 from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.gettext_files import babel_locale
 from cmdloom.runtime.messages import escape_controls
-from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE
 from cmdloom.runtime.search import WEIGHTS
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
 
 _Entry = dict[str, object]
 INDEX, LLMS_TXT = "index.html", "llms.txt"
@@ -48,9 +32,9 @@ _OPTION_IN_PROSE = re.compile(r"((?<![\w-])--?[a-z][\w-]*)", re.ASCII | re.IGNOR
 def files(manual: Manual) -> Iterator[tuple[str, str]]:
     """The files in one language's folder."""
     template, shared = _templates().get_template("page.jinja"), _shared_values(manual)
-    neighbours = dict(_neighbours(manual.pages[1:]))
+    sidebars = dict(_sidebars(manual.pages[1:]))
     for page in manual.pages:
-        own = {"group": _group(page), "anchors": heading_anchors(page), "neighbours": neighbours.get(page.name)}
+        own = {"anchors": _heading_anchors(page), **sidebars.get(page.name, {})}
         yield f"{manual.stems[page.name]}.html", template.render(shared, page=page, **own)
     yield "search-index.js", _search_index(manual)
     yield "site.css", (_THEME / "site.css").read_text("utf-8")
@@ -80,7 +64,7 @@ def _search_index(manual: Manual) -> str:
     sections = {
         link.target: title
         for title, _, block in _under_headings(index)
-        if isinstance(block, Table) and title not in (say("help.commands"), say("help.other_commands"))
+        if isinstance(block, blocks.Table) and title not in (say("help.commands"), say("help.other_commands"))
         for (link, *_), *_ in block.rows
         if isinstance(link, Link)
     }
@@ -92,13 +76,13 @@ def _search_index(manual: Manual) -> str:
 
 def _command_entry(page: Page, manual: Manual, section: str, shared: Container[str]) -> _Entry:
     details = dict.fromkeys([*(text for block in page.blocks for text in _details(block, manual.say)), section])
-    facts = (line for block in page.blocks if isinstance(block, Facts) for _, line in block.rows)
+    facts = (line for block in page.blocks if isinstance(block, blocks.Facts) for _, line in block.rows)
     return {
         "url": f"{manual.stems[page.name]}.html",
         "name": page.name.replace(".", " "),
         "summary": _one_line(page.summary),
         "badge": next((part for line in facts for part in line if isinstance(part, Badge)), None),
-        "texts": [_one_line(plain_text(block.line)) for block in page.blocks if isinstance(block, Paragraph)],
+        "texts": [_one_line(plain_text(block.line)) for block in page.blocks if isinstance(block, blocks.Paragraph)],
         "details": [_one_line(text) for text in details if text and text not in shared],
     }
 
@@ -108,21 +92,33 @@ def _index_entries(manual: Manual) -> Iterator[_Entry]:
     for title, anchor, block in _under_headings(manual.pages[0]):
         place = {"url": f"{manual.stems['']}.html#{anchor}", "summary": _one_line(title), "details": []}
         match block:
-            case Paragraph([Badge() as badge, *meaning]):
+            case blocks.Paragraph([Badge() as badge, *meaning]):
                 synonyms = manual.say(f"severity.{badge.severity}.synonyms").split()
                 note = _one_line(plain_text(meaning))
                 yield {**place, "name": badge.text, "badge": badge, "texts": synonyms, "note": note}
-            case Table(_, rows, flexible):
+            case blocks.Table(_, rows, flexible):
                 for row in (row for row in rows if isinstance(row[0][0], Code)):
                     name, about = _one_line(plain_text(row[0])), _one_line(plain_text(row[flexible]))
                     yield {**place, "name": name, "texts": [about]}
 
 
+def _heading_anchors(page: Page) -> dict[int, str]:
+    """Each heading's id, by its position among the blocks. Ids are the same in every language."""
+    anchors: dict[int, str] = {}
+    for position, block in enumerate(page.blocks):
+        match block:
+            case blocks.Heading([Code(group)]) if not page.name:
+                anchors[position] = f"group-{group.replace(' ', '.')}"
+            case blocks.Heading():
+                anchors[position] = f"section-{len(anchors) + 1}"
+    return anchors
+
+
 def _under_headings(page: Page) -> Iterator[tuple[str, str, Block]]:
     """Each block, after its heading's text and id."""
-    anchors, title, anchor = heading_anchors(page), "", ""
+    anchors, title, anchor = _heading_anchors(page), "", ""
     for position, block in enumerate(page.blocks):
-        if isinstance(block, Heading):
+        if isinstance(block, blocks.Heading):
             title, anchor = plain_text(block.line), anchors[position]
         yield title, anchor, block
 
@@ -134,9 +130,9 @@ def _one_line(text: str) -> str:
 def _details(block: Block, say: Translator) -> Iterator[str]:
     """The texts that count for less than a description."""
     match block:
-        case Footer(paragraphs):
+        case blocks.Footer(paragraphs):
             yield from (plain_text(paragraph.line) for paragraph in paragraphs)
-        case Facts(rows):
+        case blocks.Facts(rows):
             # These repeat on most pages, so "delete" would find every destructive command.
             common = {say("help.severity"), say("help.read_only"), say("help.batch"), say("help.agents")}
             for label, line in rows:
@@ -144,18 +140,10 @@ def _details(block: Block, say: Translator) -> Iterator[str]:
                     yield say("labelled", label=label, text=plain_text(line))
                 elif plain_text(line) == say("help.read_only.yes"):
                     yield label
-        case Table(_, rows, flexible):
+        case blocks.Table(_, rows, flexible):
             yield from (f"{plain_text(row[0])} {plain_text(row[flexible])}" for row in rows)
-        case Sample(call):
+        case blocks.Sample(call):
             yield call
-
-
-class _Neighbours(NamedTuple):
-    """The commands in a page's sidebar, and how many are left out before and after them."""
-
-    before: int
-    pages: Sequence[Page]
-    after: int
 
 
 class _Language(NamedTuple):
@@ -168,7 +156,7 @@ class _Language(NamedTuple):
 def _llms_txt(manual: Manual, folder: str) -> str:
     """A list of the pages for a model, in the format of llmstxt.org."""
     (index, *commands), say = manual.pages, manual.say
-    items = [markdown.list_item(index, folder + INDEX, [say("help.all_commands")])]
+    items = [markdown.list_item(index, folder + INDEX, say("help.all_commands"))]
     items += (markdown.list_item(page, f"{folder}{manual.stems[page.name]}.html") for page in commands)
     about = [f"> {markdown.escape(manual.description)}"] if manual.description else []
     heading = f"## {markdown.escape(say('help.commands'))}"
@@ -176,24 +164,19 @@ def _llms_txt(manual: Manual, folder: str) -> str:
 
 
 def _shared_values(manual: Manual) -> dict[str, object]:
-    say = manual.say
     return {
         "index": manual.pages[0],
         "description": manual.description,
         "stems": manual.stems,
         "version": manual.version,
-        "language": _language(say.language),
+        "language": _language(manual.say.language),
         "languages": [_language(folder) for folder in manual.languages],
-        "labels": _labels(say),
-        "more": lambda count: say("site.more", count=count),
-        "meanings": {severity: say(f"severity.{severity}.meaning") for severity in (DESTRUCTIVE, NON_DESTRUCTIVE)},
+        "say": cache(manual.say),
     }
 
 
 @cache
-def _templates() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
+def _templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_THEME),
         autoescape=True,
@@ -214,47 +197,25 @@ def _without_controls(value: object) -> object:
     return escape_controls(value, keep="\n\t") if type(value) is str else value
 
 
-def _labels(say: Translator) -> dict[str, str]:
-    return {
-        "all_commands": say("help.all_commands"),
-        "contents": say("site.contents"),
-        "copied": say("site.copied"),
-        "copy_command": say("site.copy"),
-        "failed": say("site.failed"),
-        "loading": say("site.loading"),
-        "dark": say("site.dark"),
-        "found": say("site.found", count="#"),
-        "language": say("site.language"),
-        "neighbours": say("help.commands"),
-        "nothing": say("site.nothing"),
-        "search": say("site.search"),
-        "skip": say("site.skip"),
-    }
-
-
 def _tag(folder: str) -> str:
     return folder.partition(".")[0].partition("@")[0].replace("_", "-")
 
 
 def _language(folder: str) -> _Language:
     """A language unknown to Babel is shown by its folder name."""
-    tag = _tag(folder)
     if (locale := babel_locale(folder)) is None:
-        return _Language(folder, tag, folder, "ltr")
-    return _Language(folder, tag, locale.get_display_name() or folder, locale.text_direction)
+        return _Language(folder, _tag(folder), folder, "ltr")
+    return _Language(folder, _tag(folder), locale.get_display_name() or folder, locale.text_direction)
 
 
-def _group(page: Page) -> str:
-    return page.name.rpartition(".")[0]
-
-
-def _neighbours(pages: Sequence[Page]) -> Iterator[tuple[str, _Neighbours]]:
-    """For each command, those nearest to it in its group."""
+def _sidebars(pages: Sequence[Page]) -> Iterator[tuple[str, _Entry]]:
+    """For each command: its group, those nearest to it there, and how many are left out before and after them."""
     groups: dict[str, list[Page]] = {}
     for page in pages:
-        groups.setdefault(_group(page), []).append(page)
-    for siblings in groups.values():
+        groups.setdefault(page.name.rpartition(".")[0], []).append(page)
+    for group, siblings in groups.items():
         shown = len(siblings) if len(siblings) <= _LARGEST_WHOLE_GROUP else _NEAREST
         for position, page in enumerate(siblings):
             start = max(0, min(position - shown // 2, len(siblings) - shown))
-            yield page.name, _Neighbours(start, siblings[start : start + shown], len(siblings) - start - shown)
+            nearest, after = siblings[start : start + shown], len(siblings) - start - shown
+            yield page.name, {"group": group, "neighbours": nearest, "before": start, "after": after}

@@ -2,28 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
-from cmdloom.help.blocks import (
-    Block,
-    Code,
-    Facts,
-    Footer,
-    ForModels,
-    Heading,
-    Inline,
-    Line,
-    Link,
-    Page,
-    Paragraph,
-    Sample,
-    Step,
-    Table,
-    Usage,
-    joined,
-    plain_text,
-)
+from cmdloom.help import blocks
+from cmdloom.help.blocks import Block, Code, Inline, Line, Link, Page, joined, plain_text
 from cmdloom.help.manual import Manual, distinct_stems
-from cmdloom.help.terminal import split_at_breaks
+from cmdloom.help.terminal import escaped, split_at_breaks
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.messages import escape_controls
 
@@ -40,8 +25,9 @@ _WORD_OR_PART = re.compile(r"[^ ]{1,40} *| +")
 _PROLOGUE = [r".\" -*- coding: UTF-8 -*-", ".ds Dt $Mdocdate$", r".if \n(.x .ds Dt"]
 # Without these, groff 1.23 turns justification and hyphenation back on at each paragraph.
 _RAGGED = [".ds AD l", ".nr HY 0"]
+# `.PP` after a heading causes a lint warning.
+_REDUNDANT_BREAK = re.compile(r"^(\.S[HS] .*\n)\.PP\n", re.MULTILINE)
 _INDENT = 4
-_STARTS_SECTION = (Heading, ForModels)
 
 
 def files(manual: Manual) -> Iterator[tuple[str, str]]:
@@ -50,23 +36,23 @@ def files(manual: Manual) -> Iterator[tuple[str, str]]:
     stems = distinct_stems({page.name: re.sub(r"[^\w.+]+", "-", page.title).strip("-.") or "index" for page in pages})
     writer = _Writer(manual.say, stems, f"{program} {manual.version or ''}".strip())
     for page in pages:
-        yield f"{stems[page.name]}.1", "\n".join(writer.page(page)) + "\n"
+        yield f"{stems[page.name]}.1", _REDUNDANT_BREAK.sub(r"\1", "".join(f"{line}\n" for line in writer.page(page)))
 
 
-class _Writer:
-    def __init__(self, say: Translator, stems: Mapping[str, str], source: str) -> None:
-        self._say = say
-        self._stems = stems
-        self._source = source
+class _Writer(NamedTuple):
+    say: Translator
+    stems: Mapping[str, str]
+    source: str
 
     def page(self, page: Page) -> Iterator[str]:
-        say, stem = self._say, self._stems[page.name]
+        say, stem = self.say, self.stems[page.name]
         yield from (*_PROLOGUE, *_RAGGED)
-        yield rf'.TH {_argument(stem.upper())} 1 "\*(Dt" {_argument(self._source)} {_argument(say("man.manual"))}'
+        yield rf'.TH {_argument(stem.upper())} 1 "\*(Dt" {_argument(self.source)} {_argument(say("man.manual"))}'
         yield from (".nh", ".ad l", _DEFINE_BREAK)
-        yield from self._section(say("man.name"), [Paragraph([f"{stem} - {self._summary(page)}"])])
-        yield from self._section(say("man.synopsis"), [block for block in page.blocks if isinstance(block, Usage)])
-        opening, rest = _split([block for block in page.blocks if not isinstance(block, Usage)])
+        yield from self._section(say("man.name"), [blocks.Paragraph([f"{stem} - {self._summary(page)}"])])
+        usage = [block for block in page.blocks if isinstance(block, blocks.Usage)]
+        yield from self._section(say("man.synopsis"), usage)
+        opening, rest = _split([block for block in page.blocks if not isinstance(block, blocks.Usage)])
         yield from self._section(say("man.description"), opening)
         yield from self._blocks(rest)
         yield from self._section(say("man.see_also"), self._see_also(page))
@@ -74,62 +60,57 @@ class _Writer:
     def _summary(self, page: Page) -> str:
         """One line, as `whatis` reads it."""
         first = page.blocks[0]
-        about = plain_text(first.line) if isinstance(first, Paragraph) else self._say("help.all_commands")
+        about = plain_text(first.line) if isinstance(first, blocks.Paragraph) else self.say("help.all_commands")
         return " ".join((page.summary or about).split())
 
     def _see_also(self, page: Page) -> list[Block]:
-        lines = (line for block in page.blocks if isinstance(block, Facts) for _, line in block.rows)
+        lines = (line for block in page.blocks if isinstance(block, blocks.Facts) for _, line in block.rows)
         linked = ["", *(part.target for line in lines for part in line if isinstance(part, Link))]
-        names = dict.fromkeys(linked if page.name else self._stems)
-        pages = [Code(f"{self._stems[name]}(1)") for name in names if name in self._stems and name != page.name]
-        return [Paragraph(joined(pages, ", "))] if pages else []
+        names = dict.fromkeys(linked if page.name else self.stems)
+        pages = [Code(f"{self.stems[name]}(1)") for name in names if name in self.stems and name != page.name]
+        return [blocks.Paragraph(joined(pages, ", "))] if pages else []
 
-    def _section(self, title: str, blocks: Sequence[Block]) -> Iterable[str]:
-        return self._blocks([Heading([title]), *blocks]) if blocks else ()
+    def _section(self, title: str, body: Sequence[Block]) -> Iterable[str]:
+        return self._blocks([blocks.Heading([title]), *body]) if body else ()
 
-    def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
-        """Drops `.PP` after a heading, where it is redundant and causes a lint warning."""
-        before = ""
-        for line in (line for block in blocks for line in self._block(block)):
-            if line != ".PP" or not before.startswith((".SH", ".SS")):
-                yield line
-            before = line
+    def _blocks(self, body: Sequence[Block]) -> Iterable[str]:
+        return (line for block in body for line in self._block(block))
 
     def _block(self, block: Block) -> Iterable[str]:
         match block:
-            case Heading([Code(text)]):
+            case blocks.Heading([Code(text)]):
                 return [f".SS {_argument(text)}"]
-            case Heading(line):
+            case blocks.Heading(line):
                 return [f".SH {_argument(plain_text(line).upper())}"]
-            case Paragraph(line):
+            case blocks.Paragraph(line):
                 return [".PP", *_filled(line)]
-            case Footer(paragraphs):
-                return self._section(self._say("man.notes"), paragraphs)
-            case ForModels():
+            case blocks.Footer(paragraphs):
+                return self._section(self.say("man.notes"), paragraphs)
+            case blocks.ForModels():
                 return self._blocks(block.unfolded())
-            case Usage(_, calls):
-                return [line for call in calls for line in _call(call)]
-            case Facts(rows):
+            case blocks.Usage(_, calls):
+                return [line for name, *parts in calls for line in _call(name, parts)]
+            case blocks.Facts(rows):
                 return [line for label, text in rows for line in _entry([Code(label)], text)]
-            case Table(_, rows, flexible):
+            case blocks.Table(_, rows, flexible):
                 return [line for row in rows for line in _entry(self._tag(row, flexible), row[flexible])]
-            case Sample(call, outcome):
+            case blocks.Sample(call, outcome):
                 shown = [*_literal(f"$ {call}", bold=True), *_literal(outcome or "")]
                 return [".PP", f".RS {_INDENT}", ".nf", *shown, ".fi", ".RE"]
-            case Step():
+            case blocks.Step():
                 return self._step(block)
 
-    def _step(self, step: Step) -> Iterator[str]:
+    def _step(self, step: blocks.Step) -> Iterator[str]:
         yield from (".PP", *_filled(step.title))
         for label, line in step.notes:
-            yield from (".br", *_filled([self._say("labelled", label=label, text=""), *line]))
+            yield from (".br", *_filled([self.say("labelled", label=label, text=""), *line]))
         if step.inner:
-            yield from (f".RS {_INDENT}", *(line for inner in step.inner for line in self._step(inner)), ".RE")
+            yield from (f".RS {_INDENT}", *self._blocks(step.inner), ".RE")
 
     def _tag(self, row: Sequence[Line], flexible: int) -> Line:
         """A row's name, and its other short cells in brackets: a table would not fit a narrow terminal."""
         details = (plain_text(cell) for column, cell in enumerate(row) if column not in (0, flexible))
-        return [*row[0], *(self._say("help.aside", text=text) for text in details if text)]
+        return [*row[0], *(self.say("help.aside", text=text) for text in details if text)]
 
 
 def _argument(text: str) -> str:
@@ -151,23 +132,14 @@ def _filled(line: Line) -> Iterator[str]:
 
 def _literal(text: str, bold: bool = False) -> Iterator[str]:
     """Lines that roff must not wrap."""
-    for line in _escaped(text).splitlines():
-        shown = line.rstrip(" ").translate(_SPECIAL)
-        yield _TEXT + (_bold(shown) if bold else shown)
-
-
-def _escaped(text: str) -> str:
-    return escape_controls(text.expandtabs(4), keep="\n")
-
-
-def _bold(text: str) -> str:
-    return rf"\fB{text}\fR"
+    lines = (line.rstrip(" ").translate(_SPECIAL) for line in escaped(text).splitlines())
+    return (_TEXT + (rf"\fB{line}\fR" if bold else line) for line in lines)
 
 
 def _inline(part: Inline) -> str:
     if isinstance(part, Code | Link):
-        return _bold(_breakable(escape_controls(part.text)))
-    return "\n".join(map(_breakable, _escaped(part if isinstance(part, str) else part.text).split("\n")))
+        return rf"\fB{_breakable(escape_controls(part.text))}\fR"
+    return "\n".join(map(_breakable, escaped(plain_text([part])).split("\n")))
 
 
 def _breakable(text: str) -> str:
@@ -183,19 +155,20 @@ def _with_main_first(pages: Sequence[Page]) -> Sequence[Page]:
     main = next((page for page in commands if page.title == index.title), None)
     if main is None:
         return pages
-    about = [block for block in _split(index.blocks)[0] if isinstance(block, Paragraph) and block not in main.blocks]
-    merged = Page("", index.title, main.summary, [*about, *main.blocks, *_split(index.blocks)[1]])
+    opening, rest = _split(index.blocks)
+    about = [block for block in opening if isinstance(block, blocks.Paragraph) and block not in main.blocks]
+    merged = Page("", index.title, main.summary, [*about, *main.blocks, *rest])
     return [merged, *(page for page in commands if page is not main)]
 
 
-def _split(blocks: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
-    end = next((position for position, block in enumerate(blocks) if isinstance(block, _STARTS_SECTION)), len(blocks))
-    return blocks[:end], blocks[end:]
+def _split(body: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
+    """The blocks before the first section, and the rest."""
+    opening = list(takewhile(lambda block: not isinstance(block, blocks.Heading | blocks.ForModels), body))
+    return opening, body[len(opening) :]
 
 
-def _call(parts: Sequence[str]) -> list[str]:
-    name, *rest = parts
-    return [f".HP {_INDENT}", *_filled([Code(name), *(f" {part}" for part in rest)])]
+def _call(name: str, parts: Sequence[str]) -> list[str]:
+    return [f".HP {_INDENT}", *_filled([Code(name), *(f" {part}" for part in parts)])]
 
 
 def _entry(tag: Line, text: Line) -> list[str]:

@@ -1,28 +1,12 @@
 """Pages as Markdown: CommonMark, with GitHub's tables."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
-from cmdloom.help.blocks import (
-    Badge,
-    Block,
-    Code,
-    Facts,
-    Footer,
-    ForModels,
-    Heading,
-    Inline,
-    Line,
-    Link,
-    Page,
-    Paragraph,
-    Sample,
-    Step,
-    Table,
-    Usage,
-    outline,
-)
+from cmdloom.help import blocks
+from cmdloom.help.blocks import Block, Code, Inline, Line, Link, Page, plain_text
+from cmdloom.help.manual import Manual
 from cmdloom.runtime.messages import escape_controls
 
 # Braces too, since site generators read `{{ x }}` and `{: .class}` before or after the Markdown.
@@ -31,23 +15,24 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+=:]))")
 
 
-def render(page: Page, stems: Mapping[str, str], index_title: str) -> str:
-    """`stems` gives the file name, without its ending, of each page that can be linked to."""
-    writer = _Writer(stems)
+def files(manual: Manual) -> Iterator[tuple[str, str]]:
+    return ((f"{manual.stems[page.name]}.md", render(page, manual)) for page in manual.pages)
+
+
+def render(page: Page, manual: Manual) -> str:
     parts = [f"# {escape(page.title)}"]
     if page.summary:
-        parts.append(f"**{writer.line([' '.join(page.summary.split())])}**")
-    parts += map(writer.block, page.blocks)
+        parts.append(f"**{escape(' '.join(page.summary.split()))}**")
+    parts += (_block(block, manual.stems) for block in page.blocks)
     if page.name:
-        parts.append(f"[{escape(index_title)}]({stems['']}.md)")
+        parts.append(f"[{escape(manual.say('help.all_commands'))}]({manual.stems['']}.md)")
     return "\n\n".join(parts) + "\n"
 
 
-def list_item(page: Page, address: str, notes: Line = ()) -> str:
+def list_item(page: Page, address: str, note: str = "") -> str:
     """A link to a page, with its summary, on one line."""
-    about = _Writer({}).line([" ".join(page.summary.split()), *notes])
     title = escape(page.title).replace("\\]", "&#93;")  # The parser of llms.txt knows no backslash.
-    return f"- [{title}]({quote(address)}): {about}"
+    return f"- [{title}]({quote(address)}): {escape(' '.join(page.summary.split()))}{escape(note)}"
 
 
 def escape(text: str) -> str:
@@ -71,48 +56,38 @@ def _code(text: str, in_table: bool) -> str:
     return fence + pad + (text.replace("|", "\\|") if in_table else text) + pad + fence
 
 
-class _Writer:
-    def __init__(self, stems: Mapping[str, str]) -> None:
-        self._stems = stems
+def _block(block: Block, stems: Mapping[str, str]) -> str:
+    match block:
+        case blocks.Heading(line):
+            return f"## {_line(line, stems)}"
+        case blocks.Paragraph(line):
+            return _STARTS_A_BLOCK.sub(r"\1\\", _line(line, stems).strip())
+        case blocks.Footer(paragraphs):
+            return "\n\n".join(["---", *(_block(paragraph, stems) for paragraph in paragraphs)])
+        case blocks.ForModels():
+            return "\n\n".join(_block(part, stems) for part in block.unfolded())
+        case blocks.Usage(_, calls):
+            return _code_block(" ".join(call) for call in calls)
+        case blocks.Facts(rows):
+            return "\n".join(f"- **{escape(label)}**: {_line(line, stems)}" for label, line in rows)
+        case blocks.Table(headers, rows):
+            cells = [[_line(cell, stems, in_table=True) for cell in row] for row in rows]
+            table = [list(map(escape, headers)), ["---"] * len(headers), *cells]
+            return "\n".join(f"| {' | '.join(row)} |" for row in table)
+        case blocks.Sample(call, outcome):
+            return _code_block([f"$ {call}", *([] if outcome is None else [outcome])])
+        case blocks.Step(_, title, notes, inner):
+            items = [f"- {_line(title, stems)}", *(f"- {escape(label)}: {_line(keys, stems)}" for label, keys in notes)]
+            return "\n".join([*items, *(_block(step, stems) for step in inner)]).replace("\n", "\n  ")
 
-    def block(self, block: Block) -> str:
-        match block:
-            case Heading(line):
-                return f"## {self.line(line)}"
-            case Paragraph(line):
-                return _STARTS_A_BLOCK.sub(r"\1\\", self.line(line).strip())
-            case Footer(paragraphs):
-                return "\n\n".join(["---", *map(self.block, paragraphs)])
-            case ForModels():
-                return "\n\n".join(map(self.block, block.unfolded()))
-            case Usage(_, calls):
-                return _code_block(" ".join(call) for call in calls)
-            case Facts(rows):
-                return "\n".join(f"- **{escape(label)}**: {self.line(line)}" for label, line in rows)
-            case Table(headers, rows):
-                cells = [[self.line(cell, in_table=True) for cell in row] for row in rows]
-                table = [list(map(escape, headers)), ["---"] * len(headers), *cells]
-                return "\n".join(f"| {' | '.join(row)} |" for row in table)
-            case Sample(call, outcome):
-                return _code_block([f"$ {call}", *([] if outcome is None else [outcome])])
-            case Step():
-                return "\n".join("  " * depth + line for depth, step in outline(block) for line in self._step(step))
 
-    def _step(self, step: Step) -> list[str]:
-        return [
-            f"- {self.line(step.title)}",
-            *(f"  - {escape(label)}: {self.line(line)}" for label, line in step.notes),
-        ]
-
-    def line(self, line: Line, in_table: bool = False) -> str:
-        return "".join(self._inline(part, in_table) for part in line)
-
-    def _inline(self, part: Inline, in_table: bool) -> str:
+def _line(line: Line, stems: Mapping[str, str], in_table: bool = False) -> str:
+    def inline(part: Inline) -> str:
         match part:
-            case Link(text, target) if target in self._stems:
-                return f"[{_code(text, in_table)}]({self._stems[target]}.md)"
+            case Link(text, target) if target in stems:
+                return f"[{_code(text, in_table)}]({stems[target]}.md)"
             case Code(text) | Link(text):
                 return _code(text, in_table)
-            case Badge(text):
-                return escape(text)
-        return escape(part)
+        return escape(plain_text([part]))
+
+    return "".join(map(inline, line))

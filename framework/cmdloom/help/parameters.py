@@ -1,55 +1,80 @@
 """Parameters and results, described for a reader."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from cmdloom.help.blocks import Block, Code, Heading, Line, Table, joined, plain_text
+from cmdloom.runtime import types
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Parameter, variables_of
 from cmdloom.runtime.tokens import field_parameters, is_flag, long_option, option_of, shown_switches
-from cmdloom.runtime.types import (
-    format_bound,
-    format_value,
-    has_named_fields,
-    is_sequence,
-    type_label,
-    type_of,
-    width_of,
-)
 from cmdloom.runtime.usage import metavar, with_value
 
 
-def parameter_sections(
-    parameters: Sequence[Parameter], say: Translator, title: str = "", compact: bool = False
-) -> Iterator[Block]:
-    """A table of the visible parameters under `title`, and then one for each `section`."""
-    return _sections(parameters, say, title, title, compact)
+class ParameterTables(NamedTuple):
+    """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
+
+    say: Translator
+    compact: bool
+
+    def sections(self, parameters: Sequence[Parameter], title: str = "", of_arguments: str = "") -> Iterator[Block]:
+        """A table of the visible parameters under `title`, and then one for each `section`.
+
+        With a title `of_arguments`, those come first. If there is nothing to say of them, the usage line is enough.
+        """
+        say, shown = self.say, [parameter for parameter in parameters if not parameter.hidden]
+        if of_arguments:
+            in_usage = ("", say("help.with_notes", text="", notes=say("note.optional")).strip())
+            if all(plain_text(row[-1]) in in_usage for p in shown if not p.option for row in self._rows(p, parameters)):
+                shown = [parameter for parameter in shown if parameter.option]
+        sections: dict[str, list[list[Line]]] = {of_arguments or title: [], title: []}
+        for parameter in shown:
+            heading = title if parameter.option else of_arguments or title
+            heading = parameter.section.get(say.language) if parameter.section else heading
+            sections.setdefault(heading, []).extend(self._rows(parameter, parameters))
+        for heading, rows in sections.items():
+            yield from [Heading([heading])] if heading and rows else ()
+            yield from self._table(rows)
+
+    def fields(self, result: Parameter) -> list[Table]:
+        return self._table(list(self._field_rows(result, result.name)))
+
+    def _table(self, rows: list[list[Line]]) -> list[Table]:
+        headers = [self.say("help.name"), *[self.say("help.type")] * (not self.compact), self.say("help.description")]
+        return [Table(headers, rows, flexible=len(headers) - 1)] if rows else []
+
+    def _rows(self, own: Parameter, siblings: Sequence[Parameter]) -> Iterator[list[Line]]:
+        """Its row, and those of its fields. The words of a tuple have one only if there is more to say of them."""
+        for parameter in (each for each in (own, *field_parameters(own)) if not each.hidden):
+            yield self._row(_spellings(parameter), parameter, _unsaid_type(parameter), siblings)
+            if types.has_named_fields(parameter):
+                continue
+            if not self.compact or types.width_of(parameter) < 2:
+                yield from self._field_rows(parameter, parameter.name)
+                continue
+            for field in (parameter.items or parameter).fields or ():
+                if about := explanation(field, self.say, (), _unsaid_type(field)):
+                    yield [["      ", Code(metavar(field))], [about]]
+
+    def _field_rows(self, parameter: Parameter, name: str) -> Iterator[list[Line]]:
+        """A row for each field of an object, at any depth."""
+        if parameter.items:
+            yield from self._field_rows(parameter.items, f"{name}[]")
+        for field in parameter.fields or ():
+            path = f"{name}.{field.name}" if name else field.name
+            yield self._row([Code(path)], field, types.type_label(field), ())
+            yield from self._field_rows(field, path)
+
+    def _row(self, name: Line, parameter: Parameter, kind: Message | None, siblings: Sequence[Parameter]) -> list[Line]:
+        if self.compact:
+            return [name, [explanation(parameter, self.say, siblings, kind)]]
+        return [name, [self.say.render(types.type_label(parameter))], [explanation(parameter, self.say, siblings)]]
 
 
 def arguments_and_options(parameters: Sequence[Parameter], say: Translator) -> Iterator[Block]:
-    """Compact tables. Arguments are left to the usage line if there is nothing more to say of them."""
-    in_usage = ("", say("help.with_notes", text="", notes=say("note.optional")).strip())
-    arguments = _parameter_table((p for p in parameters if not p.option), say, parameters, compact=True).rows
-    is_bare = all(plain_text(about) in in_usage for _, about in arguments)
-    shown = [p for p in parameters if p.option or not is_bare]
-    return _sections(shown, say, say("help.arguments"), say("help.options"), True)
-
-
-def table_of(rows: list[list[Line]], say: Translator, compact: bool = False) -> Table:
-    if compact:
-        return Table([say("help.name"), say("help.description")], rows, flexible=1)
-    return Table([say("help.name"), say("help.type"), say("help.description")], rows, flexible=2)
-
-
-def field_rows(parameter: Parameter, name: str, say: Translator, compact: bool = False) -> Iterator[list[Line]]:
-    """A row for each field of an object, at any depth."""
-    if parameter.items:
-        yield from field_rows(parameter.items, f"{name}[]", say, compact)
-    for field in parameter.fields or ():
-        path = f"{name}.{field.name}" if name else field.name
-        yield _row([Code(path)], field, say, compact, type_label(field))
-        yield from field_rows(field, path, say, compact)
+    return ParameterTables(say, compact=True).sections(parameters, say("help.options"), say("help.arguments"))
 
 
 def explanation(
@@ -70,69 +95,19 @@ def with_notes(text: str, notes: str, say: Translator) -> str:
     return whole
 
 
-def _parameter_table(
-    parameters: Iterable[Parameter], say: Translator, siblings: Sequence[Parameter] = (), compact: bool = False
-) -> Table:
-    """A `compact` table has no column of types: a type is a note, where the placeholder doesn't say it."""
-    rows: list[list[Line]] = []
-    for parameter in (each for own in parameters for each in (own, *field_parameters(own)) if not each.hidden):
-        rows.append(_row(_spellings(parameter), parameter, say, compact, _unsaid_type(parameter), siblings))
-        if not has_named_fields(parameter):
-            rows += _parts(parameter, say) if compact else field_rows(parameter, parameter.name, say)
-    return table_of(rows, say, compact)
-
-
-def _parts(parameter: Parameter, say: Translator) -> Iterator[list[Line]]:
-    """The words of a tuple by their placeholders, if there is more to say of them; or else an object's fields."""
-    if width_of(parameter) < 2:
-        yield from field_rows(parameter, parameter.name, say, compact=True)
-        return
-    for field in (parameter.items or parameter).fields or ():
-        if about := explanation(field, say, (), _unsaid_type(field)):
-            yield [["      ", Code(metavar(field))], [about]]
-
-
-def _sections(
-    parameters: Sequence[Parameter], say: Translator, arguments: str, options: str, compact: bool
-) -> Iterator[Block]:
-    sections: dict[str, list[Parameter]] = {arguments: [], options: []}
-    for parameter in parameters:
-        if not parameter.hidden:
-            title = options if parameter.option else arguments
-            title = parameter.section.get(say.language) if parameter.section else title
-            sections.setdefault(title, []).append(parameter)
-    for heading, members in sections.items():
-        yield from [Heading([heading])] if heading and members else ()
-        yield from [_parameter_table(members, say, parameters, compact)] if members else ()
-
-
 def _unsaid_type(parameter: Parameter) -> Message | None:
     """The type of a word, unless it is text, or the placeholder or another note makes it plain."""
-    if has_named_fields(parameter):
+    if types.has_named_fields(parameter):
         return Message("note.object")
     item = parameter.items or parameter
     takes_no_word = is_flag(parameter) or (parameter.switches and not option_of(parameter).flags)
     is_noted = item.allowed or item.enum or {item.exists, item.if_exists} & {"file", "directory"}
-    kind = type_of(item)
+    kind = types.type_of(item)
     if takes_no_word or is_noted or kind.is_text or kind.is_untyped or kind.takes_words:
         return None
     words = {kind.name.upper(), *kind.placeholder_words}
     written = re.findall("[A-Z]+", metavar(parameter).upper())
     return None if any(words & {word, word.removesuffix("S")} for word in written) else kind.label(item)
-
-
-def _row(
-    name: Line,
-    parameter: Parameter,
-    say: Translator,
-    compact: bool,
-    kind: Message | None,
-    siblings: Sequence[Parameter] = (),
-) -> list[Line]:
-    """A `compact` row has no cell for the type, and notes `kind` instead."""
-    if compact:
-        return [name, [explanation(parameter, say, siblings, kind)]]
-    return [name, [say.render(type_label(parameter))], [explanation(parameter, say, siblings)]]
 
 
 def _spellings(parameter: Parameter) -> Line:
@@ -151,19 +126,19 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
     elif is_flag(parameter) and (switch := _default_switch(parameter)):
         yield say("note.default", value=switch)
     elif parameter.default not in (None, [], (), {}) and (parameter.default or not is_flag(parameter)):
-        yield say("note.default", value=format_value(parameter.default, parameter) or '""')
+        yield say("note.default", value=types.format_value(parameter.default, parameter) or '""')
     yield from _limits(parameter, say)
     if parameter.items and (each := list(_limits(parameter.items, say))):
         yield say("note.each", limits=each)
-    if parameter.counted or (parameter.option and is_sequence(parameter) and not parameter.greedy):
+    if parameter.counted or (parameter.option and types.is_sequence(parameter) and not parameter.greedy):
         yield say("note.repeats")
     if parameter.bare is not None and parameter.bare != []:
         described = parameter if isinstance(parameter.bare, list) else parameter.items or parameter
-        yield say("note.bare", value=format_value(parameter.bare, described))
+        yield say("note.bare", value=types.format_value(parameter.bare, described))
     if parameter.separator:
         yield say("note.separator", separator=quoted(parameter.separator))
     if parameter.passthrough:
-        yield say("note.passthrough.rest") if parameter.passthrough == "rest" else say("note.passthrough.unknown")
+        yield say("note.passthrough.rest" if parameter.passthrough == "rest" else "note.passthrough.unknown")
     if parameter.requires:
         shown = {other.name: long_option(other) if other.option else metavar(other) for other in siblings}
         yield say("note.requires", names=[shown.get(name, name) for name in parameter.requires])
@@ -174,12 +149,7 @@ def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter])
         # An application's translation may have a `$` before the name.
         sign = "$" * (f"${first}" in say("note.env", name=first))
         yield say("note.env", name=[first, *(sign + name for name in others)])
-    if parameter.stdin:
-        yield say("note.stdin")
-    if parameter.prompt:
-        yield say("note.prompt")
-    if parameter.secret:
-        yield say("note.secret")
+    yield from (say(f"note.{flag}") for flag in ("stdin", "prompt", "secret") if getattr(parameter, flag))
 
 
 def _default_switch(parameter: Parameter) -> str | None:
@@ -193,9 +163,9 @@ def _default_switch(parameter: Parameter) -> str | None:
 
 def _range(parameter: Parameter, say: Translator) -> list[str]:
     bounds = {side: limit for side, limit in (("min", parameter.min), ("max", parameter.max)) if limit is not None}
-    if (unit := type_of(parameter).range_unit) != "value":
+    if (unit := types.type_of(parameter).range_unit) != "value":
         return [say(f"note.{side}.{unit}", n=limit) for side, limit in bounds.items()]
-    shown = {side: format_bound(limit, parameter) for side, limit in bounds.items()}
+    shown = {side: types.format_bound(limit, parameter) for side, limit in bounds.items()}
     if len(shown) == 2:
         return [say("note.range", **shown)]
     return [say(f"note.{side}.value", n=limit) for side, limit in shown.items()]
@@ -203,7 +173,7 @@ def _range(parameter: Parameter, say: Translator) -> list[str]:
 
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
     if choices := parameter.allowed or parameter.enum:
-        yield say("note.one_of", values=[format_value(choice, parameter) for choice in choices])
+        yield say("note.one_of", values=[types.format_value(choice, parameter) for choice in choices])
     yield from _range(parameter, say)
     if parameter.pattern is not None:
         yield say("note.pattern", pattern=parameter.pattern)
@@ -211,11 +181,8 @@ def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:
         yield say(f"note.exists.{parameter.exists}")
     if parameter.if_exists:
         yield say(f"note.if_exists.{parameter.if_exists}")
-    if parameter.ignore_case:
-        yield say("note.ignore_case")
-    if parameter.writable:
-        yield say("note.writable")
-    if type_of(parameter).is_opened:
+    yield from (say(f"note.{flag}") for flag in ("ignore_case", "writable") if getattr(parameter, flag))
+    if types.type_of(parameter).is_opened:
         from cmdloom.runtime.types.paths import reads_file
 
-        yield say("note.stdin") if reads_file(parameter) else say("note.stdout")
+        yield say("note.stdin" if reads_file(parameter) else "note.stdout")

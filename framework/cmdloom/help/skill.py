@@ -30,7 +30,7 @@ def files(manual: Manual, engine: Engine) -> Iterator[tuple[str, str]]:
     for page in manual.pages:
         # Those texts describe tool calls, whose argument names and workspace differ from the command line's.
         shown = page._replace(blocks=[block for block in page.blocks if not isinstance(block, ForModels)])
-        yield _reference(manual, page), markdown.render(shown, manual.stems, manual.say("help.all_commands"))
+        yield _reference(manual, page), markdown.render(shown, manual)
 
 
 def _reference(manual: Manual, page: Page) -> str:
@@ -70,7 +70,7 @@ def _instructions(manual: Manual, engine: Engine) -> str:
         for name, value, advice in (("output", " json", say("skill.output")), ("yes", "", say("skill.yes"))):
             if option := engine.tree.global_spelling(name):
                 blocks.append(Paragraph([Code(option + value), say("labelled", label="", text=advice)]))
-    return markdown.render(Page("", index.title, "", blocks), {}, "")
+    return markdown.render(Page("", index.title, "", blocks), manual)
 
 
 def _commands(manual: Manual, engine: Engine) -> str:
@@ -78,10 +78,10 @@ def _commands(manual: Manual, engine: Engine) -> str:
     (index, *commands), say = manual.pages, manual.say
     mark = say("help.aside", text=say(f"severity.{DESTRUCTIVE}"))
     items = [
-        markdown.list_item(page, _reference(manual, page), [mark] * (engine.index[page.name].severity == DESTRUCTIVE))
+        markdown.list_item(page, _reference(manual, page), mark * (engine.index[page.name].severity == DESTRUCTIVE))
         for page in commands
     ]
     if len("".join(items).encode(errors="replace")) > _LONGEST_LIST_BYTES:
         items = []
-    overview = markdown.list_item(index, _reference(manual, index), [say("skill.index")])
+    overview = markdown.list_item(index, _reference(manual, index), say("skill.index"))
     return "\n".join([f"## {markdown.escape(say('help.commands'))}", "", overview, *items, ""])

@@ -3,29 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, zip_longest
 from math import ceil
-from typing import NamedTuple
 
-from cmdloom.help.blocks import (
-    Badge,
-    Block,
-    Code,
-    Facts,
-    Footer,
-    ForModels,
-    Heading,
-    Line,
-    Link,
-    Page,
-    Paragraph,
-    Sample,
-    Step,
-    Table,
-    Usage,
-    outline,
-    plain_text,
-)
+from cmdloom.help import blocks
+from cmdloom.help.blocks import Badge, Block, Code, Line, Link, Page, plain_text
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.characters import cell_width
 from cmdloom.runtime.messages import escape_controls
@@ -40,7 +22,7 @@ _LEAD = r" *(?:(?:[-*•]|\d{1,3}[.)]) +|・)?"
 _ENDS_IN_NOTES = r"(.*?(?: |(?=（))|)(\([^()]*\)|（[^（）]*）)"
 _AFTER_NOTE = r"(?<=; )(?! )|(?<=[；。])"
 
-Spans = Sequence[tuple[str, str]]
+_Spans = Iterable[tuple[str, str]]
 """The parts of a text, each with its style."""
 _MAX_WIDTH, _MIN_WIDTH = 100, 30
 _MIN_COLUMN_WIDTH = 24
@@ -79,10 +61,8 @@ def _wrap_with_notes(text: str, width: int) -> list[str]:
     if not found or _hanging(text, width):
         return wrap(text, width)
     notes = [found[2]] if cell_width(found[2]) <= width else re.split(_AFTER_NOTE, found[2])
-    pieces = (
-        piece for note in notes for piece in ([note] if cell_width(note.rstrip()) <= width else split_at_breaks(note))
-    )
-    return _fill([*split_at_breaks(found[1]), *pieces], width)
+    pieces = ([note] if cell_width(note.rstrip()) <= width else split_at_breaks(note) for note in notes)
+    return _fill(chain(split_at_breaks(found[1]), *pieces), width)
 
 
 def _hanging(line: str, width: int) -> int:
@@ -100,17 +80,6 @@ def _fill(pieces: Iterable[str], width: int, hanging: int = 0) -> list[str]:
         lines[-1] += piece
         used += cell_width(piece)
     return [line.rstrip(" ") for line in lines]
-
-
-def _restyled(lines: Iterable[str], spans: Spans) -> Iterator[Spans]:
-    """Give the lines that were wrapped from `spans` their styles back. Wrapping changes only spaces and line breaks."""
-    styles = (style for text, style in spans for char in text if char not in " \n")
-    for line in lines:
-        found: list[tuple[str, str]] = []
-        for style, words in groupby(re.findall(" *[^ ]", line), key=lambda _: next(styles)):
-            text = "".join(words)
-            found += [(" " * (len(text) - len(text.lstrip(" "))), ""), (text.lstrip(" "), style)]
-        yield found
 
 
 def _cut(piece: str, width: int) -> Iterator[str]:
@@ -137,44 +106,54 @@ def _may_break(before: str, char: str, after: str) -> bool:
     return cell_width(char) == 2 or (cell_width(before) == 2 and cell_width(char) == 1)
 
 
-class _Row(NamedTuple):
-    """A line of wrapped text with its escape codes, and its width without them."""
-
-    text: str
-    width: int
-
-    def padded(self, width: int) -> str:
-        return self.text + " " * (width - self.width)
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _visible_width(text))
 
 
-def _escaped(text: str) -> str:
+def _visible_width(text: str) -> int:
+    return cell_width(re.sub("\x1b[^m]*m", "", text) if "\x1b" in text else text)
+
+
+def _beside(name: str, lines: Sequence[str], margin: int) -> list[str]:
+    return [_padded("" if number else name, margin) + line for number, line in enumerate(lines)]
+
+
+def _painted(line: str, styles: Iterator[str]) -> Iterator[str]:
+    """`styles` has one for each character that is not a space: wrapping changes only spaces and line breaks."""
+    for style, characters in groupby(re.findall(" *[^ ]", line), key=lambda _: next(styles)):
+        text = "".join(characters)
+        words = text.lstrip(" ")
+        yield f"{text.removesuffix(words)}\x1b[{style}m{words}\x1b[0m" if style else text
+
+
+def escaped(text: str) -> str:
     return escape_controls(text.expandtabs(4), keep="\n")
 
 
 def _width_of(line: Line) -> int:
-    return max(map(cell_width, _escaped(plain_text(line)).split("\n")))
+    return max(map(cell_width, escaped(plain_text(line)).split("\n")))
 
 
-def _spans(line: Line) -> Iterator[tuple[str, str]]:
+def _spans(line: Line) -> _Spans:
     for part in line:
         match part:
             case Badge(text, severity):
-                yield _escaped(text), _RED if severity == DESTRUCTIVE else _GREEN
+                yield escaped(text), _RED if severity == DESTRUCTIVE else _GREEN
             case Code(text) if text.startswith("-") or text.isupper():
                 yield from _syntax(text)
             case Code(text) | Link(text):
-                yield _escaped(text), _NAME
+                yield escaped(text), _NAME
             case str():
-                yield _escaped(part), ""
+                yield escaped(part), ""
 
 
-def _syntax(text: str) -> Iterator[tuple[str, str]]:
+def _syntax(text: str) -> _Spans:
     """Options and their placeholders."""
-    for number, part in enumerate(re.split(r"((?<![\w-])-[^\s\[\]()=]+)", _escaped(text))):
+    for number, part in enumerate(re.split(r"((?<![\w-])-[^\s\[\]()=]+)", escaped(text))):
         yield part, _NAME if number % 2 else _PLACEHOLDER
 
 
-def _entries(table: Table) -> Sequence[Sequence[Line]]:
+def _entries(table: blocks.Table) -> Sequence[Sequence[Line]]:
     """Long options stand under each other, to the right of the short ones."""
     names = "".join([f"\n{plain_text(name)}" for name, _ in table.rows])
     if not re.search(r"\n-[^-], --", names):
@@ -184,10 +163,8 @@ def _entries(table: Table) -> Sequence[Sequence[Line]]:
 
 def _height(sizes: Counter[tuple[int, int]], width: int, margin: int) -> int:
     """About how many lines a list takes, given the widths of its names and descriptions."""
-    return sum(
-        count * max(1, (name + len(_GAP) > margin) + ceil(about / (width - margin)))
-        for (name, about), count in sizes.items()
-    )
+    lines = {(name, about): (name + len(_GAP) > margin) + ceil(about / (width - margin)) for name, about in sizes}
+    return sum(count * max(1, lines[size]) for size, count in sizes.items())
 
 
 class _Layout:
@@ -202,47 +179,48 @@ class _Layout:
         """What follows a heading is indented under it."""
         page = self._page
         title = self._say("labelled", label=page.title, text=page.summary) if page.summary else page.title
-        yield from self._bold([title], self._width)
+        yield from self._block(blocks.Heading([title]), self._width)
         indent, before = "", None
         for block in page.blocks:
-            if isinstance(block, Heading | Footer) or (isinstance(block, Facts) and block.stands_alone):
-                indent = ""
+            stands_alone = isinstance(block, blocks.Facts) and block.stands_alone
+            indent = "" if stands_alone or isinstance(block, blocks.Heading | blocks.Footer) else indent
             if not (lines := self._block(block, self._width - len(indent))):
                 continue
-            if not indent or (isinstance(before, Sample) and not isinstance(block, Sample)):
+            if not indent or (isinstance(before, blocks.Sample) and not isinstance(block, blocks.Sample)):
                 yield ""
             yield from (indent + line for line in lines)
-            indent, before = _INDENT if isinstance(block, Heading) else indent, block
+            indent, before = _INDENT if isinstance(block, blocks.Heading) else indent, block
 
     def _block(self, block: Block, width: int) -> Sequence[str]:
         match block:
-            case Heading(line):
-                return self._bold(line, width)
-            case Paragraph(line):
-                return self._text(line, width)
-            case Footer(paragraphs):
+            case blocks.Heading(line):
+                return self._text([(escaped(plain_text(line)), _BOLD)], width)
+            case blocks.Paragraph(line):
+                return self._text(_spans(line), width)
+            case blocks.Footer(paragraphs):
                 return [line for paragraph in paragraphs for line in ("", *self._block(paragraph, width))][1:]
-            case ForModels():
+            case blocks.ForModels():
                 return []  # Only published pages have it.
-            case Usage(label, calls):
+            case blocks.Usage(label, calls):
                 return list(self._usage(self._label(label), calls, width))
-            case Facts(rows):
-                return list(self._facts(rows, width))
-            case Table(headers, rows, flexible):
+            case blocks.Facts(rows):
+                margin = max((cell_width(self._label(label)) for label, _ in rows), default=0)
+                margin = margin if width - margin >= _MIN_COLUMN_WIDTH else len(_INDENT * 2)
+                entries = (self._entry([(self._label(label), _BOLD)], line, margin, width, 0) for label, line in rows)
+                return list(chain.from_iterable(entries))
+            case blocks.Table(headers, rows, flexible):
                 return list(self._list(block, width) if len(headers) == 2 else self._columns(rows, flexible, width))
-            case Sample(call, outcome):
-                first, *rest = self._text([call], width - 4)
-                result = [] if outcome is None else self._text([outcome], width)
-                return [f"$ {first}", *(f"    {line}" for line in rest), *result]
-            case Step():
-                return [line for depth, step in outline(block) for line in self._step(step, _INDENT * depth, width)]
-
-    def _step(self, step: Step, indent: str, width: int) -> Iterator[str]:
-        width = max(width - len(indent), _MIN_COLUMN_WIDTH)
-        yield from (indent + line for line in self._text(step.title, width))
-        for label, keys in step.notes:
-            note = self._text([self._label(label), *keys], width - len(_INDENT * 2))
-            yield from (indent + _INDENT * 2 + line for line in note)
+            case blocks.Sample(call, outcome):
+                result = [] if outcome is None else self._text(_spans([outcome]), width)
+                first, *rest = self._text(_spans([call]), width - 4)
+                return [f"$ {first}", *_beside("", rest, 4), *result]
+            case blocks.Step(_, title, notes, inner):
+                lines = self._text(_spans(title), width)
+                for label, keys in notes:
+                    lines += _beside("", self._text(_spans([self._label(label), *keys]), width - 4), 4)
+                for step in inner:
+                    lines += _beside("", self._block(step, max(width - 2, _MIN_COLUMN_WIDTH)), 2)
+                return lines
 
     def _label(self, label: str) -> str:
         return self._say("labelled", label=label, text="")
@@ -250,23 +228,18 @@ class _Layout:
     def _usage(self, label: str, calls: Sequence[Sequence[str]], width: int) -> Iterator[str]:
         margin = cell_width(label)
         for index, (name, *parts) in enumerate(calls):
-            lines = _fill((_escaped(part) + " " for part in (name, *parts)), width - margin, len(_INDENT))
-            rows = self._painted(lines, [(_escaped(name), _NAME), *_syntax(" ".join(parts))])
-            yield from self._beside(None if index else self._rows([(label, _BOLD)], width)[0], rows, margin)
+            lines = _fill((escaped(part) + " " for part in (name, *parts)), width - margin, len(_INDENT))
+            lines = self._styled(lines, [(escaped(name), _NAME), *_syntax(" ".join(parts))])
+            yield from _beside("" if index else self._text([(label, _BOLD)], width)[0], lines, margin)
 
-    def _facts(self, rows: Sequence[tuple[str, Line]], width: int) -> Iterator[str]:
-        margin = max((cell_width(self._label(label)) for label, _ in rows), default=0)
-        margin = margin if width - margin >= _MIN_COLUMN_WIDTH else len(_INDENT * 2)
-        for label, line in rows:
-            yield from self._entry([(self._label(label), _BOLD)], line, margin, width, gap=0)
-
-    def _list(self, table: Table, width: int) -> Iterator[str]:
+    def _list(self, table: blocks.Table, width: int) -> Iterator[str]:
         """Names with descriptions. The lists of one kind share a margin, and a longer name gets a line of its own."""
         if (kind := (width, *table.headers)) not in self._margins:
-            alike = (each for each in self._page.blocks if isinstance(each, Table) and each.headers == table.headers)
+            tables = (block for block in self._page.blocks if isinstance(block, blocks.Table))
+            alike = (each for each in tables if each.headers == table.headers)
             self._margins[kind] = self._margin([entry for each in alike for entry in _entries(each)], width)
         for name, about in _entries(table):
-            yield from self._entry(list(_spans(name)), about, self._margins[kind], width, len(_GAP))
+            yield from self._entry(_spans(name), about, self._margins[kind], width, len(_GAP))
 
     def _margin(self, entries: Sequence[Sequence[Line]], width: int) -> int:
         """Where descriptions start. They go under their names if that takes fewer lines."""
@@ -275,16 +248,12 @@ class _Layout:
         beside = max([len(_INDENT * 2), *(name for name, _ in sizes if name <= most)]) + len(_GAP)
         return min(beside, _BELOW_MARGIN, key=lambda margin: _height(sizes, width, margin))
 
-    def _entry(self, name: Spans, about: Line, margin: int, width: int, gap: int) -> Iterator[str]:
-        *above, last = self._rows(name, width)
-        rows = self._rows(list(_spans(about)), width - margin, _wrap_with_notes) if plain_text(about) else []
-        fits = bool(rows) and last.width + gap <= margin
-        yield from (row.text for row in (above if fits else [*above, last]))
-        yield from self._beside(last if fits else None, rows, margin)
-
-    def _beside(self, name: _Row | None, rows: Sequence[_Row], margin: int) -> Iterator[str]:
-        for number, row in enumerate(rows):
-            yield (name.padded(margin) if name and not number else " " * margin) + row.text
+    def _entry(self, name: _Spans, about: Line, margin: int, width: int, gap: int) -> list[str]:
+        *above, last = self._text(name, width)
+        lines = self._text(_spans(about), width - margin, _wrap_with_notes) if plain_text(about) else []
+        if lines and _visible_width(last) + gap <= margin:
+            return [*above, *_beside(last, lines, margin)]
+        return [*above, last, *_beside("", lines, margin)]
 
     def _columns(self, rows: Sequence[Sequence[Line]], flexible: int, width: int) -> Iterator[str]:
         widths = [max(map(_width_of, column)) for column in zip(*rows, strict=True)]
@@ -296,26 +265,16 @@ class _Layout:
         for row in rows:
             if is_stacked:
                 others = [part for index, cell in enumerate(row) if index != flexible for part in (*cell, _GAP)]
-                yield from self._entry(list(_spans(others)), row[flexible], len(_INDENT * 2), width, gap=width)
+                yield from self._entry(_spans(others), row[flexible], len(_INDENT * 2), width, gap=width)
                 continue
-            cells = (self._rows(list(_spans(cell)), limit) for cell, limit in zip(row, widths, strict=True))
-            for parts in zip_longest(*cells, fillvalue=_Row("", 0)):
-                yield _GAP.join(map(_Row.padded, parts, widths))
+            cells = (self._text(_spans(cell), limit) for cell, limit in zip(row, widths, strict=True))
+            yield from (_GAP.join(map(_padded, parts, widths)) for parts in zip_longest(*cells, fillvalue=""))
 
-    def _bold(self, line: Line, width: int) -> list[str]:
-        return [row.text for row in self._rows([(_escaped(plain_text(line)), _BOLD)], width)]
+    def _text(self, spans: _Spans, width: int, wrapper: Callable[[str, int], list[str]] = wrap) -> list[str]:
+        spans = list(spans)
+        return self._styled(wrapper("".join(text for text, _ in spans), width), spans)
 
-    def _text(self, line: Line, width: int) -> list[str]:
-        return [row.text for row in self._rows(list(_spans(line)), width)]
-
-    def _rows(self, spans: Spans, width: int, wrapper: Callable[[str, int], list[str]] = wrap) -> list[_Row]:
-        return self._painted(wrapper("".join(text for text, _ in spans), width), spans)
-
-    def _painted(self, lines: Sequence[str], spans: Spans) -> list[_Row]:
-        texts: Iterable[str] = lines
-        if self._colour:
-            texts = (
-                "".join(f"\x1b[{style}m{text}\x1b[0m" if style else text for text, style in line)
-                for line in _restyled(lines, spans)
-            )
-        return list(map(_Row, texts, map(cell_width, lines)))
+    def _styled(self, lines: list[str], spans: _Spans) -> list[str]:
+        """Give the lines that were wrapped from `spans` their styles back."""
+        styles = (style for text, style in spans for char in text if char not in " \n")
+        return ["".join(_painted(line, styles)) for line in lines] if self._colour else lines

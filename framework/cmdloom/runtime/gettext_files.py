@@ -1,9 +1,12 @@
-"""Reading one gettext catalog, `.po` or `.mo`, with Babel."""
+"""The entries of a gettext catalog, and reading them from a `.po` or `.mo` file with Babel."""
 
 import codecs
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from gettext import c2py
 from pathlib import Path
 from typing import NamedTuple
@@ -42,8 +45,75 @@ class CatalogError(Exception):
         self.line = line
 
 
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    forms: tuple[str, ...] = ("",)
+    plural: bool = False
+    context: str | None = None
+    obsolete: bool = False
+    comments: tuple[str, ...] = ()
+    """The translator's own lines, each with its `#`."""
+    notes: tuple[str, ...] = ()
+    """The `#.` lines: the text that was translated."""
+    references: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    previous: tuple[str, ...] = ()
+    """The `#|` lines: the text that a fuzzy translation was made from."""
+    body: tuple[str, ...] = field(default=(), compare=False)
+    """The `msgid` and `msgstr` lines as an editor wrapped them; empty if they must be regenerated."""
+    line: int = field(default=1, compare=False)
+    plural_id: str | None = None
+    """The `msgid_plural`; a key's is the key."""
+
+    @cached_property
+    def id(self) -> str:
+        return message_id(self.key, self.context)
+
+    @property
+    def fuzzy(self) -> bool:
+        return "fuzzy" in self.flags
+
+    @property
+    def text(self) -> str | list[str]:
+        """The forms as a catalog look-up returns them."""
+        return list(self.forms) if self.plural else self.forms[0]
+
+    def with_forms(self, forms: Sequence[str], plural: bool, count: int = 1) -> "Entry":
+        """A plural gets empty forms up to `count`."""
+        forms = (*forms, *[""] * ((count if plural else 1) - len(forms)))
+        is_same = (forms, plural) == (self.forms, self.plural)
+        return self if is_same else replace(self, forms=forms, plural=plural, body=())
+
+    def statements(self) -> list[str]:
+        if self.body:
+            return list(self.body)
+        if not self.plural:
+            return [*self.originals(), f"msgstr {escape(self.forms[0])}"]
+        return [*self.originals(), *(f"msgstr[{index}] {escape(form)}" for index, form in enumerate(self.forms))]
+
+    def originals(self) -> tuple[str, ...]:
+        """The statements that come before the translation."""
+        plural = (self.plural_id or self.key) if self.plural else None
+        texts = {"msgctxt": self.context, "msgid": self.key, "msgid_plural": plural}
+        return tuple(f"{keyword} {escape(text)}" for keyword, text in texts.items() if text is not None)
+
+    @cached_property
+    def data(self) -> bytes:
+        above = [
+            *self.comments,
+            *(f"#. {note}" for note in self.notes),
+            *(f"#: {reference}" for reference in self.references),
+            *([f"#, {', '.join(self.flags)}"] if self.flags else []),
+            *(f"#{'~' * self.obsolete}| {line}" for line in self.previous),
+        ]
+        # GNU gettext joins a line that ends in a backslash to the next one, even in a comment.
+        above = [line + " " * line.endswith("\\") for line in above]
+        return "\n".join([*above, *("#~ " * self.obsolete + line for line in self.statements())]).encode()
+
+
 class ParsedCatalog(NamedTuple):
-    entries: list[CatalogEntry]
+    entries: list[Entry]
     """In the file's order, with the header, and with fuzzy and repeated entries."""
     count_of_forms: int
     plural: str
@@ -69,10 +139,9 @@ def read_entries(path: str, language: str, data: bytes | None) -> tuple[dict[str
     catalog = parse_mo(data) if path.lower().endswith(".mo") else parse_po(catalog_text(data), language)
     entries: dict[str, str | list[str]] = {}
     for entry in catalog.entries:
-        key = entry.id if isinstance(entry.id, str) else entry.id[0]
-        forms = forms_of(entry)[: catalog.count_of_forms]
-        if key and forms and all(forms) and not entry.fuzzy:
-            entries.setdefault(message_id(key, context_of(entry)), forms if entry.pluralizable else forms[0])
+        forms = list(entry.forms[: catalog.count_of_forms])
+        if entry.key and forms and all(forms) and not entry.fuzzy:
+            entries.setdefault(entry.id, forms if entry.plural else forms[0])
     return entries, catalog.plural
 
 
@@ -123,17 +192,6 @@ def parse_mo(data: bytes) -> ParsedCatalog:
     return _checked(entries, catalog)
 
 
-def forms_of(entry: CatalogEntry) -> list[str]:
-    """A plural entry of a `.po` file is padded with empty forms."""
-    return [entry.string] if isinstance(entry.string, str) else list(entry.string or ())
-
-
-def context_of(entry: CatalogEntry) -> str | None:
-    """Babel leaves a `.mo` file's contexts undecoded."""
-    context: str | bytes | None = entry.context
-    return context.decode(errors="replace") if isinstance(context, bytes) else context
-
-
 def babel_locale(language: str) -> Locale | None:
     """Babel's locale for a folder's name, if it has one."""
     name, _, modifier = language.replace("-", "_").partition("@")
@@ -158,9 +216,18 @@ def _as_characters(escapes: re.Match[str]) -> str:
     return escape(data.decode(errors="backslashreplace"))[1:-1]
 
 
+def _entry(parsed: CatalogEntry) -> Entry:
+    """Babel pads a plural entry of a `.po` file with empty forms, and leaves a `.mo` file's contexts undecoded."""
+    key, plural_id = (parsed.id, None) if isinstance(parsed.id, str) else parsed.id[:2]
+    forms = (parsed.string,) if isinstance(parsed.string, str) else tuple(parsed.string or ())
+    raw: str | bytes | None = parsed.context
+    context, flags = raw.decode(errors="replace") if isinstance(raw, bytes) else raw, ("fuzzy",) * parsed.fuzzy
+    return Entry(key, forms, parsed.pluralizable, context, flags=flags, line=parsed.lineno or 0, plural_id=plural_id)
+
+
 def _checked(entries: list[CatalogEntry], rules: Catalog) -> ParsedCatalog:
     with suppress(ValueError, SyntaxError):
         c2py(rules.plural_expr)
         if 0 < rules.num_plurals <= _MAX_FORMS:
-            return ParsedCatalog(entries, rules.num_plurals, rules.plural_expr)
+            return ParsedCatalog(list(map(_entry, entries)), rules.num_plurals, rules.plural_expr)
     raise CatalogError(Message("catalog.plural_rule"))

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from cmdloom.plan import SPECS_FOLDER
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.messages import message_id
+from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.runtime.messages import Message, message_id, os_reason
 from cmdloom.runtime.model import Example, Form, Frozen, Manifest, Parameter, Place, Suite, Text, fields_of, place_of
 
 NOTE_PREFIX = "Translators:"
 _UNNAMED_FIELDS = ("commands", "forms", "signature", "options", "fields")
 _NOT_SOURCE = ("build", "dist", "node_modules", "tests", "__pycache__")
-_PROJECT_MARKERS = (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg")
 
 
 class KeyUse(NamedTuple):
@@ -35,40 +35,40 @@ class KeyUse(NamedTuple):
     address: str | None = None
     """A place in the specs that stays the same when lines move: `roll.sides.description`."""
 
-    @property
-    def counted(self) -> bool:
-        """Whether the entry may have plural forms."""
-        return "n" in self.values
-
 
 def key_uses(engine: Engine) -> Iterator[KeyUse]:
     """Every use, found without importing handlers. Python files that can't be parsed are ignored."""
     yield from spec_key_uses(engine)
-    for path, tree, lines in parsed_files(engine):
-        yield from sorted(_calls(tree, path, lines), key=lambda use: use.place)
+    yield from (use for parsed in parsed_files(engine) for use in call_uses(*parsed))
 
 
-def parsed_files(engine: Engine) -> Iterator[tuple[Path, ast.Module, list[str]]]:
-    for path in python_files(engine):
+def parsed_files(engine: Engine, problems: list[Problem] | None = None) -> Iterator[tuple[Path, ast.Module, list[str]]]:
+    """The project's modules, and its handlers' even outside it, with their lines. Errors are added to `problems`."""
+    problems = [] if problems is None else problems
+    handlers = (file for _, file in handler_modules(engine) if file)
+    for path in dict.fromkeys([*source_files(engine.modules.root, (".py",), problems), *handlers]):
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(data := path.read_bytes())
-        except (OSError, SyntaxError, ValueError, RecursionError):
-            continue
-        yield path, tree, python_lines(data)
+        except OSError as error:
+            problems.append(problem_at(path, (1, 1), Message("file.unreadable", reason=os_reason(error))))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            place = (getattr(error, "lineno", 0) or 1, max(getattr(error, "offset", 0) or 1, 1))
+            problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
+        else:
+            yield path, tree, _lines(data)
 
 
 def spec_key_uses(engine: Engine) -> Iterator[KeyUse]:
     yield from text_uses(engine.manifest)
-    shared = {parameter for members in engine.manifest.parameter_sets.values() for parameter in members}
-    for loaded in engine.index.own:
-        yield from text_uses(loaded.suite, frozenset(shared))
+    shared = frozenset(parameter for members in engine.manifest.parameter_sets.values() for parameter in members)
+    yield from (use for loaded in engine.index.own for use in text_uses(loaded.suite, shared))
 
 
 def text_uses(record: Manifest | Suite, shared: frozenset[Parameter] = frozenset()) -> list[KeyUse]:
     """One for each text as it is written, however many records share it. `shared` are another file's parameters."""
     found: dict[tuple[str, Place], KeyUse] = {}
-    for names, text in _texts(record, ("app",) if isinstance(record, Manifest) else (), shared):
+    for names, text in _texts(record, ["app"] if isinstance(record, Manifest) else [], shared):
         words = (text.plain or "").strip()
         key = text.key or (message_id(words, text.context) if words and text.translate else "")
         if key:
@@ -78,22 +78,20 @@ def text_uses(record: Manifest | Suite, shared: frozenset[Parameter] = frozenset
     return sorted(found.values(), key=lambda use: use.place)
 
 
-def _texts(
-    value: object, names: tuple[str, ...], shared: frozenset[Parameter]
-) -> Iterator[tuple[tuple[str, ...], Text]]:
+def _texts(value: object, names: list[str], shared: frozenset[Parameter]) -> Iterator[tuple[list[str], Text]]:
     if isinstance(value, Text):
         yield names, value
     elif isinstance(value, tuple):
         for number, item in enumerate(value):
             if isinstance(item, Frozen) and not (isinstance(item, Parameter) and item in shared):
-                yield from _texts(item, (*names, *_name_in_list(item, number)), shared)
+                yield from _texts(item, names + _name_in_list(item, number), shared)
     elif isinstance(value, Mapping):
         for name, item in value.items():
-            yield from _texts(item, (*names, str(name)), shared)
+            yield from _texts(item, [*names, str(name)], shared)
     elif isinstance(value, Frozen):
         # A command's forms come last, since they repeat its own texts.
         for name, item in sorted(fields_of(value).items(), key=lambda field: field[0] == "forms"):
-            yield from _texts(item, names if name in _UNNAMED_FIELDS else (*names, name), shared)
+            yield from _texts(item, names if name in _UNNAMED_FIELDS else [*names, name], shared)
 
 
 def _name_in_list(record: Frozen, number: int) -> list[str]:
@@ -102,24 +100,20 @@ def _name_in_list(record: Frozen, number: int) -> list[str]:
     return [record.line.strip("/ ") if isinstance(record, Example) else getattr(record, "name", str(number))]
 
 
-def python_files(engine: Engine, unreadable: list[Path] | None = None) -> list[Path]:
-    """The project's modules, and its handlers' modules even outside it."""
-    handlers = (file for _, file in handler_modules(engine) if file)
-    return list(dict.fromkeys([*source_files(engine.modules.root, (".py",), unreadable), *handlers]))
+def source_files(root: Path, endings: tuple[str, ...], problems: list[Problem]) -> Iterator[Path]:
+    """The files below `root`, without tests and other projects."""
 
+    def report(error: OSError) -> None:
+        problems.append(problem_at(Path(error.filename), (1, 1), Message("i18n.bad_folder")))
 
-def source_files(root: Path, endings: tuple[str, ...], unreadable: list[Path] | None = None) -> Iterator[Path]:
-    """The files below `root`, without tests and other projects. Folders that can't be listed go to `unreadable`."""
-    failed = [] if unreadable is None else unreadable
-    for folder, folders, files in os.walk(root, onerror=lambda error: failed.append(Path(error.filename))):
-        folders[:] = sorted(name for name in folders if _is_source(Path(folder, name)))
+    for folder, folders, files in os.walk(root, onerror=report):
+        visible = (name for name in sorted(folders) if name[0] != "." and name not in _NOT_SOURCE)
+        folders[:] = (name for name in visible if not _is_project(Path(folder, name)))
         yield from (Path(folder, name) for name in sorted(files) if name.endswith(endings) and name[0] not in ".#")
 
 
-def _is_source(folder: Path) -> bool:
-    if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
-        return False
-    return not any(os.path.exists(folder / mark) for mark in _PROJECT_MARKERS)
+def _is_project(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in (SPECS_FOLDER, "pyproject.toml", "pyvenv.cfg"))
 
 
 def handler_modules(engine: Engine) -> Iterator[tuple[str, Path | None]]:
@@ -142,14 +136,15 @@ def module_file(module: str, engine: Engine) -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
-def python_lines(data: bytes) -> list[str]:
+def _lines(data: bytes) -> list[str]:
     try:
         return decode_source(data).split("\n")
     except UnicodeError:  # Older Pythons allow any bytes in a comment.
         return []
 
 
-def _calls(tree: ast.AST, path: Path, lines: Sequence[str]) -> Iterator[KeyUse]:
+def call_uses(path: Path, tree: ast.AST, lines: Sequence[str]) -> list[KeyUse]:
+    found = []
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), [key, *rest]):
@@ -160,7 +155,8 @@ def _calls(tree: ast.AST, path: Path, lines: Sequence[str]) -> Iterator[KeyUse]:
                     use = KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values, note=note)
                     if plurals:
                         use = use._replace(values=values | {"n"}, is_plain=True, plural=str(plurals[0].value))
-                    yield use
+                    found.append(use)
+    return sorted(found, key=lambda use: use.place)
 
 
 def _note_above(line: int, lines: Sequence[str]) -> str | None:

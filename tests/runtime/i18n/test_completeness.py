@@ -52,11 +52,14 @@ FAMILIES = {
     "diff.kind.{}": [KINDS],
     "expected.{}": [set(TYPES) - {"any"}],
     "field.{}": [{name for shape in shapes() for name in getattr(shape, "fields", ())}],
+    "i18n.count.{}": [("added", "restored", "fuzzy", "obsolete")],
+    "i18n.fault.{}": [("missing", "fuzzy", "stale", "placeholders", "unused")],
     "import.reason.{}": [REASONS],
     "limit.exists.{}": [EXISTS],
     "limit.if_exists.{}": [EXISTS[:2]],
     "limit.{}.value": [SIDES],
     "limit.{}.{}": [SIDES, set(UNITS) - {"value"}],
+    "note.{}": [("stdin", "prompt", "secret", "ignore_case", "writable")],
     "note.exists.{}": [EXISTS],
     "note.if_exists.{}": [EXISTS[:2]],
     "note.{}.value": [SIDES],
@@ -84,8 +87,11 @@ def spellings(node):
 def calls(folder=""):
     """Each use of a message: its spelling, and the names of the values passed (None if they can't be told)."""
     found = []
-    for path in (REPOSITORY / "framework/cmdloom" / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_bytes())):
+    root = REPOSITORY / "framework/cmdloom" / folder
+    sources = [path.read_bytes() for path in root.rglob("*.py")]
+    sources += (call for path in root.rglob("*.jinja") for call in re.findall(rb"say\([^)~]*\)", path.read_bytes()))
+    for source in sources:
+        for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Call) and node.args:
                 callee = node.func.func if isinstance(node.func, ast.Call) else node.func  # translator(ctx)("key")
                 name = getattr(callee, "id", None) or getattr(callee, "attr", None)

@@ -5,96 +5,24 @@ that it doesn't know and the notes and flags of obsolete entries, wraps comments
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from babel.messages.catalog import Message as CatalogEntry
 from babel.messages.plurals import PLURALS, get_plural
 from babel.messages.pofile import escape
 from babel.plural import to_gettext
 
-from cmdloom.runtime.gettext_files import (
-    CatalogError,
-    babel_locale,
-    catalog_bytes,
-    catalog_text,
-    context_of,
-    forms_of,
-    parse_mo,
-    parse_po,
-)
-from cmdloom.runtime.messages import Message, message_id, quoted
+from cmdloom.runtime import gettext_files
+from cmdloom.runtime.errors import shown_path
+from cmdloom.runtime.gettext_files import CatalogError, Entry, babel_locale, parse_mo, parse_po
+from cmdloom.runtime.messages import Message, quoted
 
 _OBSOLETE_MARK = re.compile(r"^[^\S\n]*#~(?!\|)", re.MULTILINE)
 _CONTENT_TYPE = "text/plain; charset=UTF-8"
 _MARKS = ("#.", "#:", "#,", "#|")
-
-
-@dataclass(frozen=True)
-class Entry:
-    key: str
-    forms: tuple[str, ...] = ("",)
-    plural: bool = False
-    context: str | None = None
-    obsolete: bool = False
-    comments: tuple[str, ...] = ()
-    """The translator's own lines, each with its `#`."""
-    notes: tuple[str, ...] = ()
-    """The `#.` lines: the text that was translated."""
-    references: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    previous: tuple[str, ...] = ()
-    """The `#|` lines: the text that a fuzzy translation was made from."""
-    body: tuple[str, ...] = field(default=(), compare=False)
-    """The `msgid` and `msgstr` lines as an editor wrapped them; empty if they must be regenerated."""
-    line: int = field(default=1, compare=False)
-    plural_id: str | None = None
-    """The `msgid_plural`; a key's is the key."""
-
-    @cached_property
-    def id(self) -> str:
-        return message_id(self.key, self.context)
-
-    @property
-    def fuzzy(self) -> bool:
-        return "fuzzy" in self.flags
-
-    @property
-    def text(self) -> str | list[str]:
-        """The forms as a catalog look-up returns them."""
-        return list(self.forms) if self.plural else self.forms[0]
-
-    def with_forms(self, forms: Sequence[str], plural: bool) -> "Entry":
-        same = (tuple(forms), plural) == (self.forms, self.plural)
-        return self if same else replace(self, forms=tuple(forms), plural=plural, body=())
-
-    def statements(self) -> list[str]:
-        if self.body:
-            return list(self.body)
-        if not self.plural:
-            return [*self.originals(), f"msgstr {escape(self.forms[0])}"]
-        return [*self.originals(), *(f"msgstr[{index}] {escape(form)}" for index, form in enumerate(self.forms))]
-
-    def originals(self) -> tuple[str, ...]:
-        """The statements that come before the translation."""
-        plural = (self.plural_id or self.key) if self.plural else None
-        texts = {"msgctxt": self.context, "msgid": self.key, "msgid_plural": plural}
-        return tuple(f"{keyword} {escape(text)}" for keyword, text in texts.items() if text is not None)
-
-    @cached_property
-    def data(self) -> bytes:
-        above = [
-            *self.comments,
-            *(f"#. {note}" for note in self.notes),
-            *(f"#: {reference}" for reference in self.references),
-            *([f"#, {', '.join(self.flags)}"] if self.flags else []),
-            *(f"#{'~' * self.obsolete}| {line}" for line in self.previous),
-        ]
-        # GNU gettext joins a line that ends in a backslash to the next one, even in a comment.
-        above = [line + " " * line.endswith("\\") for line in above]
-        return "\n".join([*above, *("#~ " * self.obsolete + line for line in self.statements())]).encode()
 
 
 @dataclass(frozen=True)
@@ -121,6 +49,11 @@ class CatalogFile:
     def count_of_forms(self) -> int:
         return int(self.rule.partition(";")[0].removeprefix("nplurals="))
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What names it in a report."""
+        return {"language": self.language, "domain": self.domain, "path": shown_path(self.path)}
+
     @cached_property
     def by_key(self) -> dict[str, Entry]:
         """By `message_id`. Includes obsolete entries."""
@@ -144,15 +77,15 @@ def new_catalog(locales: Path, language: str, domain: str) -> CatalogFile:
 
 def read_catalog_file(path: Path, language: str) -> CatalogFile:
     """The catalog, or a `CatalogError` if any of it can't be understood."""
-    file, saved = CatalogFile(path, language, ""), catalog_bytes(path)
-    text = "" if file.is_compiled else catalog_text(saved)
+    file, saved = CatalogFile(path, language, ""), gettext_files.catalog_bytes(path)
+    text = "" if file.is_compiled else gettext_files.catalog_text(saved)
     # Without their mark, obsolete entries are read in their place among the others.
     catalog = parse_mo(saved) if file.is_compiled else parse_po(_OBSOLETE_MARK.sub("", text), language)
     file = replace(file, rule=f"nplurals={catalog.count_of_forms}; plural={catalog.plural};")
     if file.is_compiled:
-        return replace(file, entries=tuple(_entry(parsed) for parsed in catalog.entries if parsed.id))
+        return replace(file, entries=tuple(entry for entry in catalog.entries if entry.key))
     *blocks, footer = _blocks(text)
-    by_line = {parsed.lineno: parsed for parsed in catalog.entries}
+    by_line = {entry.line: entry for entry in catalog.entries}
     unique = _deduplicated(_as_written(block, by_line) for block in blocks)
     header = replace(unique.pop((None, ""), file.header), obsolete=False)
     return replace(file, header=header, entries=tuple(unique.values()), footer=tuple(footer.values()), saved=saved)
@@ -164,11 +97,6 @@ def plural_forms(language: str) -> str:
     if locale is None or locale.language in PLURALS or not locale.plural_form.tags:
         return get_plural(locale or "en").plural_forms
     return to_gettext(locale.plural_form)  # Older Babels list fewer languages than CLDR has.
-
-
-def _entry(parsed: CatalogEntry) -> Entry:
-    key, plural_id = (parsed.id, None) if isinstance(parsed.id, str) else parsed.id[:2]
-    return Entry(key, tuple(forms_of(parsed)), parsed.pluralizable, context_of(parsed), plural_id=plural_id)
 
 
 def _statement(line: str) -> str:
@@ -193,9 +121,9 @@ def _blocks(text: str) -> list[dict[int, str]]:
     return [*blocks, {}] if has_msgstr else blocks
 
 
-def _as_written(block: dict[int, str], by_line: Mapping[int | None, CatalogEntry]) -> Entry:
+def _as_written(block: dict[int, str], by_line: Mapping[int, Entry]) -> Entry:
     """The entry that Babel read from a block, with its comments and its wrapping."""
-    entry = next((_entry(by_line[number]) for number in block if number in by_line), None)
+    entry = next((by_line[number] for number in block if number in by_line), None)
     above = [line.replace("#~|", "#|", line.startswith("#~|")) for line in block.values() if not _statement(line)]
     body = {number: statement for number, line in block.items() if (statement := _statement(line))}
     marked = {mark: tuple(filter(None, (x[2:].strip() for x in above if x.startswith(mark)))) for mark in _MARKS}
@@ -255,7 +183,7 @@ def _completed(header: Entry, project: str, language: str, rule: str) -> Entry:
         "Content-Transfer-Encoding": "8bit",
         "Plural-Forms": rule,
     }
-    lines = [_fixed_line(line, wanted) for line in header.forms[0].split("\n") if line]
+    lines = [_fixed_line(line, rule) for line in header.forms[0].split("\n") if line]
     present = {line.partition(":")[0].lower() for line in lines}
     lines += [f"{name}: {value}" for name, value in wanted.items() if name.lower() not in present]
     text = "".join(f"{line}\n" for line in lines)
@@ -264,10 +192,10 @@ def _completed(header: Entry, project: str, language: str, rule: str) -> Entry:
     return replace(header, forms=(text,), body=('msgid ""', 'msgstr ""', *(escape(f"{line}\n") for line in lines)))
 
 
-def _fixed_line(line: str, wanted: dict[str, str]) -> str:
+def _fixed_line(line: str, rule: str) -> str:
     name, _, value = line.partition(":")
     if name.lower() == "content-type" and line.lower() != f"content-type: {_CONTENT_TYPE.lower()}":
         return f"Content-Type: {_CONTENT_TYPE}"
     if name.lower() == "plural-forms" and not re.search(r"nplurals\s*=\s*\d", value):
-        return f"Plural-Forms: {wanted['Plural-Forms']}"
+        return f"Plural-Forms: {rule}"
     return line

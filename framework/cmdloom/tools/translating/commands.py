@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from babel.core import get_locale_identifier, parse_locale
 
@@ -52,16 +52,15 @@ def on_disk(path: Path) -> bytes | None:
 def extract(ctx: Context) -> object:
     say, project = translator(ctx), read_project_catalogs(ctx)
     pairs = [(plan.file, merged(plan)) for plan in project.plans() if not plan.file.is_compiled]
-    template = merged(project.template())
-    written = save([template, *(after for _, after in pairs)], project.name)
+    written = save([merged(project.template()), *(after for _, after in pairs)], project.name)
     for warning in _warnings(project.files):
         say.warn(warning)
     changes = {after.path: _changes(before, after) for before, after in pairs}
-    catalogs = [
-        {"language": file.language, "domain": file.domain, "path": shown_path(file.path), **changes[file.path]}
-        for _, file in pairs
-    ]
-    lines = [_line(shown_path(path), changes.get(path, {}), say) for path in written]
+    catalogs = [file.identity | changes[file.path] for _, file in pairs]
+    lines = []
+    for path in written:
+        counts = [Message(f"i18n.count.{kind}", n=len(keys)) for kind, keys in changes.get(path, {}).items() if keys]
+        lines.append(escape_controls(say("i18n.file", path=shown_path(path), what=counts or Message("i18n.updated"))))
     lines.append(say("i18n.extracted" if written else "i18n.current", n=len(project.wanted)))
     data = {"keys": len(project.wanted), "written": [shown_path(path) for path in written], "catalogs": catalogs}
     return report(ctx, data, lines)
@@ -76,18 +75,6 @@ def _changes(before: CatalogFile, after: CatalogFile) -> dict[str, list[str]]:
         "obsolete": [key for key in was_live if key not in live],
     }
     return {kind: [shown_id(key) for key in keys] for kind, keys in changes.items()}
-
-
-def _line(path: str, changes: dict[str, list[str]], say: Translator) -> str:
-    count = {kind: len(keys) for kind, keys in changes.items()}.get
-    parts = [
-        Message("i18n.count.added", n=count("added")),
-        Message("i18n.count.restored", n=count("restored")),
-        Message("i18n.count.fuzzy", n=count("fuzzy")),
-        Message("i18n.count.obsolete", n=count("obsolete")),
-    ]
-    counts = [part for part in parts if part.values["n"]] or Message("i18n.updated")
-    return escape_controls(say("i18n.file", path=path, what=counts))
 
 
 def _warnings(files: list[CatalogFile]) -> Iterator[Message]:
@@ -163,32 +150,27 @@ def _canonical_tag(tag: str) -> str:
     return _CHINESE.get(name, name)
 
 
-class _State(NamedTuple):
-    plan: CatalogPlan
-    total: int
-    translated: int
-    faults: dict[str, list[str]]
-
-
 def status(ctx: Context, strict: bool, all: bool) -> object:
     say, project = translator(ctx), read_project_catalogs(ctx)
-    states = [_state(plan, all) for plan in project.plans(all)]
-    complete = not any(keys for state in states for keys in state.faults.values())
-    ctx.set_exit_code(EXIT_FAILED if strict and not complete else 0)
-    lines = [escape_controls(line) for state in states for line in _lines(state, say)]
-    if any(state.faults["stale"] or state.faults["unused"] for state in states):
+    catalogs, lines = [_state(plan, all) for plan in project.plans(all)], []
+    for state in catalogs:
+        done, total = state["translated"], state["total"]
+        lines.append(say("i18n.progress", language=state["language"], done=done, n=total, path=state["path"]))
+        lines += (key_list(Message(f"i18n.fault.{kind}"), state[kind], say) for kind in _KINDS if state[kind])
+    found = {kind for state in catalogs for kind in _KINDS if state[kind]}
+    if found & {"stale", "unused"}:
         lines.append(say("i18n.rerun"))
-    catalogs = [_as_data(state) for state in states]
-    data = {"complete": complete, "catalogs": catalogs}
-    return report(ctx, data, lines or [say("i18n.extracted", n=len(project.wanted))])
+    ctx.set_exit_code(EXIT_FAILED if strict and found else 0)
+    shown = list(map(escape_controls, lines)) or [say("i18n.extracted", n=len(project.wanted))]
+    return report(ctx, {"complete": not found, "catalogs": catalogs}, shown)
 
 
-def _state(plan: CatalogPlan, everything: bool) -> _State:
+def _state(plan: CatalogPlan, everything: bool) -> dict[str, Any]:
     found = {key: list(_faults(key, plan)) for key in sorted(plan.wanted) if everything or _counts(key, plan)}
     faults = {kind: [key for key, kinds in found.items() if kind in kinds] for kind in _KINDS}
     faults["unused"] = [] if plan.file.is_compiled else sorted(each.id for each in plan.unused if not each.obsolete)
-    shown = {kind: [shown_id(key) for key in keys] for kind, keys in faults.items()}
-    return _State(plan, len(found), sum(not kinds for kinds in found.values()), shown)
+    counts = {"total": len(found), "translated": sum(not kinds for kinds in found.values())}
+    return plan.file.identity | counts | {kind: list(map(shown_id, keys)) for kind, keys in faults.items()}
 
 
 def _counts(key: str, plan: CatalogPlan) -> bool:
@@ -198,8 +180,8 @@ def _counts(key: str, plan: CatalogPlan) -> bool:
 
 
 def _faults(key: str, plan: CatalogPlan) -> Iterator[str]:
-    entry, source = plan.file.by_key.get(key), plan.source(key)
-    if entry is None or entry.obsolete or not any(entry.forms):
+    entry, source = plan.file.live.get(key), plan.source(key)
+    if entry is None or not any(entry.forms):
         yield "missing"
         return
     if entry.fuzzy:
@@ -209,29 +191,8 @@ def _faults(key: str, plan: CatalogPlan) -> Iterator[str]:
     entry = replace(entry, forms=entry.forms[: plan.file.count_of_forms])
     if not all(entry.forms) or (entry.plural and len(entry.forms) < plan.file.count_of_forms):
         yield "missing"
-    elif source and all(source.forms) and not has_right_placeholders(entry, source, plan.file.rule):
+    elif all(source.forms) and not has_right_placeholders(entry, source, plan.file.rule):
         yield "placeholders"
-
-
-def _as_data(state: _State) -> dict[str, object]:
-    file = state.plan.file
-    where = {"language": file.language, "domain": file.domain, "path": shown_path(file.path)}
-    return {**where, "total": state.total, "translated": state.translated, **state.faults}
-
-
-def _lines(state: _State, say: Translator) -> Iterator[str]:
-    file, total = state.plan.file, state.total
-    yield say("i18n.progress", language=file.language, done=state.translated, n=total, path=shown_path(file.path))
-    labels = (
-        Message("i18n.fault.missing"),
-        Message("i18n.fault.fuzzy"),
-        Message("i18n.fault.stale"),
-        Message("i18n.fault.placeholders"),
-        Message("i18n.fault.unused"),
-    )
-    for label, keys in zip(labels, state.faults.values(), strict=True):
-        if keys:
-            yield key_list(label, keys, say)
 
 
 def key_list(label: Message, keys: Sequence[str], say: Translator) -> str:

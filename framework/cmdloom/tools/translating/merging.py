@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from gettext import c2py
+from typing import NamedTuple
 
 from babel.messages.pofile import escape
 
 from cmdloom.runtime.catalogs import placeholders_agree
+from cmdloom.runtime.gettext_files import Entry
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.tools.texts import NOTE_PREFIX, starts_note
-from cmdloom.tools.translating.catalog_files import CatalogFile, Entry
-from cmdloom.tools.translating.needed import NeededEntry
+from cmdloom.tools.translating.catalog_files import CatalogFile
 
 _NUMBERS = (*range(201), 1000, 1_000_000, 2_000_000)
 _ADDRESS = re.compile(r"(?<!\S)spec:(\S+)")
@@ -47,11 +48,7 @@ def has_same_line_ends(text: str, source: str) -> bool:
     return (text.startswith("\n"), text.endswith("\n")) == (source.startswith("\n"), source.endswith("\n"))
 
 
-def address_lines(addresses: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"spec:{address}" for address in addresses)
-
-
-def addresses_in(entry: Entry | None) -> list[str]:
+def _addresses_in(entry: Entry | None) -> list[str]:
     return _ADDRESS.findall(" ".join(entry.notes)) if entry else []
 
 
@@ -59,11 +56,6 @@ def text_lines(source: Entry | None) -> tuple[str, ...]:
     """A default-language text as `#.` lines."""
     lines = (line.strip() for form in (source.forms if source else ()) for line in form.split("\n"))
     return tuple(escape_controls(line, keep="\t") for line in lines if line)
-
-
-def marked_as_note(lines: tuple[str, ...]) -> tuple[str, ...]:
-    """The prefix tells a note from the text that a key's entry was translated from."""
-    return (f"{NOTE_PREFIX} {lines[0]}", *lines[1:]) if lines and not starts_note(lines[0]) else lines
 
 
 def split_notes(entry: Entry, source: Entry | None = None) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -78,18 +70,22 @@ def split_notes(entry: Entry, source: Entry | None = None) -> tuple[tuple[str, .
     return lines[end:], lines[:end]
 
 
-def is_stale(entry: Entry, source: Entry | None) -> bool:
-    """Whether a key's entry was translated from another text."""
-    old, text = split_notes(entry, source)[0], text_lines(source)
-    return bool(text and old and any(entry.forms)) and not _is_same(old, text)
-
-
 def _is_same(old: tuple[str, ...], text: tuple[str, ...]) -> bool:
     """Some editors wrap comments, which changes no text."""
     if old == text:
         return True
     pattern = " ?".join(re.escape(" ".join(line.split())) for line in old)
     return re.fullmatch(pattern, " ".join(" ".join(text).split())) is not None
+
+
+class NeededEntry(NamedTuple):
+    references: tuple[str, ...] = ()
+    counted: bool = False
+    """A call passes `n`."""
+    notes: tuple[str, ...] = ()
+    plain: Entry | None = None
+    """For a plain text, an entry whose forms are the text as written."""
+    addresses: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,15 +102,17 @@ class CatalogPlan:
     last_template: Mapping[str, Entry] = field(default_factory=dict)
     """Has the places of plain texts whose comments a tool has removed."""
 
-    def source(self, key: str) -> Entry | None:
-        """The text to translate."""
-        return self.wanted[key].plain or self.sources.get(key)
+    def source(self, key: str) -> Entry:
+        """The text to translate, which may be empty."""
+        return self.wanted[key].plain or self.sources.get(key) or Entry(key)
 
     def is_stale(self, key: str) -> bool:
-        entry, plain = self.file.by_key[key], self.wanted[key].plain
-        if plain:
-            return any(entry.forms) and entry.originals() != plain.originals()
-        return not self.is_source and is_stale(entry, self.sources.get(key))
+        """Whether its entry was translated from another text."""
+        entry, source = self.file.by_key.get(key, Entry(key)), self.source(key)
+        if self.wanted[key].plain:
+            return any(entry.forms) and entry.originals() != source.originals()
+        old, text = split_notes(entry, source)[0], text_lines(source)
+        return bool(text and old and any(entry.forms)) and not self.is_source and not _is_same(old, text)
 
     @cached_property
     def unused(self) -> list[Entry]:
@@ -130,15 +128,15 @@ class CatalogPlan:
         return {
             address: entry
             for entry in translated
-            for address in addresses_in(entry) or addresses_in(self.last_template.get(entry.id))
+            for address in _addresses_in(entry) or _addresses_in(self.last_template.get(entry.id))
         }
 
 
 def merged(plan: CatalogPlan) -> CatalogFile:
     live = [_plain_entry(key, plan) if plan.wanted[key].plain else _keyed_entry(key, plan) for key in _order(plan)]
     foreign = filter(plan.is_foreign, plan.file.entries)
-    obsolete = [_as_obsolete(entry, plan) for entry in plan.unused if _is_worth_keeping(entry, plan)]
-    return replace(plan.file, entries=(*live, *foreign, *obsolete))
+    kept = (entry for entry in plan.unused if any(entry.forms) or entry.comments or (plan.is_source and entry.notes))
+    return replace(plan.file, entries=(*live, *foreign, *(_as_obsolete(entry, plan) for entry in kept)))
 
 
 def _order(plan: CatalogPlan) -> list[str]:
@@ -152,18 +150,16 @@ def _order(plan: CatalogPlan) -> list[str]:
 
 
 def _plain_entry(key: str, plan: CatalogPlan) -> Entry:
-    wanted, source = plan.wanted[key], plan.source(key) or Entry(key)
+    wanted, source = plan.wanted[key], plan.source(key)
     entry = plan.file.by_key.get(key, replace(source, forms=("",)))
     if not any(entry.forms) and (old := _before_edit(wanted, plan)):
         entry = replace(old, comments=tuple(dict.fromkeys((*old.comments, *entry.comments))))
     if entry.originals() != source.originals():
         entry = _with_originals_of(source, entry)
-    count = plan.file.count_of_forms if source.plural else 1
-    forms = entry.forms if any(entry.forms) else ()
     return replace(
-        entry.with_forms(forms + ("",) * (count - len(forms)), source.plural),
+        entry.with_forms(entry.forms if any(entry.forms) else (), source.plural, plan.file.count_of_forms),
         obsolete=False,
-        notes=(*wanted.notes, *address_lines(wanted.addresses)) if wanted.references else entry.notes,
+        notes=(*wanted.notes, *(f"spec:{each}" for each in wanted.addresses)) if wanted.references else entry.notes,
         references=wanted.references or entry.references,
         flags=_with_format_flags(entry.flags, "".join(source.forms)),
         previous=entry.previous if entry.fuzzy else (),
@@ -192,42 +188,31 @@ def _with_originals_of(source: Entry, entry: Entry) -> Entry:
     if not source.plural:
         dropped = tuple(f"# {escape(form)}" for form in entry.forms[1:] if form)
         entry = replace(entry, forms=entry.forms[:1], comments=entry.comments + dropped)
-    return replace(
-        entry, key=source.key, context=source.context, plural=source.plural, plural_id=source.plural_id, body=()
-    )
+    entry = replace(entry, key=source.key, context=source.context, body=())
+    return replace(entry, plural=source.plural, plural_id=source.plural_id)
 
 
 def _keyed_entry(key: str, plan: CatalogPlan) -> Entry:
     entry, source, wanted = plan.file.by_key.get(key, Entry(key)), plan.sources.get(key), plan.wanted[key]
-    stale = key in plan.file.by_key and plan.is_stale(key)
+    stale, has_plural_source = plan.is_stale(key), plan.source(key).plural
     old_text, old_note = split_notes(entry, source)
-    entry = _with_needed_forms(entry, plan, stale)
+    if any(entry.forms):  # A translated form is never removed.
+        entry = entry.with_forms(entry.forms, entry.plural or (stale and has_plural_source), plan.file.count_of_forms)
+    else:
+        entry = entry.with_forms((), has_plural_source or wanted.counted, plan.file.count_of_forms)
     # This flag would have gettext look for the placeholders in the key.
     flags = tuple(flag for flag in entry.flags if flag != _BRACE_FORMAT or "{" in key)
     previous = entry.previous if entry.fuzzy else ()
     if stale:
         flags = tuple(dict.fromkeys(("fuzzy", *flags)))
         previous = previous or ("msgid " + escape("\n".join(old_text)),)
-    note = (*(split_notes(source)[1] if source else ()), *marked_as_note(wanted.notes))
+    note = wanted.notes
+    if note and not starts_note(note[0]):  # The prefix tells a note from the text that was translated.
+        note = (f"{NOTE_PREFIX} {note[0]}", *note[1:])
+    note = (*split_notes(plan.source(key))[1], *note)
     notes = entry.notes if plan.is_source else (*(text_lines(source) or old_text), *(note or old_note))
     references = wanted.references or entry.references
     return replace(entry, obsolete=False, notes=notes, references=references, flags=flags, previous=previous)
-
-
-def _with_needed_forms(entry: Entry, plan: CatalogPlan, stale: bool) -> Entry:
-    """The entry with as many forms as it needs; a translated form is never removed."""
-    source = plan.sources.get(entry.key)
-    plural_source = bool(source and source.plural)
-    if any(entry.forms):
-        plural, forms = entry.plural or (stale and plural_source), entry.forms
-    else:
-        plural, forms = plural_source or plan.wanted[entry.key].counted, ()
-    count = plan.file.count_of_forms if plural else 1
-    return entry.with_forms(forms + ("",) * (count - len(forms)), plural)
-
-
-def _is_worth_keeping(entry: Entry, plan: CatalogPlan) -> bool:
-    return bool(any(entry.forms) or entry.comments or (plan.is_source and entry.notes))
 
 
 def _as_obsolete(entry: Entry, plan: CatalogPlan) -> Entry:

@@ -2,22 +2,22 @@
 
 import ast
 import re
-import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
 
 from cmdloom.compiler.reader import read_suite
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.errors import Problem, problem_at
-from cmdloom.runtime.messages import CONTEXT_END, Message, escape_controls, looks_like_key, os_reason
+from cmdloom.runtime.errors import Problem
+from cmdloom.runtime.gettext_files import Entry
+from cmdloom.runtime.messages import CONTEXT_END, escape_controls, looks_like_key
 from cmdloom.runtime.source import UnreadableSpec, read_text
 from cmdloom.runtime.specs import read_bytes
-from cmdloom.tools.texts import KeyUse, key_uses, python_files, python_lines, source_files, text_uses
-from cmdloom.tools.translating.catalog_files import Entry
+from cmdloom.tools.texts import KeyUse, call_uses, parsed_files, source_files, spec_key_uses, text_uses
+from cmdloom.tools.translating.catalog_files import CatalogFile
+from cmdloom.tools.translating.merging import NeededEntry
 
 _KEEP = re.compile(r"(?:^|\s)#\s*i18n:\s*keep\s+([^#]+)")
 _KEY_IN_YAML = re.compile(r"""\bkey:\s*["']?([^\s"',}]+)""")
@@ -28,32 +28,15 @@ _INVALID_TEXT = re.compile("^$|\x04.*\x04|[\x00\ud800-\udfff]", re.DOTALL)
 
 def needed_keys(engine: Engine, known: Collection[str], problems: list[Problem]) -> dict[str, list[KeyUse]]:
     """Each key with its uses. `known` is the catalogs' keys; read errors are added to `problems`."""
-    needed: dict[str, list[KeyUse]] = {}
-    for use in key_uses(engine):
+    certain, possible = list(spec_key_uses(engine)), list[KeyUse]()
+    for path, tree, lines in parsed_files(engine, problems):
+        certain += call_uses(path, tree, lines)
+        possible += (*_in_tree(tree, path, known), *_keep_comments(lines, path, known))
+    possible += _in_yaml(engine, known)
+    spelled_out, needed = {use.key for use in certain}, dict[str, list[KeyUse]]()
+    for use in (*certain, *(use for use in possible if use.key not in spelled_out)):
         needed.setdefault(use.key, []).append(use)
-    spelled_out = set(needed)
-    for use in (*_in_python(engine, known, problems), *_in_yaml(engine, known)):
-        if use.key not in spelled_out:
-            needed.setdefault(use.key, []).append(use)
     return needed
-
-
-def _in_python(engine: Engine, known: Collection[str], problems: list[Problem]) -> Iterator[KeyUse]:
-    folders: list[Path] = []
-    for path in python_files(engine, folders):
-        try:
-            data = path.read_bytes()
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(data)
-        except OSError as error:
-            problems.append(problem_at(path, (1, 1), Message("file.unreadable", reason=os_reason(error))))
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            place = (getattr(error, "lineno", 0) or 1, max(getattr(error, "offset", 0) or 1, 1))
-            problems.append(problem_at(path, place, Message("i18n.bad_python", reason=getattr(error, "msg", error))))
-        else:
-            yield from _in_tree(tree, path, known)
-            yield from _keep_comments(python_lines(data), path, known)
-    problems += [problem_at(folder, (1, 1), Message("i18n.bad_folder")) for folder in folders]
 
 
 def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyUse]:
@@ -63,7 +46,7 @@ def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyU
                 yield KeyUse(key, path, (node.lineno, 1))
             case ast.Call(ast.Attribute(attr="text"), [ast.JoinedStr() | ast.BinOp() as built, *_]):
                 pattern = _pattern(built)
-                keys = _matching(pattern, known) if pattern.strip("*") else []
+                keys = [key for key in known if fnmatchcase(key, pattern)] if pattern.strip("*") else []
                 yield from (KeyUse(key, path, (built.lineno, 1)) for key in keys)
 
 
@@ -82,7 +65,7 @@ def _pattern(node: ast.expr) -> str:
 def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
     """Also scans other YAML files: suites that the program registers share the project's catalogs."""
     specs = [each.path for each in (engine.manifest, *(loaded.suite for loaded in engine.index.own)) if each._file]
-    for path in dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"))]):
+    for path in dict.fromkeys([*specs, *source_files(engine.modules.root, (".yaml", ".yml"), [])]):
         with suppress(UnreadableSpec):
             text = read_text(path)
             yield from _keep_comments(text.split("\n"), path, known)
@@ -97,23 +80,8 @@ def _keep_comments(lines: Iterable[str], path: Path, known: Collection[str]) -> 
     for number, line in enumerate(lines, 1):
         found = _KEEP.search(line)
         for word in found[1].replace(",", " ").split() if found else ():
-            keys = _matching(word, known) if "*" in word else [word]
+            keys = [key for key in known if fnmatchcase(key, word)] if "*" in word else [word]
             yield from (KeyUse(key, path, (number, 1)) for key in keys)
-
-
-def _matching(pattern: str, known: Collection[str]) -> list[str]:
-    return [key for key in known if fnmatchcase(key, pattern)]
-
-
-@dataclass(frozen=True)
-class NeededEntry:
-    references: tuple[str, ...] = ()
-    counted: bool = False
-    """A call passes `n`."""
-    notes: tuple[str, ...] = ()
-    plain: Entry | None = None
-    """For a plain text, an entry whose forms are the text as written."""
-    addresses: tuple[str, ...] = ()
 
 
 def is_plain(identifier: str, uses: Sequence[KeyUse], source: Entry | None) -> bool:
@@ -123,34 +91,28 @@ def is_plain(identifier: str, uses: Sequence[KeyUse], source: Entry | None) -> b
     return not looks_like_key(identifier) and not (source and not source.obsolete)
 
 
-def is_valid(identifier: str, plain: bool) -> bool:
-    """Whether a catalog can hold it."""
-    return not (_INVALID_TEXT if plain else _INVALID_KEY).search(identifier)
-
-
-def wanted_for(
-    identifier: str, uses: Sequence[KeyUse], plain: bool, known_plural: str | None, root: Path
-) -> NeededEntry:
-    """`known_plural` is a catalog's `msgid_plural`, for a text that is kept without being seen in a call."""
-    references = _references(uses, root)
-    lines = (line.strip() for note in dict.fromkeys(use.note for use in uses) for line in (note or "").split("\n"))
-    notes = tuple(escape_controls(line) for line in lines if line)
-    if not plain:
-        return NeededEntry(references, any(use.counted for use in uses), notes)
-    context, mark, text = identifier.rpartition(CONTEXT_END)
-    is_seen = any(use.is_plain or use.values for use in uses)
-    plural = next((use.plural for use in uses if use.plural), None if is_seen else known_plural)
-    entry = Entry(
-        text, (text, plural) if plural else (text,), bool(plural), context if mark else None, plural_id=plural
-    )
-    return NeededEntry(
-        references, bool(plural), notes, entry, tuple(dict.fromkeys(u.address for u in uses if u.address))
-    )
-
-
-def _references(uses: Iterable[KeyUse], root: Path) -> tuple[str, ...]:
-    places = sorted({(_portable(use.path, root), use.place[0]) for use in uses})
-    return tuple(f"{name}:{line}" for name, line in places)
+def wanted_entries(
+    needed: Mapping[str, Sequence[KeyUse]], files: Sequence[CatalogFile], source: CatalogFile, root: Path
+) -> Iterator[tuple[str, NeededEntry]]:
+    """For each that a catalog can hold. A text that is kept without being seen in a call keeps its `msgid_plural`."""
+    plurals = {key: entry.plural_id for file in files for key, entry in file.by_key.items() if entry.plural}
+    for key, uses in needed.items():
+        plain = is_plain(key, uses, source.by_key.get(key))
+        if (_INVALID_TEXT if plain else _INVALID_KEY).search(key):
+            continue
+        places = sorted({(_portable(use.path, root), use.place[0]) for use in uses})
+        references = tuple(f"{name}:{line}" for name, line in places)
+        lines = (line.strip() for note in dict.fromkeys(use.note for use in uses) for line in (note or "").split("\n"))
+        notes = tuple(escape_controls(line) for line in lines if line)
+        if not plain:
+            yield key, NeededEntry(references, any("n" in use.values for use in uses), notes)
+            continue
+        context, mark, text = key.rpartition(CONTEXT_END)
+        is_seen = any(use.is_plain or use.values for use in uses)
+        plural = next((use.plural for use in uses if use.plural), None if is_seen else plurals.get(key))
+        forms, addresses = (text, plural) if plural else (text,), dict.fromkeys(use.address for use in uses)
+        entry = Entry(text, forms, bool(plural), context if mark else None, plural_id=plural)
+        yield key, NeededEntry(references, bool(plural), notes, entry, tuple(filter(None, addresses)))
 
 
 def _portable(path: Path, root: Path) -> str:

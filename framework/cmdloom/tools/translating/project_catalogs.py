@@ -13,13 +13,13 @@ from cmdloom.runtime.catalogs import FRAMEWORK_CATALOGS, FRAMEWORK_DOMAIN, Catal
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
-from cmdloom.runtime.gettext_files import CatalogError
+from cmdloom.runtime.gettext_files import CatalogError, Entry
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.tools.projects import project_root, translator
 from cmdloom.tools.texts import handler_modules
-from cmdloom.tools.translating.catalog_files import CatalogFile, Entry, new_catalog, plural_forms, read_catalog_file
-from cmdloom.tools.translating.merging import CatalogPlan
-from cmdloom.tools.translating.needed import NeededEntry, is_plain, is_valid, needed_keys, wanted_for
+from cmdloom.tools.translating.catalog_files import CatalogFile, new_catalog, plural_forms, read_catalog_file
+from cmdloom.tools.translating.merging import CatalogPlan, NeededEntry
+from cmdloom.tools.translating.needed import is_plain, needed_keys, wanted_entries
 
 # Each word is a key, or the start of a family of keys.
 _FOR_USERS = """
@@ -77,17 +77,15 @@ class ProjectCatalogs:
                 reworded = {key for key, entry in file.by_key.items() if any(entry.forms)}
                 wanted = {key: each for key, each in wanted.items() if not each.plain or key in reworded}
             return CatalogPlan(file, wanted, self.source.by_key, is_source, True, self._last_template)
-        is_shipped = str(file.path) in FRAMEWORK_CATALOGS.files.values()
+        english, is_shipped = _english(FRAMEWORK_DOMAIN), str(file.path) in FRAMEWORK_CATALOGS.files.values()
         if is_shipped and file.path.with_stem(DOMAIN).exists():  # A language of cmdloom's own specs is complete.
-            sources, keys = _framework_messages().live, set(_framework_messages().live)
+            sources, keys = english.live, set(english.live)
         else:
-            sources = _builtin_texts() | _framework_messages().live
-            shipped = set() if is_shipped else _shipped_keys(file.language)
-            new = {key for key in sources.keys() - shipped if everything or is_for_users(key)}
-            keys = new | (sources.keys() & file.by_key.keys())
-        return CatalogPlan(
-            file, dict.fromkeys(keys, NeededEntry()), sources, is_source=file.path == _framework_messages().path
-        )
+            sources = {key: each for key, each in _english(DOMAIN).live.items() if is_builtin_text(key)} | english.live
+            shipped = (each.table(file.language).entries for each in (FRAMEWORK_CATALOGS, Catalogs(OWN_LOCALES)))
+            lacking = set(sources) if is_shipped else set(sources).difference(*shipped)
+            keys = {key for key in lacking if everything or is_for_users(key)} | (sources.keys() & file.by_key.keys())
+        return CatalogPlan(file, dict.fromkeys(keys, NeededEntry()), sources, is_source=file.path == english.path)
 
     @cached_property
     def _last_template(self) -> dict[str, Entry]:
@@ -97,22 +95,9 @@ class ProjectCatalogs:
 
 
 @cache
-def _framework_messages() -> CatalogFile:
-    return read_catalog_file(Path(FRAMEWORK_CATALOGS.files["en"]), "en")
-
-
-@cache
-def _builtin_texts() -> dict[str, Entry]:
-    entries = read_catalog_file(_framework_messages().path.with_stem(DOMAIN), "en").live
-    return {key: entry for key, entry in entries.items() if is_builtin_text(key)}
-
-
-def _shipped_keys(language: str) -> set[str]:
-    """The keys that cmdloom itself has in the language."""
-    return {
-        *FRAMEWORK_CATALOGS.table(language).entries,
-        *Catalogs(OWN_LOCALES).table(language).entries,
-    }
+def _english(domain: str) -> CatalogFile:
+    """One of cmdloom's own catalogs."""
+    return read_catalog_file(Path(FRAMEWORK_CATALOGS.files["en"]).with_stem(domain), "en")
 
 
 def read_project_catalogs(ctx: Context) -> ProjectCatalogs:
@@ -133,14 +118,7 @@ def read_project_catalogs(ctx: Context) -> ProjectCatalogs:
     source = next((file for file in own if file.language == name), new_catalog(locales, default, DOMAIN))
     if source not in files and has_keys:
         files.insert(0, source)
-    plurals = {key: entry.plural_id for file in own for key, entry in file.by_key.items() if entry.plural}
-    kinds = {key: is_plain(key, uses, source.by_key.get(key)) for key, uses in needed.items()}
-    wanted = {
-        key: wanted_for(key, needed[key], plain, plurals.get(key), root)
-        for key, plain in kinds.items()
-        if is_valid(key, plain)
-    }
-    return ProjectCatalogs(engine.name, locales, files, source, wanted)
+    return ProjectCatalogs(engine.name, locales, files, source, dict(wanted_entries(needed, own, source, root)))
 
 
 def _catalogs(engine: Engine, problems: list[Problem]) -> Iterator[CatalogFile]:

@@ -10,19 +10,13 @@ from cmdloom.agents.runner.client import Api, ModelClient
 from cmdloom.agents.runner.endpoint import key_in
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, shown_path
-from cmdloom.runtime.gettext_files import CatalogError, babel_locale
+from cmdloom.runtime.gettext_files import CatalogError, Entry, babel_locale
 from cmdloom.runtime.messages import Message, escape_controls, shown_id
 from cmdloom.tools.projects import report, translator
-from cmdloom.tools.translating.catalog_files import CatalogFile, Entry, new_catalog, read_catalog_file
+from cmdloom.tools.translating import merging
+from cmdloom.tools.translating.catalog_files import CatalogFile, new_catalog, read_catalog_file
 from cmdloom.tools.translating.commands import catalogs_of, folder_name, is_source_language, key_list, on_disk, save
-from cmdloom.tools.translating.merging import (
-    CatalogPlan,
-    has_right_placeholders,
-    has_same_line_ends,
-    merged,
-    numbers_by_form,
-    split_notes,
-)
+from cmdloom.tools.translating.merging import CatalogPlan, merged
 from cmdloom.tools.translating.project_catalogs import DOMAIN, ProjectCatalogs, read_project_catalogs
 
 _INSTRUCTIONS = """\
@@ -36,15 +30,18 @@ is used for. Keep {{n}} in every form."""
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SAMPLES = 4
 _MAX_BATCH_CHARACTERS = 4000
+_Forms = tuple[str, ...]
 
 
-def request(plan: CatalogPlan, keys: Sequence[str], program: str, source_language: str) -> list[dict[str, str]]:
-    source, target = _language_name(source_language), _language_name(plan.file.language)
-    texts = {str(number): _described(key, plan) for number, key in enumerate(keys, 1)}
-    return [
-        {"role": "system", "content": _INSTRUCTIONS.format(program=program, source=source, target=target)},
-        {"role": "user", "content": json.dumps(texts, ensure_ascii=False)},
-    ]
+def _ask(client: ModelClient, project: ProjectCatalogs, plan: CatalogPlan, keys: Sequence[str]) -> dict[str, _Forms]:
+    """The forms of each entry whose translation passes the checks."""
+    source = _language_name(project.source.language if plan.file.domain == DOMAIN else "en")
+    task = _INSTRUCTIONS.format(program=project.name, source=source, target=_language_name(plan.file.language))
+    numbered = {str(number): key for number, key in enumerate(keys, 1)}
+    texts = json.dumps({number: _described(key, plan) for number, key in numbered.items()}, ensure_ascii=False)
+    reply = client.chat_completion([{"role": "system", "content": task}, {"role": "user", "content": texts}])
+    data = _json_object(reply)
+    return {key: forms for number, key in numbered.items() if (forms := _checked(data.get(number), key, plan))}
 
 
 def _language_name(tag: str) -> str:
@@ -53,24 +50,17 @@ def _language_name(tag: str) -> str:
 
 
 def _described(key: str, plan: CatalogPlan) -> dict[str, object]:
-    entry, wanted, source = plan.file.by_key[key], plan.wanted[key], plan.source(key) or Entry(key)
-    numbers = numbers_by_form(plan.file.rule)
+    entry, wanted, source = plan.file.by_key[key], plan.wanted[key], plan.source(key)
+    numbers = merging.numbers_by_form(plan.file.rule)
     fields = {
         "text": source.forms[0],
         "plural": source.forms[-1] if source.plural else None,
         "forms": [numbers.get(index, [])[:_SAMPLES] for index in range(len(entry.forms))] if entry.plural else None,
         "context": entry.context,
-        "note": " ".join(wanted.notes if wanted.plain else split_notes(entry, source)[1]),
+        "note": " ".join(wanted.notes if wanted.plain else merging.split_notes(entry, source)[1]),
         "place": " ".join(wanted.addresses[:_SAMPLES]) if wanted.plain else key,
     }
     return {name: value for name, value in fields.items() if value}
-
-
-def translations(reply: str, plan: CatalogPlan, keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The forms of each entry that passes the checks."""
-    data = _json_object(reply)
-    found = {key: _checked(data.get(str(number)), key, plan) for number, key in enumerate(keys, 1)}
-    return {key: forms for key, forms in found.items() if forms}
 
 
 def _json_object(reply: str) -> dict[str, Any]:
@@ -84,19 +74,18 @@ def _json_object(reply: str) -> dict[str, Any]:
     return {}
 
 
-def _checked(value: object, key: str, plan: CatalogPlan) -> tuple[str, ...]:
-    entry, source = plan.file.by_key[key], plan.source(key) or Entry(key)
+def _checked(value: object, key: str, plan: CatalogPlan) -> _Forms:
+    entry, source = plan.file.by_key[key], plan.source(key)
     forms = tuple(value) if isinstance(value, list) else (value,)
     if len(forms) != len(entry.forms) or not all(isinstance(form, str) and form.strip() for form in forms):
         return ()
-    allowed = set(_UNPRINTABLE.findall("".join(source.forms)))
-    if any(set(_UNPRINTABLE.findall(form)) - allowed or not has_same_line_ends(form, entry.key) for form in forms):
-        return ()
-    if any(
-        form.count("{") - form.count("}") != source.forms[-1].count("{") - source.forms[-1].count("}") for form in forms
-    ):
-        return ()
-    return forms if has_right_placeholders(replace(entry, forms=forms), source, plan.file.rule) else ()
+    allowed, last = set(_UNPRINTABLE.findall("".join(source.forms))), source.forms[-1]
+    for form in forms:
+        is_balanced = form.count("{") - form.count("}") == last.count("{") - last.count("}")
+        is_printable = allowed.issuperset(_UNPRINTABLE.findall(form))
+        if not (is_balanced and is_printable and merging.has_same_line_ends(form, entry.key)):
+            return ()
+    return forms if merging.has_right_placeholders(replace(entry, forms=forms), source, plan.file.rule) else ()
 
 
 def translate(
@@ -119,21 +108,16 @@ def translate(
     total, sent, catalogs, lines = sum(map(len, missing)), 0, [], []
     ctx.set_status(say("i18n.translating", language=name))
     for plan, keys in zip(plans, missing, strict=True):
-        source_language = project.source.language if plan.file.domain == DOMAIN else "en"
-        done: dict[str, tuple[str, ...]] = {}
-        file = plan.file
+        file, done = plan.file, dict[str, _Forms]()
         for batch in _batches(plan, keys, batch_size):
             ctx.set_progress(sent, total)
-            found = translations(
-                client.chat_completion(request(plan, batch, project.name, source_language)), plan, batch
-            )
+            found = _ask(client, project, plan, batch)
             with ctx.uninterruptible():
                 file = _save(project, file, found, model, accept)
             done |= found
             sent += len(batch)
         path, rejected = shown_path(plan.file.path), [shown_id(key) for key in keys if key not in done]
-        where = {"language": plan.file.language, "domain": plan.file.domain, "path": path}
-        catalogs.append({**where, "translated": [shown_id(key) for key in done], "rejected": rejected})
+        catalogs.append(file.identity | {"translated": list(map(shown_id, done)), "rejected": rejected})
         lines.append(say("i18n.translated", path=path, done=len(done), n=len(keys)))
         lines += [key_list(Message("i18n.rejected"), rejected, say)] if rejected else []
     if not accept and any(catalog["translated"] for catalog in catalogs):
@@ -160,14 +144,14 @@ def _catalogs(project: ProjectCatalogs, name: str) -> list[CatalogFile]:
 def _missing(plan: CatalogPlan) -> list[str]:
     """The entries that have a text to translate, and no translation in any form."""
     empty = (key for key, entry in plan.file.live.items() if key in plan.wanted and not any(entry.forms))
-    return [key for key in empty if (source := plan.source(key)) and all(form.strip() for form in source.forms)]
+    return [key for key in empty if all(form.strip() for form in plan.source(key).forms)]
 
 
 def _batches(plan: CatalogPlan, keys: Sequence[str], size: int) -> Iterator[list[str]]:
     batch: list[str] = []
     characters = 0
     for key in keys:
-        length = sum(map(len, (plan.source(key) or Entry(key)).forms))
+        length = sum(map(len, plan.source(key).forms))
         if batch and (len(batch) == size or characters + length > _MAX_BATCH_CHARACTERS):
             yield batch
             batch, characters = [], 0
@@ -178,7 +162,7 @@ def _batches(plan: CatalogPlan, keys: Sequence[str], size: int) -> Iterator[list
 
 
 def _save(
-    project: ProjectCatalogs, file: CatalogFile, found: Mapping[str, tuple[str, ...]], model: str, accept: bool
+    project: ProjectCatalogs, file: CatalogFile, found: Mapping[str, _Forms], model: str, accept: bool
 ) -> CatalogFile:
     """Parses the file again only if a translator saved it meanwhile, since that takes long for a large one."""
     if on_disk(file.path) != file.saved:
