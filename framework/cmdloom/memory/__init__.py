@@ -2,7 +2,7 @@
 
 from cmdloom.memory.agent import Agent
 from cmdloom.memory.binding import DeclaredAgent
-from cmdloom.memory.operations import Entry, StoreError
-from cmdloom.memory.store import Memory
+from cmdloom.memory.database import StoreError
+from cmdloom.memory.store import Entry, Memory
 
 __all__ = ["Agent", "DeclaredAgent", "Entry", "Memory", "StoreError"]

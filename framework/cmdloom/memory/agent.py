@@ -7,9 +7,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
-from cmdloom.memory.draft import moved_keys
-from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored, StoreError, as_json
-from cmdloom.memory.store import Memory
+from cmdloom.memory.database import StoreError
+from cmdloom.memory.store import KeyWeight, Memory, Moves, Stored, as_json, moved_keys
 from cmdloom.runtime.errors import EXIT_USAGE, UsageError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.flows import Find, reached
@@ -27,18 +26,18 @@ class Model(Protocol):
 class Agent:
     """A memory and a language model. Without a memory it has an empty one of its own."""
 
-    def __init__(self, memory: Operations | None = None, llm: Model | None = None) -> None:
-        if not isinstance(memory, Operations | None):
+    def __init__(self, memory: Memory | None = None, llm: Model | None = None) -> None:
+        if not isinstance(memory, Memory | None):
             raise TypeError(f"memory must be a cmdloom.memory.Memory, not {type(memory).__name__}")
         if llm is not None and not callable(getattr(llm, "chat_completion", None)):
             raise TypeError(f"llm must have a method chat_completion, which {type(llm).__name__} lacks")
         self._memory = memory
         self._llm = llm
-        self._open: Callable[[], Operations] = Memory
+        self._open: Callable[[], Memory] = Memory
         self._lock = Lock()
 
     @property
-    def memory(self) -> Operations:
+    def memory(self) -> Memory:
         with self._lock:
             if self._memory is None:
                 self._memory = self._open()
@@ -126,19 +125,17 @@ class _WatchedMemory(Memory):
             shown = self.unread and as_json(result)
             self.unread = {keys: text for keys, text in self.unread.items() if text != shown}
 
-    def _note_used(self, used: set[str]) -> None:
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+        used = {key for keys, _ in query for key in keys}
         with self._lock:
             self.unread = {keys: text for keys, text in self.unread.items() if keys.isdisjoint(used)}
-
-    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
-        self._note_used({key for keys, _ in query for key in keys})
         return super()._best(query, every)
 
-    def _stored(self, newest: int | None) -> list[Stored]:
+    def _stored(self, newest: int | None = None) -> list[Stored]:
         self.unread = {}
         return super()._stored(newest)
 
-    def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
+    def _apply(self, moves: Moves, added: Sequence[Stored] = ()) -> None:
         with self._lock:
             super()._apply(moves, added)
             if moves:

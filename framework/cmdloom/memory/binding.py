@@ -1,17 +1,15 @@
 """Binding memory commands and flows as ordinary handlers, and enforcing a command's spec during each run."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 from cmdloom.memory.agent import Agent, Messages, Model, required_agent, required_model
-from cmdloom.memory.draft import Draft
 from cmdloom.memory.flows import FlowRun
-from cmdloom.memory.operations import Entry, Keys, Weights, as_keys, as_weights
+from cmdloom.memory.store import Draft, Entry, Keys, Weights, as_keys, as_weights
 from cmdloom.memory.templates import Templates
 from cmdloom.plan import StrPath
 from cmdloom.runtime.binding import VAR_KEYWORD, Binding, Functions, bind_form, bind_helpers, function_parameters
-from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.messages import Message, did_you_mean, quoted
@@ -21,12 +19,12 @@ from cmdloom.runtime.model import Command, Form, Parameter, place_of
 def bind(command: Command, form: Form, functions: Functions, folders: Sequence[StrPath]) -> Binding | None:
     templates = Templates(folders)
     if command.flow:
-
-        def run_flow(ctx: Context) -> Any:
-            return FlowRun(command, ctx, templates).run()
-
-        return Binding(form, run_flow, bind_helpers(form.signature or (), functions))
-    _check_templates(command, templates, functions)
+        helpers = bind_helpers(form.signature or (), functions)
+        return Binding(form, lambda ctx: FlowRun(command, ctx, templates).run(), helpers)
+    for name in command.required_prompt_templates.values():
+        if not templates.versions(name):
+            place, hint = place_of(command, f"required_prompt_templates {name}"), did_you_mean(name, templates.names())
+            functions.error(place, Message("template.missing", name=quoted(name)), hint)
     function = functions.find(form.handler, place_of(form, "handler"))
     parameters = function_parameters(function).values() if function else ()
     wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in parameters)
@@ -43,11 +41,8 @@ class DeclaredAgent:
 
     def __init__(self, command: Command, draft: Draft, agent: Agent, templates: Templates, run: Execution) -> None:
         self.memory = DeclaredMemory(command, draft)
-        self._command = command
-        self._agent = agent
-        self._templates = templates
-        self._say = run.caller.say
-        self._state = run.state
+        self._command, self._agent, self._templates = command, agent, templates
+        self._say, self._state = run.caller.say, run.state
 
     @cached_property
     def llm(self) -> Model:
@@ -99,7 +94,7 @@ class DeclaredMemory:
         self._allowed([key])
         return key in self._draft
 
-    def _allowed(self, keys: Weights | Iterable[str]) -> dict[str, float]:
+    def _allowed(self, keys: Weights) -> dict[str, float]:
         weights = as_weights(keys)
         if others := weights.keys() - self._readable:
             raise CommandError(Message("memory.may_not_read", name=self._name, key=quoted(min(others))))
@@ -110,43 +105,21 @@ def _names_given(command: Command) -> dict[str, str]:
     return {**command.input_keys, **command.output_keys, **command.required_prompt_templates}
 
 
-def _check_templates(command: Command, templates: Templates, functions: Functions) -> None:
-    for name in command.required_prompt_templates.values():
-        if not templates.versions(name):
-            place = place_of(command, f"required_prompt_templates {name}")
-            hint = did_you_mean(name, templates.names())
-            functions.error(place, Message("template.missing", name=quoted(name)), hint)
-
-
 def _begin(command: Command, templates: Templates, execution: Execution) -> None:
-    outer = required_agent(execution.agent, command.name)
+    """Give the run a draft, which is committed if it succeeds and has stored its outputs."""
+    outer, name = required_agent(execution.agent, command.name), quoted(command.name)
     draft = Draft(outer.memory)
-    contract = _Contract(command, draft)
-    contract.check_inputs()
-    agent = DeclaredAgent(command, draft, outer, templates, execution)
+
+    def absent(declared: Mapping[str, str]) -> list[str]:
+        return [quoted(key) for key in dict.fromkeys(declared.values()) if key not in draft]
+
+    def verify() -> None:
+        if keys := absent(command.output_keys):
+            raise CommandError(Message("memory.output_absent", name=name, keys=keys))
+
+    if keys := absent(command.input_keys):
+        raise CommandError(Message("memory.input_absent", name=name, keys=keys))
     execution.agent = Agent(draft, outer.llm)
-    execution.supplied = {"agent": agent, **_names_given(command)}
-    execution.enlist(contract)
+    execution.supplied = {"agent": DeclaredAgent(command, draft, outer, templates, execution), **_names_given(command)}
+    execution.enlist(verify, partial(draft.commit, command.renamed_keys, dict.fromkeys(command.deleted_keys)))
     execution.state.on_done(draft.close)
-
-
-class _Contract:
-    """The run's `Transaction`."""
-
-    def __init__(self, command: Command, draft: Draft) -> None:
-        self._command = command
-        self._draft = draft
-
-    def check_inputs(self) -> None:
-        if absent := self._absent(self._command.input_keys):
-            raise CommandError(Message("memory.input_absent", name=quoted(self._command.name), keys=absent))
-
-    def verify(self) -> None:
-        if absent := self._absent(self._command.output_keys):
-            raise CommandError(Message("memory.output_absent", name=quoted(self._command.name), keys=absent))
-
-    def commit(self) -> None:
-        self._draft.commit(self._command.renamed_keys, dict.fromkeys(self._command.deleted_keys))
-
-    def _absent(self, declared: Mapping[str, str]) -> list[str]:
-        return [quoted(key) for key in dict.fromkeys(declared.values()) if key not in self._draft]

@@ -43,21 +43,17 @@ class FlowRun:
         execution.supplied = {_FLOW_KEY: self}
 
     def run(self) -> Any:
-        assert self._command.flow is not None
-        self._check_needs(self._command.flow)
-        return self._run_node(self._command.flow, is_root=True)
-
-    def _check_needs(self, flow: Flow) -> None:
         """Each step commits separately, so predictable failures must come before the first."""
-        engine = self._execution.app
-        index = engine.index
-        steps = [self._find(name) for name in reached(flow, index.find)]
+        flow, engine = self._command.flow, self._execution.app
+        assert flow is not None
+        steps = [self._find(name) for name in reached(flow, engine.index.find)]
         for step in steps:
-            engine.raise_problems(index.suite_of(step.name).bind(), self._say.language)
+            engine.raise_problems(engine.index.suite_of(step.name).bind(), self._say.language)
         if any(step.uses_memory for step in steps):
             _ = self._agent
         if asks_model(flow) or any(step.flow and asks_model(step.flow) for step in steps):
             _, self._keeps_history = self._llm, True
+        return self._run_node(flow, is_root=True)
 
     @property
     def _agent(self) -> Agent:
@@ -72,7 +68,9 @@ class FlowRun:
         if flow.kind == "command":
             return self._call(self._find(flow.command))
         if flow.kind == "decision":
-            return self._call(self._decide([self._find(step.command) for step in flow.steps]))
+            options = {option.name: option for option in (self._find(step.command) for step in flow.steps)}
+            chosen = self._ask("decision", {name: self._about(option) for name, option in options.items()})
+            return self._call(options[chosen])
         result, total = None, flow.times * len(flow.steps)
         for done in range(total):
             if is_root:
@@ -100,10 +98,6 @@ class FlowRun:
             self._history.append({"command": step.name, "result": self._for_prompt(result)})
         return result
 
-    def _decide(self, options: list[Command]) -> Command:
-        by_name = {option.name: option for option in options}
-        return by_name[self._ask("decision", {name: self._about(option) for name, option in by_name.items()})]
-
     def _should_stop(self, loop: Flow, passes: int) -> bool:
         options = {"continue": self._say("flow.continue"), "stop": self._say("flow.stop")}
         return self._ask("early_break", options, passes=passes, times=loop.times) == "stop"
@@ -125,7 +119,6 @@ class FlowRun:
             "options": [{"name": name, "description": about} for name, about in options.items()],
             **more,
         }
-
         messages = render(self._templates, f"cmdloom/{template}.jinja", self._say, variables)
         for tries_left in reversed(range(_TRIES)):
             answer = str(self._llm.chat_completion(messages))

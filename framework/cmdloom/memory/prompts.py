@@ -3,20 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from jinja2 import (
-    BaseLoader,
-    Environment,
-    StrictUndefined,
-    TemplateNotFound,
-    TemplateSyntaxError,
-    UndefinedError,
-    nodes,
-)
+import jinja2
+from jinja2 import nodes
 from jinja2.exceptions import SecurityError
 from jinja2.ext import Extension
 from jinja2.parser import Parser
@@ -40,22 +33,21 @@ def render(templates: Templates, name: str, say: Translator, variables: Mapping[
     try:
         text = _environment(loader, mark).get_template(name).render(variables)
     except Exception as error:
-        raise CommandError(
-            Message("template.failed", where=loader.place_of(error, name), reason=_reason(error))
-        ) from error
+        where = loader.place_of(error, name)
+        raise CommandError(Message("template.failed", where=where, reason=_reason(error))) from error
     return list(_messages(text, mark))
 
 
 def syntax_fault(path: Path) -> tuple[int, Message | str] | None:
     """The line and cause of a syntax error, if any."""
     try:
-        _environment(BaseLoader(), "").compile(read_text(path))
-    except (TemplateSyntaxError, UnreadableSpec) as error:
-        return error.lineno if isinstance(error, TemplateSyntaxError) else error.place[0], _reason(error)
+        _environment(jinja2.BaseLoader(), "").compile(read_text(path))
+    except (jinja2.TemplateSyntaxError, UnreadableSpec) as error:
+        return error.lineno if isinstance(error, jinja2.TemplateSyntaxError) else error.place[0], _reason(error)
     return None
 
 
-def _environment(loader: BaseLoader, mark: str) -> Environment:
+def _environment(loader: jinja2.BaseLoader, mark: str) -> jinja2.Environment:
     environment = ImmutableSandboxedEnvironment(
         loader=loader, undefined=_Undefined, extensions=[_Roles], trim_blocks=True, lstrip_blocks=True
     )
@@ -85,22 +77,22 @@ def _messages(text: str, mark: str) -> Iterator[dict[str, str]]:
 def _reason(error: Exception) -> Message | str:
     if isinstance(error, UnreadableSpec):
         return Message("hint.after_problem", message=error.what, hint=error.hint) if error.hint else error.what
-    if isinstance(error, TemplateNotFound):
+    if isinstance(error, jinja2.TemplateNotFound):
         return Message("template.missing", name=quoted(str(error.name)))
-    if isinstance(error, TemplateSyntaxError):
+    if isinstance(error, jinja2.TemplateSyntaxError):
         return Message("template.syntax", detail=error.message or "")
-    if isinstance(error, UndefinedError):
+    if isinstance(error, jinja2.UndefinedError):
         return Message("template.undefined", detail=str(error))
     if isinstance(error, SecurityError):
         return Message("template.unsafe", detail=str(error))
     return describe_exception(error)
 
 
-class _Undefined(StrictUndefined):
+class _Undefined(jinja2.StrictUndefined):
     """Also fails inside a list or mapping, where Jinja would print `Undefined`."""
 
     __slots__ = ()
-    __repr__ = StrictUndefined._fail_with_undefined_error
+    __repr__ = jinja2.StrictUndefined._fail_with_undefined_error
 
 
 class _Roles(Extension):
@@ -116,16 +108,16 @@ class _Roles(Extension):
         return [start, *body, end]
 
 
-class _Loader(BaseLoader):
+class _Loader(jinja2.BaseLoader):
     def __init__(self, templates: Templates, say: Translator) -> None:
         self._templates = templates
         self._say = say
         self._read: list[str] = []
 
-    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool] | None]:
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
         path = self._templates.find(template, self._say.language)
         if path is None:
-            raise TemplateNotFound(template)
+            raise jinja2.TemplateNotFound(template)
         self._read.append(str(path))
         return read_text(path), str(path), None
 

@@ -1,41 +1,39 @@
-"""A memory in SQLite."""
+"""A memory, and a draft of changes to one."""
 
+import json
 import math
-import os
-import sqlite3
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from threading import RLock
-from time import monotonic
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeGuard
 
-from cmdloom.memory.operations import KeyWeight, Moves, Operations, Stored, StoreError, damaged
-from cmdloom.runtime import signals
-from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.state import CURRENT_RUN, cancelled_error
+from cmdloom.memory.database import StoreError, connect, damaged, transaction
+from cmdloom.runtime.messages import Message, sentence
+from cmdloom.runtime.types import MAX_DEPTH, echo
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"Loom")
-_BUSY_SECONDS = 60
-_POLL_SECONDS = 0.05
-_SCHEMA = (
-    "CREATE TABLE entries (id INTEGER PRIMARY KEY, content TEXT NOT NULL)",
-    "CREATE TABLE keys (key TEXT NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (key, entry)) WITHOUT ROWID",
-    "CREATE INDEX keys_of_entry ON keys (entry)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+Keys = str | Iterable[str]
+Weights = Keys | Mapping[str, float]
+Moves = Mapping[str, str | None]
+"""Simultaneous key renames; None removes the key."""
+Stored = tuple[str, frozenset[str]]
+"""An entry's JSON and its keys."""
+KeyWeight = tuple[frozenset[str], float]
+"""An entry scores the weight once if it has any of the keys."""
 
 
-class Memory(Operations):
+class Entry(NamedTuple):
+    content: Any
+    keys: frozenset[str]
+
+
+class Memory:
     """Entries, each a JSON value with a set of keys. Threads may share one, and processes may share its file."""
 
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
         self._path = None if path is None else Path(path)
-        self._connection = _connect(self._path)
+        self._connection = connect(self._path)
         self._lock = RLock()
         self._close = weakref.finalize(self, self._connection.close)
         self._close.atexit = False  # An abandoned thread may still be using it.
@@ -50,8 +48,48 @@ class Memory(Operations):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def store(self, content: Any, keys: Keys) -> None:
+        """Add a JSON value under one key or several."""
+        text, keys = as_json(content), as_keys(keys)
+        if not keys:
+            raise StoreError(Message("memory.no_keys"))
+        self._apply({}, [(text, keys)])
+
+    def retrieve(self, keys: Weights) -> Any:
+        """The content whose keys have the highest positive sum of weights, the newest on a tie; or None."""
+        found = self._best(_query(keys), every=False)[1]
+        return self._content(found[-1]) if found else None
+
+    def retrieve_all(self, keys: Weights) -> list[Any]:
+        """Every content with that best score, oldest first."""
+        return [self._content(text) for text in self._best(_query(keys), every=True)[1]]
+
+    def rename(self, old: str, new: str) -> None:
+        self._apply({as_key(old): as_key(new)})
+
+    def delete(self, keys: Keys) -> None:
+        """Remove the keys from every entry, and drop entries left with none."""
+        self._apply(dict.fromkeys(as_keys(keys)))
+
+    def entries(self) -> list[Entry]:
+        """All that is stored, oldest first."""
+        return self._entries(None)
+
+    def __contains__(self, key: object) -> bool:
+        return _is_key(key) and bool(self._best(_query(key), every=False)[1])
+
+    def _entries(self, newest: int | None) -> list[Entry]:
+        return [Entry(self._content(text), keys) for text, keys in self._stored(newest)]
+
+    def _content(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, TypeError) as error:
+            raise damaged(self._path) from error
+
     def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
-        with self._transaction(writes=False):
+        """The best positive score, or 0, and the entries that have it, oldest first: at least the newest."""
+        with self._lock, transaction(self._connection, self._path):
             weights: dict[int, list[float]] = {}
             # With one weight, all matches score the same, so each key's newest entry is enough.
             limit = 1 if len(query) == 1 and not every else -1
@@ -61,28 +99,29 @@ class Memory(Operations):
             scores = {entry: math.fsum(each) for entry, each in weights.items()}
             best = max([0, *scores.values()])
             winners = sorted(entry for entry, score in scores.items() if score == best > 0)
-            chosen = winners if every else winners[-1:]
-            return best, [self._text_of(entry) for entry in chosen]
+            return best, [self._text_of(entry) for entry in (winners if every else winners[-1:])]
 
     def _text_of(self, entry: int) -> str:
         if not (found := self._column("SELECT content FROM entries WHERE id = ?", entry)):
             raise damaged(self._path)
         return str(found[0])
 
-    def _stored(self, newest: int | None) -> list[Stored]:
-        with self._transaction(writes=False):
+    def _stored(self, newest: int | None = None) -> list[Stored]:
+        """The newest entries, or all, oldest first."""
+        with self._lock, transaction(self._connection, self._path):
             sql = "SELECT id, content FROM entries ORDER BY id DESC LIMIT ?"
             rows = self._connection.execute(sql, (-1 if newest is None else newest,)).fetchall()
             return [
-                Stored(text, frozenset(self._column("SELECT key FROM keys WHERE entry = ?", entry)))
+                (text, frozenset(self._column("SELECT key FROM keys WHERE entry = ?", entry)))
                 for entry, text in reversed(rows)
             ]
 
-    def _apply(self, moves: Moves, added: Sequence[Stored]) -> None:
+    def _apply(self, moves: Moves, added: Sequence[Stored] = ()) -> None:
+        """Atomically rename existing keys, then add entries."""
         if not (moves or added):
             return
         execute, many = self._connection.execute, self._connection.executemany
-        with self._transaction(writes=True):
+        with self._lock, transaction(self._connection, self._path, writes=True):
             moved = [(new, entry) for old, new in moves.items() for entry in self._ids_with(old)]
             many("DELETE FROM keys WHERE key = ?", [(old,) for old in moves])
             many("INSERT OR IGNORE INTO keys VALUES (?, ?)", [pair for pair in moved if pair[0]])
@@ -98,115 +137,113 @@ class Memory(Operations):
     def _column(self, sql: str, *values: object) -> list[Any]:
         return [row[0] for row in self._connection.execute(sql, values)]
 
-    @contextmanager
-    def _transaction(self, writes: bool) -> Iterator[None]:
-        with self._lock, _explained(self._path), _atomic(self._connection, writes):
-            yield
+
+class Draft(Memory):
+    """A view of `base` with a command's changes. An open transaction would lock the file while a model answers.
+
+    Its own tables hold only the entries that were added.
+    """
+
+    def __init__(self, base: Memory) -> None:
+        super().__init__()
+        self._base, self._path = base, base._path
+        self._moves: dict[str, str | None] = {}
+        self._is_open = True
+
+    def close(self) -> None:
+        """Drop the changes and reject further ones, which would be lost silently."""
+        with self._lock:
+            self._moves, self._is_open = {}, False
+            super().close()
+
+    def commit(self, *last_moves: Moves) -> None:
+        with self._lock:
+            for moves in last_moves:
+                self._apply(moves)
+            if (added := super()._stored()) or self._moves:
+                self._base._apply(self._moves, added)
+            self.close()
+
+    def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+        with self._lock:
+            best, found = self._base._best([(self._origins(keys), weight) for keys, weight in query], every)
+            own_best, own = super()._best(query, every) if self._is_open else (0, [])
+        if own_best == best:
+            return best, found + own
+        return (own_best, own) if own_best > best else (best, found)
+
+    def _origins(self, keys: frozenset[str]) -> frozenset[str]:
+        """The base's keys that now map to any of `keys`."""
+        return keys.difference(self._moves).union(old for old, new in self._moves.items() if new in keys)
+
+    def _stored(self, newest: int | None = None) -> list[Stored]:
+        with self._lock:
+            older = self._base._stored(None if None in self._moves.values() else newest)
+            stored = [(text, left) for text, keys in older if (left := moved_keys(keys, self._moves))]
+            stored += super()._stored(newest) if self._is_open else []
+        return stored if newest is None else stored[-newest:]
+
+    def _apply(self, moves: Moves, added: Sequence[Stored] = ()) -> None:
+        with self._lock:
+            if not self._is_open:
+                raise StoreError(Message("memory.too_late"))
+            super()._apply(moves, added)
+            if moves:
+                self._moves = {**moves, **{old: new and moves.get(new, new) for old, new in self._moves.items()}}
 
 
-def _connect(path: Path | None) -> sqlite3.Connection:
-    """A connection to the memory in `path`, which is made if the file is missing or empty."""
-    if path:
-        _check_file(path)
-    with _explained(path):
-        uri = _uri(path) if path else ":memory:"
-        connection = sqlite3.connect(
-            uri, timeout=_POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-        )
-        try:
-            _prepare(connection, path)
-        except BaseException:
-            connection.close()
-            raise
-    return connection
+def moved_keys(keys: frozenset[str], moves: Moves) -> frozenset[str]:
+    return frozenset(new for key in keys if (new := moves.get(key, key)))
 
 
-@contextmanager
-def _atomic(connection: sqlite3.Connection, writes: bool) -> Iterator[None]:
+def as_json(content: object) -> str:
+    """Accepts only values that round-trip, and tuples, which come back as lists."""
+    _check_json(content, "content", 0)
     try:
-        _when_unlocked(connection, "BEGIN IMMEDIATE" if writes else "BEGIN")
-        if not writes:
-            _when_unlocked(connection, "PRAGMA schema_version")  # The first read takes the lock.
-        yield
-        _when_unlocked(connection, "COMMIT")
-    finally:
-        if connection.in_transaction:
-            connection.execute("ROLLBACK")
+        return json.dumps(content)
+    except ValueError as error:  # A number with thousands of digits.
+        raise StoreError(Message("memory.not_json", where="content", type="int")) from error
 
 
-def _when_unlocked(connection: sqlite3.Connection, statement: str) -> None:
-    """Waits in short steps, since no signal or cancellation can end SQLite's own wait."""
-    deadline = monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            connection.execute(statement).close()
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or monotonic() > deadline:
-                raise
-        if (run := CURRENT_RUN.get()) and (run.should_stop or (signals.is_postponing() and not run.uninterruptible)):
-            raise cancelled_error()
+def _check_json(value: object, where: str, depth: int) -> None:
+    if isinstance(value, dict | list | tuple) and depth >= MAX_DEPTH:
+        raise StoreError(sentence(Message("value.too_deep", name="content", limit=MAX_DEPTH)))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(key, str):
+                raise StoreError(Message("memory.not_json_key", where=where, type=type(key).__name__))
+            _check_json(item, f"{where}[{echo(key)}]", depth + 1)
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            _check_json(item, f"{where}[{index}]", depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise StoreError(Message("memory.not_json", where=where, type=str(value)))
+    elif not isinstance(value, str | int | float | None):
+        raise StoreError(Message("memory.not_json", where=where, type=type(value).__name__))
 
 
-@contextmanager
-def _explained(path: Path | None) -> Iterator[None]:
-    """Convert SQLite errors to a `StoreError` that names the file."""
-    try:
-        yield
-    except sqlite3.Error as error:
-        name = quoted(str(path or ":memory:"))
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The primary result code.
-        if code == sqlite3.SQLITE_CORRUPT:
-            raise damaged(path) from error
-        if code == sqlite3.SQLITE_NOTADB:
-            raise StoreError(Message("memory.foreign_file", path=name)) from error
-        raise StoreError(Message("memory.unusable", path=name, reason=str(error))) from error
+def _is_key(key: object) -> TypeGuard[str]:
+    return isinstance(key, str) and key != "" and "\0" not in key and key.encode(errors="replace").decode() == key
 
 
-def _uri(path: Path) -> str:
-    """SQLite rejects a host in a URI, so a Windows share's host goes in the path."""
-    rest = path.absolute().as_uri().removeprefix("file://")
-    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
+def as_key(key: object) -> str:
+    if not _is_key(key):
+        raise StoreError(Message("memory.bad_key", key=ascii(key)[:80]))
+    return key
 
 
-def _check_file(path: Path) -> None:
-    """A normal open could replay the journal of another program's database, changing it."""
-    name = quoted(str(path))
-    if not os.path.exists(path):
-        if not path.absolute().parent.is_dir():
-            raise StoreError(Message("memory.no_folder", path=name))
-        # SQLite would let everyone read it. Its journals get the same mode, and it reports a failure itself.
-        with suppress(OSError):
-            os.close(os.open(os.path.realpath(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-    elif not path.is_file():
-        raise StoreError(Message("memory.foreign_file", path=name))
-    elif path.stat().st_size:
-        # Ignore errors: a writer may be active, or may have been killed.
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{_uri(path)}?immutable=1", uri=True)) as peek,
-        ):
-            _check_format(peek, path)
+def as_keys(keys: Keys) -> frozenset[str]:
+    return frozenset(map(as_key, keys if isinstance(keys, Iterable) and not isinstance(keys, str) else [keys]))
 
 
-def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
-    with _atomic(connection, writes=False):
-        is_blank = _is_blank(connection)
-    if is_blank:
-        with _atomic(connection, writes=True):
-            for statement in _SCHEMA if _is_blank(connection) else ():  # Another process may have been quicker.
-                connection.execute(statement)
-    with _atomic(connection, writes=False):
-        _check_format(connection, path)
+def as_weights(keys: Weights) -> dict[str, float]:
+    if not isinstance(keys, Mapping):
+        return dict.fromkeys(as_keys(keys), 1.0)
+    for key, weight in keys.items():
+        if isinstance(weight, bool) or not isinstance(weight, int | float) or not abs(weight) < 1e300:
+            raise StoreError(Message("memory.bad_weight", key=echo(as_key(key)), value=echo(weight)))
+    return {as_key(key): weight for key, weight in keys.items()}
 
 
-def _is_blank(connection: sqlite3.Connection) -> bool:
-    return not connection.execute("PRAGMA schema_version").fetchone()[0]
-
-
-def _check_format(connection: sqlite3.Connection, path: Path | None) -> None:
-    name = quoted(str(path))
-    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise StoreError(Message("memory.foreign_file", path=name))
-    if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-        raise StoreError(Message("memory.newer_file", path=name, found=version, known=FORMAT_VERSION))
+def _query(keys: Weights) -> list[KeyWeight]:
+    return [(frozenset([key]), weight) for key, weight in as_weights(keys).items() if weight]

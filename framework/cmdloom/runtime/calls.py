@@ -23,40 +23,39 @@ if TYPE_CHECKING:
     from cmdloom.runtime.state import RunState
 
 
-def _while_opening() -> None:
-    raise CommandError(Message("run.scope_in_scope"))
+def leave(manager: AbstractContextManager[Any], error: BaseException | None) -> None:
+    """Exit a context manager, which sees `error` but can't suppress it."""
+    manager.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
 
 
 class Scope:
     """The scope of one group. While it is held it holds its `parent`, the scope of a group above."""
 
+    _value: Any = None
+    _manager: AbstractContextManager[Any] | None = None
+    _holders = 0
+    _is_opening = False
+
     def __init__(self, opener: Callable[[], Any], group: str, parent: "Scope | None") -> None:
-        self.group = group
-        self.parent = parent
+        self.group, self.parent = group, parent
         self._opener: Callable[[], Any] | None = opener
-        self._value: Any = None
-        self._manager: AbstractContextManager[Any] | None = None
-        self._holders = 0
         self._lock = RLock()
 
     def get(self) -> Any:
         with self._lock:
-            if opener := self._opener:
-                self._opener = _while_opening
+            if self._is_opening:
+                raise CommandError(Message("run.scope_in_scope"))
+            if self._opener:
+                self._is_opening = True
                 try:
-                    self._open(opener())
-                except BaseException:
-                    self._opener = opener
-                    raise
+                    value = self._opener()
+                    # Before Python 3.13 a path is also a context manager.
+                    if isinstance(value, AbstractContextManager) and not is_instance_of(value, "pathlib", "PurePath"):
+                        value, self._manager = value.__enter__(), value
+                    self._value, self._opener = value, None
+                finally:
+                    self._is_opening = False
             return self._value
-
-    def _open(self, value: Any) -> None:
-        # Before Python 3.13 a path is also a context manager.
-        if isinstance(value, AbstractContextManager) and not is_instance_of(value, "pathlib", "PurePath"):
-            self._value, self._manager = value.__enter__(), value
-        else:
-            self._value = value
-        self._opener = None
 
     def lineage(self) -> Iterator["Scope"]:
         yield self
@@ -69,7 +68,7 @@ class Scope:
                 self.parent.hold()
 
     def release(self, error: BaseException | None = None) -> None:
-        """The last holder exits the context manager, which sees `error` but can't suppress it."""
+        """The last holder exits the context manager."""
         with self._lock:
             self._holders -= 1
             if self._holders:
@@ -84,7 +83,7 @@ class Scope:
         manager, self._manager = self._manager, None
         try:
             if manager:
-                manager.__exit__(type(error) if error else None, error, error.__traceback__ if error else None)
+                leave(manager, error)
         except BaseException as failure:
             error = failure
             raise

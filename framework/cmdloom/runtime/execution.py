@@ -1,15 +1,15 @@
 """Calling the handler of a prepared call, and ending its run."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from threading import Lock, get_ident
 from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType, MappingProxyType
 
-from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, signals
+from cmdloom.runtime import TYPE_CHECKING, Any, NamedTuple, signals
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.binding import Binding
-from cmdloom.runtime.calls import Caller, PreparedCall, Scope
+from cmdloom.runtime.calls import Caller, PreparedCall, Scope, leave
 from cmdloom.runtime.errors import CallError, CommandError
 from cmdloom.runtime.failures import HandlerExit, as_call_error, as_raised, is_cancellation
 from cmdloom.runtime.messages import Message
@@ -24,12 +24,10 @@ _UNFINISHED = frozenset((GeneratorType, AsyncGeneratorType, CoroutineType))
 _RETRY_SECONDS = 0.005
 
 
-class Transaction(Protocol):
-    """Changes that count only if the run succeeds. Either method may fail the run."""
-
-    def verify(self) -> None: ...
-
-    def commit(self) -> None: ...
+class _Transaction(NamedTuple):
+    verify: Callable[[], None]
+    commit: Callable[[], None]
+    first_answer: "Lock"
 
 
 class Execution:
@@ -45,23 +43,18 @@ class Execution:
     _files: "OpenFiles | None" = None
     supplied: Mapping[str, Any] = MappingProxyType({})
     """The arguments that a memory command or a flow adds."""
-    _items: list[Any] | None = None
     _scope: Scope | None = None
     arounds: Sequence[Callable[[], Any]] = ()
     """The `around` functions of the command's groups, the outermost first."""
     _entered: "tuple[AbstractContextManager[object], ...]" = ()
-    _transaction: "tuple[Transaction, Lock] | None" = None
+    _transaction: _Transaction | None = None
 
     def __init__(
         self, app: Application, runs: ActiveRuns, caller: Caller, state: RunState, parent: "Execution | None"
     ) -> None:
-        self.app = app
-        self.caller = caller
-        self.state = state
-        self.parent = parent
+        self.app, self.runs, self.caller, self.state, self.parent = app, runs, caller, state, parent
         self.agent: Any = parent.agent if parent else caller.agent
         """The caller's agent, with the memory as this run and those nested in it see it."""
-        self.runs = runs
 
     def begin(self, call: PreparedCall) -> None:
         """Set the call, and keep its scope open until the run ends."""
@@ -95,25 +88,22 @@ class Execution:
 
     def abort(self, error: BaseException) -> None:
         """End the run after an exception. Ctrl-C cancels it and propagates to the caller."""
-        if not isinstance(error, KeyboardInterrupt) and not is_cancellation(error, self.state.cancelled):
-            self._finish(None, error)
-            return
-        self.state.cancel(force=True)
+        if isinstance(error, KeyboardInterrupt) or is_cancellation(error, self.state.cancelled):
+            self.state.cancel(force=True)
         self._finish(None, error)
         if isinstance(error, KeyboardInterrupt) and not self.state.is_async:
             raise error
 
-    def enlist(self, transaction: Transaction) -> None:
-        self._transaction = transaction, Lock()
+    def enlist(self, verify: Callable[[], None], commit: Callable[[], None]) -> None:
+        """For changes that count only if the run succeeds. Either function may fail the run."""
+        self._transaction = _Transaction(verify, commit, Lock())
 
     def answer(self, value: Any = None, error: BaseException | None = None) -> None:
         """End the run, unless it has ended. A transaction is committed exactly when it succeeds."""
-        state = self.state
-        if self._transaction is None or state.done:
+        state, transaction = self.state, self._transaction
+        if transaction is None or state.done:
             state.answer(value, self._as_call_error(error) if error and not state.done else None)
-            return
-        transaction, first = self._transaction
-        if first.acquire(blocking=False):
+        elif transaction.first_answer.acquire(blocking=False):
             with suppress(type(cancelled_error())), signals.postponed(), state.committing():
                 error = error or _error_of(transaction.verify) or _error_of(transaction.commit)
                 if error and is_cancellation(error, True):  # It gave up waiting for the lock.
@@ -143,7 +133,7 @@ class Execution:
                 raise
             if exit.code:
                 raise HandlerExit(Message("run.exited", code=int(exit.code)), int(exit.code)) from exit
-            return self._items
+            return None if self.state.yielded == () else self.state.yielded
 
     def _enter_arounds(self) -> None:
         for around in self.arounds:
@@ -162,7 +152,7 @@ class Execution:
         for manager in entered:
             seen = as_raised(error or self.state.failure())
             try:
-                manager.__exit__(type(seen) if seen else None, seen, seen.__traceback__ if seen else None)
+                leave(manager, seen)
             except BaseException as raised:
                 error = error if raised is seen else raised
         return error
@@ -171,9 +161,17 @@ class Execution:
         from cmdloom.runtime.files import OpenFiles
 
         files = self._files = OpenFiles(self.caller.sources.user, self.caller.say.warn)
-        self.state.leave_scope = partial(files.abandon, self.state.leave_scope)
-        self.call = files.opened(replace(self.call, options=self.with_shared_files()))
-        return files.detached(self._call(binding, ctx))
+        self.state.leave_scope = self._abandon
+        options = MappingProxyType(files.within(dict(self.with_shared_files())))
+        self.call = replace(self.call, arguments=files.within(self.call.arguments), options=options)
+        result = self._call(binding, ctx)
+        return list(result) if isinstance(result, Iterator) else result  # An iterator may still be reading a file.
+
+    def _abandon(self, error: BaseException) -> None:
+        if self._files:
+            self._files.discard()
+        if self._scope:
+            self._scope.abandon(error)
 
     def with_shared_files(self) -> Mapping[str, Any]:
         """The options. A policy's scopes outlast the call, so it opens the files that their functions take."""
@@ -185,47 +183,40 @@ class Execution:
         return {name: policy.open_files(value) if name in names else value for name, value in options.items()}
 
     def _drained(self, value: Any) -> Any:
-        if type(value) not in _UNFINISHED:
-            return value
-        self.state.streamed |= not isinstance(value, CoroutineType)
+        """The result of a coroutine, or the items of a generator."""
         if isinstance(value, CoroutineType):
             return self._run_coroutine(value)
-        try:
-            is_plain = isinstance(value, GeneratorType)
-            items = self._collect(value) if is_plain else self._run_coroutine(self._collect_async(value))
-        except SystemExit:
-            self._end_items()
-            raise
-        self._end_items()
-        return items
+        if type(value) not in _UNFINISHED:
+            return value
+        state = self.state
+        items: list[Any] = []
+        state.streamed, state.yielded = True, items
+        take = (None if state.parent else self.caller.on_item) or items.append
+        end = (None if state.parent else self.caller.after_items) or (lambda: None)
 
-    def _end_items(self) -> None:
-        if self.caller.after_items and not self.state.parent:
-            self.caller.after_items()
-
-    def _collect(self, generator: Generator[Any, None, None]) -> list[Any]:
-        items = self._items = self.state.yielded = []
-        state, take = self.state, self._taker(items)
-        with closing(generator):
-            for item in generator:
-                if not state.done:
-                    take(item)
-                if state.done:
-                    break
-        return items
-
-    async def _collect_async(self, generator: AsyncGenerator[Any, None]) -> list[Any]:
-        items = self._items = self.state.yielded = []
-        state, take = self.state, self._taker(items)
-        async for item in generator:
+        def goes_on_after(item: Any) -> bool:
             if not state.done:
                 take(item)
-            if state.done:
-                break
-        return items
+            return not state.done
 
-    def _taker(self, items: list[Any]) -> Callable[[Any], object]:
-        return (None if self.state.parent else self.caller.on_item) or items.append
+        async def collect() -> None:
+            async for item in value:
+                if not goes_on_after(item):
+                    break
+
+        try:
+            if isinstance(value, AsyncGeneratorType):
+                self._run_coroutine(collect())
+            else:
+                with closing(value):
+                    for item in value:
+                        if not goes_on_after(item):
+                            break
+        except SystemExit:
+            end()
+            raise
+        end()
+        return items
 
     def _run_coroutine(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         if not self.state.is_async:
@@ -263,16 +254,14 @@ class Execution:
     def _finish(self, value: Any, error: BaseException | None) -> None:
         """Close the scope first, so that its changes are saved before the caller gets the result."""
         state = self.state
-        if not (
-            error or self._scope or self._files or self._transaction or state.parent or self._entered
-        ):  # The common case.
+        if not (error or self._scope or self._files or self._transaction or state.parent or self._entered):
             try:
                 return state.answer(value)
             finally:
                 self.runs.remove(state)
         state.leave_scope = None
         if self._transaction and not (error or state.done):
-            error = _error_of(self._transaction[0].verify)
+            error = _error_of(self._transaction.verify)
         if self._files and (unwritten := _error_of(self._files.flush)):
             error = error or unwritten
         try:

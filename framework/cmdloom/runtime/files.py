@@ -9,16 +9,14 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from types import MappingProxyType
 from typing import IO, Any, Self
 
-from cmdloom.runtime.calls import PreparedCall
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.matching import User
 from cmdloom.runtime.messages import Message, os_reason, quoted
-from cmdloom.runtime.model import replace
 from cmdloom.runtime.types.paths import UnopenedFile
 from cmdloom.storage import draft_beside, swap
 
@@ -28,27 +26,12 @@ _MOST_LINKS = 40
 class OpenFiles:
     """The files of one run. `warn` is told of the outputs that are dropped."""
 
-    def __init__(self, user: User | None, warn: Callable[[Message], object] = lambda message: None) -> None:
-        self._user = user
-        self._warn = warn
+    def __init__(self, user: User | None, warn: Callable[[Message], object]) -> None:
+        self._user, self._warn = user, warn
         self._open: list[Any] = []
         self._drafts: list[_Draft] = []
         self._outputs: set[object] = set()
         self._inputs: list[Path | int] = []
-
-    def opened(self, call: PreparedCall) -> PreparedCall:
-        options = MappingProxyType(self.within(dict(call.options)))
-        return replace(call, arguments=self.within(call.arguments), options=options)
-
-    def detached(self, result: Any) -> Any:
-        """A result that no longer needs the files: an iterator may still be reading one."""
-        return list(result) if isinstance(result, Iterator) else result
-
-    def abandon(self, leave_scope: Callable[[BaseException], None] | None, error: BaseException) -> None:
-        """For a process that ends while the handler is still running."""
-        self.discard()
-        if leave_scope:
-            leave_scope(error)
 
     def flush(self) -> None:
         for file in self._open:
@@ -107,21 +90,16 @@ class OpenFiles:
             return stream
         name, path = os.fspath(file.path), file.path.absolute()  # The handler may change the current folder.
         if file.mode.startswith("w") and (path.is_file() or not path.exists()) and _descriptor_for(path) is None:
-            self._claim(_identity(path) or os.path.realpath(path), name)
+            if (output := _identity(path) or os.path.realpath(path)) in self._outputs:
+                raise UsageError(Message("run.output_twice", name=quoted(name)))
+            self._outputs.add(output)
 
         def opener(_: str, flags: int) -> int:
             return os.open(path, flags) if reads else self._open_output(name, path, flags)
 
-        def open_now() -> IO[Any]:
-            return open(name, file.mode, encoding=encoding, opener=opener)
-
-        self._open.append(lazy := _LazyFile(name, file.mode, open_now))
+        lazy = _LazyFile(name, file.mode, partial(open, name, file.mode, encoding=encoding, opener=opener))
+        self._open.append(lazy)
         return lazy
-
-    def _claim(self, output: object, name: str) -> None:
-        if output in self._outputs:
-            raise UsageError(Message("run.output_twice", name=quoted(name)))
-        self._outputs.add(output)
 
     def _open_output(self, name: str, path: Path, flags: int) -> int:
         if (descriptor := _descriptor_for(path)) is not None:
@@ -247,15 +225,23 @@ class _Draft:
             os.utime(self.path)
 
     def commit(self) -> None:
-        status = self.path.stat()
+        name, status = quoted(self.name), self.path.stat()
         new_mode = status.st_mode if status.st_mode != self._mode else None
         if _version(self.target) != self._version:  # The handler wrote it by its name, or someone else did.
             self.is_settled = True
             if status.st_size:
-                raise CommandError(Message("run.changed_meanwhile", name=quoted(self.name), copy=str(self.path)))
+                raise CommandError(Message("run.changed_meanwhile", name=name, copy=str(self.path)))
             self.path.unlink()
         elif not self._renamed(keeps_mode=new_mode is None):
-            self._write_in_place(new_mode)
+            self.is_settled = True
+            try:
+                if new_mode is not None:
+                    self.target.chmod(new_mode)
+                shutil.copyfile(self.path, self.target)
+            except OSError as error:
+                what = Message("run.partly_written", name=name, reason=os_reason(error), copy=str(self.path))
+                raise CommandError(what) from error
+            self.path.unlink()
         self.is_settled = True
 
     def _renamed(self, keeps_mode: bool) -> bool:
@@ -270,32 +256,20 @@ class _Draft:
             return False
         return True
 
-    def _write_in_place(self, mode: int | None) -> None:
-        self.is_settled = True
-        try:
-            if mode is not None:
-                self.target.chmod(mode)
-            shutil.copyfile(self.path, self.target)
-        except OSError as error:
-            what = Message("run.partly_written", name=quoted(self.name), reason=os_reason(error), copy=str(self.path))
-            raise CommandError(what) from error
-        self.path.unlink()
-
-
-def _status(file: Path | int) -> os.stat_result | None:
-    try:
-        return os.stat(file)
-    except (OSError, ValueError):
-        return None
-
 
 def _identity(file: Path | int) -> tuple[int, int] | None:
     """The same for all names and descriptors of one file."""
-    return (status.st_dev, status.st_ino) if (status := _status(file)) and status.st_ino else None
+    with suppress(OSError, ValueError):
+        status = os.stat(file)
+        return (status.st_dev, status.st_ino) if status.st_ino else None
+    return None
 
 
 def _version(path: Path) -> tuple[int, ...] | None:
-    return (status.st_ino, status.st_size, status.st_mtime_ns) if (status := _status(path)) else None
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def _descriptor_for(path: Path) -> int | None:

@@ -5,9 +5,9 @@ A run and the runs nested in it share one lock. No user code is called while it 
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from threading import Condition, Event, Lock, RLock, Thread, current_thread, get_ident, main_thread
+from threading import TIMEOUT_MAX, Condition, Event, Lock, RLock, Thread, current_thread, get_ident, main_thread
 from time import monotonic
 
 from cmdloom.runtime import Any
@@ -75,7 +75,6 @@ class RunState:
     """What needs the scope, and so waits until the `around` functions have been entered."""
     _guards = 0
     _commits = 0
-    _is_observed = False
     _ended: Event | None = None
     _listeners: tuple[Callback, ...] = ()
     _on_done: tuple[Callback, ...] = ()
@@ -100,7 +99,7 @@ class RunState:
     @property
     def uninterruptible(self) -> bool:
         """Takes no lock, so that a signal handler may ask."""
-        return any(run._guards for run in (*self.lineage(), *self._descendants()))
+        return any(run._guards for run in self._relatives())
 
     @property
     def is_committing(self) -> bool:
@@ -125,7 +124,7 @@ class RunState:
             if self.done:
                 return
             self.value, self.error, self.done = value, error, True
-        if self._is_observed:
+        if self._ended or self._cleanup or self._listeners or self._on_done or self._on_cancel:
             self._announce_end()
 
     def cancel(self, force: bool = False) -> bool:
@@ -138,8 +137,7 @@ class RunState:
                 return not self._commits  # The run that commits has its answer.
             runs = [self, *(run for run in self._descendants() if not run.done and not run.uninterruptible)]
             for run in runs:
-                run.cancelled = True
-                run.done = True
+                run.cancelled = run.done = True
         for run in reversed(runs):
             callbacks, run._on_cancel = run._on_cancel, ()
             for callback in callbacks:
@@ -162,7 +160,6 @@ class RunState:
         with self._lock:
             ended = None
             if not self.done:
-                self._is_observed = True
                 ended = self._ended = self._ended or Event()
         if ended:
             _wait(ended, timeout)
@@ -176,53 +173,46 @@ class RunState:
             if self.done:
                 return
             setattr(self, field, value)
-        self._notify([self])
+        _notify([self])
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        with self._lock:
-            if self.cancelled:
-                raise cancelled_error()
-            self._guards += 1
+        """An uninterruptible section."""
         try:
-            self._notify([*self.lineage(), *self._descendants()])
-            yield
+            with self._section(guards=1):
+                _notify(self._relatives())
+                yield
         finally:
-            with self._lock:
-                self._guards -= 1
-            self._cancel_if_requested()
-            self._notify([*self.lineage(), *self._descendants()])
+            _notify(self._relatives())
+
+    def committing(self) -> AbstractContextManager[None]:
+        """One of the framework's own short writes. A cancellation during it takes effect after it."""
+        return self._section(commits=1)
 
     @contextmanager
-    def committing(self) -> Iterator[None]:
-        """One of the framework's own short writes. A cancellation during it takes effect after it."""
+    def _section(self, guards: int = 0, commits: int = 0) -> Iterator[None]:
         with self._lock:
             if self.cancelled:
                 raise cancelled_error()
-            self._commits += 1
+            self._guards, self._commits = self._guards + guards, self._commits + commits
         try:
             yield
         finally:
             with self._lock:
-                self._commits -= 1
-            self._cancel_if_requested()
-
-    def _cancel_if_requested(self) -> None:
-        for run in (*self.lineage(), *self._descendants()):
-            if run.cancel_requested and not run.is_finishing:
-                run.cancel()
+                self._guards, self._commits = self._guards - guards, self._commits - commits
+            for run in self._relatives():
+                if run.cancel_requested and not run.is_finishing:
+                    run.cancel()
 
     def add_listener(self, listener: Callback) -> None:
         with self._lock:
             if not self.done:
                 self._listeners += (listener,)
-                self._is_observed = True
 
     def on_done(self, callback: Callback) -> None:
         with self._lock:
             if not self.done:
                 self._on_done += (callback,)
-                self._is_observed = True
                 return
         call_logged(callback)
 
@@ -230,7 +220,7 @@ class RunState:
         """Like `on_done`, but before anyone who waits for the run is woken."""
         with self._lock:
             if not self.done:
-                self._cleanup, self._is_observed = cleanup, True
+                self._cleanup = cleanup
                 return
         cleanup()
 
@@ -238,7 +228,6 @@ class RunState:
         with self._lock:
             if not self.cancelled:
                 self._on_cancel += () if self.done else (callback,)
-                self._is_observed = True
                 return
         call_logged(callback)
 
@@ -266,10 +255,8 @@ class RunState:
     def _descendants(self) -> list["RunState"]:
         return [run for run in tuple(self._nested) if run is not self and self in run.lineage()]
 
-    def _notify(self, runs: Sequence["RunState"]) -> None:
-        for run in runs:
-            for listener in run._listeners:
-                call_logged(listener)
+    def _relatives(self) -> list["RunState"]:
+        return [*self.lineage(), *self._descendants()]
 
     def _announce_end(self) -> None:
         """Called once, by the thread that ended the run; nothing is added to these lists after that."""
@@ -283,21 +270,21 @@ class RunState:
             call_logged(callback)
 
 
-def _wait(event: Event, timeout: float | None) -> bool:
+def _notify(runs: Sequence[RunState]) -> None:
+    for listener in (listener for run in runs for listener in run._listeners):
+        call_logged(listener)
+
+
+def _wait(event: Event, timeout: float | None) -> None:
     """On Windows Ctrl-C can't interrupt a wait, so the main thread waits in short steps."""
-    if current_thread() is not main_thread():
-        return event.wait(timeout)
+    step = 0.1 if current_thread() is main_thread() else TIMEOUT_MAX
     deadline = monotonic() + (float("inf") if timeout is None else timeout)
-    while (left := deadline - monotonic()) > 0 and not event.wait(min(left, 0.1)):
+    while (left := deadline - monotonic()) > 0 and not event.wait(min(left, step)):
         pass
-    return event.is_set()
-
-
-Watchers = tuple["Callable[[RunState], None]", ...]
 
 
 class ActiveRuns:
-    watchers: Watchers = ()
+    watchers: tuple[Callable[[RunState], None], ...] = ()
     """Called with every run of every caller, before it starts."""
     is_closed = False
 
@@ -309,17 +296,17 @@ class ActiveRuns:
         self._changed = Condition(self._lock)
         self._is_awaited = False
 
-    def add(self, state: "RunState", caller: object) -> None:
+    def add(self, state: RunState, caller: object) -> None:
         self._active[state] = caller, get_ident()
 
-    def remove(self, state: "RunState") -> None:
+    def remove(self, state: RunState) -> None:
         with self._lock:
             del self._active[state]
             if self._is_awaited:
                 self._is_awaited = False
                 self._changed.notify_all()
 
-    def start_thread(self, state: "RunState", caller: object, work: Callable[[], None], may_abandon: bool) -> None:
+    def start_thread(self, state: RunState, caller: object, work: Callable[[], None], may_abandon: bool) -> None:
         def run() -> None:
             self.add(state, caller)
             try:
@@ -329,7 +316,8 @@ class ActiveRuns:
                     if state in self._active:  # The handler has deferred its answer.
                         self._active[state] = caller, None
 
-        if state.needs_main_thread and not _has_event_loop():
+        has_event_loop = "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop()
+        if state.needs_main_thread and not has_event_loop:
             return copy_context().run(run)
         thread = Thread(target=copy_context().run, args=(run,), name="cmdloom-run", daemon=may_abandon)
         with self._lock:
@@ -337,11 +325,11 @@ class ActiveRuns:
             thread.start()
             self._threads = [*(other for other in self._threads if other.is_alive()), thread]
 
-    def of(self, caller: object) -> "list[RunState]":
+    def of(self, caller: object) -> list[RunState]:
         """The caller's runs, nested ones too."""
         return [state for state, (owner, _) in self._active.copy().items() if owner is caller]
 
-    def is_busy_within(self, run: "RunState") -> bool:
+    def is_busy_within(self, run: RunState) -> bool:
         """Whether the handler of this run, or of one nested in it, is still running."""
         return any(run in state.lineage() for state in self._active.copy())
 
@@ -367,7 +355,3 @@ class ActiveRuns:
         for thread in self._threads:
             if thread is not current_thread():
                 thread.join()
-
-
-def _has_event_loop() -> bool:
-    return "asyncio" in sys.modules and sys.modules["asyncio"]._get_running_loop() is not None
