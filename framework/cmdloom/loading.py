@@ -23,7 +23,7 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, did_you_mean, os_reason, quoted
 from cmdloom.runtime.model import Command, Form, Manifest, Suite, place_of, replace
-from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.modules import Functions, ProjectModules
 from cmdloom.runtime.specs import (
     BUILTIN,
     REGISTERED,
@@ -36,7 +36,7 @@ from cmdloom.runtime.specs import (
 )
 
 if TYPE_CHECKING:
-    from cmdloom.runtime.binding import Binding, Functions
+    from cmdloom.runtime.binding import Binding
 
 
 def load_engine(
@@ -223,7 +223,7 @@ def _read_settings(*arguments: Any) -> Any:
     return Settings(*arguments)
 
 
-def _bind_special(templates: Sequence[str], command: Command, form: Form, functions: "Functions") -> "Binding | None":
+def _bind_special(templates: Sequence[str], command: Command, form: Form, functions: Functions) -> "Binding | None":
     if command.wrapped:
         from cmdloom.wrapped.calls import bind_wrapped
 

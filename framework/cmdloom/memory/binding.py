@@ -9,11 +9,12 @@ from cmdloom.memory.flows import FlowRun
 from cmdloom.memory.store import Draft, Entry, Keys, Weights, as_keys, as_weights
 from cmdloom.memory.templates import Templates
 from cmdloom.plan import StrPath
-from cmdloom.runtime.binding import VAR_KEYWORD, Binding, Functions, bind_form, bind_helpers, function_parameters
+from cmdloom.runtime.binding import VAR_KEYWORD, Binding, bind_form, bind_helpers, function_parameters
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.messages import Message, did_you_mean, quoted
 from cmdloom.runtime.model import Command, Form, Parameter, place_of
+from cmdloom.runtime.modules import Functions
 
 
 def bind(command: Command, form: Form, functions: Functions, folders: Sequence[StrPath]) -> Binding | None:
@@ -26,8 +27,8 @@ def bind(command: Command, form: Form, functions: Functions, folders: Sequence[S
             place, hint = place_of(command, f"required_prompt_templates {name}"), did_you_mean(name, templates.names())
             functions.error(place, Message("template.missing", name=quoted(name)), hint)
     function = functions.find(form.handler, place_of(form, "handler"))
-    parameters = function_parameters(function).values() if function else ()
-    wants_agent = any(slot.name == "agent" or slot.kind == VAR_KEYWORD for slot in parameters)
+    slots = function_parameters(function) if function else {}
+    wants_agent = "agent" in slots or any(slot.kind == VAR_KEYWORD for slot in slots.values())
     names = [*["agent"] * wants_agent, *_names_given(command)]
     supplied = [Parameter(name=name, _places={"": place_of(command, f"argument {name}")}) for name in names]
     binding = bind_form(form, functions, supplied=supplied)

@@ -11,7 +11,7 @@ from cmdloom.runtime.catalogs import Languages, Translator
 from cmdloom.runtime.errors import Problem, SpecError, UsageError
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Frozen, Manifest, Parameter, global_options
-from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.modules import Functions, ProjectModules
 from cmdloom.runtime.parser import ParsedCall, TreeNode, parse
 from cmdloom.runtime.registry import CommandIndex, Link, LoadedSuite, Registry
 from cmdloom.runtime.tokens import SignatureIndex, option_of, own_spellings
@@ -209,7 +209,7 @@ class Application:
 
 
 def _root_group(manifest: Manifest, modules: ProjectModules) -> "GroupBinding":
-    from cmdloom.runtime.binding import Functions, GroupBinding
+    from cmdloom.runtime.binding import GroupBinding
 
     return GroupBinding(manifest, Functions(manifest._file, modules))
 

@@ -18,7 +18,7 @@ from cmdloom.runtime.tokens import SignatureIndex, display_name
 from cmdloom.runtime.types import is_instance_of
 
 if TYPE_CHECKING:
-    from cmdloom.runtime.binding import Binding, GroupBinding
+    from cmdloom.runtime.binding import GroupBinding
     from cmdloom.runtime.resolver import PathRules, Secrets
     from cmdloom.runtime.state import RunState
 
@@ -95,8 +95,6 @@ class Scope:
 class PreparedCall(Frozen):
     """A call whose form has been chosen and whose arguments are final."""
 
-    binding: "Binding | None" = None
-    """None for a call that is still being typed."""
     signature: SignatureIndex
     arguments: Mapping[str, Any] = NO_NAMES
     rest: Sequence[Any] = ()
@@ -228,17 +226,15 @@ def program_caller(
 ) -> Caller:
     """The caller of a command line, whose language is among its options. `node` is what it calls."""
     options, origins = with_preferences(app, options, node, is_strict)
-    language, root = app.tree.global_values(options).get("lang"), root or app.tree.main
-    config = configuration_for(app, options)
     return Caller(
         languages=app.languages,
-        language=language,
+        language=app.tree.global_values(options).get("lang"),
         options=options,
         option_origins=origins,
         scope=scope,
         program=program,
-        root=root,
-        config=config,
+        root=root or app.tree.main,
+        config=configuration_for(app, options),
     )
 
 

@@ -37,9 +37,7 @@ class Context(_Typed[_Scope]):
     __slots__ = ("_execution", "_start_run", "_state")
 
     def __init__(self, execution: Execution, start_run: Callable[..., RunState]) -> None:
-        self._start_run = start_run
-        self._execution = execution
-        self._state = execution.state
+        self._execution, self._state, self._start_run = execution, execution.state, start_run
 
     def get(self, name: str) -> Any:
         """An argument by its name; None if the form has no such parameter."""
@@ -72,8 +70,8 @@ class Context(_Typed[_Scope]):
     @property
     def positional(self) -> list[Any]:
         """A free form's arguments; for another form, the values of the parameters that are not options."""
-        execution = self._execution
-        return [*execution.call.rest, *(execution.call.arguments[p.name] for p in execution.call.signature.positional)]
+        call = self._execution.call
+        return [*call.rest, *(call.arguments[p.name] for p in call.signature.positional)]
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -179,24 +177,17 @@ class Context(_Typed[_Scope]):
         """Run another command within this one."""
         outer = self._execution
         state = self._start_run(outer.app, outer.runs, (name, Arguments(named=arguments or {})), outer.caller, outer)
-        state.on_done(lambda: self._follow(name, state))
+
+        def warn_if_unread() -> None:
+            if not (state.was_read or self._state.failure()):
+                outer.caller.say.warn(Message("run.unread_failure", name=quoted(name), reason=str(state.error)))
+
+        state.on_done(lambda: self._state.on_done(warn_if_unread) if state.error else None)
         return Run(state)
 
     @property
     def _engine(self) -> Any:
         return self._execution.app
-
-    def _follow(self, name: str, ended: RunState) -> None:
-        """When this run ends, warn if nobody read the nested run's failure."""
-
-        def warn() -> None:
-            if not (ended.was_read or self._state.failure()):
-                self._execution.caller.say.warn(
-                    Message("run.unread_failure", name=quoted(name), reason=str(ended.error))
-                )
-
-        if ended.error:
-            self._state.on_done(warn)
 
     def _masked(self, text: str | None) -> str | None:
         return None if text is None else self._state.secrets.mask(str(text))

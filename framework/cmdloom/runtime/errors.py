@@ -75,16 +75,14 @@ def problem_at(
 ) -> Problem:
     from pathlib import Path
 
-    return Problem(
-        path=Path(path), line=place[0], column=place[1], _what=what, _hint=hint, severity=severity, code=code
-    )
+    line, column = place
+    return Problem(path=Path(path), line=line, column=column, _what=what, _hint=hint, severity=severity, code=code)
 
 
 class HintBudget:
     """Limits the hints in one report: comparing every error with every name takes quadratic time."""
 
-    def __init__(self) -> None:
-        self._left = _MOST_COMPARED
+    _left = _MOST_COMPARED
 
     @property
     def are_spent(self) -> bool:

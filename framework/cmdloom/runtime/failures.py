@@ -1,9 +1,7 @@
 """Turning a handler's exception into the error that its caller gets."""
 
-from contextlib import suppress
-
 from cmdloom.runtime.catalogs import Translator
-from cmdloom.runtime.errors import CallError, CommandError, SpecError, UsageError, error_text
+from cmdloom.runtime.errors import CallError, CommandError, SpecError, UsageError, describe_exception, error_text
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.types import is_instance_of
@@ -33,18 +31,12 @@ def as_raised(error: BaseException | None) -> BaseException | None:
 
 def is_cancellation(error: BaseException, was_cancelled: bool) -> bool:
     """The `CancelledError` of a handler's own task or future is a failure like any other."""
-    if _is_from("asyncio", error):
-        return was_cancelled
-    if was_cancelled or not _is_from("concurrent.futures", error):
-        return _is_from("concurrent.futures", error)
+    if not is_instance_of(error, "concurrent.futures", "CancelledError"):
+        return was_cancelled and is_instance_of(error, "asyncio", "CancelledError")
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    return not (trace and trace.tb_frame.f_globals.get("__package__") == "concurrent.futures")
-
-
-def _is_from(module: str, error: BaseException) -> bool:
-    return is_instance_of(error, module, "CancelledError")
+    return was_cancelled or not (trace and trace.tb_frame.f_globals.get("__package__") == "concurrent.futures")
 
 
 def _message_of(error: BaseException) -> Message | str:
@@ -56,6 +48,4 @@ def _message_of(error: BaseException) -> Message | str:
         return Message("run.os_error", path=str(error.filename), reason=os_reason(error))
     if isinstance(error, KeyError):  # Its text is the bare key, which explains nothing.
         return f"KeyError: {error}"
-    with suppress(Exception):  # Its `__str__` is the author's code too.
-        return str(error) or type(error).__name__
-    return type(error).__name__
+    return describe_exception(error).removeprefix(f"{type(error).__name__}: ")

@@ -68,6 +68,7 @@ class Loss(NamedTuple):
 
 
 _THERE = KeyState("there")
+_WORST_FIRST = ("gone", "as", "there")
 
 
 class Effect(NamedTuple):
@@ -132,11 +133,8 @@ def _then(first: Effect, second: Effect) -> Effect:
 def _either(branches: list[Effect]) -> Effect:
     """The model may choose any branch, so the worst of them counts."""
     needs = {key: need for branch in branches for key, need in branch.needs.items()}
-    states = {}
-    for key in dict.fromkeys(key for branch in branches for key in branch.states):
-        states[key] = min(
-            (branch.state(key) for branch in branches), key=lambda f: ("gone", "as", "there").index(f.kind)
-        )
+    keys = dict.fromkeys(key for branch in branches for key in branch.states)
+    states = {key: min((b.state(key) for b in branches), key=lambda s: _WORST_FIRST.index(s.kind)) for key in keys}
     return Effect(needs, states, tuple(loss for branch in branches for loss in branch.losses))
 
 

@@ -1,6 +1,6 @@
 """Starting a run: finding its command, choosing the form, and resolving its arguments, options and scope."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from types import MappingProxyType
@@ -15,8 +15,9 @@ from cmdloom.runtime.execution import Execution
 from cmdloom.runtime.matching import DEFAULT, NO_NAMES, Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, hinted, quoted
 from cmdloom.runtime.model import Command, holds_secret, parameter_name, replace
+from cmdloom.runtime.modules import Function
 from cmdloom.runtime.parser import ParsedCall, TreeNode
-from cmdloom.runtime.registry import CommandIndex, LoadedSuite
+from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.resolver import ArgumentResolver, check_required_ones
 from cmdloom.runtime.state import ActiveRuns, RunState
 from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
@@ -26,25 +27,24 @@ if TYPE_CHECKING:
     from cmdloom.runtime.context import Context
 
 
-def prepare_groups(
-    execution: Execution, node: TreeNode, parsed: ParsedCall | None, context_of: Callable[[Execution], Any]
-) -> dict[str, Any]:
+def _prepare_groups(execution: Execution, node: TreeNode, parsed: ParsedCall | None) -> dict[str, Any]:
     """The fields of a `PreparedCall` from `options` to `scope`."""
     app, caller = execution.app, execution.caller
     if not (execution.parent or caller.options or node.groups):
         return {"options": app.tree.global_defaults}
+    ctx = partial(_context_of, execution)
     outer, around = [], execution.parent
     while around:
         outer.append(around.call)
         around = around.parent
-    values, origins = inherited_options(node, outer)
+    values, origins = _inherited_options(node, outer)
     options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
 
     def context() -> Any:
         """For the functions of options: it has the options before theirs, but no arguments and no scope."""
         empty, catalogs = SignatureIndex(()), app.languages.catalogs
         execution.begin(PreparedCall(signature=empty, options=options, option_origins=origins, catalogs=catalogs))
-        return context_of(execution)
+        return ctx()
 
     resolve_options(matches, ArgumentResolver(execution.state.secrets), values, origins, context)
     if not outer:
@@ -52,14 +52,10 @@ def prepare_groups(
     for _, match in matches:
         caller.warn_of_deprecated(match.signature.parameters, origins)
     execution.opens_files = any(match.signature.opens_files for _, match in matches)
-    current = (lambda: execution.call.options) if execution.opens_files else (lambda: options)
-    if caller.policy and execution.opens_files:
-        current = execution.with_shared_files
+    current = execution.with_shared_files if execution.opens_files else lambda: options
     if not app.index.is_builtin(node.name):  # The runs that a builtin starts enter them.
-        execution.arounds = [
-            partial(group.around, partial(context_of, execution)) for group in node.groups if group.around
-        ]
-    scope = scope_for(node, caller, current, partial(context_of, execution), outer)
+        execution.arounds = [partial(group.around, ctx) for group in node.groups if group.around]
+    scope = scope_for(node, caller, current, ctx, outer)
     return {"options": options, "option_origins": origins, "groups": node.groups, "scope": scope}
 
 
@@ -77,9 +73,8 @@ def option_matches(
     if not outer:
         unknown = given.keys() - of_groups - tree.globals.keys()
         if unknown and (unknown := unknown - tree.all_options.by_name.keys()):
-            found.append(
-                (None, FormMatch(node.shared, Arguments(named={name: given[name] for name in sorted(unknown)})))
-            )
+            named = {name: given[name] for name in sorted(unknown)}
+            found.append((None, FormMatch(node.shared, Arguments(named=named))))
         named = {name: value for name, value in given.items() if name in of_framework}
         found.append((None, FormMatch(tree.global_signature, Arguments(named=named))))
     for group in (group for group in node.groups if group.name not in resolved):
@@ -94,7 +89,7 @@ def option_matches(
     return found
 
 
-def inherited_options(node: TreeNode, outer: Sequence[PreparedCall]) -> tuple[dict[str, Any], dict[str, str]]:
+def _inherited_options(node: TreeNode, outer: Sequence[PreparedCall]) -> tuple[dict[str, Any], dict[str, str]]:
     """The values and origins that a nested call starts with. `outer` has the calls around it, the nearest first."""
     if not outer:
         return {}, {}
@@ -113,7 +108,7 @@ def resolve_options(
     resolver: ArgumentResolver,
     values: dict[str, Any],
     origins: dict[str, str],
-    context: Callable[[], Any],
+    context: Function,
 ) -> None:
     """Add each option's value and origin."""
     for group, match in matches:
@@ -128,11 +123,7 @@ def resolve_options(
 
 
 def scope_for(
-    node: TreeNode,
-    caller: Caller,
-    options: Callable[[], Mapping[str, Any]],
-    context: Callable[[], Any],
-    outer: Sequence[PreparedCall] = (),
+    node: TreeNode, caller: Caller, options: Function, context: Function, outer: Sequence[PreparedCall] = ()
 ) -> Scope | None:
     """The scope of the nearest group that has one, not yet opened. A caller's own replaces the application's."""
     shared = {each.group: each for call in outer if call.scope for each in call.scope.lineage()}
@@ -142,9 +133,8 @@ def scope_for(
             scope = shared[group.name]
         elif group.group.scope and (group.name or caller.scope is None):
             parent = scope.get if scope else lambda: caller.scope
-            scope = Scope(
-                partial(group.call_scope, options, caller.policy is not None, parent, context), group.name, scope
-            )
+            opener = partial(group.call_scope, options, caller.policy is not None, parent, context)
+            scope = Scope(opener, group.name, scope)
             scope = caller.policy.share(scope) if caller.policy else scope
     return scope
 
@@ -153,7 +143,7 @@ Request = tuple[str, Arguments] | ParsedCall | str
 """A command's name with arguments, parsed words, or a line."""
 
 
-def prepare(execution: Execution, request: Request, context_of: Callable[[Execution], Any]) -> Command:
+def _prepare(execution: Execution, request: Request) -> Binding:
     """Give the execution its `call`, or raise `UsageError` or `SpecError`."""
     app, caller, outer = execution.app, execution.caller, execution.parent
     tree, policy = app.tree, caller.policy
@@ -178,38 +168,31 @@ def prepare(execution: Execution, request: Request, context_of: Callable[[Execut
         _check_given_limits(match)
     signature = match.signature
     binding = _bindings(app, node, caller)[signatures.index(signature)]
-    shared = prepare_groups(execution, node, parsed, context_of)
+    shared = _prepare_groups(execution, node, parsed)
     if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
         admit(command, execution)  # See `memory/agent.py`, which is above this layer.
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    execution.begin(
-        PreparedCall(
-            binding=binding,
-            signature=signature,
-            arguments=values,
-            rest=match.rest,
-            origins=origins,
-            catalogs=node.suite.catalogs,
-            **shared,
-        )
+    call = PreparedCall(
+        signature=signature, arguments=values, rest=match.rest, origins=origins, catalogs=node.suite.catalogs, **shared
     )
+    execution.begin(call)
     resolver = ArgumentResolver(execution.state.secrets, policy.paths(outer is not None) if policy else None)
     resolver.resolve(match, values, origins, command.exclusive)
     if command.require_one:
         check_required_ones(match, command.require_one, values, origins)
     if not signature.is_simple:
-        resolver.finish(match, values, origins, binding.helpers, partial(context_of, execution))
+        resolver.finish(match, values, origins, binding.helpers, partial(_context_of, execution))
         if not outer:
             caller.warn_of_deprecated(signature.parameters, origins)
     if binding.converters and not signature.opens_files:  # Now, so that their errors come before any question.
         given = (p for p in signature.parameters if p.name in binding.converters)
         made = {p.name: binding.converters[p.name](values[p.name], match.name_of(p)) for p in given}
-        execution.call = replace(execution.call, instances=made)
+        execution.call = replace(call, instances=made)
     if command.deprecated and not outer:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
-    return command
+    return binding
 
 
 def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
@@ -220,9 +203,8 @@ def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
     from cmdloom.runtime.mismatch import disguised_option, swallowed_option
 
     options = {**parsed.node.shared.options, **match.signature.options}
-    if reason := disguised_option(parsed.words, match.tokens, parsed.shared, options):
-        raise UsageError(reason)
-    if reason := swallowed_option(parsed.words, tokens, options):
+    disguised = disguised_option(parsed.words, match.tokens, parsed.shared, options)
+    if reason := disguised or swallowed_option(parsed.words, tokens, options):
         raise UsageError(reason)
 
 
@@ -258,7 +240,7 @@ def _choose(
         matches.append(FormMatch(signature, arguments, sources))
     if best := best_fit(matches):
         return best
-    raise _usage_error(execution.app.index, caller, nested, node, matches, parsed)
+    raise _usage_error(execution, node, matches, parsed)
 
 
 def sources_of_command(
@@ -272,19 +254,12 @@ def sources_of_command(
     return caller.config.sources(caller.sources, None if nested else node.name, required)
 
 
-def _usage_error(
-    index: CommandIndex,
-    caller: Caller,
-    nested: bool,
-    node: TreeNode,
-    matches: Sequence[FormMatch],
-    parsed: ParsedCall | None,
-) -> UsageError:
+def _usage_error(run: Execution, node: TreeNode, matches: list[FormMatch], parsed: ParsedCall | None) -> UsageError:
     from cmdloom.runtime.mismatch import closest, disguised_option, explain_mismatch
     from cmdloom.runtime.usage import usage_block, usage_line
 
-    say, shared, nearest = caller.say, node.shared.options, closest(matches)
-    invocation = "/" + node.name if nested else caller.invocation(node.name)
+    caller, say, shared, nearest = run.caller, run.caller.say, node.shared.options, closest(matches)
+    invocation = "/" + node.name if run.parent else caller.invocation(node.name)
     signatures = (None if match.signature.is_free else match.signature.parameters for match in matches)
     usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
     accepted = shared if caller.program else node.in_lines
@@ -294,19 +269,15 @@ def _usage_error(
     if caller.program is None and any(kind == "option" and flag in shared for kind, flag in nearest.misplaced[:1]):
         hint = Message("hint.not_in_a_line")
     elif parsed and parsed.defaulted_from and parsed.rest:  # The first word may be a mistyped command.
-        hint = did_you_mean(parsed.rest[0], index.children(parsed.defaulted_from.name))
+        hint = did_you_mean(parsed.rest[0], run.app.index.children(parsed.defaulted_from.name))
     return UsageError(f"{say.render(hinted(reason, hint and Message('sentence.hint', text=hint)))}\n{usage}")
 
 
 def start_run(
-    app: Application,
-    runs: ActiveRuns,
-    request: Request,
-    caller: Caller,
-    parent: Execution | None,
-    uninterruptible: bool = False,
+    app: Application, runs: ActiveRuns, request: Request, caller: Caller, parent: Execution | None, guard: bool = False
 ) -> RunState:
-    state = RunState(parent.state if parent else None, uninterruptible)
+    """With `guard`, the whole run is uninterruptible."""
+    state = RunState(parent.state if parent else None, guard)
     execution = Execution(app, runs, caller, state, parent)
     runs.add(state, caller)
     try:
@@ -314,10 +285,8 @@ def start_run(
             raise UsageError(Message("call.closed"))
         if caller.policy and not parent:
             state.secrets = caller.policy.secrets()
-        command = prepare(execution, request, _context_of)
-        call = execution.call
-        binding = call.binding
-        assert binding is not None
+        binding = _prepare(execution, request)
+        command, call = execution.command, execution.call
         form = state.form = binding.form
         state.takes_ctx = binding.takes_ctx
         if caller.policy:

@@ -22,9 +22,8 @@ class Run:
         """The command's result. Raises `UsageError`, `CommandError`, `CancelledError` or `TimeoutError`."""
         state = self._state
         state.was_read = True
-        if (not state.done or state.error or state.cancelled or state.after_wait) and (
-            error := self.exception(timeout)
-        ):
+        has_value = state.done and not (state.error or state.cancelled or state.after_wait)
+        if not has_value and (error := self.exception(timeout)):
             raise error
         return state.value
 
@@ -85,9 +84,6 @@ class Run:
         return state.error.exit_code if state.error else state.exit_code
 
     def __await__(self) -> Generator[Any, None, Any]:
-        return self._awaited().__await__()
-
-    async def _awaited(self) -> Any:
         import asyncio
 
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
@@ -98,7 +94,7 @@ class Run:
 
         self._state.on_done(wake)
         try:
-            await ended.wait()
+            yield from ended.wait().__await__()
         except asyncio.CancelledError:
             self.cancel()
             raise

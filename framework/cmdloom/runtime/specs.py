@@ -30,11 +30,11 @@ from cmdloom.runtime.model import (
     place_of,
     replace,
 )
-from cmdloom.runtime.modules import ProjectModules
+from cmdloom.runtime.modules import Functions, ProjectModules
 from cmdloom.runtime.types import all_types, convert, format_value
 
 if TYPE_CHECKING:
-    from cmdloom.runtime.binding import Binder, Binding, Functions
+    from cmdloom.runtime.binding import Binder, Binding
 
 BUILTIN, REGISTERED = "(builtin)", "(registered)"
 _RECORDS: dict[str, Callable[..., object]] = {
@@ -109,8 +109,7 @@ class LoadedSuite:
         return Outline(data, self.catalogs)
 
     @cached_property
-    def functions(self) -> "Functions":
-        from cmdloom.runtime.binding import Functions
+    def functions(self) -> Functions:
 
         head, handlers = self.head, self._project.handlers
         return Functions(

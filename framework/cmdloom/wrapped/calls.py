@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from cmdloom.runtime.binding import Binding, Functions, bind_helpers
+from cmdloom.runtime.binding import Binding, bind_helpers
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.execution import Execution
@@ -19,6 +19,7 @@ from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.matching import match_words
 from cmdloom.runtime.messages import Message, sentence
 from cmdloom.runtime.model import TOKEN_VARIABLE, Command, Form, Parameter, parameter_name, variables_of
+from cmdloom.runtime.modules import Functions
 from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, Option, SignatureIndex, looks_like_option, option_of
 from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
 from cmdloom.runtime.types.paths import UnopenedFile
