@@ -1,6 +1,6 @@
 """Declare a command once in YAML; get a CLI, help pages and a Python API in three languages."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["App", "Attachment", "CommandError", "Context", "Run", "SpecError", "UsageError", "main"]
 
 # Importing the package must stay nearly free, so even `typing` is left out and each name loads on first use.

@@ -30,8 +30,8 @@ def with_files(page, folder):
 
 
 def test_no_block_is_left_out():
-    """Of agent.md's, the last two set up the opt-in tests with a real model. architecture.md's are sketches."""
-    expected = {"README.md": 3, "agent.md": 4, "architecture.md": 2, "mcp.md": 3}
+    """architecture.md's are sketches."""
+    expected = {"README.md": 3, "agent.md": 2, "architecture.md": 2, "mcp.md": 3}
     assert {page: len(others(page)) for page in PAGES if others(page)} == expected
 
 

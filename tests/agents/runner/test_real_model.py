@@ -1,4 +1,4 @@
-"""The agent with a real model. Runs only if CMDLOOM_TEST_MODEL_URL names a server; docs/agent.md sets one up."""
+"""The agent with a real model. Runs only if CMDLOOM_TEST_MODEL_URL names a server; see real_model/README.md."""
 
 import json
 import os
