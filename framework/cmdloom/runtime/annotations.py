@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from functools import lru_cache, partial
 from types import NoneType, SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin, get_type_hints
 
 from cmdloom.runtime.classes import ClassField, class_fields, is_model
 from cmdloom.runtime.errors import UsageError
@@ -59,25 +59,31 @@ def _names_model(annotation: Any) -> bool:
     return is_model(annotation) or any(map(_names_model, get_args(annotation)))
 
 
-def _alternatives(annotation: Any) -> list[Any]:
-    """The members of a union, without `None` and `Annotated`."""
-    if get_origin(annotation) is Annotated:
-        return _alternatives(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        return [each for member in get_args(annotation) for each in _alternatives(member)]
-    return [] if annotation is NoneType else [annotation]
+def alternatives(annotation: Any) -> tuple[list[Any], list[Any]]:
+    """The members of a union without their wrappers, and what `Annotated` says of them."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if type(annotation).__name__ in ("NewType", "TypeAliasType"):
+        return alternatives(getattr(annotation, "__supertype__", None) or annotation.__value__)
+    if origin in (Annotated, Required, NotRequired):
+        options, notes = alternatives(arguments[0])
+        return options, [*notes, *arguments[1:]]
+    if origin in (Union, UnionType):
+        members = [alternatives(each) for each in arguments]
+        return [each for member in members for each in member[0]], [each for member in members for each in member[1]]
+    is_unset = getattr(annotation, "__name__", "") == "UnsetType"  # msgspec's mark of a missing value
+    return [NoneType if annotation is None or is_unset else annotation], []
 
 
 def _built(value: Any, parameter: Parameter, annotation: Any, name: str) -> Any:
     """The value as the first of the annotation's alternatives that accepts it."""
     errors = []
-    for kind in _alternatives(annotation):
+    for kind in alternatives(annotation)[0]:
         origin, arguments, item = get_origin(kind) or kind, get_args(kind), parameter.items or _UNDECLARED
         if value is None or not isinstance(origin, type):
             continue
         try:
             if is_model(origin) and isinstance(value, dict):
-                return _instance(value, parameter, origin, name)
+                return (_typed_dict if hasattr(origin, "__total__") else _instance)(value, parameter, origin, name)
             if issubclass(origin, Enum):
                 return as_member(value, origin, name, is_secret=parameter.secret or parameter is _UNDECLARED)
             if arguments and isinstance(value, dict) and issubclass(origin, Mapping):
@@ -109,6 +115,16 @@ def _typed_fields(model: Any) -> dict[str, ClassField]:
     return {
         name: field._replace(annotation=evaluated(field.annotation, owners.get(field.attribute, model)))
         for name, field in class_fields(model).items()
+    }
+
+
+def _typed_dict(value: dict[str, Any], parameter: Parameter, model: Any, name: str) -> Any:
+    """Its keys stay as they were given."""
+    known, parts = _typed_fields(model), {field.name: field for field in parameter.fields or ()}
+    return value | {
+        key: _built(item, parts.get(key, _UNDECLARED), known[parameter_name(key)].annotation, _label(name, key))
+        for key, item in value.items()
+        if parameter_name(key) in known
     }
 
 

@@ -354,6 +354,17 @@ def test_an_annotated_argument_gets_an_instance(load, library):
     assert "--resources is not valid: *** has expired" in error(app, "one --resources.cpu 1 --resources.token hunter2")
 
 
+def test_the_values_of_a_typed_dict_become_instances(load):
+    handlers = MODELS.format(**USUAL | {"hook": "def __post_init__(self):"} | LIBRARIES["dataclasses"])
+    handlers += "from typing import NotRequired, TypedDict\n"
+    handlers += "class Order(TypedDict):\n    tier: Tier\n    disks: NotRequired[list[Disk]]\n    next: Order | None\n"
+    handlers += "def c(order: Order): return order == {'tier': Tier.PAID, 'next': {'disks': [Disk(3)]}, 'more': 1}\n"
+    signature = "[{name: order, type: object}]"
+    app = load(f"{{handlers: handlers, commands: {{c: {{human_name: C, signature: {signature}}}}}}}", handlers)
+    assert result(app, """c '{"tier": "paid", "next": {"disks": [{"size": 3}]}, "more": 1}'""") is True
+    assert "order.disks.size is not valid: " in error(app, """c '{"disks": [{"size": 0}]}'""")
+
+
 def test_a_scope_function_gets_an_instance_and_its_errors_keep_secrets(load):
     handlers = MODELS.format(**USUAL | {"hook": "def __post_init__(self):"} | LIBRARIES["dataclasses"])
     handlers += "def scope(pool: Resources): return pool\ndef cpu(ctx): return ctx.scope.cpu\n"
