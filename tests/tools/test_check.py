@@ -122,6 +122,13 @@ def test_a_one_sided_link_is_a_warning_that_a_project_can_turn_off(tool, project
     assert (misspelt.code, 'did you mean "one-sided-link"?' in misspelt.out) == (3, True)
 
 
+def test_an_outdated_spec_can_be_turned_off(tool, project):
+    suite = f"{{handlers: handlers, commands: {{c: {{{DESCRIBED}, signature: []}}}}}}"
+    handlers = "def c(n: int = 1): pass"
+    assert "[outdated-spec]" in tool("-C", project(suite, handlers), "check").out
+    assert tool("-C", project(suite, handlers, "disabled_checks: [outdated-spec]"), "check", "--strict").code == 0
+
+
 def test_a_key_that_the_default_language_lacks_is_an_error(tool, project):
     files = {"locales/en/LC_MESSAGES/messages.po": catalog({"about": "About"})}
     assert tool("-C", project(app="description: {key: about}", files=files), "check").code == 0

@@ -28,6 +28,7 @@ CHECK_CODES = (
     "no-returns",
     "nothing-for-model",
     "one-sided-link",
+    "outdated-spec",
     "skipped-plugin",
     "unknown-link",
     "unknown-name",
