@@ -4,21 +4,25 @@ import os
 import shutil
 import sys
 
-from cmdloom.runtime.context import Context
+from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.engine import engine_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.terminal.completion.answer import shell_named
-from cmdloom.tools.projects import is_builtin, load_project, program_name
+from cmdloom.tools.projects import is_builtin, load_project
 
 
 def completion(ctx: Context, shell: str) -> str:
+    engine = engine_of(ctx)
     if not is_builtin(ctx):
-        programs = [engine_of(ctx).name, *_project_program(ctx)]
+        programs = [engine.name, *_project_program(ctx)]
     elif from_click := _click_script(shell):
         return from_click
     else:
-        # A wrapper has the original's name, but Tab must not start the original.
-        programs = (engine_of(ctx).manifest.wraps and _console_script()) or [program_name(ctx), *_console_script()]
+        # The script's name may differ from the application's. A wrapper has the original's, which Tab must not start.
+        script = os.path.basename(sys.argv[0])
+        programs = [script] if script != "cmdloom" and shutil.which(script) else []
+        if not (engine.manifest.wraps and programs):
+            programs.insert(0, execution_of(ctx).caller.program or engine.name)
     return shell_named(shell).script(list(dict.fromkeys(programs))).rstrip("\n")
 
 
@@ -31,12 +35,6 @@ def _project_program(ctx: Context) -> list[str]:
         if ctx.options.get("project"):
             raise
         return []
-
-
-def _console_script() -> list[str]:
-    """The script's name, which may differ from the application's."""
-    name = os.path.basename(sys.argv[0])
-    return [name] if name != "cmdloom" and shutil.which(name) else []
 
 
 def _click_script(shell: str) -> str | None:

@@ -20,10 +20,6 @@ def is_builtin(ctx: Context) -> bool:
     return engine_of(ctx).modules.folder != OWN_PROJECT
 
 
-def program_name(ctx: Context) -> str:
-    return execution_of(ctx).caller.program or engine_of(ctx).name
-
-
 def inherited_options(ctx: Context, engine: Engine) -> dict[str, Any]:
     """The options of this call that also apply to `engine`: all for a builtin, otherwise the global ones."""
     given = execution_of(ctx).caller.options or {}
@@ -53,14 +49,10 @@ def translator(ctx: Context) -> Translator:
     return execution_of(ctx).caller.say
 
 
-def wants_data(ctx: Context) -> bool:
-    """Whether the result is for a program: it has another format than text, or a query."""
-    return is_for_program(engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {}))
-
-
 def report(ctx: Context, data: object, lines: list[str]) -> object:
     """A command's result: lines for a person, or data for a program."""
-    return data if wants_data(ctx) else "\n".join(lines) or None
+    settings = engine_of(ctx).tree.global_values(execution_of(ctx).caller.options or {})
+    return data if is_for_program(settings) else "\n".join(lines) or None
 
 
 def report_nothing(ctx: Context) -> None:
@@ -88,16 +80,22 @@ def project_in(folder: Path) -> Path:
     return found
 
 
-def load_project(ctx: Context) -> tuple[Engine, list[Problem]]:
-    return _loaded(project_root(ctx))
+def load_project(ctx: Context, plugins: bool = True) -> tuple[Engine, list[Problem]]:
+    root = project_root(ctx)
+    engine, problems = load_engine(root, plugins, owns_process=True)
+    if (home := original_home(root, engine.manifest.wraps)) and str(home) not in sys.path:
+        sys.path.insert(0, str(home))  # The repository's source, and not a copy that is installed.
+    return engine, problems
 
 
 def valid_project(ctx: Context, plugins: bool = True) -> Engine:
     """The application that offers this command as a builtin; or the executable's project, if it is valid."""
-    if is_builtin(ctx) and plugins:
+    if not is_builtin(ctx):
+        engine, problems = load_project(ctx, plugins)
+    elif plugins:
         return engine_of(ctx)
-    root = engine_of(ctx).modules.root if is_builtin(ctx) else project_root(ctx)
-    engine, problems = load_engine(root, plugins) if is_builtin(ctx) else _loaded(root, plugins)
+    else:
+        engine, problems = load_engine(engine_of(ctx).modules.root, plugins=False)
     engine.raise_problems(problems, asked_language(ctx))
     engine.plugins.warn(asked_language(ctx))
     return engine
@@ -114,13 +112,6 @@ def original_home(root: Path, wraps: str | None) -> Path | None:
     folders = [root.parent, *(each.parent for each in root.parents if each.name == module.partition(".")[0])]
     home = next((folder for folder in folders if module and has_module(folder, module)), None)
     return None if home and home.name in ("site-packages", "dist-packages") else home
-
-
-def _loaded(root: Path, plugins: bool = True) -> tuple[Engine, list[Problem]]:
-    engine, problems = load_engine(root, plugins, owns_process=True)
-    if (home := original_home(root, engine.manifest.wraps)) and str(home) not in sys.path:
-        sys.path.insert(0, str(home))  # The repository's source, and not a copy that is installed.
-    return engine, problems
 
 
 def _has_specs(folder: Path) -> bool:

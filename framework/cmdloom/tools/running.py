@@ -1,7 +1,7 @@
 """`cmdloom run` and `shell`: running a project's commands from inside one of the executable's."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from cmdloom.runtime.calls import Caller, configuration_for
 from cmdloom.runtime.context import Context, execution_of
@@ -17,26 +17,17 @@ from cmdloom.terminal.commandline import CommandLine, hand_over
 from cmdloom.terminal.console import Terminal
 from cmdloom.terminal.output import is_for_program
 from cmdloom.terminal.wire import diverted_output, output_for_session, release_output
-from cmdloom.tools.projects import (
-    asked_language,
-    inherited_options,
-    is_builtin,
-    load_project,
-    options_for,
-    report_nothing,
-    valid_project,
-)
+from cmdloom.tools import projects
 
 
 def run(ctx: Context, *words: str) -> None:
     """Global options before `run` also apply to the project."""
-    engine, problems = load_project(ctx)
-    inherited = inherited_options(ctx, engine)
+    engine, problems = projects.load_project(ctx)
+    inherited = projects.inherited_options(ctx, engine)
     release_output()
-    ctx.set_exit_code(
-        CommandLine(engine=engine, program=engine.name, problems=problems, hand_over=hand_over).run(words, inherited)
-    )
-    report_nothing(ctx)
+    command_line = CommandLine(engine=engine, program=engine.name, problems=problems, hand_over=hand_over)
+    ctx.set_exit_code(command_line.run(words, inherited))
+    projects.report_nothing(ctx)
 
 
 def shell(ctx: Context, settings: list[str] | None) -> None:
@@ -48,34 +39,31 @@ def shell(ctx: Context, settings: list[str] | None) -> None:
     else:
         release_output()
         ctx.set_exit_code(run_shell(session))
-    report_nothing(ctx)
+    projects.report_nothing(ctx)
 
 
-class HostedApp(NamedTuple):
-    """An application with every suite bound, and the settings for all its calls."""
+def host(
+    ctx: Context, settings: Sequence[str] | None, will_call: bool = True, for_model: bool = False
+) -> tuple[Engine, dict[str, Any], str | None]:
+    """The application with every suite bound, and the options and language for all its calls.
 
-    engine: Engine
-    options: dict[str, Any]
-    language: str | None
-
-
-def host(ctx: Context, settings: Sequence[str] | None, will_call: bool = True, for_model: bool = False) -> HostedApp:
-    """`settings` are the application's options, as words. They are validated now, since no call can fix them."""
-    engine = valid_project(ctx)
-    options = options_for(ctx, engine, read_settings(settings or (), engine), is_strict=will_call)[0]
-    language = engine.tree.global_values(options).get("lang") or asked_language(ctx)
+    `settings` are the application's options, as words. They are validated now, since no call can fix them.
+    """
+    engine = projects.valid_project(ctx)
+    options = projects.options_for(ctx, engine, read_settings(settings or (), engine), is_strict=will_call)[0]
+    language = engine.tree.global_values(options).get("lang") or projects.asked_language(ctx)
     with diverted_output():  # What a module prints on import is no command's result.
         engine.raise_problems(engine.bind_all(), language)
     engine.plugins.warn(language)
-    if not is_builtin(ctx):
+    if not projects.is_builtin(ctx):
         engine.languages.warn_if_unknown(language)
-    call = execution_of(ctx).call if is_builtin(ctx) else None
+    call = execution_of(ctx).call if projects.is_builtin(ctx) else None
     if will_call and call:
         options = _prompted_values(engine, call.options, call.option_origins) | options
     # A builtin's own call has resolved them, but with the project's file, which a model's calls ignore.
     if will_call and (call is None or (for_model and "config" in call.option_origins.values())):
         options = _prompted_values(engine, *_resolved_options(engine, options, language, for_model)) | options
-    return HostedApp(engine, options, language)
+    return engine, options, language
 
 
 def read_settings(words: Sequence[str], engine: Engine) -> dict[str, Any]:

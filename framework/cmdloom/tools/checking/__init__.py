@@ -1,1 +1,1 @@
-"""`cmdloom check`, `test` and `schema`."""
+"""`cmdloom check` and `test`."""

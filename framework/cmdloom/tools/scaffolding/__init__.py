@@ -1,1 +1,1 @@
-"""`cmdloom init` and `stubs`."""
+"""`cmdloom init` and `schema`."""

@@ -14,19 +14,20 @@ Schema = dict[str, Any]
 
 # An editor reads `1.10` and `true` as a number and a boolean, where the spec reads the text.
 _SCALAR = ["string", "number", "boolean"]
+ROOTS = {"suite": SUITE, "app": MANIFEST}
 
 
-def json_schema(root: Record, say: Translator) -> Schema:
+def schema(ctx: Context, kind: str) -> object:
+    text = schema_text(kind, translator(ctx))
+    return report(ctx, json.loads(text), [text])
+
+
+def schema_text(kind: str, say: Translator) -> str:
     """Draft 7, which editors support best. Structure only; `check` validates the rules between fields."""
     builder = _Builder(say)
-    schema = builder.record(root)
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": f"cmdloom {root.name}",
-        **schema,
-        "type": ["object", "null"],
-        "definitions": builder.definitions,
-    }
+    document: Schema = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"cmdloom {kind}"}
+    document |= builder.record(ROOTS[kind]) | {"type": ["object", "null"], "definitions": builder.definitions}
+    return json.dumps(document, ensure_ascii=False, indent=2) + "\n"
 
 
 class _Builder:
@@ -84,15 +85,3 @@ class _Builder:
 def _in_any_case(words: tuple[str, ...]) -> Schema:
     spellings = ("".join("[-_]" if char == "-" else f"[{char}{char.upper()}]" for char in word) for word in words)
     return {"type": "string", "pattern": f"^(?:{'|'.join(spellings)})$"}
-
-
-ROOTS = {"suite": SUITE, "app": MANIFEST}
-
-
-def schema(ctx: Context, kind: str) -> object:
-    say = translator(ctx)
-    return report(ctx, json_schema(ROOTS[kind], say), [schema_text(kind, say)])
-
-
-def schema_text(kind: str, say: Translator) -> str:
-    return json.dumps(json_schema(ROOTS[kind], say), ensure_ascii=False, indent=2) + "\n"
