@@ -85,19 +85,17 @@ class App:
         """Run a command with arguments by name."""
         if not isinstance(arguments, Mapping | None):
             raise TypeError("execute() takes a mapping of arguments; execute_positional() takes a list")
-        return self._execute((name, Arguments(named=arguments or {})), **keywords)
+        return self._execute((name, Arguments(named=arguments or {})), keywords)
 
     def execute_positional(self, name: str, arguments: Sequence[Any] = (), **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a command with arguments by position."""
         if isinstance(arguments, str | bytes | Mapping):
             raise TypeError("execute_positional() takes a list of arguments")
-        return self._execute((name, Arguments(positional=tuple(arguments))), **keywords)
+        return self._execute((name, Arguments(positional=tuple(arguments))), keywords)
 
     def execute_line(self, line: str, **keywords: Unpack[_CallKeywords]) -> Run:
         """Run a line such as `/roll 20`."""
-        if not keywords:
-            return Run(self._engine.execute(line, Caller(languages=self._engine.languages)))
-        return self._execute(line, **keywords)
+        return self._execute(line, keywords)
 
     def close(self) -> None:
         """Cancel the runs that allow it, and wait for every handler."""
@@ -109,26 +107,15 @@ class App:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _execute(
-        self,
-        request: Request,
-        /,
-        *,
-        language: str | None = None,
-        scope: object = None,
-        options: Mapping[str, Any] | None = None,
-        confirm: Callable[[str], object] | None = None,
-        uninterruptible: bool = False,
-        agent: object = None,
-        **unknown: object,
-    ) -> Run:
-        if unknown:
+    def _execute(self, request: Request, keywords: _CallKeywords) -> Run:
+        engine = self._engine
+        if not keywords:
+            return Run(engine.execute(request, Caller(languages=engine.languages)))
+        if unknown := keywords.keys() - _CallKeywords.__optional_keys__:
             raise TypeError(f"unknown keyword {min(unknown)!r}; a command's arguments go in a mapping, list or line")
+        given: dict[str, Any] = dict(keywords)
+        confirm, uninterruptible = given.pop("confirm", None), given.pop("uninterruptible", False)
         if confirm is not None and not callable(confirm):
             raise TypeError("confirm takes a function, such as lambda question: True")
-        engine = self._engine
-        ask = confirm_with(confirm) if confirm else None
-        caller = Caller(
-            languages=engine.languages, language=language, options=options, scope=scope, confirm=ask, agent=agent
-        )
+        caller = Caller(languages=engine.languages, confirm=confirm_with(confirm) if confirm else None, **given)
         return Run(engine.execute(request, caller, uninterruptible))

@@ -1,39 +1,21 @@
-"""Private: making an engine from a project's plan. What the plan lacks, the compiler is imported for."""
+"""Private: making an engine from the plans of a project and its plugins. What they lack is compiled."""
 
 import os
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import partial
 
-from cmdloom.plan import (
-    LOCALES_FOLDER,
-    OWN_PROJECT,
-    SPECS_FOLDER,
-    TEMPLATES_FOLDER,
-    Plan,
-    Sources,
-    StrPath,
-    digest_of,
-    file_digests,
-    installed_stamp,
-    on_disk,
-)
+from cmdloom import plan as plans
+from cmdloom.plan import LOCALES_FOLDER, OWN_PROJECT, SPECS_FOLDER, TEMPLATES_FOLDER, Plan, Sources, StrPath
 from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.catalogs import BuiltinCatalogs, Catalogs, Languages
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.errors import Problem, problem_at
+from cmdloom.runtime.errors import Problem, describe_exception, problem_at
 from cmdloom.runtime.messages import Message, did_you_mean, os_reason, quoted
 from cmdloom.runtime.model import Command, Form, Manifest, Suite, place_of, replace
 from cmdloom.runtime.modules import Functions, ProjectModules
-from cmdloom.runtime.specs import (
-    BUILTIN,
-    REGISTERED,
-    LoadedSuite,
-    Project,
-    from_json,
-    read_bytes,
-    stamp_for_suites,
-    to_json,
-)
+from cmdloom.runtime.specs import BUILTIN, REGISTERED, LoadedSuite, Project, from_json, read_bytes, to_json
 
 if TYPE_CHECKING:
     from cmdloom.runtime.binding import Binding
@@ -47,16 +29,16 @@ def load_engine(
     plan: Plan | None = None,
 ) -> tuple[Engine, list[Problem]]:
     """Validate every suite, and import no handler. With problems, the engine can only report them."""
-    root = on_disk(folder)
+    root = plans.on_disk(folder)
     sources, plan, languages = Sources(root), plan or Plan(root), Languages(os.path.join(root, LOCALES_FOLDER))
     plan.is_deferring = True
     manifest, problems = _manifest(sources, plan, languages.catalogs)
     engine = new_engine(manifest, languages, ProjectModules(root, owns_process))
     engine.source_stamps[root] = sources.stamp
-    project = _project(sources.digests, plan, manifest, languages.catalogs, engine.modules, [root])
-    builtins, builtins_stamp = _builtins(manifest, languages.additions)
-    suites = [*builtins, *(LoadedSuite(project, name) for name in sources.suites)]
-    stamp = sources.stamp and digest_of(sources.stamp, builtins_stamp)
+    project = _project(plan, manifest, languages.catalogs, engine.modules, [os.path.join(root, TEMPLATES_FOLDER)])
+    builtins = _builtins(manifest, languages.additions)
+    suites = [*builtins, *(LoadedSuite(project, name, sources.digests[name]) for name in sources.suites)]
+    stamp = sources.stamp and sources.stamp + "".join(loaded.digest for loaded in builtins)
     problems = engine.registry.add(suites, [*problems, *_folder_problems(sources)], True, plan, stamp)
     problems += _check_main(engine, problems)
     if plugins and manifest.plugins:
@@ -100,13 +82,14 @@ def register_suite(
     path = Path(_located(file, engine))
     home = str(next((folder.parent for folder in path.parents if folder.name == SPECS_FOLDER), path.parent))
     modules = engine.modules if home == engine.modules.folder else ProjectModules(home)
-    catalogs = _catalogs_for(engine, _located(locales, engine) if locales else os.path.join(home, LOCALES_FOLDER))
+    catalogs = engine.languages.catalogs
+    folder = _located(locales, engine) if locales else os.path.join(home, LOCALES_FOLDER)
+    if folder != catalogs.folder and os.path.isdir(folder):
+        catalogs = engine.languages.catalogs_of(folder)
     own_templates = _located(templates, engine) if templates else os.path.join(home, TEMPLATES_FOLDER)
-    binder = partial(_bind_special, [os.path.join(engine.modules.folder, TEMPLATES_FOLDER), own_templates])
-    project = _project(
-        file_digests(str(path.parent), [path.name]), Plan(str(path.parent)), engine.manifest, catalogs, modules
-    )
-    loaded = LoadedSuite(replace(project, binder=binder, handlers=handlers, origin=REGISTERED), path.name)
+    folders = [os.path.join(engine.modules.folder, TEMPLATES_FOLDER), own_templates]
+    project = _project(Plan(str(path.parent)), engine.manifest, catalogs, modules, folders)
+    loaded = LoadedSuite(replace(project, handlers=handlers, origin=REGISTERED), path.name)
     engine.raise_problems(engine.registry.add([loaded], loaded.bind()))
     engine.languages.offer_languages_of(catalogs)
     return loaded.suite
@@ -128,29 +111,25 @@ def _manifest(sources: Sources, plan: Plan, catalogs: Catalogs) -> tuple[Manifes
 
 
 def _project(
-    digests: Mapping[str, str],
-    plan: Plan,
-    manifest: Manifest,
-    catalogs: Catalogs,
-    modules: ProjectModules,
-    with_templates: Sequence[str] = (),
+    plan: Plan, manifest: Manifest, catalogs: Catalogs, modules: ProjectModules, templates: Sequence[str] = ()
 ) -> Project:
-    """Templates are looked for in the projects `with_templates`, in that order."""
+    """Templates are looked for in the folders `templates`, in that order."""
 
-    def compile_suite(path: str, content: bytes | Message) -> tuple[Suite, list[Problem]]:
+    def compile(path: str, content: bytes | Message) -> tuple[Suite, list[Problem]]:
         from cmdloom.compiler.reader import read_suite
 
         return read_suite(path, content, catalogs, manifest)
 
-    return Project(
-        plan=plan,
-        digests=digests,
-        stamp=stamp_for_suites(manifest),
-        compile=compile_suite,
-        catalogs=catalogs,
-        modules=modules,
-        binder=partial(_bind_special, [os.path.join(root, TEMPLATES_FOLDER) for root in with_templates]),
-    )
+    def binder(command: Command, form: Form, functions: Functions) -> "Binding | None":
+        if command.wrapped:
+            from cmdloom.wrapped.calls import bind_wrapped
+
+            return bind_wrapped(command, form, functions)
+        from cmdloom.memory.binding import bind
+
+        return bind(command, form, functions, templates)
+
+    return Project(plan=plan, manifest=manifest, catalogs=catalogs, modules=modules, compile=compile, binder=binder)
 
 
 def _folder_problems(sources: Sources) -> list[Problem]:
@@ -160,38 +139,32 @@ def _folder_problems(sources: Sources) -> list[Problem]:
     ]
 
 
-def _builtins(manifest: Manifest, additions: Catalogs) -> tuple[list[LoadedSuite], str]:
-    """Each builtin is the executable's own suite of the same name. Also gives a stamp of their content."""
+def _builtins(manifest: Manifest, additions: Catalogs) -> list[LoadedSuite]:
+    """Each builtin is the executable's own suite of the same name."""
     if not manifest.builtins:
-        return [], ""
-    digests = file_digests(OWN_PROJECT, [os.path.join(SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins])
-    catalogs, modules = BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT)
-    project = replace(_project(digests, Plan(OWN_PROJECT), Manifest(), catalogs, modules), origin=BUILTIN)
-    return [LoadedSuite(project, name) for name in digests], digest_of(*digests.values())
+        return []
+    project = _project(Plan(OWN_PROJECT), Manifest(), BuiltinCatalogs(additions), ProjectModules(OWN_PROJECT))
+    names = (os.path.join(SPECS_FOLDER, f"{name}.yaml") for name in manifest.builtins)
+    return [LoadedSuite(replace(project, origin=BUILTIN), name) for name in names]
 
 
 def _load_plugins(engine: Engine, host_plan: Plan, bind: bool) -> None:
     """Add each plugin whole or not at all. In a name conflict the earlier one wins."""
-    from cmdloom.plugins import entry_points, plugin_folder
-
-    host, names = engine.manifest, entry_points(engine.manifest.plugins or "", host_plan)
+    host, names = engine.manifest, _entry_points(engine.manifest.plugins or "", host_plan)
     engine.plugin_packages = [package.partition(".")[0] for package in names]
-    engine.installed_stamp = installed_stamp(engine.plugin_packages)
+    engine.installed_stamp = plans.installed_stamp(engine.plugin_packages)
     for package, name in names.items():
-        if isinstance(root := plugin_folder(package), Message):
+        if isinstance(root := _plugin_folder(package), Message):
             engine.plugins.add(name, [], root)
             continue
-        sources, plan, catalogs = (
-            Sources(root),
-            Plan(root),
-            engine.languages.catalogs_of(os.path.join(root, LOCALES_FOLDER)),
-        )
+        sources, plan = Sources(root), Plan(root)
+        catalogs = engine.languages.catalogs_of(os.path.join(root, LOCALES_FOLDER))
         plan.is_deferring = True
         manifest = replace(_manifest(sources, plan, catalogs)[0], env_prefix=host.env_prefix, main=None, wraps=None)
         catalogs.source, engine.source_stamps[root] = manifest.language, sources.stamp
-        folders = [engine.modules.folder, root]
-        project = _project(sources.digests, plan, manifest, catalogs, ProjectModules(root), folders)
-        suites = [LoadedSuite(replace(project, origin=name), each) for each in sources.suites]
+        folders = [os.path.join(each, TEMPLATES_FOLDER) for each in (engine.modules.folder, root)]
+        project = replace(_project(plan, manifest, catalogs, ProjectModules(root), folders), origin=name)
+        suites = [LoadedSuite(project, each, sources.digests[each]) for each in sources.suites]
         problems = _folder_problems(sources)
         if bind and not (problems or any(loaded.validate() for loaded in suites)):
             problems = [problem for loaded in suites for problem in loaded.bind()]
@@ -200,6 +173,38 @@ def _load_plugins(engine: Engine, host_plan: Plan, bind: bool) -> None:
         if not problems:
             engine.languages.offer_languages_of(catalogs)
         plan.save()
+
+
+def _entry_points(group: str, plan: Plan) -> dict[str, str]:
+    """Each plugin's name by its package, in the order of names. Importing `importlib.metadata` would double a start."""
+    slot, stamp = (f"entry points {group} {sys.prefix}", ""), plans.installed_stamp()
+    found: dict[str, str] | None = plan.get(slot, stamp) if stamp else None
+    if found is None:
+        from importlib import metadata
+
+        metadata.MetadataPathFinder().invalidate_caches()
+        found = {}
+        for name, package in sorted((point.name, point.value) for point in metadata.entry_points(group=group)):
+            found.setdefault(package, name)
+        if stamp and stamp == plans.installed_stamp():  # A package may have been installed meanwhile.
+            plan.put(slot, stamp, found)
+    return found
+
+
+def _plugin_folder(package: str) -> str | Message:
+    """The folder with its specs, or why there is none."""
+    from importlib.util import find_spec
+
+    try:
+        with redirect_stdout(sys.stderr):  # For a dotted name this imports the packages above, which may print.
+            spec = find_spec(package) if ":" not in package else None
+    except (Exception, SystemExit) as error:
+        return Message("bind.import_failed", name=quoted(package), reason=describe_exception(error))
+    if spec is None or not spec.submodule_search_locations:
+        return Message("plugin.no_package", name=quoted(package))
+    folders = map(plans.on_disk, spec.submodule_search_locations)
+    with_specs = (folder for folder in folders if os.path.isdir(os.path.join(folder, SPECS_FOLDER)))
+    return next(with_specs, Message("plugin.no_specs", name=quoted(package)))
 
 
 def _check_main(engine: Engine, problems: list[Problem]) -> list[Problem]:
@@ -223,22 +228,7 @@ def _read_settings(*arguments: Any) -> Any:
     return Settings(*arguments)
 
 
-def _bind_special(templates: Sequence[str], command: Command, form: Form, functions: Functions) -> "Binding | None":
-    if command.wrapped:
-        from cmdloom.wrapped.calls import bind_wrapped
-
-        return bind_wrapped(command, form, functions)
-    from cmdloom.memory.binding import bind
-
-    return bind(command, form, functions, templates)
-
-
 def _located(path: StrPath, engine: Engine) -> str:
     """A relative path starts from the current folder if it exists there, and else from the project's."""
     in_project = os.path.join(engine.modules.folder, path)
     return os.path.realpath(in_project if os.path.exists(in_project) and not os.path.exists(path) else path)
-
-
-def _catalogs_for(engine: Engine, folder: str) -> Catalogs:
-    own = engine.languages.catalogs
-    return engine.languages.catalogs_of(folder) if folder != own.folder and os.path.isdir(folder) else own

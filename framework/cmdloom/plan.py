@@ -39,7 +39,6 @@ MAX_SPEC_MB = 16
 MAX_CACHE_MB = 100
 MAX_FILES = 10_000
 
-_PACKAGE = os.path.dirname(__file__)
 _MANIFEST_NAMES = ("app.yaml", "app.yml")
 _SUITE_ENDINGS = (".yaml", ".yml")
 _EDITORS_MARKS = (".", "#", "~")
@@ -48,7 +47,6 @@ _MARSHAL_VERSION = 2
 """Every Python reads it, and equal data gives equal bytes."""
 _PREFIX_LENGTH = 24
 _USUAL_SIZE = 1 << 16
-_code_stamp = ""
 _IMPORT_PATH = [*map(str, sys.path[1:])]
 """Without the script's folder, and before a project adds its own."""
 
@@ -62,7 +60,8 @@ class Sources:
         """Those of folders that could not be listed."""
         self.manifest = manifest_name(root)
         self.suites = list(suite_names(root, self.errors))
-        self.digests = file_digests(root, [self.manifest, *self.suites] if self.manifest else self.suites)
+        names = [self.manifest, *self.suites] if self.manifest else self.suites
+        self.digests = {name: file_digest(f"{root}{os.sep}{name}") for name in names}
         is_whole = not self.errors and all(self.digests.values())
         self.stamp = digest_of(*self.digests, *self.digests.values()) if is_whole else ""
         """Stands for all the files; empty if one could not be read."""
@@ -139,7 +138,7 @@ def encoded(data: "Any") -> bytes:
 def as_head(data: object) -> bytes:
     """The data after its length and a checksum, which also covers cmdloom's own code."""
     body = encoded(data)
-    return f"{digest_of(code_stamp(), digest(body))}{len(body):08x}".encode() + body
+    return f"{digest_of(_CODE_STAMP, digest(body))}{len(body):08x}".encode() + body
 
 
 def read_head(path: str, only_ours: bool) -> "tuple[Any, int] | None":
@@ -149,7 +148,7 @@ def read_head(path: str, only_ours: bool) -> "tuple[Any, int] | None":
         body = _read_part(path, _PREFIX_LENGTH, int(prefix[16:], 16))
     except ValueError:
         return None
-    is_whole = prefix[:16] == digest_of(code_stamp(), digest(body)).encode()
+    is_whole = prefix[:16] == digest_of(_CODE_STAMP, digest(body)).encode()
     return (marshal.loads(body), _PREFIX_LENGTH + len(body)) if is_whole else None
 
 
@@ -184,9 +183,9 @@ def read_file(path: str, most: int = MAX_SPEC_MB << 20) -> bytes | None:
         return None
 
 
-def file_digests(folder: str, names: "Iterable[str]") -> dict[str, str]:
-    contents = ((name, read_file(f"{folder}{os.sep}{name}")) for name in names)
-    return {name: "" if data is None else digest(data) for name, data in contents}
+def file_digest(path: str, most: int = MAX_SPEC_MB << 20) -> str:
+    """Empty for a file that can't be read."""
+    return "" if (data := read_file(path, most)) is None else digest(data)
 
 
 def manifest_name(root: StrPath) -> str | None:
@@ -218,17 +217,15 @@ def catalog_files(locales: str) -> "Iterator[tuple[str, str, str]]":
 def installed_stamp(packages: "Iterable[str]" = ()) -> str:
     """Stands for every `entry_points.txt`, and for where `packages` are. Empty if there may be others elsewhere."""
     marks: list[object] = []
-    if any(
-        hasattr(finder, "find_distributions") and getattr(finder, "__name__", "") != "PathFinder"
-        for finder in sys.meta_path
-    ):
+    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_distributions"))
+    if any(getattr(finder, "__name__", "") != "PathFinder" for finder in finders):
         return ""
     for folder in (str(entry) or "." for entry in sys.path):
         if os.path.isfile(folder) or folder.endswith(".egg"):
             return ""
         for name in listing(folder):
             if name.lower().endswith((".dist-info", ".egg-info")):
-                marks += name, digest(read_file(os.path.join(folder, name, "entry_points.txt")) or b"")
+                marks += name, file_digest(os.path.join(folder, name, "entry_points.txt"))
             elif name in packages:
                 marks.append(os.path.realpath(os.path.join(folder, name)))
     return digest_of(*marks)
@@ -262,24 +259,13 @@ def digest_of(*texts: object) -> str:
     return digest("\0".join(map(str, texts)).encode(errors="surrogatepass"))
 
 
-def code_stamp() -> str:
-    """Two installs from git may have the same version number and different code. Windows reads paths differently."""
-    global _code_stamp
-    if not _code_stamp:
-        built = read_file(os.path.join(PACKAGE_FOLDER, BUILT_DIGEST))
-        _code_stamp = digest_of(
-            cmdloom.__version__, os.name, built.decode(errors="replace") if built else code_digest()
-        )
-    return _code_stamp
-
-
 def code_digest() -> str:
     found: list[str] = []
     for folder, folders, files in os.walk(PACKAGE_FOLDER):
         folders[:] = (name for name in folders if name[0] not in "._")
         inner = folder.removeprefix(PACKAGE_FOLDER).replace(os.sep, "/")
         code = (name for name in files if name.endswith((".py", ".pyc")))
-        found += (f"{inner}/{name} {digest(read_file(os.path.join(folder, name)) or b'')}" for name in code)
+        found += (f"{inner}/{name} {file_digest(os.path.join(folder, name))}" for name in code)
     return digest_of(*sorted(found))
 
 
@@ -336,9 +322,12 @@ def copy_of(archive: str) -> str:
     return private_folder(cache_file("zip", archive) or archive, is_ours)
 
 
-PACKAGE_FOLDER = on_disk(_PACKAGE)
+PACKAGE_FOLDER = on_disk(os.path.dirname(__file__))
 """Where cmdloom's files other than modules can be opened."""
 _IN_WHEEL = os.path.join(PACKAGE_FOLDER, "_project")
 OWN_PROJECT = on_disk(_IN_WHEEL) if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirname(PACKAGE_FOLDER))
 """The folder of cmdloom's own specs and catalogs, in a wheel or in a checkout."""
 OWN_LOCALES = os.path.join(OWN_PROJECT, LOCALES_FOLDER)
+_BUILT = read_file(os.path.join(PACKAGE_FOLDER, BUILT_DIGEST))
+_CODE_STAMP = digest_of(cmdloom.__version__, os.name, _BUILT.decode(errors="replace") if _BUILT else code_digest())
+"""Two installs from git may have the same version number and different code. Windows reads paths differently."""

@@ -12,7 +12,7 @@ IN_RUNTIME = (
     "application calls catalogs engine errors language_tags matching messages model modules parser registry specs "
     "tokens"
 )
-FOR_LOADING = f"{FOR_STORED_HELP} loading plugins runtime runtime.types runtime.types.scalars terminal " + " ".join(
+FOR_LOADING = f"{FOR_STORED_HELP} loading runtime runtime.types runtime.types.scalars terminal " + " ".join(
     f"runtime.{name}" for name in IN_RUNTIME.split()
 )
 FOR_RUN = (

@@ -1,28 +1,15 @@
 """The rules that span suites: for names, for groups and their options, and for memory keys and flows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
+from cmdloom.plan import StrPath
+from cmdloom.runtime import model
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at, shown_path
-from cmdloom.runtime.flows import Find, FlowGraph, has_risk, named_steps
+from cmdloom.runtime.flows import FlowGraph, has_risk, named_steps
 from cmdloom.runtime.messages import Message, did_you_mean, quoted
-from cmdloom.runtime.model import (
-    Command,
-    Flow,
-    Form,
-    Group,
-    Manifest,
-    Parameter,
-    Place,
-    Suite,
-    full_aliases,
-    groups_above,
-    is_incomplete,
-    parameters_of,
-    place_of,
-    tool_name,
-)
-from cmdloom.runtime.registry import CommandIndex, LoadedSuite, Names
+from cmdloom.runtime.model import Command, Flow, Form, Group, Manifest, Parameter, Place, Suite, groups_above, place_of
+from cmdloom.runtime.registry import CommandIndex, LoadedSuite
 from cmdloom.runtime.tokens import empties, option_of, own_spellings
 from cmdloom.runtime.types import MAX_DEPTH, as_text
 
@@ -30,6 +17,7 @@ MAX_TOOL_NAME = 64
 
 _Owner = tuple[str, str]
 """A name's owner: `(command, "")`, `(command or group, alias)` or `("", group)`."""
+_Fault = tuple[Place, Message, Message | None]
 
 
 def link(
@@ -39,54 +27,52 @@ def link(
     found = list(problems)
     for number, loaded in new.items():
         found += loaded.validate()
-        found += _claim(index.names, number, index.suites.__getitem__)
+        found += _NameClaims(index, number).claim_all()
     if with_memory := [new[number].suite for number in index.names.with_memory if number in new]:
-        every = [loaded.suite for loaded in index.suites.values()]
-        names = None if index.may_lack_names(found) else list(index)
-        found += check_across(with_memory, every, index.as_declared, names)
+        found += _check_memory(with_memory, index, knows_all=not index.may_lack_names(found))
     if index.names.configured:
-        found += check_groups(index, manifest, knows_all=not index.may_lack_names(found))
+        found += _check_groups(index, manifest, knows_all=not index.may_lack_names(found))
     return found
 
 
-def _claim(names: Names, number: int, files: Callable[[int], LoadedSuite]) -> list[Problem]:
-    """Add the names of suite `number`. Reads only outlines unless names conflict."""
-    outline, claiming = files(number).outline, _NameClaims(names, number, files)
-    for name in outline.commands:
-        claiming.command(name, is_tool=name not in outline.not_for_agents)
-    names.hidden |= {name: None for name in outline.hidden if names.commands.get(name) == number}
-    for name, aliases in outline.aliases.items():
-        claiming.aliases(name, aliases)
-    for group in outline.groups:
-        claiming.groups([*groups_above(group), group], ("", group))
-    for group, (aliases, is_hidden) in outline.configured.items():
-        claiming.configured(group, aliases, is_hidden)
-    if outline.with_memory:
-        names.with_memory.append(number)
-    return claiming.problems
-
-
 class _NameClaims:
-    def __init__(self, names: Names, number: int, files: Callable[[int], LoadedSuite]) -> None:
-        self._names = names
-        self._number = number
-        self._files = files
-        self._places: dict[int, dict[_Owner, Place]] = {}
-        self.problems: list[Problem] = []
+    """Adds the names of suite `number` to the index. It reads only outlines, unless names conflict."""
 
-    def command(self, name: str, is_tool: bool) -> None:
-        if self._is_free(name, (name, "")):
-            self._names.commands[name] = self._number
-            if is_tool:
-                self._tool(name)
+    def __init__(self, index: CommandIndex, number: int) -> None:
+        self._names, self._suites, self._number = index.names, index.suites, number
+        self._places_in = cache(lambda number: dict(_places_of_names(index.suites[number].suite)))
+        self._problems: list[Problem] = []
 
-    def aliases(self, name: str, aliases: list[str]) -> None:
-        if self._names.commands.get(name) == self._number:
-            for alias in aliases:
-                if self._is_free(alias, (name, alias)):
-                    self._names.aliases[alias] = name
+    def claim_all(self) -> list[Problem]:
+        names, number, outline = self._names, self._number, self._suites[self._number].outline
+        for name in outline.commands:
+            if self._is_free(name, (name, "")):
+                names.commands[name] = number
+                if name not in outline.not_for_agents:
+                    self._claim_tool(name)
+        names.hidden |= {name: None for name in outline.hidden if names.commands.get(name) == number}
+        for name, aliases in outline.aliases.items():
+            if names.commands.get(name) == number:
+                self._claim_aliases(names.aliases, name, aliases)
+        for group in outline.groups:
+            self._claim_groups([*groups_above(group), group], ("", group))
+        for group, (aliases, is_hidden) in outline.configured.items():
+            if (other := names.configured.setdefault(group, number)) == number:
+                names.hidden_groups += [group] * is_hidden
+                self._claim_aliases(names.group_aliases, group, aliases)
+            else:
+                where = shown_path(self._suites[other].suite.path)
+                self._refuse(("", group), Message("names.group_configured", name=quoted(group), where=where))
+        if outline.with_memory:
+            names.with_memory.append(number)
+        return self._problems
 
-    def groups(self, groups: list[str], owner: _Owner) -> bool:
+    def _claim_aliases(self, claimed: dict[str, str], name: str, aliases: list[str]) -> None:
+        for alias in aliases:
+            if self._is_free(alias, (name, alias)):
+                claimed[alias] = name
+
+    def _claim_groups(self, groups: list[str], owner: _Owner) -> bool:
         for group in groups:
             if group in self._names.group_aliases:
                 return self._refuse(owner, Message("names.taken", name=quoted(group), where=self._where(group)))
@@ -98,25 +84,15 @@ class _NameClaims:
                 self._names.groups[group] = [*owners, self._number]
         return True
 
-    def configured(self, group: str, aliases: list[str], is_hidden: bool) -> None:
-        if (other := self._names.configured.setdefault(group, self._number)) != self._number:
-            where = shown_path(self._files(other).suite.path)
-            self._refuse(("", group), Message("names.group_configured", name=quoted(group), where=where))
-            return
-        self._names.hidden_groups += [group] * is_hidden
-        for alias in aliases:
-            if self._is_free(alias, (group, alias)):
-                self._names.group_aliases[alias] = group
-
     def _is_free(self, name: str, owner: _Owner) -> bool:
         if name in self._names.commands or name in self._names.aliases:
             return self._refuse(owner, Message("names.taken", name=quoted(name), where=self._where(name)))
         if name in self._names.groups or name in self._names.group_aliases:
             return self._refuse(owner, Message("names.is_group", name=quoted(name), where=self._where(name)))
-        return self.groups(groups_above(name), owner)
+        return self._claim_groups(groups_above(name), owner)
 
-    def _tool(self, name: str) -> None:
-        tool, owner = tool_name(name), (name, "")
+    def _claim_tool(self, name: str) -> None:
+        tool, owner = model.tool_name(name), (name, "")
         if len(tool) > MAX_TOOL_NAME:
             what = Message("names.tool_too_long", tool=quoted(tool), limit=MAX_TOOL_NAME)
             self._refuse(owner, what, Message("hint.not_for_agents"))
@@ -125,8 +101,8 @@ class _NameClaims:
             self._refuse(owner, what)
 
     def _refuse(self, owner: _Owner, what: Message, hint: Message | None = None) -> bool:
-        path = self._files(self._number).suite.path
-        self.problems.append(problem_at(path, self._places_in(self._number)[owner], what, hint))
+        path = self._suites[self._number].suite.path
+        self._problems.append(problem_at(path, self._places_in(self._number)[owner], what, hint))
         return False
 
     def _where(self, name: str) -> str:
@@ -138,39 +114,29 @@ class _NameClaims:
         places = self._places_in(number)
         below = (place for (own, other), place in places.items() if f"{other or own}.".startswith(f"{name}."))
         line, column = places.get((command, "" if command == name else name)) or next(below)
-        return f"{shown_path(self._files(number).suite.path)}:{line}:{column}"
-
-    def _places_in(self, number: int) -> dict[_Owner, Place]:
-        if number not in self._places:
-            self._places[number] = dict(_places_of_names(self._files(number).suite))
-        return self._places[number]
+        return f"{shown_path(self._suites[number].suite.path)}:{line}:{column}"
 
 
 def _places_of_names(suite: Suite) -> Iterator[tuple[_Owner, Place]]:
     yield from (((command.name, ""), place_of(command)) for command in suite.commands)
     records: list[Command | Group] = [*suite.commands, *suite.groups]
     for record in records:
-        for written, alias in zip(record.aliases, full_aliases(record), strict=True):
+        for written, alias in zip(record.aliases, model.full_aliases(record), strict=True):
             yield (record.name, alias), place_of(record, f"aliases {written}")
     yield from ((("", group.name), place_of(group)) for group in suite.groups)
 
 
-_Fault = tuple[Place, Message, Message | None]
-
-
-def check_across(
-    new: Sequence[Suite], every: Sequence[Suite], find: Find, names: Collection[str] | None
-) -> Iterator[Problem]:
-    """`names` lists all commands; None if an unreadable suite makes the list incomplete."""
+def _check_memory(new: Sequence[Suite], index: CommandIndex, knows_all: bool) -> Iterator[Problem]:
+    """Unless it `knows_all`, an unknown name may belong to a suite that could not be read."""
+    every = [loaded.head for loaded in index.suites.values()]
     keys = {key for suite in every for key in suite.memory_keys}
-    all_keys_known = names is not None and not any(is_incomplete(suite) for suite in every)
-    graph, hints = FlowGraph(find), HintBudget()
+    knows_keys = knows_all and not any(map(model.is_incomplete, every))
+    graph, hints = FlowGraph(index.as_declared), HintBudget()
     for suite in new:
         for command in suite.commands:
-            faults = [*(_unlisted_keys(command, keys, hints) if all_keys_known else ())]
+            faults = [*_unlisted_keys(command, keys, hints)] if knows_keys else []
             if command.flow:
-                faults += _steps(command, command.flow, find, names, graph, hints)
-                faults += _understated(command, graph.reach(command).risky_steps)
+                faults += _flow_faults(command, command.flow, index, knows_all, graph, hints)
             yield from (problem_at(suite.path, *fault) for fault in faults)
 
 
@@ -187,15 +153,15 @@ def _unlisted_keys(command: Command, listed: set[str], hints: HintBudget) -> Ite
             yield place_of(command, f"{field} {key}"), Message("rule.unlisted_key", key=quoted(key)), hint
 
 
-def _steps(
-    command: Command, flow: Flow, find: Find, names: Collection[str] | None, graph: FlowGraph, hints: HintBudget
+def _flow_faults(
+    command: Command, flow: Flow, index: CommandIndex, knows_all: bool, graph: FlowGraph, hints: HintBudget
 ) -> Iterator[_Fault]:
     reach, is_cyclic = graph.reach(command), False
     for step in named_steps(flow):
-        target, place, name = find(step.command), place_of(step), quoted(step.command)
+        target, place, name = index.as_declared(step.command), place_of(step), quoted(step.command)
         if target is None:
-            if names is not None:
-                yield place, Message("rule.unknown_step", name=name), hints.did_you_mean(step.command, names)
+            if knows_all:
+                yield place, Message("rule.unknown_step", name=name), hints.did_you_mean(step.command, index)
         elif graph.reach(target).cycle == reach.cycle:
             is_cyclic = True
             yield place, Message("rule.flow_in_itself", name=quoted(command.name), step=name), None
@@ -203,26 +169,22 @@ def _steps(
             yield place, Message("rule.step_needs_arguments", name=name, names=_required(target.forms[0])), None
     if reach.depth > MAX_DEPTH and not is_cyclic:
         yield place_of(flow), Message("rule.flow_too_deep", name=quoted(command.name), limit=MAX_DEPTH), None
+    for field, risky_step in reach.risky_steps.items():
+        if field in command._places and not has_risk(command, field):
+            value = as_text(getattr(command, field))
+            what = Message("rule.flow_too_safe", field=field, value=value, step=quoted(risky_step))
+            yield place_of(command, field), what, Message("hint.flow_derives", field=field)
 
 
 def _required(form: Form) -> list[str]:
     return [parameter.name for parameter in form.signature or () if parameter.required and not parameter.env]
 
 
-def _understated(command: Command, risky_steps: dict[str, str]) -> Iterator[_Fault]:
-    for field, risky_step in risky_steps.items():
-        if field in command._places and not has_risk(command, field):
-            what = Message(
-                "rule.flow_too_safe", field=field, value=as_text(getattr(command, field)), step=quoted(risky_step)
-            )
-            yield place_of(command, field), what, Message("hint.flow_derives", field=field)
-
-
 _Owned = tuple[str, Parameter]
 """A group's name, and one of its options."""
 
 
-def check_groups(index: CommandIndex, manifest: Manifest, knows_all: bool) -> Iterator[Problem]:
+def _check_groups(index: CommandIndex, manifest: Manifest, knows_all: bool) -> Iterator[Problem]:
     """A command may hide an option of the application, as it always could, but not one of a group."""
 
     def above(name: str) -> list[_Owned]:
@@ -241,23 +203,20 @@ def check_groups(index: CommandIndex, manifest: Manifest, knows_all: bool) -> It
     for name in () if manifest.wraps else index:  # click and argparse let an inner option hide an outer one.
         if outer := above(name):
             loaded = index.suite_of(name)
-            yield from _clashes(parameters_of(loaded.commands[name]), outer, loaded.suite.path, of_group=False)
+            yield from _clashes(model.parameters_of(loaded.commands[name]), outer, loaded.suite.path, of_group=False)
 
 
 def _clashes(
-    own: Iterable[Parameter], outer: Sequence[_Owned], path: Path, of_group: bool, may_hide: bool = False
+    own: Iterable[Parameter], outer: Sequence[_Owned], path: StrPath, of_group: bool, may_hide: bool = False
 ) -> Iterator[Problem]:
     """Groups share `ctx.options`, so their names must differ too. A command's `--no-` form would hide a spelling."""
-    owners = {spelling: (group, option) for group, option in outer for spelling in own_spellings(option_of(option))}
-    owners = {} if may_hide else owners
-    owners |= {option.name: (group, option) for group, option in outer if of_group}
+    owners = {each: (group, p.name) for group, p in outer if not may_hide for each in own_spellings(option_of(p))}
+    owners |= {p.name: (group, p.name) for group, p in outer if of_group}
     for parameter in own:
         spelled = option_of(parameter)
         negated = (spelling for spelling in spelled.switches if not empties(spelled, spelling))
         claimed = (*own_spellings(spelled), *([parameter.name] if of_group else negated))
         if taken := next(filter(owners.__contains__, claimed), None):
-            group, option = owners[taken]
-            what = Message(
-                "rule.spelling_above", spelling=taken, name=quoted(option.name), group=quoted(group or "app.yaml")
-            )
+            group, name = owners[taken]
+            what = Message("rule.spelling_above", spelling=taken, name=quoted(name), group=quoted(group or "app.yaml"))
             yield problem_at(path, place_of(parameter, "flags", "name"), what)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Any
 from unicodedata import normalize
 
@@ -18,14 +18,11 @@ from cmdloom.runtime.types import MAX_DEPTH
 _NOT_PRINTABLE = "[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]"
 MAX_NODES = 2_000_000
 _NO_KEYS: dict[str, Place] = {}  # Shared by all nodes but mappings, to save memory.
-_SPACES = " \t\u3000"
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _STANDARD + "str")
-_HARMLESS_TAGS = (
-    None,
-    *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")),
-)
+_HARMLESS_TAGS = (None, *(_STANDARD + name for name in ("int", "float", "bool", "null", "seq", "map", "merge")))
+_FIRST_IN_ITEM = ("name", "handler", "signature", "line")
 _BLOCK_STYLES = ("|", ">")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CORE_WORDS = {
@@ -95,40 +92,28 @@ def compose(text: str, collector: ProblemCollector) -> Node | None:
 
 def _check_size(text: str) -> None:
     """Reject too many nodes or levels before building any node: several times faster, and needs no memory."""
-    count = 0
-    opened: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the count before it.
-    sizes: dict[str, int] = {}
+    count = depth = 0
     event: Any
     for event in iter(LOADER(text).get_event, None):
-        kind = type(event)
-        if kind is yaml.ScalarEvent:
-            count += 1
-            if event.anchor:
-                sizes[event.anchor] = 1
-        elif kind is yaml.AliasEvent:
-            count += sizes.get(event.anchor, 1)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            opened.append((event.anchor, count))
-            count += 1
-            _check_depth(len(opened), _place(event.start_mark))
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            anchor, before = opened.pop()
-            if anchor:
-                sizes[anchor] = count - before
-        if count > MAX_NODES:
-            raise _too_many_nodes(_place(event.start_mark))
+        count += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if count > MAX_NODES or depth > MAX_DEPTH:
+            _check_limits(_place(event.start_mark), depth, count)
 
 
-def _too_many_nodes(place: Place) -> UnreadableSpec:
-    return UnreadableSpec(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
+def _check_limits(place: Place, depth: int, nodes: int = 0, length: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
+    if length > MAX_SPEC_MB << 20:
+        raise UnreadableSpec(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
+    if nodes > MAX_NODES:
+        raise UnreadableSpec(place, Message("file.too_many_nodes", limit=f"{MAX_NODES:,}"))
 
 
 def _tidied(text: str) -> str:
     """Remove invisible trailing characters, which YAML would keep in a block of text."""
     text += "" if text.endswith("\n") else "\n"
-    if any(space + "\n" in text for space in _SPACES):
-        return "\n".join([line.rstrip(_SPACES) for line in text.split("\n")])
-    return text
+    return "\n".join([line.rstrip(" \t\u3000") for line in text.split("\n")])
 
 
 def _exact_blocks(written: str, tidied: str) -> dict[int, str]:
@@ -183,7 +168,7 @@ class _Composer:
             node = Node(event.value, place, not event.style and event.tag not in _TEXT_TAGS)
             if event.style in _BLOCK_STYLES and place[0] in self._blocks:
                 node.value, node.trimmed = self._blocks[place[0]], node.value
-            self._spend(1, node.length, place)
+            self._spend(place, depth, 1, node.length)
         else:
             node = self._collection(event, place, depth + 1)
         if event.anchor:
@@ -197,29 +182,21 @@ class _Composer:
         node = self._anchors[anchor]
         if node is None:
             raise UnreadableSpec(place, Message("syntax.alias_cycle", name=quoted(anchor)))
-        _check_depth(depth + node.height, place)
-        self._spend(node.size, node.length, place)
+        self._spend(place, depth + node.height, node.size, node.length)
         return node
 
-    def _spend(self, nodes: int, length: int, place: Place) -> None:
+    def _spend(self, place: Place, depth: int, nodes: int, length: int) -> None:
         self._count += nodes
         self._length += length
-        if self._length > MAX_SPEC_MB << 20:
-            raise UnreadableSpec(place, Message("file.too_much_text", limit=MAX_SPEC_MB))
-        if self._count > MAX_NODES:
-            raise _too_many_nodes(place)
+        _check_limits(place, depth, self._count, self._length)
 
     def _collection(self, start: Any, place: Place, depth: int) -> Node:
-        _check_depth(depth, place)
         if start.anchor:
             self._anchors[start.anchor] = None
-        self._spend(1, 0, place)
+        self._spend(place, depth, 1, 0)
         count_before, length_before = self._count, self._length
-        children = []
-        for event in self._events:
-            if isinstance(event, yaml.CollectionEndEvent):
-                break
-            children.append(self._node(event, depth))
+        inside = takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), self._events)
+        children = [self._node(event, depth) for event in inside]
         node = Node(children, place, bool(start.flow_style))
         node.size += self._count - count_before
         node.length = self._length - length_before
@@ -238,31 +215,21 @@ class _Composer:
                 merged += value.value if isinstance(value.value, list) else [value]
             elif key.value not in node.value:
                 node.value[key.value], node.keys[key.value] = value, key.place
-            elif self._repeats(node, key):
-                node.lost_dash = key.place
-                break
+            else:
+                first, line = node.keys[key.value][0], key.place[0]
+                what = Message("syntax.repeated_key", key=quoted(key.value), first=first, line=line)
+                starts_item = key.value in _FIRST_IN_ITEM and key.value == next(iter(node.value))
+                if starts_item and not node.bare and node.place[1] > 1:
+                    node.lost_dash = key.place
+                    self._collector.error(key.place, what, Message("hint.list_dash"))
+                    break  # It starts a second list item, whose other keys would repeat too.
+                self._collector.error(key.place, what)
         for source in merged:
-            self._merge(node, source)
-
-    def _repeats(self, node: Node, key: Node) -> bool:
-        """Report a repeated key. True when it starts a second list item, whose other keys would repeat too."""
-        lost_dash = key.value == next(iter(node.value)) and key.value in ("name", "handler", "signature", "line")
-        lost_dash = lost_dash and not node.bare and node.place[1] > 1
-        what = Message("syntax.repeated_key", key=quoted(key.value), first=node.keys[key.value][0], line=key.place[0])
-        self._collector.error(key.place, what, Message("hint.list_dash") if lost_dash else None)
-        return lost_dash
-
-    def _merge(self, node: Node, source: Node) -> None:
-        if not isinstance(source.value, dict):
-            raise UnreadableSpec(source.place, Message("syntax.merge"))
-        for key, value in source.value.items():
-            if key not in node.value:
-                node.value[key], node.keys[key] = value, source.keys[key]
-
-
-def _check_depth(depth: int, place: Place) -> None:
-    if depth > MAX_DEPTH:
-        raise UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
+            if not isinstance(source.value, dict):
+                raise UnreadableSpec(source.place, Message("syntax.merge"))
+            for name, value in source.value.items():
+                if name not in node.value:
+                    node.value[name], node.keys[name] = value, source.keys[name]
 
 
 def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
@@ -277,7 +244,8 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
     place = _place(error.problem_mark)
     opened = _place(error.context_mark) if error.context_mark else place
     line = lines[min(place[0], len(lines)) - 1]
-    character = line[place[1] - 1 : place[1]]
+    before, character = line[: place[1] - 1], line[place[1] - 1 : place[1]]
+    unexpected = Message("syntax.unexpected", character=quoted(character))
     said = f"{error.context} {error.problem}"
     if "nesting" in said:  # libyaml reads ahead, and may meet its own limit first.
         return UnreadableSpec(place, Message("file.too_deep", limit=MAX_DEPTH))
@@ -290,9 +258,12 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
     if "quoted scalar" in said:
         return UnreadableSpec(opened, Message("syntax.open_quote"))
     if "flow" in said:
-        if comma := re.search(r"[，、]\s?\w+$", line[: place[1] - 1][-80:]):
-            return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), lookalike(comma[0]))
-        return _in_brackets(place, opened, character, "]" if "sequence" in said else "}")
+        if comma := re.search(r"[，、]\s?\w+$", before[-80:]):
+            return UnreadableSpec(place, unexpected, lookalike(comma[0]))
+        if place[0] == opened[0] and character:
+            return UnreadableSpec(place, unexpected, Message("hint.quote"))
+        hint = Message("hint.close_bracket", closer="]" if "sequence" in said else "}")
+        return UnreadableSpec(opened, Message("syntax.open_bracket"), hint)
     if "simple key" in said:
         hint = Message("hint.list_dash") if _follows_item(lines, opened) else Message("hint.key_colon")
         return UnreadableSpec(opened, Message("syntax.no_colon"), hint)
@@ -302,11 +273,11 @@ def explain(error: yaml.YAMLError, text: str) -> UnreadableSpec:
         start = opened if "cannot start" not in said else place
         first = lines[start[0] - 1][start[1] - 1 : start[1]]
         return UnreadableSpec(start, Message("syntax.bad_start", character=quoted(first)), Message("hint.quote"))
-    if start_of_value := re.match(r"[ -]*\w+: +([\[{])", line[: place[1] - 1]):
+    if start_of_value := re.match(r"[ -]*\w+: +([\[{])", before):
         what = Message("syntax.bad_start", character=quoted(start_of_value[1]))
         return UnreadableSpec((place[0], start_of_value.end()), what, Message("hint.quote"))
-    if line[: place[1] - 1].strip():
-        return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
+    if before.strip():
+        return UnreadableSpec(place, unexpected, Message("hint.quote"))
     if "block collection" in said and place[1] == opened[1]:
         return UnreadableSpec(place, Message("syntax.no_dash"), Message("hint.dash_or_indent"))
     if "block" in said:
@@ -332,8 +303,7 @@ def _obvious_typo(lines: list[str], place: Place) -> UnreadableSpec | None:
     """An obvious typo at the start of the line where PyYAML stopped, or of the line above."""
     own = min(place[0], len(lines))
     for number in filter(None, (own, _line_above(lines, own))):
-        line = lines[number - 1]
-        start = (number, _indent(line) + 1)
+        line, start = lines[number - 1], _start(lines, number)
         if line.startswith("```"):
             return UnreadableSpec(start, Message("syntax.fence"), Message("hint.remove_fence"))
         if lacks_space_after_dash(line):
@@ -348,23 +318,14 @@ def _place(mark: yaml.Mark) -> Place:
     return mark.line + 1, mark.column + 1
 
 
-def _in_brackets(place: Place, opened: Place, character: str, closer: str) -> UnreadableSpec:
-    if place[0] == opened[0] and character:
-        return UnreadableSpec(place, Message("syntax.unexpected", character=quoted(character)), Message("hint.quote"))
-    return UnreadableSpec(opened, Message("syntax.open_bracket"), Message("hint.close_bracket", closer=closer))
-
-
 def _stray_colon(lines: list[str], place: Place) -> UnreadableSpec:
     """A colon inside a value: one in a sentence, or a key that was read as the rest of the line above."""
-    line = lines[place[0] - 1]
-    if ": " in line[: place[1] - 1]:
+    if ": " in lines[place[0] - 1][: place[1] - 1]:
         return UnreadableSpec(place, Message("syntax.colon_in_value"), Message("hint.quote"))
     above = _line_above(lines, place[0])
     if above and not re.search(r":(\s|$)", lines[above - 1]):
-        return UnreadableSpec(
-            (above, _indent(lines[above - 1]) + 1), Message("syntax.no_colon"), Message("hint.key_colon")
-        )
-    return UnreadableSpec((place[0], _indent(line) + 1), Message("syntax.indentation"), Message("hint.line_up"))
+        return UnreadableSpec(_start(lines, above), Message("syntax.no_colon"), Message("hint.key_colon"))
+    return UnreadableSpec(_start(lines, place[0]), Message("syntax.indentation"), Message("hint.line_up"))
 
 
 def _follows_item(lines: list[str], place: Place) -> bool:
@@ -379,5 +340,5 @@ def _line_above(lines: list[str], number: int) -> int:
     return next(written, 0)
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" "))
+def _start(lines: list[str], number: int) -> Place:
+    return number, len(lines[number - 1]) - len(lines[number - 1].lstrip(" ")) + 1

@@ -8,7 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE
+from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE, Parameter
 from cmdloom.runtime.types import MAX_DEPTH
 
 FORMAT_VERSION = 1
@@ -60,8 +60,9 @@ class Choice:
 
 @dataclass(frozen=True)
 class Value:
-    """Anything; a neighbouring `type` decides what it means."""
+    """Anything. It is read like a value of `parameter`, or else a neighbouring `type` decides what it means."""
 
+    parameter: Parameter | None = None
     kind: str = "value"
 
 
@@ -123,7 +124,7 @@ class Reading(Enum):
 @dataclass(frozen=True)
 class Field:
     shape: Shape
-    change: str | None
+    change: str | None = None
     """The code that `diff` gives a change of the value. None if `diff` has a rule of its own for this field."""
     added: str | None = None
     """The code for a value that was unset or false before, if it differs."""
@@ -136,7 +137,7 @@ class Field:
 
 def _custom(shape: Shape) -> Field:
     """A field that the compiler and `diff` each handle with code of their own."""
-    return Field(shape, None, reading=Reading.CUSTOM)
+    return Field(shape, reading=Reading.CUSTOM)
 
 
 # The usual codes of `diff`. BEHAVIOR and NARROWED are breaking.
@@ -162,22 +163,10 @@ MEMORY_KEY = String("memory_key", r"\S(.*\S)?")
 _TEMPLATE = String("template", r"[^./\\:][^/\\:]*(/[^./\\:][^/\\:]*)*")
 _FULL_FUNCTION = String("scope", rf"{_MODULE}:{_DOTTED}")
 
-PLAIN_TEXT = Record(
-    "plain_text",
-    {
-        "text": Field(STRING, None, attribute="plain"),
-        "context": Field(STRING, None),
-        "note": Field(STRING, None),
-        "translate": Field(BOOLEAN, None),
-    },
-    ("text",),
-)
-KEYED_TEXT = Record(
-    "text",
-    {"key": Field(String("key", r"\S(.*\S)?"), None), "note": Field(STRING, None)},
-    ("key",),
-    instead=PLAIN_TEXT,
-)
+_FOR_TRANSLATORS = {"context": Field(STRING), "note": Field(STRING), "translate": Field(BOOLEAN)}
+PLAIN_TEXT = Record("plain_text", {"text": Field(STRING, attribute="plain"), **_FOR_TRANSLATORS}, ("text",))
+_KEY = String("key", r"\S(.*\S)?")
+KEYED_TEXT = Record("text", {"key": Field(_KEY), "note": Field(STRING)}, ("key",), instead=PLAIN_TEXT)
 TEXT = Either("text", STRING, KEYED_TEXT)
 _WORDING = Field(TEXT, REWORDED)
 _DEPRECATED = Field(TEXT, REWORDED, added=HARMLESS, removed=HARMLESS)
@@ -189,18 +178,18 @@ OWN_TYPE = Record("own_type")
 FIELD = Record("field", required=("name",))
 ITEMS = Record("items")
 
-_NAME_AND_TYPE = {"name": Field(PARAMETER_NAME, None), "type": _custom(STRING)}
+_NAME_AND_TYPE = {"name": Field(PARAMETER_NAME), "type": _custom(STRING)}
 _PARTS = {"items": _custom(Either("items", STRING, ITEMS)), "fields": _custom(ListOf(FIELD))}
 _OF_ANY_VALUE = {
-    "allowed": Field(ListOf(Value()), None, reading=Reading.ITEM_LIMIT),
-    "min": Field(Value(), None, reading=Reading.LIMIT),
-    "max": Field(Value(), None, reading=Reading.LIMIT),
-    "pattern": Field(STRING, None, reading=Reading.ITEM_LIMIT),
-    "exists": Field(Choice(("file", "directory", "any")), None, reading=Reading.ITEM_LIMIT),
+    "allowed": Field(ListOf(Value()), reading=Reading.ITEM_LIMIT),
+    "min": Field(Value(), reading=Reading.LIMIT),
+    "max": Field(Value(), reading=Reading.LIMIT),
+    "pattern": Field(STRING, reading=Reading.ITEM_LIMIT),
+    "exists": Field(Choice(("file", "directory", "any")), reading=Reading.ITEM_LIMIT),
     "if_exists": Field(Choice(("file", "directory")), NARROWED, removed=WIDENED, reading=Reading.ITEM_LIMIT),
     "writable": Field(BOOLEAN, NARROWED, removed=WIDENED, reading=Reading.ITEM_LIMIT),
     "dash": Field(BOOLEAN, WIDENED, removed=NARROWED, reading=Reading.ITEM_LIMIT),
-    "mode": Field(Choice(FILE_MODES), None, reading=Reading.ITEM_LIMIT),
+    "mode": Field(Choice(FILE_MODES), reading=Reading.ITEM_LIMIT),
     "encoding": Field(STRING, BEHAVIOR, reading=Reading.ITEM_LIMIT),
     "ignore_case": Field(BOOLEAN, WIDENED, removed=NARROWED, reading=Reading.ITEM_LIMIT),
     "convert": Field(FUNCTION, BEHAVIOR, removed=HARMLESS),  # The function may reject anything.
@@ -208,28 +197,28 @@ _OF_ANY_VALUE = {
     "metavar": Field(STRING, REWORDED),
     "secret": Field(BOOLEAN, BEHAVIOR),  # Models can't set a secret, and a former secret is shown.
 }
-_PRESENCE = {"optional": Field(BOOLEAN, None), "default": _custom(Value())}
+_PRESENCE = {"optional": Field(BOOLEAN), "default": _custom(Value())}
 ITEMS.fields.update(_NAME_AND_TYPE, **_PARTS, **_OF_ANY_VALUE, description=_WORDING)
 FIELD.fields.update(ITEMS.fields, **_PRESENCE, label=_WORDING, hidden=Field(BOOLEAN, HARMLESS))
 PARAMETER.fields.update(
     _NAME_AND_TYPE,
-    option=Field(BOOLEAN, None),
-    short=Field(String("short", "[A-Za-z]"), None),
-    flags=Field(ListOf(FLAG), None),
+    option=Field(BOOLEAN),
+    short=Field(String("short", "[A-Za-z]")),
+    flags=Field(ListOf(FLAG)),
     switches=_custom(MapOf(FLAG, Value())),
     **_PARTS,
     **_OF_ANY_VALUE,
     **_PRESENCE,
-    env=Field(Either("env", VARIABLE, ListOf(VARIABLE)), None),
-    prompt=Field(TEXT, None),
-    stdin=Field(BOOLEAN, None),
+    env=Field(Either("env", VARIABLE, ListOf(VARIABLE))),
+    prompt=Field(TEXT),
+    stdin=Field(BOOLEAN),
     bare=_custom(Value()),
     attached=Field(BOOLEAN, BEHAVIOR),
     greedy=Field(BOOLEAN, BEHAVIOR, reading=Reading.LIMIT),
     separator=Field(STRING, BEHAVIOR, reading=Reading.LIMIT),
-    passthrough=Field(Choice(("rest", "unknown")), None, reading=Reading.LIMIT),
-    requires=Field(ListOf(PARAMETER_NAME), None),
-    default_from=Field(FUNCTION, None),
+    passthrough=Field(Choice(("rest", "unknown")), reading=Reading.LIMIT),
+    requires=Field(ListOf(PARAMETER_NAME)),
+    default_from=Field(FUNCTION),
     hidden=Field(BOOLEAN, HARMLESS),
     config=Field(Choice(("project",)), BEHAVIOR, added=HARMLESS),
     wrapped=Field(BOOLEAN, BEHAVIOR),
@@ -240,15 +229,10 @@ PARAMETER.fields.update(
 OWN_TYPE.fields.update({name: each for name, each in PARAMETER.fields.items() if name != "name"})
 ITEM_FIELDS = tuple(name for name, each in PARAMETER.fields.items() if each.reading is Reading.ITEM_LIMIT)
 
-RETURNS = Record("returns", {"name": Field(STRING, None), "type": _custom(STRING), **_PARTS, "description": _WORDING})
+RETURNS = Record("returns", {"name": Field(STRING), "type": _custom(STRING), **_PARTS, "description": _WORDING})
 EXAMPLE = Record(
     "example",
-    {
-        "line": Field(STRING, None),
-        "description": Field(TEXT, None),
-        "result": _custom(Value()),
-        "error": Field(STRING, None),
-    },
+    {"line": Field(STRING), "description": Field(TEXT), "result": _custom(Value()), "error": Field(STRING)},
     ("line",),
 )
 FORM = Record(
@@ -263,17 +247,16 @@ FORM = Record(
     },
 )
 MEMORY_FIELDS = {
-    "input_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY), None),
-    "output_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY), None),
-    "required_prompt_templates": Field(MapOf(PARAMETER_NAME, _TEMPLATE), None),
+    "input_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY)),
+    "output_keys": Field(MapOf(PARAMETER_NAME, MEMORY_KEY)),
+    "required_prompt_templates": Field(MapOf(PARAMETER_NAME, _TEMPLATE)),
     "renamed_keys": Field(MapOf(MEMORY_KEY, MEMORY_KEY), BEHAVIOR),
-    "deleted_keys": Field(ListOf(MEMORY_KEY), None),
+    "deleted_keys": Field(ListOf(MEMORY_KEY)),
 }
 FLOW = Record("flow")
 _STEP = Either("step", COMMAND_NAME, FLOW)
-LOOP = Record(
-    "loop", {"step": _custom(_STEP), "times": _custom(Value()), "early_break": Field(BOOLEAN, None)}, ("step", "times")
-)
+_TIMES = Field(Value(Parameter(type="integer", min=1)))
+LOOP = Record("loop", {"step": _custom(_STEP), "times": _TIMES, "early_break": Field(BOOLEAN)}, ("step", "times"))
 FLOW.fields.update(sequence=_custom(ListOf(_STEP)), loop=_custom(LOOP), decision=_custom(ListOf(COMMAND_NAME)))
 COMMAND = Record(
     "command",
@@ -282,18 +265,18 @@ COMMAND = Record(
         "wrapped": Field(BOOLEAN, "result-changed"),
         "unverified": Field(BOOLEAN, HARMLESS),
         "description": _WORDING,
-        "aliases": Field(ListOf(COMMAND_NAME), None),
+        "aliases": Field(ListOf(COMMAND_NAME)),
         "section": _WORDING,
         "hidden": Field(BOOLEAN, HARMLESS),
         "deprecated": _DEPRECATED,
         **FORM.fields,
-        "async": Field(BOOLEAN, None, attribute="is_async"),  # Its forms inherit it, and are compared.
+        "async": Field(BOOLEAN, attribute="is_async"),  # Its forms inherit it, and are compared.
         "forms": _custom(ListOf(FORM)),
-        "severity": Field(Choice((DESTRUCTIVE, NON_DESTRUCTIVE)), None),
+        "severity": Field(Choice((DESTRUCTIVE, NON_DESTRUCTIVE))),
         "read_only": Field(BOOLEAN, HARMLESS, removed="no-longer-read-only"),
-        "batch": Field(Choice(("batchable", "single")), None),
-        "timeout": _custom(Value()),
-        "available_for_agent": Field(BOOLEAN, None),
+        "batch": Field(Choice(("batchable", "single"))),
+        "timeout": Field(Value(Parameter(type="number", min=0.001, max=1_000_000))),
+        "available_for_agent": Field(BOOLEAN),
         "links": _custom(Either("links", STRING, ListOf(STRING))),
         "exclusive": _custom(ListOf(ListOf(STRING))),
         "require_one": _custom(ListOf(ListOf(STRING))),
@@ -306,18 +289,18 @@ COMMAND = Record(
     },
     ("human_name",),
 )
-_HELP_EXIT_CODE = Field(Value(), BEHAVIOR, reading=Reading.CUSTOM)
+_HELP_EXIT_CODE = Field(Value(Parameter(type="integer", min=0, max=2)), BEHAVIOR)
 GROUP = Record(
     "group",
     {
-        "description": Field(TEXT, None),
+        "description": Field(TEXT),
         "unverified": Field(BOOLEAN, HARMLESS),
         "help_exit_code": _HELP_EXIT_CODE,
         "options": _custom(ListOf(PARAMETER)),
         "scope": Field(FUNCTION, HARMLESS),
         "around": Field(FUNCTION, HARMLESS),
-        "default": Field(COMMAND_NAME, None),
-        "aliases": Field(ListOf(COMMAND_NAME), None),
+        "default": Field(COMMAND_NAME),
+        "aliases": Field(ListOf(COMMAND_NAME)),
         "hidden": Field(BOOLEAN, HARMLESS),
         "section": _WORDING,
         "footer": _WORDING,
@@ -332,10 +315,10 @@ SUITE = Record(
     "suite",
     {
         "version": _custom(STRING),
-        "handlers": Field(String("handlers", rf"{_MODULE}(:{_DOTTED})?"), None),
+        "handlers": Field(String("handlers", rf"{_MODULE}(:{_DOTTED})?")),
         **_REUSED,
         "groups": _custom(MapOf(COMMAND_NAME, GROUP)),
-        "memory_keys": Field(ListOf(MEMORY_KEY), None),
+        "memory_keys": Field(ListOf(MEMORY_KEY)),
         "commands": _custom(MapOf(COMMAND_NAME, COMMAND)),
     },
     free_prefix="x-",
@@ -350,17 +333,17 @@ MANIFEST = Record(
         "unverified": Field(BOOLEAN, HARMLESS),
         "help_exit_code": _HELP_EXIT_CODE,
         "version": Field(STRING, HARMLESS),
-        "language": Field(LANGUAGE, None),
+        "language": Field(LANGUAGE),
         "fallback_language": Field(LANGUAGE, "default-changed"),
-        "main": Field(COMMAND_NAME, None),
+        "main": Field(COMMAND_NAME),
         "scope": Field(_FULL_FUNCTION, HARMLESS),
         "around": Field(_FULL_FUNCTION, HARMLESS),
         "plugins": Field(String("entry_points", r"[\w.-]+"), BEHAVIOR, added=HARMLESS),
-        "builtins": Field(ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config"))), None),
-        "disabled_checks": Field(ListOf(Choice(CHECK_CODES)), None),
-        "default": Field(COMMAND_NAME, None),
+        "builtins": Field(ListOf(Choice(("shell", "completion", "docs", "serve", "agent", "config")))),
+        "disabled_checks": Field(ListOf(Choice(CHECK_CODES))),
+        "default": Field(COMMAND_NAME),
         "global_options": _custom(MapOf(PARAMETER_NAME, _GLOBAL_OPTION)),
-        "help": _custom(Record("help", {"severity": Field(BOOLEAN, None, attribute="help_severity")})),
+        "help": _custom(Record("help", {"severity": Field(BOOLEAN, attribute="help_severity")})),
         "abbreviations": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),
         "env_prefix": Field(VARIABLE, HARMLESS),
         "config": Field(BOOLEAN, HARMLESS, removed=BEHAVIOR),

@@ -13,28 +13,11 @@ from cerberus import Validator
 from cerberus.errors import REQUIRED_FIELD, UNKNOWN_FIELD, ErrorDefinition
 from cerberus.schema import SchemaRegistry, UnvalidatedSchema
 
+from cmdloom.compiler import schema
 from cmdloom.compiler.nodes import Node, lacks_space_after_dash, lookalike
-from cmdloom.compiler.schema import (
-    COMMAND_NAME,
-    EXAMPLE,
-    FIELD,
-    OWNERS,
-    PARAMETER,
-    RETURNS,
-    STRING,
-    TEXT,
-    Boolean,
-    Choice,
-    Either,
-    ListOf,
-    MapOf,
-    Record,
-    Shape,
-    String,
-    Value,
-)
+from cmdloom.compiler.schema import TEXT, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String, Value
 from cmdloom.runtime.messages import Message, did_you_mean, nearest, quoted
-from cmdloom.runtime.model import Place
+from cmdloom.runtime.model import INCOMPLETE, Place
 from cmdloom.runtime.source import ProblemCollector
 from cmdloom.runtime.types import MAX_DEPTH
 from cmdloom.runtime.types.scalars import BOOLEAN_WORDS
@@ -51,7 +34,7 @@ _OTHER_FRAMEWORKS = {
     "maximum": "max",
     "properties": "fields",
 }
-_MAIN_FIELD: dict[Shape, str] = {PARAMETER: "name", FIELD: "name", RETURNS: "type", EXAMPLE: "line"}
+_MAIN_FIELD = {"parameter": "name", "field": "name", "returns": "type", "example": "line"}
 _MISTYPED_KEY = re.compile(r"key(：\s?|:[\xa0\u3000])[!-~]+")
 """`key：a.b`, with a full-width colon, would be read as plain text."""
 
@@ -94,6 +77,11 @@ class Entry(dict[str, Any]):
     def mentions(self, name: str) -> bool:
         return name in self or name in self.broken
 
+    def all_places(self, is_incomplete: object = False) -> dict[str, Place]:
+        """Those for its record: also of each alias, under `aliases <alias>`, and the mark of an incomplete one."""
+        aliases = {f"aliases {alias}": self.at_item("aliases", alias) for alias in self.get("aliases", ())}
+        return self.places | aliases | ({INCOMPLETE: self.at("")} if is_incomplete else {})
+
 
 def fixed_word(text: str) -> str:
     return text.strip().lower().replace("_", "-")
@@ -107,13 +95,13 @@ def read_structure(root: Node, record: Record, collector: ProblemCollector) -> E
     """The valid parts of a file; None if it is not a mapping."""
     label = Message("shape.file")
     document = {"file": _Loader(collector).load(root, record, label)}
-    schema, registry = cerberus_schema(record)
-    errors: list[_Error] = []
+    rules, registry = cerberus_schema(record)
+    errors: list[tuple[tuple[Any, ...], ErrorDefinition, bool]] = []
     # Checking the schema itself would take longer than checking most files, so a test does that.
-    validator = _Validator(UnvalidatedSchema(schema), schema_registry=registry, found=errors)
+    validator = _Validator(UnvalidatedSchema(rules), schema_registry=registry, found=errors)
     validator.validate(document, normalize=False)
     top = _Part(document["file"], root, record, label)
-    invalid = [_report(error, top, collector) for error in errors]
+    invalid = [_report(top, collector, *error) for error in errors]
     # Last first, so that the indexes of a list's earlier items stay right.
     for holder, key in reversed(list(filter(None, invalid))):
         if isinstance(holder, list) or key in holder:
@@ -143,23 +131,17 @@ def _rules(shape: Shape, registry: SchemaRegistry) -> dict[str, Any]:
         case MapOf(key=key, value=value):
             return {"type": "dict", "keysrules": _rules(key, registry), "valuesrules": _rules(value, registry)}
         case Either(short=short, long=long):
-            rules = _rules(short if short.kind == shape.kind else STRING, registry) | _rules(long, registry)
+            rules = _rules(short if short.kind == shape.kind else schema.STRING, registry) | _rules(long, registry)
             return rules | {"type": ["string", rules["type"]]}
         case Record(name=name, fields=fields):
             if registry.get(name) is None:
                 registry.add(name, {})  # A record may contain itself.
-                schema = {key: _rules(field.shape, registry) for key, field in fields.items()}
-                registry.add(name, schema | {key: schema[key] | {"required": True} for key in shape.required})
+                rules = {key: _rules(field.shape, registry) for key, field in fields.items()}
+                registry.add(name, rules | {key: rules[key] | {"required": True} for key in shape.required})
                 if shape.instead:
                     _rules(shape.instead, registry)
             return {"type": "dict", "schema": name}
     return {}
-
-
-class _Error(NamedTuple):
-    path: tuple[Any, ...]
-    definition: ErrorDefinition
-    is_in_key: bool
 
 
 class _Validator(Validator):  # type: ignore[misc]
@@ -168,7 +150,7 @@ class _Validator(Validator):  # type: ignore[misc]
     def _error(self, field: Any, definition: ErrorDefinition, *_: object) -> None:
         """Cerberus would sort all its errors each time it adds one, which takes minutes for thousands."""
         is_in_key = self.schema_path[-1:] == ("keysrules",)
-        self._config["found"].append(_Error((*self.document_path, field)[1:], definition, is_in_key))
+        self._config["found"].append(((*self.document_path, field)[1:], definition, is_in_key))
 
     def _validate_schema(self, schema: Any, field: Any, value: Any) -> None:
         """{'type': ['dict', 'string']}"""  # Cerberus reads this docstring as the rule's own schema.
@@ -298,24 +280,26 @@ class _Part(NamedTuple):
         return _Part(value, node, self.value.record.fields[key].shape, key)
 
 
-def _report(error: _Error, part: _Part, collector: ProblemCollector) -> tuple[Any, Any] | None:
+def _report(
+    part: _Part, collector: ProblemCollector, path: tuple[Any, ...], kind: ErrorDefinition, is_in_key: bool
+) -> tuple[Any, Any] | None:
     """Report one error of Cerberus, and mark the fields around it as broken. Gives the holder and key to drop."""
-    if not error.path:
+    if not path:
         _wrong_value(part, collector)
         return None
-    *above, key = error.path
+    *above, key = path
     for step in above:
         if isinstance(part.value, Entry) and part.value.record:
             part.value.broken.add(step)
         part = part.inside(step)
     holder, is_dropped = part.value, True
-    if error.is_in_key and isinstance(part.shape, MapOf):
+    if is_in_key and isinstance(part.shape, MapOf):
         what = Message("structure.bad_name", name=quoted(key), expected=Message(f"shape.{part.shape.key.kind}"))
         collector.error(holder.at(key), what, _hint_for_wrong_name(key, part.shape.key))
         is_dropped = key.count(".") >= MAX_DEPTH  # Each of its groups would repeat most of such a name.
-    elif error.definition == UNKNOWN_FIELD:
+    elif kind == UNKNOWN_FIELD:
         _unknown_field(key, holder, holder.record, collector)
-    elif error.definition != REQUIRED_FIELD:
+    elif kind != REQUIRED_FIELD:
         _wrong_value(part.inside(key), collector)
     elif key in holder.node.value:
         collector.error(holder.at_key(key), Message("rule.empty", name=key))
@@ -330,7 +314,7 @@ def _report(error: _Error, part: _Part, collector: ProblemCollector) -> tuple[An
 
 
 def _unknown_field(name: str, entry: Entry, record: Record, collector: ProblemCollector) -> None:
-    place, owner = entry.at_key(name), OWNERS.get(record)
+    place, owner = entry.at_key(name), schema.OWNERS.get(record)
     if owner and name in owner.fields:
         here, there = Message(f"record.{record.name}"), Message(f"record.{owner.name}")
         collector.error(place, Message("structure.misplaced", name=quoted(name), here=here, there=there))
@@ -379,17 +363,18 @@ def _hint_for_unknown_field(name: str, node: Node, record: Record) -> tuple[str 
         return meant, Message("hint.did_you_mean", name=quoted(meant))
     if isinstance(value.value, dict) and "human_name" in value.value:
         return None, Message("hint.under_commands")
-    if record in (PARAMETER, FIELD) and len(node.value) == 1 and isinstance(value.value, str):
+    if record in (schema.PARAMETER, schema.FIELD) and len(node.value) == 1 and isinstance(value.value, str):
         return "name", write_so(f"{{name: {name}, type: {value.value or 'string'}}}")
     return None, Message("hint.fields", names=list(record.fields))
 
 
 def _hint_for_wrong_value(node: Node, shape: Shape) -> Message | None:
     text = node.value if isinstance(node.value, str) and not node.is_null else None
-    if text and (
-        hint := _hint_for_wrong_name(text, shape) if shape.kind not in ("list", "mapping") else _at_start(text)
-    ):
-        return hint
+    if text:
+        # Only its start tells why `name：x` or `［a］` was not read as a mapping or a list.
+        part = text.lstrip(ascii_letters + "_")[:2] if shape.kind in ("list", "mapping") else text
+        if hint := _hint_for_wrong_name(part, shape):
+            return hint
     if isinstance(shape, Choice):
         return did_you_mean(text, shape.words) if text else None
     if isinstance(shape, ListOf):
@@ -397,19 +382,14 @@ def _hint_for_wrong_value(node: Node, shape: Shape) -> Message | None:
         if lacks_space_after_dash(start):
             return Message("hint.dash_space")
         return lookalike(start[:2]) or (write_so(f"[{text}]") if text else Message("hint.list_dash"))
-    if text and shape in _MAIN_FIELD:
-        return write_so(f"{{{_MAIN_FIELD[shape]}: {text}}}")
+    if text and isinstance(shape, Record) and shape.name in _MAIN_FIELD:
+        return write_so(f"{{{_MAIN_FIELD[shape.name]}: {text}}}")
     if isinstance(shape, String | Either) and node.bare and text is None:
         return Message("hint.quote")
     return None
 
 
 def _hint_for_wrong_name(name: str, shape: Shape) -> Message | None:
-    if shape is COMMAND_NAME and name.count(".") >= MAX_DEPTH:
+    if shape is schema.COMMAND_NAME and name.count(".") >= MAX_DEPTH:
         return Message("file.too_deep", limit=MAX_DEPTH)
     return lookalike(name)
-
-
-def _at_start(text: str) -> Message | None:
-    """A hint on why `name：x` or `［a］` was not read as a mapping or a list."""
-    return lookalike(text.lstrip(ascii_letters + "_")[:2])

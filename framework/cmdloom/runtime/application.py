@@ -20,23 +20,14 @@ from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, convert
 if TYPE_CHECKING:
     from cmdloom.runtime.binding import GroupBinding
 
-Delegates = Mapping[str, Callable[[Any], Any]]
-"""The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
-
 
 class CommandTree:
     """The tree for one `CommandIndex`. A node is made when it is first reached, so most suites are never read."""
 
-    def __init__(
-        self,
-        index: CommandIndex,
-        manifest: Manifest,
-        root: "GroupBinding | None",
-        framework: Mapping[str, Parameter],
-        delegates: Delegates,
-    ) -> None:
+    def __init__(self, app: "Application", index: CommandIndex, framework: Mapping[str, Parameter]) -> None:
+        manifest = app.manifest
         self.index = index
-        self.delegates = delegates
+        self.delegates = app.delegates
         self._nodes: dict[str, TreeNode] = {}
         self.globals = framework
         self.global_signature = SignatureIndex(tuple(framework.values()))
@@ -44,7 +35,7 @@ class CommandTree:
         self.root = TreeNode(
             "",
             options=(*framework.values(), *manifest.options),
-            group=root,
+            group=app.root_group,
             find=self.find,
             default=manifest.default,
             abbreviations=manifest.abbreviations,
@@ -71,9 +62,8 @@ class CommandTree:
             from cmdloom.runtime.binding import GroupBinding
 
             functions = index.suites[index.names.configured[name]].functions
-            binding = (
-                GroupBinding(group, functions, parent.groups) if group.options or group.scope or group.around else None
-            )
+            has_code = group.options or group.scope or group.around
+            binding = GroupBinding(group, functions, parent.groups) if has_code else None
             return TreeNode(name, parent, options=group.options, group=binding, find=self.find, default=group.default)
         node = TreeNode(name, parent, command=index.get(name), find=self.find, is_verbatim=name in self.delegates)
         node.suite = index.suite_of(name) if node.command else None
@@ -90,12 +80,8 @@ class CommandTree:
     @cached_property
     def all_options(self) -> SignatureIndex:
         """Those that can be set once for many calls. Where two groups use one spelling, the application's wins."""
-        return SignatureIndex(
-            [
-                *(p for group in self.groups[::-1] if group.name for p in group.group.options),
-                *self.root.shared.parameters,
-            ]
-        )
+        inner = (option for group in self.groups[::-1] if group.name for option in group.group.options)
+        return SignatureIndex([*inner, *self.root.shared.parameters])
 
     def global_spelling(self, name: str) -> str | None:
         """How a global option is typed; None if it is removed."""
@@ -143,7 +129,8 @@ class CommandTree:
 class Application:
     """An application's settings, suites and plugins. `link` and `read_settings` come from the layers above."""
 
-    delegates: Delegates = MappingProxyType({})
+    delegates: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
+    """The commands that pass their words to another application, each with a function that loads it, given a `ctx`."""
     hosting: Container[str] = ()
     """The commands that pass `--lang` on to another application, which may have that language."""
     before_user_code: Callable[[], None] = staticmethod(lambda: None)
@@ -169,8 +156,12 @@ class Application:
         self.plugin_packages: list[str] = []
         self.source_stamps: dict[str, str] = {}
         """For each folder that suites were loaded from, the stamp of its specs."""
-        self._root = _root_group(manifest, modules) if manifest.options or manifest.scope or manifest.around else None
         self._has_had_memory = False
+        self.root_group: GroupBinding | None = None
+        if manifest.options or manifest.scope or manifest.around:
+            from cmdloom.runtime import binding
+
+            self.root_group = binding.GroupBinding(manifest, Functions(manifest._file, modules))
 
     @property
     def index(self) -> CommandIndex:
@@ -182,8 +173,7 @@ class Application:
         index = self.registry.index
         if index.tree is None:
             self._has_had_memory |= bool(index.names.with_memory)
-            options = global_options(self.manifest, self._has_had_memory)
-            index.tree = CommandTree(index, self.manifest, self._root, options, self.delegates)
+            index.tree = CommandTree(self, index, global_options(self.manifest, self._has_had_memory))
         tree: CommandTree = index.tree
         return tree
 
@@ -206,12 +196,6 @@ class Application:
         if found is None:
             raise UsageError(Message("docs.no_language", name=quoted(tag), names=self.languages.available))
         return found
-
-
-def _root_group(manifest: Manifest, modules: ProjectModules) -> "GroupBinding":
-    from cmdloom.runtime.binding import GroupBinding
-
-    return GroupBinding(manifest, Functions(manifest._file, modules))
 
 
 class PluginProblem(Frozen):
@@ -268,10 +252,8 @@ def _explained(name: str, cause: Message | list[Problem], say: Translator) -> Pl
 
     if isinstance(cause, Message):
         return PluginProblem(name=name, message=say("plugin.skipped", name=quoted(name), reason=cause))
-    first, *others = problems = ready_to_show(cause, say)
+    first, *others = problems = tuple(ready_to_show(cause, say))
     reason = f"{first.path}:{first.line}:{first.column}: {first.message}"
     if others:
         reason += say("help.aside", text=say("plugin.more", n=len(others)))
-    return PluginProblem(
-        name=name, message=say("plugin.skipped", name=quoted(name), reason=reason), problems=tuple(problems)
-    )
+    return PluginProblem(name=name, message=say("plugin.skipped", name=quoted(name), reason=reason), problems=problems)

@@ -1,15 +1,14 @@
 """An application's suites, and looking their commands up by name."""
 
 from _thread import RLock
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from types import MappingProxyType
 
 from cmdloom.plan import Plan, digest_of
 from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.errors import Problem, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, groups_above
+from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, declared_severity, groups_above
 from cmdloom.runtime.specs import BUILTIN as BUILTIN
 from cmdloom.runtime.specs import LoadedSuite as LoadedSuite
 from cmdloom.runtime.types import MAX_DEPTH
@@ -18,62 +17,26 @@ if TYPE_CHECKING:
     from cmdloom.runtime.flows import FlowGraph
 
 _NAMES = ("names", "")
-_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 class Names:
-    """The number of the suite that owns each name. Plain data, so it can be cached."""
+    """The number of the suite that owns each name. Its `vars` are plain data, so they can be saved."""
 
-    def __init__(
-        self,
-        commands: Mapping[str, int] = _NONE,
-        aliases: Mapping[str, str] = _NONE,
-        groups: Mapping[str, list[int]] = _NONE,
-        tools: Mapping[str, str] = _NONE,
-        with_memory: Iterable[int] = (),
-        configured: Mapping[str, int] = _NONE,
-        group_aliases: Mapping[str, str] = _NONE,
-        hidden_groups: Iterable[str] = (),
-        hidden: Iterable[str] = (),
-    ) -> None:
-        self.commands = dict(commands)
-        self.aliases = dict(aliases)
-        self.groups = dict(groups)
+    def __init__(self, saved: Mapping[str, Any] | None = None) -> None:
+        self.commands: dict[str, int] = {}
+        self.aliases: dict[str, str] = {}
+        self.groups: dict[str, list[int]] = {}
         """The suites that describe a group or have a name below it."""
-        self.tools = dict(tools)
+        self.tools: dict[str, str] = {}
         """The command for each tool name that could collide with another."""
-        self.with_memory = list(with_memory)
+        self.with_memory: list[int] = []
         """The suites that have a memory command or a flow."""
-        self.configured = dict(configured)
+        self.configured: dict[str, int] = {}
         """The one suite that gives a group more than a description."""
-        self.group_aliases = dict(group_aliases)
-        self.hidden_groups = list(hidden_groups)
-        self.hidden = dict.fromkeys(hidden)
-
-    @staticmethod
-    def of(data: dict[str, Any]) -> "Names":
-        """From its `vars`, without copying them."""
-        vars(names := Names()).update(data)
-        return names
-
-    def copy(self) -> "Names":
-        return Names(**vars(self))
-
-    def without(self, number: int) -> "Names":
-        commands = {name: owner for name, owner in self.commands.items() if owner != number}
-        groups = {name: [n for n in owners if n != number] for name, owners in self.groups.items()}
-        configured = {name: owner for name, owner in self.configured.items() if owner != number}
-        return Names(
-            commands,
-            {alias: name for alias, name in self.aliases.items() if name in commands},
-            {name: owners for name, owners in groups.items() if owners},
-            {tool: name for tool, name in self.tools.items() if name in commands},
-            [other for other in self.with_memory if other != number],
-            configured,
-            {alias: name for alias, name in self.group_aliases.items() if name in configured},
-            [name for name in self.hidden_groups if name in configured],
-            [name for name in self.hidden if name in commands],
-        )
+        self.group_aliases: dict[str, str] = {}
+        self.hidden_groups: list[str] = []
+        self.hidden: dict[str, None] = {}
+        vars(self).update(saved or {})
 
 
 class CommandIndex(Mapping[str, Command]):
@@ -117,10 +80,11 @@ class CommandIndex(Mapping[str, Command]):
 
     def title(self, name: str, language: str) -> str:
         """A command's human name. Like the next three methods, it reads only the suite's outline."""
-        return self.suite_of(name).outline.title(name, language)
+        return self.suite_of(name).title(name, language)
 
     def declared_severity(self, name: str) -> str | None:
-        return self.suite_of(name).outline.severity(name, self.__getitem__)
+        saved = self.suite_of(name).outline.severities
+        return saved[name] if name in saved else declared_severity(self[name])
 
     def is_deprecated(self, name: str) -> bool:
         return name in self.suite_of(name).outline.deprecated
@@ -129,7 +93,8 @@ class CommandIndex(Mapping[str, Command]):
         """Of a command or a group."""
         if name not in self.names.commands:
             return group.section if (group := self.group(name)) else None
-        return self.suite_of(name).outline.section(name)
+        loaded = self.suite_of(name)
+        return loaded.text(saved) if (saved := loaded.outline.sections.get(name)) else None
 
     def suite_of(self, name: str) -> LoadedSuite:
         return self.suites[self.names.commands[name]]
@@ -152,16 +117,12 @@ class CommandIndex(Mapping[str, Command]):
         names = self.names
         found = name if name in names.commands else names.aliases.get(name)
         if found is None and names.group_aliases:
-            real = self._without_group_aliases(name)
+            real = ""
+            for word in name.split(".", MAX_DEPTH):
+                real = f"{real}.{word}" if real else word or "."
+                real = names.group_aliases.get(real, real)
             return real if real in names.commands else names.aliases.get(real)
         return found
-
-    def _without_group_aliases(self, name: str) -> str:
-        real = ""
-        for word in name.split(".", MAX_DEPTH):
-            real = f"{real}.{word}" if real else word or "."
-            real = self.names.group_aliases.get(real, real)
-        return real
 
     def find(self, name: str) -> Command | None:
         """The command for a name or an alias."""
@@ -182,18 +143,15 @@ class CommandIndex(Mapping[str, Command]):
 
     def is_hidden(self, name: str, within: str = "") -> bool:
         """Whether a command is left out of the list of the group `within`."""
-        return name in self.names.hidden or self._is_in_hidden_group(name, within)
+        for group in self.names.hidden_groups:
+            if name.startswith(f"{group}.") and not f"{within}.".startswith(f"{group}."):
+                return True
+        return name in self.names.hidden
 
     def is_listed(self, group: str, within: str) -> bool:
         """Whether the list of the group `within` has a command that is below `group`."""
         below = (name for name in self.names.commands if name.startswith(f"{group}."))
         return any(not self.is_hidden(name, within) for name in below)
-
-    def _is_in_hidden_group(self, name: str, within: str) -> bool:
-        return bool(self.names.hidden_groups) and any(
-            name.startswith(f"{group}.") and not f"{within}.".startswith(f"{group}.")
-            for group in self.names.hidden_groups
-        )
 
     def group(self, name: str) -> Group | None:
         """The record of a group that has more than a description."""
@@ -204,11 +162,9 @@ class CommandIndex(Mapping[str, Command]):
         """The commands that are not hidden, at any depth below a group, sorted."""
         prefix, names = f"{group}." if group else "", self.names
         found = sorted([name for name in names.commands if name.startswith(prefix)])
-        return (
-            [name for name in found if not self.is_hidden(name, group)]
-            if names.hidden or names.hidden_groups
-            else found
-        )
+        if names.hidden or names.hidden_groups:
+            return [name for name in found if not self.is_hidden(name, group)]
+        return found
 
     def below(self, group: str) -> list[Command]:
         return [self[name] for name in self.names_below(group)]
@@ -219,8 +175,8 @@ class CommandIndex(Mapping[str, Command]):
         return list(dict.fromkeys([name[start:].partition(".")[0] for name in self.names_below(group)]))
 
     def group_description(self, name: str) -> Text | None:
-        outlines = (self.suites[number].outline for number in self.names.groups.get(name, ()))
-        return next(filter(None, (outline.group_description(name) for outline in outlines)), None)
+        suites = (self.suites[number] for number in self.names.groups.get(name, ()))
+        return next((loaded.text(saved) for loaded in suites if (saved := loaded.outline.groups.get(name))), None)
 
     def no_command(self, group: str, word: str | None) -> UsageError:
         """The error for a call that stopped at `group`, before `word` or for lack of one."""
@@ -229,19 +185,11 @@ class CommandIndex(Mapping[str, Command]):
             return UsageError(Message("call.no_command"))
         if word is None:
             return UsageError(Message("call.is_group", name=quoted(group), names=children))
-        start = len(group) + bool(group)
-        deeper = [name[start:] for name in self.names_below(group) if "." in name[start:]]
-        prefix = f"{group}." if group else ""
-        aliases = [
-            alias[start:]
-            for alias, name in self.names.aliases.items()
-            if alias.startswith(prefix) and not self.is_hidden(name, group)
-        ]
-        aliases += [
-            alias[start:]
-            for alias, name in self.names.group_aliases.items()
-            if alias.startswith(prefix) and self.is_listed(name, group)
-        ]
+        prefix, names = f"{group}." if group else "", self.names
+        whole = [alias for alias, name in names.aliases.items() if not self.is_hidden(name, group)]
+        whole += [alias for alias, name in names.group_aliases.items() if self.is_listed(name, group)]
+        aliases = [alias.removeprefix(prefix) for alias in whole if alias.startswith(prefix)]
+        deeper = [name.removeprefix(prefix) for name in self.names_below(group) if "." in name.removeprefix(prefix)]
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
         unknown = Message("call.unknown_command", name=quoted(prefix.replace(".", " ") + word))
@@ -283,7 +231,8 @@ class Registry:
             self._next_number += len(suites)
             stamp = digest_of(self._stamp, self._next_number, stamp) if stamp and self._stamp and not problems else ""
             saved = plan.get(_NAMES, stamp) if plan and stamp else None
-            index = CommandIndex(Names.of(saved) if saved else self.index.names.copy(), {**self.index.suites, **new})
+            names = Names(saved or {field: value.copy() for field, value in vars(self.index.names).items()})
+            index = CommandIndex(names, {**self.index.suites, **new})
             found = [] if saved else self._link(index, new, problems)
             if plan and stamp and not (saved or found):
                 plan.put(_NAMES, stamp, vars(index.names))
@@ -293,10 +242,11 @@ class Registry:
 
     def remove(self, suite: Suite) -> None:
         with self._lock:
-            suites = dict(self.index.suites)
-            for number in [number for number, loaded in suites.items() if loaded.suite is suite]:
-                del suites[number]
-                self._replace(CommandIndex(self.index.names.without(number), suites), "")
+            kept = {number: loaded for number, loaded in self.index.suites.items() if loaded.suite is not suite}
+            if len(kept) < len(self.index.suites):
+                index = CommandIndex(Names(), kept)
+                self._link(index, kept, ())  # A flow that has lost a step says so when it runs.
+                self._replace(index, "")
 
     def _replace(self, index: CommandIndex, stamp: str) -> None:
         self.index, self._stamp = index, stamp

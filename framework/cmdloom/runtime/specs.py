@@ -5,31 +5,17 @@ import os
 import stat
 from _thread import RLock
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from operator import attrgetter
 from types import MappingProxyType
 
 from cmdloom.plan import MAX_SPEC_MB as MAX_SPEC_MB
-from cmdloom.plan import Plan, StrPath, digest_of, encoded, read_file
-from cmdloom.runtime import TYPE_CHECKING, Any
+from cmdloom.plan import Plan, StrPath, digest_of, encoded, file_digest, read_file
+from cmdloom.runtime import TYPE_CHECKING, Any, model
 from cmdloom.runtime.catalogs import Catalogs
 from cmdloom.runtime.errors import Problem
 from cmdloom.runtime.messages import Message, os_reason
-from cmdloom.runtime.model import (
-    Command,
-    Example,
-    Flow,
-    Form,
-    Frozen,
-    Group,
-    Manifest,
-    Parameter,
-    Suite,
-    Text,
-    declared_severity,
-    full_aliases,
-    place_of,
-    replace,
-)
+from cmdloom.runtime.model import Command, Frozen, Group, Manifest, Parameter, Suite, Text, place_of, replace
 from cmdloom.runtime.modules import Functions, ProjectModules
 from cmdloom.runtime.types import all_types, convert, format_value
 
@@ -37,11 +23,9 @@ if TYPE_CHECKING:
     from cmdloom.runtime.binding import Binder, Binding
 
 BUILTIN, REGISTERED = "(builtin)", "(registered)"
-_RECORDS: dict[str, Callable[..., object]] = {
-    kind.__name__: kind for kind in (Command, Example, Flow, Form, Group, Manifest, Parameter, Suite, Text)
-}
+_RECORDS = ("Command", "Example", "Flow", "Form", "Group", "Manifest", "Parameter", "Suite", "Text")
 _NOT_SAVED = ("_catalogs", "_file", "_places")
-_SavedText = list[Any]
+_SavedText = tuple[Any, ...]
 """A text's `plain`, `key`, `context` and `translate`."""
 _Enums = dict[tuple[str, ...], int]
 """Each enum's number. Its values are saved once, since many parameters may share a long one."""
@@ -51,10 +35,7 @@ class Project(Frozen):
     """What the suites of one folder share."""
 
     plan: Plan
-    digests: Mapping[str, str]
-    """Of each file, by its path from the plan's folder."""
-    stamp: str
-    """Stands for the parts of `app.yaml` that change what a suite means."""
+    manifest: Manifest
     compile: Callable[[str, bytes | Message], tuple[Suite, list[Problem]]]
     catalogs: Catalogs
     modules: ProjectModules
@@ -64,29 +45,28 @@ class Project(Frozen):
     origin: str = ""
     """Empty for the application's own suites; else `BUILTIN`, `REGISTERED` or a plugin's name."""
 
+    @cached_property
+    def stamp(self) -> str:
+        """Stands for the parts of `app.yaml` that change what a suite means."""
+        app = self.manifest
+        reused = to_json([app.types, app.parameter_sets]) if app.types or app.parameter_sets else None
+        prefix = app.env_prefix and (app.env_prefix, app.main)
+        return digest_of(bool(app.wraps), prefix, reused, app._has_invalid_definitions)
+
 
 class LoadedSuite:
-    """A suite with its catalogs and handlers. Making one costs nothing, since most are never read."""
+    """A suite with its catalogs and handlers. It is read when first needed, since most never are."""
 
-    def __init__(self, project: Project, name: str) -> None:
+    def __init__(self, project: Project, name: str, digest: str | None = None) -> None:
+        """`name` is its path from the plan's folder."""
+        self.digest = file_digest(os.path.join(project.plan.root, name)) if digest is None else digest
+        self.origin, self.catalogs, self.modules = project.origin, project.catalogs, project.modules
         self._project = project
         self._name = name
         self._problems: list[Problem] = []
         self._lock = RLock()
         self.bindings: dict[str, tuple[Binding, ...]] = {}
         """Those of the commands that have been bound."""
-
-    @property
-    def origin(self) -> str:
-        return self._project.origin
-
-    @property
-    def catalogs(self) -> Catalogs:
-        return self._project.catalogs
-
-    @property
-    def modules(self) -> ProjectModules:
-        return self._project.modules
 
     @property
     def head(self) -> Suite:
@@ -103,18 +83,26 @@ class LoadedSuite:
 
     @cached_property
     def outline(self) -> "Outline":
-        if not (data := self._load("outline")):
-            data = _outline_data(self.suite)
-            self._save("outline", lambda: data)
-        return Outline(data, self.catalogs)
+        if saved := self._load("outline"):
+            return Outline(**saved)
+        outline = _outline_of(self.suite)
+        self._save("outline", lambda: vars(outline))
+        return outline
+
+    def text(self, saved: _SavedText) -> Text:
+        """One of the outline's."""
+        plain, key, context, translate = saved
+        return Text(plain=plain, key=key, context=context, translate=translate, _catalogs=self.catalogs)
+
+    def title(self, name: str, language: str) -> str:
+        """A command's human name. Tab needs thousands, so a key is looked up without making a `Text`."""
+        saved = self.outline.commands[name]
+        return self.catalogs.text(saved[1], language, {}) if saved[1] else self.text(saved).get(language)
 
     @cached_property
     def functions(self) -> Functions:
-
-        head, handlers = self.head, self._project.handlers
-        return Functions(
-            head._file, self.modules, head.handlers if handlers is None else handlers, place_of(head, "handlers")
-        )
+        handlers = self.head.handlers if self._project.handlers is None else self._project.handlers
+        return Functions(self.head._file, self.modules, handlers, place_of(self.head, "handlers"))
 
     def validate(self) -> list[Problem]:
         """The errors within this file alone."""
@@ -139,24 +127,20 @@ class LoadedSuite:
         path = os.path.join(self._project.plan.root, self._name)
         if saved := self._load("suite"):
             enums, head, commands = saved
-            decode = _Decoder(enums, self.catalogs).decode
+            decode = partial(_decoded, enums, self.catalogs)
             return replace(decode(head), _file=path), _Commands(commands, decode)
-        self._project.plan.note_source(data := read_bytes(path), self._project.digests[self._name])
+        self._project.plan.note_source(data := read_bytes(path), self.digest)
         suite, self._problems = self._project.compile(path, data)
         self._save("suite", lambda: _suite_data(suite))
         return replace(suite, commands=()), {command.name: command for command in suite.commands}
 
-    @property
-    def _stamp(self) -> str:
-        return (own := self._project.digests[self._name]) and own + self._project.stamp
-
     def _load(self, kind: str) -> Any:
-        return self._stamp and self._project.plan.get((kind, self._name), self._stamp)
+        return self.digest and self._project.plan.get((kind, self._name), self.digest + self._project.stamp)
 
     def _save(self, kind: str, data: Callable[[], object]) -> None:
         """Only valid files are saved, so an entry also proves that its file is valid."""
-        if self._stamp and not self._problems:
-            self._project.plan.put((kind, self._name), self._stamp, data())
+        if self.digest and not self._problems:
+            self._project.plan.put((kind, self._name), self.digest + self._project.stamp, data())
 
 
 class _Commands(Mapping[str, Command]):
@@ -175,67 +159,40 @@ class _Commands(Mapping[str, Command]):
         return len(self._saved)
 
 
-class Outline:
-    """Reads the data of `_outline_data`, so that loading it builds no records."""
+class Outline(Frozen):
+    """What the linker and the lists of commands need of a suite. Plain data, so that loading it builds no records."""
 
-    def __init__(self, data: dict[str, Any], catalogs: Catalogs) -> None:
-        self._catalogs = catalogs
-        self._sections: dict[str, _SavedText] = data["sections"]
-        self._severities: dict[str, str | None] = data["severities"]
-        self.commands: dict[str, _SavedText] = data["commands"]
-        """Each command's human name."""
-        self.aliases: dict[str, list[str]] = data["aliases"]
-        """As whole names, for the commands that have any."""
-        self.hidden: list[str] = data["hidden"]
-        self.deprecated = set(data["deprecated"])
-        self.not_for_agents = set(data["not_for_agents"])
-        self.groups: dict[str, _SavedText | None] = data["groups"]
-        self.configured: dict[str, tuple[list[str], bool]] = data["configured"]
-        """The groups that have more than a description: their aliases, and whether they are hidden."""
-        self.with_memory: bool = data["with_memory"]
-        """It has a memory command or a flow."""
-
-    def title(self, name: str, language: str) -> str:
-        saved = self.commands[name]
-        return self._catalogs.text(saved[1], language, {}) if saved[1] else self._text(saved).get(language)
-
-    def severity(self, name: str, command_named: Callable[[str], Command]) -> str | None:
-        """Like `declared_severity`. A flow's is not saved, since it depends on other suites."""
-        return self._severities[name] if name in self._severities else declared_severity(command_named(name))
-
-    def section(self, name: str) -> Text | None:
-        return self._text(self._sections[name]) if name in self._sections else None
-
-    def group_description(self, name: str) -> Text | None:
-        return self._text(saved) if (saved := self.groups.get(name)) else None
-
-    def _text(self, saved: _SavedText) -> Text:
-        plain, key, context, translate = saved
-        return Text(plain=plain, key=key, context=context, translate=translate, _catalogs=self._catalogs)
+    commands: dict[str, _SavedText]
+    """Each command's human name."""
+    sections: dict[str, _SavedText]
+    severities: dict[str, str | None]
+    """As declared. A flow's is not saved, since it depends on other suites."""
+    aliases: dict[str, list[str]]
+    hidden: list[str]
+    deprecated: dict[str, None]
+    not_for_agents: dict[str, None]
+    groups: dict[str, _SavedText | None]
+    configured: dict[str, tuple[list[str], bool]]
+    """The groups that have more than a description: their aliases, and whether they are hidden."""
+    with_memory: bool
+    """It has a memory command or a flow."""
 
 
-def _outline_data(suite: Suite) -> dict[str, Any]:
-    commands, groups = suite.commands, suite.groups
-    return {
-        "commands": {command.name: _saved(command.human_name) for command in commands},
-        "sections": {command.name: _saved(command.section) for command in commands if command.section},
-        "severities": {command.name: declared_severity(command) for command in commands if not command.flow},
-        "aliases": {command.name: full_aliases(command) for command in commands if command.aliases},
-        "hidden": [command.name for command in commands if command.hidden],
-        "deprecated": [command.name for command in commands if command.deprecated],
-        "not_for_agents": [command.name for command in commands if not command.available_for_agent],
-        "groups": {group.name: _saved(group.description) if group.description else None for group in groups},
-        "configured": {group.name: (full_aliases(group), group.hidden) for group in groups if _is_configured(group)},
-        "with_memory": any(command.uses_memory or command.flow for command in commands),
-    }
-
-
-def _saved(text: Text) -> _SavedText:
-    return [text.plain, text.key, text.context, text.translate]
-
-
-def _is_configured(group: Group) -> bool:
-    return group != Group(name=group.name, description=group.description)
+def _outline_of(suite: Suite) -> Outline:
+    commands, saved = suite.commands, attrgetter("plain", "key", "context", "translate")
+    configured = (group for group in suite.groups if group != Group(name=group.name, description=group.description))
+    return Outline(
+        commands={command.name: saved(command.human_name) for command in commands},
+        sections={command.name: saved(command.section) for command in commands if command.section},
+        severities={command.name: model.declared_severity(command) for command in commands if not command.flow},
+        aliases={command.name: model.full_aliases(command) for command in commands if command.aliases},
+        hidden=[command.name for command in commands if command.hidden],
+        deprecated=dict.fromkeys(command.name for command in commands if command.deprecated),
+        not_for_agents=dict.fromkeys(command.name for command in commands if not command.available_for_agent),
+        groups={group.name: saved(group.description) if group.description else None for group in suite.groups},
+        configured={group.name: (model.full_aliases(group), group.hidden) for group in configured},
+        with_memory=any(command.uses_memory or command.flow for command in commands),
+    )
 
 
 def _suite_data(suite: Suite) -> tuple[Any, ...]:
@@ -243,13 +200,6 @@ def _suite_data(suite: Suite) -> tuple[Any, ...]:
     head = _plain(replace(suite, commands=()), enums)
     commands = {command.name: encoded(_plain(command, enums)) for command in suite.commands}
     return list(enums), head, commands
-
-
-def stamp_for_suites(project: Manifest) -> str:
-    """Stands for the parts of `app.yaml` that change what a suite means."""
-    reused = to_json([project.types, project.parameter_sets]) if project.types or project.parameter_sets else None
-    prefix = project.env_prefix and (project.env_prefix, project.main)
-    return digest_of(bool(project.wraps), prefix, reused, project._has_invalid_definitions)
 
 
 def to_json(value: Any) -> Any:
@@ -261,7 +211,7 @@ def to_json(value: Any) -> Any:
 
 def from_json(data: Any, catalogs: Catalogs) -> Any:
     """What `to_json` was given, with its keys looked up in `catalogs`."""
-    return _Decoder(list(map(tuple, data[0])), catalogs).decode(data[1])
+    return _decoded(list(map(tuple, data[0])), catalogs, data[1])
 
 
 def _plain(value: Any, enums: _Enums) -> Any:
@@ -285,28 +235,23 @@ def _plain(value: Any, enums: _Enums) -> Any:
     return ["typed", value_type.format(value), value_type.name]
 
 
-class _Decoder:
-    def __init__(self, enums: list[tuple[str, ...]], catalogs: Catalogs) -> None:
-        self._enums = enums
-        self._catalogs = catalogs
-
-    def decode(self, data: Any) -> Any:
-        if type(data) is not list:
-            return data
-        kind, content = data[0], data[1]
-        if kind == "enum":
-            return self._enums[content]
-        if kind == "typed":
-            return convert(content, Parameter(type=data[2]), "")[0]
-        if kind in ("list", "tuple"):
-            items = list(map(self.decode, content))
-            return items if kind == "list" else tuple(items)
-        given = {key: self.decode(item) for key, item in content.items()}
-        if kind not in _RECORDS:
-            return given if kind == "dict" else MappingProxyType(given)
-        if kind == "Text":
-            given["_catalogs"] = self._catalogs
-        return _RECORDS[kind](**given, _places=data[2])
+def _decoded(enums: list[tuple[str, ...]], catalogs: Catalogs, data: Any) -> Any:
+    if type(data) is not list:
+        return data
+    kind, content = data[0], data[1]
+    if kind == "enum":
+        return enums[content]
+    if kind == "typed":
+        return convert(content, Parameter(type=data[2]), "")[0]
+    if kind in ("list", "tuple"):
+        items = [_decoded(enums, catalogs, item) for item in content]
+        return items if kind == "list" else tuple(items)
+    given = {key: _decoded(enums, catalogs, item) for key, item in content.items()}
+    if kind not in _RECORDS:
+        return given if kind == "dict" else MappingProxyType(given)
+    if kind == "Text":
+        given["_catalogs"] = catalogs
+    return getattr(model, kind)(**given, _places=data[2])
 
 
 def read_bytes(path: StrPath) -> bytes | Message:
