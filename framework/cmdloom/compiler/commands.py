@@ -22,7 +22,7 @@ _INHERITED = ("returns", "is_async")
 def read_command(name: str, entry: Entry, context: SpecContext) -> Command:
     fields = _own_fields(entry, context)
     forms = tuple(_forms(name, entry, {key: fields[key] for key in _INHERITED if key in fields}, context))
-    places = entry.all_places()
+    places = entry.places | entry.alias_places()
     fields.setdefault("human_name", Text(plain=name))
     if entry.get("read_only"):
         if entry.get("severity") == model.DESTRUCTIVE:
@@ -94,7 +94,7 @@ def _form(name: str, entry: Entry, command: Entry, context: SpecContext, fields:
     is_broken = entry.broken & {"signature", "async"} or command.broken & MEMORY_FIELDS.keys() or context.count > known
     is_unknown = is_flow or command.get("wrapped") or "handler" in entry.broken or name in context.misnamed
     handler = entry.get("handler", "" if is_unknown else model.default_handler(name))
-    return Form(handler=handler, signature=signature, _places=entry.all_places(is_broken), **fields)
+    return Form(handler=handler, signature=signature, _places=entry.marked_places(is_broken), **fields)
 
 
 def _links(name: str, entry: Entry, context: SpecContext) -> tuple[str, ...]:

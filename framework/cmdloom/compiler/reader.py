@@ -38,7 +38,7 @@ def read_suite(path: str, data: bytes | Message, catalogs: Catalogs, project: Ma
         commands=tuple(read_command(name, command, context) for name, command in entry.get("commands", {}).items()),
         groups=tuple(_group(name, group, context) for name, group in entry.get("groups", {}).items()),
         _is_standalone="x-standalone" in entry.node.value,
-        _places=entry.all_places(is_incomplete="memory_keys" in entry.broken),
+        _places=entry.marked_places(is_incomplete="memory_keys" in entry.broken),
     )
     return suite, context.problems
 
@@ -69,14 +69,14 @@ def read_manifest(path: str, data: bytes | Message, catalogs: Catalogs) -> tuple
         types=types.read_all(),
         parameter_sets=sets.read_all(),
         _has_invalid_definitions=any(each.is_incomplete or None in each.own.values() for each in (types, sets)),
-        _places=entry.all_places(is_incomplete=context.problems),
+        _places=entry.marked_places(is_incomplete=context.problems),
     )
     return manifest, context.problems
 
 
 def _group(name: str, entry: Entry, context: SpecContext) -> Group:
     known, options = context.count, read_inputs(entry, "options", name, context)
-    places = entry.all_places(is_incomplete=entry.broken or context.count > known)
+    places = entry.marked_places(is_incomplete=entry.broken or context.count > known) | entry.alias_places()
     return Group(name=name, options=options, _places=places, **context.copied_fields(entry))
 
 

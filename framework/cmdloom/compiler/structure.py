@@ -77,10 +77,12 @@ class Entry(dict[str, Any]):
     def mentions(self, name: str) -> bool:
         return name in self or name in self.broken
 
-    def all_places(self, is_incomplete: object = False) -> dict[str, Place]:
-        """Those for its record: also of each alias, under `aliases <alias>`, and the mark of an incomplete one."""
-        aliases = {f"aliases {alias}": self.at_item("aliases", alias) for alias in self.get("aliases", ())}
-        return self.places | aliases | ({INCOMPLETE: self.at("")} if is_incomplete else {})
+    def marked_places(self, is_incomplete: object) -> dict[str, Place]:
+        return self.places | ({INCOMPLETE: self.at("")} if is_incomplete else {})
+
+    def alias_places(self) -> dict[str, Place]:
+        """Where each alias of a command or a group is, under `aliases <alias>`."""
+        return {f"aliases {alias}": self.at_item("aliases", alias) for alias in self.get("aliases", ())}
 
 
 def fixed_word(text: str) -> str:
