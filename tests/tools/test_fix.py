@@ -418,6 +418,17 @@ def test_a_scope_functions_arguments_become_options(project, tool):
     assert tool("-C", root, "run", "g", "c", "--token", "t", "--size", "3").out == "aaa\n"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "warns"),
+    [("path='a'", True), ("path=None", True), ("path: str = 'a'", True), ("_path='a'", False), ("book, n=1", False)],
+)
+def test_check_finds_a_scope_functions_argument_whose_option_was_renamed(project, tool, arguments, warns):
+    suite = "handlers: handlers\ncommands:\n  c: {human_name: C, signature: []}\n"
+    manifest = "scope: handlers:whole\noptions: [{name: book, default: a}]\n"
+    root = project(suite, f"def whole({arguments}): ...\ndef c(): ...", manifest)
+    assert ("[outdated-spec]" in tool("-C", root, "check").out) == warns
+
+
 def test_a_comment_stays_above_its_command(fix):
     suite = NEW + "\n  # dangerous\n  d: {human_name: D}\n  # streams\n  e: {human_name: E}  # last\n"
     fix("def c(a: int): ...\ndef d(b: int): ...\ndef e(c: int): ...", suite)

@@ -1,6 +1,6 @@
 """Warnings about handlers that contradict their specs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from inspect import formatannotation
 from types import NoneType
 from typing import Any, NamedTuple, get_origin
@@ -39,15 +39,16 @@ def check_handler(binding: Binding, taken: Iterable[Parameter], types: Iterable[
         yield from _check_fields(returns, result_type(binding.result_annotation()), True, types)
 
 
-def check_arguments(binding: Binding, parameters: Iterable[Parameter], taken: Iterable[Parameter]) -> Iterator[Finding]:
+def check_arguments(binding: Binding, parameters: Sequence[Parameter], taken: Iterable[Parameter]) -> Iterator[Finding]:
     """What an annotated argument says and a call would ignore: a default, a limit, or that it exists."""
+    may_be_renamed = not all(binding.accepts(each.name) for each in parameters)  # A scope function may omit options.
     for slot, annotation, declared, wanted, keeps_default in arguments_of(binding, parameters, taken, _NO_DOCSTRING):
-        if wanted is None or annotation is Any:
-            continue
-        if declared is None:
-            if slot.default is not slot.empty and not keeps_default:
-                what = Message("lint.undeclared", handler=quoted(binding.form.handler), name=quoted(slot.name))
-                yield Finding("outdated-spec", place_of(binding.form), what)
+        is_annotated = annotation is not Any
+        could_be_declared = may_be_renamed or (wanted and is_annotated and not keeps_default)
+        if declared is None and slot.default is not slot.empty and could_be_declared:
+            what = Message("lint.undeclared", handler=quoted(binding.form.handler), name=quoted(slot.name))
+            yield Finding("outdated-spec", place_of(binding.form), what)
+        if not (declared and wanted and is_annotated):
             continue
         for pair in pairs(declared, wanted, False):
             name = quoted(".".join(filter(None, [declared.name, *pair.path])))
