@@ -3,7 +3,10 @@
 import json
 import math
 import weakref
+from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
+from heapq import merge
+from itertools import count, groupby
 from os import PathLike
 from pathlib import Path
 from threading import RLock
@@ -139,38 +142,56 @@ class Memory:
 
 
 class Draft(Memory):
-    """A view of `base` with a command's changes. An open transaction would lock the file while a model answers.
-
-    Its own tables hold only the entries that were added.
-    """
+    """A view of `base` with a command's changes. An open transaction would lock the file while a model answers."""
 
     def __init__(self, base: Memory) -> None:
-        super().__init__()
-        self._base, self._path = base, base._path
+        # It has no database of its own, which would make a memory command three times as slow.
+        self._base, self._path, self._lock = base, base._path, RLock()
         self._moves: dict[str, str | None] = {}
+        self._numbers = count()
+        self._added: dict[int, Stored] = {}
+        self._by_key: dict[str, list[int]] = {}
+        """The numbers of each key's added entries, oldest first."""
         self._is_open = True
 
     def close(self) -> None:
         """Drop the changes and reject further ones, which would be lost silently."""
         with self._lock:
-            self._moves, self._is_open = {}, False
-            super().close()
+            self._moves, self._added, self._by_key, self._is_open = {}, {}, {}, False
 
     def commit(self, *last_moves: Moves) -> None:
         with self._lock:
             for moves in last_moves:
                 self._apply(moves)
-            if (added := super()._stored()) or self._moves:
-                self._base._apply(self._moves, added)
+            if self._moves or self._added:
+                self._base._apply(self._moves, list(self._added.values()))
             self.close()
 
     def _best(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
         with self._lock:
             best, found = self._base._best([(self._origins(keys), weight) for keys, weight in query], every)
-            own_best, own = super()._best(query, every) if self._is_open else (0, [])
+            own_best, own = self._best_added(query, every)
         if own_best == best:
             return best, found + own
         return (own_best, own) if own_best > best else (best, found)
+
+    def _best_added(self, query: Sequence[KeyWeight], every: bool) -> tuple[float, list[str]]:
+        """Newest first, so that a handler that stores and retrieves in turn takes linear time."""
+        wanted = [(keys, weight) for keys, weight in query if weight > 0 and any(key in self._by_key for key in keys)]
+        highest_possible = math.fsum(weight for _, weight in wanted)
+        newest_first = (reversed(self._by_key.get(key, ())) for keys, _ in wanted for key in keys)
+        best = 0.0
+        found: list[str] = []
+        for number, _ in groupby(merge(*newest_first, reverse=True)):
+            text, own = self._added[number]
+            score = math.fsum(weight for keys, weight in query if not own.isdisjoint(keys))
+            if score > best:
+                best, found = score, []
+            if score == best > 0:
+                found.append(text)
+            if best == highest_possible and not every:
+                break
+        return best, found[::-1]
 
     def _origins(self, keys: frozenset[str]) -> frozenset[str]:
         """The base's keys that now map to any of `keys`."""
@@ -180,16 +201,30 @@ class Draft(Memory):
         with self._lock:
             older = self._base._stored(None if None in self._moves.values() else newest)
             stored = [(text, left) for text, keys in older if (left := moved_keys(keys, self._moves))]
-            stored += super()._stored(newest) if self._is_open else []
+            stored += self._added.values()
         return stored if newest is None else stored[-newest:]
 
     def _apply(self, moves: Moves, added: Sequence[Stored] = ()) -> None:
         with self._lock:
             if not self._is_open:
                 raise StoreError(Message("memory.too_late"))
-            super()._apply(moves, added)
             if moves:
-                self._moves = {**moves, **{old: new and moves.get(new, new) for old, new in self._moves.items()}}
+                self._move(moves)
+            for entry in added:
+                self._added[number := next(self._numbers)] = entry
+                for key in entry[1]:
+                    self._by_key.setdefault(key, []).append(number)
+
+    def _move(self, moves: Moves) -> None:
+        self._moves = {**moves, **{old: new and moves.get(new, new) for old, new in self._moves.items()}}
+        for number in sorted({number for old in moves for number in self._by_key.pop(old, ())}):
+            text, before = self._added[number]
+            if after := moved_keys(before, moves):
+                self._added[number] = text, after
+            else:
+                del self._added[number]
+            for key in after.difference(before.difference(moves)):
+                insort(self._by_key.setdefault(key, []), number)
 
 
 def moved_keys(keys: frozenset[str], moves: Moves) -> frozenset[str]:

@@ -30,14 +30,12 @@ if TYPE_CHECKING:
 def _prepare_groups(execution: Execution, node: TreeNode, parsed: ParsedCall | None) -> dict[str, Any]:
     """The fields of a `PreparedCall` from `options` to `scope`."""
     app, caller = execution.app, execution.caller
-    if not (execution.parent or caller.options or node.groups):
-        return {"options": app.tree.global_defaults}
     ctx = partial(_context_of, execution)
     outer, around = [], execution.parent
     while around:
         outer.append(around.call)
         around = around.parent
-    values, origins = _inherited_options(node, outer)
+    values, origins = _inherited_options(node, outer) if outer else ({}, {})
     options, matches = MappingProxyType(values), option_matches(app.tree, node, caller, parsed, outer)
 
     def context() -> Any:
@@ -91,8 +89,6 @@ def option_matches(
 
 def _inherited_options(node: TreeNode, outer: Sequence[PreparedCall]) -> tuple[dict[str, Any], dict[str, str]]:
     """The values and origins that a nested call starts with. `outer` has the calls around it, the nearest first."""
-    if not outer:
-        return {}, {}
     values, origins = dict(outer[0].options), dict(outer[0].option_origins)
     for group in node.groups:  # A call in between may belong to another group, with options of the same names.
         owner = next((call for call in outer if any(each.name == group.name for each in call.groups)), None)
@@ -168,7 +164,8 @@ def _prepare(execution: Execution, request: Request) -> Binding:
         _check_given_limits(match)
     signature = match.signature
     binding = _bindings(app, node, caller)[signatures.index(signature)]
-    shared = _prepare_groups(execution, node, parsed)
+    has_options = outer or caller.options or node.groups
+    shared = _prepare_groups(execution, node, parsed) if has_options else {"options": tree.global_defaults}
     if not outer and caller.agent and (admit := getattr(caller.agent, "_admit_call", None)):
         admit(command, execution)  # See `memory/agent.py`, which is above this layer.
     values: dict[str, Any] = {}
