@@ -2,7 +2,7 @@
 
 from cmdloom.agents.runner.client import ModelClient
 from cmdloom.agents.runner.loop import run_agent
-from cmdloom.agents.server.embedding import mcp_app
+from cmdloom.agents.server import mcp_app
 from cmdloom.agents.toolbox.box import Toolbox
 from cmdloom.agents.toolbox.results import ToolResult
 from cmdloom.agents.toolbox.settings import complete_links, resolve_links

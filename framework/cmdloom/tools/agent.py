@@ -2,18 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from threading import RLock
 from typing import Any
 
-from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of
-from cmdloom.agents.runner.client import Api, ModelClient
-from cmdloom.agents.runner.endpoint import RESERVED_FIELDS, key_in
-from cmdloom.agents.runner.loop import AgentObserver, Runner
+from cmdloom.agents.runner.chat import ChatMessage, calls_of
+from cmdloom.agents.runner.client import RESERVED_FIELDS, ModelClient
+from cmdloom.agents.runner.endpoint import key_in
+from cmdloom.agents.runner.loop import Runner
 from cmdloom.agents.toolbox.policy import asking, for_reading
-from cmdloom.agents.toolbox.results import ToolResult
+from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.environment import is_terminal
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.engine import engine_of
@@ -27,6 +26,7 @@ from cmdloom.terminal.wire import diverted_output
 from cmdloom.tools.projects import report
 from cmdloom.tools.serving import toolbox_settings
 
+_FOR_CLIENT = ("model", "base_url", "api", "timeout", "temperature", "max_tokens")
 _MOST_LINES = 8
 _MOST_CHARACTERS = 600
 
@@ -34,66 +34,48 @@ _MOST_CHARACTERS = 600
 def agent(
     ctx: Context,
     task: str,
-    model: str,
-    base_url: str | None,
-    api: Api | None,
-    api_key_env: str | None,
     system: str | None,
     max_rounds: int,
-    timeout: float,
     transcript: Path | None,
-    temperature: float | None,
-    max_tokens: int | None,
+    api_key_env: str | None,
     extra: dict[str, str] | None,
-    **for_toolbox: object,
+    **others: Any,
 ) -> object:
     fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
-    client = ModelClient(
-        model,
-        base_url,
-        api=api,
-        api_key=key_in(api_key_env),
-        timeout=timeout,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        extra=fields,
-    )
+    client = ModelClient(api_key=key_in(api_key_env), extra=fields, **{name: others[name] for name in _FOR_CLIENT})
     with diverted_output():
-        settings = toolbox_settings(ctx)
-    display = AgentDisplay(ctx, max_rounds)
-    runner = Runner(settings, client, display.approve, display)
+        runner = _ShownRunner(ctx, toolbox_settings(ctx), client, max_rounds)
     ctx.on_cancel(runner.cancel)
-    display.asking(1)  # Start the progress display now, so that it takes the streams before the redirection.
-    with AgentInterrupts(ctx, runner, lambda: display.run).active(), diverted_output():
+    runner.on_request(1)  # Start the progress display now, so that it takes the streams before the redirection.
+    with _AgentInterrupts(ctx, runner).active(), diverted_output():
         try:
             answer = runner.run(task, system, max_rounds, transcript)
         finally:
-            display.show_usage(client.usage)
+            runner.show_usage()
     # Escaped, since a pipe often ends at a terminal. `--output json` gives the exact answer.
     return report(ctx, answer, [escape_controls(answer.replace("\r\n", "\n").strip("\n"), keep="\n\t")])
 
 
-class AgentDisplay(AgentObserver):
+class _ShownRunner(Runner):
     """Writes to standard error. Every line from a model or a command has a margin, so none looks like a prompt."""
 
-    def __init__(self, ctx: Context, max_rounds: int) -> None:
-        super().__init__()
-        self.run: RunState | None = None
-        """The run of the call being made, or of the last one."""
+    _name = ""
+    _guard: ExitStack | None = None
+
+    def __init__(self, ctx: Context, settings: ToolboxSettings, client: ModelClient, max_rounds: int) -> None:
+        super().__init__(settings, client, self._show_words)
+        settings.approve = self._approve
         self._ctx = ctx
-        self._say = execution_of(ctx).caller.say
+        self._say_to_user = execution_of(ctx).caller.say
         self._max_rounds = max_rounds
         self._is_quiet = _is_set(ctx, "quiet")
-        self._name = ""
-        self._guard: ExitStack | None = None
         self._lock = RLock()
 
-    def approve(self, command: Command, arguments: dict[str, Any]) -> bool:
+    def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         """Shows the arguments whole, as they will run."""
-        title = command.human_name.get(self._say.language)
-        question = asking(command, arguments, self._say) or self._say(
-            "agent.approve", name=tool_name(command.name), title=title, arguments=for_reading(arguments)
-        )
+        say, name = self._say_to_user, tool_name(command.name)
+        title, shown = command.human_name.get(say.language), for_reading(arguments)
+        question = asking(command, arguments, say) or say("agent.approve", name=name, title=title, arguments=shown)
         if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
             _discard_typed_keys()
         approved = self._ctx.confirm(question, default=False)
@@ -101,33 +83,32 @@ class AgentDisplay(AgentObserver):
             raise UsageError(Message("tool.not_made.stopped"))
         return approved
 
-    def added(self, message: ChatMessage) -> None:
+    def _show_words(self, message: ChatMessage) -> None:
         if calls_of(message) and message["content"].strip():
             self._show("| ", message["content"])
 
-    def asking(self, number: int) -> None:
-        self._set_status(self._say("agent.asking", number=number, total=self._max_rounds))
+    def on_request(self, number: int) -> None:
+        self._set_status(self._say_to_user("agent.asking", number=number, total=self._max_rounds))
 
-    def calling(self, name: str, arguments: str) -> None:
+    def on_call(self, name: str, arguments: str) -> None:
         self._name = name
         self._set_status(name)
         self._show("> ", escape_controls(f"{name} {arguments}"))
 
-    def called(self, result: ToolResult) -> None:
-        self._show("  ! " if result.is_error else "  = ", result.text)
+    def on_result(self, text: str, is_error: bool) -> None:
+        self._show("  ! " if is_error else "  = ", text)
         self._set_status(self._name)
 
-    def notice(self, message: Message) -> None:
-        self._say.warn(message)
+    def on_notice(self, message: Message) -> None:
+        self._say_to_user.warn(message)
 
-    def show_usage(self, usage: TokenUsage) -> None:
-        if usage.total_tokens and not self._is_quiet:
+    def show_usage(self) -> None:
+        if (usage := self._client.usage).total_tokens and not self._is_quiet:
             total, prompt, completion = usage.total_tokens, usage.prompt_tokens, usage.completion_tokens
-            tell(self._say("agent.usage", total=total, prompt=prompt, completion=completion))
+            tell(self._say_to_user("agent.usage", total=total, prompt=prompt, completion=completion))
 
-    def watch(self, state: RunState) -> None:
-        if state.parent is None:
-            self.run = state
+    def on_run(self, state: RunState) -> None:
+        super().on_run(state)
         state.add_listener(lambda: self._mirror(state))
 
     def _mirror(self, state: RunState) -> None:
@@ -135,7 +116,7 @@ class AgentDisplay(AgentObserver):
         with self._lock:
             if not state.done:
                 self._set_status(state.status or self._name, state.sub_status, state.progress)
-            is_guarded = bool(self.run and self.run.uninterruptible)
+            is_guarded = bool(self.state and self.state.uninterruptible)
             if is_guarded and not self._guard:
                 self._guard = ExitStack()
                 with suppress(type(cancelled_error())):
@@ -157,24 +138,23 @@ class AgentDisplay(AgentObserver):
         text = text.replace("\r\n", "\n").strip("\n")
         lines = text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES]
         if left_out := len(text) - len("\n".join(lines)):
-            lines.append(self._say("agent.more", n=left_out))
+            lines.append(self._say_to_user("agent.more", n=left_out))
         tell("\n".join((margin + line).rstrip() for line in lines))
 
 
-class AgentInterrupts(Interrupts):
+class _AgentInterrupts(Interrupts):
     """Ctrl-C always ends the agent. The current call handles it like a call made by a person."""
 
-    def __init__(self, ctx: Context, runner: Runner, current: Callable[[], RunState | None]) -> None:
+    def __init__(self, ctx: Context, runner: Runner) -> None:
         super().__init__(lambda message: tell(execution_of(ctx).caller.say.render(message)), runner.is_calling)
         self._own = execution_of(ctx).state
         self._runner = runner
-        self._current = current
         self._was_pressed = False
 
     def _handle(self, number: int) -> None:
         again, self._was_pressed = self._was_pressed, True
         self._runner.halt()
-        self._state = self._current() if self._is_busy() else None
+        self._state = self._runner.state if self._is_busy() else None
         self._helpers.append(self._aside(self._own.request_cancel))
         if self._state or again:
             super()._handle(number)

@@ -4,12 +4,11 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
-from typing import TYPE_CHECKING
 
 from cmdloom.agents.extras import require
-from cmdloom.agents.server.address import Address, permitted_address
+from cmdloom.agents.server.address import permitted_address
 from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.settings import ToolboxSettings, matching
 from cmdloom.agents.toolbox.workspace import Workspace
@@ -24,10 +23,6 @@ from cmdloom.terminal.console import tell
 from cmdloom.terminal.wire import keep_output_reserved, reserved_input, reserved_output
 from cmdloom.tools.projects import report, report_nothing, translator
 from cmdloom.tools.running import host
-
-if TYPE_CHECKING:
-    from cmdloom.agents.server.lifecycle import Transport
-
 
 _MOST_TOOLS = 128
 """The most that OpenAI's API takes in a request."""
@@ -45,10 +40,32 @@ def serve(
         raise UsageError(Message("serve.needs_http", option="--port" if host is None else "--host"))
     address = permitted_address(host, port, token) if http else None
     require("mcp.server.request_state", "mcp")  # A module that the SDK's first major version lacks.
-    if address:
-        _over_http(ctx, address, token)
-    else:
-        _over_stdio(ctx)
+    from cmdloom.agents.server.lifecycle import run_server, serve_stdio
+    from cmdloom.agents.server.protocol import ToolServer
+
+    say = translator(ctx)
+    with ExitStack() as stack:
+        if address:
+            from cmdloom.agents.server.http import serve_http
+
+            settings = toolbox_settings(ctx)
+            settings.seen_secrets.add([token or ""])
+            listener = stack.enter_context(address.listen())
+            stack.enter_context(reserved_input())
+            stack.enter_context(_without_token_variable())
+            address = address._replace(port=listener.getsockname()[1])
+            transport = partial(serve_http, listener=listener, address=address, token=token)
+            notice = say("serve.on_http", n=len(settings.tools(settings.index)), url=address.url)
+        else:
+            is_interactive = is_terminal(sys.stdin)
+            sink, source = stack.enter_context(reserved_output()), stack.enter_context(reserved_input())
+            keep_output_reserved()
+            settings = toolbox_settings(ctx)
+            transport = partial(serve_stdio, source=source, sink=sink)
+            notice = say("serve.on_stdio", n=len(settings.tools(settings.index))) if is_interactive else ""
+        if notice and not ctx.options.get("quiet"):
+            tell(notice)
+        run_server(ToolServer(settings), transport, lambda message: tell(say.render(message)), lambda: ctx.terminated)
     report_nothing(ctx)
 
 
@@ -92,29 +109,6 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     return settings
 
 
-def _over_stdio(ctx: Context) -> None:
-    from cmdloom.agents.server.lifecycle import serve_stdio
-
-    is_interactive = is_terminal(sys.stdin)
-    with reserved_output() as sink, reserved_input() as source:
-        keep_output_reserved()
-        settings = toolbox_settings(ctx)
-        if is_interactive:
-            _announce(ctx, Message("serve.on_stdio", n=len(settings.tools(settings.index))))
-        _run(ctx, settings, partial(serve_stdio, source=source, sink=sink))
-
-
-def _over_http(ctx: Context, address: Address, token: str | None) -> None:
-    from cmdloom.agents.server.http import serve_http
-
-    settings = toolbox_settings(ctx)
-    settings.seen_secrets.add([token or ""])
-    with address.listen() as listener, reserved_input(), _without_token_variable():
-        address = address._replace(port=listener.getsockname()[1])
-        _announce(ctx, Message("serve.on_http", n=len(settings.tools(settings.index)), url=address.url))
-        _run(ctx, settings, partial(serve_http, listener=listener, address=address, token=token))
-
-
 @contextmanager
 def _without_token_variable() -> Iterator[None]:
     """So that no handler's child process inherits the token."""
@@ -124,16 +118,3 @@ def _without_token_variable() -> Iterator[None]:
     finally:
         if token is not None:
             os.environ[TOKEN_VARIABLE] = token
-
-
-def _run(ctx: Context, settings: ToolboxSettings, transport: "Transport") -> None:
-    from cmdloom.agents.server.lifecycle import ServerLifecycle
-    from cmdloom.agents.server.protocol import ToolServer
-
-    lifecycle = ServerLifecycle(ToolServer(settings), transport, lambda message: tell(translator(ctx).render(message)))
-    lifecycle.run(lambda: ctx.terminated)
-
-
-def _announce(ctx: Context, message: Message) -> None:
-    if not ctx.options.get("quiet"):
-        tell(translator(ctx).render(message))

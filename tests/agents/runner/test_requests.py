@@ -8,7 +8,6 @@ import pytest
 import cmdloom
 from agent_runs import shop_fixture  # noqa: F401
 from cmdloom.agents import ModelClient
-from cmdloom.agents.runner.endpoint import Endpoint, RequestFields
 from model_server import ModelServer, Response, calls, completion, error
 from support import TOOL_COMMAND, main_command, process
 
@@ -44,7 +43,7 @@ def test_a_client_sends_its_own_copy_of_the_fields(shop):
 def test_openai_gets_the_newer_name_of_the_limit(monkeypatch):
     """No client is made, so nothing can be sent there."""
     monkeypatch.setenv("OPENAI_API_KEY", "key")
-    assert RequestFields(None, 9, None).as_json("chat", Endpoint(None)) == {"max_completion_tokens": 9}
+    assert ModelClient("m", api="chat", max_tokens=9)._settings() == {"max_completion_tokens": 9}
 
 
 @pytest.mark.parametrize(

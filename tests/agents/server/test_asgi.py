@@ -152,6 +152,21 @@ def test_shutting_down_cancels_calls_and_approvals_and_waits(app, began, log, to
         assert call.result().is_error
 
 
+def test_shutting_down_does_not_wait_for_a_call_that_the_toolbox_cancelled(app, began, log):
+    asgi = mcp_app(box := Toolbox(app))
+    with Connection(within(asgi), "auto") as mcp:
+        call = mcp.begin("wait")
+        assert began.wait(PATIENCE)
+        box.cancel()
+        assert call.result().is_error
+
+        async def send(event):
+            log.append(event["type"])
+
+        mcp.portal.call(asyncio.wait_for, asgi({"type": "lifespan"}, lambda: asyncio.sleep(0), send), PATIENCE)
+        assert log[-1] == "lifespan.shutdown.complete"
+
+
 def test_wrong_settings_fail_at_once(app, monkeypatch):
     with pytest.raises(TypeError, match="Toolbox"):
         mcp_app(app)

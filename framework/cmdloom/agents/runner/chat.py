@@ -1,13 +1,12 @@
-"""Messages in the Chat Completions format, with the images of a call's result, and the tokens that they use."""
+"""Messages in the Chat Completions format, in which a conversation is kept, and the Responses API's form of them."""
 
-import json
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cmdloom.agents.toolbox.inputs import read_arguments
-from cmdloom.agents.toolbox.results import sendable
+from cmdloom.agents.toolbox.results import as_json, sendable, sendable_data
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.types.attachments import Attachment
@@ -16,6 +15,7 @@ ChatMessage = dict[str, Any]
 REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 OUTPUT_FIELD = "response_output"
 """Holds the items of a reply that came over the Responses API."""
+_MAX_CALL_ID = 64
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -43,11 +43,45 @@ def calls_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
     return message.get("tool_calls") or []
 
 
+def unanswered(messages: Sequence[ChatMessage]) -> list[dict[str, Any]]:
+    """The calls that have no result yet. Results follow their calls at once, in the same order."""
+    for results, message in enumerate(reversed(messages)):
+        if message["role"] != "tool":
+            return calls_of(message)[results:]
+    return []
+
+
+def early_end(body: Any) -> tuple[str, str] | None:
+    """The `finish_reason` and the server's words, if a reply with status 200 is only a fragment."""
+    match body:
+        case {"choices": [{"finish_reason": "error" | "content_filter" as finish} as choice, *_]}:
+            filters, native = _as_dict(choice.get("content_filter_results")), choice.get("native_finish_reason")
+            said = (
+                error_words(choice.get("error") or body.get("error")),
+                _as_dict(choice.get("message")).get("refusal"),
+                ", ".join(name for name, result in filters.items() if _as_dict(result).get("filtered")),
+                native if native != finish else None,
+            )
+            return finish, "; ".join(str(each) for each in said if each)
+    return None
+
+
+def error_words(error: Any) -> str:
+    """A gateway such as OpenRouter has a general message, and the provider's own in `metadata.raw`."""
+    message, raw = _as_dict(error).get("message"), _as_dict(_as_dict(error).get("metadata")).get("raw")
+    parts = filter(None, (message, raw) if message or raw else (error,))
+    return ": ".join(part if isinstance(part, str) else as_json(part) for part in parts)
+
+
+def _as_dict(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
 def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
     """Normalize a completion's message. A body of another shape raises whatever reading it does."""
-    choice = json.loads(sendable(json.dumps(body, ensure_ascii=False)))["choices"][0]
+    choice = sendable_data(body)["choices"][0]
     sent, is_cut = choice["message"], choice.get("finish_reason") == "length"
-    message: ChatMessage = {"role": "assistant", "content": text_of(sent.get("content") or sent.get("refusal"))}
+    message: ChatMessage = {"role": "assistant", "content": _text_of(sent.get("content") or sent.get("refusal"))}
     used_ids = {call.get("id") for each in earlier for call in calls_of(each)}
     calls = [_call(call, used_ids) for call in calls_of(sent)]
     if calls and is_cut and not calls[-1]["function"]["arguments"].strip():
@@ -58,9 +92,7 @@ def read_reply(body: Any, earlier: Sequence[Mapping[str, Any]]) -> Reply:
 
 def read_usage(body: Any) -> TokenUsage:
     """A count that is missing or invalid is 0: it must not fail a reply."""
-    sent = body.get("usage") if isinstance(body, dict) else None
-    if not isinstance(sent, dict):
-        return TokenUsage()
+    sent = _as_dict(_as_dict(body).get("usage"))
     prompt, completion, total = (
         _count(sent.get(f"{name}_tokens") or sent.get(f"{in_responses}_tokens"))
         for name, in_responses in (("prompt", "input"), ("completion", "output"), ("total", "total"))
@@ -92,7 +124,7 @@ def with_images(
         if message["role"] == "tool":
             call = message["tool_call_id"]
             if found := [each for each in images.get(call, ()) if each.media_type.startswith("image/")]:
-                parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_part, found)]
+                parts += [{"type": "text", "text": say("agent.images", id=call)}, *map(_image_part, found)]
         elif parts:
             is_user = message["role"] == "user"  # Strict servers refuse two user messages in a row.
             parts += [{"type": "text", "text": message["content"]}] * is_user
@@ -108,7 +140,7 @@ def _count(value: Any) -> int:
     return int(value) if type(value) in (int, float) and 0 < value < 2**53 else 0
 
 
-def text_of(content: Any) -> str:
+def _text_of(content: Any) -> str:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")
     if not isinstance(content, str | None):
@@ -124,7 +156,7 @@ def _call(sent: Mapping[str, Any], used_ids: set[object]) -> dict[str, Any]:
     used_ids.add(call_id)
     arguments = function.get("arguments")
     if not isinstance(arguments, str):
-        arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        arguments = "" if arguments is None else as_json(arguments)
     function = {"name": str(function.get("name") or "?"), "arguments": arguments}
     return {"id": call_id, "type": "function", "function": function} | _echoed(sent, "extra_content")
 
@@ -140,9 +172,69 @@ def _parsable(call: dict[str, Any]) -> dict[str, Any]:
         arguments = read_arguments(call["function"]["arguments"])
     except UsageError:
         arguments = {}
-    return call | {"function": call["function"] | {"arguments": sendable(json.dumps(arguments, ensure_ascii=False))}}
+    return call | {"function": call["function"] | {"arguments": sendable(as_json(arguments))}}
 
 
-def _part(image: Attachment) -> dict[str, Any]:
+def _image_part(image: Attachment) -> dict[str, Any]:
     url = f"data:{image.media_type};base64,{b64encode(image.data).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
+
+
+def as_input(messages: Sequence[Mapping[str, Any]], model: str) -> Iterator[Mapping[str, Any]]:
+    for message in messages:
+        role, content = message.get("role"), message.get("content") or ""
+        if role == "assistant":
+            yield from _reply_items(message, model)
+        elif role == "tool":
+            call = message["tool_call_id"][:_MAX_CALL_ID]
+            yield {"type": "function_call_output", "call_id": call, "output": _text_of(content)}
+        else:
+            yield {"role": role, "content": content if isinstance(content, str) else list(map(_input_part, content))}
+
+
+def as_completion(body: Any, model: str) -> dict[str, Any]:
+    """A call's arguments are kept only in `tool_calls`, where secret ones get masked."""
+    output, status = body["output"], body.get("status") or "completed"
+    calls = [{"id": item.get("call_id"), "function": item} for item in output if item["type"] == "function_call"]
+    items = [
+        {key: value for key, value in item.items() if value is not None and key not in ("name", "arguments", "call_id")}
+        for item in output
+        if item["type"] in ("reasoning", "message", "function_call")
+    ]
+    said = (item["content"] for item in items if item["type"] == "message")
+    text = "\n\n".join("".join(part.get("text") or part.get("refusal") or "" for part in parts) for parts in said)
+    finish = {"completed": "stop", "incomplete": "length"}.get(status, "error")
+    if (body.get("incomplete_details") or {}).get("reason") == "content_filter":
+        finish = "content_filter"
+    message = {"content": text, "tool_calls": calls, OUTPUT_FIELD: {"model": model, "items": items}}
+    return dict(body, choices=[{"message": message, "finish_reason": finish}])
+
+
+def _reply_items(message: Mapping[str, Any], model: str) -> list[Mapping[str, Any]]:
+    """The items in the order that they came, if this model can read their reasoning with nothing stored."""
+    calls = [
+        {"type": "function_call", "call_id": call["id"][:_MAX_CALL_ID], **call["function"]}
+        for call in calls_of(message)
+    ]
+    output, text = message.get(OUTPUT_FIELD, {}), _text_of(message.get("content"))
+    items = output["items"] if output.get("model") == model else []
+    is_readable = all(item.get("encrypted_content") or item.get("content") for item in items if _is(item, "reasoning"))
+    has_calls = sum(_is(item, "function_call") for item in items) == len(calls)
+    if items and is_readable and has_calls and not _is(items[-1], "reasoning"):  # It needs an item after it.
+        return [item | calls.pop(0) if _is(item, "function_call") else item for item in items]
+    return [*[{"role": "assistant", "content": text}] * bool(text), *calls]
+
+
+def _is(item: Mapping[str, Any], kind: str) -> bool:
+    return item.get("type") == kind
+
+
+def _input_part(part: Mapping[str, Any]) -> Mapping[str, Any]:
+    match part:
+        case {"type": "text", "text": text}:
+            return {"type": "input_text", "text": text}
+        case {"type": "image_url", "image_url": {"url": url} as image}:
+            return {"type": "input_image", "image_url": url, "detail": image.get("detail", "auto")}
+        case {"type": "file", "file": dict(file)}:
+            return {"type": "input_file", **file}
+    return part

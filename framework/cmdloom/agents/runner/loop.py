@@ -1,17 +1,17 @@
 """The agent loop: ask the model, run its calls and send the results, until it answers."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of, for_request, with_images
-from cmdloom.agents.runner.client import ModelClient, Waiter
+from cmdloom.agents.runner.chat import ChatMessage, TokenUsage, calls_of, for_request, unanswered, with_images
+from cmdloom.agents.runner.client import ModelClient, import_openai
+from cmdloom.agents.runner.endpoint import Waiter
 from cmdloom.agents.runner.transcript import Redaction, Transcript, open_transcript
-from cmdloom.agents.toolbox.box import Toolbox
-from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.toolbox.box import POLL_SECONDS, Toolbox
 from cmdloom.agents.toolbox.results import ToolResult, failure, sendable
 from cmdloom.agents.toolbox.rounds import Round
 from cmdloom.agents.toolbox.settings import ToolboxSettings
@@ -40,68 +40,59 @@ def run_agent(
     """
     if max_rounds < 1:
         raise ValueError(f"max_rounds must be at least 1, not {max_rounds!r}")
-    runner = Runner(box._settings, client, box._approve, AgentObserver(on_message))
-    return runner.run(task, system, max_rounds, None if transcript is None else Path(transcript))
-
-
-class AgentObserver:
-    """Notified of each step, with secrets masked."""
-
-    def __init__(self, on_message: Callable[[ChatMessage], object] | None = None) -> None:
-        self._on_message = on_message
-
-    def added(self, message: ChatMessage) -> None:
-        if self._on_message:
-            self._on_message(deepcopy(message))
-
-    def asking(self, number: int) -> None:
-        """The model is about to be asked, in round `number`."""
-
-    def calling(self, name: str, arguments: str) -> None:
-        """A call is about to be made, or refused."""
-
-    def watch(self, state: RunState) -> None:
-        """A run of that call, possibly nested, is about to start."""
-
-    def called(self, result: ToolResult) -> None:
-        """The call has its result. Its handler may still be cleaning up."""
-
-    def notice(self, message: Message) -> None:
-        """A non-fatal problem occurred."""
+    return Runner(box._settings, client, on_message).run(task, system, max_rounds, transcript)
 
 
 class Runner:
-    """One run of an agent."""
+    """One run of an agent. Its `on_` methods are told of each step, with secrets masked."""
 
+    state: RunState | None = None
+    """The run of the call being made, or of the last one."""
     _redaction: Redaction
+    _round: Round | None = None
+    _transcript: Transcript | None = None
 
     def __init__(
-        self, settings: ToolboxSettings, client: ModelClient, approve: Approve | None, observer: AgentObserver
+        self, settings: ToolboxSettings, client: ModelClient, on_message: Callable[[ChatMessage], object] | None
     ) -> None:
-        self._settings = settings
-        self._say = settings.say
-        self._model, self._server = client.model, client._server
-        self._approve = approve
-        self._observer = observer
+        self._settings, self._say, self._client, self._on_message = settings, settings.say, client, on_message
         self._waiter = Waiter()
-        self._round: Round | None = None
-        self._transcript: Transcript | None = None
         self._messages: list[ChatMessage] = []
-        self._unanswered: list[str] = []
         self._images: dict[str, Sequence[Attachment]] = {}
-        self._run: RunState | None = None
-        """The current call's run."""
 
-    def run(self, task: str, system: str | None, max_rounds: int, transcript: Path | None) -> str:
-        with self._in_toolbox(), ExitStack() as files:
+    def on_request(self, number: int) -> None:
+        """The model is about to be asked, in round `number`."""
+
+    def on_call(self, name: str, arguments: str) -> None:
+        """A call is about to be made, or refused."""
+
+    def on_run(self, state: RunState) -> None:
+        """A run of that call, possibly nested, is about to start."""
+        self.state = self.state or state
+
+    def on_result(self, text: str, is_error: bool) -> None:
+        """The call has its result. Its handler may still be cleaning up."""
+
+    def on_notice(self, message: Message) -> None:
+        """A non-fatal problem occurred."""
+
+    def run(self, task: str, system: str | None, max_rounds: int, transcript: str | PathLike[str] | None) -> str:
+        self._settings.in_progress.add(self.cancel)
+        try:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
-            self._server.prepare(self._waiter)
-            self._redaction = Redaction(self._settings, self._server.endpoint.secrets)
-            if transcript is not None:
-                self._resume(files.enter_context(open_transcript(transcript)))
-            self._begin(sendable(task), system and sendable(system))
-            return self._converse(max_rounds)
+            keys = self._client._endpoint.secrets
+            import_openai(self._waiter)
+            self._redaction = Redaction(self._settings, keys)
+            with nullcontext() if transcript is None else open_transcript(Path(transcript)) as self._transcript:
+                self._resume()
+                self._begin(sendable(task), system and sendable(system))
+                return self._converse(max_rounds)
+        except CallError as error:
+            error.args = (error_text(error, self._say),)
+            raise
+        finally:
+            self._settings.in_progress.discard(self.cancel)
 
     def halt(self) -> None:
         """Start nothing more. Takes no lock, so that a signal handler may call it."""
@@ -117,29 +108,16 @@ class Runner:
 
     def is_calling(self) -> bool:
         """Whether a handler is still running."""
-        run = self._run
+        run = self.state
         return run is not None and self._settings.engine.runs.is_busy_within(run)
 
-    @contextmanager
-    def _in_toolbox(self) -> Iterator[None]:
-        """Let `Toolbox.cancel` stop the run, and translate errors to its language."""
-        self._settings.in_progress.add(self)
-        try:
-            yield
-        except CallError as error:
-            error.args = (error_text(error, self._say),)
-            raise
-        finally:
-            self._settings.in_progress.discard(self)
-
-    def _resume(self, transcript: Transcript) -> None:
-        self._transcript = transcript
-        self._messages, self._unanswered = list(transcript.messages), list(transcript.unanswered)
-        if transcript.was_torn:
-            self._observer.notice(Message("transcript.torn"))
-        if self._unanswered:
-            cut_off = [call for message in self._messages for call in calls_of(message)][-len(self._unanswered)]
-            self._observer.notice(Message("agent.was_interrupted", name=quoted(cut_off["function"]["name"])))
+    def _resume(self) -> None:
+        if self._transcript:
+            self._messages = self._transcript.messages
+            if self._transcript.was_torn:
+                self.on_notice(Message("transcript.torn"))
+        if calls := unanswered(self._messages):
+            self.on_notice(Message("agent.was_interrupted", name=quoted(calls[0]["function"]["name"])))
             self._answer_as_interrupted()
 
     def _begin(self, task: str, system: str | None) -> None:
@@ -163,71 +141,58 @@ class Runner:
     def _converse(self, max_rounds: int) -> str:
         empty = 0
         for number in range(1, max_rounds + 1):
-            self._observer.asking(number)
+            self.on_request(number)
             request = with_images(for_request(self._messages), self._images, self._say)
-            tools = self._settings.schemas("openai-responses" if self._server.api == "responses" else "openai")
-            message, is_cut, usage = self._server.reply(
-                self._model, request, tools, self._waiter, self._observer.notice
-            )
+            tools = self._settings.schemas("openai-responses" if self._client._api == "responses" else "openai")
+            message, is_cut, usage = self._client._reply(request, tools, self._waiter, self.on_notice)
             if is_cut:
-                self._observer.notice(Message("agent.reply_cut"))
+                self.on_notice(Message("agent.reply_cut"))
             if calls_of(message):
                 empty = 0
                 self._make_calls(calls_of(message), calls_of(self._add(message, usage)))
             elif message["content"].strip():
                 return str(self._add(message, usage)["content"])
-            else:
-                self._retry_empty(empty := empty + 1)
+            elif (empty := empty + 1) > _MAX_EMPTY_REPLIES:
+                raise CommandError(Message("agent.only_empty", times=empty))
+            else:  # The empty reply is dropped, since some servers reject a history with one.
+                self.on_notice(Message("agent.empty"))
+                self._add({"role": "user", "content": self._say("agent.correct_empty")})
         limit = Message("agent.out_of_rounds", n=max_rounds)
         raise CommandError(Message("agent.can_continue", reason=limit) if self._transcript else limit)
 
-    def _retry_empty(self, times: int) -> None:
-        """The empty reply is dropped, since some servers reject a history with one."""
-        if times > _MAX_EMPTY_REPLIES:
-            raise CommandError(Message("agent.only_empty", times=times))
-        self._observer.notice(Message("agent.empty"))
-        self._add({"role": "user", "content": self._say("agent.correct_empty")})
-
     def _make_calls(self, calls: Sequence[dict[str, Any]], masked: Sequence[dict[str, Any]]) -> None:
-        self._round = Round(self._settings, self._approve, self._watch)
-        self._round.cancelled = self._waiter.cancelled
+        self._round = Round(self._settings, self._settings.approve)
+        self._round.watch, self._round.cancelled = self.on_run, self._waiter.cancelled
         results = self._round.results([(call["function"]["name"], call["function"]["arguments"]) for call in calls])
         try:
             with closing(results):
                 for call in masked:
-                    self._observer.calling(**call["function"])
-                    self._finish_call(next(results))
+                    self.state = None
+                    self.on_call(**call["function"])
+                    self._finish_call(call["id"], next(results), self._round.timed_out)
         except KeyboardInterrupt:
             self._answer_as_interrupted()
             raise
         self._waiter.check()
 
-    def _watch(self, state: RunState) -> None:
-        self._run = self._run or state
-        self._observer.watch(state)
-
-    def _finish_call(self, result: ToolResult) -> None:
-        if self._run and self._run.cancelled and not (self._round and self._round.timed_out):
+    def _finish_call(self, call_id: str, result: ToolResult, timed_out: bool) -> None:
+        if self.state and self.state.cancelled and not timed_out:
             result = failure(Message("agent.interrupted"), self._say)
-        self._images[self._unanswered[0]] = result.images
-        self._answer(result.text)
-        self._observer.called(ToolResult(self._redaction.mask(result.text), is_error=result.is_error))
+        self._images[call_id] = result.images
+        masked = self._add({"role": "tool", "tool_call_id": call_id, "content": result.text})
+        self.on_result(masked["content"], result.is_error)
         while self.is_calling():  # An `async` handler that has answered or been cancelled may still be running.
-            self._settings.engine.runs.wait_while(self.is_calling, 0.05)
-        self._run = None
+            self._settings.engine.runs.wait_while(self.is_calling, POLL_SECONDS)
 
     def _answer_as_interrupted(self) -> None:
         """Each result is recorded before the next call, so only the first unanswered call can have started."""
-        for index in range(len(self._unanswered)):
-            self._answer(self._say("agent.not_reached" if index else "agent.interrupted"))
-
-    def _answer(self, text: str) -> None:
-        self._add({"role": "tool", "tool_call_id": self._unanswered[0], "content": text})
+        for index, call in enumerate(unanswered(self._messages)):
+            text = self._say("agent.not_reached" if index else "agent.interrupted")
+            self._add({"role": "tool", "tool_call_id": call["id"], "content": text})
 
     def _add(self, message: ChatMessage, usage: TokenUsage | None = None) -> ChatMessage:
         """Returns the masked message."""
         masked = self._redaction.message(message)
-        self._unanswered = [*self._unanswered[1:], *(call["id"] for call in calls_of(message))]
         self._messages.append(message)
         if self._transcript:
             try:
@@ -235,5 +200,6 @@ class Runner:
             except KeyboardInterrupt:
                 self._transcript = None  # The line may be incomplete, so it must stay the last.
                 raise
-        self._observer.added(masked)
+        if self._on_message:
+            self._on_message(deepcopy(masked))
         return masked

@@ -12,10 +12,11 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from cmdloom.agents.runner.chat import OUTPUT_FIELD, REASONING_FIELDS, ChatMessage, TokenUsage, calls_of
+from cmdloom.agents.runner.chat import OUTPUT_FIELD, REASONING_FIELDS, ChatMessage, TokenUsage, calls_of, unanswered
+from cmdloom.agents.toolbox.audit import private_opener
 from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import read_arguments
-from cmdloom.agents.toolbox.results import sendable
+from cmdloom.agents.toolbox.results import as_json, sendable
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, os_reason
@@ -35,29 +36,11 @@ class Transcript:
     """A locked, append-only file. An invalid file is left unchanged."""
 
     def __init__(self, path: Path, file: FileIO) -> None:
-        self.messages: list[ChatMessage] = []
-        self.unanswered: list[str] = []
-        """The ids of calls that have no result yet."""
-        self.was_torn = False
-        self._path = str(path)
-        self._file = file
-
-    def append(self, message: ChatMessage, usage: TokenUsage | None) -> None:
-        """Syncs to disk, so that a crash can't hide a call that was made."""
-        time = datetime.now(UTC).isoformat(timespec="seconds")
-        record = {"format": FORMAT, "version": VERSION, "time": time, "message": message}
-        if usage and usage.total_tokens:
-            record["usage"] = asdict(usage)
-        data = sendable(json.dumps(record, ensure_ascii=False)).translate(_LINE_BREAKS).encode() + b"\n"
-        with _os_errors(self._path):
-            while data:
-                data = data[self._file.write(data) :]
-            os.fsync(self._file.fileno())
-
-    def load(self) -> None:
         """Read the messages, and remove a last line that a crash left incomplete."""
-        self._file.seek(0)
-        content = self._file.readall()
+        self.messages: list[ChatMessage] = []
+        self._path, self._file = str(path), file
+        file.seek(0)
+        content = file.readall()
         # After a power cut, some file systems have zeros where the last bytes should be.
         kept = content.rstrip(b"\0") if b"{" in content else content
         if _is_torn(rest := kept.rpartition(b"\n")[2]):
@@ -67,9 +50,21 @@ class Transcript:
                 self._add_record(_parsed(line), number)
         self.was_torn = len(kept) < len(content)
         if self.was_torn:
-            self._file.truncate(len(kept))
+            file.truncate(len(kept))
         if kept and not kept.endswith(b"\n"):
-            self._file.write(b"\n")
+            file.write(b"\n")
+
+    def append(self, message: ChatMessage, usage: TokenUsage | None) -> None:
+        """Syncs to disk, so that a crash can't hide a call that was made."""
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        record = {"format": FORMAT, "version": VERSION, "time": time, "message": message}
+        if usage and usage.total_tokens:
+            record["usage"] = asdict(usage)
+        data = sendable(as_json(record)).translate(_LINE_BREAKS).encode() + b"\n"
+        with _os_errors(self._path):
+            while data:
+                data = data[self._file.write(data) :]
+            os.fsync(self._file.fileno())
 
     def _add_record(self, record: Any, number: int) -> None:
         is_ours = isinstance(record, dict) and record.get("format") == FORMAT
@@ -81,11 +76,11 @@ class Transcript:
         if version != VERSION or not _is_message(message := record.get("message")) or not self._is_in_order(message):
             raise UsageError(Message("transcript.damaged", path=self._path, line=number))
         self.messages.append(message)
-        self.unanswered = [*self.unanswered[1:], *(call["id"] for call in calls_of(message))]
 
     def _is_in_order(self, message: ChatMessage) -> bool:
         """Calls must be answered in order, before any other message."""
-        return self.unanswered[:1] == ([message["tool_call_id"]] if message["role"] == "tool" else [])
+        due = [call["id"] for call in unanswered(self.messages)[:1]]
+        return due == ([message["tool_call_id"]] if message["role"] == "tool" else [])
 
 
 @contextmanager
@@ -94,13 +89,12 @@ def open_transcript(path: Path) -> Iterator[Transcript]:
     with _os_errors(str(path)):
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise UsageError(Message("transcript.foreign", path=str(path)))
-        file = FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600))
+        file = FileIO(path, "a+", opener=private_opener)
     with file:
         if not _lock(file):
             raise CommandError(Message("transcript.in_use", path=str(path)))
-        transcript = Transcript(path, file)
         with _os_errors(str(path)):
-            transcript.load()
+            transcript = Transcript(path, file)
         yield transcript
 
 
@@ -135,7 +129,7 @@ class Redaction(Secrets):
         names = self._names.get(tool_name(name), set())
         if any(secret in arguments.replace("-", "_") for secret in names):
             try:
-                arguments = json.dumps(_masked(read_arguments(arguments), names), ensure_ascii=False)
+                arguments = as_json(_masked(read_arguments(arguments), names))
             except UsageError:
                 arguments = MASK
         return {"name": name, "arguments": self.mask(arguments)}

@@ -13,6 +13,7 @@ from cmdloom.runtime.model import TOKEN_VARIABLE
 
 PATH = "/mcp"
 _LOOPBACK, _DEFAULT_PORT = "127.0.0.1", 8000
+_REASONS = {errno.EADDRINUSE: Message("serve.port_taken"), errno.EADDRNOTAVAIL: Message("serve.no_such_address")}
 
 
 class Address(NamedTuple):
@@ -41,9 +42,11 @@ class Address(NamedTuple):
             family, kind, protocol, _, sockaddr = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)[0]
             # asyncio turns off Nagle's delay only on a socket that names its protocol.
             return socket.socket(family, kind, protocol, socket.create_server(sockaddr, family=family).detach())
-        except (OSError, UnicodeError) as error:
-            address = quoted(f"{self.name}:{self.port}")
-            raise CommandError(Message("serve.cannot_listen", address=address, reason=_reason(error))) from error
+        except (socket.gaierror, UnicodeError):
+            reason: Message | str = Message("serve.no_such_address")
+        except OSError as error:
+            reason = _REASONS.get(error.errno or 0) or os_reason(error)
+        raise CommandError(Message("serve.cannot_listen", address=quoted(f"{self.name}:{self.port}"), reason=reason))
 
 
 def valid_token(given: str | None) -> str | None:
@@ -63,10 +66,3 @@ def permitted_address(host: str | None, port: int | None, token: str | None) -> 
     if not (address.is_loopback or token):
         raise UsageError(Message("serve.needs_token", host=quoted(host), env=TOKEN_VARIABLE))
     return address
-
-
-def _reason(error: OSError | UnicodeError) -> Message | str:
-    if isinstance(error, socket.gaierror | UnicodeError):
-        return Message("serve.no_such_address")
-    known = {errno.EADDRINUSE: Message("serve.port_taken"), errno.EADDRNOTAVAIL: Message("serve.no_such_address")}
-    return known.get(error.errno or 0) or os_reason(error)

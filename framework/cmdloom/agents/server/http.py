@@ -4,12 +4,8 @@ import asyncio
 import hmac
 import socket
 from collections.abc import Iterable
-from concurrent.futures import CancelledError, Future
 from contextvars import Context
-from functools import partial
-from inspect import isawaitable
 from ipaddress import ip_address
-from typing import Any
 
 import anyio
 import uvicorn
@@ -20,14 +16,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cmdloom.agents.server.address import PATH, Address
 from cmdloom.agents.server.protocol import ToolServer
-from cmdloom.agents.toolbox.box import awaited
-from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.toolbox.box import POLL_SECONDS
 from cmdloom.agents.toolbox.settings import ToolboxSettings
-from cmdloom.runtime.model import TOKEN_VARIABLE, Command
+from cmdloom.runtime.model import TOKEN_VARIABLE
 
 HEALTH_PATH = "/health"
 LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")
-_POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1
 
 
@@ -59,39 +53,55 @@ async def serve_http(
 class McpApp:
     """Starts at its first event, since an application that is mounted in another gets no lifespan events."""
 
-    def __init__(
-        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
-    ) -> None:
-        self._start = partial(_Service, settings, approve, token, origins)
-        self._services: dict[asyncio.AbstractEventLoop, _Service] = {}
+    def __init__(self, settings: ToolboxSettings, token: str | None, origins: list[str]) -> None:
+        self._settings, self._token, self._origins = settings, token, origins
+        self._services: dict[asyncio.AbstractEventLoop, tuple[GuardedApp, asyncio.Task[None], asyncio.Event]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            await (await self._service()).app(scope, receive, send)
+            app, _ = await self._service()
+            await app(scope, receive, send)
         elif scope["type"] == "lifespan":
-            await self._lifespan(receive, send)
+            await receive()
+            _, task = await self._service()
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+            task.cancel()
+            await asyncio.wait([task])
+            await send({"type": "lifespan.shutdown.complete"})
         else:
             await send({"type": "websocket.close"})
 
-    async def _lifespan(self, receive: Receive, send: Send) -> None:
-        await receive()
-        service = await self._service()
-        await send({"type": "lifespan.startup.complete"})
-        await receive()
-        service.task.cancel()
-        await asyncio.wait([service.task])
-        await send({"type": "lifespan.shutdown.complete"})
-
-    async def _service(self) -> "_Service":
+    async def _service(self) -> tuple["GuardedApp", asyncio.Task[None]]:
         """The SDK's session manager runs once and on one loop, so each loop and each restart gets its own."""
         loop = asyncio.get_running_loop()
-        if (service := self._services.get(loop)) is None:
-            service = self._services[loop] = self._start()
-            service.task.add_done_callback(lambda task: self._services.pop(loop))
-        await service.started.wait()
-        if service.task.done():
-            service.task.result()
-        return service
+        if loop not in self._services:
+            server, started = ToolServer(self._settings), asyncio.Event()
+            # With a token, clients may use any host name, as they do through a proxy.
+            app = GuardedApp(server, self._token, None if self._token else LOCAL_NAMES, self._origins)
+            # An empty context, or later sessions would inherit the first request's variables.
+            task = asyncio.create_task(_run_sessions(server, started), context=Context())
+            task.add_done_callback(lambda task: self._services.pop(loop))
+            self._services[loop] = app, task, started
+        app, task, started = self._services[loop]
+        await started.wait()
+        if task.done():
+            task.result()
+        return app, task
+
+
+async def _run_sessions(server: ToolServer, started: asyncio.Event) -> None:
+    """Until its task is cancelled, at shutdown or when the loop ends; then it waits for the handlers."""
+    try:
+        async with server.session_manager.run():
+            started.set()
+            await asyncio.Event().wait()
+    finally:
+        started.set()
+        server.stop_calls()
+        server.listing.listen.close()
+        while server.calls:
+            await asyncio.sleep(POLL_SECONDS)
 
 
 class GuardedApp:
@@ -146,46 +156,3 @@ def _is_remote(end: tuple[str, int | None] | None) -> bool:
     except ValueError:
         return False
     return not (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-class _Service:
-    """Runs until its task is cancelled, at shutdown or when the loop ends; then it waits for the handlers."""
-
-    def __init__(
-        self, settings: ToolboxSettings, approve: Approve | None, token: str | None, origins: list[str]
-    ) -> None:
-        self._approve = approve
-        self._approvals: set[Future[object]] = set()
-        self._server = ToolServer(settings, self._approve_on_loop if approve else None)
-        # With a token, clients may use any host name, as they do through a proxy.
-        self.app = GuardedApp(self._server, token, None if token else LOCAL_NAMES, origins)
-        self.started = asyncio.Event()
-        # An empty context, or later sessions would inherit the first request's variables.
-        self.task = asyncio.create_task(self._run(), context=Context())
-
-    async def _run(self) -> None:
-        try:
-            async with self._server.session_manager.run():
-                self.started.set()
-                await asyncio.Event().wait()
-        finally:
-            self.started.set()
-            self._server.stop_calls()
-            self._server.listing.listen.close()
-            while self._server.calls:
-                for approval in self._approvals.copy():
-                    approval.cancel()
-                await asyncio.sleep(_POLL_SECONDS)
-
-    def _approve_on_loop(self, command: Command, arguments: dict[str, Any]) -> object:
-        """Called on the call's thread. An `async` function runs on the server's loop, like the rest of its program."""
-        assert self._approve is not None
-        if not isawaitable(answer := self._approve(command, arguments)):
-            return answer
-        self._approvals.add(approval := asyncio.run_coroutine_threadsafe(awaited(answer), self.task.get_loop()))
-        try:
-            return approval.result()
-        except CancelledError:
-            return False
-        finally:
-            self._approvals.discard(approval)

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from signal import SIGINT
 from threading import Thread
@@ -12,85 +13,67 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from cmdloom.agents.server.protocol import ToolServer
+from cmdloom.agents.toolbox.box import POLL_SECONDS, settle
 from cmdloom.runtime import signals
 from cmdloom.runtime.messages import Message
-from cmdloom.runtime.signals import Stopper
 from cmdloom.runtime.state import RunState
 
-Transport = Callable[[ToolServer, asyncio.Event], Awaitable[None]]
+Transport = Callable[[ToolServer, asyncio.Event], Coroutine[None, None, None]]
 """Serves until the event is set, or its client leaves."""
 
-_POLL_SECONDS = 0.05
 _QUIET_SECONDS = 0.5
 _JOIN_SECONDS = 2.0
 
 
-class ServerLifecycle:
-    """`tell` shows the user a message when shutdown has to wait."""
+def run_server(
+    server: ToolServer, transport: Transport, tell: Callable[[Message], object], is_stopped: Callable[[], bool]
+) -> None:
+    """Serve until the client leaves, a signal comes or `is_stopped()`; then wait for handlers, and `tell` the user."""
+    loop, ended = asyncio.new_event_loop(), asyncio.Event()
+    received: list[int] = []
+    outcome: Future[None] = Future()
 
-    def __init__(self, server: ToolServer, transport: Transport, tell: Callable[[Message], object]) -> None:
-        self._server = server
-        self._transport = transport
-        self._tell = tell
-        self._signals = 0
-        self._was_interrupted = False
-        self._error: BaseException | None = None
-        self._loop = asyncio.new_event_loop()
-        self._ended = asyncio.Event()
-        self._thread = Thread(target=self._serve, name="cmdloom-serve", daemon=True)
-
-    def run(self, is_stopped: Callable[[], bool]) -> None:
-        """Serve until the client leaves, a signal comes or `is_stopped()`; then wait for handlers."""
-        with signals.handling(self._count, overridable=lambda number, current: True):
-            self._thread.start()
-            while self._thread.is_alive() and not (self._signals or is_stopped()):
-                sleep(_POLL_SECONDS)
-            self._server.stop_calls()
-            self._wait_for_handlers(signals_seen=min(self._signals, 1))
-        self._close()
-        if self._error:
-            raise self._error
-        if self._was_interrupted:
-            raise KeyboardInterrupt
-
-    def _serve(self) -> None:
-        async def serve() -> None:
-            await self._transport(self._server, self._ended)
-
-        try:
-            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                runner.run(serve())
-        except BaseException as error:
-            self._error = error
-
-    def _close(self) -> None:
-        with suppress(RuntimeError):  # The loop has closed if the client left.
-            # The delay lets the replies to the stopped calls go out.
-            self._loop.call_soon_threadsafe(self._loop.call_later, _POLL_SECONDS, self._ended.set)
-        self._thread.join(_JOIN_SECONDS)
-
-    def _wait_for_handlers(self, signals_seen: int) -> None:
-        """Another signal ends the wait, except during an uninterruptible section."""
-        quiet_until, told = monotonic() + _QUIET_SECONDS, None
-        stopper = Stopper(self._running)
-        while calls := self._server.calls.copy():
-            is_guarded = any(call.uninterruptible for call in calls)
-            if self._signals:
-                stopper.stop_threads()
-            if (self._signals > signals_seen and not is_guarded) or stopper.is_blocked():
-                return
-            if told != is_guarded and monotonic() > quiet_until:
-                told = is_guarded
-                self._tell(Message("serve.finishing") if is_guarded else Message("run.waiting"))
-            sleep(_POLL_SECONDS)
-
-    def _running(self) -> dict[int, RunState]:
-        return {run.thread: run for call in self._server.calls.copy() for run in call.active_runs() if run.thread}
-
-    def _count(self, number: int) -> None:
-        self._signals += 1
-        self._was_interrupted |= number == SIGINT
+    def note(number: int) -> None:
+        received.append(number)
         signals.cancel_ending()
+
+    def serve() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(transport(server, ended))
+
+    with signals.handling(note, overridable=lambda number, current: True):
+        Thread(target=settle, args=(outcome, serve), name="cmdloom-serve", daemon=True).start()
+        while not (outcome.done() or received or is_stopped()):
+            sleep(POLL_SECONDS)
+        server.stop_calls()
+        _wait_for_handlers(server, received, tell)
+    with suppress(RuntimeError):  # The loop has closed if the client left.
+        # The delay lets the replies to the stopped calls go out.
+        loop.call_soon_threadsafe(loop.call_later, POLL_SECONDS, ended.set)
+    if wait([outcome], _JOIN_SECONDS).done:
+        outcome.result()
+    if SIGINT in received:
+        raise KeyboardInterrupt
+
+
+def _wait_for_handlers(server: ToolServer, received: list[int], tell: Callable[[Message], object]) -> None:
+    """If another signal is `received`, the wait ends, except during an uninterruptible section."""
+
+    def runs() -> list[RunState]:
+        return [run for call in server.calls.copy() for run in call.active_runs()]
+
+    seen, quiet_until, told = min(len(received), 1), monotonic() + _QUIET_SECONDS, None
+    stopper = signals.Stopper(lambda: {run.thread: run for run in runs() if run.thread})
+    while server.calls:
+        is_guarded = any(run.uninterruptible for run in runs())
+        if received:
+            stopper.stop_threads()
+        if (len(received) > seen and not is_guarded) or stopper.is_blocked():
+            return
+        if told != is_guarded and monotonic() > quiet_until:
+            told = is_guarded
+            tell(Message("serve.finishing") if is_guarded else Message("run.waiting"))
+        sleep(POLL_SECONDS)
 
 
 class _Lines(anyio.AsyncFile[str]):

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import anyio
 from mcp import MCPError, types
@@ -16,9 +16,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from cmdloom.agents.server.calls import Call, Question, Status
-from cmdloom.agents.server.replies import text_reply
-from cmdloom.agents.toolbox.policy import Approve
+from cmdloom.agents.server.calls import Call, Question, Status, error_reply
 from cmdloom.agents.toolbox.results import sendable_data
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 
@@ -33,17 +31,22 @@ _Reply = types.CallToolResult | types.InputRequiredResult
 
 
 class ToolServer(Server[None]):
-    """With `approve`, that function decides on destructive calls, and no client is asked."""
+    """If the toolbox has an `approve` function, that decides on destructive calls, and no client is asked.
 
-    def __init__(self, settings: ToolboxSettings, approve: Approve | None = None) -> None:
+    From 2026-07-28 a question ends its request, and the client sends the call again with the answer. The first call
+    waits meanwhile and the second only resumes it. So the call runs with the arguments that were shown, an approval
+    can't be used twice, and a handler whose nested run asks is not started a second time.
+    """
+
+    def __init__(self, settings: ToolboxSettings) -> None:
         engine = settings.engine
         about = engine.manifest.description
         self.listing = Listing(settings)
         self.calls: set[Call] = set()
         """Calls with a running handler or an open question."""
         self._settings = settings
-        self._approve = approve
-        self._questions = OpenQuestions()
+        self._waiting: dict[str, tuple[Call, Question]] = {}
+        """By ticket, which the SDK seals and binds to the request's tool and arguments."""
         self.is_closing = False
         super().__init__(
             engine.name,
@@ -71,21 +74,22 @@ class ToolServer(Server[None]):
             call.cancel()
 
     async def _call_tool(self, ctx: _Request, params: types.CallToolRequestParams) -> _Reply:
-        call = self._start_call(ctx, params) if params.request_state is None else self._questions.resume(params)
-        if call is None:
-            return text_reply(self._settings.say("serve.question_closed"), is_error=True)
-        if not isinstance(call, Call):
-            return call
+        if (ticket := params.request_state) is None:
+            call = self._start(Call(self._settings, params, ctx.session.check_client_capability(_FORMS)))
+        elif ticket not in self._waiting:
+            return error_reply(self._settings.say("serve.question_closed"))
+        elif isinstance(response := (params.input_responses or {}).get(_KEY), types.ElicitResult):
+            call, question = self._waiting.pop(ticket)
+            question.answer(response.action == "accept")
+        else:
+            return self._input_required(ticket)
         try:
             return await self._await_reply(ctx, call)
         except BaseException:  # The client has cancelled the request, or has left.
             call.cancel()
             raise
 
-    def _start_call(self, ctx: _Request, params: types.CallToolRequestParams) -> Call:
-        call = Call(
-            self._settings, params.name, params.arguments, ctx.session.check_client_capability(_FORMS), self._approve
-        )
+    def _start(self, call: Call) -> Call:
         self.calls.add(call)
         try:
             if self.is_closing:
@@ -102,11 +106,33 @@ class ToolServer(Server[None]):
                 case Status() as status:
                     await ctx.session.report_progress(*call.meter.advance(status))
                 case Question() as question if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                    return self._questions.ask(call, question)
+                    return self._input_required(self._keep_waiting(call, question))
                 case Question() as question:
-                    await _ask_within_request(ctx, question)
+                    try:
+                        response = await ctx.session.elicit_form(question.text, _NO_FIELDS, ctx.request_id)
+                        question.answer(response.action == "accept")
+                    except (MCPError, ValidationError):
+                        question.answer(None)
                 case reply:
                     return reply
+
+    def _keep_waiting(self, call: Call, question: Question) -> str:
+        if len(self._waiting) >= _MAX_OPEN:
+            self._drop(next(iter(self._waiting)))
+        ticket = secrets.token_hex(16)
+        self._waiting[ticket] = call, question
+        asyncio.get_running_loop().call_later(APPROVAL_SECONDS, self._drop, ticket)
+        return ticket
+
+    def _drop(self, ticket: str) -> None:
+        if ticket in self._waiting:
+            call, _ = self._waiting.pop(ticket)
+            call.cancel()
+
+    def _input_required(self, ticket: str) -> types.InputRequiredResult:
+        _, question = self._waiting[ticket]
+        form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
+        return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
 
 
 class Listing:
@@ -172,63 +198,3 @@ class Listing:
             tools = [types.Tool.model_validate(sendable_data(schema)) for schema in self._settings.schemas("mcp")]
             self._listed = index, tools
         return tools
-
-
-async def _ask_within_request(ctx: _Request, question: Question) -> None:
-    """For MCP versions before 2026-07-28."""
-    try:
-        question.answer(_is_yes(await ctx.session.elicit_form(question.text, _NO_FIELDS, ctx.request_id)))
-    except (MCPError, ValidationError):
-        question.answer(None)
-
-
-class _Open(NamedTuple):
-    call: Call
-    question: Question
-    expiry: asyncio.TimerHandle
-
-
-class OpenQuestions:
-    """From 2026-07-28 a question ends its request, and the client sends the call again with the answer.
-
-    The first call waits here meanwhile and the second only resumes it. So the call runs with the arguments that were
-    shown, an approval can't be used twice, and a handler whose nested run asks is not started a second time.
-    """
-
-    def __init__(self) -> None:
-        self._open: dict[str, _Open] = {}
-
-    def ask(self, call: Call, question: Question) -> types.InputRequiredResult:
-        """The SDK seals the ticket, and binds it to the request's tool and arguments."""
-        if len(self._open) >= _MAX_OPEN:
-            self._drop(next(iter(self._open)))
-        ticket = secrets.token_hex(16)
-        expiry = asyncio.get_running_loop().call_later(APPROVAL_SECONDS, self._drop, ticket)
-        self._open[ticket] = _Open(call, question, expiry)
-        return _input_required(ticket, question)
-
-    def resume(self, params: types.CallToolRequestParams) -> Call | types.InputRequiredResult | None:
-        """The call waiting for this answer, the question again if there is no answer, or None if the call is gone."""
-        ticket = params.request_state or ""
-        if (found := self._open.get(ticket)) is None:
-            return None
-        if not isinstance(response := (params.input_responses or {}).get(_KEY), types.ElicitResult):
-            return _input_required(ticket, found.question)
-        del self._open[ticket]
-        found.expiry.cancel()
-        found.question.answer(_is_yes(response))
-        return found.call
-
-    def _drop(self, ticket: str) -> None:
-        dropped = self._open.pop(ticket)
-        dropped.expiry.cancel()
-        dropped.call.cancel()
-
-
-def _input_required(ticket: str, question: Question) -> types.InputRequiredResult:
-    form = types.ElicitRequestFormParams(message=question.text, requested_schema=_NO_FIELDS)
-    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
-
-
-def _is_yes(response: object) -> bool:
-    return isinstance(response, types.ElicitResult) and response.action == "accept"

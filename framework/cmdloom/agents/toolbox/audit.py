@@ -14,6 +14,7 @@ from cmdloom.agents.toolbox.results import sendable_data
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CommandError, describe_exception
 from cmdloom.runtime.messages import Message, os_reason
+from cmdloom.runtime.model import Command
 
 VERSION = 1
 _LONGEST_CHECKED_LINE = 1 << 20
@@ -29,14 +30,15 @@ class AuditFile:
     def append(self, line: bytes) -> Message | str | None:
         """Gives the reason if the line is not written."""
         try:
-            with self._lock, open(self.path, "ab", buffering=0, opener=_private) as file:
+            with self._lock, open(self.path, "ab", buffering=0, opener=private_opener) as file:
                 status = os.fstat(file.fileno())
                 is_regular = stat.S_ISREG(status.st_mode)
                 if is_regular and status.st_size:
-                    is_newer, is_torn = self._inspect()
-                    if is_newer:
-                        return Message("audit.newer")
-                    line = b"\n" * is_torn + line
+                    with suppress(OSError), self.path.open("rb") as written:  # The file may be writable only.
+                        if _is_newer(written.readline(_LONGEST_CHECKED_LINE)):
+                            return Message("audit.newer")
+                        written.seek(-1, os.SEEK_END)
+                        line = line if written.read(1) == b"\n" else b"\n" + line
                 while line:
                     line = line[file.write(line) :]
                 if is_regular:
@@ -45,39 +47,27 @@ class AuditFile:
             return os_reason(error)
         return None
 
-    def _inspect(self) -> tuple[bool, bool]:
-        """Whether the file is in a newer format, and whether its last line is incomplete."""
-        is_newer = is_torn = False
-        with suppress(OSError), self.path.open("rb") as file:  # The file may be writable only.
-            with suppress(ValueError, LookupError, TypeError, RecursionError):
-                is_newer = json.loads(file.readline(_LONGEST_CHECKED_LINE))["version"] > VERSION
-            file.seek(-1, os.SEEK_END)
-            is_torn = file.read(1) != b"\n"
-        return is_newer, is_torn
-
 
 class AuditedCall:
     """One call's two lines. Without a file it writes nothing."""
 
+    is_started = _is_written = False
+
     def __init__(self, file: AuditFile | None, say: Translator, tool: str, parent: str | None = None) -> None:
-        self.command: str | None = None
-        self.decision = "refused"
-        self.is_started = False
         self._file = file
         self._say = say
         self._fields: dict[str, Any] = {"id": file and os.urandom(8).hex(), "parent": parent, "tool": tool}
-        self._is_written = False
 
     def nested(self) -> "AuditedCall":
         return AuditedCall(self._file, self._say, self._fields["tool"], self._fields["id"])
 
-    def start(self, arguments: Callable[[], Mapping[str, Any] | None]) -> None:
+    def start(self, command: Command | None, decision: str, arguments: Callable[[], Mapping[str, Any] | None]) -> None:
         """Raises `CommandError` if the line is not written. `arguments` gives masked JSON data."""
         self.is_started = True
         if self._file is None:
             return
         try:
-            self._fields |= {"command": self.command, "arguments": arguments(), "decision": self.decision}
+            self._fields |= {"command": command and command.name, "arguments": arguments(), "decision": decision}
             reason = self._file.append(self._line("start", None))
         except (Exception, SystemExit) as error:  # Serializing a converted argument runs user code.
             reason = describe_exception(error).partition(":")[0]  # The rest could hold a secret.
@@ -97,5 +87,12 @@ class AuditedCall:
         return json.dumps(sendable_data(line)).encode() + b"\n"
 
 
-def _private(path: str, flags: int) -> int:
+def _is_newer(line: bytes) -> bool:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return bool(json.loads(line)["version"] > VERSION)
+    return False
+
+
+def private_opener(path: str, flags: int) -> int:
+    """A new file is readable only by its owner."""
     return os.open(path, flags, 0o600)

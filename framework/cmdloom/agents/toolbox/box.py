@@ -1,20 +1,19 @@
-"""An application's commands as tools."""
+"""An application's commands as tools, to be called from a thread or from an event loop."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from contextvars import copy_context
 from inspect import isawaitable
 from os import PathLike
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 
 from cmdloom.agents.toolbox.audit import AuditFile
-from cmdloom.agents.toolbox.policy import Approve
 from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS, SMALLEST_LIMIT, ToolResult
-from cmdloom.agents.toolbox.rounds import Call, Round
-from cmdloom.agents.toolbox.settings import ToolboxSettings, as_patterns, as_policy
+from cmdloom.agents.toolbox.rounds import Round
+from cmdloom.agents.toolbox.settings import Approve, ToolboxSettings, as_patterns, as_policy
 from cmdloom.agents.toolbox.tools import DIALECTS
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.runtime.engine import HasEngine, engine_of
@@ -23,7 +22,8 @@ from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, tool_name
 from cmdloom.wrapped.folder import CURRENT_FOLDER
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
+_T = TypeVar("_T")
 _Arguments = Mapping[str, Any] | str | None
 
 
@@ -51,12 +51,12 @@ class Toolbox:
     ) -> None:
         if not isinstance(max_result, int) or max_result < SMALLEST_LIMIT:
             raise ValueError(f"max_result must be a whole number of at least {SMALLEST_LIMIT}, not {max_result!r}")
-        self._approve = approve
         self._settings = ToolboxSettings(
             engine=engine_of(app),
             say=engine_of(app).languages.choose(language),
             allow=None if allow is None else as_patterns(allow),
             destructive=as_policy(destructive),
+            approve=approve,
             workspace=Workspace(workspace, audit),
             options=options,
             agent=agent,
@@ -90,61 +90,78 @@ class Toolbox:
 
     async def acall(self, name: str, arguments: _Arguments = None) -> ToolResult:
         """Like `call`, without blocking the event loop. Cancelling the task cancels the call."""
-        return await _AwaitedCall(self._settings, self._approve).result((name, arguments))
+        call = ThreadedCall(self._settings, name, arguments)
+        Thread(target=copy_context().run, args=(call.make,), name="cmdloom-call").start()
+        try:
+            return await asyncio.wrap_future(call.result)
+        except asyncio.CancelledError:
+            call.cancel()
+            raise
 
     def run_round(self, calls: Iterable[tuple[str, _Arguments]]) -> list[ToolResult]:
         """Make the calls in order, and return a result for each."""
-        return list(Round(self._settings, self._approve).results(list(calls)))
+        return Round(self._settings, self._settings.approve).run(calls)
 
     def cancel(self) -> None:
         """Stop running rounds and agents. Later ones run as usual."""
-        for each in self._settings.in_progress.copy():
-            each.cancel()
+        for cancel in self._settings.in_progress.copy():
+            cancel()
 
 
-class _AwaitedCall:
-    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
+class ThreadedCall:
+    """A round of one call. It is created on an event loop, which awaits an `async` approver, and made on a thread."""
+
+    _is_stopping = False
+
+    def __init__(self, settings: ToolboxSettings, name: str, arguments: _Arguments) -> None:
+        self.result: Future[ToolResult] = Future()
+        """After a timeout it is set at once, although the handler may still be running."""
+        self._settings = settings
+        self._call = name, arguments
         self._loop = asyncio.get_running_loop()
-        self._approve = approve
-        self._round = Round(settings, self._decide if approve else None)
-        self._round.on_timeout = self._answer
-        self._result: Future[ToolResult] = Future()
+        self._round = Round(settings, self._approve if settings.approve else None)
+        self._round.on_timeout = lambda result: settle(self.result, lambda: result)
 
-    async def result(self, call: Call) -> ToolResult:
-        Thread(target=copy_context().run, args=(self._work, call), name="cmdloom-call").start()
-        try:
-            return await asyncio.wrap_future(self._result)
-        except asyncio.CancelledError:
-            self._round.cancelled = True
+    def make(self) -> None:
+        settle(self.result, lambda: self._round.run([self._call])[0])
+
+    def cancel(self) -> None:
+        """Stop the call now, or as soon as its uninterruptible section has finished."""
+        if not self._is_stopping:
+            self._is_stopping = self._round.cancelled = True
             # `on_cancel` callbacks are user code and must not block the loop.
-            Thread(target=self._round.cancel, name="cmdloom-cancel", daemon=True).start()
-            raise
+            Thread(target=self._stop, name="cmdloom-cancel", daemon=True).start()
 
-    def _work(self, call: Call) -> None:
-        try:
-            (result,) = self._round.results([call])
-            self._answer(result)
-        except BaseException as error:
-            with suppress(InvalidStateError):
-                self._result.set_exception(error)
+    def _stop(self) -> None:
+        self._round.cancel()
 
-    def _answer(self, result: ToolResult) -> None:
-        with suppress(InvalidStateError):  # It has timed out or been cancelled.
-            self._result.set_result(result)
-
-    def _decide(self, command: Command, arguments: dict[str, Any]) -> object:
-        """An awaitable answer is awaited on the caller's loop."""
-        answer = self._approve and self._approve(command, arguments)
+    def _approve(self, command: Command, arguments: dict[str, Any]) -> object:
+        answer = self._settings.approve and self._settings.approve(command, arguments)
         if not isawaitable(answer):
             return answer
-        pending = asyncio.run_coroutine_threadsafe(awaited(answer), self._loop)
-        while not (pending.done() or self._round.cancelled or self._result.done() or self._loop.is_closed()):
-            wait([pending], _POLL_SECONDS)
-        if pending.cancel():
+        if not self._is_answered(pending := asyncio.run_coroutine_threadsafe(_awaited(answer), self._loop)):
             raise UsageError(Message("tool.not_made.stopped"))
         return pending.result()
 
+    def _is_answered(self, answer: Future[Any]) -> bool:
+        """Wait for an answer, and cancel it if the call is over first."""
+        while not (answer.done() or self._is_over()):
+            wait([answer], POLL_SECONDS)
+        return not answer.cancel()
 
-async def awaited(answer: Awaitable[object]) -> object:
+    def _is_over(self) -> bool:
+        return self._round.cancelled or self.result.done() or self._loop.is_closed()
+
+
+def settle(future: Future[_T], work: Callable[[], _T]) -> None:
+    """Do `work`, and give the future its result or exception, unless the future is done by then."""
+    with suppress(InvalidStateError):
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+
+async def _awaited(answer: Awaitable[object]) -> object:
     """As a coroutine, which is all that `run_coroutine_threadsafe` takes."""
     return await answer

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, read_arguments
+from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, read_arguments, unknown_argument
 from cmdloom.agents.toolbox.tools import Definition, Tool, is_read_only
 from cmdloom.runtime.application import CommandTree
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import best_fit
-from cmdloom.runtime.messages import Message, hinted, quoted, sentence
+from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Command, Example, holds_secret
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.results import plain_data
@@ -47,10 +47,8 @@ def read_request(tool: str, arguments: object) -> tuple[str, object]:
     if tool not in PARAMETERS:
         raise UsageError(Message("discover.missing", name=quoted(tool), names=list(PARAMETERS)))
     names, given = PARAMETERS[tool], read_arguments(arguments)
-    for key in given:
-        if key not in names:
-            unknown = sentence(Message("call.unknown_argument", name=quoted(str(key))))
-            raise UsageError(hinted(unknown, Message("tool.arguments", names=list(names))))
+    if unknown := [key for key in given if key not in names]:
+        raise UsageError(unknown_argument(str(unknown[0]), names))
     if not isinstance(text := given.get(names[0]), str):
         raise UsageError(Message("discover.needs_text", name=names[0]))
     return text, given.get("arguments")

@@ -1,6 +1,6 @@
 """Flattening a command's forms into one set of inputs, and matching inputs to a form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cmdloom.runtime.errors import UsageError
@@ -66,7 +66,9 @@ class Inputs:
             raise UsageError(explain_mismatch(matches))
         lacking = closest([match for match in usable if not any(map(is_secret, match.missing))] or usable)
         if all(map(is_secret, lacking.missing)):
-            raise UsageError(sources.secret_hint or _secret_missing(lacking.missing[0]))
+            variables = variables_of(lacking.missing[0])
+            unset = Message("tool.secret_unset", env=variables[0]) if variables else Message("tool.secret_needed")
+            raise UsageError(sources.secret_hint or unset)
         lacking.missing = tuple(parameter for parameter in lacking.missing if not is_secret(parameter))
         raise UsageError(hinted(explain_mismatch([lacking]), Message("tool.sets", sets=sets) if sets[1:] else None))
 
@@ -75,17 +77,17 @@ class Inputs:
         for key, value in arguments.items():
             name = key if key in self.variants else parameter_name(str(key))
             if name not in self.variants:
-                raise UsageError(self._unknown(str(key)))
+                raise UsageError(unknown_argument(str(key), self.variants))
             if name in named:
                 raise UsageError(Message("call.given_twice", name=name))
             if name in self.required or not (value is None or all(_is_blank(value, p) for p in self.variants[name])):
                 named[name] = value
         return named
 
-    def _unknown(self, key: str) -> Message:
-        unknown = sentence(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, self.variants))
-        known = Message("tool.arguments", names=list(self.variants)) if self.variants else Message("tool.no_arguments")
-        return hinted(unknown, known)
+
+def unknown_argument(key: str, names: Collection[str]) -> Message:
+    unknown = sentence(Message("call.unknown_argument", name=quoted(key)), did_you_mean(key, names))
+    return hinted(unknown, Message("tool.arguments", names=list(names)) if names else Message("tool.no_arguments"))
 
 
 def _is_blank(value: Any, parameter: Parameter) -> bool:
@@ -143,8 +145,3 @@ def _match(
             match.missing += (_SECRET_FIELD,)
         match.errors = errors
     return match
-
-
-def _secret_missing(parameter: Parameter) -> Message:
-    names = variables_of(parameter)
-    return Message("tool.secret_unset", env=names[0]) if names else Message("tool.secret_needed")

@@ -1,6 +1,5 @@
-"""The rules for all runs of one round, including nested runs."""
+"""The rules for a model's call and the runs nested in it, and the scopes that a round's calls share."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
@@ -10,10 +9,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from cmdloom.agents.toolbox.audit import AuditedCall
+from cmdloom.agents.toolbox.discovery import RUN_READ_ONLY
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs, read_arguments
-from cmdloom.agents.toolbox.printing import uncaptured
-from cmdloom.agents.toolbox.settings import ToolboxSettings, matching
+from cmdloom.agents.toolbox.printing import printing_to
+from cmdloom.agents.toolbox.results import as_json
+from cmdloom.agents.toolbox.settings import Approve, ToolboxSettings, matching
 from cmdloom.agents.toolbox.workspace import Workspace
+from cmdloom.runtime import model
 from cmdloom.runtime.calls import PreparedCall, Scope
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CommandError, UsageError
@@ -21,15 +23,7 @@ from cmdloom.runtime.failures import as_call_error
 from cmdloom.runtime.files import SharedFiles
 from cmdloom.runtime.matching import Arguments, FormMatch, Sources
 from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted, sentence
-from cmdloom.runtime.model import (
-    DESTRUCTIVE,
-    Command,
-    Parameter,
-    holds_secret,
-    parameter_name,
-    parameters_of,
-    tool_name,
-)
+from cmdloom.runtime.model import DESTRUCTIVE, Command, Parameter, holds_secret, tool_name
 from cmdloom.runtime.preparing import question_of
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.resolver import Secrets, is_secret
@@ -44,23 +38,20 @@ from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 QUESTION = "ctx.confirm"
 """The key of a handler's question among the arguments. No parameter can have this name."""
-Approve = Callable[[Command, dict[str, Any]], object]
-"""Decides on a destructive call. It may raise a `CallError` to give its own reason."""
 _Shown = Callable[[], dict[str, Any]]
 """Gives a new copy of the arguments, so that an approver can't change the call."""
 
 
-class RoundPolicy:
-    """What the calls of one round share: approvals, scopes, files and checkpoints."""
+class RoundScopes:
+    """What the calls of one round share: scopes, files and checkpoints."""
 
-    def __init__(self, settings: ToolboxSettings, approve: Approve | None) -> None:
+    has_opened_a_scope = _closed = False
+    _error: BaseException | None = None
+    _exit_code = 0
+
+    def __init__(self, settings: ToolboxSettings) -> None:
         self._settings = settings
-        self._approve = approve
-        self._approved: set[RunState] = set()
         self._scopes: dict[str, Scope] = {}
-        self.has_opened_a_scope = self._closed = False
-        self._error: BaseException | None = None
-        self._exit_code = 0
         self._checkpoints: dict[Scope | None, Message | None] = {}
         """For each scope whose checkpoint was tried, why that failed. None is the caller's own scope."""
         self._unsaved: dict[str, BaseException] = {}
@@ -122,33 +113,6 @@ class RoundPolicy:
         finally:
             files.discard()
 
-    def decide(self, command: Command, shown: _Shown, state: RunState) -> tuple[str, Message | None]:
-        """For a destructive run or a question: the decision as the audit file has it, and the refusal if it is one."""
-        settings, name = self._settings, quoted(tool_name(command.name))
-        if settings.destructive == "auto":
-            return "auto", None
-        if settings.destructive == "deny":
-            return "denied", Message("tool.denied", name=name)
-        if not self._approved.isdisjoint(state.lineage()):
-            return "approved", None
-        if command.name in matching(settings.index, settings.auto_approve):
-            return "auto", None
-        if self._approve is None:
-            return "denied", Message("tool.nobody_to_ask", name=name)
-        with uncaptured():
-            answer = self._approve(command, shown())
-        if isawaitable(answer):  # It would be truthy.
-            if iscoroutine(answer):
-                answer.close()
-            raise TypeError("approve may return an awaitable only in Toolbox.acall")
-        if not answer:
-            return "declined", Message("tool.declined", name=name)
-        return "approved", None
-
-    def cover(self, state: RunState) -> None:
-        """Extend a run's approval to its questions and its nested runs."""
-        self._approved.add(state)
-
     def take_checkpoint(self, call: PreparedCall, state: RunState) -> None:
         for scope in reversed(list(_scopes_used(call))):
             with self._lock:
@@ -167,24 +131,25 @@ class RoundPolicy:
 class CallRules:
     """The `CallPolicy` of one call and the runs nested in it."""
 
+    command: Command | None = None
+    """The one that the model called, once it is found."""
     unconfirmed: Message | None = None
     """Why a handler's question was answered with no."""
     writes_files = False
     streams: Sequence[tuple[str, int]] = ()
 
-    def __init__(
-        self, settings: ToolboxSettings, shared: RoundPolicy, audit: AuditedCall, command: Command, read_only: bool
-    ) -> None:
+    def __init__(self, settings: ToolboxSettings, scopes: RoundScopes, approve: Approve | None, tool: str) -> None:
+        self.audit = AuditedCall(settings.audit, settings.say, tool)
+        self.secrets, self.max_result = settings.secrets, settings.max_result
+        self.share, self.open_files = scopes.share, scopes.open_files
+        self.working_folder = settings.workspace.working_folder
         self._settings = settings
-        self._round = shared
-        self._audit = audit
-        self._command = command
-        self._read_only = read_only
-        self.max_result = settings.max_result
+        self._scopes = scopes
+        self._approve = approve
+        self._read_only = settings.discover and tool == RUN_READ_ONLY
         self._runs: WeakKeyDictionary[RunState, tuple[Command, _Shown]] = WeakKeyDictionary()
-
-    def secrets(self) -> Secrets:
-        return self._settings.secrets()
+        self._approved: set[RunState] = set()
+        """A run's approval covers its questions and its nested runs."""
 
     def paths(self, nested: bool) -> Workspace:
         return self._settings.workspace.for_handlers() if nested else self._settings.workspace
@@ -203,12 +168,6 @@ class CallRules:
     def choose(self, signatures: Sequence[SignatureIndex], arguments: Arguments, sources: Sources) -> FormMatch:
         return Inputs(signatures).choose(arguments.named, sources)
 
-    def share(self, scope: Scope) -> Scope:
-        return self._round.share(scope)
-
-    def open_files(self, value: Any) -> Any:
-        return self._round.open_files(value)
-
     def admit(self, command: Command, call: PreparedCall, state: RunState) -> None:
         if state.cancelled:
             return
@@ -219,36 +178,28 @@ class CallRules:
             raise UsageError(Message("discover.not_read_only", name=quoted(command.name)))
         replacing = [file.name for file in outputs if file.replaces_a_file]
         is_destructive = command.severity == DESTRUCTIVE or bool(replacing)
-        shown = partial(for_approval, call, state.secrets)
-        question = question_of(command, call, state, self._settings.say.language)
-
-        def asked() -> dict[str, Any]:
-            return ({QUESTION: question} if question else {}) | shown()
-
-        decision, refusal = self._round.decide(command, asked, state) if is_destructive else ("allowed", None)
+        shown = partial(_for_approval, call, state.secrets)
+        question = question_of(command, call, state, self._settings.say.language) or None
+        decision, refusal = self._decide(command, question, shown, state) if is_destructive else ("allowed", None)
         if state.parent is None or is_destructive:
-            audit = self._audit if state.parent is None else self._audit.nested()
-            audit.command, audit.decision = command.name, decision
-            audit.start(lambda: for_audit(shown(), state.secrets))
+            audit = self.audit.nested() if state.parent else self.audit
+            audit.start(command, decision, lambda: _for_audit(shown(), state.secrets))
             if state.parent:
                 state.on_done(lambda: audit.end("not_made" if refusal else outcome_of(state)))
         if refusal:
             names = list(dict.fromkeys(replacing))
             raise UsageError(hinted(refusal, Message("tool.replaces", names=names) if names else None))
         if decision == "approved":
-            self._round.cover(state)
+            self._approved.add(state)
         self._runs[state] = command, shown
         self.writes_files |= bool(outputs)
         if self._settings.engine.manifest.wraps and not (command.wrapped or state.parent):
-            self._round.keep(self.in_working_folder(state))  # A scope saves its files where it read them.
+            self._scopes.keep(self.in_working_folder(state))  # A scope saves its files where it read them.
         if not (command.read_only or state.cancelled):
             if any(group.around for group in call.groups):
-                state.before_handler = partial(self._round.take_checkpoint, call, state)
+                state.before_handler = partial(self._scopes.take_checkpoint, call, state)
             else:
-                self._round.take_checkpoint(call, state)
-
-    def working_folder(self) -> str:
-        return self._settings.workspace.working_folder()
+                self._scopes.take_checkpoint(call, state)
 
     def in_working_folder(self, state: RunState) -> AbstractContextManager[object]:
         return CURRENT_FOLDER.changed_to(self.working_folder(), state)
@@ -256,31 +207,47 @@ class CallRules:
     def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
         """Decided like a destructive nested run. The handler's `default` has no say, since it would bypass that."""
         # A `convert` function asks before its run is admitted.
-        command, arguments = next(filter(None, map(self._runs.get, state.lineage())), (self._command, dict))
-
-        def shown() -> dict[str, Any]:
-            return {QUESTION: question, **arguments()}
-
+        assert self.command is not None
+        command, shown = next(filter(None, map(self._runs.get, state.lineage())), (self.command, dict))
         decision = "denied"
         if not self._read_only or self._settings.destructive == "auto":
             with suppress(Exception):  # An approver that raises refuses.
-                decision, _ = self._round.decide(command, shown, state)
+                decision, _ = self._decide(command, question, shown, state)
         is_yes = decision in ("auto", "approved")
-        audit = self._audit.nested()
-        audit.command, audit.decision = command.name, decision
-        audit.start(lambda: for_audit(shown(), state.secrets))
+        audit = self.audit.nested()
+        audit.start(command, decision, lambda: _for_audit({QUESTION: question} | shown(), state.secrets))
         audit.end("ok" if is_yes else "not_made")
-        if not is_yes:
-            asked = escape_controls(question)
-            self.unconfirmed = (
-                Message("tool.answered_no", question=asked)
-                if decision == "declined"
-                else Message("tool.unanswered", question=asked)
-            )
+        if decision == "declined":
+            self.unconfirmed = Message("tool.answered_no", question=escape_controls(question))
+        elif not is_yes:
+            self.unconfirmed = Message("tool.unanswered", question=escape_controls(question))
         return is_yes
 
+    def _decide(
+        self, command: Command, question: str | None, shown: _Shown, state: RunState
+    ) -> tuple[str, Message | None]:
+        """For a destructive run or a question: the decision as the audit file has it, and the refusal if it is one."""
+        settings, name = self._settings, quoted(tool_name(command.name))
+        if settings.destructive == "auto":
+            return "auto", None
+        if settings.destructive == "deny":
+            return "denied", Message("tool.denied", name=name)
+        if not self._approved.isdisjoint(state.lineage()):
+            return "approved", None
+        if command.name in matching(settings.index, settings.auto_approve):
+            return "auto", None
+        if self._approve is None:
+            return "denied", Message("tool.nobody_to_ask", name=name)
+        with printing_to(None):
+            answer = self._approve(command, ({} if question is None else {QUESTION: question}) | shown())
+        if isawaitable(answer):  # It would be truthy.
+            if iscoroutine(answer):
+                answer.close()
+            raise TypeError("approve may return an awaitable only in Toolbox.acall")
+        return ("approved", None) if answer else ("declined", Message("tool.declined", name=name))
 
-def for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
+
+def _for_approval(call: PreparedCall, secrets: Secrets) -> dict[str, Any]:
     """A masked copy of the final arguments, and of the options that replace a file."""
     options = {name: option for group in call.groups for name, option in group.signature.by_name.items()}
     shown = {
@@ -304,10 +271,10 @@ def asking(command: Command, shown: Mapping[str, Any], say: Translator) -> str |
 
 def for_reading(value: Any) -> str:
     """One line of JSON, with images replaced by their names."""
-    return json.dumps(_as_data(value), ensure_ascii=False)
+    return as_json(_as_data(value))
 
 
-def for_audit(shown: Mapping[str, Any], secrets: Secrets) -> dict[str, Any]:
+def _for_audit(shown: Mapping[str, Any], secrets: Secrets) -> dict[str, Any]:
     return {name: secrets.mask_data(_as_data(value)) for name, value in shown.items()}
 
 
@@ -317,9 +284,9 @@ def refused_for_audit(arguments: object, command: Command | None, secrets: Secre
         named = read_arguments(arguments)
     except UsageError:
         return None
-    parameters = list(parameters_of(command)) if command else []
+    parameters = list(model.parameters_of(command)) if command else []
     public = {each.name for each in parameters} - {each.name for each in parameters if holds_secret(each)}
-    shown = {key: value if parameter_name(str(key)) in public else MASK for key, value in named.items()}
+    shown = {key: value if model.parameter_name(str(key)) in public else MASK for key, value in named.items()}
     return dict(secrets.mask_data(_as_data(shown)))
 
 

@@ -29,13 +29,12 @@ class Printed(io.BufferedIOBase):
     @contextmanager
     def capturing(self) -> Iterator[None]:
         stream = io.TextIOWrapper(cast(Any, self), "utf-8", "replace", newline="\n", write_through=True)
-        token, self._is_kept = _STREAM.set(stream), True
+        self._is_kept = True
         try:
-            with _routed():
+            with printing_to(stream), _routed():
                 yield
         finally:
             self._is_kept = False  # A cancelled handler may go on printing.
-            _STREAM.reset(token)
 
     def writable(self) -> bool:
         return True
@@ -48,15 +47,15 @@ class Printed(io.BufferedIOBase):
         chunk = bytes(data)
         if self._is_kept:
             self._chunks.append(chunk)
-        with suppress(OSError, ValueError, AttributeError), uncaptured():  # Standard error may be closed.
+        with suppress(OSError, ValueError, AttributeError), printing_to(None):  # Standard error may be closed.
             sys.stderr.write(chunk.decode(errors="replace"))
         return len(chunk)
 
 
 @contextmanager
-def uncaptured() -> Iterator[None]:
-    """For code that talks to the user during a call, such as `approve`."""
-    token = _STREAM.set(None)
+def printing_to(stream: TextIO | None) -> Iterator[None]:
+    """None is for code that talks to the user during a call, such as `approve`."""
+    token = _STREAM.set(stream)
     try:
         yield
     finally:

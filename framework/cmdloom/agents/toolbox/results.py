@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cmdloom.runtime.catalogs import Translator
-from cmdloom.runtime.errors import CommandError, describe_exception
-from cmdloom.runtime.failures import HandlerExit
+from cmdloom.runtime.errors import describe_exception
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Form, choices_of, with_parts
 from cmdloom.runtime.resolver import Secrets
@@ -22,7 +21,7 @@ MAX_RESULT_CHARACTERS = 20_000
 SMALLEST_LIMIT = 200
 """Leaves room for a note on what was cut."""
 
-_Part = tuple[str, Any]
+Part = tuple[str, Any]
 """A heading, and the text or JSON data below it."""
 
 
@@ -40,25 +39,16 @@ class ToolResult:
     """Also the images that a model can't be shown, such as SVG."""
 
 
-class Traces(NamedTuple):
-    """What a call leaves besides its value. Each stream has the count of characters missing from its middle."""
-
-    output: tuple[str, int]
-    errors: tuple[str, int]
-    folder: str | None
-    """Where its files are, if there is no workspace."""
-
-
-class _Excerpt(str):
-    """The start and the end of a text that was too long to keep."""
+class Excerpt(str):
+    """A masked stream. If it was too long to keep, this is its start and its end."""
 
     left_out = 0
 
-
-def _masked_stream(stream: tuple[str, int], secrets: Secrets) -> _Excerpt:
-    excerpt = _Excerpt(secrets.mask(stream[0]))
-    excerpt.left_out = stream[1]
-    return excerpt
+    @classmethod
+    def of(cls, text: str, left_out: int, secrets: Secrets) -> "Excerpt":
+        excerpt = cls(secrets.mask(text))
+        excerpt.left_out = left_out
+        return excerpt
 
 
 def failure(reason: Message | str, say: Translator, limit: int = MAX_RESULT_CHARACTERS) -> ToolResult:
@@ -69,18 +59,10 @@ def data_result(data: Any, say: Translator, limit: int) -> ToolResult:
     return ToolResult(_text(data, limit, say), data, _data=data)
 
 
-def result_of(
-    state: RunState, traces: Traces, stopped: Message, unconfirmed: Message | None, say: Translator, limit: int
-) -> ToolResult:
-    """`stopped` is what to say if the run was cancelled, and `unconfirmed` why a question was answered with no."""
-    printed, errors = (_masked_stream(stream, state.secrets) for stream in (traces.output, traces.errors))
+def result_of(state: RunState, printed: str, notes: list[Part], reason: str, say: Translator, limit: int) -> ToolResult:
+    """`reason` is why the run counts as failed, or else empty."""
     binary = _BinaryParts(state.secrets)
-    notes: list[_Part] = [(say("tool.errors"), errors)] if errors.strip() else []
-    notes += [(say("tool.files_in"), traces.folder)] if traces.folder else []
-    output: list[_Part] = [(say("tool.printed"), printed)] if printed.strip() else []
-    reason = say.render(stopped) if state.cancelled else _reason(state, say)
-    if unconfirmed and not state.cancelled and (reason or state.value is None):  # `null` would pass for success.
-        reason = f"{reason}\n{say.render(unconfirmed)}".lstrip()
+    output = [(say("tool.printed"), printed)] if printed.strip() else []
     has_value = not (state.cancelled or state.error)
     try:
         as_text = partial(stand_in, mask=state.secrets.mask)
@@ -108,37 +90,24 @@ def sendable(text: str) -> str:
 
 
 def sendable_data(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {sendable_data(key): sendable_data(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return [sendable_data(item) for item in data]
-    return sendable(data) if isinstance(data, str) else data
+    return json.loads(sendable(as_json(data)))
 
 
 def as_json(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
-def cut_text(text: str, limit: int, say: Translator) -> str:
+def _cut_text(text: str, limit: int, say: Translator) -> str:
     """Keeps the start and the end, around a note."""
     if len(text) <= limit:
         return text
-    size = len(text) + (text.left_out if isinstance(text, _Excerpt) else 0)
+    size = len(text) + (text.left_out if isinstance(text, Excerpt) else 0)
     room = max(limit - len(say("tool.cut", count=f"{size:,}")) - 2, 0)
     note = say("tool.cut", count=f"{size - room:,}")
     return f"{text[: room - room // 2]}\n{note}\n{text[len(text) - room // 2 :]}"
 
 
-def cut_json(data: Any, limit: int, say: Translator) -> str:
-    """Valid JSON, with a note wherever something is left out."""
-    if len(text := as_json(data)) <= limit:
-        return text
-    cutter = Cutter(say, adds_notes=True)
-    cut = as_json(cutter.fit(data, limit))
-    return cut if len(cut) <= limit else as_json(cutter.fit(text, limit))
-
-
-def shares(sizes: Sequence[int], room: int) -> list[int]:
+def _shares(sizes: Sequence[int], room: int) -> list[int]:
     """Divide `room`: small parts get all that they need, and the others equal shares of the rest."""
     found = [0] * len(sizes)
     for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
@@ -147,12 +116,11 @@ def shares(sizes: Sequence[int], room: int) -> list[int]:
     return found
 
 
-class Cutter:
+class Cutter(NamedTuple):
     """Without `adds_notes`, lists and objects get no further item, so that their types stay as declared."""
 
-    def __init__(self, say: Translator, adds_notes: bool) -> None:
-        self._say = say
-        self._adds_notes = adds_notes
+    say: Translator
+    adds_notes: bool
 
     def fit(self, data: Any, room: int) -> Any:
         """The result can still be too large, if `room` is too small for a note."""
@@ -166,7 +134,7 @@ class Cutter:
 
     def _string(self, text: str, room: int) -> str:
         limit = room - 4
-        while (size := _size(cut := cut_text(text, limit, self._say))) > room and limit > 0:
+        while (size := _size(cut := _cut_text(text, limit, self.say))) > room and limit > 0:
             limit = min(limit - 1, limit * room // size)  # Escapes make JSON longer than its text.
         return cut if len(cut) < len(text) else text
 
@@ -178,7 +146,7 @@ class Cutter:
 
     def _object(self, data: dict[str, Any], room: int) -> dict[str, Any]:
         sizes = [_size(value) for value in data.values()]
-        given = shares(sizes, room - sum(_size(key) + 4 for key in data))
+        given = _shares(sizes, room - sum(_size(key) + 4 for key in data))
         if all(share >= min(size, _SMALLEST_SHARE) for share, size in zip(given, sizes, strict=True)):
             fitted = {key: self.fit(value, share) for (key, value), share in zip(data.items(), given, strict=True)}
             if _size(fitted) <= room:
@@ -188,7 +156,7 @@ class Cutter:
         return dict([*first, *notes, *last])
 
     def _notes(self, count: int) -> list[str]:
-        return [self._say("tool.cut_items", count=f"{count:,}")] if count and self._adds_notes else []
+        return [self.say("tool.cut_items", count=f"{count:,}")] if count and self.adds_notes else []
 
     def _note_size(self, count: int) -> int:
         return sum(_size({"…": note}) for note in self._notes(count))
@@ -204,16 +172,6 @@ def _ends(items: list[Any], room: int) -> tuple[list[Any], list[Any]]:
     while count < len(items) and (room := room - _size(items[-(count + 1) // 2 if count % 2 else count // 2]) - 2) >= 0:
         count += 1
     return items[: count - count // 2], items[len(items) - count // 2 :]
-
-
-def _reason(state: RunState, say: Translator) -> str:
-    """Why the run counts as failed; empty if it succeeded."""
-    error = state.error
-    if error is None:
-        return say("tool.exit_code", code=state.exit_code) if state.exit_code else ""
-    if isinstance(error, CommandError) and error.exit_code != 1 and not isinstance(error, HandlerExit):
-        return f"{say('tool.exit_code', code=error.exit_code)}\n{error}".rstrip()
-    return str(error) or say("tool.failed")
 
 
 def _declared_words(form: Form | None) -> set[str]:
@@ -243,15 +201,22 @@ class _BinaryParts:
 
 
 def _text(data: Any, limit: int, say: Translator) -> str:
-    return sendable(cut_text(data, limit, say) if isinstance(data, str) else cut_json(data, limit, say))
+    """JSON stays valid, with a note wherever something is left out."""
+    if isinstance(data, str):
+        return sendable(_cut_text(data, limit, say))
+    if len(text := as_json(data)) > limit:
+        cutter = Cutter(say, adds_notes=True)
+        cut = as_json(cutter.fit(data, limit))
+        text = cut if len(cut) <= limit else as_json(cutter.fit(text, limit))
+    return sendable(text)
 
 
-def _joined(parts: Sequence[_Part], limit: int, say: Translator) -> str:
+def _joined(parts: Sequence[Part], limit: int, say: Translator) -> str:
     """Each part is cut by itself, so that a long one can't push out the others."""
     if len(parts) == 1:
         return _text(parts[0][1], limit, say)
     headings = [f"\n{heading}\n" if heading else "" for heading, _ in parts]
     sizes = [len(data if isinstance(data, str) else as_json(data)) for _, data in parts]
-    rooms = shares(sizes, limit - sum(map(len, headings)))
+    rooms = _shares(sizes, limit - sum(map(len, headings)))
     texts = (heading + _text(data, room, say) for heading, (_, data), room in zip(headings, parts, rooms, strict=True))
-    return cut_text("".join(texts), limit, say)
+    return _cut_text("".join(texts), limit, say)

@@ -1,28 +1,26 @@
 """The settings shared by a `Toolbox`, an MCP server and an agent run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, Protocol
+from typing import Any
 
 from cmdloom.agents.toolbox.audit import AuditFile
 from cmdloom.agents.toolbox.discovery import Discovery, discovery_tools
-from cmdloom.agents.toolbox.results import MAX_RESULT_CHARACTERS
+from cmdloom.agents.toolbox.inputs import Inputs
 from cmdloom.agents.toolbox.tools import DIALECTS, Tool
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.runtime.calls import Configuration
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.engine import Engine, HasEngine, engine_of
-from cmdloom.runtime.model import DESTRUCTIVE, tool_name
+from cmdloom.runtime.model import DESTRUCTIVE, Command, tool_name
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.secrets import DeclaredSecrets
 
 POLICIES = ("deny", "ask", "auto")
-
-
-class _Cancellable(Protocol):
-    def cancel(self) -> None: ...
+Approve = Callable[[Command, dict[str, Any]], object]
+"""Decides on a destructive call. It may raise a `CallError` to give its own reason."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -34,18 +32,19 @@ class ToolboxSettings:
     workspace: Workspace
     options: Mapping[str, Any] | None
     agent: object
+    exclude: tuple[str, ...]
+    auto_approve: tuple[str, ...]
+    discover: bool
+    max_result: int
+    audit: AuditFile | None
+    approve: Approve | None = None
     scope: object = None
     config: Configuration | None = None
     ignore_batch: bool = False
-    exclude: tuple[str, ...] = ()
-    auto_approve: tuple[str, ...] = ()
-    discover: bool = False
-    max_result: int = MAX_RESULT_CHARACTERS
-    audit: AuditFile | None = None
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
-    in_progress: set[_Cancellable] = field(default_factory=set, init=False)
-    """The rounds and the agents' runs that `Toolbox.cancel` stops."""
+    in_progress: set[Callable[[], None]] = field(default_factory=set, init=False)
+    """What `Toolbox.cancel` calls to stop the rounds and the agents' runs."""
     seen_secrets: Secrets = field(default_factory=Secrets, init=False)
     """Those of earlier calls, which a handler may have stored, and the front end's own."""
     _declared: DeclaredSecrets | None = field(default=None, init=False)
@@ -60,9 +59,7 @@ class ToolboxSettings:
         """Each offered tool's command name. Cached, since an index's names never change."""
         names, tools = self._offer or (None, {})
         if names is not index.names:
-            # An imported program was not written for models, and moving a command is no review of it.
-            allow = self.allow or () if self.engine.manifest.wraps else self.allow
-            tools = {tool_name(name): name for name in offered(index, allow, self.destructive, self.exclude)}
+            tools = {tool_name(name): name for name in self._offered(index)}
             self._offer = index.names, tools
         return tools
 
@@ -91,9 +88,19 @@ class ToolboxSettings:
         loaded = index.suite_of(name)
         self.engine.raise_problems(loaded.bind(name), self.say.language)
         signatures = [binding.signature for binding in loaded.bindings[name]]
-        return Tool(
-            index[name], signatures, self.say, is_imported=bool(self.engine.manifest.wraps and not loaded.origin)
-        )
+        is_imported = bool(self.engine.manifest.wraps and not loaded.origin)
+        return Tool(index[name], Inputs(signatures), self.say, is_imported)
+
+    def _offered(self, index: CommandIndex) -> list[str]:
+        excluded = matching(index, self.exclude)
+        # An imported program was not written for models, and moving a command is no review of it.
+        if self.allow is None and not self.engine.manifest.wraps:
+            names = {name for name in index if not index[name].wrapped}
+        else:
+            names = _with_links(index, matching(index, self.allow or ()) - excluded)
+        exact = set(map(index.resolve, self.allow or ()))
+        shown = {name for name in names - excluded if name in exact or not index.is_hidden(name)}
+        return _resolved(index, shown, self.destructive)
 
 
 def complete_links(app: HasEngine, allow: Iterable[str]) -> list[str]:
@@ -107,18 +114,6 @@ def resolve_links(app: HasEngine, names: Iterable[str], destructive: str = "ask"
     index = engine_of(app).index
     found = {name for name in map(index.resolve, as_patterns(names)) if name}
     return _resolved(index, found, as_policy(destructive))
-
-
-def offered(
-    index: CommandIndex, allow: tuple[str, ...] | None, destructive: str, exclude: tuple[str, ...]
-) -> list[str]:
-    excluded = matching(index, exclude)
-    if allow is None:
-        names = {name for name in index if not index[name].wrapped} - excluded
-    else:
-        names = _with_links(index, matching(index, allow) - excluded) - excluded
-    exact = set(map(index.resolve, allow or ()))
-    return _resolved(index, {name for name in names if name in exact or not index.is_hidden(name)}, destructive)
 
 
 def as_patterns(allow: Iterable[str]) -> tuple[str, ...]:
@@ -142,27 +137,23 @@ def matching(index: CommandIndex, patterns: Iterable[str]) -> set[str]:
 
 
 def _with_links(index: CommandIndex, names: set[str]) -> set[str]:
-    found, pending = set(names), list(names)
-    while pending:
-        for link in map(index.resolve, index[pending.pop()].links):
-            if link and link not in found:
-                found.add(link)
-                pending.append(link)
-    return found
+    return _reachable(names, lambda name: filter(None, map(index.resolve, index[name].links)))
 
 
 def _resolved(index: CommandIndex, names: set[str], destructive: str) -> list[str]:
     kept = {name for name in names if _is_allowed(index, name, destructive)}
-    dependants: dict[str | None, list[str]] = {}
+    dependants: dict[str, list[str]] = {}
     for name in kept:
         for link in index[name].links:
-            dependants.setdefault(index.resolve(link), []).append(name)
-    lacking = [link for link in dependants if link not in kept]
-    while lacking:
-        for name in dependants.pop(lacking.pop(), ()):
-            kept.discard(name)
-            lacking.append(name)
-    return sorted(kept)
+            dependants.setdefault(index.resolve(link) or link, []).append(name)
+    return sorted(kept - _reachable(dependants.keys() - kept, lambda name: dependants.get(name, ())))
+
+
+def _reachable(names: set[str], following: Callable[[str], Iterable[str]]) -> set[str]:
+    found = set(names)
+    while names := {other for name in names for other in following(name)} - found:
+        found |= names
+    return found
 
 
 def _is_allowed(index: CommandIndex, name: str, destructive: str) -> bool:

@@ -21,6 +21,7 @@ class Workspace:
     """With no folder, every path from a model is refused."""
 
     is_confined = True
+    """False for a nested run, whose paths are passed by the author's code."""
     _substitute: str | None = None
 
     def __init__(self, folder: str | os.PathLike[str] | None, audit: str | os.PathLike[str] | None = None) -> None:
@@ -44,6 +45,8 @@ class Workspace:
 
     def given(self, path: Path, name: str) -> Path:
         """A link stays a link, so that deleting it leaves its target. Both must be in the workspace."""
+        if not self.is_confined:
+            return path
         if self.folder is None:
             raise InvalidValue(Message("tool.no_workspace", name=name))
         found = self._resolved(self.folder, path)
@@ -62,7 +65,9 @@ class Workspace:
         return self.folder / path if self.folder else path
 
     def for_handlers(self) -> "Workspace":
-        return _ForHandlers(self.folder)
+        free = Workspace(self.folder)
+        free.is_confined = False
+        return free
 
     @staticmethod
     def _resolved(folder: Path, path: Path) -> Path | None:
@@ -77,15 +82,6 @@ class Workspace:
         except (OSError, ValueError):
             return None
         return real if is_plain and real.is_relative_to(folder) else None
-
-
-class _ForHandlers(Workspace):
-    """For a nested run, whose paths are passed by the author's code."""
-
-    is_confined = False
-
-    def given(self, path: Path, name: str) -> Path:
-        return path
 
 
 def _remove_if_empty(folder: str) -> None:
