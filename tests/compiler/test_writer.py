@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from cmdloom.runtime.model import Command, Form, Parameter, Text, replace
-from cmdloom.tools.importing.writing import command_data, dump, styled
+from cmdloom.tools.importing.layout import dump, styled
+from cmdloom.tools.importing.writing import command_data
 
 PIECES = [
     *"ab -:#?,[]{}&*!|>'\"%@`~\\\n\t章\x1b\x85\u2028\u3000😀",

@@ -1,14 +1,10 @@
 """A wrapped command called from Python, the command bar or a model: the original runs in a child process."""
 
-import json
 import os
-import signal
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from cmdloom.runtime.binding import Binding, bind_helpers
@@ -25,26 +21,15 @@ from cmdloom.runtime.types import STDIN_WORD, as_text, is_sequence, type_of
 from cmdloom.runtime.types.paths import UnopenedFile
 from cmdloom.wrapped.folder import absolute_python_path
 from cmdloom.wrapped.pinning import Pin
-from cmdloom.wrapped.streams import Stream
+from cmdloom.wrapped.processes import Stream, start_child, wait_for
 
-_START = """
-import json, os, sys
-call = json.loads(sys.stdin.buffer.read())
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-sys.path[:] = call.pop("path")
-from cmdloom.wrapped.original import run_in_child
-run_in_child(**call)
-"""
-"""The call comes on standard input: other users can see a process's arguments, and the environment has a size limit."""
 _KEPT_BYTES = 1 << 20
 """Of each end of a stream, beyond what a model is shown. No secret is then cut in two before it is masked."""
-_POLL_SECONDS = 0.05
-_GRACE_SECONDS = 2
 
 
 def bind_wrapped(command: Command, form: Form, functions: Functions) -> Binding:
     def run(ctx: Context) -> str | bytes:
-        return _run(ctx, _Line(execution_of(ctx), command.name))
+        return _run(ctx, command.name)
 
     binding = Binding(form, run, bind_helpers(form.signature or (), functions))
     binding.is_wrapped = True
@@ -75,18 +60,6 @@ def spell(
             return words
     assert misread is not None
     raise _unspellable(misread)
-
-
-def end_process_group(child: "subprocess.Popen[bytes]") -> None:
-    """For a child that was started in a session of its own."""
-    if sys.platform == "win32":
-        child.kill()
-        return
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, number)
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_GRACE_SECONDS)
 
 
 def _value_words(value: Any, parameter: Parameter) -> list[str]:
@@ -132,9 +105,7 @@ def _option_words(option: Option, value: Any, is_last: bool) -> list[str]:
         return [flag]
     words = _value_words(value, parameter)
     size = len(words) if parameter.greedy else option.width
-    return [
-        word for start in range(0, len(words), size or 1) for word in _use(flag, words[start : start + size], parameter)
-    ]
+    return [word for at in range(0, len(words), size or 1) for word in _use(flag, words[at : at + size], parameter)]
 
 
 def _is_bare(value: Any, parameter: Parameter) -> bool:
@@ -199,9 +170,8 @@ class _Line:
         groups, path = {group.name: group.signature for group in call.groups}, ""
         for part in name.split("."):
             if path in groups:
-                self.words += spell(
-                    groups[path], self._pin(groups[path], call.options, call.option_origins), is_last=False
-                )
+                options = self._pin(groups[path], call.options, call.option_origins)
+                self.words += spell(groups[path], options, is_last=False)
             if name != execution.app.tree.main:
                 self.words.append(part)
                 self.levels.append([])
@@ -209,10 +179,8 @@ class _Line:
         rest = [as_text(value) for value in call.rest]
         if for_model and any(word.startswith("-") for word in rest):
             raise UsageError(sentence(Message("wrapped.no_options", name="args")))
-        self.own_words = [
-            *spell(call.signature, self._pin(call.signature, call.arguments, call.origins), for_model),
-            *rest,
-        ]
+        arguments = self._pin(call.signature, call.arguments, call.origins)
+        self.own_words = [*spell(call.signature, arguments, for_model), *rest]
         self.words += self.own_words
 
     def _pin(self, signature: SignatureIndex, values: Mapping[str, Any], origins: Mapping[str, str]) -> dict[str, Any]:
@@ -230,9 +198,8 @@ class _Line:
             if value is not None:
                 keys: Sequence[str | int] = [*option.flags, *parameter.switches]
                 keys = keys if parameter.option else [signature.positional.index(parameter)]
-                switches = {
-                    flag: _pinned(sets, parameter.items or parameter) for flag, sets in parameter.switches.items()
-                }
+                item = parameter.items or parameter
+                switches = {flag: _pinned(sets, item) for flag, sets in parameter.switches.items()}
                 is_confirmed = parameter.name == self._confirmed
                 self.levels[-1].append(Pin(parameter.name, keys, _pinned(value, parameter), switches, is_confirmed))
             elif parameter.name not in spelled:  # If its variable is set, `exclusive` has overruled that.
@@ -249,12 +216,20 @@ def _pinned(value: Any, parameter: Parameter) -> Any:
     return words if parameter.items or (parameter.fields and type_of(parameter).takes_words) else words[0]
 
 
-def _run(ctx: Context, line: _Line) -> str | bytes:
+def _run(ctx: Context, name: str) -> str | bytes:
     execution = execution_of(ctx)
-    policy = None if execution.parent else execution.caller.policy  # A handler needs all of a nested run's output.
+    app, line, policy = execution.app, _Line(execution, name), execution.caller.policy
+    call: dict[str, Any] = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name}
+    call |= {"words": line.words, "levels": line.levels, "own_words": len(line.own_words), "language": ctx.language}
+    environment = {name: value for name, value in os.environ.items() if name not in line.hidden_variables}
+    environment |= {"PYTHONIOENCODING": "utf-8:surrogateescape", **absolute_python_path()}
+    options: dict[str, Any] = {"env": environment, "cwd": policy.working_folder() if policy else None}
+    policy = None if execution.parent else policy  # A handler needs all of a nested run's output.
     most = _KEPT_BYTES + 4 * policy.max_result if policy else None
     with closing(Stream(most)) as output, closing(Stream(most)) as errors:
-        code = _wait(_start(ctx, line, output, errors), ctx)
+        child = start_child("cmdloom.wrapped.pinning:run", call, stdout=output.pipe, stderr=errors.pipe, **options)
+        wait_for([child], lambda: ctx.terminated)
+    code = 0 if ctx.terminated else child.returncode
     failed, exit_code = Message("wrapped.failed", code=code), code if code > 0 else 128 - code
     if policy:
         policy.streams = [(stream.text(), stream.left_out) for stream in (output, errors)]
@@ -270,36 +245,3 @@ def _run(ctx: Context, line: _Line) -> str | bytes:
         return output.text("strict")
     except UnicodeDecodeError:
         return bytes(output.data)
-
-
-def _start(ctx: Context, line: _Line, output: Stream, errors: Stream) -> "subprocess.Popen[bytes]":
-    app, policy = execution_of(ctx).app, execution_of(ctx).caller.policy
-    call: dict[str, Any] = {"root": app.modules.folder, "wraps": app.manifest.wraps, "program": app.name}
-    call |= {"words": line.words, "levels": line.levels, "own_words": len(line.own_words)}
-    call |= {"language": ctx.language, "path": [os.path.abspath(folder) for folder in sys.path]}
-    environment = {name: value for name, value in os.environ.items() if name not in line.hidden_variables}
-    environment |= {"PYTHONIOENCODING": "utf-8:surrogateescape", **absolute_python_path()}
-    with TemporaryFile() as request:
-        request.write(json.dumps(call).encode())
-        request.seek(0)
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
-            stdin=request,
-            stdout=output.descriptor,
-            stderr=errors.descriptor,
-            cwd=policy.working_folder() if policy else None,
-            env=environment,
-            start_new_session=True,
-        )
-
-
-def _wait(child: "subprocess.Popen[bytes]", ctx: Context) -> int:
-    """The child's exit code. A cancellation ends it, with the processes that it started."""
-    try:
-        while not ctx.terminated:
-            with suppress(subprocess.TimeoutExpired):
-                return child.wait(_POLL_SECONDS)
-        return 0
-    finally:
-        if child.returncode is None:
-            end_process_group(child)

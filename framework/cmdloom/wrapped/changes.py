@@ -7,17 +7,7 @@ cache; their content, against `imported.json`; and the original's parser, which 
 import os
 import sys
 
-from cmdloom.plan import (
-    RECORD_FILE,
-    as_head,
-    cache_file,
-    digest_of,
-    listing,
-    read_file,
-    read_head,
-    status_stamp,
-    write_cache,
-)
+from cmdloom import plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,12 +16,6 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS, MODULES = "<entry points>", "<modules>"
 """Among the sources of a program that looks for plugins in that way. The others are paths that start at a package."""
-_READ_AGAIN = """
-import json, sys
-root, sys.path[:] = json.load(sys.stdin)
-from cmdloom.tools.importing.record import has_same_parser
-sys.exit(not has_same_parser(root))
-"""
 
 
 def is_current(root: str) -> bool:
@@ -40,18 +24,18 @@ def is_current(root: str) -> bool:
 
 def judge(root: str) -> tuple[bool, list[str], str]:
     """Whether the specs describe the original; and the paths whose `status_stamp` that holds for, with the stamp."""
-    cache = cache_file("original", root, sys.prefix)
-    is_same, paths, stamp, content = (read_head(cache, only_ours=True) or [(False, [], "", "")])[0]
-    if stamp != status_stamp(paths):
+    cache = plan.cache_file("original", root, sys.prefix)
+    is_same, paths, stamp, content = (plan.read_head(cache, only_ours=True) or [(False, [], "", "")])[0]
+    if stamp != plan.status_stamp(paths):
         original = last_import(root).get("original") or {}
         sources = original.get("sources", ())
-        paths = [os.path.join(root, RECORD_FILE), *_located(sources, [root]).values()]
-        stamp, known, content = status_stamp(paths), content, content_digest(sources, [root])
+        paths = [os.path.join(root, plan.RECORD_FILE), *_located(sources, [root]).values()]
+        stamp, known, content = plan.status_stamp(paths), content, content_digest(sources, [root])
         if content == original.get("content") or len(paths) == 1:  # With no files, there is nothing to compare.
             is_same = True
-        elif (content := digest_of(content, original.get("parser"))) != known:
+        elif (content := plan.digest_of(content, original.get("parser"))) != known:
             is_same = _has_same_parser(root, cache)
-        write_cache(cache, as_head((is_same, paths, stamp, content)))
+        plan.write_cache(cache, plan.as_head((is_same, paths, stamp, content)))
     return is_same, paths, stamp
 
 
@@ -60,7 +44,7 @@ def last_import(root: str) -> "dict[str, Any]":
     import json
 
     try:
-        return dict(json.loads(read_file(os.path.join(root, RECORD_FILE), sys.maxsize) or ""))
+        return dict(json.loads(plan.read_file(os.path.join(root, plan.RECORD_FILE), sys.maxsize) or ""))
     except (ValueError, TypeError):
         return {}
 
@@ -69,15 +53,15 @@ def content_digest(sources: "Sequence[str]", folders: "Sequence[str]") -> str:
     """The same in a checkout and in an installed copy. `folders` are searched before `sys.path`."""
     parts: list[object] = []
     for source, path in _located(sources, folders).items():
-        names = [name for name in listing(path) if name != "__pycache__"] if source.endswith("/") else None
-        parts += source, names or (read_file(path, sys.maxsize) or b"").replace(b"\r\n", b"\n")
+        names = [name for name in plan.listing(path) if name != "__pycache__"] if source.endswith("/") else None
+        parts += source, names or (plan.read_file(path, sys.maxsize) or b"").replace(b"\r\n", b"\n")
     if ENTRY_POINTS in sources:
         parts += plugin_entry_points()
     if MODULES in sources:
         from pkgutil import iter_modules
 
         parts += sorted(each.name for each in iter_modules(sys.path[1:]))
-    return digest_of(*parts)
+    return plan.digest_of(*parts)
 
 
 def plugin_entry_points() -> list[tuple[str, str, str]]:
@@ -107,12 +91,10 @@ def _located(sources: "Sequence[str]", folders: "Sequence[str]") -> dict[str, st
 
 def _has_same_parser(root: str, cache: str) -> bool:
     """Reading the parser is slower than the original's own help, so it is done only if the answer can be kept."""
-    import json
-    import subprocess
+    from cmdloom.wrapped.processes import start_child
 
-    write_cache(cache, b"")
+    plan.write_cache(cache, b"")
     if not os.access(cache, os.W_OK):
         return False
-    request = json.dumps([root, [os.path.abspath(folder) for folder in sys.path]]).encode()
-    command = [sys.executable, "-P", "-c", _READ_AGAIN]
-    return subprocess.run(command, input=request, capture_output=True, check=False).returncode == 0
+    child = start_child("cmdloom.tools.importing.record:parser_differs", {"root": root}, start_new_session=False)
+    return child.wait() == 0

@@ -1,10 +1,7 @@
 """Asking the original program what Tab offers. It runs in a child process, since argcomplete ends the one it is in."""
 
-import json
 import os
 import shlex
-import subprocess
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -17,28 +14,19 @@ from typing import Any
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.wrapped.original import run_original
+from cmdloom.wrapped.processes import start_child, wait_for
 
-_START = """
-import json, sys
-request = json.load(sys.stdin)
-sys.path[:] = request.pop("path")
-from cmdloom.wrapped.completion import answer
-answer(**request)
-"""
 _SECONDS = 20
 
 
 def completions(engine: Engine, words: Sequence[str], prefix: str) -> list[tuple[str, str]]:
     """Each whole word with its description. An empty word stands for the names of files."""
-    with TemporaryDirectory() as folder, suppress(OSError, subprocess.TimeoutExpired):
+    with TemporaryDirectory() as folder, suppress(OSError):
         file, program = Path(folder, "answer"), [engine.modules.folder, engine.manifest.wraps, engine.name]
-        request = {"program": program, "words": words, "prefix": prefix, "file": str(file)}
-        request |= {
-            "help_flag": engine.tree.global_spelling("help") or "--help",
-            "path": [*map(os.path.abspath, sys.path)],
-        }
-        command = [sys.executable, "-P", "-X", "utf8", "-c", _START]
-        subprocess.run(command, input=json.dumps(request).encode(), capture_output=True, timeout=_SECONDS, check=False)
+        help_flag = engine.tree.global_spelling("help") or "--help"
+        request = {"program": program, "words": words, "prefix": prefix, "file": str(file), "help_flag": help_flag}
+        child = start_child(f"{__name__}:answer", request, env=os.environ | {"PYTHONUTF8": "1"})
+        wait_for([child], lambda: False, _SECONDS)
         lines = file.read_text("utf-8", "surrogateescape").splitlines()
         lead = prefix.partition("=")[0] + "=" if prefix.startswith("-") and "=" in prefix else ""
         rows = (line.partition("\t") for line in lines)
@@ -63,9 +51,8 @@ def answer(program: list[str], words: list[str], prefix: str, file: str, help_fl
     root, wraps, name = program
     line = f"{shlex.join([name, *words])} {prefix and shlex.quote(prefix)}"
     settings = {"": "1", "_SHELL": "fish", "_IFS": "\n", "_DFS": "\t", "_SUPPRESS_SPACE": "1", "_STDOUT_FILENAME": file}
-    os.environ.update(
-        {f"_ARGCOMPLETE{key}": value for key, value in settings.items()}, COMP_LINE=line, COMP_POINT=str(len(line))
-    )
+    os.environ.update({f"_ARGCOMPLETE{key}": value for key, value in settings.items()})
+    os.environ.update(COMP_LINE=line, COMP_POINT=str(len(line)))
     run_original(ProjectModules(root, owns_process=True), wraps, name, [help_flag])
 
 

@@ -5,11 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import reduce
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 from cmdloom.runtime.binding import function_parameters
-from cmdloom.runtime.catalogs import Languages
-from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CallError, CommandError, UsageError, error_text
+from cmdloom.runtime.errors import EXIT_BROKEN_SPECS, CommandError
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.modules import ProjectModules, plain_name
 from cmdloom.runtime.types import is_instance_of
@@ -29,23 +28,6 @@ def run_original(modules: ProjectModules, wraps: str, program: str, words: Seque
         return _run_parser(target, module, wraps, words) if is_parser(target) else target
     finally:
         sys.argv = before
-
-
-def run_in_child(
-    root: str, wraps: str, program: str, words: list[str], levels: list[list[Any]], own_words: int, language: str
-) -> NoReturn:
-    """The whole life of the process that `calls.py` starts."""
-    from cmdloom.wrapped.pinning import Pinning  # Not needed by the command line, which also imports this module.
-
-    def fail(error: CallError) -> NoReturn:
-        print(error_text(error, Languages().choose(language)), file=sys.stderr)
-        sys.exit(error.exit_code)
-
-    Pinning(levels, own_words, lambda name: fail(UsageError(Message("wrapped.no_parameter", name=name)))).install()
-    try:
-        sys.exit(run_original(ProjectModules(root, owns_process=True), wraps, program, words))
-    except CommandError as error:
-        fail(error)
 
 
 def is_click(target: object) -> bool:

@@ -4,12 +4,19 @@ Words can't do that. A flag may have no spelling for false, and a default that i
 """
 
 import argparse
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
+
+from cmdloom.runtime.catalogs import Languages
+from cmdloom.runtime.errors import CallError, CommandError, UsageError, error_text
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.modules import ProjectModules
+from cmdloom.wrapped.original import run_original
 
 
 class Pin(NamedTuple):
@@ -26,14 +33,28 @@ class Pin(NamedTuple):
     """If the original would ask for this flag, that question has been answered with yes."""
 
 
-class Pinning:
+def run(
+    root: str, wraps: str, program: str, words: list[str], levels: list[list[Any]], own_words: int, language: str
+) -> Any:
+    """The whole life of the process that `calls.py` starts."""
+
+    def fail(error: CallError) -> NoReturn:
+        print(error_text(error, Languages().choose(language)), file=sys.stderr)
+        sys.exit(error.exit_code)
+
+    _Pinning(levels, own_words, fail).install()
+    try:
+        return run_original(ProjectModules(root, owns_process=True), wraps, program, words)
+    except CommandError as error:
+        fail(error)
+
+
+class _Pinning:
     """`levels` has the pins of each group on the way to the command, and then its own."""
 
-    def __init__(self, levels: Sequence[Sequence[Any]], own_words: int, refuse: Callable[[str], NoReturn]) -> None:
+    def __init__(self, levels: Sequence[Sequence[Any]], own_words: int, fail: Callable[[CallError], NoReturn]) -> None:
         self._levels = [[Pin(*pin) for pin in level] for level in levels]
-        self._last = len(levels) - 1
-        self._own_words = own_words
-        self._refuse = refuse
+        self._last, self._own_words, self._fail = len(levels) - 1, own_words, fail
         self._first: dict[int, tuple[set[str | int], set[str]]] = {}
         """By level, the keys and the words of the first parser that had all of its parameters."""
         self._lacking: list[str] | None = None
@@ -42,14 +63,14 @@ class Pinning:
         self._pinned: dict[tuple[argparse.Action, int], argparse.Namespace] = {}
 
     def install(self) -> None:
-        _wrap(argparse.ArgumentParser, "_parse_known_args", self._in_argparse)
-        _wrap(argparse.ArgumentParser, "parse_args", self._checked)
+        intercept(argparse.ArgumentParser, "_parse_known_args", self._in_argparse)
+        intercept(argparse.ArgumentParser, "parse_args", self._checked)
         # A value such as `@name` must stay a value, and not make argparse read more words from that file.
-        _wrap(argparse.ArgumentParser, "_read_args_from_files", lambda read, parser, words: words)
+        intercept(argparse.ArgumentParser, "_read_args_from_files", lambda read, parser, words: words)
         for library in ("click", "typer._click"):
             with suppress(ImportError):
                 core, utils = import_module(f"{library}.core"), import_module(f"{library}.utils")
-                _wrap(core.Command, "parse_args", self._in_click)
+                intercept(core.Command, "parse_args", self._in_click)
                 for module in (core, utils):  # Nor may `*` or `%NAME%` be expanded on Windows.
                     vars(module)["_expand_args"] = list
 
@@ -72,7 +93,7 @@ class Pinning:
         """For a parser that takes no unknown words, and so is not a preliminary one."""
         parsed = parse(*arguments, **named)
         if self._lacking and not self._is_running:
-            self._refuse(self._lacking[0])
+            self._fail(UsageError(Message("wrapped.no_parameter", name=self._lacking[0])))
         self._is_running = self._lacking is not None
         return parsed
 
@@ -85,9 +106,8 @@ class Pinning:
         for pin, target in self._matches(level, known, args):
             value = _converted(pin.value, _constants(pin, known, "flag_value"), str)
             value = bool(getattr(target, "prompt", None)) if pin.is_confirmed and value is False else value
-            same = [
-                p for p in params if p is target or (p.expose_value and target.expose_value and p.name == target.name)
-            ]
+            shared = [p for p in params if p.expose_value and p.name == target.name]
+            same = shared if target.expose_value else [target]
             own = [known.get(key) for key in pin.keys]
             target.envvar, target.allow_from_autoenv = None, False
             for param in same if same[0] in own else ():  # Of options that share a value, the first declares it.
@@ -123,10 +143,11 @@ class Pinning:
             self._depth -= 1
 
 
-def _wrap(owner: type, name: str, replacement: Callable[..., Any]) -> None:
-    """`replacement` gets the method that it replaces, and then that method's arguments."""
-    method = getattr(owner, name)
-    setattr(owner, name, lambda *arguments, **named: replacement(method, *arguments, **named))
+def intercept(owner: Any, name: str, replacement: Callable[..., Any]) -> Callable[[], None]:
+    """`replacement` gets the function that it replaces, and then that one's arguments. Gives what undoes this."""
+    real = getattr(owner, name)
+    setattr(owner, name, lambda *arguments, **named: replacement(real, *arguments, **named))
+    return partial(setattr, owner, name, real)
 
 
 def _consume(param: Any, value: Any, is_own: bool, ctx: Any, opts: Any) -> tuple[Any, Any]:
@@ -139,11 +160,8 @@ def _consume(param: Any, value: Any, is_own: bool, ctx: Any, opts: Any) -> tuple
 
 
 def _constants(pin: Pin, known: Mapping[str | int, Any], attribute: str) -> dict[str, Any]:
-    return {
-        word: getattr(known[flag], attribute, word)
-        for flag, word in pin.switches.items()
-        if flag in known and isinstance(word, str)
-    }
+    words = {flag: word for flag, word in pin.switches.items() if flag in known and isinstance(word, str)}
+    return {word: getattr(known[flag], attribute, word) for flag, word in words.items()}
 
 
 def _converted(value: Any, constants: Mapping[str, Any], convert: Callable[[str], Any]) -> Any:

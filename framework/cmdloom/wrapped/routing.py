@@ -23,13 +23,8 @@ def words_for_original(engine: Engine, parsed: ParsedCall, above: str) -> Sequen
         return None
     for name, token in reversed(ours):
         first = token.word - (token.offset == 0)
-        is_spelled_out = words[first].partition("=")[0] == token.spelling
-        if (
-            name == "lang"
-            and token.value is not None
-            and is_spelled_out
-            and (first < parsed.start or asks_help or _is_known(engine, parsed))
-        ):
+        is_language = name == "lang" and token.value is not None and words[first].partition("=")[0] == token.spelling
+        if is_language and (first < parsed.start or asks_help or _is_known(engine, parsed)):
             del words[first : token.word + 1]
         elif name == "help_all" and asks_help:
             words[token.word] = engine.tree.global_spelling("help") or "--help"

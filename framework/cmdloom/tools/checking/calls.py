@@ -12,7 +12,7 @@ from cmdloom.runtime.errors import HintBudget, Problem, problem_at
 from cmdloom.runtime.messages import PLACEHOLDER, Message, quoted
 from cmdloom.runtime.model import parameter_name
 from cmdloom.tools.checking.comparing import group_options
-from cmdloom.tools.importing.literals import first_line
+from cmdloom.tools.importing.annotated import first_line
 from cmdloom.tools.texts import key_uses, parsed_files
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -23,9 +23,9 @@ from cmdloom.runtime.types import all_types, as_text, type_of
 from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, group_options, pairs
 from cmdloom.tools.importing.annotated import ANYTHING, Docstring, is_model
 from cmdloom.tools.importing.from_functions import read_result
-from cmdloom.tools.importing.merging import Document
+from cmdloom.tools.importing.layout import Document, styled
 from cmdloom.tools.importing.program import looks_secret
-from cmdloom.tools.importing.writing import Data, parameter_data, styled
+from cmdloom.tools.importing.writing import Data, parameter_data
 
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _FOR_LACK_OF_PARAMETERS = ("rule.repeated_form", "rule.list_unknown")

@@ -1,46 +1,38 @@
 """Annotations as parameters. Classes of pydantic, attrs and msgspec are read without importing those packages."""
 
+import ast
+import builtins
 import dataclasses
 import inspect
 import re
 import sys
+import typing
 from collections import abc
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from enum import Enum
-from pathlib import PurePath
+from functools import lru_cache, reduce
+from pathlib import Path, PurePath
 from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    BinaryIO,
-    Literal,
-    NamedTuple,
-    NotRequired,
-    Required,
-    TextIO,
-    TypeVar,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required, get_args, get_origin, get_type_hints
+from uuid import UUID
 
 import docstring_parser
 
 from cmdloom.compiler.schema import PARAMETER_NAME
-from cmdloom.runtime.model import Parameter, Text, holds_secret, parameter_name, replace
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, replace
 from cmdloom.runtime.types import InvalidValue, all_types, convert, type_of
 from cmdloom.runtime.types.attachments import Attachment
-from cmdloom.tools.importing.literals import COMPUTED, written_default
-from cmdloom.tools.importing.program import choices, default_for, list_of, looks_secret, paragraphs, text, tuple_of
+from cmdloom.tools.importing.parameters import choices, default_for, list_of, tuple_of
+from cmdloom.tools.importing.program import looks_secret, paragraphs, text
 
 ANYTHING = Parameter(type="any")
 _LISTS = (list, set, frozenset, abc.Set, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
 _STREAMS = (abc.Iterator, abc.Generator, abc.AsyncIterator, abc.AsyncIterable, abc.AsyncGenerator)
 _SCALARS = ("string", "integer", "number", "boolean", "date", "datetime", "decimal", "uuid", "duration")
-_FILES = {TextIO: Parameter(type="file"), BinaryIO: Parameter(type="file", mode="rb")}
+_FILES = {typing.TextIO: Parameter(type="file"), typing.BinaryIO: Parameter(type="file", mode="rb")}
 _OF_PYDANTIC = {
     "SecretStr": Parameter(secret=True),
     "EmailStr": Parameter(),
@@ -49,6 +41,8 @@ _OF_PYDANTIC = {
     "AwareDatetime": Parameter(type="datetime"),
     "NaiveDatetime": Parameter(type="datetime"),
 }
+_PURE = (Path, Decimal, UUID, date, datetime, timedelta, dict, frozenset, list, set, tuple)
+_parse = lru_cache(16)(ast.parse)
 _COMPARISONS = {">=": "ge", "<=": "le", ">": "gt", "<": "lt"}
 DEFAULT_IS_NONE = "default None"
 """In a parameter's places: it is optional because Python spells out None, and not for want of a literal default."""
@@ -91,7 +85,7 @@ def alternatives(annotation: Any) -> tuple[list[Any], list[Any]]:
     if origin in (Annotated, Required, NotRequired):
         options, notes = alternatives(arguments[0])
         return options, [*notes, *arguments[1:]]
-    if origin in (Union, UnionType):
+    if origin in (typing.Union, UnionType):
         members = [alternatives(each) for each in arguments]
         return [each for member in members for each in member[0]], [each for member in members for each in member[1]]
     is_unset = getattr(annotation, "__name__", "") == "UnsetType"  # msgspec's mark of a missing value
@@ -130,14 +124,23 @@ def with_notes(parameter: Parameter, notes: Sequence[Any], is_result: bool = Fal
 
 
 def with_written_default(parameter: Parameter, owner: Any, name: str) -> Parameter | None:
-    """None if the default has to stay that of the function or the class."""
-    default = written_default(owner, name, is_model)
+    """None if the default has to stay that of the function or the class.
+
+    Only one that the source spells out is taken: any other may have been read from the environment or a file.
+    """
+    try:
+        default = _written_default(inspect.unwrap(owner), name)
+    except Exception:  # There is no source, or the expression needs something else.
+        return None
     if default is None:
         return replace(parameter, optional=True, _places={**parameter._places, DEFAULT_IS_NONE: (1, 1)})
-    if default is COMPUTED or holds_secret(parameter) or looks_secret(parameter):
-        return None
-    value = default_for(parameter, default)
+    value = None if holds_secret(parameter) or looks_secret(parameter) else default_for(parameter, default)
     return None if value is None else replace(parameter, default=value, optional=False)
+
+
+def first_line(node: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
+    """As the function's code has it."""
+    return min(each.lineno for each in (node, *node.decorator_list))
 
 
 class Docstring:
@@ -146,16 +149,14 @@ class Docstring:
         separator = "\n\n" if doc.blank_after_short_description else "\n"
         self.about = paragraphs(separator.join(filter(None, [doc.short_description, doc.long_description])))
         self.result = text(doc.returns and paragraphs(doc.returns.description))
-        self.parts: dict[str, Text | None] = {
-            p.arg_name.lstrip("*"): text(paragraphs(p.description)) for p in doc.params
-        }
+        self.parts = {each.arg_name.lstrip("*"): text(paragraphs(each.description)) for each in doc.params}
 
 
 def _shape(annotation: Any, is_result: bool, above: tuple[type, ...]) -> Parameter | None:
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if origin is Literal:
         return choices(arguments)
-    if origin in (Any, object) or isinstance(origin, TypeVar):
+    if origin in (Any, object) or isinstance(origin, typing.TypeVar):
         return ANYTHING
     if not isinstance(origin, type):
         return None
@@ -232,15 +233,16 @@ def _fields(model: Any, is_result: bool) -> Iterator[_Field]:
     if dataclasses.is_dataclass(model):
         for field in (field for field in dataclasses.fields(model) if field.init or is_result):
             required = field.default is field.default_factory is dataclasses.MISSING
-            info = cast(Any, field.default) if hasattr(field.default, "is_required") else None  # pydantic's `Field`
+            info = (
+                typing.cast(Any, field.default) if hasattr(field.default, "is_required") else None
+            )  # pydantic's `Field`
             required = required or bool(info and info.is_required())
             yield _Field(field.name, hints[field.name], required, [field.metadata.get("description"), info])
     elif hasattr(model, "__attrs_attrs__"):
         for each in (each for each in model.__attrs_attrs__ if each.init or is_result):
             required, notes = each.default is sys.modules["attr"].NOTHING, [each.metadata.get("description")]
-            yield _Field(
-                each.alias, hints.get(each.name, each.type or Any), required, [*notes, each.validator], each.name
-            )
+            annotation = hints.get(each.name, each.type or Any)
+            yield _Field(each.alias, annotation, required, [*notes, each.validator], each.name)
     elif hasattr(model, "__struct_fields__"):
         for each in sys.modules["msgspec"].structs.fields(model):
             yield _Field(each.name, hints[each.name], each.required, key=each.encode_name)
@@ -267,3 +269,54 @@ def _limit(parameter: Parameter, name: str, value: Any) -> dict[str, Any]:
     if name in ("gt", "lt"):
         return {field: value + (1 if name == "gt" else -1)} if kind.python_type is type(value) is int else {}
     return {field: value if name.endswith("length") else convert(value, parameter, "")[0]}
+
+
+def _written_default(owner: Any, name: str) -> Any:
+    """Of a function's argument or of a class's field."""
+    if isinstance(owner, type):
+        owner = next(base for base in owner.__mro__ if name in inspect.get_annotations(base))
+    tree = _parse("".join(inspect.findsource(owner)[0]))
+    if isinstance(owner, type):
+        (body,) = (e.body for e in ast.walk(tree) if isinstance(e, ast.ClassDef) and e.name == owner.__name__)
+        node = _assigned(body, name)
+    else:
+        functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))
+        (slots,) = (each.args for each in functions if first_line(each) == owner.__code__.co_firstlineno)
+        pairs = zip([*slots.args, *slots.kwonlyargs][::-1], [*slots.defaults, *slots.kw_defaults][::-1], strict=False)
+        node = next(default for slot, default in pairs if slot.arg == name)
+    if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2].lower() in ("field", "ib"):
+        node = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg == "default")][0]
+    return _evaluated(node, tree, vars(builtins) | vars(sys.modules[owner.__module__]))
+
+
+def _assigned(body: list[ast.stmt], name: str) -> Any:
+    for node in body:
+        match node:
+            case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value) if target == name:
+                return value
+    raise LookupError(name)
+
+
+def _evaluated(node: ast.expr, tree: ast.Module, names: dict[str, Any]) -> Any:
+    """It may use literals, members of enums, pure classes and the module's constants. A model becomes its keywords."""
+
+    class Resolver(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
+            first, *rest = ast.unparse(node).split(".")
+            found = reduce(getattr, rest, names[first])
+            if is_model(found):
+                found = dict
+            elif not (isinstance(found, Enum) or any(found is each for each in _PURE)):
+                uses = (each.ctx for each in ast.walk(tree) if isinstance(each, ast.Name) and each.id == first)
+                is_constant = not rest and sum(isinstance(use, ast.Store) for use in uses) == 1
+                found = _evaluated(_assigned(tree.body, first), tree, names)
+                if not (is_constant and (found == names[first] or is_model(type(names[first])))):
+                    raise LookupError(first)
+            known[name := f"_{len(known)}"] = found
+            return ast.Name(name, ast.Load())
+
+        visit_Attribute = visit_Name
+
+    known: dict[str, Any] = {"__builtins__": {}}
+    copy = ast.parse(ast.unparse(node), mode="eval")
+    return eval(ast.unparse(Resolver().visit(copy)), known)

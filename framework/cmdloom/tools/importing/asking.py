@@ -1,23 +1,25 @@
 """Asking a program for its own help, in a child process. It is stopped where a command would start."""
 
 import argparse
-import io
 import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from unittest.mock import patch
 
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.tools.importing.capture import Stop, capture, exiting_library, guard
 from cmdloom.wrapped.completion import click_classes
 from cmdloom.wrapped.original import is_parser, run_original
+from cmdloom.wrapped.pinning import intercept
 
-ANSWERS = "answers.jsonl"
+ANSWERS, OUTPUT = "answers.jsonl", "output"
+"""In the folder of a child process. The second gets both of its streams."""
 _STOPPED = -1
 _ERROR_LINES = 3
 """What a library adds to its usage when a command is missing."""
@@ -42,12 +44,7 @@ class Answer(NamedTuple):
 
 def ask(source: str, questions: Sequence[Question], folder: Path, is_sealed: bool) -> None:
     """Ends early at a failure that an earlier run in this process may have caused."""
-    with (
-        open(folder / ANSWERS, "a", encoding="utf-8", buffering=1) as answers,
-        open(folder / "output", "a+b") as output,
-    ):
-        for descriptor in (1, 2):
-            os.dup2(output.fileno(), descriptor)
+    with open(folder / ANSWERS, "a", encoding="utf-8", buffering=1) as answers, open(folder / OUTPUT, "rb") as output:
         runner = _Runner(source, output, is_sealed)
         for number, question in enumerate(questions):
             answer = runner.answer(question)
@@ -59,33 +56,28 @@ def ask(source: str, questions: Sequence[Question], folder: Path, is_sealed: boo
 class _Runner:
     """A touch is a look at the machine: at a variable, a file or standard input, or through another package."""
 
-    def __init__(self, source: str, output: io.BufferedRandom, is_sealed: bool) -> None:
+    def __init__(self, source: str, output: BinaryIO, is_sealed: bool) -> None:
         self._source, self._output, self._is_sealed = source, output, is_sealed
         self._touches: set[str] | None = None
         self._allowed: set[str] | None = None
-        self._after_parsing: Callable[[], None] = lambda: None
         self._is_stopped = False
         sys.addaudithook(self._note_event)
 
     def answer(self, question: Question) -> Answer:
-        def after_parsing() -> None:
-            guard(not self._is_sealed)
-
         with self._watching(question.is_group) as touches:
-            code, page, library = self._run([*question.path, question.help_flag], after_parsing)
-        context = None
+            code, page, library = self._run([*question.path, question.help_flag], lambda: guard(not self._is_sealed))
+        context: Any = None
         with suppress(Exception, SystemExit, Stop):
             context = self._click_context(question.path) if question.is_group or code != 0 else None
             if context and code != 0 and page != "":  # A group's callback or required option is in the way.
-                page = self._printed(lambda: print(context.get_help()))
+                self._printed()
+                print(context.get_help())
+                page = self._printed()
         if not (question.is_group and page):
             return Answer(page, library)
-        return Answer(page, library, self._varies(context), self._help_exit_code(question.path, page, touches))
-
-    def _varies(self, context: Any) -> bool:
-        with self._watching(False) as touches, suppress(Exception):
+        with self._watching(False) as listing_touches, suppress(Exception):
             context.command.list_commands(context)
-        return bool(touches)
+        return Answer(page, library, bool(listing_touches), self._help_exit_code(question.path, page, touches))
 
     def _help_exit_code(self, path: list[str], page: str, touches: set[str]) -> int | None:
         """Once the program decides what to do, it may look only at what its help looked at, and change nothing."""
@@ -105,40 +97,28 @@ class _Runner:
 
     def _run(self, words: list[str], after_parsing: Callable[[], None]) -> tuple[int | None, str | None, str]:
         """The exit code, the output, and the library that exited."""
-        result: Any = None
         library, self._is_stopped = "", False
-
-        def run() -> None:
-            nonlocal result, library
-            try:
-                with self._parsers(words, after_parsing):
-                    result = run_original(ProjectModules(os.getcwd()), self._source, sys.argv[0], words)
-            except SystemExit as error:
-                result, library = error.code, exiting_library(error, self._source)
-            except Stop:  # It may have printed its help before.
-                result = _STOPPED
-            finally:
-                self._allowed = None
-                guard(False)
-
+        self._printed()
         try:
-            text = self._printed(run)
+            with self._parsers(words, after_parsing):
+                result = run_original(ProjectModules(os.getcwd()), self._source, sys.argv[0], words)
+        except SystemExit as error:
+            result, library = error.code, exiting_library(error, self._source)
+        except Stop:  # It may have printed its help before.
+            result = _STOPPED
         except Exception:
             return None, "" if self._is_stopped else None, ""
+        finally:
+            self._allowed = None
+            guard(False)
         code = int(result or 0) if isinstance(result, int | None) else 1
-        return (None, "", "") if self._is_stopped else (code, text or None, library)
+        return (None, "", "") if self._is_stopped else (code, self._printed() or None, library)
 
-    def _printed(self, run: Callable[[], None]) -> str:
-        def flush() -> None:
-            for stream in (sys.stdout, sys.stderr):
-                with suppress(ValueError):
-                    stream.flush()
-
-        flush()
-        start = self._output.seek(0, os.SEEK_END)
-        run()
-        flush()
-        self._output.seek(start)
+    def _printed(self) -> str:
+        """Since this was last asked."""
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(ValueError):
+                stream.flush()
         return self._output.read().decode(errors="replace")
 
     def _stop(self) -> None:
@@ -147,8 +127,8 @@ class _Runner:
 
     @contextmanager
     def _parsers(self, words: list[str], after_parsing: Callable[[], None]) -> Iterator[None]:
-        def parse(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
-            if sys._getframe(1).f_code.co_name == "__call__":  # That is the parser above a subcommand.
+        def parse(real_parse: Callable[..., Any], parser: Any, *arguments: Any, **keywords: Any) -> Any:
+            if sys._getframe(2).f_code.co_name == "__call__":  # That is the parser above a subcommand.
                 return real_parse(parser, *arguments, **keywords)
             try:
                 namespace, unknown = real_parse(parser, *arguments, **keywords)
@@ -158,21 +138,17 @@ class _Runner:
                 self._stop()
             return namespace, unknown
 
-        def invoking(real: Callable[..., Any]) -> Callable[..., Any]:
-            def invoke(command: Any, context: Any) -> Any:
-                if not hasattr(command, "list_commands"):
-                    self._stop()
-                if not (context.invoked_subcommand and self._is_sealed):
-                    after_parsing()
-                return real(command, context)
+        def invoke(real: Callable[..., Any], command: Any, context: Any) -> Any:
+            if not hasattr(command, "list_commands"):
+                self._stop()
+            if not (context.invoked_subcommand and self._is_sealed):
+                after_parsing()
+            return real(command, context)
 
-            return invoke
-
-        real_parse = argparse.ArgumentParser.parse_known_args
         with ExitStack() as stack:
-            stack.enter_context(patch.object(argparse.ArgumentParser, "parse_known_args", parse))
+            stack.callback(intercept(argparse.ArgumentParser, "parse_known_args", parse))
             for kind in (kind for kind in click_classes("invoke") if not hasattr(kind, "list_commands")):
-                stack.enter_context(patch.object(kind, "invoke", invoking(vars(kind)["invoke"])))
+                stack.callback(intercept(kind, "invoke", invoke))
             yield
 
     def _click_context(self, path: Sequence[str]) -> Any:
@@ -190,30 +166,25 @@ class _Runner:
 
     @contextmanager
     def _watching(self, with_packages: bool) -> Iterator[set[str]]:
-        def noting(real: Callable[..., Any], at: int) -> Callable[..., Any]:
-            def call(*arguments: Any, **keywords: Any) -> Any:
-                self._touch(str(arguments[at : at + 1]))
-                return real(*arguments, **keywords)
-
-            return call
+        def note_argument(at: int, real: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+            self._touch(str(arguments[at : at + 1]))
+            return real(*arguments, **keywords)
 
         def note_package(frame: FrameType, event: str, function: Any) -> None:
             name = getattr(function, "__module__", "") if event == "c_call" else frame.f_globals.get("__name__")
             if (package := str(name or "sys").partition(".")[0]) not in sys.stdlib_module_names:
                 self._touch(package)
 
-        touch, stdin, variables = self._touch, sys.stdin, type(os.environ)
+        touch, stdin = self._touch, sys.stdin
 
         class Input:
             def __getattr__(self, name: str) -> Any:
                 touch(f"stdin.{name}")
                 return getattr(stdin, name)
 
-        with (
-            patch.object(os, "stat", noting(os.stat, 0)),
-            patch.object(variables, "__getitem__", noting(variables.__getitem__, 1)),
-            patch.object(sys, "stdin", Input()),
-        ):
+        with patch.object(sys, "stdin", Input()), ExitStack() as stack:
+            stack.callback(intercept(os, "stat", partial(note_argument, 0)))
+            stack.callback(intercept(type(os.environ), "__getitem__", partial(note_argument, 1)))
             self._touches = touches = set[str]()
             sys.setprofile(note_package if with_packages else None)
             try:

@@ -13,9 +13,9 @@ import sys
 import sysconfig
 import traceback
 import zoneinfo
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,32 +24,15 @@ from unittest.mock import patch
 from cmdloom.tools.importing.from_argparse import is_help
 from cmdloom.wrapped.completion import click_classes
 from cmdloom.wrapped.original import call_entry_point, is_click, is_parser
+from cmdloom.wrapped.pinning import intercept
 
-_CHANGES = (
-    "os.remove",
-    "os.rename",
-    "os.rmdir",
-    "os.mkdir",
-    "os.truncate",
-    "os.chmod",
-    "os.link",
-    "os.symlink",
-    "os.kill",
-)
-_STARTS = (
-    "subprocess.Popen",
-    "os.system",
-    "os.exec",
-    "os.fork",
-    "os.forkpty",
-    "os.spawn",
-    "os.posix_spawn",
-    "socket.getaddrinfo",
-    "socket.connect",
-    "socket.bind",
-    "socket.sendto",
-    "sqlite3.connect",
-)
+_CHANGES = {f"os.{name}" for name in ("remove", "rename", "rmdir", "mkdir", "truncate", "chmod", "link", "symlink")}
+_OUTREACH = {
+    *(f"os.{name}" for name in ("system", "exec", "fork", "forkpty", "spawn", "posix_spawn")),
+    *(f"socket.{name}" for name in ("getaddrinfo", "connect", "bind", "sendto")),
+    *("subprocess.Popen", "sqlite3.connect"),
+}
+"""Like `_CHANGES`, audit events."""
 _is_guarded = False
 _CODE = (".py", ".pyc", ".pyd", ".so", ".zip", ".egg", ".whl")
 _DEVICES = (os.devnull, "/dev/urandom")
@@ -88,15 +71,18 @@ def load(source: str) -> Any:
     return reduce(getattr, filter(None, attribute.split(".")), import_module(module))
 
 
-def install_guard() -> None:
-    sys.dont_write_bytecode = True
-    sys.addaudithook(_guard)
-
-
 def guard(is_on: bool) -> None:
     """While it is on, the program is stopped before its first effect."""
     global _is_guarded
     _is_guarded = is_on
+
+
+def stop_if_guarded(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook. Past its first parser, a program may be running a command."""
+    if _is_guarded:
+        writes = event == "open" and _is_write(arguments)
+        if writes or event in _CHANGES or event in _OUTREACH or event.startswith(("shutil.", "os.kill")):
+            raise Stop
 
 
 def exiting_library(error: SystemExit, source: str) -> str:
@@ -111,7 +97,6 @@ def seal(folder: str, package: str) -> None:
 
     Nothing outside can be changed either, since a program may replace a file that it does not find.
     """
-    real_stat = os.stat
 
     def is_outside(path: Any) -> bool:
         return not (isinstance(path, int) or path in _DEVICES or _resolved(path).is_relative_to(folder))
@@ -119,21 +104,22 @@ def seal(folder: str, package: str) -> None:
     def is_hidden(path: Any) -> bool:
         return is_outside(path) and not is_installed_data(_resolved(path), package)
 
-    def hiding_stat(path: Any, **keywords: Any) -> os.stat_result:
+    def hiding_stat(real_stat: Callable[..., os.stat_result], path: Any, **keywords: Any) -> os.stat_result:
         found = real_stat(path, **keywords)
         if stat.S_ISREG(found.st_mode) and is_hidden(path) and _resolved(path).suffix not in _CODE:
             raise _missing()
         return found
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        paths = (each for each in arguments if isinstance(each, str | bytes | os.PathLike))
         if event == "open":
             is_refused = is_outside if _is_write(arguments) else is_hidden
             if not is_import(arguments[0]) and is_refused(arguments[0]):
                 raise _missing()
-        elif event in _STARTS or (event in _CHANGES and any(map(is_outside, _paths(arguments)))):
+        elif event in _OUTREACH or (event in _CHANGES and any(map(is_outside, paths))):
             raise _missing()
 
-    setattr(os, "stat", hiding_stat)  # noqa: B010
+    intercept(os, "stat", hiding_stat)
     sys.addaudithook(refuse)
 
 
@@ -160,33 +146,27 @@ class Stop(BaseException):
 
 @contextmanager
 def _intercepted(seen: list[Captured], skipped: int) -> Iterator[None]:
-    def make_context(command: Any, info_name: Any, args: Any, parent: Any = None, **settings: Any) -> Any:
+    def make_context(_: Any, command: Any, info_name: Any, args: Any, parent: Any = None, **settings: Any) -> Any:
         seen.append(Captured(command, settings, _caller()))
         raise Stop
 
-    def parsing(name: str) -> Callable[..., Any]:
-        def parse(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
-            is_inner = sys._getframe(1).f_globals is vars(argparse)
-            if not (is_inner or any(parser is each.parser for each in seen)):
-                seen.append(Captured(parser, {"takes_unknown": "known" in name}, _caller()))
-                # A program may first pick out an option, such as --config, and then make its parser or add to it.
-                if len(seen) > skipped and _has_help(parser) and "known" not in name:
-                    raise Stop
-                guard(True)
-            return original(parser, *arguments, **keywords)
-
-        original = getattr(argparse.ArgumentParser, name)
-        return parse
+    def parse(real: Callable[..., Any], parser: Any, *arguments: Any, takes_unknown: bool, **keywords: Any) -> Any:
+        is_inner = sys._getframe(2).f_globals is vars(argparse)
+        if not (is_inner or any(parser is each.parser for each in seen)):
+            seen.append(Captured(parser, {"takes_unknown": takes_unknown}, _caller()))
+            # A program may first pick out an option, such as --config, and then make its parser or add to it.
+            if len(seen) > skipped and _has_help(parser) and not takes_unknown:
+                raise Stop
+            guard(True)
+        return real(parser, *arguments, **keywords)
 
     with ExitStack() as stack:
         for name in ("parse_args", "parse_known_args", "parse_intermixed_args", "parse_known_intermixed_args"):
-            stack.enter_context(patch.object(argparse.ArgumentParser, name, parsing(name)))
+            stack.callback(intercept(argparse.ArgumentParser, name, partial(parse, takes_unknown="known" in name)))
         for kind in click_classes("make_context"):
-            stack.enter_context(patch.object(kind, "make_context", make_context))
-        try:
-            yield
-        finally:
-            guard(False)
+            stack.callback(intercept(kind, "make_context", make_context))
+        stack.callback(guard, False)
+        yield
 
 
 def _has_help(parser: Any) -> bool:
@@ -194,17 +174,9 @@ def _has_help(parser: Any) -> bool:
 
 
 def _caller() -> str:
-    names = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe(2)))
+    names = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe(3)))
     name = next(name for name in names if name.partition(".")[0] not in ("argparse", "click", "typer"))
     return "" if name.startswith("cmdloom.") else name
-
-
-def _guard(event: str, arguments: tuple[Any, ...]) -> None:
-    """Past its first parser a program may be running a command, so it is stopped before its first effect."""
-    if _is_guarded:
-        writes = event == "open" and _is_write(arguments)
-        if writes or event in _CHANGES or event in _STARTS or event.startswith("shutil."):
-            raise Stop
 
 
 def _is_write(arguments: tuple[Any, ...]) -> bool:
@@ -220,10 +192,6 @@ def _installed_files(site: Path) -> str:
 def _resolved(path: Any) -> Path:
     """`Path.resolve` would call `os.stat`."""
     return Path(os.path.realpath(os.fsdecode(path)))
-
-
-def _paths(arguments: Iterable[Any]) -> list[Any]:
-    return [each for each in arguments if isinstance(each, str | bytes | os.PathLike)]
 
 
 def _missing() -> OSError:

@@ -13,7 +13,7 @@ from typing import Any
 from cmdloom.runtime.errors import describe_exception
 from cmdloom.runtime.specs import to_json
 from cmdloom.tools.importing.asking import Question, ask
-from cmdloom.tools.importing.capture import capture, exiting_library, install_guard, load, seal
+from cmdloom.tools.importing.capture import capture, exiting_library, load, seal, stop_if_guarded
 from cmdloom.tools.importing.from_argparse import read_argparse
 from cmdloom.tools.importing.from_click import read_click
 from cmdloom.tools.importing.program import Program
@@ -21,46 +21,36 @@ from cmdloom.tools.importing.scrubbing import Reading
 from cmdloom.wrapped.changes import ENTRY_POINTS, MODULES, content_digest, plugin_entry_points
 from cmdloom.wrapped.original import is_parser
 
+MACHINES = {"first": 55, "second": 66, "real": 59}
+"""Each with the number of processors that it claims. The first two are made up, and sealed."""
 _LIBRARIES = ("argparse", "click", "typer")
+_LISTINGS = ("os.listdir", "os.scandir")
 _CLASSES = ("ArgumentParser", "Command", "Group", "Option", "Typer", "command", "option")
 
 
-def main(
-    source: str,
-    name: str,
-    folder: str,
-    local: list[str],
-    cpus: int,
-    disguise: dict[str, Any] | None,
-    questions: list[Any] | None,
-) -> None:
-    """`local` are folders to import from that are not on `sys.path`. A run with a `disguise` is sealed."""
-    installed, sys.argv = list(sys.path), [name]
+def main(source: str, name: str, folder: str, local: list[str], questions: list[Any] | None) -> None:
+    """`folder` is named after its machine. `local` are folders to import from that are not on `sys.path`."""
+    installed, sys.argv, sys.dont_write_bytecode = list(sys.path), [name], True
     sys.path += local
-    package, reading = re.split("[.:]", source)[0], None
-    setattr(os, "cpu_count", lambda: cpus)  # noqa: B010
-    if disguise:
-        setattr(socket, "gethostname", lambda: disguise["host"])  # noqa: B010
-        os.environ.clear()
-        os.environ.update(disguise["environment"])
-        if disguise["has_terminal"]:
-            _pretend_terminal()
+    machine, package, reading = Path(folder).name, re.split("[.:]", source)[0], None
+    setattr(os, "cpu_count", lambda: MACHINES[machine])  # noqa: B010
+    if machine != "real":
+        _disguise(machine, folder)
         seal(folder, package)
     elif questions is None:
-        reading = Reading(package, [cpus, socket.gethostname()])
-    install_guard()
+        reading = Reading(package, [MACHINES[machine], socket.gethostname()])
+    sys.addaudithook(stop_if_guarded)
     if questions is not None:
-        ask(source, [Question(*each) for each in questions], Path(folder), bool(disguise))
+        os.environ["COLUMNS"] = "400"  # So that few lines of help are wrapped, and none is cut.
+        ask(source, [Question(*each) for each in questions], Path(folder), machine != "real")
         os._exit(0)
     looked_at = _watch_for_plugins()
     try:
         program = _describe(source, name)
-        result: dict[str, Any] = (
-            {"program": to_json(vars(program)), "local": _local_modules(local, installed)}
-            if program
-            else _other_parser("", {"failure": "no_parser"})
-        )
-        if program and reading:
+        result: dict[str, Any] = {"program": to_json(vars(program)), "local": _local_modules(local, installed)}
+        if not program.commands:
+            result = _other_parser("", {"failure": "no_parser"})
+        elif reading:
             result["origins"] = reading.findings(repr(program))  # Before the digest reads the sources as data.
             sources = _sources({package, *(Path(path).stem for path in result["local"])}, set(looked_at))
             result["original"] = {"sources": sources, "content": content_digest(sources, local)}
@@ -75,15 +65,20 @@ def main(
     os._exit(0)  # The program may have started threads or registered exit hooks.
 
 
-def _pretend_terminal() -> None:
-    """So that what depends on the terminal differs between the two made-up machines."""
-    os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", COLUMNS="133", LINES="47")
-    setattr(os, "get_terminal_size", lambda descriptor=1: os.terminal_size((133, 47)))  # noqa: B010
-    for owner in (os, sys.stdin, sys.stdout, sys.stderr):
-        setattr(owner, "isatty", lambda *descriptor: True)  # noqa: B010
+def _disguise(machine: str, folder: str) -> None:
+    """`scrubbing` knows these facts."""
+    setattr(socket, "gethostname", lambda: f"{machine}-host")  # noqa: B010
+    os.environ.clear()
+    os.environ.update(dict.fromkeys(("HOME", "USERPROFILE"), os.path.join(folder, "home")), PATH=folder, TMPDIR=folder)
+    os.environ.update(dict.fromkeys(("USER", "LOGNAME", "USERNAME"), f"{machine}-user"))
+    if machine == "second":  # So that what depends on the terminal differs between the two.
+        os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", COLUMNS="133", LINES="47")
+        setattr(os, "get_terminal_size", lambda descriptor=1: os.terminal_size((133, 47)))  # noqa: B010
+        for owner in (os, sys.stdin, sys.stdout, sys.stderr):
+            setattr(owner, "isatty", lambda *descriptor: True)  # noqa: B010
 
 
-def _describe(source: str, name: str) -> Program | None:
+def _describe(source: str, name: str) -> Program:
     program = Program(name)
     if captured := capture(source):
         bases = [kind.__module__.partition(".")[0] for kind in type(captured.parser).__mro__]
@@ -102,7 +97,7 @@ def _describe(source: str, name: str) -> Program | None:
         from cmdloom.tools.importing.from_functions import read_functions
 
         read_functions(program, module)
-    return program if program.commands else None
+    return program
 
 
 def _other_parser(library: str, failure: dict[str, str]) -> dict[str, str]:
@@ -118,9 +113,7 @@ def _watch_for_plugins() -> set[str]:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and str(arguments[0]).endswith("entry_points.txt"):
             found.add(ENTRY_POINTS)
-        elif event in ("os.listdir", "os.scandir") and "importlib" not in str(
-            sys._getframe(1).f_globals.get("__name__")
-        ):
+        elif event in _LISTINGS and "importlib" not in sys._getframe(1).f_globals.get("__name__", ""):
             found.add(os.path.abspath(str(arguments[0])))
 
     sys.addaudithook(note)
@@ -154,6 +147,5 @@ def _local_modules(local: list[str], installed: list[str]) -> list[str]:
     """The files and folders of the loaded modules that were found only in `local`."""
     tops = (name for name in list(sys.modules) if "." not in name and not PathFinder.find_spec(name, installed))
     specs = filter(None, (PathFinder.find_spec(name, local) for name in tops if name not in sys.builtin_module_names))
-    return sorted(
-        str(next(iter(spec.submodule_search_locations or ()), spec.origin)) for spec in specs if spec.name != "__main__"
-    )
+    paths = (next(iter(s.submodule_search_locations or ()), s.origin) for s in specs if s.name != "__main__")
+    return sorted(map(str, paths))

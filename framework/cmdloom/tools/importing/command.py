@@ -1,33 +1,31 @@
 """`cmdloom import`: writing an imported project, or updating one."""
 
 import json
-import keyword
 import os
-import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from cmdloom.loading import load_engine
 from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, UsageError
-from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.storage import create_files, replace_file
 from cmdloom.tools.importing.building import Build
 from cmdloom.tools.importing.describing import Description, describe
-from cmdloom.tools.importing.in_place import Place, find_place, local_folders
+from cmdloom.tools.importing.program import HARMLESS, Program
 from cmdloom.tools.importing.record import Record, handlers_module, read_record, spec_files
-from cmdloom.tools.importing.reporting import findings
-from cmdloom.tools.importing.sources import Source, find_source
+from cmdloom.tools.importing.sources import Place, Source, find_place, find_source, free_name
 from cmdloom.tools.projects import asked_language, original_home, project_in, project_root, report, translator
 from cmdloom.tools.scaffolding.init import build_hook_table, cmdloom_requirement, require_empty
 
 _TEMPLATES = Path(PACKAGE_FOLDER, "tools/importing/templates")
+_LEADING = ("unverified", "unsupported", "name")
+"""What is missing comes before what is only less strict."""
 
 
 def import_(
@@ -59,22 +57,7 @@ def import_(
     return _create(ctx, folder, text, original, description, name)
 
 
-def free_name(source: Source, folder: Path) -> str:
-    """A name for the new package and its script that installing it takes from no other."""
-    candidates = (folder.resolve().name, f"{source.name}-cli", *(f"{source.name}-cmdloom{n or ''}" for n in range(100)))
-    scripts = {script.name.lower() for script in metadata.entry_points(group="console_scripts")} | {source.name.lower()}
-    original = source.reference.partition(":")[0].partition(".")[0]
-    for name in (re.sub(r"[^a-z0-9]+", "-", each.lower()).strip("-") for each in candidates):
-        package = name.replace("-", "_")
-        is_module = not package.isidentifier() or keyword.iskeyword(package) or package == original
-        spec = None if is_module else find_spec(package)
-        is_installed = any(metadata.distributions(name=name)) or (spec is not None and spec.origin is not None)
-        if not (is_module or is_installed or name in scripts or shutil.which(name)):
-            return name
-    raise AssertionError("a hundred names are taken")
-
-
-def link_modules(root: Path, modules: Sequence[Path]) -> None:
+def _link_modules(root: Path, modules: Sequence[Path]) -> None:
     """Make modules that are not installed part of the project: by relative links, or else as copies."""
     for module in modules:
         if os.path.lexists(root / module.name) or root.resolve().is_relative_to(module.resolve()):
@@ -111,8 +94,7 @@ def _recorded_source(root: Path, text: str, last: Record) -> Source:
 
 def _described(ctx: Context, source: Source, timeout: float, local: list[Path]) -> Description:
     ctx.set_status(translator(ctx)("import.reading", name=source.name))
-    with local_folders(source, local) as folders:
-        return describe(source, timeout, folders, lambda: ctx.terminated)
+    return describe(source, timeout, local, lambda: ctx.terminated)
 
 
 def _template(name: str, values: Mapping[str, str]) -> str:
@@ -152,16 +134,13 @@ def _create_in_place(ctx: Context, build: Build, place: Place, description: Desc
     files |= spec_files(root, script, description, None)[0] | build.files
     with ctx.uninterruptible():
         _write(files)
-    say, program = translator(ctx), description.program
-    data, lines = findings(ctx, program)
+    say = translator(ctx)
     said = [say.render(note) for note in notes]
     edited = [say("import.updated", names=[each.name for each in build.files])] if build.files else []
     left = [say("import.left"), *(f"  {line}" for line in build.left)] if build.left else []
-    done = say("import.done", n=len(program.commands), name=script, path=path)
-    steps = ["  cmdloom run --help", f"  pip install .   # {script}"]
     names = [Path(os.path.relpath(each, build.folder)).as_posix() for each in files]
-    data |= {"path": path, "script": script, "files": names, "notes": said, "lines_to_add": build.left}
-    return report(ctx, data, [*lines, *said, *edited, *left, done, *steps])
+    data = {"path": path, "script": script, "files": names, "notes": said, "lines_to_add": build.left}
+    return _created(ctx, description.program, data, [*said, *edited, *left])
 
 
 def _create(
@@ -173,25 +152,26 @@ def _create(
     requirements = json.dumps([cmdloom_requirement(), *filter(None, [source.distribution])])
     values = {"name": name, "package": package, "script": script, "original": source.name, "requirements": requirements}
     values["build_hook"] = build_hook_table()
-    targets = {
-        "pyproject.toml": folder / "pyproject.toml",
-        "README.md": folder / "README.md",
-        "gitignore": folder / ".gitignore",
-        "__init__.py": root / "__init__.py",
-    }
-    targets |= {} if program.handlers else {"handlers.py": root / f"{handlers_module(description)}.py"}
-    files = {path: _template(each, values) for each, path in targets.items()}
+    files = {folder / each: _template(each, values) for each in ("pyproject.toml", "README.md")}
+    files[folder / ".gitignore"] = _template("gitignore", values)
+    files[root / "__init__.py"] = _template("__init__.py", values)
+    if not program.handlers:
+        files[root / f"{handlers_module(description)}.py"] = _template("handlers.py", values)
     files |= spec_files(root, text, description, None)[0]
     with ctx.uninterruptible():
         create_files(folder, {path.relative_to(folder): content for path, content in files.items()})
-        link_modules(root, description.local)
-    say = translator(ctx)
-    data, lines = findings(ctx, program)
-    linked = [say("import.linked", names=[path.name for path in description.local])] if description.local else []
-    steps = [f"cd {folder}", "cmdloom run --help", f"pip install .   # {script}"]
-    done = say("import.done", n=len(program.commands), name=source.name, path=str(folder))
-    data |= {"path": str(folder), "script": script, "files": [path.relative_to(folder).as_posix() for path in files]}
-    return report(ctx, data, [*lines, *linked, done, *(f"  {step}" for step in steps)])
+        _link_modules(root, description.local)
+    local = [path.name for path in description.local]
+    linked = [translator(ctx)("import.linked", names=local)] if local else []
+    data = {"path": str(folder), "script": script, "files": [path.relative_to(folder).as_posix() for path in files]}
+    return _created(ctx, program, data, linked, f"cd {folder}")
+
+
+def _created(ctx: Context, program: Program, about: dict[str, Any], notes: list[str], *first_steps: str) -> object:
+    data, lines = _findings(ctx, program)
+    done = translator(ctx)("import.done", n=len(program.commands), name=program.name, path=about["path"])
+    steps = (*first_steps, "cmdloom run --help", f"pip install .   # {about['script']}")
+    return report(ctx, data | about, [*lines, *notes, done, *(f"  {step}" for step in steps)])
 
 
 def _update(ctx: Context, root: Path, text: str, description: Description, last: Record, check: bool) -> object:
@@ -203,10 +183,40 @@ def _update(ctx: Context, root: Path, text: str, description: Description, last:
     else:
         with ctx.uninterruptible():
             _write(files)
-            link_modules(root, description.local)
+            _link_modules(root, description.local)
     say = translator(ctx)
-    data, lines = findings(ctx, description.program)
+    data, lines = _findings(ctx, description.program)
     summary = say("import.behind" if check else "import.updated", names=changes) if changes else say("import.current")
-    return report(
-        ctx, data | {"path": str(root), "changes": changes}, [*(lines if changes and not check else ()), summary]
-    )
+    lines = lines if changes and not check else []
+    return report(ctx, data | {"path": str(root), "changes": changes}, [*lines, summary])
+
+
+def _findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]]:
+    """What is not exact, and what was marked as secret: as data, and as lines."""
+    say = translator(ctx)
+    parameters = [(name, each) for name in program.records for each in program.parameters(name)]
+    secrets = [{"command": name, "parameter": parameter.name} for name, parameter in parameters if parameter.secret]
+    approximated = [
+        {"command": owner, "parameter": parameter or None, "reason": reason, "message": say(f"import.reason.{reason}")}
+        | ({"missing": program.missing[owner]} if reason == "unverified" else {})
+        for owner, parameter, reason in sorted(program.approximated, key=lambda each: each[2] not in _LEADING)
+    ]
+    losses = [each for each in approximated if each["reason"] not in HARMLESS]
+    lines = [say("import.approximated")] if losses else []
+    for message in dict.fromkeys(each["message"] for each in losses):
+        places = _places(each for each in losses if each["message"] == message)
+        lines.append("  " + say("labelled", label=message, text=places))
+    lines += [say("import.harmless", n=count)] if (count := len(approximated) - len(losses)) else []
+    lines += [say("import.secrets", names=_places(secrets))] if secrets else []
+    counts = {"commands": len(program.commands), "parameters": len(parameters)}
+    return {**counts, "approximated": approximated, "secrets": secrets}, list(map(escape_controls, lines))
+
+
+def _places(entries: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Each parameter once, with the commands that have it."""
+    owners: dict[str, list[str]] = {}
+    for each in entries:
+        name = each["parameter"] or each["command"] or "app.yaml"
+        owners.setdefault(name, []).extend([each["command"]] if each["parameter"] else each.get("missing", ()))
+    shown = {name: [*filter(None, found[:2]), *["..."] * (len(found) > 2)] for name, found in owners.items()}
+    return [f"{name} ({', '.join(found)})" if found else name for name, found in shown.items()]

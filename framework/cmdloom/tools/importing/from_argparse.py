@@ -4,25 +4,13 @@ import argparse
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from copy import copy
-from functools import partial
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from cmdloom.runtime.model import Parameter, Text, replace
-from cmdloom.tools.importing.program import (
-    Program,
-    choices,
-    file_of,
-    identifier,
-    list_of,
-    listed,
-    may_exit,
-    paragraphs,
-    passing_on,
-    sentences,
-    text,
-    tuple_of,
-)
+from cmdloom.runtime.model import Parameter, replace
+from cmdloom.tools.importing.parameters import choices, list_of, passing_on, tuple_of
+from cmdloom.tools.importing.program import Program, Reader, deprecation, may_exit, paragraphs, sentences, text
 
 _TYPES: dict[object, str] = {None: "string", str: "string", int: "integer", float: "number"}
 _REMAINDERS = (argparse.REMAINDER, argparse.PARSER)
@@ -36,7 +24,7 @@ SecondParser = Callable[[str], Parser | None]
 
 def read_argparse(program: Program, parser: Parser, second: SecondParser, takes_unknown: bool) -> None:
     flags = tuple(flag for action in parser._actions if is_help(action) for flag in action.option_strings)
-    program.manifest = replace(program.manifest, abbreviations=parser.allow_abbrev, global_options={"help": flags})
+    program.change("", abbreviations=parser.allow_abbrev, global_options={"help": flags})
     _read(program, "", parser, takes_unknown, _second_parsers(parser, second))
 
 
@@ -46,7 +34,7 @@ def is_help(action: argparse.Action) -> bool:
 
 def _second_parsers(parser: Parser, second: SecondParser) -> dict[str, Parser] | None:
     """If it takes only a command's name and the remaining words, and each command parses those."""
-    positional = [action for action in parser._actions if not action.option_strings]
+    positional = parser._get_positional_actions()
     if len(positional) != 2 or not positional[0].choices or positional[1].nargs != argparse.REMAINDER:
         return None
     found = {word: inner for word in sorted(map(str, positional[0].choices)) if (inner := second(word))}
@@ -66,11 +54,8 @@ def _read(
     selector = next((action for action in positional if isinstance(action, argparse._SubParsersAction)), None)
     children = children or (selector.choices if selector and positional == [selector] else None)
     owner = name if children else name or program.main_name
-    actions = [
-        each
-        for each in parser._actions
-        if not is_help(each) and (each.option_strings or (each in positional and each is not selector))
-    ]
+    arguments = [action for action in positional if action is not selector]
+    actions = [each for each in parser._actions if not is_help(each) and (each.option_strings or each in arguments)]
     reader = _Parameters(program, owner, parser)
     parameters, about = reader.read(actions), _description(parser, parser.description)
     fields["footer"] = text(_description(parser, parser.epilog))
@@ -117,31 +102,17 @@ def _description(parser: Parser, words: str | None, is_template: bool = False) -
     return paragraphs(words, keeps_lines=not is_template and "\n" in parser._get_formatter()._fill_text("a\nb", 80, ""))
 
 
-class _Parameters:
-    def __init__(self, program: Program, owner: str, parser: Parser) -> None:
-        self._program, self._owner, self._parser = program, owner, parser
-        self._note = partial(program.note, owner)
-        self._names: dict[argparse.Action, str] = {}
-        self._keeps_lines = len(parser._get_formatter()._split_lines("a\nb", 80)) > 1
-        titled = (group for group in parser._action_groups if group.title not in _DEFAULT_TITLES)
-        self._sections = {action: group.title for group in titled for action in group._group_actions}
+@dataclass
+class _Parameters(Reader):
+    parser: Parser
 
     def read(self, actions: Sequence[argparse.Action]) -> list[Parameter]:
-        by_dest: dict[object, list[argparse.Action]] = {}
-        for action in actions:
-            is_shared = action.option_strings and action.dest != argparse.SUPPRESS
-            by_dest.setdefault(action.dest if is_shared else id(action), []).append(action)
-        found: list[Parameter] = []
-        for same in by_dest.values():
-            for part in [same] if _are_alike(same) else [[action] for action in same]:
-                is_extra = part[0] is not same[0]
-                is_named_by_flag = is_extra or part[0].dest == argparse.SUPPRESS
-                word = max(part[0].option_strings, key=len, default="value") if is_named_by_flag else part[0].dest
-                name = identifier(word, (parameter.name for parameter in found))
-                self._names |= dict.fromkeys(part, name)
-                found.append(self._parameter(name, [_without_default(part[0])] if is_extra else part))
-                if len(part) < len(same):
-                    self._note(name, "shared")
+        dests = {action: action.dest for action in actions if action.dest != argparse.SUPPRESS}
+        originals = ((each, dests.get(each), each.option_strings, bool(each.option_strings)) for each in actions)
+        found = [
+            self._parameter(name, [_without_default(part[0])] if is_extra else part)
+            for name, part, is_extra in self.parts(originals, _are_alike)
+        ]
         # A required group whose options all set one value makes that value required.
         needed = [names[0] for group, names in self._groups() if group.required and len(names) == 1]
         return [replace(p, default=None, optional=False) if p.name in needed and not p.counted else p for p in found]
@@ -156,34 +127,35 @@ class _Parameters:
             is_required = group.required and len(names) > 1
             if has_inverse or len(names) < len(actions):
                 for name in names:
-                    self._note(name, "exclusive" if has_inverse and is_required else "shared")
+                    self.note(name, "exclusive" if has_inverse and is_required else "shared")
             exclusive += [names] * (len(names) > 1)
             require_one += [names] * (is_required and not has_inverse)
         return tuple(exclusive), tuple(require_one)
 
     def _groups(self) -> Iterator[tuple[Any, tuple[str, ...]]]:
-        for group in self._parser._mutually_exclusive_groups:
-            yield group, tuple(dict.fromkeys(self._names[a] for a in group._group_actions if a in self._names))
+        for group in self.parser._mutually_exclusive_groups:
+            yield group, tuple(dict.fromkeys(self.names[a] for a in group._group_actions if a in self.names))
 
     def _parameter(self, name: str, actions: list[argparse.Action]) -> Parameter:
         main = next((action for action in actions if action.nargs != 0), actions[0])
         if _kind(main) is None:
-            self._note(name, "callback")
+            self.note(name, "callback")
         switches = {flag: value for action in actions if action.nargs == 0 for flag, value in _switches(action).items()}
         parameter = self._switch_type(name, main, switches) if main.nargs == 0 else self._value_type(name, main)
         metavar = main.metavar if isinstance(main.metavar, str) and main.metavar.upper() != name.upper() else None
         if not (metavar or (parameter.items or parameter).allowed) and isinstance(main.choices, list | tuple):
-            metavar = listed(main.choices)
+            metavar = "|".join(map(str, main.choices))  # Only the original can check these.
         exits = parameter.type == "boolean" and may_exit(type(main).__call__)
+        titles = (group.title for group in self.parser._action_groups if main in group._group_actions)
         parameter = replace(
             parameter,
             name=name,
             metavar=None if parameter.fields or (parameter.items and parameter.items.fields) else metavar,
             description=sentences([(action.option_strings, self._help(action)) for action in actions]),
             hidden=all(action.help == argparse.SUPPRESS for action in actions),
-            section=text(self._sections.get(main)),
+            section=next((text(title) for title in titles if title not in _DEFAULT_TITLES), None),
             wrapped=exits if main.nargs == 0 else bool(getattr(main, "completer", None)),
-            deprecated=Text(plain="It may be removed.") if getattr(main, "deprecated", False) else None,
+            deprecated=deprecation(main),
         )
         parameter = self._with_default(parameter, actions)
         if not main.option_strings:
@@ -194,13 +166,12 @@ class _Parameters:
             parameter = self._with_bare(parameter, main.const)
         is_boolean = parameter.type == "boolean"
         plain = [flag for flag, value in switches.items() if parameter.counted or (value is True and is_boolean)]
-        values = {flag: self._converted(item, name, value) for flag, value in switches.items() if flag not in plain}
+        values = {flag: self.converted(item, name, value) for flag, value in switches.items() if flag not in plain}
         if lost := [flag for flag, value in values.items() if value is None]:
-            self._note(name, "spelling")
-            values |= dict.fromkeys(
-                lost, next(iter(item.allowed or ()), {"string": "", "boolean": False}.get(item.type, 0))
-            )
-        return self._program.with_spellings(self._owner, parameter, [*flags, *plain], values)
+            self.note(name, "spelling")
+            stand_in = item.allowed[0] if item.allowed else {"string": "", "boolean": False}.get(item.type, 0)
+            values |= dict.fromkeys(lost, stand_in)
+        return self.with_spellings(parameter, [*flags, *plain], values)
 
     def _switch_type(self, name: str, action: argparse.Action, switches: dict[str, Any]) -> Parameter:
         if _kind(action) == "_CountAction":
@@ -210,7 +181,7 @@ class _Parameters:
         if all(isinstance(value, bool) for value in values):
             item = Parameter(type="boolean")
         elif not choices(values):  # Constants that a spec can't hold, such as functions, are known by their options.
-            self._note(name, "type")
+            self.note(name, "type")
             switches.update({flag: flag.lstrip("-") for flag in switches})
         return list_of(item) if _kind(action) in _APPENDING else item
 
@@ -221,27 +192,26 @@ class _Parameters:
             item = tuple_of([item] * count, action.metavar)
         is_many = count in (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE, *_REMAINDERS)
         if (is_many and _kind(action) == "_AppendAction") or count == 1 or (is_option and count in _REMAINDERS):
-            self._note(name, "words")
+            self.note(name, "words")
         if not (is_many or appends):
             return item
         is_greedy = is_many and is_option
         if is_greedy and not appends:
-            self._note(name, "repeats")
-        return replace(
-            list_of(item), greedy=is_greedy, bare=[] if is_greedy and count != argparse.ONE_OR_MORE else None
-        )
+            self.note(name, "repeats")
+        may_be_bare = is_greedy and count != argparse.ONE_OR_MORE
+        return replace(list_of(item), greedy=is_greedy, bare=[] if may_be_bare else None)
 
     def _word_type(self, name: str, action: argparse.Action) -> Parameter:
         kind = action.type
         if isinstance(kind, type) and issubclass(kind, PurePath):
             if action.choices is not None:
-                self._note(name, "limit")
+                self.note(name, "limit")
             return Parameter(type="path")
         if type(kind).__name__ == "FileType":
-            return file_of(getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None), partial(self._note, name))
+            return self.file(name, getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None))
         type_name = next((each for key, each in _TYPES.items() if key is kind), None)
         if type_name is None:
-            self._note(name, "own_type")
+            self.note(name, "own_type")
             return Parameter()
         allowed = action.choices
         if isinstance(allowed, range) and allowed.step == 1 and allowed and type_name == "integer":
@@ -251,56 +221,51 @@ class _Parameters:
         allowed = sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed
         found = choices(allowed) if isinstance(allowed, Iterable) else None
         if found is None or found.type != type_name:
-            self._note(name, "limit")
+            self.note(name, "limit")
             return Parameter(type=type_name)
         return found
 
     def _with_default(self, parameter: Parameter, actions: list[argparse.Action]) -> Parameter:
         main, default = actions[0], actions[0].default
         if default is argparse.SUPPRESS or default is None:
-            default = self._parser._defaults.get(main.dest)
+            default = self.parser._defaults.get(main.dest)
         is_open = not main.option_strings and main.nargs in (argparse.ZERO_OR_MORE, argparse.REMAINDER)
         if main.required and not is_open:
             return parameter
         if default is None and (is_open or _kind(main) == "_VersionAction"):
             default = [] if is_open else False
         if default and (parameter.counted or _kind(main) in _APPENDING):
-            self._note(parameter.name, "adds")
+            self.note(parameter.name, "adds")
         elif default is None and parameter.counted:
-            self._note(parameter.name, "default")
-        return self._program.with_default(self._owner, parameter, default)
+            self.note(parameter.name, "default")
+        return self.with_default(parameter, default)
 
     def _with_bare(self, parameter: Parameter, value: Any) -> Parameter:
         item = parameter.items or parameter
-        if (bare := self._converted(item, parameter.name, value)) is not None:
+        if (bare := self.converted(item, parameter.name, value)) is not None:
             return replace(parameter, bare=bare)
-        self._note(parameter.name, "words")
+        self.note(parameter.name, "words")
         loose = {"type": "string", "allowed": None, "min": None, "max": None, "mode": None, "encoding": None}
         loosened = replace(parameter, items=Parameter()) if parameter.items else replace(parameter, **loose)
         return replace(loosened, bare="", default=None, optional=not parameter.required)
-
-    def _converted(self, item: Parameter, name: str, value: Any) -> Any:
-        return self._program.with_default(self._owner, replace(item, name=name), value).default
 
     def _help(self, action: argparse.Action) -> str:
         if not action.help or action.help == argparse.SUPPRESS:
             return ""
         try:
-            words = argparse.HelpFormatter(self._parser.prog)._expand_help(action)
+            words = argparse.HelpFormatter(self.parser.prog)._expand_help(action)
         except (KeyError, TypeError, ValueError):
             words = action.help
         # Help shows the default by itself.
         words = re.sub(r"\s*[(\[]default:? [^()\[\]]*[)\]]", "", words) if "%(default)" in action.help else words
-        return paragraphs(words if self._keeps_lines or "\n\n" in words else " ".join(words.split()), self._keeps_lines)
+        keeps_lines = len(self.parser._get_formatter()._split_lines("a\nb", 80)) > 1
+        return paragraphs(words if keeps_lines or "\n\n" in words else " ".join(words.split()), keeps_lines)
 
 
 def _are_alike(actions: Sequence[argparse.Action]) -> bool:
     """Whether options with one `dest` can be one parameter, which is read in one way and is shown or hidden whole."""
     readings = {(type(action), action.nargs, action.type) for action in actions if action.nargs != 0}
-    natures = {
-        (_kind(action) == "_CountAction", _kind(action) in _APPENDING, action.help == argparse.SUPPRESS)
-        for action in actions
-    }
+    natures = {(_kind(a) == "_CountAction", _kind(a) in _APPENDING, a.help == argparse.SUPPRESS) for a in actions}
     has_own_switch = any(action.nargs == 0 and _kind(action) is None for action in actions)
     return len(readings) < 2 and len(natures) == 1 and not has_own_switch
 

@@ -2,41 +2,23 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from enum import Enum
-from functools import partial
 from itertools import combinations
 from math import isfinite
 from typing import Any, get_args, get_origin
 
-from cmdloom.runtime.model import Parameter, Text, replace
+from cmdloom.compiler.schema import VARIABLE
+from cmdloom.runtime.model import Parameter, replace
 from cmdloom.runtime.tokens import option_of, own_spellings
 from cmdloom.tools.importing.annotated import annotated_type
-from cmdloom.tools.importing.program import (
-    Program,
-    choices,
-    file_of,
-    identifier,
-    list_of,
-    listed,
-    may_exit,
-    paragraphs,
-    passing_on,
-    sentences,
-    spelled,
-    text,
-    tuple_of,
-    variables,
-)
+from cmdloom.tools.importing.parameters import choices, identifier, list_of, passing_on, spelled, tuple_of
+from cmdloom.tools.importing.program import Program, Reader, deprecation, may_exit, paragraphs, sentences, text
 
-_SIMPLE = {
-    "StringParamType": "string",
-    "UnprocessedParamType": "string",
-    "UUIDParameterType": "uuid",
-    "BoolParamType": "boolean",
-}
-_NUMBERS = {"IntParamType": "integer", "IntRange": "integer", "FloatParamType": "number", "FloatRange": "number"}
+_TYPES = {"StringParamType": "string", "UnprocessedParamType": "string", "UUIDParameterType": "uuid"}
+_TYPES |= {"BoolParamType": "boolean", "IntParamType": "integer", "FloatParamType": "number"}
 _ISO_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S"]
 _LIBRARIES = ("click", "typer", "rich_click")
 _PARSING = ("parse_args", "resolve_command", "invoke", "handle_parse_result", "consume_value", "process_value")
@@ -48,140 +30,117 @@ def read_click(program: Program, command: Any, settings: dict[str, Any]) -> None
         from typer.main import get_command
 
         command = get_command(command)
-    known = {
-        name: settings[name] for name in ("auto_envvar_prefix", "help_option_names", "default_map") if name in settings
-    }
+    known = {key: settings[key] for key in settings.keys() & {"auto_envvar_prefix", "help_option_names", "default_map"}}
     context = command.context_class(command, info_name=program.name, **{**command.context_settings, **known})
-    help_flags = _help_flags(command, context)
-    program.manifest = replace(program.manifest, global_options={"help": tuple(help_flags)})
-    _Reader(program, help_flags).read("", command, context, ())
+    program.change("", global_options={"help": _help_flags(context)})
+    _read(program, "", context)
 
 
-class _Reader:
-    def __init__(self, program: Program, help_flags: Sequence[str]) -> None:
-        self._program = program
-        self._help_flags = help_flags
+def _read(program: Program, name: str, context: Any, aliases: Sequence[str] = ()) -> None:
+    command = context.command
+    about, title, footer = (_text(command, each) for each in (command.help, command.short_help, command.epilog))
+    fields = {"aliases": tuple(aliases), "hidden": bool(command.hidden), "footer": text(footer)}
+    fields["section"] = text(getattr(command, "rich_help_panel", None))
+    children = _children(program, name, context) if hasattr(command, "list_commands") else None
+    is_group = bool(children) and all(param.param_type_name != "argument" for param in command.params)
+    owner = name if is_group else name or program.main_name
+    parameters, rules = _Parameters(program, owner, context).read(is_group)
+    callbacks = (command.callback, getattr(command, "_result_callback", None)) if is_group else ()
+    if any(map(_does_something, callbacks)) or _has_own(command, *_PARSING):
+        program.note(owner, "", "callback")
+    if is_group and children:
+        defaults = (getattr(command, attribute, None) for attribute in ("default_cmd_name", "default_command"))
+        default = next((word for word in defaults if any(word in words for words, _ in children)), None)
+        program.add_group(name, parameters, about or title, default=default, **fields)
+        for (word, *others), inner in children:
+            _read(program, f"{name}.{word}".removeprefix("."), inner, others)
+        return
+    if children is not None or (context.parent and getattr(context.parent.command, "chain", False)):
+        program.note(owner, "", "arguments")
+        parameters = passing_on(parameters, "rest")
+    else:
+        parameters = _loosened(program, owner, parameters, context)
+    # A command that is not given the program's flags for help gets them like any other word.
+    taken = {*_help_flags(context), *(flag for each in parameters for flag in own_spellings(option_of(each)))}
+    if free := tuple(flag for flag in program.manifest.global_options["help"] if flag not in taken):
+        word = identifier("help", (parameter.name for parameter in parameters))
+        parameters.append(Parameter(name=word, type="boolean", option=True, default=False, flags=free, hidden=True))
+    program.add_command(name, parameters, about, title, deprecated=deprecation(command), **rules, **fields)
 
-    def read(self, name: str, command: Any, context: Any, aliases: tuple[str, ...], is_chained: bool = False) -> None:
-        program = self._program
-        has_markup = getattr(command, "rich_markup_mode", None) == "rich"
-        about, title = (paragraphs(each, has_markup=has_markup) for each in (command.help, command.short_help))
-        fields = {
-            "aliases": aliases,
-            "hidden": bool(command.hidden),
-            "footer": text(paragraphs(command.epilog, has_markup=has_markup)),
-        }
-        fields["section"] = text(getattr(command, "rich_help_panel", None))
-        children = self._children(name, command, context) if hasattr(command, "list_commands") else None
-        has_arguments = any(param.param_type_name == "argument" for param in command.params)
-        is_group = bool(children) and not has_arguments
-        owner = name if is_group else name or program.main_name
-        reader = _Parameters(program, owner, context, has_markup)
-        parameters, rules = reader.read(command.params, is_group)
-        callbacks = (command.callback, getattr(command, "_result_callback", None)) if is_group else ()
-        if any(map(_does_something, callbacks)) or _has_own(command, *_PARSING):
-            program.note(owner, "", "callback")
-        if is_group and children:
-            program.add_group(name, parameters, about or title, default=_default_command(command, children), **fields)
-            for child, (words, inner) in children.items():
-                self.read(child, inner.command, inner, tuple(words[1:]), getattr(command, "chain", False))
-            return
-        if children is not None or is_chained:
+
+def _children(program: Program, name: str, context: Any) -> list[tuple[list[str], Any]]:
+    """Each command's words, with its aliases after its name, and its context."""
+    group, found = context.command, dict[int, tuple[list[str], Any]]()
+    # A key such as `list | ls` may stand for several words.
+    keys = [*group.list_commands(context), *getattr(group, "commands", ())]
+    for word in dict.fromkeys(word for key in keys for word in re.split(r"\s*[|,]\s*", key)):
+        if (child := command_of(group, context, word)) is None:
+            program.note(f"{name}.{word}".removeprefix("."), "", "unsupported")
+        elif program.child_name(name, word):
+            inner = child.context_class(child, parent=context, info_name=word, **child.context_settings)
+            words = found.setdefault(id(child), ([], inner))[0]
+            words.insert(0 if word == child.name else len(words), word)
+    return list(found.values())
+
+
+def _loosened(program: Program, owner: str, parameters: list[Parameter], context: Any) -> list[Parameter]:
+    """For a command that takes unknown options or further words."""
+    has_list = any(parameter.type == "list" and not parameter.option for parameter in parameters)
+    if context.ignore_unknown_options and not has_list:
+        if not context.allow_extra_args:  # An unknown option can fill an argument.
             program.note(owner, "", "arguments")
-            parameters = passing_on(parameters, "rest")
-        elif context.ignore_unknown_options or context.allow_extra_args or not context.allow_interspersed_args:
-            parameters = self._loosened(owner, parameters, context)
-        if name and (lacking := [flag for flag in self._help_flags if flag not in _help_flags(command, context)]):
-            parameters = _without_help(parameters, lacking)
-        program.add_command(name, parameters, about, title, deprecated=_deprecation(command), **rules, **fields)
-
-    def _children(self, name: str, group: Any, context: Any) -> dict[str, tuple[list[str], Any]]:
-        """Each command's words, with its aliases after its name, and its context."""
-        found: dict[int, tuple[list[str], Any]] = {}
-        # A key such as `list | ls` may stand for several words.
-        keys = list(dict.fromkeys([*group.list_commands(context), *getattr(group, "commands", ())]))
-        for word in dict.fromkeys(word for key in keys for word in re.split(r"\s*[|,]\s*", key)):
-            if (child := command_of(group, context, word)) is None:
-                self._program.note(f"{name}.{word}".removeprefix("."), "", "unsupported")
-            elif self._program.child_name(name, word):
-                inner = child.context_class(child, parent=context, info_name=word, **child.context_settings)
-                words = found.setdefault(id(child), ([], inner))[0]
-                words.insert(0 if word == child.name else len(words), word)
-        return {f"{name}.{words[0]}".removeprefix("."): (words, inner) for words, inner in found.values()}
-
-    def _loosened(self, owner: str, parameters: list[Parameter], context: Any) -> list[Parameter]:
-        has_list = any(parameter.type == "list" and not parameter.option for parameter in parameters)
-        if context.ignore_unknown_options and not has_list:
-            if not context.allow_extra_args:  # An unknown option can fill an argument.
-                self._program.note(owner, "", "arguments")
-            elif context.allow_interspersed_args:  # Many a program refuses the leftovers itself.
-                self._program.note(owner, "", "unknown")
-                return parameters
-        if not (has_list or context.allow_extra_args):
+        elif context.allow_interspersed_args:  # Many a program refuses the leftovers itself.
+            program.note(owner, "", "unknown")
             return parameters
-        mode = "rest" if not context.allow_interspersed_args else "unknown" if context.ignore_unknown_options else None
-        return passing_on(parameters, mode)
+    mode = "rest" if not context.allow_interspersed_args else "unknown" if context.ignore_unknown_options else None
+    return passing_on(parameters, mode) if context.allow_extra_args or (has_list and mode) else parameters
 
 
-class _Parameters:
-    def __init__(self, program: Program, owner: str, context: Any, has_markup: bool) -> None:
-        self._program, self._owner, self._context, self._has_markup = program, owner, context, has_markup
-        self._note = partial(program.note, owner)
+@dataclass
+class _Parameters(Reader):
+    context: Any
 
-    def read(self, params: Sequence[Any], is_group: bool) -> tuple[list[Parameter], dict[str, Any]]:
+    def read(self, is_group: bool) -> tuple[list[Parameter], dict[str, Any]]:
         """The parameters, and the fields of a command that are about them. A group has no such fields."""
-        params = [param for param in params if param.opts and "--help" not in param.opts]  # A heading has none.
+        params = [p for p in self.context.command.params if p.opts and "--help" not in p.opts]  # A heading has none.
         question = None if is_group else next(filter(_is_confirmation, params), None)
-        by_name: dict[object, list[Any]] = {}
-        for param in params:
-            is_shared = param.name and param.expose_value and param.param_type_name == "option"
-            by_name.setdefault(param.name if is_shared else id(param), []).append(param)
+        originals = ((p, p.name, p.opts, p.expose_value and p.param_type_name == "option") for p in params)
         found: dict[str, Parameter] = {}
-        names: dict[Any, str] = {}
-        for same in by_name.values():
-            for part in [same] if _are_alike(same) else [[param] for param in same]:
-                is_extra = part[0] is not same[0]
-                name = identifier(part[0].name if part[0].name and not is_extra else max(part[0].opts, key=len), found)
-                names |= dict.fromkeys(part, name)
-                found[name] = self._parameter(name, part, part[0] is question)
-                if is_extra:
-                    found[name] = _without_default(found[name], part[0])
-                if len(part) < len(same):
-                    self._note(name, "shared")
-        rules = self._rules(names, found, is_group)
+        for name, part, is_extra in self.parts(originals, _are_alike):
+            parameter = self._parameter(name, part, part[0] is question)
+            found[name] = _without_default(parameter, part[0]) if is_extra else parameter
+        rules = self._rules(found, is_group)
         if question:
-            rules |= {"confirm": text(question.prompt), "confirm_unless": names[question]}
+            rules |= {"confirm": text(question.prompt), "confirm_unless": self.names[question]}
         return list(found.values()), rules
 
-    def _rules(self, names: dict[Any, str], found: dict[str, Parameter], is_group: bool) -> dict[str, Any]:
+    def _rules(self, found: dict[str, Parameter], is_group: bool) -> dict[str, Any]:
         """An option group is asked which of its options it accepts together."""
         rules: dict[str, Any] = {"exclusive": (), "require_one": ()}
-        for group in dict.fromkeys(filter(None, map(_option_group, names))):
-            members = [param for param in names if _option_group(param) is group]
-            listed_names = tuple(dict.fromkeys(map(names.__getitem__, members)))
-            none, one, two, every = (
-                {self._accepts(members, given) for given in combinations(members, size)}
-                for size in (0, 1, 2, len(members))
-            )
+        for group in dict.fromkeys(filter(None, map(_option_group, self.names))):
+            members = [param for param in self.names if _option_group(param) is group]
+            names = tuple(dict.fromkeys(self.names[param] for param in members))
+            sizes = (0, 1, 2, len(members))
+            none, one, two, every = ({self._accepts(members, g) for g in combinations(members, n)} for n in sizes)
             if False not in none | one | two | every:
                 continue
             has_inverse = any(p.secondary_opts or (p.is_flag and _flag_value(p) is False) for p in members)
             is_all_or_none = one == {False} and every == {True}
             is_known = is_all_or_none or (one == {True} and two == every)
-            if is_group or has_inverse or not is_known or len(listed_names) < max(len(members), 2):
-                for name in listed_names:
-                    self._note(name, "exclusive")
+            if is_group or has_inverse or not is_known or len(names) < max(len(members), 2):
+                for name in names:
+                    self.note(name, "exclusive")
                 continue
-            rules["require_one"] += (listed_names,) * (none == {False})
-            rules["exclusive"] += (listed_names,) * (every == {False})
-            for name in listed_names if is_all_or_none else ():
-                found[name] = replace(found[name], requires=tuple(other for other in listed_names if other != name))
+            rules["require_one"] += (names,) * (none == {False})
+            rules["exclusive"] += (names,) * (every == {False})
+            for name in names if is_all_or_none else ():
+                found[name] = replace(found[name], requires=tuple(other for other in names if other != name))
         return rules
 
     def _accepts(self, members: Sequence[Any], given: Sequence[Any]) -> bool:
         try:
             for param in members:
-                param.group.handle_parse_result(param, self._context, {each.name: "1" for each in given})
+                param.group.handle_parse_result(param, self.context, {each.name: "1" for each in given})
         except Exception:
             return False
         return True
@@ -189,28 +148,29 @@ class _Parameters:
     def _parameter(self, name: str, params: list[Any], is_question: bool) -> Parameter:
         """Several options may set one value, as `--upper` and `--lower` do."""
         main = next((param for param in params if not getattr(param, "is_flag", False)), params[0])
-        parts = _ClickTypes(self._note).of_words(name, main)
+        parts = self._word_types(name, main)
         item = tuple_of(parts, main.metavar) if len(parts) > 1 else parts[0]
         if getattr(main, "is_flag", False) and not main.is_bool_flag:
             item = replace(choices(_flag_value(param) for param in params) or item, allowed=None)
         parameter = list_of(item) if main.multiple or main.nargs == -1 else item
-        helps = [(p.opts, paragraphs(getattr(p, "help", ""), has_markup=self._has_markup)) for p in params]
+        helps = [(p.opts, _text(self.context.command, getattr(p, "help", ""))) for p in params]
         metavar = main.metavar if main.metavar and main.nargs < 2 and main.metavar.upper() != name.upper() else None
         if not item.allowed and (words := getattr(getattr(main, "type", None), "choices", None)):
-            metavar = metavar or listed(_word_of(word, _is_typer(main)) for word in words)
+            metavar = metavar or "|".join(str(_word_of(word, _is_typer(main))) for word in words)
         is_switch = getattr(main, "is_flag", False) or getattr(main, "count", False)
         exits = may_exit(main.callback) and bool(main.is_eager if _is_typer(main) else not main.expose_value)
         exits = exits and getattr(main, "is_bool_flag", False) and not (main.multiple or is_question)
+        variables = self._variables(main)
         is_asked = getattr(main, "prompt_required", True) and not is_question
         parameter = replace(
             parameter,
             name=name,
             description=sentences(helps),
             metavar=metavar,
-            env=variables(main.envvar or self._automatic_variable(main)),
+            env=variables[0] if len(variables) == 1 else variables or None,
             hidden=all(getattr(param, "hidden", False) for param in params),
             secret=bool(getattr(main, "hide_input", False)),
-            deprecated=_deprecation(main),
+            deprecated=deprecation(main),
             section=text(getattr(main, "rich_help_panel", None)),
             wrapped=exits if is_switch else _completes_itself(main, item),
             counted=bool(getattr(main, "count", False)),
@@ -218,35 +178,37 @@ class _Parameters:
         )
         has_callback = not is_question and any(p.callback and (p.expose_value or not exits) for p in params)
         if has_callback or any(_has_own(param, *_PARSING) and not _option_group(param) for param in params):
-            self._note(name, "callback")
+            self.note(name, "callback")
         has_constant = any(getattr(param, "is_flag", False) and _flag_value(param) is not True for param in params)
-        if any(p.envvar or self._automatic_variable(p) for p in params) and (parameter.items or has_constant):
-            self._note(name, "variable")
+        if any(p.envvar or self._variables(p) for p in params) and (parameter.items or has_constant):
+            self.note(name, "variable")
         parameter = self._with_default(parameter, params)
         if parameter.prompt and (not parameter.required or main.confirmation_prompt):
-            self._note(name, "prompt")
+            self.note(name, "prompt")
         return self._with_spellings(parameter, params) if main.param_type_name == "option" else parameter
 
-    def _automatic_variable(self, param: Any) -> str | None:
-        prefix = self._context.auto_envvar_prefix
-        is_automatic = prefix and param.name and getattr(param, "allow_from_autoenv", False)
-        return f"{prefix}_{param.name.upper()}" if is_automatic else None
+    def _variables(self, param: Any) -> tuple[str, ...]:
+        prefix, names = self.context.auto_envvar_prefix, param.envvar or ()
+        if not names and prefix and param.name and getattr(param, "allow_from_autoenv", False):
+            names = f"{prefix}_{param.name.upper()}"
+        names = [names] if isinstance(names, str) else names
+        return tuple(name for name in names if re.fullmatch(VARIABLE.pattern or "", name))
 
     def _with_default(self, parameter: Parameter, params: list[Any]) -> Parameter:
         defaults = [self._default(param) for param in params]
         default = next((each for each in reversed(defaults) if each is not None and each is not False), defaults[-1])
         if callable(default) and not isinstance(default, Enum):
-            self._note(parameter.name, "default")
+            self.note(parameter.name, "default")
             default = None
         elif default is None and (parameter.prompt or any(param.required for param in params)):
             return parameter
         elif default is None and parameter.items and not _is_typer(params[0]):
             default = []
-        return self._program.with_default(self._owner, parameter, default)
+        return self.with_default(parameter, default)
 
     def _default(self, param: Any) -> Any:
         try:
-            default = _unless_unset(param.get_default(self._context, call=False))
+            default = _unless_unset(param.get_default(self.context, call=False))
         except Exception:  # It needs what an earlier callback provides, so it counts as computed.
             return param.get_default
         if getattr(param, "is_flag", False) and not param.is_bool_flag and isinstance(default, bool):
@@ -260,7 +222,7 @@ class _Parameters:
         for param in params:
             value = _flag_value(param) if param.is_flag else None
             if param.is_flag and parameter.type != "boolean" and getattr(param, "flag_value", True) is None:
-                self._note(parameter.name, "spelling")
+                self.note(parameter.name, "spelling")
             if not param.is_flag or (value is True and parameter.type == "boolean"):
                 flags += param.opts
             else:
@@ -270,23 +232,17 @@ class _Parameters:
                 parameter = self._with_bare(parameter, _unless_unset(param.flag_value))
             elif not param.is_flag and parameter.type == "boolean":
                 parameter = replace(parameter, bare=True)
-        return self._program.with_spellings(self._owner, parameter, flags, switches)
+        return self.with_spellings(parameter, flags, switches)
 
     def _with_bare(self, parameter: Parameter, value: Any) -> Parameter:
-        item = replace(parameter.items or parameter, name=parameter.name)
-        bare = self._program.with_default(self._owner, item, value).default
+        item = parameter.items or parameter
+        bare = self.converted(item, parameter.name, value)
         if bare is None:
-            self._note(parameter.name, "words")
+            self.note(parameter.name, "words")
             return replace(parameter, bare="") if item.type == "string" and not item.allowed else parameter
         return replace(parameter, bare=bare)
 
-
-class _ClickTypes:
-    def __init__(self, note: Callable[[str, str], None]) -> None:
-        """`note` is given a parameter's name and why it is not exact."""
-        self._note = note
-
-    def of_words(self, name: str, param: Any) -> list[Parameter]:
+    def _word_types(self, name: str, param: Any) -> list[Parameter]:
         """The type of each word of one value."""
         count = max(param.nargs, 1)
         if hasattr(param, "type"):
@@ -300,50 +256,47 @@ class _ClickTypes:
     def _annotated(self, name: str, annotation: Any, info: Any) -> Parameter:
         modes = {"FileText": "r", "FileTextWrite": "w", "FileBinaryRead": "rb", "FileBinaryWrite": "wb"}
         if mode := modes.get(getattr(annotation, "__name__", "")):
-            return self._file(name, info.mode or mode, info.encoding)
+            return self.file(name, info.mode or mode, info.encoding)
         found = None if info.parser else annotated_type(annotation)
         if found is None or found.type not in ("string", "integer", "number", "boolean", "uuid", "path", "datetime"):
-            self._note(name, "own_type")
+            self.note(name, "own_type")
             return Parameter()
         if found.allowed:
             return replace(found, ignore_case=not info.case_sensitive and found.type == "string")
         if found.type == "datetime" and list(info.formats or _ISO_FORMATS) != _ISO_FORMATS:
-            self._note(name, "type")
+            self.note(name, "type")
             return Parameter()
         if found.type == "path":
             return self._path(name, info)
-        return self._number(name, info, found.type) if found.type in ("integer", "number") else found
+        return self._limited(name, info, found.type) if found.type in ("integer", "number") else found
 
     def _type(self, name: str, kind: Any) -> Parameter:
         """One word. A subclass counts as its base if it converts as that does."""
         if _has_own(kind, "convert"):
-            self._note(name, "own_type")
+            self.note(name, "own_type")
             return Parameter()
         classes = [base.__name__ for base in type(kind).__mro__]
-        if simple := next(filter(None, map(_SIMPLE.get, classes)), None):
-            return Parameter(type=simple)
-        if number := next(filter(None, map(_NUMBERS.get, classes)), None):
-            return self._number(name, kind, number)
+        if type_name := next(filter(None, map(_TYPES.get, classes)), None):
+            return self._limited(name, kind, type_name)
         if hasattr(kind, "choices"):
             words = (_word_of(choice, _is_typer(kind)) for choice in kind.choices)
             found = choices(words) or choices(map(str, kind.choices)) or Parameter()
-            return replace(
-                found, ignore_case=not kind.case_sensitive and found.type == "string" and bool(found.allowed)
-            )
+            is_text = found.type == "string" and bool(found.allowed)
+            return replace(found, ignore_case=is_text and not kind.case_sensitive)
         if hasattr(kind, "dir_okay"):
             return self._path(name, kind)
         if "File" in classes:
-            return self._file(name, kind.mode, kind.encoding)
+            return self.file(name, kind.mode, kind.encoding)
         if "DateTime" in classes and list(kind.formats) == _ISO_FORMATS:
             return Parameter(type="datetime")
-        self._note(name, "own_type" if "FuncParamType" in classes else "type")
+        self.note(name, "own_type" if "FuncParamType" in classes else "type")
         return Parameter()
 
-    def _number(self, name: str, kind: Any, type_name: str) -> Parameter:
+    def _limited(self, name: str, kind: Any, type_name: str) -> Parameter:
         low, high = getattr(kind, "min", None), getattr(kind, "max", None)
         is_open = getattr(kind, "min_open", False), getattr(kind, "max_open", False)
         if getattr(kind, "clamp", False) or (type_name == "number" and any(is_open)):
-            self._note(name, "limit")
+            self.note(name, "limit")
         if getattr(kind, "clamp", False):
             return Parameter(type=type_name)
         step = int(type_name == "integer")
@@ -354,19 +307,11 @@ class _ClickTypes:
     def _path(self, name: str, kind: Any) -> Parameter:
         only = "file" if not kind.dir_okay else "directory" if not kind.file_okay else None
         if kind.resolve_path:
-            self._note(name, "type")
-        exists = (only or "any") if kind.exists else None
-        writable = bool(kind.exists and kind.writable)
-        return Parameter(
-            type="path",
-            exists=exists,
-            if_exists=None if exists else only,
-            writable=writable,
-            dash=kind.allow_dash and kind.file_okay,
-        )
-
-    def _file(self, name: str, mode: str, encoding: str | None) -> Parameter:
-        return file_of(mode, encoding, partial(self._note, name))
+            self.note(name, "type")
+        path = Parameter(type="path", dash=kind.allow_dash and kind.file_okay)
+        if kind.exists:
+            return replace(path, exists=only or "any", writable=bool(kind.writable))
+        return replace(path, if_exists=only)
 
 
 def command_of(group: Any, context: Any, word: str) -> Any:
@@ -411,8 +356,6 @@ def _option_group(param: Any) -> Any:
 
 def _are_alike(params: Sequence[Any]) -> bool:
     """Whether options with one name can be one parameter, which is read in one way and is shown or hidden whole."""
-    if len(params) == 1:
-        return True
     readings = {(type(getattr(param, "type", None)), param.nargs) for param in params if not param.is_flag}
     return len(readings) < 2 and len({(param.count, param.multiple, param.hidden) for param in params}) == 1
 
@@ -433,29 +376,14 @@ def _word_of(choice: Any, by_value: bool) -> Any:
     return (str(choice.value) if by_value else choice.name) if isinstance(choice, Enum) else choice
 
 
-def _help_flags(command: Any, context: Any) -> list[str]:
-    own = next((param.opts for param in command.params if "--help" in param.opts), None)
-    option = None if own else command.get_help_option(context)
-    return sorted(own or (option.opts if option else ()), key=len)
+def _help_flags(context: Any) -> tuple[str, ...]:
+    own = next((param for param in context.command.params if "--help" in param.opts), None)
+    option = own or context.command.get_help_option(context)
+    return tuple(sorted(option.opts if option else (), key=len))
 
 
-def _without_help(parameters: list[Parameter], flags: Sequence[str]) -> list[Parameter]:
-    """A command that is not given these for help gets them like any other word."""
-    free = tuple(flag for flag in flags if not any(flag in own_spellings(option_of(each)) for each in parameters))
-    name = identifier("help", (parameter.name for parameter in parameters))
-    flag = Parameter(name=name, type="boolean", option=True, default=False, flags=free, hidden=True)
-    return [*parameters, flag] if free else parameters
-
-
-def _default_command(group: Any, children: dict[str, tuple[list[str], Any]]) -> str | None:
-    """By the attributes that the usual subclasses of `Group` have."""
-    names = (getattr(group, attribute, None) for attribute in ("default_cmd_name", "default_command"))
-    return next((name for name in names if any(name in words for words, _ in children.values())), None)
-
-
-def _deprecation(owner: Any) -> Text | None:
-    deprecated = getattr(owner, "deprecated", False)
-    return text(deprecated) or (Text(plain="It may be removed.") if deprecated else None)
+def _text(command: Any, words: object) -> str:
+    return paragraphs(words, has_markup=getattr(command, "rich_markup_mode", None) == "rich")
 
 
 def _flag_value(param: Any) -> Any:

@@ -8,7 +8,7 @@ from cmdloom.runtime.annotations import evaluated
 from cmdloom.runtime.binding import is_async, signature_of
 from cmdloom.runtime.model import Parameter, parameter_name, replace
 from cmdloom.tools.importing.annotated import Docstring, annotated_type, is_nullable, result_type, with_notes
-from cmdloom.tools.importing.program import Program, paragraphs
+from cmdloom.tools.importing.program import Program, Reader, paragraphs
 
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -20,18 +20,9 @@ def read_functions(program: Program, module: ModuleType) -> None:
     own = (name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__)
     for name in getattr(module, "__all__", None) or [name for name in own if not name.startswith("_")]:
         function: Any = getattr(module, name, None)
-        if inspect.isfunction(inspect.unwrap(function)) and (
-            command := program.child_name("", parameter_name(name).replace("_", "-"))
-        ):
-            _read(program, command, function)
-
-
-def leave_defaults_to_functions(program: Program) -> None:
-    """A parameter whose default is not in the spec would be passed as `None`, in place of the function's own."""
-    for number, command in enumerate(program.commands):
-        (form,) = command.forms
-        kept = tuple(p for p in form.signature or () if (command.name, p.name) not in program.supplied)
-        program.commands[number] = replace(command, forms=(replace(form, signature=kept),))
+        word = parameter_name(name).replace("_", "-")
+        if inspect.isfunction(inspect.unwrap(function)) and program.child_name("", word):
+            _read(program, word, function)
 
 
 def read_argument(slot: inspect.Parameter, annotation: Any, doc: Docstring) -> Parameter | None:
@@ -71,7 +62,7 @@ def _is_passable(slot: inspect.Parameter) -> bool:
 def _read(program: Program, name: str, function: Any) -> None:
     doc, parameters = Docstring(function), []
     for slot in (slot for slot in signature_of(function).parameters.values() if slot.name != "ctx"):
-        if parameter := _parameter(program, name, slot, evaluated(slot.annotation, function), doc):
+        if parameter := _parameter(Reader(program, name), slot, evaluated(slot.annotation, function), doc):
             parameters.append(parameter)
         elif slot.default is slot.empty and slot.kind not in (slot.VAR_POSITIONAL, slot.VAR_KEYWORD):
             program.note(name, "", "unsupported")
@@ -81,15 +72,13 @@ def _read(program: Program, name: str, function: Any) -> None:
     program.add_command(name, parameters, doc.about, returns=read_result(function, doc), is_async=is_async(function))
 
 
-def _parameter(
-    program: Program, owner: str, slot: inspect.Parameter, annotation: Any, doc: Docstring
-) -> Parameter | None:
+def _parameter(reader: Reader, slot: inspect.Parameter, annotation: Any, doc: Docstring) -> Parameter | None:
     """None if a spec can't hold its default: the function then keeps that default for itself."""
     parameter, has_default = read_argument(slot, annotation, doc), slot.default is not slot.empty
     if parameter is None and _is_passable(slot):
-        program.note(owner, parameter_name(slot.name), "type")
+        reader.note(parameter_name(slot.name), "type")
         parameter = None if has_default else read_argument(slot, str, doc)
     if parameter is None or not has_default:
         return parameter
-    parameter = program.with_default(owner, parameter, slot.default)
+    parameter = reader.with_default(parameter, slot.default)
     return None if slot.default is not None and parameter.default is None else parameter

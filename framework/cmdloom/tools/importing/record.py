@@ -1,27 +1,33 @@
-"""Turning a description into spec files, and `imported.json`, which records the last import."""
+"""Bringing a project's specs up to date with the original, while keeping what the author changed.
+
+`imported.json` records the last import. That is the base of a three-way merge: only what differs between it and the
+new import is applied.
+"""
 
 import json
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from cmdloom.compiler.reader import OBSOLETE_FIELD
 from cmdloom.loading import load_engine
-from cmdloom.plan import RECORD_FILE, SPECS_FOLDER, manifest_name
+from cmdloom.plan import RECORD_FILE, SPECS_FOLDER, manifest_name, suite_names
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.messages import Message, quoted
+from cmdloom.runtime.source import read_text
 from cmdloom.storage import replace_file
 from cmdloom.tools.importing.describing import Description, describe
-from cmdloom.tools.importing.in_place import local_folders
-from cmdloom.tools.importing.merging import Specs
+from cmdloom.tools.importing.layout import Document, dump, styled
 from cmdloom.tools.importing.sources import Source
 from cmdloom.tools.importing.writing import Data, program_data
 from cmdloom.tools.projects import original_home
 
 RECORD_VERSION = 1
 _SECONDS = 60
+_MISSING: Any = object()
 
 
 class Record(NamedTuple):
@@ -57,14 +63,10 @@ def spec_files(
     program, base = description.program, last.specs if last else {}
     data = json.loads(json.dumps(program_data(program, base["app"].get("parameter_sets", {}) if last else None)))
     from_machine = {(owner, parameter) for owner, parameter, reason in program.approximated if reason == "machine"}
-    specs = Specs(root, program.handlers or handlers_module(description), from_machine)
+    specs = _Specs(root, program.handlers or handlers_module(description), from_machine)
     changes = specs.apply(base, data)
-    if (
-        not changes
-        and last
-        and last.original
-        and last.original.get("parser") != (description.original or {}).get("parser")
-    ):
+    parser = (description.original or {}).get("parser")
+    if not changes and last and last.original and last.original.get("parser") != parser:
         changes = [RECORD_FILE]
     files = dict(specs.changed_files())
     _validate(root, files)
@@ -73,16 +75,14 @@ def spec_files(
     return files, changes
 
 
-def has_same_parser(root: str) -> bool:
-    """Whether the original, read again, is as the last import found it."""
+def parser_differs(root: str) -> bool:
+    """Whether the original, read again, is not as the last import found it."""
     last = read_record(Path(root))
-    assert last
-    assert last.original
+    assert last and last.original
     app = last.specs["app"]
     source = Source(app["wraps"], app["name"], home=original_home(Path(root), app["wraps"]))
-    with local_folders(source, [Path(root)]) as folders:
-        found = describe(source, _SECONDS, folders, lambda: False, verifies=False).original or {}
-    return bool(found.get("parser") == last.original["parser"])
+    found = describe(source, _SECONDS, [Path(root)], lambda: False, verifies=False).original or {}
+    return bool(found.get("parser") != last.original["parser"])
 
 
 def handlers_module(description: Description) -> str:
@@ -104,3 +104,139 @@ def _validate(root: Path, files: Mapping[Path, str]) -> None:
         if problems := load_engine(copy, plugins=False)[1]:
             reasons = [f"{each.path.relative_to(copy)}:{each.line}: {each.message}" for each in problems[:5]]
             raise CommandError(Message("import.invalid", reasons="\n".join(reasons)))
+
+
+class _Specs:
+    """A project's YAML files, loaded with their comments. For a new project, none."""
+
+    def __init__(self, root: Path, handlers: str, from_machine: Collection[tuple[str, str]]) -> None:
+        """`from_machine` has each command and parameter for which the original reads something."""
+        self._root, self._handlers, self._from_machine = root, handlers, from_machine
+        self._app = root / (manifest_name(root) or "app.yaml")
+        paths = [self._app, *map(root.joinpath, suite_names(root, []))] if root.exists() else []
+        self._documents = {path: Document(read_text(path)) for path in paths if path.exists()}
+
+    def apply(self, base: Data, new: Data) -> list[str]:
+        """Gives the names of what changed in the files: commands, groups, and `app.yaml`."""
+        app = self._documents.setdefault(self._app, Document("")).data
+        changed = ["app.yaml"] * _merge(app, base.get("app", {}), new["app"], 0)
+        for kind in ("groups", "commands"):
+            before, after = base.get(kind, {}), new[kind]
+            for name in before | after:
+                old, current = before.get(name), after.get(name)
+                if old != current and self._apply_to(kind, name, old, current):
+                    changed.append(name)
+        self._restore_used_sets(app, base)
+        return changed
+
+    def changed_files(self) -> Iterator[tuple[Path, str]]:
+        for path, document in self._documents.items():
+            if (text := document.text()) != document.source:
+                yield path, _spaced(text, document.source)
+
+    def _apply_to(self, kind: str, name: str, base: Data | None, new: Data | None) -> bool:
+        suites = (document.data for path, document in self._documents.items() if path != self._app)
+        holder = next((suite[kind] for suite in suites if name in (suite.get(kind) or ())), None)
+        if holder is None:
+            if base is None:  # Otherwise the author has removed it.
+                self._holder(kind, name)[name] = styled(new, 4)
+            return base is None
+        is_moved = kind == "commands" and (base or new or {}).get("wrapped") and not holder[name].get("wrapped")
+        if is_moved and base and new:  # It stays as it is, except for a value that should never have been written.
+            return _merge(holder[name], self._read_parts(name, base), self._read_parts(name, new), 4)
+        if is_moved or (base is None and kind == "commands"):
+            return False
+        if new is None and kind == "commands":
+            del holder[name]
+            return True
+        holder[name] = holder[name] or styled({})
+        return _merge(holder[name], base or {}, new or {}, 4)
+
+    def _read_parts(self, name: str, command: Data) -> Data:
+        texts = ("human_name", "description", "footer") if (name, "") in self._from_machine else ()
+        signature = [each for each in command.get("signature", ()) if (name, _identity(each)) in self._from_machine]
+        return {key: command[key] for key in texts if key in command} | {"signature": signature}
+
+    def _holder(self, kind: str, name: str) -> Any:
+        group = name if kind == "groups" else name.rpartition(".")[0]
+        path = self._root / SPECS_FOLDER / f"{group.replace('.', '/') or 'main'}.yaml"
+        if path not in self._documents:
+            self._documents[path] = Document("")
+            self._documents[path].data["handlers"] = styled(self._handlers)
+        suite = self._documents[path].data
+        if not suite.get(kind):
+            suite.pop(kind, None)
+            suite.insert(1 if kind == "groups" else len(suite), kind, styled({}))
+        return suite[kind]
+
+    def _restore_used_sets(self, app: Any, base: Data) -> None:
+        """A moved command may still use a set that the original no longer has."""
+        text = "".join(dump(document.data) for document in self._documents.values())
+        for name, members in base.get("app", {}).get("parameter_sets", {}).items():
+            if name not in app.get("parameter_sets", ()) and re.search(rf"use: *{name}\b", text):
+                app.setdefault("parameter_sets", styled({}))[name] = styled(members, 4)
+
+
+def _merge(current: Any, base: Mapping[str, Any], new: Mapping[str, Any], indent: int) -> bool:
+    """Apply to a mapping what changed from `base` to `new`. Where the author changed the same field, theirs stays."""
+    has_changed = False
+    for key in {**base, **new}:
+        before, after, now = (side.get(key, _MISSING) for side in (base, new, current))
+        if before == after:
+            continue
+        sides = [side for side in (before, after, now) if side is not _MISSING]
+        if isinstance(now, list) and all(map(_are_parameters, sides)):
+            has_changed |= _merge_parameters(now, base.get(key, []), new.get(key, []), indent + 4)
+        elif isinstance(now, dict) and "key" not in now and all(isinstance(side, dict) for side in sides):
+            has_changed |= _merge(now, base.get(key, {}), new.get(key, {}), indent + 2)
+        elif now == before:
+            has_changed = True
+            current[key] = now if after is _MISSING else styled(after, indent + 2, bool(current.fa.flow_style()))
+            now = now if after is not _MISSING else None
+        else:
+            continue
+        if after is _MISSING and not now:
+            del current[key]
+    return has_changed
+
+
+def _are_parameters(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) and _identity(each) for each in value)
+
+
+def _identity(parameter: Mapping[str, Any]) -> str:
+    return f"use {parameter['use']}" if "use" in parameter else str(parameter.get("name", "")).replace("-", "_")
+
+
+def _merge_parameters(current: Any, base: list[Data], new: list[Data], indent: int) -> bool:
+    before, after = ({_identity(parameter): parameter for parameter in side} for side in (base, new))
+    has_changed, at = False, 0
+    for number in reversed(range(len(current))):
+        if (name := _identity(current[number])) in before and name not in after:
+            del current[number]
+            has_changed = True
+    for name, parameter in after.items():
+        found = next((number for number, each in enumerate(current) if _identity(each) == name), None)
+        if found is not None:
+            has_changed |= _merge(current[found], before.get(name, {}), parameter, indent)
+            at = found + 1
+        elif name not in before:
+            current.insert(at, styled(parameter, indent))
+            has_changed, at = True, at + 1
+    if [name for name in before if name in after] != [name for name in after if name in before]:
+        places = [number for number, each in enumerate(current) if _identity(each) in after]
+        ordered = sorted((current[number] for number in places), key=lambda each: list(after).index(_identity(each)))
+        for number, parameter in zip(places, ordered, strict=True):
+            has_changed |= current[number] is not parameter
+            current[number] = parameter
+    if current and not base:
+        current.fa.set_block_style()
+    return has_changed
+
+
+def _spaced(text: str, before: str) -> str:
+    """With one empty line before each new command."""
+    head, mark, commands = text.partition("\ncommands:\n")
+    known = set(before.splitlines())
+    commands = re.sub(r"(?<=.\n)  [^\s#].*", lambda line: "\n" * (line[0] not in known) + line[0], commands)
+    return head + mark + (commands if "\n\n\n" in before else re.sub(r"\n{3,}(?=  \S|\Z)", "\n\n", commands))

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from importlib.machinery import SourceFileLoader, SourcelessFileLoader
@@ -19,6 +19,7 @@ from cmdloom.runtime.model import Frozen, Parameter, Text, fields_of, replace, v
 from cmdloom.runtime.types import as_text, json_value
 from cmdloom.tools.importing.capture import is_import, is_installed_data
 from cmdloom.tools.importing.program import Program
+from cmdloom.wrapped.pinning import intercept
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _PHRASE_END = re.compile(r"%(?:\(\w+\))?\w|\{[^{}]*\}|[\n:()\[\]]|\.\s")
@@ -67,20 +68,19 @@ class Origins:
 
 
 def without_machine(
-    first: Program, second: Program, real: Program, marks: Sequence[Mapping[str, str]], origins: Origins | None = None
+    first: Program, second: Program, real: Program, machines: Sequence[Path], origins: Origins | None = None
 ) -> Program:
-    """`first` and `second` were described on the made-up machines whose facts are in `marks`.
+    """`first` and `second` were described on the made-up `machines`.
 
     With `origins` they were not sealed, so each of their words has to be found in the code.
     """
-    cleaner = _Cleaner(first, marks, origins)
-    others = [{getattr(each, "name", ""): each for each in (*side.groups, *side.commands)} for side in (second, real)]
-    groups, commands = cleaner.with_own_names(first.groups), cleaner.with_own_names(first.commands)
-    if others[1].keys() - {each.name for each in (*groups, *commands)}:
+    cleaner = _Cleaner(first, machines, origins)
+    names = cleaner.with_own_names(list(first.records))
+    if real.records.keys() - names:
         first.note("", "", "machine")
-    first.manifest = cleaner.clean("", first.manifest, second.manifest, real.manifest)
-    first.groups = [cleaner.clean(g.name, g, *(side.get(g.name) for side in others)) for g in groups]
-    first.commands = [cleaner.clean(c.name, c, *(side.get(c.name) for side in others)) for c in commands]
+    first.records = {
+        name: cleaner.clean(name, *(each.records.get(name) for each in (first, second, real))) for name in names
+    }
     first.approximated = cleaner.with_own_names(first.approximated)
     return first
 
@@ -92,8 +92,8 @@ class Reading:
         self._package = package
         self._data: list[Any] = list(facts)
         self._paths: set[str] = set()
-        self._note_results(type(os.environ), "__getitem__")
-        self._note_results(subprocess.Popen, "communicate")
+        intercept(type(os.environ), "__getitem__", self._note_result)
+        intercept(subprocess.Popen, "communicate", self._note_result)
         sys.addaudithook(self._note_path)
 
     def findings(self, described: str) -> dict[str, list[str]]:
@@ -109,15 +109,10 @@ class Reading:
         read = [word for word in {*_words(described), *_TRUE} if word in whole or (len(word) > 3 and word in text)]
         return {"literals": list({sys.argv[0], *_literals(self._package)}), "read": read}
 
-    def _note_results(self, kind: type, method: str) -> None:
-        original = getattr(kind, method)
-
-        def noting(*arguments: Any, **keywords: Any) -> Any:
-            result = original(*arguments, **keywords)
-            self._data += result if isinstance(result, tuple) else [result]
-            return result
-
-        setattr(kind, method, noting)
+    def _note_result(self, read: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+        result = read(*arguments, **keywords)
+        self._data += result if isinstance(result, tuple) else [result]
+        return result
 
     def _note_path(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "sqlite3.connect") and not isinstance(arguments[0], int) and not is_import(arguments[0]):
@@ -169,21 +164,21 @@ def _constants(value: Any) -> Iterator[str]:
         yield f"{value:g} {value}" if isinstance(value, float) else str(value)
 
 
-def _facts() -> dict[str, str]:
-    """The real machine's, each with what stands for it in a text."""
+def _facts(machines: Sequence[Path]) -> dict[str, str]:
+    """Those of the real machine and of the made-up ones, each with what stands for it in a text."""
     folders = {os.getcwd(): ".", os.path.expanduser("~"): "~"}
     folders |= dict.fromkeys((sys.executable, sys.prefix, sys.base_prefix, *sys.path), "...")
-    return {date.today().isoformat(): "today"} | {
-        folder: stands
-        for folder, stands in folders.items()
-        if len(Path(folder).parts) > 2 or (stands == "~" and len(folder) > 1)
-    }
+    facts = {path: mark for path, mark in folders.items() if len(Path(path).parts) > 2 or (mark == "~" and path[1:])}
+    for folder in machines:
+        facts |= {str(folder / "home"): "~", str(folder / "work"): ".", str(folder): "..."}
+        facts |= {f"{folder.name}-user": "USER", f"{folder.name}-host": "HOST"}
+    return facts | {date.today().isoformat(): "today"}
 
 
 class _Cleaner:
-    def __init__(self, program: Program, marks: Sequence[Mapping[str, str]], origins: Origins | None) -> None:
+    def __init__(self, program: Program, machines: Sequence[Path], origins: Origins | None) -> None:
         self._program, self._origins = program, origins
-        self._facts = _facts() | {fact: stands for each in marks for fact, stands in each.items()}
+        self._facts = _facts(machines)
         self._pattern = re.compile("|".join(map(re.escape, sorted(self._facts, key=len, reverse=True))))
 
     def with_own_names(self, items: Sequence[Any]) -> list[Any]:
@@ -216,7 +211,7 @@ class _Cleaner:
         if not isinstance(cleaned, Parameter):
             return cleaned
         second, real = second or cleaned, real or cleaned
-        if (changes := self._default(cleaned, second, real)) and "optional" in changes:
+        if "optional" in (changes := self._default(cleaned, second, real)):
             self._program.supplied.append((owner, parameter))
         if changes := changes | self._limits(cleaned, second, real) | self._words(cleaned, real):
             self._program.note(owner, parameter, "machine")
@@ -272,11 +267,8 @@ class _Cleaner:
 
     def _text(self, text: Text, second: Text | None) -> Text:
         words, others = (re.split(r"(\s+)", self._own_text(each.plain or "")) for each in (text, second or text))
-        if len(words) == len(others):
-            words = [
-                word if word == other or word.isspace() else "..." for word, other in zip(words, others, strict=True)
-            ]
-        return Text(plain="".join(words))
+        pairs = zip(words, others if len(words) == len(others) else words, strict=True)
+        return Text(plain="".join(word if word == other or word.isspace() else "..." for word, other in pairs))
 
     def _is_own(self, value: Any) -> bool:
         return not self._origins or self._origins.has_value(value)

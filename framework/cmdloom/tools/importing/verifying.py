@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted
-from cmdloom.runtime.model import Command, Parameter, Text, full_aliases, parameters_of, replace
+from cmdloom.runtime.model import Command, Parameter, Text, replace
 from cmdloom.runtime.tokens import option_of
 from cmdloom.tools.importing.asking import Answer, Question
 from cmdloom.tools.importing.program import Program
@@ -37,12 +37,11 @@ def verify(
 ) -> None:
     """Marks what the specs can't vouch for. `real` is the program as it is on this machine, with nothing taken out."""
     help_flag = max(program.manifest.global_options.get("help") or ["--help"], key=len)
-    nodes = _Node.all_of(program)
-    questions = [Question(node.path, help_flag, node.is_group) for node in nodes.values()]
-    answers = dict(zip(nodes, ask(questions), strict=True))
-    originals = _Node.all_of(real)
-    for name, answer in answers.items():
-        node, original = nodes[name], originals.get(name, nodes[name])
+    nodes = [_Node(program, name) for name in program.records if name or not program.manifest.main]
+    answers = ask([Question(node.path, help_flag, node.is_group) for node in nodes])
+    for node, answer in zip(nodes, answers, strict=True):
+        name = node.name
+        original = _Node(real, name) if name in real.records else node
         page = _ESCAPE.sub("", answer.page or "")
         rows = [row for row in _rows(page, original.texts()) if row.flags or row.label not in node.usage_words(page)]
         missing = node.missing(rows, page)
@@ -53,17 +52,17 @@ def verify(
         if missing or cut or is_foreign or answer.varies or answer.page is None:
             program.missing[name] = [word for word in missing if word not in cut]  # Those were read here.
             program.note(name, "", "unverified")
-            node.change(unverified=True)
+            program.change(name, unverified=True)
             continue
         if len([row for row in rows if not (row.flags or node.lists(row, rows))]) >= _LOST_LINES:
             program.note(name, "", "text")
         if takes_headings:
             node.take_headings(rows)
-        if node.is_group and not node.record.default:
-            node.change(help_exit_code=answer.help_exit_code)
+        if node.is_group and not program.records[name].default:
+            program.change(name, help_exit_code=answer.help_exit_code)
     if all(command.unverified for command in program.commands):
         missing = [escape_controls(word) for words in program.missing.values() for word in words]
-        library = next(iter(answers.values())).library
+        library = answers[0].library
         kind, module = program.parser
         what = Message("import.unverified", source=quoted(program.name), library=kind, module=module)
         what = hinted(what, Message("import.help_from", library=library) if library not in ("", kind) else None)
@@ -72,49 +71,25 @@ def verify(
 
 
 class _Node:
-    """A command or a group of a program, whose record can be changed in place."""
+    """A command or a group of a program."""
 
-    def __init__(self, program: Program, records: list[Any] | None, number: int = 0) -> None:
-        self._program, self._records, self._number = program, records, number
-        self.is_group = not isinstance(self.record, Command)
-        self.name = "" if records is None else self.record.name
-        self.path = [] if self.name in ("", program.manifest.main) else self.name.split(".")
-        self.children: dict[str, _Node] = {}
-
-    @classmethod
-    def all_of(cls, program: Program) -> dict[str, "_Node"]:
-        nodes = {} if program.manifest.main else {"": cls(program, None)}
-        lists: tuple[list[Any], ...] = (program.groups, program.commands)
-        nodes |= {each.name: cls(program, records, number) for records in lists for number, each in enumerate(records)}
-        for node in (node for node in nodes.values() if node.path):
-            for name in (node.name, *full_aliases(node.record)):
-                group, _, word = name.rpartition(".")
-                if group in nodes:
-                    nodes[group].children[word] = node
-        return nodes
-
-    @property
-    def record(self) -> Any:
-        return self._program.manifest if self._records is None else self._records[self._number]
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        return list(self.record.options if self.is_group else parameters_of(self.record))
-
-    def change(self, **fields: Any) -> None:
-        if self._records is None:
-            self._program.manifest = replace(self.record, **fields)
-        else:
-            self._records[self._number] = replace(self.record, **fields)
+    def __init__(self, program: Program, name: str) -> None:
+        self.program, self.name, self.parameters = program, name, program.parameters(name)
+        self.is_group = not isinstance(program.records[name], Command)
+        self.path = [] if name in ("", program.manifest.main) else name.split(".")
+        below = (each for each in program.records if self.is_group and each and each.rpartition(".")[0] == name)
+        self.children = {word: e for e in below for word in (e.rpartition(".")[2], *program.records[e].aliases)}
+        """The full name for each word, aliases too."""
 
     def shown(self) -> set[str]:
         """The options and commands that its new help lists."""
-        flags = {flag for each in self.parameters if each.option and not each.hidden for flag in _spellings(each)}
-        return flags | {word for word, child in self.children.items() if not child.record.hidden}
+        flags = {flag for each in self.parameters if not each.hidden for flag in _spellings(each)}
+        return flags | {word for word, child in self.children.items() if not self.program.records[child].hidden}
 
     def texts(self) -> str:
-        records = [self.record, *self.parameters, *(child.record for child in self.children.values())]
-        texts = (getattr(each, field, None) for each in records for field in ("human_name", "description", "footer"))
+        own, *children = (self.program.records[name] for name in (self.name, *self.children.values()))
+        fields = ("human_name", "description", "footer")
+        texts = (getattr(each, field, None) for each in (own, *self.parameters, *children) for field in fields)
         return _letters("".join(text.plain or "" for text in texts if text))
 
     def usage_words(self, page: str) -> list[str]:
@@ -132,12 +107,9 @@ class _Node:
 
     def missing(self, rows: Sequence[_Row], page: str) -> list[str]:
         """What the page shows and the record lacks."""
-        manifest, positional = self._program.manifest, [each for each in self.parameters if not each.option]
-        flags = {
-            "--help",
-            *manifest.global_options.get("help", ()),
-            *(f for p in self.parameters for f in _spellings(p)),
-        }
+        positional = [each for each in self.parameters if not each.option]
+        flags = {"--help", *self.program.manifest.global_options.get("help", ())}
+        flags.update(*map(_spellings, self.parameters))
         names = {*self.children, *(str(value) for each in positional for value in (each.items or each).allowed or ())}
         found = [flag for row in rows for flag in row.flags if flags.isdisjoint((flag, flag[:2]))]
         listed = [(self.lists(row, rows), row) for row in rows if not row.flags]
@@ -157,16 +129,11 @@ class _Node:
             return {word: Text(plain=title) for word, title in own.items() if len(set(headings.values())) > 1}
 
         for word, section in sections({_name(r): r.heading for r in rows if _name(r) in self.children}).items():
-            self.children[word].change(section=self.children[word].record.section or section)
+            child = self.children[word]
+            self.program.change(child, section=self.program.records[child].section or section)
         found = sections({flag: row.heading for row in rows for flag in row.flags})
-        parameters = tuple(
-            replace(each, section=each.section or next(filter(None, map(found.get, _spellings(each))), None))
-            for each in self.parameters
-        )
-        if self.is_group:
-            self.change(options=parameters)
-        else:
-            self.change(forms=(replace(self.record.forms[0], signature=parameters),))
+        titled = ((each, next(filter(None, map(found.get, _spellings(each))), None)) for each in self.parameters)
+        self.program.set_parameters(self.name, (replace(each, section=each.section or title) for each, title in titled))
 
 
 def _rows(page: str, texts: str) -> Iterator[_Row]:
@@ -184,7 +151,7 @@ def _rows(page: str, texts: str) -> Iterator[_Row]:
         headings = [headings[0], *(each for each in headings[1:] if each[0] < indent)]
         is_title = not indent and len(cells) == 1 and cells[0][0].isupper() and len(cells[0].split()) <= 4
         if (heading := _HEADING.fullmatch(cells[0])) or is_title:
-            title, last = heading[1] if heading else cells[0], None
+            title = heading[1] if heading else cells[0]
             headings = [*headings, (indent, title)] if indent else [(-1, title)]
             last = indent if len(cells) > 1 else None
             continue
