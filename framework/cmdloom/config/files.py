@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cmdloom.runtime.decoding import Undecodable, decode
 from cmdloom.runtime.errors import UsageError
@@ -21,7 +21,6 @@ READS_USERS_FILES = ContextVar("cmdloom_reads_users_files", default=True)
 FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "HOME", "APPDATA", "WIN_PD_OVERRIDE_APPDATA")
 """Those that decide where `user_file` is."""
 
-_Data = TypeVar("_Data")
 _MAX_PARTS = 100_000
 _STRING_OR_COMMENT = re.compile(r"""(?s)"{3}.*?(?:"{3,5}|\Z)|'{3}.*?(?:'{3,5}|\Z)|"[^"\n]*"?|'[^'\n]*'?|#[^\n]*""")
 
@@ -55,10 +54,6 @@ class Scalar(NamedTuple):
     untyped: Any
 
 
-def _float(text: str) -> Scalar:
-    return Scalar(text.replace("_", ""), float(text))
-
-
 def user_file(name: str) -> ConfigFile:
     from platformdirs import user_config_path
 
@@ -71,20 +66,16 @@ def named_file(path: Path, name: str) -> ConfigFile:
 
 def project_file(name: str) -> ConfigFile | None:
     """The nearest `NAME.toml` or `[tool.NAME]`."""
-    for file in _candidates(name):
-        if os.path.isfile(file.path) and (not file.table or _has_table(file)):
-            return file
-    return None
-
-
-def _candidates(name: str) -> Iterator[ConfigFile]:
     try:
         here = Path.cwd()
     except OSError:
-        return
+        return None
     for folder in (here, *here.parents):
-        yield ConfigFile(folder / f"{name}.toml", (), True)
-        yield ConfigFile(folder / "pyproject.toml", ("tool", name), True)
+        for path in (folder / f"{name}.toml", folder / "pyproject.toml"):
+            file = named_file(path, name)._replace(is_project=True)
+            if os.path.isfile(path) and (not file.table or _has_table(file)):
+                return file
+    return None
 
 
 def is_trusted(file: ConfigFile) -> bool:
@@ -110,8 +101,7 @@ def _has_table(file: ConfigFile) -> bool:
 
 def read_table(file: ConfigFile) -> dict[str, Any]:
     """The application's settings; raises `UsageError`."""
-    parse: Callable[[str, Path], Any] = _PARSERS.get(file.path.suffix.lower()) or parse_toml
-    data = parse(read_text(file.path), file.path)
+    data = _PARSERS.get(file.path.suffix.lower(), parse_toml)(read_text(file.path), file.path)
     for key in file.table:
         data = data.get(key, {}) if isinstance(data, dict) else None
     if not isinstance(data, dict):
@@ -143,7 +133,7 @@ def is_pipe(path: Path) -> bool:
     return os.path.exists(path) and path.is_fifo()  # `is_fifo` alone raises in a folder that can't be searched.
 
 
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
+def parse_toml(text: str, path: Path) -> Any:
     # tomllib needs a kilobyte for each table, and memory in proportion to the square of a dotted key's length.
     bare = _without_strings(text)
     if long_key := re.search(rf"(?:\.[^.=,\n]*){{{MAX_DEPTH}}}", bare):
@@ -151,9 +141,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     if sum(map(bare.count, ".[{=")) > _MAX_PARTS:
         raise broken(path, 1, Message("config.too_many", limit=_MAX_PARTS))
     try:
-        return _shallow(tomllib.loads(text, parse_float=_float), path)
-    except RecursionError:
-        raise broken(path, 1, Message("file.too_deep", limit=MAX_DEPTH)) from None
+        return _load(tomllib.loads, text, path)
     except ValueError as error:
         raise _toml_error(str(error), text, path) from None
 
@@ -163,11 +151,12 @@ def _without_strings(toml: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), re.sub(r'\\[\\"]', "_", toml))
 
 
-def _shallow(data: _Data, path: Path) -> _Data:
+def _load(loads: Callable[..., Any], text: str, path: Path) -> Any:
     try:
+        data = loads(text, parse_float=lambda word: Scalar(word.replace("_", ""), float(word)))
         check_depth(data, path.name)
-    except InvalidValue as invalid:
-        raise broken(path, 1, invalid.reason) from None
+    except (RecursionError, InvalidValue):
+        raise broken(path, 1, Message("file.too_deep", limit=MAX_DEPTH)) from None
     return data
 
 
@@ -187,9 +176,7 @@ def _parse_json(text: str, path: Path) -> Any:
     import json
 
     try:
-        return _shallow(json.loads(text, parse_float=_float), path) if text.strip() else {}
-    except RecursionError:
-        raise broken(path, 1, Message("file.too_deep", limit=MAX_DEPTH)) from None
+        return _load(json.loads, text, path) if text.strip() else {}
     except ValueError as error:
         reason = Message("config.not_json", reason=getattr(error, "msg", str(error)))
         raise broken(path, getattr(error, "lineno", 1), reason) from None
@@ -219,7 +206,7 @@ def _parse_yaml(text: str, path: Path) -> Any:
         raise mistake(error.place[0], error.what) from None
     for problem in collector.problems:
         raise mistake(problem.line, problem._what)
-    return _shallow(data(root), path) if root else {}
+    return data(root) if root else {}
 
 
 _PARSERS: dict[str, Callable[[str, Path], Any]] = {".json": _parse_json, ".yaml": _parse_yaml, ".yml": _parse_yaml}

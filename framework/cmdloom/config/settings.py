@@ -7,23 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from cmdloom.config.files import (
-    READS_USERS_FILES,
-    ConfigFile,
-    Scalar,
-    is_pipe,
-    is_trusted,
-    named_file,
-    project_file,
-    read_table,
-    user_file,
-    with_hint,
-)
+from cmdloom.config import files
+from cmdloom.config.files import ConfigFile, Scalar, is_pipe, with_hint
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT, ENVIRONMENT, EnvironmentSource, Sources, Validate, ValueSource
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted, sentence
-from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, parameters_of
+from cmdloom.runtime.model import Frozen, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.runtime.parser import TreeNode
 from cmdloom.runtime.preferences import is_typed_profile, never_stored, settable
 from cmdloom.runtime.tokens import option_of
@@ -119,7 +109,7 @@ class Keys:
     def hint(self, node: TreeNode, word: str) -> Message | None:
         names = [key.option.name.replace("_", "-") for key in self.of(node)]
         tables = () if node.command else self.tree.index.children(node.name)
-        return self.misplaced(word) or did_you_mean(word, [*names, *tables])
+        return None if self.child(node, word) else self.misplaced(word) or did_you_mean(word, [*names, *tables])
 
     def misplaced(self, word: str) -> Message | None:
         """A hint for an option's name in the wrong table."""
@@ -133,8 +123,7 @@ def as_written(value: Any, parameter: Parameter | None) -> Any:
         return dict(zip(value, (as_written(*part) for part in _parts(value, parameter)), strict=True))
     if isinstance(value, list):
         items = [as_written(*part) for part in _parts(value, parameter)]
-        is_pairs = parameter and is_mapping(parameter)
-        return Words(items) if is_pairs else items
+        return Words(items) if parameter and is_mapping(parameter) else items
     if value is None or parameter is None or type_of(parameter).is_untyped:
         return value.untyped if isinstance(value, Scalar) else value
     text = _text(value)
@@ -157,11 +146,11 @@ def map_paths(change: Callable[[Path, Parameter], Path], value: Any, parameter: 
     return None if value is None else type_of(parameter).map_parts(value, parameter, name, partial(map_paths, change))
 
 
-def secrets_in(value: Any, parameter: Parameter | None, is_secret: bool = False) -> Iterator[str]:
+def _secrets_in(value: Any, parameter: Parameter | None, is_secret: bool = False) -> Iterator[str]:
     """The text of each secret part of a file's value, valid or not."""
     if isinstance(value, dict | list):
         for item, part in _parts(value, parameter):
-            yield from secrets_in(item, part, is_secret or bool(parameter and parameter.secret))
+            yield from _secrets_in(item, part, is_secret or bool(parameter and parameter.secret))
     elif value is not None and (is_secret or (parameter and holds_secret(parameter))):
         yield _text(value)
 
@@ -197,30 +186,25 @@ def forget_history(app: Application) -> None:
     _HISTORIES.pop(app, None)
 
 
-class Setting(NamedTuple):
-    key: Key
-    written: tuple[str, ...]
-    """The tables and the key, as the file spells them."""
-    value: Any
-
-
-class Stray(NamedTuple):
-    """A key that can't be honoured."""
+class Entry(NamedTuple):
+    """A key in a file."""
 
     node: TreeNode
     """Whose table it is in."""
     written: tuple[str, ...]
+    """The tables and the key, as the file spells them."""
     value: Any
     key: Key | None
     """None if it is unknown."""
-    reason: Message | None = None
+    refusal: Message | None = None
     """For a key of the framework's or of the original program's."""
 
 
 class Contents(NamedTuple):
     file: ConfigFile
-    settings: dict[tuple[str, str], Setting]
-    strays: list[Stray]
+    settings: dict[tuple[str, str], Entry]
+    strays: list[Entry]
+    """The keys that can't be honoured."""
     profiles: "dict[str, Contents]"
     is_trusted: bool = True
     """If not, the file was not read."""
@@ -240,7 +224,7 @@ class Settings:
         self.keys = Keys(app)
         self.profile: str | None = options.get("profile") or None
         self.name = app.name
-        self.named = named_file(with_home(options["config"]), app.name) if options.get("config") else None
+        self.named = files.named_file(with_home(options["config"]), app.name) if options.get("config") else None
         """The file that `--config` gives."""
         self._app = app
         self._options = options
@@ -252,14 +236,14 @@ class Settings:
         """The user's file, or the one in its place. Only it has preferences and profiles."""
         if self._options.get("no_config"):
             return None
-        return self.named or (user_file(self.name) if READS_USERS_FILES.get() else None)
+        return self.named or (files.user_file(self.name) if files.READS_USERS_FILES.get() else None)
 
     @cached_property
     def files(self) -> list[ConfigFile]:
         """The first that has a value wins."""
         if self.named or not self.own_file:
             return [self.own_file] if self.own_file else []
-        found = (None if self._for_model else project_file(self.name), self.own_file)
+        found = (None if self._for_model else files.project_file(self.name), self.own_file)
         return [file for file in found if file and os.path.exists(file.path)]
 
     @cached_property
@@ -274,7 +258,7 @@ class Settings:
     def own_sources(self, profile: str | None, may_wait: bool) -> list[ValueSource]:
         """For the preferences."""
         own = self._own if may_wait else self._own_unless_piped()
-        return [FileSource(each, "") for each in own.layers(profile)] if own else []
+        return [FileSource(contents=each) for each in own.layers(profile)] if own else []
 
     def profile_names(self) -> Sequence[str]:
         try:
@@ -301,12 +285,12 @@ class Settings:
             for problem in self.problems(contents):
                 self._warn_once(problem)
 
-    def _concerns(self, stray: Stray, nodes: Sequence[TreeNode], is_nested: bool) -> bool:
+    def _concerns(self, stray: Entry, nodes: Sequence[TreeNode], is_nested: bool) -> bool:
         """Whether it may have been meant for a call. `nodes` are its command, then those above it."""
         owner = stray.key.owner if stray.key else stray.node.name
         if owner not in (node.name for node in nodes[is_nested:]):  # No file gives a nested call its arguments.
             return False
-        if stray.key or stray.reason or stray.node.command or not isinstance(stray.value, dict):
+        if stray.key or stray.refusal or stray.node.command or not isinstance(stray.value, dict):
             return True
         # An unknown table may be for a command that is not installed, such as a plugin's.
         options = {key.option.name for node in nodes for key in self.keys.of(node) if not key.option._is_global}
@@ -323,12 +307,10 @@ class Settings:
             if refusal:
                 reason = refusal
             elif key is None:
-                hint = None if self.keys.child(node, word) else self.keys.hint(node, word)
-                reason = with_hint(Message("config.unknown_key", key=name), hint)
-            elif key.identity in contents.settings:
-                reason = Message("config.repeated_key", key=name)
+                reason = with_hint(Message("config.unknown_key", key=name), self.keys.hint(node, word))
             else:
-                reason = Message("config.not_from_project", key=name)
+                is_repeated = key.identity in contents.settings
+                reason = Message("config.repeated_key" if is_repeated else "config.not_from_project", key=name)
             yield Message("config.unreadable", path=file.shown, reason=reason)
 
     def sources(self, usual: Sources, name: str | None, may_require: Container[str] = ()) -> Sources:
@@ -338,17 +320,18 @@ class Settings:
 
     def in_order(self, layers: Sequence[Contents], owner: str, may_require: Container[str] = ()) -> list[ValueSource]:
         """The environment and the files. A profile may name another server, so it inherits no secret."""
-        files = [FileSource(each, owner, may_require, each.profile == self.profile) for each in layers]
+        source = partial(FileSource, owner=owner, may_require=may_require)
+        sources = [source(contents=each, gives_secrets=each.profile == self.profile) for each in layers]
         if not is_typed_profile(self.profile):
-            return [ENVIRONMENT, *files]
-        own = [each for each in files if each.contents.profile]
-        return [*own, _VariablesWithoutSecrets(), *(each for each in files if each not in own)]
+            return [ENVIRONMENT, *sources]
+        own = [each for each in sources if each.contents.profile]
+        return [*own, _VariablesWithoutSecrets(), *(each for each in sources if not each.contents.profile)]
 
     def secrets(self) -> Iterator[str]:
         """Those of the other profiles too."""
         tables = (table for each in self._contents for table in (each, *each.profiles.values()))
-        settings = (setting for each in tables for setting in each.settings.values())
-        return (text for each in settings for text in secrets_in(each.value, each.key.option))
+        entries = (entry for each in tables for entry in each.settings.values())
+        return (text for each in entries if each.key for text in _secrets_in(each.value, each.key.option))
 
     @cached_property
     def _contents(self) -> list[Contents]:
@@ -362,54 +345,49 @@ class Settings:
             self._history.warnings.add(text)
             say.warn(warning)
 
-    def _table(self, file: ConfigFile) -> dict[str, Any]:
-        pipes = self._history.pipes
-        if file not in pipes and is_pipe(file.path):
-            pipes[file] = read_table(file)
-        return pipes[file] if file in pipes else read_table(file)
-
     def read(self, file: ConfigFile) -> Contents:
         """Raises `UsageError` for a broken file."""
-        contents = Contents(file, {}, [], {}, is_trusted(file))
+        contents, pipes = Contents(file, {}, [], {}, files.is_trusted(file)), self._history.pipes
         if contents.is_trusted:
-            self._collect(contents, self._table(file), self._app.tree.root, file.table)
+            if file not in pipes and is_pipe(file.path):
+                pipes[file] = files.read_table(file)
+            table = pipes[file] if file in pipes else files.read_table(file)
+            self._collect(contents, table, self._app.tree.root, file.table)
         return contents
 
     def _collect(self, contents: Contents, table: dict[str, Any], node: TreeNode, above: tuple[str, ...]) -> None:
+        file = contents.file
         for word, value in table.items():
-            key, child, written = self.keys.named(node, word), self.keys.child(node, word), (*above, word)
-            takes_table = key and type_of(key.option).json_schema.get("type", "object") == "object"
-            is_profiles = not (node.name or key) and word == PROFILES and self.keys.has_profiles
             if value is None:
                 continue
+            key, child = self.keys.named(node, word), self.keys.child(node, word)
+            refusal = self.keys.refusal(word, key, file, bool(contents.profile)) if key or not node.name else None
+            entry = Entry(node, (*above, word), value, key, refusal)
+            takes_table = key and type_of(key.option).json_schema.get("type", "object") == "object"
+            is_profiles = not (node.name or key) and word == PROFILES and self.keys.has_profiles
+            is_allowed = key and not refusal and (key.option.config or not file.is_project)
             if child and isinstance(value, dict) and not (takes_table or is_profiles):
-                self._collect(contents, value, child, written)
-            elif (key or not node.name) and (
-                reason := self.keys.refusal(word, key, contents.file, bool(contents.profile))
-            ):
-                contents.strays.append(Stray(node, written, value, key, reason))
-            elif is_profiles:
-                self._collect_profiles(contents, value, written)
-            elif key and key.identity not in contents.settings and (key.option.config or not contents.file.is_project):
-                contents.settings[key.identity] = Setting(key, written, value)
+                self._collect(contents, value, child, entry.written)
+            elif is_profiles and not refusal:
+                self._collect_profiles(contents, entry)
+            elif key and is_allowed and key.identity not in contents.settings:
+                contents.settings[key.identity] = entry
             else:
-                contents.strays.append(Stray(node, written, value, key))
+                contents.strays.append(entry)
 
-    def _collect_profiles(self, contents: Contents, tables: Any, above: tuple[str, ...]) -> None:
-        root = self._app.tree.root
-
+    def _collect_profiles(self, contents: Contents, entry: Entry) -> None:
         def refuse(written: tuple[str, ...], value: Any) -> None:
             reason = Message("config.not_a_profile", key=quoted(".".join(written)))
-            contents.strays.append(Stray(root, written, value, None, reason))
+            contents.strays.append(Entry(entry.node, written, value, None, reason))
 
-        if not isinstance(tables, dict):
-            return refuse(above, tables)
-        for name, table in tables.items():
+        if not isinstance(entry.value, dict):
+            return refuse(entry.written, entry.value)
+        for name, table in entry.value.items():
             if name and isinstance(table, dict | None):
                 profile = contents.profiles[name] = Contents(contents.file, {}, [], {}, profile=name)
-                self._collect(profile, table or {}, root, (*above, name))
+                self._collect(profile, table or {}, entry.node, (*entry.written, name))
             else:
-                refuse((*above, name), table)
+                refuse((*entry.written, name), table)
 
 
 def _lineage(node: TreeNode | None) -> Iterator[TreeNode]:
@@ -426,31 +404,29 @@ def _names_in(table: dict[str, Any]) -> Iterator[str]:
 
 
 class _VariablesWithoutSecrets(EnvironmentSource):
-    def peek(self, parameter: Parameter) -> tuple[str, str] | None:
+    def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         return None if holds_secret(parameter) else super().peek(parameter)
 
 
-class FileSource(ValueSource):
+class FileSource(Frozen, ValueSource):
+    contents: Contents
+    owner: str = ""
+    may_require: Container[str] = ()
+    gives_secrets: bool = True
     origin = "config"
 
-    def __init__(
-        self, contents: Contents, owner: str, may_require: Container[str] = (), gives_secrets: bool = True
-    ) -> None:
-        self.contents, self._file = contents, contents.file
-        self._owner, self._may_require, self._gives_secrets = owner, may_require, gives_secrets
-
     def has(self, parameter: Parameter) -> bool:
-        return parameter.name in self._may_require and self.peek(parameter) is not None
+        return parameter.name in self.may_require and self.peek(parameter) is not None
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
-        setting = self.contents.settings.get((self._owner, parameter.name))
-        if setting is None or not parameter.option or (self._file.is_project and not parameter.config):
+        entry, file = self.contents.settings.get((self.owner, parameter.name)), self.contents.file
+        if entry is None or not parameter.option or (file.is_project and not parameter.config):
             return None
-        if not self._gives_secrets and holds_secret(parameter):
+        if not self.gives_secrets and holds_secret(parameter):
             return None
-        return escape_controls(f"{'.'.join(setting.written)} ({self._file.path})"), as_written(setting.value, parameter)
+        return escape_controls(f"{'.'.join(entry.written)} ({file.path})"), as_written(entry.value, parameter)
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         if (found := self.peek(parameter)) is None:
             return ABSENT
-        return validate(converted(found[1], parameter, found[0], self._file.path.parent), parameter, found[0])
+        return validate(converted(found[1], parameter, found[0], self.contents.file.path.parent), parameter, found[0])

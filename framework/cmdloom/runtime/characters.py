@@ -51,14 +51,3 @@ def ascii_twin(char: str) -> str:
 def as_ascii(text: str) -> str:
     """The text with every look-alike replaced. Its length stays the same."""
     return "".join(map(ascii_twin, text))
-
-
-def equivalent(text: str, choices: tuple[object, ...], ignore_case: bool) -> str | None:
-    """The one choice that is the same text in another Unicode form, such as NFD or full width."""
-    fold = str.casefold if ignore_case else str
-    for form in ("NFC", "NFKC"):
-        wanted = fold(normalize(form, text))
-        found = [choice for choice in choices if isinstance(choice, str) and fold(normalize(form, choice)) == wanted]
-        if len(found) == 1:
-            return found[0]
-    return None

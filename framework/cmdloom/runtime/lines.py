@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cmdloom.runtime.characters import CURLY_QUOTES, SLASHES
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.types import MAX_TEXT_MB, is_too_long
@@ -62,23 +63,11 @@ def split_line(line: str) -> list[str]:
 
 def starts_with_slash(text: str) -> bool:
     """Also true of what an input method types for that key."""
-    if text[:1].isascii():
-        return text.startswith("/")
-    from cmdloom.runtime.characters import SLASHES
-
-    return text[0] in SLASHES
+    return text != "" and (text[0] == "/" or text[0] in SLASHES)
 
 
 def quote_word(word: str) -> str:
     """Quote `word` so that a line reads it back unchanged."""
-    if word and not _is_quote(word[0]) and not any(char in _ESCAPABLE for char in word):
+    if word and word[0] not in f"'{CURLY_QUOTES}" and not any(char in _ESCAPABLE for char in word):
         return word
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def _is_quote(char: str) -> bool:
-    if char.isascii():
-        return char in "'\""
-    from cmdloom.runtime.characters import CURLY_QUOTES
-
-    return char in CURLY_QUOTES

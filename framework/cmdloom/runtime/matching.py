@@ -4,40 +4,16 @@ import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from cmdloom.runtime import Any, NamedTuple, Protocol
+from cmdloom.runtime import Any, NamedTuple, Protocol, types
 from cmdloom.runtime.messages import Message, quoted, sentence
 from cmdloom.runtime.model import Parameter, holds_secret, variables_of
-from cmdloom.runtime.tokens import (
-    END_OF_OPTIONS,
-    SignatureIndex,
-    Token,
-    display_name,
-    form_tokens,
-    is_doubtful,
-    owner_name,
-    record_option,
-)
-from cmdloom.runtime.types import (
-    CONVERTED,
-    MAX_TEXT_MB,
-    STDIN_WORD,
-    InvalidValue,
-    Words,
-    convert,
-    has_named_fields,
-    is_sequence,
-    is_too_long,
-    names_file,
-    type_of,
-)
+from cmdloom.runtime.tokens import SignatureIndex, Token, display_name, form_tokens, is_doubtful, owner_name
+from cmdloom.runtime.types import MAX_TEXT_MB, STDIN_WORD, InvalidValue, Words, convert, type_of
 
 ABSENT: Any = object()
 """What a source gives when it has no value."""
-
-
-class Validate(Protocol):
-    def __call__(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
-        """A converted value as the handler gets it; raises `InvalidValue`. `given`: the caller passed it."""
+Validate = types.Visit
+"""Makes a converted value what the handler gets, or raises `InvalidValue`."""
 
 
 class User(Protocol):
@@ -60,12 +36,10 @@ class User(Protocol):
 class ValueSource:
     origin = ""
     is_interactive = False
-    yields_to_rivals = True
-    """Skipped if an earlier source set another parameter of the same `exclusive` list."""
 
     def has(self, parameter: Parameter) -> bool:
         """Whether it can supply a value. Asking has no side effect."""
-        return False
+        return self.peek(parameter) is not None
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         """Where the parameter is set (for messages), and its value, perhaps unconverted."""
@@ -73,27 +47,19 @@ class ValueSource:
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
         """The validated value, or `ABSENT`."""
-        raise NotImplementedError
+        found = self.peek(parameter)
+        return from_text(found[1], parameter, f"{parameter.name} ({found[0]})", validate) if found else ABSENT
 
 
 class EnvironmentSource(ValueSource):
     origin = "env"
 
-    def has(self, parameter: Parameter) -> bool:
-        return self.peek(parameter) is not None
-
-    def peek(self, parameter: Parameter) -> tuple[str, str] | None:
+    def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         """An empty variable counts as unset."""
         for name in variables_of(parameter):
             if text := os.environ.get(name):
-                return f"${name}", text
+                return f"${name}", type_of(parameter).from_variable(text, parameter)
         return None
-
-    def supply(self, parameter: Parameter, validate: Validate) -> Any:
-        if found := self.peek(parameter):
-            words = type_of(parameter).from_variable(found[1], parameter)
-            return from_text(words, parameter, f"{parameter.name} ({found[0]})", validate)
-        return ABSENT
 
 
 class PromptSource(ValueSource):
@@ -111,9 +77,8 @@ class PromptSource(ValueSource):
         while self.has(parameter):
             answer = self._user.ask(parameter)
             if answer is None:
-                raise InvalidValue(
-                    Message("value.missing" if parameter.required else "prompt.ended", name=parameter.name)
-                )
+                reason = Message("value.missing" if parameter.required else "prompt.ended", name=parameter.name)
+                raise InvalidValue(reason)
             if not answer and not parameter.required:
                 break
             try:
@@ -125,22 +90,9 @@ class PromptSource(ValueSource):
 
 
 class DefaultSource(ValueSource):
+    """It only names the origin: when no source has a value, the resolver applies the default."""
+
     origin = "default"
-    yields_to_rivals = False
-
-    def supply(self, parameter: Parameter, validate: Validate) -> Any:
-        return validate(fresh_copy(parameter.default), parameter, parameter.name)
-
-
-class StdinDefaultSource(DefaultSource):
-    """For a `default` of `-`. A caller without standard input gets what an explicit `-` would give it."""
-
-    def __init__(self, user: User | None) -> None:
-        self._user = user
-
-    def supply(self, parameter: Parameter, validate: Validate) -> Any:
-        words = read_stdin(parameter.default, parameter, self._user) if self._user else parameter.default
-        return from_text(words, parameter, parameter.name, validate)
 
 
 ENVIRONMENT, DEFAULT = EnvironmentSource(), DefaultSource()
@@ -149,7 +101,7 @@ ENVIRONMENT, DEFAULT = EnvironmentSource(), DefaultSource()
 class Sources(NamedTuple):
     """A caller's sources of values, besides the call's arguments."""
 
-    ordered: tuple[ValueSource, ...] = (ENVIRONMENT, DEFAULT)
+    ordered: tuple[ValueSource, ...] = (ENVIRONMENT,)
     """The first that has a value wins."""
     user: User | None = None
     secret_hint: Message | None = None
@@ -160,7 +112,7 @@ UNATTENDED = Sources()
 
 
 def sources_for(user: User) -> Sources:
-    return Sources((ENVIRONMENT, PromptSource(user), DEFAULT), user)
+    return Sources((ENVIRONMENT, PromptSource(user)), user)
 
 
 def from_text(text: str | list[str], parameter: Parameter, name: str, validate: Validate) -> Any:
@@ -179,22 +131,24 @@ def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
         from cmdloom.runtime.lines import scan_line
 
         return Words(word.text for word in scan_line(answer))
-    return type_of(parameter).from_answer(answer)
+    return type_of(parameter).from_variable(answer, parameter)
 
 
-def read_stdin(given: Any, parameter: Parameter, user: User) -> str | list[str]:
+def read_stdin(given: Any, parameter: Parameter, user: User | None) -> Any:
     """A list takes the lines in place of `-`; plain text is kept whole; other values lose the line end."""
+    if user is None:
+        return given
     value_type = type_of(parameter)
     is_free_text = value_type.is_untyped or value_type.range_unit == "characters"
     is_limited = not (is_free_text or value_type.is_sequence)
     text = user.read_stdin((MAX_TEXT_MB << 20) + 3 if is_limited else -1)
-    if is_limited and is_too_long(text.removesuffix("\n")):
+    if is_limited and types.is_too_long(text.removesuffix("\n")):
         raise InvalidValue(Message("value.too_long", name=parameter.name, limit=MAX_TEXT_MB))
-    if value_type.takes_words and not is_sequence(parameter):
-        return Words(text.split())
-    if is_sequence(parameter):
+    if value_type.is_sequence:
         lines = [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
         return Words(item for word in given for item in (lines if word == STDIN_WORD else [word]))
+    if value_type.takes_words:
+        return Words(text.split())
     whole = is_free_text and parameter.allowed is None and not holds_secret(parameter)
     return text if whole else text.removesuffix("\n").removesuffix("\r")
 
@@ -215,7 +169,6 @@ class FormMatch(ValueSource):
     """A call's arguments tried on one form. For the form that wins, it is the first source of values."""
 
     origin = "call"
-    yields_to_rivals = False
     # Class-level defaults keep construction fast: a call that fits sets none of them.
     misplaced: tuple[tuple[str, str], ...] = ()
     """Options and names that found no parameter: the kind of mistake, and the spelling."""
@@ -229,7 +182,7 @@ class FormMatch(ValueSource):
     is_typed = False
     """The arguments were typed as words, so errors name an option by its spelling."""
     tokens: Sequence[Token] = ()
-    _from_stdin = NO_NAMES
+    _from_stdin: frozenset[str] = frozenset()
     _in_parts: frozenset[str] = frozenset()
     """The objects that are given by fields or in a file. They are put together only once this form has won."""
 
@@ -256,13 +209,13 @@ class FormMatch(ValueSource):
         for name, value in given.items():
             parameter = signature.by_name[name]
             if name in signature.plain and (converted := signature.plain[name].convert(value, parameter, name)):
-                self.values[name] = converted[0]
-                self.cost += converted[1]
+                self.values[name], cost = converted
+                self.cost += cost
             else:
                 self._convert(parameter, value)
 
     def _find_missing(self, positional: Sequence[Any], named: dict[str, Any], as_words: bool) -> None:
-        lacking = (parameter for parameter in self.signature.required if not self._is_given(parameter.name))
+        lacking = (parameter for parameter in self.signature.required if not self.is_given(parameter.name))
         found = {p: next((source for source in self.sources.ordered if source.has(p)), None) for p in lacking}
         self.missing = tuple(parameter for parameter, source in found.items() if source is None)
         self.needs_prompt = any(source and source.is_interactive for source in found.values())
@@ -271,7 +224,7 @@ class FormMatch(ValueSource):
             self.rest = self.signature.place(positional, named, as_words, sparingly=True)
             self._find_missing(positional, named, as_words)
 
-    def _is_given(self, name: str) -> bool:
+    def is_given(self, name: str) -> bool:
         return name in self.given or name in self._in_parts
 
     @property
@@ -289,7 +242,7 @@ class FormMatch(ValueSource):
         """The error for one of the given values, or for a part of one, with its parameter named as the caller would."""
         reason = invalid.reason
         name, dot, part = str(reason.values.get("name", "")).partition(".")
-        if self._is_given(name):
+        if self.is_given(name):
             field = self.signature.fields.get(name + dot + part)
             shown = self.name_of(field) if field else self.name_of(self.signature.by_name[name]) + dot + part
             reason = Message(reason.key, **{**reason.values, "name": shown})
@@ -297,29 +250,22 @@ class FormMatch(ValueSource):
 
     def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
         name = parameter.name
-        return (display_name(parameter), self.given.get(name)) if self._is_given(name) else None
+        return (display_name(parameter), self.given.get(name)) if self.is_given(name) else None
 
     def supply(self, parameter: Parameter, validate: Validate) -> Any:
-        """For a value that is still to be read from standard input, or put together. The others are in `values`."""
-        name, user = parameter.name, self.sources.user
-        if name in self._in_parts:
-            return validate(self._assembled(parameter), parameter, name, True)
-        if user and name in self._from_stdin:
-            return from_text(read_stdin(self._from_stdin[name], parameter, user), parameter, name, validate)
-        return ABSENT
-
-    def _assembled(self, parameter: Parameter) -> Any:
-        from cmdloom.runtime.objects import assembled, incomplete
-
-        name, base = parameter.name, None
+        """For a given value that is not in `values`: it is still to be read from standard input, or put together."""
+        name = parameter.name
         given = {key: value for key, value in self.given.items() if value is not ABSENT} | self.values
-        if self.sources.user and name in self._from_stdin:
+        if name in self._from_stdin:
             given[name] = read_stdin(given[name], parameter, self.sources.user)
-        if name not in given and (source := next((s for s in self.sources.ordered if s.peek(parameter)), None)):
-            base = source.supply(incomplete(parameter), lambda value, parameter, name, given=False: value)
-        # Only a typed word names a file. A value from Python or from a model is data.
-        whole = assembled(parameter, name, base, given, reads_files=self.is_typed)
-        return convert(fresh_copy(whole), parameter, name)[0]
+        if name in self._in_parts:
+            from cmdloom.runtime.objects import assembled, incomplete
+
+            source = None if name in given else next((s for s in self.sources.ordered if s.peek(parameter)), None)
+            base = source.supply(incomplete(parameter), lambda value, *_: value) if source else None
+            # Only a typed word names a file. A value from Python or from a model is data.
+            given[name] = fresh_copy(assembled(parameter, name, base, given, reads_files=self.is_typed))
+        return from_text(given[name], parameter, name, validate) if name in given else ABSENT
 
     def _read_named(self, arguments: Arguments) -> Sequence[Any]:
         for key, value in arguments.named.items():
@@ -341,17 +287,15 @@ class FormMatch(ValueSource):
                 continue
             if type(value) is str and (offset or value[:1] == "-") and is_doubtful(token):
                 self.is_doubtful = True
-            if option is None:
-                if isinstance(value, tuple):
+            if option is None or value is None:
+                if option or isinstance(value, tuple):
                     self.errors += (InvalidValue(missing_value(token)),)
-                elif spelling != END_OF_OPTIONS:
+                elif token.is_unknown:
                     self._misplace("option", spelling)
-            elif value is None:
-                self.errors += (InvalidValue(missing_value(token)),)
             elif option.is_plain:
                 self.given[option.parameter.name] = value
             else:
-                record_option(self.given, option, value)
+                option.record(self.given, value)
         return positional
 
     def _misplace(self, kind: str, spelling: str) -> None:
@@ -360,22 +304,18 @@ class FormMatch(ValueSource):
 
     def _convert(self, parameter: Parameter, value: Any) -> None:
         name = parameter.name
-        try:
-            if parameter.stdin and self.sources.user and STDIN_WORD in (value if type(value) is Words else [value]):
-                self._from_stdin = {**self._from_stdin, name: value}  # Read only once this form has won.
-                return
-            if parameter.fields and has_named_fields(parameter):
-                if names_file(value):
-                    self._in_parts |= {owner_name(name)}
-                if owner_name(name) in self._in_parts:
-                    self.cost += CONVERTED
-                    return
-            converted = convert(value, parameter, name)
-        except InvalidValue as invalid:
-            self.errors += (invalid,)
+        is_object = parameter.fields and types.has_named_fields(parameter)
+        if parameter.stdin and self.sources.user and STDIN_WORD in (value if type(value) is Words else [value]):
+            self._from_stdin |= {name}  # Read only once this form has won.
+        elif is_object and (types.names_file(value) or owner_name(name) in self._in_parts):
+            self._in_parts |= {owner_name(name)}
+            self.cost += types.CONVERTED
         else:
-            self.values[name] = converted[0]
-            self.cost += converted[1]
+            try:
+                self.values[name], cost = convert(value, parameter, name)
+                self.cost += cost
+            except InvalidValue as invalid:
+                self.errors += (invalid,)
 
 
 def missing_value(token: Token) -> Message:
@@ -389,6 +329,11 @@ def missing_value(token: Token) -> Message:
     return Message("call.needs_value", option=token.spelling)
 
 
+def variables_hint(missing: Sequence[Parameter]) -> Message | None:
+    names = [name for parameter in missing for name in variables_of(parameter)[:1]]
+    return Message("call.or_set", names=names) if names else None
+
+
 def match_words(signature: SignatureIndex, words: Sequence[str]) -> FormMatch:
     """For words that belong to this signature alone."""
     return FormMatch(signature, Arguments(tokens=form_tokens(words, signature, signature.options)))
@@ -398,8 +343,7 @@ def best_fit(matches: Sequence[FormMatch]) -> FormMatch | None:
     """The cheapest form; then the one with fewer parameters; then the earlier one."""
     if len(matches) == 1:
         return matches[0] if matches[0].fits else None
-    fitting = [match for match in matches if match.fits]
-    return min(fitting, key=_rank, default=None)
+    return min((match for match in matches if match.fits), key=_rank, default=None)
 
 
 def _rank(fit: FormMatch) -> tuple[int, ...]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from cmdloom.runtime.characters import as_ascii, ascii_twin
-from cmdloom.runtime.matching import FormMatch
+from cmdloom.runtime.matching import FormMatch, variables_hint
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, nearest, quoted, sentence
-from cmdloom.runtime.model import holds_secret, variables_of
+from cmdloom.runtime.model import holds_secret
 from cmdloom.runtime.tokens import END_OF_OPTIONS, NO_WORD, OptionTable, SignatureIndex, Token, is_doubtful, long_option
 from cmdloom.runtime.types import MASK, InvalidValue, echo, has_named_fields
 
@@ -17,8 +17,7 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
     signatures = [match.signature for match in matches]
     has_secret = any(holds_secret(parameter) for signature in signatures for parameter in signature.parameters)
     if match.misplaced and _may_be_secret(match, matches, other_options):
-        unknown = Message("call.unknown_option", name=MASK)
-        return sentence(unknown, Message("hint.value_after_dashes"))
+        return sentence(Message("call.unknown_option", name=MASK), Message("hint.value_after_dashes"))
     if match.misplaced:
         return _misplaced(*match.misplaced[0], signatures, other_options)
     if match.errors:
@@ -32,11 +31,8 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
     if match.surplus:
         shown = [MASK if has_secret else echo(value) for value in match.surplus[:3]]
         too_many = Message("call.too_many", n=len(match.surplus), values=shown + ["..."] * (len(match.surplus) > 3))
-        lists = (
-            long_option(p)
-            for p in match.signature.parameters
-            if p.option and p.items and not p.greedy and p.name in match.given
-        )
+        given = (p for p in match.signature.parameters if p.name in match.given)
+        lists = (long_option(p) for p in given if p.option and p.items and not p.greedy)
         hints = (Message("sentence.hint", text=Message("hint.repeat_option", option=option)) for option in lists)
         return hinted(too_many, next(hints, None))
     return _missing_sentence(match)
@@ -106,12 +102,7 @@ def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options
     kind, spelling = match.misplaced[0]
     # A secret list that has its first word could take another, but hardly one that is spelled like an option.
     may_go_on = not re.fullmatch("-[A-Za-z]|-(-[a-z]{1,15})+", spelling)
-    lacking = (
-        p
-        for other in matches
-        for p in other.signature.positional
-        if p.name not in other.given or (p.items and may_go_on)
-    )
+    lacking = (p for m in matches for p in m.signature.positional if p.name not in m.given or (p.items and may_go_on))
     if kind != "option" or not any(map(holds_secret, lacking)):
         return False
     known = [*_spellings([other.signature for other in matches], as_option=True), *other_options]
@@ -120,11 +111,10 @@ def _may_be_secret(match: FormMatch, matches: Sequence[FormMatch], other_options
 
 def _missing_sentence(match: FormMatch) -> Message:
     missing = match.missing
-    variables = [name for parameter in missing for name in variables_of(parameter)[:1]]
     lacking = Message("call.missing", n=len(missing), names=list(map(match.name_of, missing)))
     hint = match.sources.secret_hint if any(map(holds_secret, missing)) else None
     hint = hint or _object_hint(match, [parameter.name for parameter in missing])
-    return hinted(lacking, hint or (Message("call.or_set", names=variables) if variables else None))
+    return hinted(lacking, hint or variables_hint(missing))
 
 
 def _object_hint(match: FormMatch, names: Sequence[str]) -> Message | None:
@@ -140,7 +130,7 @@ def _object_hint(match: FormMatch, names: Sequence[str]) -> Message | None:
 def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], other_options: Sequence[str]) -> Message:
     if kind == "twice":
         return Message("call.given_twice", name=spelling)
-    known = list(_spellings(signatures, as_option=kind == "option"))
+    known = _spellings(signatures, as_option=kind == "option")
     option, equals, _ = spelling.partition("=")
     if kind == "option" and equals and option.startswith("--"):
         return sentence(Message("call.takes_no_value", option=option))
@@ -153,10 +143,7 @@ def _misplaced(kind: str, spelling: str, signatures: Sequence[SignatureIndex], o
     return sentence(Message("call.unknown_option", name=quoted(spelling)), hint)
 
 
-def _spellings(signatures: Sequence[SignatureIndex], as_option: bool) -> Iterator[str]:
-    for signature in signatures:
-        yield from (
-            (s for s, option in signature.options.items() if not option.parameter.hidden)
-            if as_option
-            else (parameter.name for parameter in signature.parameters)
-        )
+def _spellings(signatures: Sequence[SignatureIndex], as_option: bool) -> list[str]:
+    if as_option:
+        return [flag for each in signatures for flag, option in each.options.items() if not option.parameter.hidden]
+    return [parameter.name for each in signatures for parameter in each.parameters]

@@ -7,19 +7,11 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from cmdloom.runtime import types
 from cmdloom.runtime.decoding import Undecodable, decode
 from cmdloom.runtime.messages import Message, os_reason, quoted
 from cmdloom.runtime.model import Parameter, parameter_name, replace
-from cmdloom.runtime.types import (
-    MAX_TEXT_MB,
-    InvalidValue,
-    check_depth,
-    convert,
-    has_named_fields,
-    names_file,
-    read_json,
-    type_of,
-)
+from cmdloom.runtime.types import MAX_TEXT_MB, InvalidValue, convert, has_named_fields, read_json, type_of
 
 _MOST_BYTES = MAX_TEXT_MB << 20
 _YAML_WORDS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
@@ -37,7 +29,7 @@ def assembled(parameter: Parameter, name: str, base: Any, given: Mapping[str, An
     if name in given:
         base = given[name]
         if has_named_fields(parameter):
-            is_file = reads_files and names_file(base)
+            is_file = reads_files and types.names_file(base)
             base = convert(_read(base[1:], parameter, name) if is_file else base, incomplete(parameter), name)[0]
     if not any(key.startswith(f"{name}.") for key in given):
         return base
@@ -76,7 +68,7 @@ def _read(path: str, parameter: Parameter, name: str) -> Any:
         raise refused(Message("value.file.malformed", format=kind)) from None
     if not isinstance(data, dict):
         raise refused(Message("value.file.no_fields"))
-    check_depth(data, name)
+    types.check_depth(data, name)
     return data
 
 

@@ -2,26 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from cmdloom.runtime import Any, NamedTuple
+from cmdloom.runtime import Any, NamedTuple, tokens
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import UNATTENDED, Arguments, FormMatch, Sources, missing_value
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import CONFIG_OPTIONS, Command, Parameter
-from cmdloom.runtime.tokens import (
-    END_OF_OPTIONS,
-    Option,
-    OptionTable,
-    SignatureIndex,
-    Token,
-    as_values,
-    empties,
-    form_tokens,
-    is_option,
-    option_table,
-    read_option,
-    record_option,
-    tokenize,
-)
+from cmdloom.runtime.tokens import END_OF_OPTIONS, Option, OptionTable, SignatureIndex, Token, empties, form_tokens
 
 
 class TreeNode:
@@ -68,7 +54,7 @@ class TreeNode:
         self.in_lines: OptionTable = parent.in_lines if parent else {}
         """The shared options that a line accepts: all but the root's."""
         if parent and options:
-            self.in_lines = {**self.in_lines, **option_table(options)}
+            self.in_lines = {**self.in_lines, **tokens.option_table(options)}
 
     def child(self, word: str) -> "TreeNode | None":
         if word not in self._children and (node := self._find(f"{self.name}.{word}" if self.name else word)):
@@ -129,7 +115,7 @@ class ParsedCall(NamedTuple):
             if option and value is not None:
                 declared = option.owner or option.parameter
                 if signature.by_name.get(declared.name) is declared:
-                    record_option(given, option, value)
+                    option.record(given, value)
         return given
 
     @property
@@ -154,13 +140,13 @@ class ParsedCall(NamedTuple):
         """`shared`, without what was read from a word with an unknown letter, such as the `-h` of `-hunter2`."""
         if not self.shared:
             return ()
-        readings = [(*self.shared, *tokens) for tokens in self.forms or [()]]
-        misread = set.intersection(*({token.word for token in tokens if token.is_unknown} for tokens in readings))
+        readings = [(*self.shared, *own) for own in self.forms or [()]]
+        misread = set.intersection(*({token.word for token in each if token.is_unknown} for each in readings))
         return [token for token in self.shared if token.word not in misread]
 
     def matches(self, sources: Sources = UNATTENDED) -> list[FormMatch]:
         pairs = zip(self.node.signatures, self.forms, strict=True)
-        return [FormMatch(signature, Arguments(tokens=tokens), sources) for signature, tokens in pairs]
+        return [FormMatch(signature, Arguments(tokens=own), sources) for signature, own in pairs]
 
 
 def parse(node: TreeNode, words: Sequence[str], is_line: bool = False, defaults: bool = True) -> ParsedCall:
@@ -175,14 +161,14 @@ def parse(node: TreeNode, words: Sequence[str], is_line: bool = False, defaults:
         word, child = words[at] if at < len(words) else None, None
         if word is None or (defaults and node.default and word == END_OF_OPTIONS):
             pass
-        elif not options or has_ended or not is_option(word, options):
+        elif not options or has_ended or not tokens.is_option(word, options):
             child = node._children.get(word) or node.child(word)
         elif word == END_OF_OPTIONS:
             has_ended, at = True, at + 1
-            shared += as_values((), at)
+            shared += tokens.as_values((), at)
             continue
         else:
-            at = read_option(words, at, options, shared, node.abbreviations) + 1
+            at = tokens.read_option(words, at, options, shared, node.abbreviations) + 1
             if not (defaults and node.default and shared[-1].is_unknown):
                 continue
         if child:
@@ -192,20 +178,17 @@ def parse(node: TreeNode, words: Sequence[str], is_line: bool = False, defaults:
             group, at = node, start
             del shared[known:]
         else:
-            later = () if has_ended else tokenize(words, options, at + 1, node.abbreviations)
+            later = () if has_ended else tokens.tokenize(words, options, at + 1, node.abbreviations)
             return ParsedCall(node, words, at, [*shared, *(token for token in later if token.option)], ())
         node, options = child, child.in_lines if is_line else child.shared.options
     if has_ended or node.is_verbatim:
-        forms = [as_values(words, at) for _ in node.signatures]
+        forms = [tokens.as_values(words, at) for _ in node.signatures]
     elif options:
         forms = _read_with_shared(node, words, at, options, shared)
     else:
         forms = []
-        for signature in node.signatures:
-            if signature.passthrough:
-                forms.append(form_tokens(words, signature, signature.options, at, node.abbreviations))
-            else:
-                forms.append(tokenize(words, signature.options, at, node.abbreviations))
+        for signature in node.signatures:  # A comprehension would slow every call.
+            forms.append(form_tokens(words, signature, signature.options, at, node.abbreviations))
     return ParsedCall(node, words, at, shared, forms, group)
 
 
@@ -217,16 +200,14 @@ def _read_with_shared(
     forms: list[list[Token]] = []
     others: list[list[Token]] = []
     for signature in node.signatures:
-        tokens = form_tokens(words, signature, signature.options | visible, at, node.abbreviations)
-        forms.append([token for token in tokens if token.spelling not in visible])
-        others.append([token for token in tokens if token.spelling in visible])
+        reading = form_tokens(words, signature, signature.options | visible, at, node.abbreviations)
+        forms.append([token for token in reading if token.spelling not in visible])
+        others.append([token for token in reading if token.spelling in visible])
     chosen = others[0]
-    if any(tokens != chosen for tokens in others):
+    if any(other != chosen for other in others):
         # One form takes as a value what another reads as a group's option. The best reading is used for all.
         matches = ParsedCall(node, words, at, (), forms).matches()
-        ranks = [
-            (not match.fits, len(match.misplaced), -len(other)) for match, other in zip(matches, others, strict=True)
-        ]
+        ranks = [(not each.fits, len(each.misplaced), -len(other)) for each, other in zip(matches, others, strict=True)]
         chosen = others[ranks.index(min(ranks))]
         for own, other in zip(forms, others, strict=True):
             disputed = (token for token in (*chosen, *other) if token not in chosen or token not in other)

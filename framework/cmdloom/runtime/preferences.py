@@ -11,7 +11,7 @@ from cmdloom.runtime.messages import Message, sentence
 from cmdloom.runtime.model import Parameter, parameters_of, replace, variables_of
 from cmdloom.runtime.parser import TreeNode
 from cmdloom.runtime.tokens import option_of
-from cmdloom.runtime.types import InvalidValue, check_limits, convert
+from cmdloom.runtime.types import InvalidValue, check_limits_throughout
 
 PREFERENCES = ("profile", "output", "lang", "quiet")
 """`profile` is first, since a profile may set the others."""
@@ -71,7 +71,7 @@ def preferred(
             elif settings and is_typed_profile(profile):
                 sources = [*settings.own_sources(profile, is_strict)[:-1], ENVIRONMENT]
             if source := next((each for each in sources if each.peek(option)), None):
-                value = source.supply(option, _validated)
+                value = source.supply(option, check_limits_throughout)
                 options[name], origins[name] = StoredProfile(value) if name == "profile" else value, source.origin
         except (InvalidValue, UsageError) as error:
             if is_strict:
@@ -91,9 +91,3 @@ def yes_variable_warning(app: Application, node: TreeNode) -> Message | None:
 def never_stored(app: Application, key: str) -> Message:
     """Why `yes` is no preference."""
     return Message("config.never_yes", key=key, option=app.tree.global_spelling("yes"))
-
-
-def _validated(value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
-    value = convert(value, parameter, name)[0]
-    check_limits(value, parameter, name)
-    return value

@@ -6,9 +6,9 @@ from functools import partial
 
 from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, re
 from cmdloom.runtime.errors import UsageError
-from cmdloom.runtime.matching import ABSENT, DEFAULT, FormMatch, StdinDefaultSource, fresh_copy, from_text
+from cmdloom.runtime.matching import ABSENT, DEFAULT, FormMatch, fresh_copy, from_text, read_stdin, variables_hint
 from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted
-from cmdloom.runtime.model import Parameter, holds_secret, variables_of
+from cmdloom.runtime.model import Parameter, holds_secret
 from cmdloom.runtime.tokens import display_name
 from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits, convert, echo, names_stdin, type_of
 
@@ -89,11 +89,8 @@ class Secrets:
         """Keys that would become equal are numbered, so that no value is lost."""
         counts: dict[str, int] = {}
         for key in data:
-            masked = (
-                key
-                if key in public
-                else self.mask(key, _ONE_UNIT if key.replace("_", "").isalpha() and key.isascii() else _UNITS)
-            )
+            is_name = key.replace("_", "").isalpha() and key.isascii()
+            masked = key if key in public else self.mask(key, _ONE_UNIT if is_name else _UNITS)
             if masked != key:
                 count = counts[masked] = counts.get(masked, int(masked in data)) + 1
                 masked += f" ({count})" * (count > 1)
@@ -199,8 +196,6 @@ Helper = Callable[..., Any]
 class ArgumentResolver:
     """Makes a handler's arguments from a match that fits, and records each secret among them."""
 
-    __slots__ = ("_paths", "_secrets")
-
     def __init__(self, secrets: Secrets, paths: PathRules | None = None) -> None:
         self._secrets = secrets
         self._paths = paths
@@ -209,14 +204,14 @@ class ArgumentResolver:
         self, match: FormMatch, values: dict[str, Any], origins: dict[str, str], exclusive: Sequence[Sequence[str]] = ()
     ) -> None:
         """Fill in each parameter's validated value, and the origin of those that the call lacks."""
-        given = match.values
+        given, plain = match.values, match.signature.plain
         try:
             silenced = _check_exclusive(match, exclusive) if exclusive else ()
             for parameter in match.signature.parameters:
                 name = parameter.name
                 if name not in given:
                     values[name], origins[name] = self._supplied(parameter, match, name in silenced)
-                elif name in match.signature.plain:
+                elif name in plain:
                     check_limits(given[name], parameter, name)
                     values[name] = given[name]
                 else:
@@ -250,15 +245,15 @@ class ArgumentResolver:
             raise UsageError(invalid.sentence) from None
 
     def _supplied(self, parameter: Parameter, match: FormMatch, is_silenced: bool) -> tuple[Any, str]:
-        for source in (match, *match.sources.ordered):
-            if source is DEFAULT and names_stdin(parameter.default, parameter):
-                source = StdinDefaultSource(match.sources.user)
-            if (
-                not (is_silenced and source.yields_to_rivals)
-                and (value := source.supply(parameter, self._validate)) is not ABSENT
-            ):
+        if match.is_given(parameter.name):
+            return match.supply(parameter, partial(self._validate, given=True)), match.origin
+        for source in () if is_silenced else match.sources.ordered:
+            if (value := source.supply(parameter, self._validate)) is not ABSENT:
                 return value, source.origin
-        raise AssertionError("the default is always a source")
+        if names_stdin(parameter.default, parameter):
+            words = read_stdin(parameter.default, parameter, match.sources.user)
+            return from_text(words, parameter, parameter.name, self._validate), DEFAULT.origin
+        return self._default(parameter, parameter.name), DEFAULT.origin
 
     def _validate(self, value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
         if value is None:
@@ -285,11 +280,9 @@ class ArgumentResolver:
             raise InvalidValue(Message("tool.no_dash", name=name))  # Standard input is its host's.
 
         def locate(path: "Path") -> "Path":
-            if not (given and is_model):
-                path = with_home(path)
-            if rules is None:
-                return path
-            return rules.given(path, name) if given else rules.default(path)
+            if rules and given:
+                return rules.given(path if is_model else with_home(path), name)
+            return rules.default(with_home(path)) if rules else with_home(path)
 
         return type_of(parameter).resolve(value, parameter, name, locate)
 
@@ -341,9 +334,8 @@ def check_required_ones(
         chosen = (p for p in members if origins.get(p.name) != DEFAULT.origin and _is_on(values[p.name], p))
         if members and not any(chosen):
             shown = [p for p in members if not p.hidden] or members
-            variables = [name for p in shown for name in variables_of(p)[:1]]
             lacking = Message("call.require_one", names=list(map(match.name_of, shown)))
-            raise UsageError(hinted(lacking, Message("call.or_set", names=variables) if variables else None))
+            raise UsageError(hinted(lacking, variables_hint(shown)))
 
 
 def _is_on(value: object, parameter: Parameter) -> bool:

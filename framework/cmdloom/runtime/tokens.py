@@ -33,6 +33,21 @@ class Option(NamedTuple):
     owner: Parameter | None = None
     """For a field, the parameter that has it at some depth."""
 
+    def record(self, named: dict[str, Any], value: object) -> None:
+        """Record one token: collect a word, increment a count, or else overwrite."""
+        name = self.parameter.name
+        if self.is_plain or (self.parameter.counted and value is not True):
+            named[name] = value
+        elif value is EMPTY:
+            named[name] = Words()
+        elif self.parameter.counted:
+            before = str(named.get(name, 0))
+            named[name] = int(before) + 1 if before.removeprefix("-").isdecimal() and len(before) < 20 else before
+        else:
+            if name not in named or (not self.repeats and len(named[name]) == self.width):
+                named[name] = Words()
+            named[name] += value if value is self.bare and isinstance(value, list) else [value]
+
 
 OptionTable = Mapping[str, Option]
 """The option behind each spelling."""
@@ -143,8 +158,6 @@ def display_name(parameter: Parameter) -> str:
 class Passed(str):
     """An unknown option, which only a list with `passthrough: unknown` can take."""
 
-    is_passed = True
-
 
 class SignatureIndex:
     """A `signature` of None is a free form."""
@@ -202,7 +215,7 @@ class SignatureIndex:
         if not (as_words and self.passthrough):
             return _fill(slots, values, given, as_words, sparingly)
         collector = slots.pop() if slots and slots[-1].passthrough else None  # None if it was given by name.
-        own = [number for number, value in enumerate(values) if not getattr(value, "is_passed", False)]
+        own = [number for number, value in enumerate(values) if not isinstance(value, Passed)]
         taken = set(own[: len(own) - len(_fill(slots, [values[n] for n in own], given, True, sparingly))])
         rest = Words(value for number, value in enumerate(values) if number not in taken)
         if not (collector and rest):
@@ -226,10 +239,9 @@ def _fill(
         left, width, value_type = len(values) - used, widths[number], type_of(slot)
         later = zip(slots[number + 1 :], widths[number + 1 :], strict=True)
         spare = left - sum(each for other, each in later if other.required or not sparingly)
-        if as_words and value_type.is_sequence:
-            share, is_first_list = max(spare if is_first_list else width, width * slot.required), False
-        else:
-            share = width
+        share = width
+        if as_words and value_type.is_sequence and is_first_list:
+            share, is_first_list = max(spare, width * slot.required), False
         share = 0 if sparingly and not slot.required and spare < width else min(share, left)
         if share > 0 and as_words and value_type.takes_words:
             given[slot.name] = Words(values[used : used + share])
@@ -309,17 +321,16 @@ def form_tokens(
 ) -> list[Token]:
     """Like `tokenize`, for a form that may pass words through. `options` has the form's own and its groups'."""
     tokens = tokenize(words, options, at, abbreviations)
+    if not signature.passthrough:
+        return tokens
     if signature.passthrough == "unknown":
         return [_passed(token, words) if token.is_unknown else token for token in tokens]
-    if signature.passthrough != "rest":
-        return tokens
     waiting = {parameter.name: width_of(parameter) for parameter in signature.positional[:-1]}
     count = 0
     for token in tokens:
         if token.spelling == END_OF_OPTIONS:
             break
-        is_own = token.option is not None and token.spelling in signature.options
-        if is_own and token.option:
+        if token.option and token.spelling in signature.options:
             waiting.pop(token.option.parameter.name, None)
         # Before the first positional word, the global options still count: `run --help`.
         elif count >= sum(waiting.values()) and (count or token.option is None):
@@ -350,11 +361,11 @@ def read_option(words: Sequence[str], at: int, options: OptionTable, tokens: lis
     if word[1] != "-" and not (typed in options and (len(typed) > 2 or not equals)):
         return _add_cluster(words, at, options, tokens)
     spelling = typed if typed in options else typed.replace("_", "-")
-    if abbreviations and spelling not in options and len(meant := _expansions(spelling, options)) > 0:
-        if len(meant) > 1:
-            tokens.append(Token(typed, None, tuple(meant), at, 0))
-            return at
-        spelling = meant[0]
+    meant = _expansions(spelling, options) if abbreviations and spelling not in options else []
+    if len(meant) > 1:
+        tokens.append(Token(typed, None, tuple(meant), at, 0))
+        return at
+    spelling = meant[0] if meant else spelling
     option = options.get(spelling)
     if option is None or (equals and spelling in option.switches):
         tokens.append(Token(word if option else typed, None, None, at, 0))
@@ -399,39 +410,17 @@ def _add_option(
     if spelling in option.switches and not offset:
         tokens.append(Token(spelling, option, option.switches[spelling], at, len(words[at])))
         return at
-    arity = option.arity
     if offset:
         value = words[at][offset:]
-    elif (
-        arity is NO_WORD
-        or at + 1 == len(words)
-        or not ((arity is ONE_WORD and option.is_plain) or _takes(option, options, words[at + 1]))
-    ):
-        tokens.append(Token(spelling, option, None if arity is ONE_WORD else option.bare, at, len(words[at])))
-        return at
+    elif option.arity is not NO_WORD and at + 1 < len(words) and _takes(option, options, words[at + 1]):
+        at, value = at + 1, words[at + 1]
     else:
-        at += 1
-        value = words[at]
+        tokens.append(Token(spelling, option, None if option.arity is ONE_WORD else option.bare, at, len(words[at])))
+        return at
     tokens.append(Token(spelling, option, value, at, offset))
-    return at if option.is_plain else _add_further_words(tokens, options, words, at, is_attached=offset > 0)
-
-
-def _takes(option: Option, options: OptionTable, word: str) -> bool:
-    """Whether the word after an option is its value."""
-    if option.arity is ATTACHED_WORD:
-        return False
-    if option.arity is ONE_WORD:
-        return not (option.parameter.greedy and is_option(word, options))
-    return not (is_option(word, options) if option.parameter.bare is None else word.startswith("-"))
-
-
-def _add_further_words(
-    tokens: list[Token], options: OptionTable, words: Sequence[str], at: int, is_attached: bool
-) -> int:
-    """The other words of a tuple, and those of a `greedy` list."""
-    spelling, option = tokens[-1][:2]
-    assert option is not None
-    count, is_greedy = 1, option.parameter.greedy and not is_attached
+    if option.is_plain:
+        return at
+    count, is_greedy = 1, option.parameter.greedy and not offset  # A tuple and a `greedy` list take further words.
     while count % option.width or (is_greedy and at + 1 < len(words) and not is_option(words[at + 1], options)):
         if at + 1 == len(words):
             tokens.append(Token(spelling, option, None, at, len(words[at])))
@@ -441,17 +430,10 @@ def _add_further_words(
     return at
 
 
-def record_option(named: dict[str, Any], option: Option, value: object) -> None:
-    """Record one token of an option: collect a word, increment a count, or else overwrite."""
-    name = option.parameter.name
-    if option.is_plain or (option.parameter.counted and value is not True):
-        named[name] = value
-    elif value is EMPTY:
-        named[name] = Words()
-    elif option.parameter.counted:
-        before = str(named.get(name, 0))
-        named[name] = int(before) + 1 if before.removeprefix("-").isdecimal() and len(before) < 20 else before
-    else:
-        if name not in named or (not option.repeats and len(named[name]) == option.width):
-            named[name] = Words()
-        named[name] += value if value is option.bare and isinstance(value, list) else [value]
+def _takes(option: Option, options: OptionTable, word: str) -> bool:
+    """Whether the word after an option is its value."""
+    if option.arity is ONE_WORD:
+        return not (option.parameter.greedy and is_option(word, options))
+    if option.arity is ATTACHED_WORD:
+        return False
+    return not (is_option(word, options) if option.parameter.bare is None else word.startswith("-"))

@@ -14,7 +14,7 @@ from prompt_toolkit.output import create_output
 
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.matching import ABSENT, DEFAULT, ENVIRONMENT, Sources, Validate, ValueSource, from_text
+from cmdloom.runtime.matching import ABSENT, ENVIRONMENT, Sources, Validate, ValueSource, from_text
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.runtime.model import Parameter, replace
 from cmdloom.runtime.parser import ParsedCall
@@ -61,7 +61,7 @@ def completions(
     engine: Engine, caller: Caller, parsed: ParsedCall, parameter: Parameter, reference: str, answers: Mapping[str, str]
 ) -> dict[str, str]:
     """The function's `ctx` has the earlier `answers`, and asks nothing itself."""
-    caller = replace(caller, sources=Sources((ENVIRONMENT, _Answered(answers), DEFAULT)))
+    caller = replace(caller, sources=Sources((ENVIRONMENT, _Answered(answers))))
     return dict(call_completer(engine, caller, parsed, parameter, reference, ""))
 
 
@@ -80,5 +80,5 @@ class _Answered(ValueSource):
         if not self.has(parameter):
             return ABSENT
         answer, kind = self.answers[parameter.name], type_of(parameter)
-        words = shlex.split(answer) if kind.takes_words else kind.from_answer(answer)
+        words = shlex.split(answer) if kind.takes_words else kind.from_variable(answer, parameter)
         return from_text(words, parameter, parameter.name, validate)

@@ -7,7 +7,8 @@ from typing import Any
 
 from cmdloom.config.editing import check_editable, editing, write_keys
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
-from cmdloom.config.settings import PROFILES, Contents, FileSource, Key, Setting, Settings, Stray, converted, map_paths
+from cmdloom.config.settings import PROFILES, Contents, FileSource, Key, Settings, converted, map_paths
+from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
@@ -19,18 +20,19 @@ from cmdloom.tools.projects import options_for, translator, valid_project
 
 class Config:
     def list(self, ctx: Context, config: Path | None, profile: str | None) -> object:
-        settings = _settings(ctx, config, profile, needs_profile=True)
+        settings = _settings(ctx, config, profile)
         keys = [key for key in settings.keys.all() if not settings.keys.is_originals(key)]
-        return [*_rows(ctx, settings, keys, skips_hidden=True)]
+        rows = zip(keys, _rows(ctx, settings, keys), strict=True)
+        return [row for key, row in rows if row["source"] or not key.option.hidden]
 
     def get(self, ctx: Context, key: str, config: Path | None, profile: str | None) -> object:
-        settings = _settings(ctx, config, profile, needs_profile=True)
-        return next(_rows(ctx, settings, [_key(settings, key)], skips_hidden=False))["value"]
+        settings = _settings(ctx, config, profile)
+        return next(_rows(ctx, settings, [_key(settings, key)]))["value"]
 
     def set(
         self, ctx: Context, key: str, value: Sequence[str] | None, local: bool, config: Path | None, profile: str | None
     ) -> None:
-        settings = _settings(ctx, config, profile, local=local, key=key)
+        settings = _settings(ctx, config, profile, may_be_new=True, local=local, key=key)
         found, file = _key(settings, key), _target(settings, local)
         option, name = found.option, settings.keys.text(found)
         if refusal := settings.keys.refusal(name, found, file, bool(settings.profile)):
@@ -39,8 +41,7 @@ class Config:
             raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
         check_editable(file)
         try:
-            new = converted(_typed(ctx, found, value), option, name, Path.cwd())
-            check_limits_throughout(new, option, name)
+            new = check_limits_throughout(converted(_typed(ctx, option, value), option, name, Path.cwd()), option, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
         if option._is_global and option.name == "profile":
@@ -56,7 +57,7 @@ class Config:
             translator(ctx).warn(Message("config.only_moved", key=quoted(name)))
 
     def unset(self, ctx: Context, key: str, local: bool, config: Path | None, profile: str | None) -> None:
-        settings = _settings(ctx, config, profile, needs_profile=True, local=local, key=key)
+        settings = _settings(ctx, config, profile, local=local, key=key)
         file = _target(settings, local)
         check_editable(file)
         if os.path.exists(file.path):
@@ -66,16 +67,11 @@ class Config:
         _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
 
     def path(self, ctx: Context, local: bool, config: Path | None) -> str:
-        return str(_target(_settings(ctx, config, None), local).path)
+        return str(_target(_settings(ctx, config, None, may_be_new=True), local).path)
 
 
 def _settings(
-    ctx: Context,
-    config: Path | None,
-    profile: str | None,
-    needs_profile: bool = False,
-    local: bool = False,
-    key: str = "",
+    ctx: Context, config: Path | None, profile: str | None, may_be_new: bool = False, local: bool = False, key: str = ""
 ) -> Settings:
     """With the profile in force. One that was not typed doesn't apply to a place where no profile can be."""
     engine = valid_project(ctx)
@@ -94,7 +90,7 @@ def _settings(
     if settings.profile and local:
         raise UsageError(sentence(Message("config.not_in_project", key=quoted(PROFILES))))
     try:
-        settings.check_profile(settings.profile if needs_profile else None)
+        settings.check_profile(None if may_be_new else settings.profile)
     except UsageError as error:
         if is_typed:
             raise
@@ -135,10 +131,8 @@ def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[st
     contents, key = settings.read(file), settings.keys.find(text)
     layers = contents.layers(settings.profile)
     if key:
-        in_force = (each for each in layers if each.profile == settings.profile)
-        entries: list[Setting | Stray] = []
-        for layer in in_force:
-            entries += [*layer.settings.values(), *layer.strays]
+        in_force = [each for each in layers if each.profile == settings.profile]
+        entries = (entry for layer in in_force for entry in (*layer.settings.values(), *layer.strays))
         return [each.written for each in entries if each.key and each.key.identity == key.identity]
     texts = (text, *(".".join((*table, text)) for table in (file.table, _table(settings, file))))
     places = [each.written for layer in layers for each in layer.strays]
@@ -146,9 +140,9 @@ def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[st
     return [written for written in places if ".".join(written) in texts]
 
 
-def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
+def _typed(ctx: Context, option: Parameter, words: Sequence[str] | None) -> Any:
     """A secret that is left out is asked for, so that it stays out of the shell's history."""
-    option, user = key.option, execution_of(ctx).caller.sources.user
+    user = execution_of(ctx).caller.sources.user
     if not words and user and holds_secret(option):
         answer = user.ask(replace(option, secret=True)) if user.is_present() else user.read_stdin().rstrip("\r\n")
         words = Words([answer]) if answer else None
@@ -158,14 +152,11 @@ def _typed(ctx: Context, key: Key, words: Sequence[str] | None) -> Any:
         raise InvalidValue(Message("config.not_text"))
     if len(words) > 1 and not type_of(option).takes_words:
         raise InvalidValue(Message("config.one_value", n=len(words)))
-    is_words = type_of(option).takes_words and not (len(words) == 1 and _is_whole_json(words[0], option))
-    return Words(words) if is_words else words[0]
-
-
-def _is_whole_json(word: str, option: Parameter) -> bool:
-    """Whether the word is the whole value as JSON, and not one item such as `[draft]`."""
-    data = decoded_json(word, option.name)[0]
-    return isinstance(data, list | type_of(option).python_type)
+    if not type_of(option).takes_words:
+        return words[0]
+    # One word may be the whole value as JSON, or an item such as `[draft]`.
+    data = decoded_json(words[0], option.name)[0] if len(words) == 1 else None
+    return words[0] if isinstance(data, list | type_of(option).python_type) else Words(words)
 
 
 def _relative(path: Path, folder: Path) -> Path:
@@ -174,7 +165,7 @@ def _relative(path: Path, folder: Path) -> Path:
     return normal.relative_to(folder) if normal.is_relative_to(folder) else path
 
 
-def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: bool) -> Iterator[dict[str, Any]]:
+def _rows(ctx: Context, settings: Settings, keys: Sequence[Key]) -> Iterator[dict[str, Any]]:
     """A broken file or an invalid value is a warning here, so that the others can be seen."""
     say = translator(ctx)
     contents: list[Contents] = []
@@ -185,28 +176,23 @@ def _rows(ctx: Context, settings: Settings, keys: Sequence[Key], skips_hidden: b
             say.warn(error.args[0])
     for problem in (problem for each in contents for problem in settings.problems(each)):
         say.warn(problem)
-    for key in keys:
-        option, name = key.option, settings.keys.text(key)
-        row = {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
-        for source in settings.in_order(contents, key.owner):
-            if not (found := source.peek(option)):
-                continue
-            if isinstance(source, FileSource):
-                file, profile = source.contents.file, source.contents.profile
-                place = f"{file.path} [{PROFILES}.{profile}]" if profile else str(file.path)
-                written, folder = found[1], file.path.parent
-            else:
-                place, written, folder = found[0], type_of(option).from_variable(found[1], option), Path()
-            row |= {"origin": source.origin, "source": place}
+    return (_row(settings, contents, key, say) for key in keys)
+
+
+def _row(settings: Settings, contents: Sequence[Contents], key: Key, say: Translator) -> dict[str, Any]:
+    option, name = key.option, settings.keys.text(key)
+    for source in settings.in_order(contents, key.owner):
+        if found := source.peek(option):
             break
-        if row["source"]:
-            try:
-                value = converted(written, option, f"{name} ({row['source']})", folder)
-                row["value"] = json_value(value, option)
-                check_limits_throughout(value, option, f"{name} ({row['source']})")
-            except InvalidValue as invalid:
-                row["value"] = written
-                say.warn(invalid.sentence)
-            row["value"] = MASK if holds_secret(option) else row["value"]
-        if row["source"] or not (skips_hidden and option.hidden):
-            yield row
+    else:
+        return {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
+    (place, value), folder = found, Path()
+    if isinstance(source, FileSource):
+        path, profile = source.contents.file.path, source.contents.profile
+        place, folder = f"{path} [{PROFILES}.{profile}]" if profile else str(path), path.parent
+    try:
+        label = f"{name} ({place})"
+        value = json_value(check_limits_throughout(converted(value, option, label, folder), option, label), option)
+    except InvalidValue as invalid:
+        say.warn(invalid.sentence)
+    return {"key": name, "value": MASK if holds_secret(option) else value, "origin": source.origin, "source": place}

@@ -107,6 +107,7 @@ def merge(command, monkeypatch):
         ({}, "/go --no-squash --rebase", ["rebase"]),
         ({"SQUASH": "yes"}, "/go --rebase", ["rebase"]),
         ({"SQUASH": "yes", "REBASE": "no"}, "/go", ["squash"]),
+        ({"SQUASH": "1", "REBASE": "0"}, "/go", ["squash"]),
     ],
 )
 def test_one_of_an_exclusive_list_is_taken(merge, monkeypatch, variables, line, chosen):

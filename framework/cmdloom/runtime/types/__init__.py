@@ -11,9 +11,7 @@ from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quo
 from cmdloom.runtime.model import Parameter, choices_of, holds_secret
 
 if TYPE_CHECKING:
-    from datetime import date
     from pathlib import Path
-    from typing import TypeGuard
 
 MASK = "***"
 MAX_TEXT_MB = 1
@@ -26,12 +24,8 @@ _indexes: dict[int, tuple[object, frozenset[object]]] = {}
 class InvalidValue(Exception):
     """A rejected value. `near` is the word and the candidates for a "did you mean" hint."""
 
-    def __init__(
-        self, reason: Message, hint: Message | None = None, near: tuple[str, Collection[str]] | None = None
-    ) -> None:
-        self.reason = reason
-        self.near = near
-        self._hint = hint
+    def __init__(self, reason: Message, hint: Message | None = None, near: tuple[str, Collection[str]] | None = None):
+        self.reason, self.near, self._hint = reason, near, hint
 
     @property
     def hint(self) -> Message | None:
@@ -49,7 +43,8 @@ def listed(values: Sequence[object]) -> list[str]:
 
 def is_among(value: object, choices: tuple[Any, ...]) -> bool:
     """Like `in`, but a boolean never equals a number."""
-    if len(choices) > _MOST_LISTED and (isinstance(value, str | int | float | os.PathLike) or _is_date(value)):
+    is_long = len(choices) > _MOST_LISTED
+    if is_long and (isinstance(value, str | int | float | os.PathLike) or is_instance_of(value, "datetime", "date")):
         return (isinstance(value, bool), value) in _index(choices)
     if isinstance(value, str):
         return value in choices
@@ -66,14 +61,14 @@ def _index(choices: tuple[Any, ...]) -> frozenset[object]:
     return known[1]
 
 
-def as_text(value: object) -> str:
+def as_text(value: Any) -> str:
     """A value as a user would type it."""
     if isinstance(value, str):
         return value
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if _is_date(value):
-        return value.isoformat()
+    if is_instance_of(value, "datetime", "date"):
+        return str(value.isoformat())
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     import json
@@ -89,12 +84,8 @@ def is_instance_of(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def _is_date(value: object) -> "TypeGuard[date]":
-    return is_instance_of(value, "datetime", "date")
-
-
 def _plain(value: object) -> str:
-    from datetime import timedelta
+    from datetime import date, timedelta
     from numbers import Number
     from pathlib import PurePath
 
@@ -102,7 +93,7 @@ def _plain(value: object) -> str:
         return str(value)
     if isinstance(value, PurePath):
         return value.as_posix()
-    return as_text(value) if _is_date(value) else type(value).__name__
+    return as_text(value) if isinstance(value, date) else type(value).__name__
 
 
 def is_too_long(text: str) -> bool:
@@ -125,7 +116,7 @@ def read_json(text: str, name: str) -> Any:
     try:
         value = json.loads(text, parse_constant=finite, parse_float=finite)
     except RecursionError:
-        raise _too_deep(name) from None
+        raise InvalidValue(Message("value.too_deep", name=name, limit=MAX_DEPTH)) from None
     check_depth(value, name)
     return value
 
@@ -137,11 +128,7 @@ def check_depth(value: object, name: str) -> None:
         if not containers:
             return
         level = [part for item in containers.values() for part in (item.values() if isinstance(item, dict) else item)]
-    raise _too_deep(name)
-
-
-def _too_deep(name: str) -> InvalidValue:
-    return InvalidValue(Message("value.too_deep", name=name, limit=MAX_DEPTH))
+    raise InvalidValue(Message("value.too_deep", name=name, limit=MAX_DEPTH))
 
 
 def ascii_spelling(text: str) -> str:
@@ -151,12 +138,6 @@ def ascii_spelling(text: str) -> str:
     from cmdloom.runtime.characters import as_ascii
 
     return as_ascii(text).strip()
-
-
-def declared_spelling(text: str, choices: tuple[Any, ...], ignore_case: bool) -> str | None:
-    from cmdloom.runtime.characters import equivalent
-
-    return equivalent(text, choices, ignore_case)
 
 
 EXACT, CONVERTED, UNTYPED = 0, 1, 2
@@ -252,16 +233,16 @@ class ValueType:
         """How many words follow one use of the option."""
         return 1
 
-    def from_words(self, words: Words, parameter: Parameter, name: str) -> Converted:
-        raise InvalidValue(wrong_type(name, self.expected(parameter), echo(words, parameter)))
+    def from_words(self, words: Words, parameter: Parameter, name: str) -> Converted | None:
+        return None
 
     def word_parameter(self, parameter: Parameter, index: int) -> Parameter:
-        """What describes the word at this index among the parameter's words, for Tab."""
+        """What describes the word at this index among the parameter's words."""
         return parameter
 
     def sample_words(self, parameter: Parameter, word_for: Callable[[Parameter], str]) -> list[str]:
         """The words of one valid use, given a function that has a word for a scalar."""
-        return [word_for(parameter)]
+        return [word_for(self.word_parameter(parameter, index)) for index in range(self.width(parameter))]
 
     def finish(self, value: Any, parameter: Parameter) -> Any:
         """What the handler gets for a validated value whose parts are final."""
@@ -291,12 +272,8 @@ class ValueType:
         return bool(left < right)
 
     def from_variable(self, text: str, parameter: Parameter) -> str | Words:
-        """The word or words for an environment variable's text."""
+        """The word or words for the text of a variable, of a setting, or of an answer at a prompt."""
         return text
-
-    def from_answer(self, answer: str) -> str:
-        """Normalize an answer typed at a prompt."""
-        return answer
 
     def map_parts(self, value: Any, parameter: Parameter, name: str, visit: Visit, fill: Fill | None = None) -> Any:
         """A copy of a container with `visit` applied to each item or field; any other value as it is."""
@@ -304,13 +281,6 @@ class ValueType:
 
     def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
         """For a type that `is_path`: what the handler gets, after the checks that depend on the disk."""
-        return value
-
-
-class JsonType(ValueType):
-    """A type whose values are JSON data already."""
-
-    def to_json(self, value: Any, parameter: Parameter) -> Any:
         return value
 
 
@@ -370,9 +340,9 @@ def names_file(value: object) -> bool:
 def convert(value: object, parameter: Parameter, name: str) -> Converted:
     """The value in the parameter's type and the cost, or raises `InvalidValue`. Messages call the parameter `name`."""
     value_type = type_of(parameter)
-    if type(value) is Words:
-        return value_type.from_words(value, parameter, name)
-    if converted := value_type.convert(value, parameter, name):
+    read: Visit = value_type.from_words if type(value) is Words else value_type.convert
+    converted: Converted | None = read(value, parameter, name)
+    if converted:
         return converted
     reason = wrong_type(name, value_type.expected(parameter), echo(value, parameter))
     if parameter.secret or not isinstance(value, str):
@@ -424,9 +394,8 @@ def check_limits(value: Any, parameter: Parameter, name: str) -> None:
         is_text = isinstance(value, str) and type_of(parameter).is_text
         near = (value, parameter.allowed) if is_text else None
         raise InvalidValue(wrong_type(name, wanted, echo(value, parameter)), near=near)
-    low, high = parameter.min, parameter.max
-    if low is not None or high is not None:
-        value_type = type_of(parameter)
+    if parameter.min is not None or parameter.max is not None:
+        low, high, value_type = parameter.min, parameter.max, type_of(parameter)
         size = value if value_type.range_unit == "value" else len(value)
         if low is not None and value_type.is_less(size, low):
             raise _out_of_range("min", low, value, parameter, name)
@@ -436,10 +405,12 @@ def check_limits(value: Any, parameter: Parameter, name: str) -> None:
         raise InvalidValue(Message("limit.pattern", name=name, pattern=parameter.pattern, value=echo(value, parameter)))
 
 
-def check_limits_throughout(value: Any, parameter: Parameter, name: str) -> None:
-    """Validate a value with its items and fields."""
-    check_limits(value, parameter, name)
-    type_of(parameter).map_parts(value, parameter, name, _check_part)
+def check_limits_throughout(value: Any, parameter: Parameter, name: str) -> Any:
+    """Validate a value with its items and fields, and return it."""
+    if value is not None:
+        check_limits(value, parameter, name)
+        type_of(parameter).map_parts(value, parameter, name, check_limits_throughout)
+    return value
 
 
 def format_bound(bound: Any, parameter: Parameter) -> str:
@@ -453,16 +424,8 @@ def choice_words(parameter: Parameter) -> list[str]:
     return [format_value(choice, parameter) for choice in choices_of(parameter) or ()]
 
 
-def _check_part(value: Any, parameter: Parameter, name: str) -> None:
-    if value is not None:
-        check_limits_throughout(value, parameter, name)
-
-
 def _out_of_range(side: str, limit: Any, value: Any, parameter: Parameter, name: str) -> InvalidValue:
     unit = type_of(parameter).range_unit
     shown = len(value) if unit == "items" else echo(value, parameter)
-    if unit == "value":
-        return InvalidValue(
-            Message(f"limit.{side}.value", name=name, limit=format_bound(limit, parameter), value=shown)
-        )
-    return InvalidValue(Message(f"limit.{side}.{unit}", name=name, n=limit, value=shown))
+    bound = {"limit": format_bound(limit, parameter)} if unit == "value" else {"n": limit}
+    return InvalidValue(Message(f"limit.{side}.{unit}", name=name, value=shown, **bound))

@@ -1,6 +1,7 @@
 """`attachments`: images passed to a call."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from cmdloom.runtime.types.containers import ListType
 from cmdloom.runtime.types.paths import PathType
 
 MAX_ATTACHMENT_MB = 20
+_NOT_AN_IMAGE = Message("attachment.not_image")
 _SIGNATURES = {
-    b"\x89PNG\r\n\x1a\n": "image/png",
-    b"\xff\xd8\xff": "image/jpeg",
-    b"GIF87a": "image/gif",
-    b"GIF89a": "image/gif",
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF.{4}WEBP",
 }
-IMAGE_TYPES = frozenset({*_SIGNATURES.values(), "image/webp"})
+IMAGE_TYPES = frozenset(_SIGNATURES)
 """Those that Anthropic's and OpenAI's models take. Any other fails the whole request."""
 
 
@@ -85,7 +87,7 @@ def _load(path: Path) -> Attachment | Message | str:
     limit = MAX_ATTACHMENT_MB * 1024 * 1024
     try:
         if path.exists() and not (path.is_file() or path.is_dir() or path.is_fifo()):
-            return Message("attachment.not_image")  # Reading a device could block.
+            return _NOT_AN_IMAGE  # Reading a device could block.
         with open(path, "rb", opener=_open_without_waiting) as file:
             data = file.read(limit + 1)
     except OSError as error:
@@ -93,9 +95,7 @@ def _load(path: Path) -> Attachment | Message | str:
     if len(data) > limit:
         return Message("attachment.too_large", limit=MAX_ATTACHMENT_MB)
     media_type = _media_type(data)
-    if media_type is None:
-        return Message("attachment.not_image")
-    return Attachment(data=data, media_type=media_type, name=path.name)
+    return Attachment(data=data, media_type=media_type, name=path.name) if media_type else _NOT_AN_IMAGE
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
@@ -114,6 +114,4 @@ def true_type(attachment: Attachment) -> str:
 
 
 def _media_type(data: bytes) -> str | None:
-    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
-        return "image/webp"
-    return next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None)
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, data)), None)

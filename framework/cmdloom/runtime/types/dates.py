@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Parameter
-from cmdloom.runtime.types import CONVERTED, EXACT, Converted, Schema, ValueType, ascii_spelling
+from cmdloom.runtime.types import CONVERTED, Converted, Schema, ValueType, ascii_spelling
 
 _YEAR_FIRST = (
     r"([0-9]{4}) ?[-/.年년] ?([0-9]{1,2}) ?[-/.月월] ?([0-9]{1,2}) ?[日号號일]?"
@@ -35,9 +35,8 @@ class DateType(ValueType):
         return None if isinstance(value, datetime) else super().convert(value, parameter, name)
 
     def hint(self, text: str) -> Message | None:
-        return (
-            Message("hint.date_order") if re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", ascii_spelling(text)) else None
-        )
+        looks_like_date = re.match(r"[0-9]{1,4}[/.年]|[0-9]{1,2}[- ]", ascii_spelling(text))
+        return Message("hint.date_order") if looks_like_date else None
 
 
 class DateTimeType(DateType):
@@ -48,11 +47,9 @@ class DateTimeType(DateType):
     includes = ("date",)
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
-        if isinstance(value, datetime):
-            return value, EXACT
-        if isinstance(value, date):
+        if isinstance(value, date) and not isinstance(value, datetime):
             return datetime(value.year, value.month, value.day), CONVERTED
-        return super().convert(value, parameter, name)
+        return ValueType.convert(self, value, parameter, name)
 
     def is_less(self, left: datetime, right: datetime) -> bool:
         """A time without a zone is taken to be in the zone of the other."""

@@ -1,24 +1,14 @@
 """`path`, and `file`, which runtime/files.py opens."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+from cmdloom.runtime import types
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Frozen, Parameter, replace
-from cmdloom.runtime.types import (
-    CONVERTED,
-    EXACT,
-    STDIN_WORD,
-    Converted,
-    InvalidValue,
-    Locate,
-    Schema,
-    ValueType,
-    echo,
-    type_of,
-)
+from cmdloom.runtime.types import CONVERTED, EXACT, STDIN_WORD, Converted, InvalidValue, Locate, Schema, echo, type_of
 
 
 def _is_file(path: Path) -> bool:
@@ -53,10 +43,11 @@ def with_home(path: Path) -> Path:
 _EXISTS = {"file": _is_file, "directory": os.path.isdir, "any": os.path.exists}
 
 
-class PathType(ValueType):
+class PathType(types.ValueType):
     name = "path"
     python_type: type = type(Path())
     spec_fields: tuple[str, ...] = ("pattern", "exists", "if_exists", "writable", "dash")
+    json_schema: ClassVar[Schema] = {"type": "string", "minLength": 1}
     tool_note = Message("tool.path")
     placeholder_words: tuple[str, ...] = ("FILE", "FILENAME", "DIR", "DIRECTORY", "FOLDER")
     is_path = True
@@ -74,9 +65,6 @@ class PathType(ValueType):
         path = Path(text)
         is_literal = text[0] == "." and (str(path)[0] == "~" or path.parts[:1] == ("-",))
         return _LiteralPath(text) if is_literal else path, CONVERTED
-
-    def schema(self, parameter: Parameter, describe: Callable[[Parameter], Schema]) -> Schema:
-        return {**self.json_schema, "minLength": 1}
 
     def resolve(self, value: Any, parameter: Parameter, name: str, locate: Locate) -> Any:
         if is_dash(value, parameter):
@@ -134,12 +122,11 @@ class FileType(PathType):
             return value
         implied = {"exists": "file"} if reads_file(parameter) else {"if_exists": "file", "writable": True}
         path = super().resolve(value, replace(parameter, **implied), name, locate)
-        if reads_file(parameter) and not (is_dash(value, parameter) or os.access(path, os.R_OK)):
+        is_stream = is_dash(value, parameter)
+        if reads_file(parameter) and not (is_stream or os.access(path, os.R_OK)):
             raise InvalidValue(Message("limit.readable", name=name, value=echo(value, parameter)))
         mode = parameter.mode or "r"
-        return UnopenedFile(
-            path=None if is_dash(value, parameter) else path, mode=mode, encoding=parameter.encoding, name=name
-        )
+        return UnopenedFile(path=None if is_stream else path, mode=mode, encoding=parameter.encoding, name=name)
 
 
 def outputs_in(value: Any) -> Iterator[UnopenedFile]:

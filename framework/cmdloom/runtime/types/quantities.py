@@ -2,31 +2,23 @@
 
 import re
 from datetime import timedelta
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from fractions import Fraction
 
 from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.types import CONVERTED, EXACT, Converted, ValueType, ascii_spelling
 
 _AMOUNT = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})"
-_MICROSECONDS = {
-    "w": 604_800 * 10**6,
-    "d": 86_400 * 10**6,
-    "h": 3600 * 10**6,
-    "m": 60 * 10**6,
-    "s": 10**6,
-    "ms": 1000,
-    "us": 1,
+_UNITS = {
+    "w": (604_800 * 10**6, "wks?|weeks?"),
+    "d": (86_400 * 10**6, "days?"),
+    "h": (3600 * 10**6, "hrs?|hours?"),
+    "m": (60 * 10**6, "mins?|minutes?"),
+    "s": (10**6, "secs?|seconds?"),
+    "ms": (1000, "msecs?|millis(?:econds?)?"),
+    "us": (1, "[µμ]s|usecs?|micros(?:econds?)?"),
 }
-_LONG_UNITS = {
-    "w": "wks?|weeks?",
-    "d": "days?",
-    "h": "hrs?|hours?",
-    "m": "mins?|minutes?",
-    "s": "secs?|seconds?",
-    "ms": "msecs?|millis(?:econds?)?",
-    "us": "[µμ]s|usecs?|micros(?:econds?)?",
-}
+"""Each one's microseconds, and its other spellings."""
 _PART = rf"({_AMOUNT}) ?([^\W\d]+)(?:,? )?"
 _CLOCK = r"(?:([0-9]{1,9}) days?,? )?([0-9]{1,30}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,30})?)"
 # Years and months have no fixed length.
@@ -60,10 +52,7 @@ class DecimalType(Quantity):
     def parse(self, text: str) -> Decimal:
         if not re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,5})?", text):
             raise ValueError(text)
-        try:
-            return Decimal(text)
-        except InvalidOperation:
-            raise ValueError(text) from None
+        return Decimal(text)
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         return None if isinstance(value, Decimal) and not value.is_finite() else super().convert(value, parameter, name)
@@ -78,11 +67,11 @@ class DurationType(Quantity):
         """A number alone is seconds. `1:30` is rejected, since it could be hours or minutes."""
         is_negative = text.startswith(("-", "'-"))  # CSV output has an apostrophe before the sign.
         body = (text.partition("-")[2] if is_negative else text).lower()
-        total = Fraction(sum(Fraction(amount) * _MICROSECONDS[unit] for amount, unit in _duration_parts(body)))
+        total = Fraction(sum(Fraction(amount) * _microseconds(unit) for amount, unit in _duration_parts(body)))
         if is_negative:
             # In Python's `-1 day, 23:00:00`, the sign belongs to the days alone.
             days = (clock := re.fullmatch(_CLOCK, body)) and clock[1]
-            total = total - 2 * int(days) * _MICROSECONDS["d"] if days else -total
+            total = total - 2 * int(days) * _microseconds("d") if days else -total
         try:
             return timedelta(microseconds=round(total))
         except OverflowError:
@@ -90,27 +79,27 @@ class DurationType(Quantity):
 
     def format(self, value: timedelta) -> str:
         text, left = "", abs(value) // timedelta(microseconds=1)
-        for unit, size in list(_MICROSECONDS.items())[1:]:
+        for unit, (size, _) in list(_UNITS.items())[1:]:
             count, left = divmod(left, size)
             text += f"{count}{unit}" * bool(count)
         return "-" * (value < timedelta()) + (text or "0s")
 
 
 def _duration_parts(body: str) -> list[tuple[str, str]]:
-    """Each amount with its short unit, for a text without its sign. Raises ValueError."""
+    """Each amount with its unit, for a text without its sign. Raises ValueError."""
     if re.fullmatch(_AMOUNT, body):
         return [(body, "s")]
     if found := re.fullmatch(_ISO_8601, body.replace(",", ".")) or re.fullmatch(_CLOCK, body):
         return list(zip(reversed(found.groups("0")), "smhdw", strict=False))
     if not re.fullmatch(f"(?:{_PART})+", body):
         raise ValueError(body)
-    return [(amount, _short_unit(word)) for amount, word in re.findall(_PART, body)]
+    return re.findall(_PART, body)
 
 
-def _short_unit(word: str) -> str:
-    for unit, longer in _LONG_UNITS.items():
+def _microseconds(word: str) -> int:
+    for unit, (size, longer) in _UNITS.items():
         if re.fullmatch(f"{unit}|{longer}", word):
-            return unit
+            return size
     raise ValueError(word)
 
 
@@ -126,8 +115,7 @@ class SizeType(Quantity):
         found = re.fullmatch(rf"({_AMOUNT}) ?([a-z]*)", text.lower())
         if not found or found[2] not in units or (units[found[2]] == 1 and float(found[1]) % 1):
             raise ValueError(text)
-        numerator, denominator = Decimal(found[1]).as_integer_ratio()
-        return numerator * units[found[2]] // denominator
+        return int(Fraction(found[1]) * units[found[2]])
 
     def convert(self, value: object, parameter: Parameter, name: str) -> Converted | None:
         converted = super().convert(value, parameter, name)

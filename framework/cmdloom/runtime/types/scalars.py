@@ -1,23 +1,9 @@
 """Text, numbers, booleans, enums and `any`."""
 
-from cmdloom.runtime import Any, ClassVar, re
+from cmdloom.runtime import Any, ClassVar, re, types
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Parameter
-from cmdloom.runtime.types import (
-    CONVERTED,
-    ENUM,
-    EXACT,
-    UNTYPED,
-    Converted,
-    JsonType,
-    Schema,
-    as_text,
-    ascii_spelling,
-    declared_spelling,
-    is_among,
-    is_instance_of,
-    listed,
-)
+from cmdloom.runtime.types import CONVERTED, EXACT, Converted, Schema, ascii_spelling, is_among
 
 BOOLEAN_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 SHORTHANDS: dict[str, dict[str, Any]] = {
@@ -32,6 +18,13 @@ _SHORT_BOOLEANS = {"1": "true", "t": "true", "y": "true", "0": "false", "f": "fa
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
+class JsonType(types.ValueType):
+    """A type whose values are JSON data already."""
+
+    def to_json(self, value: Any, parameter: Parameter) -> Any:
+        return value
+
+
 class StringType(JsonType):
     name = "string"
     spec_fields = ("min", "max", "pattern")
@@ -41,8 +34,8 @@ class StringType(JsonType):
     def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if not isinstance(value, str):
             return None
-        if parameter.allowed and not is_among(value, parameter.allowed):
-            return declared_spelling(value, parameter.allowed, parameter.ignore_case) or value, EXACT
+        if parameter.allowed:
+            return _as_declared(value, parameter.allowed, parameter.ignore_case) or value, EXACT
         return value, EXACT
 
 
@@ -90,10 +83,7 @@ class IntegerType(NumberType):
         if isinstance(value, int) and not isinstance(value, bool):
             return value, EXACT
         number = super().convert(value, parameter, name)
-        if number is None or not number[0].is_integer():
-            return None
-        whole = int(value)
-        return (whole, CONVERTED) if whole == value else None
+        return (int(value), CONVERTED) if number and int(value) == value else None
 
 
 class BooleanType(JsonType):
@@ -108,40 +98,35 @@ class BooleanType(JsonType):
     def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         if not isinstance(value, str):
             return (value, EXACT) if isinstance(value, bool) else None
-        word = ascii_spelling(value).lower()
-        if parameter.bare:  # An option that is declared to take a word also takes `1`, `0`, `y` and `n`.
-            word = _SHORT_BOOLEANS.get(word, word)
+        # An option that is declared to take a word also takes `1`, `0`, `y` and `n`.
+        word = ascii_spelling(self.from_variable(value, parameter) if parameter.bare else value).lower()
         return (BOOLEAN_WORDS[word], CONVERTED) if word in BOOLEAN_WORDS else None
 
     def from_variable(self, text: str, parameter: Parameter) -> str:
         return _SHORT_BOOLEANS.get(ascii_spelling(text).lower(), text)
 
-    def from_answer(self, answer: str) -> str:
-        return _SHORT_BOOLEANS.get(ascii_spelling(answer).lower(), answer)
-
 
 class EnumType(JsonType):
     """Shared by all enums: the values are on the parameter."""
 
-    name = ENUM
+    name = types.ENUM
     is_text = True
 
     def convert(self, value: Any, parameter: Parameter, name: str) -> Converted | None:
         members = parameter.enum or ()
-        if is_instance_of(value, "enum", "Enum"):
+        if types.is_instance_of(value, "enum", "Enum"):
             word = next((word for word in (str(value.value), value.name) if word in members), None)
             return None if word is None else (word, EXACT)
-        if isinstance(value, int) and not isinstance(value, bool) and is_among(as_text(value), members):
+        if isinstance(value, int) and not isinstance(value, bool) and is_among(types.as_text(value), members):
             return str(value), CONVERTED
-        if isinstance(value, str) and not is_among(value, members):
-            value = declared_spelling(value, members, parameter.ignore_case)
-        return (value, EXACT) if isinstance(value, str) and is_among(value, members) else None
+        word = _as_declared(value, members, parameter.ignore_case) if isinstance(value, str) else None
+        return None if word is None else (word, EXACT)
 
     def label(self, parameter: Parameter) -> Message:
         return Message("type.choice")
 
     def expected(self, parameter: Parameter) -> Message:
-        return Message("expected.one_of", values=listed(parameter.enum or ()))
+        return Message("expected.one_of", values=types.listed(parameter.enum or ()))
 
 
 class AnyType(JsonType):
@@ -152,7 +137,22 @@ class AnyType(JsonType):
     validates_results = False
 
     def convert(self, value: Any, parameter: Parameter, name: str) -> Converted:
-        return value, UNTYPED
+        return value, types.UNTYPED
+
+
+def _as_declared(text: str, choices: tuple[Any, ...], ignore_case: bool) -> str | None:
+    """The choice that is the same text, or else the only one in another Unicode form, such as NFD or full width."""
+    if is_among(text, choices):
+        return text
+    from unicodedata import normalize
+
+    fold = str.casefold if ignore_case else str
+    for form in ("NFC", "NFKC"):
+        wanted = fold(normalize(form, text))
+        found = [choice for choice in choices if isinstance(choice, str) and fold(normalize(form, choice)) == wanted]
+        if len(found) == 1:
+            return found[0]
+    return None
 
 
 def _decimal_spelling(text: str) -> str:

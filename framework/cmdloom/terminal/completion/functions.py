@@ -85,14 +85,9 @@ def _so_far(match: FormMatch) -> tuple[dict[str, Any], dict[str, str]]:
         source = next((each for each in match.sources.ordered if each.peek(parameter)), None)
         if source and not holds_secret(parameter):
             with suppress(InvalidValue):
-                values[parameter.name] = source.supply(parameter, _within_limits)
+                values[parameter.name] = source.supply(parameter, check_limits_throughout)
                 origins[parameter.name] = source.origin
     return values, origins
-
-
-def _within_limits(value: Any, parameter: Parameter, name: str, given: bool = False) -> Any:
-    check_limits_throughout(value, parameter, name)
-    return value
 
 
 def _matching(found: Any, prefix: str) -> list[tuple[str, str]]:
