@@ -36,8 +36,6 @@ RECORD_FILE = "imported.json"
 BUILT_DIGEST = "_project/code_digest"
 """In a wheel, the file with the result of `code_digest`, so that a start needn't read the code."""
 MAX_SPEC_MB = 16
-MAX_CACHE_MB = 100
-MAX_FILES = 10_000
 
 _MANIFEST_NAMES = ("app.yaml", "app.yml")
 _SUITE_ENDINGS = (".yaml", ".yml")
@@ -291,11 +289,10 @@ def cache_folder() -> str:
 
 def write_cache(path: str, content: bytes) -> None:
     try:
-        os.makedirs(folder := os.path.dirname(path), 0o700, exist_ok=True)
-        from cmdloom.storage import make_room, replace_file
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        from cmdloom.storage import add_to_cache
 
-        if make_room(folder, len(content), MAX_CACHE_MB << 20, MAX_FILES):
-            replace_file(path, content, follow_link=False)
+        add_to_cache(path, content)
     except OSError:
         return
 

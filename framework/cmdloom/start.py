@@ -144,18 +144,17 @@ def _stamps(
     roots: list[str], packages: list[str] | None, variables: list[str], files: list[str], original: list[str] | None
 ) -> dict[str, str]:
     """For each project's specs, each catalog, variable and file, and, under the empty name, the installed plugins."""
-    from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, digest, installed_stamp, read_file, status_stamp
+    from cmdloom.plan import LOCALES_FOLDER, Sources, catalog_files, file_digest, installed_stamp, status_stamp
 
     stamps = {} if packages is None else {"": installed_stamp(packages)}
     stamps |= {} if original is None else {_ORIGINAL: status_stamp(original)}
     stamps |= {f"${name}": "=" + os.environ.get(name, "") for name in variables}
-    for path in files:
-        data = read_file(path) if os.path.isfile(path) else None  # Reading a pipe would empty it.
-        stamps[path] = digest(data) if data is not None else "" if os.path.exists(path) else "absent"
+    for path in files:  # Reading a pipe would empty it.
+        stamps[path] = file_digest(path) if os.path.isfile(path) else "" if os.path.exists(path) else "absent"
     for root in roots:
         stamps[root] = Sources(root).stamp
         for _, _, path in catalog_files(os.path.join(root, LOCALES_FOLDER)):
-            stamps[path] = "" if (data := read_file(path, sys.maxsize)) is None else digest(data)
+            stamps[path] = file_digest(path, sys.maxsize)
     return stamps
 
 

@@ -63,7 +63,6 @@ def locked(path: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     if sys.platform == "win32":
         import msvcrt
-        import tempfile
 
         with open(Path(tempfile.gettempdir(), "cmdloom.lock"), "ab") as file:
             msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
@@ -106,41 +105,39 @@ def create_files(folder: Path, files: Mapping[Path, str]) -> None:
 
 # Earlier releases wrote JSON. The second pattern is a temporary file left by a killed process.
 OWN_FILE = re.compile(r"cmdloom-[0-9a-f]{16}\.(plan|page|json)|\.cmdloom-[0-9a-f]{16}\.tmp")
+_MAX_CACHE_BYTES = 100 << 20
+_MAX_CACHE_FILES = 10_000
 _KEPT_SHARE = 0.75
 
 _lock = Lock()
-_left: dict[str, tuple[float, float]] = {}
-"""For each folder, the bytes and the files that this process may write before it rescans."""
+_room: dict[str, float] = {}
+"""For each folder, the share of the limits that this process may fill before it rescans."""
 
 
-def make_room(folder: str, size: int, most_bytes: int, most_files: int) -> bool:
-    """Remove the oldest files as needed for one more of this size; False if it is too large to keep."""
-    if size > most_bytes * (1 - _KEPT_SHARE):
-        return False
-    with _lock:
-        room, files = _left.get(folder, (0, 0))
-        if size > room or files < 1:
-            room, files = _trimmed(folder, most_bytes, most_files)
-        _left[folder] = room - size, files - 1
-    return True
+def add_to_cache(path: str, content: bytes) -> None:
+    """Remove the oldest files as needed. One that is too large is not kept."""
+    folder, share = os.path.dirname(path), max(len(content) / _MAX_CACHE_BYTES, 1 / _MAX_CACHE_FILES)
+    if share <= 1 - _KEPT_SHARE:
+        with _lock:
+            if _room.get(folder, 0) < share:
+                _trim(folder)
+                _room[folder] = 1 - _KEPT_SHARE
+            _room[folder] -= share
+        replace_file(path, content, follow_link=False)
 
 
-def _trimmed(folder: str, most_bytes: int, most_files: int) -> tuple[float, float]:
+def _trim(folder: str) -> None:
     found = []
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            with suppress(OSError):  # Another process may be trimming too.
-                if OWN_FILE.fullmatch(entry.name):
-                    status = entry.stat(follow_symlinks=False)
-                    found.append((status.st_mtime_ns, status.st_size, entry.path))
-    found.sort(reverse=True)
-    total = sum(size for _, size, _ in found)
-    while total > most_bytes * _KEPT_SHARE or len(found) > most_files * _KEPT_SHARE:
-        _, size, path = found.pop()
-        total -= size
-        with suppress(OSError):
-            os.unlink(path)
-    return most_bytes * (1 - _KEPT_SHARE), most_files * (1 - _KEPT_SHARE)
+    for name in filter(OWN_FILE.fullmatch, os.listdir(folder)):
+        with suppress(OSError):  # Another process may be trimming too.
+            status = os.lstat(path := os.path.join(folder, name))
+            found.append((status.st_mtime_ns, status.st_size, path))
+    total = 0
+    for count, (_, size, path) in enumerate(sorted(found, reverse=True), 1):
+        total += size
+        if max(total / _MAX_CACHE_BYTES, count / _MAX_CACHE_FILES) > _KEPT_SHARE:
+            with suppress(OSError):
+                os.unlink(path)
 
 
 def unpacked(location: str, data_folders: Sequence[str], copy_of: Callable[[str], str]) -> str:

@@ -45,9 +45,8 @@ def _check_signature(signature: Sequence[Parameter], context: SpecContext) -> No
         for name in parameter.requires:
             if name == parameter.name or name not in names:
                 hint = context.hints.did_you_mean(name, [other for other in names if other != parameter.name])
-                context.error(
-                    place_of(parameter, "requires"), Message("rule.requires_unknown", name=quoted(name)), hint
-                )
+                what = Message("rule.requires_unknown", name=quoted(name))
+                context.error(place_of(parameter, "requires"), what, hint)
         is_last = bool(positional) and parameter is positional[-1] and not any(map(is_sequence, positional[:-1]))
         if parameter.passthrough and not parameter.option and not (is_last and types.width_of(parameter) == 1):
             context.error(place_of(parameter, "passthrough"), Message("rule.passthrough_last"))
@@ -105,11 +104,8 @@ def read_parameter(entry: Entry, context: SpecContext, is_option: bool = False) 
         context.error(entry.at_key("wrapped"), Message("rule.wrapped_option"))
     elif parameter.wrapped and not context.project.wraps:
         context.error(entry.at_key("wrapped"), Message("rule.nothing_wrapped"))
-    if (
-        entry.get("type", "") in context.types.names
-        and context.count == known
-        and not entry.keys() & {"items", "fields"}
-    ):
+    is_inherited = entry.get("type", "") in context.types.names and not entry.keys() & {"items", "fields"}
+    if is_inherited and context.count == known:
         _check_inherited(parameter, entry, context)
     return parameter
 
