@@ -35,6 +35,12 @@ def run(cli):
     return cli(SUITE, HANDLERS, APP)
 
 
+def test_a_note_names_an_argument_as_the_usage_line_does(cli):
+    signature = "[{name: file, optional: true}, {name: mode, option: true, optional: true, requires: [file]}]"
+    run = cli(f"{{handlers: handlers, commands: {{x: {{human_name: X, signature: {signature}}}}}}}", "def x(**a): pass")
+    assert "requires FILE" in run("x --help").stdout
+
+
 def test_a_commands_help(run):
     assert run("add --help").stdout.partition("\nGlobal options: --lang, --output, ")[0] == (
         "app add: Add\n\n"

@@ -5,7 +5,6 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -46,7 +45,7 @@ def files(manual: Manual) -> Iterator[tuple[str, str]]:
 def top_files(manual: Manual) -> Iterator[tuple[str, str]]:
     """The files beside the languages' folders, from the manual in the site's first language."""
     yield INDEX, _templates().get_template("top.jinja").render(_shared_values(manual))
-    others = [f"- [{_language(folder).name}]({quote(folder)}/{LLMS_TXT})\n" for folder in manual.languages[1:]]
+    others = [f"- [{_language(folder)['name']}]({quote(folder)}/{LLMS_TXT})\n" for folder in manual.languages[1:]]
     optional = ["\n## Optional\n\n", *others] if others else []
     yield LLMS_TXT, "".join([_llms_txt(manual, f"{manual.say.language}/"), *optional])
 
@@ -146,13 +145,6 @@ def _details(block: Block, say: Translator) -> Iterator[str]:
             yield call
 
 
-class _Language(NamedTuple):
-    folder: str
-    tag: str
-    name: str
-    direction: str
-
-
 def _llms_txt(manual: Manual, folder: str) -> str:
     """A list of the pages for a model, in the format of llmstxt.org."""
     (index, *commands), say = manual.pages, manual.say
@@ -201,11 +193,11 @@ def _tag(folder: str) -> str:
     return folder.partition(".")[0].partition("@")[0].replace("_", "-")
 
 
-def _language(folder: str) -> _Language:
+def _language(folder: str) -> dict[str, str]:
     """A language unknown to Babel is shown by its folder name."""
-    if (locale := babel_locale(folder)) is None:
-        return _Language(folder, _tag(folder), folder, "ltr")
-    return _Language(folder, _tag(folder), locale.get_display_name() or folder, locale.text_direction)
+    locale = babel_locale(folder)
+    name, direction = (locale.get_display_name(), locale.text_direction) if locale else (None, "ltr")
+    return {"folder": folder, "tag": _tag(folder), "name": name or folder, "direction": direction}
 
 
 def _sidebars(pages: Sequence[Page]) -> Iterator[tuple[str, _Entry]]:

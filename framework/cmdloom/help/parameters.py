@@ -163,12 +163,11 @@ def _default_switch(parameter: Parameter) -> str | None:
 
 def _range(parameter: Parameter, say: Translator) -> list[str]:
     bounds = {side: limit for side, limit in (("min", parameter.min), ("max", parameter.max)) if limit is not None}
-    if (unit := types.type_of(parameter).range_unit) != "value":
-        return [say(f"note.{side}.{unit}", n=limit) for side, limit in bounds.items()]
-    shown = {side: types.format_bound(limit, parameter) for side, limit in bounds.items()}
-    if len(shown) == 2:
+    unit = types.type_of(parameter).range_unit
+    shown = {side: types.format_bound(limit, parameter) if unit == "value" else limit for side, limit in bounds.items()}
+    if unit == "value" and len(shown) == 2:
         return [say("note.range", **shown)]
-    return [say(f"note.{side}.value", n=limit) for side, limit in shown.items()]
+    return [say(f"note.{side}.{unit}", n=limit) for side, limit in shown.items()]
 
 
 def _limits(parameter: Parameter, say: Translator) -> Iterator[str]:

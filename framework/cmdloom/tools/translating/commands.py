@@ -105,7 +105,8 @@ def add(ctx: Context, language: str, all: bool) -> object:
     if not files:
         raise CommandError(Message("i18n.exists", name=name, path=shown_path(existing[0].path)))
     written = [shown_path(path) for path in save(files, project.name)]
-    lines = [say("i18n.started", path=shown_path(file.path), n=_count_empty(file)) for file in files]
+    empty = {shown_path(file.path): sum(not any(entry.forms) for entry in file.live.values()) for file in files}
+    lines = [say("i18n.started", path=path, n=count) for path, count in empty.items()]
     data = {"language": name, "plural_forms": files[0].rule, "written": written}
     return report(ctx, data, [escape_controls(line) for line in lines])
 
@@ -113,10 +114,6 @@ def add(ctx: Context, language: str, all: bool) -> object:
 def _can_extend(plan: CatalogPlan) -> bool:
     file = plan.file
     return file.domain == FRAMEWORK_DOMAIN and not file.is_compiled and not plan.wanted.keys() <= file.live.keys()
-
-
-def _count_empty(file: CatalogFile) -> int:
-    return sum(not any(entry.forms) for entry in file.live.values())
 
 
 def folder_name(language: str) -> str:
