@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from cmdloom.runtime.annotations import enum_in
+from cmdloom.runtime.annotations import alternatives, enum_in
 from cmdloom.runtime.binding import Binding, signature_of
+from cmdloom.runtime.classes import is_model
 from cmdloom.runtime.model import Parameter, choices_of, groups_above, holds_secret, python_name, replace, with_parts
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.tokens import is_flag
 from cmdloom.runtime.types import as_text, type_of
-from cmdloom.tools.importing import annotated
+from cmdloom.tools.importing.annotated import DEFAULT_IS_NONE, Docstring, is_called, with_written_default
 from cmdloom.tools.importing.from_functions import read_argument
 from cmdloom.tools.importing.program import looks_secret
 from cmdloom.tools.importing.writing import parameter_data
@@ -28,8 +29,8 @@ class Pair(NamedTuple):
         own, wanted = self.declared.fields or (), self.wanted.fields or ()
         if not (self.agrees and wanted) or self.declared.type != "object" or self.declared.convert:
             return [], []
-        lacking = [field for field in wanted if not any(annotated.is_called(field, each.name) for each in own)]
-        return lacking, [field for field in own if not any(annotated.is_called(each, field.name) for each in wanted)]
+        lacking = [field for field in wanted if not any(is_called(field, each.name) for each in own)]
+        return lacking, [field for field in own if not any(is_called(each, field.name) for each in wanted)]
 
     @property
     def outdated(self) -> dict[str, tuple[Any, Any]]:
@@ -50,7 +51,7 @@ class Pair(NamedTuple):
     def _has_default_in_python(self) -> bool:
         declared, wanted = self.declared, self.wanted
         has_own_source = declared.default_from or holds_secret(declared) or (declared.required and not self.path)
-        is_none = annotated.DEFAULT_IS_NONE in wanted._places and not (is_flag(declared) or declared.counted)
+        is_none = DEFAULT_IS_NONE in wanted._places and not (is_flag(declared) or declared.counted)
         has_fields = any(part.fields for part in with_parts(declared))
         return (wanted.default is not None or is_none) and not (has_own_source or has_fields)
 
@@ -71,7 +72,7 @@ class Argument(NamedTuple):
 
 
 def arguments_of(
-    binding: Binding, parameters: Iterable[Parameter], taken: Iterable[Parameter], doc: annotated.Docstring
+    binding: Binding, parameters: Iterable[Parameter], taken: Iterable[Parameter], doc: Docstring
 ) -> Iterator[Argument]:
     """Each argument that is one of `parameters` or could become one. A new one can't have a name that is `taken`."""
     if binding.takes_rest and set(binding.slots) <= {"args", "kwargs"}:  # It may have no signature at all.
@@ -89,7 +90,7 @@ def arguments_of(
 
 def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
     """With a `convert`, for a class that no type gives. None if the handler would still get another class."""
-    option = next(each for each in annotated.alternatives(annotation)[0] if each is not type(None))
+    option = next(each for each in alternatives(annotation)[0] if each is not type(None))
     kind = get_origin(option) or option
     if not (parameter.secret or (parameter.type == "list" and kind in (tuple, set, frozenset))):
         return parameter if annotation is Any or enum_in(annotation) or accepts(annotation, parameter) else None
@@ -101,10 +102,10 @@ def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
 def _with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
     parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
     if slot.default is None:
-        return replace(parameter, optional=True, _places={annotated.DEFAULT_IS_NONE: (1, 1)})
+        return replace(parameter, optional=True, _places={DEFAULT_IS_NONE: (1, 1)})
     if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
         return parameter
-    return annotated.with_written_default(parameter, binding.function, slot.name)
+    return with_written_default(parameter, binding.function, slot.name)
 
 
 def group_options(index: CommandIndex, commands: Iterable[str]) -> list[Parameter]:
@@ -121,7 +122,7 @@ def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[s
     if declared.items and wanted.items:
         yield from pairs(declared.items, wanted.items, is_result, (*path, None))
     for field in declared.fields or ():
-        if twin := next((each for each in wanted.fields or () if annotated.is_called(each, field.name)), None):
+        if twin := next((each for each in wanted.fields or () if is_called(each, field.name)), None):
             yield from pairs(field, twin, is_result, (*path, field.name))
 
 
@@ -141,7 +142,7 @@ def accepts(annotation: Any, parameter: Parameter) -> bool:
     """Whether every value of the parameter is right for a handler's argument."""
     if parameter.convert or type_of(parameter).is_untyped or not type_of(parameter).checks_annotation:
         return True
-    options, choices = annotated.alternatives(annotation)[0], set(map(as_text, choices_of(parameter) or ()))
+    options, choices = alternatives(annotation)[0], set(map(as_text, choices_of(parameter) or ()))
     literals = {as_text(value) for option in options if get_origin(option) is Literal for value in get_args(option)}
     items = (get_args(option)[:1] for option in options if accepts_class(option, type_of(parameter).python_type))
     is_listed = bool(choices) and choices <= literals
@@ -150,12 +151,12 @@ def accepts(annotation: Any, parameter: Parameter) -> bool:
 
 def accepts_class(annotation: Any, given: type) -> bool:
     """An annotation that is not a class, such as a type variable, accepts everything."""
-    for option in annotated.alternatives(annotation)[0]:
+    for option in alternatives(annotation)[0]:
         wanted = get_origin(option) or option
         if wanted is Any or (given, wanted) == (int, float):
             return True
         try:
-            if wanted is not Literal and issubclass(given, Mapping if annotated.is_model(wanted) else wanted):
+            if wanted is not Literal and issubclass(given, Mapping if is_model(wanted) else wanted):
                 return True
         except TypeError:
             return True

@@ -13,6 +13,7 @@ from ruamel.yaml.error import YAMLError
 from cmdloom.compiler.reader import read_manifest, read_suite
 from cmdloom.compiler.schema import COMMAND, GROUP, MANIFEST, PARAMETER, SUITE, Record
 from cmdloom.runtime.binding import Binding, GroupBinding, is_async
+from cmdloom.runtime.classes import is_model
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
@@ -21,7 +22,7 @@ from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
 from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, group_options, pairs
-from cmdloom.tools.importing.annotated import ANYTHING, Docstring, is_model
+from cmdloom.tools.importing.annotated import ANYTHING, Docstring
 from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.layout import Document, styled
 from cmdloom.tools.importing.program import looks_secret

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import dataclasses
 import inspect
 import re
 import sys
@@ -15,13 +14,15 @@ from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, reduce
 from pathlib import Path, PurePath
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, NotRequired, Required, get_args, get_origin, get_type_hints
 from uuid import UUID
 
 import docstring_parser
 
 from cmdloom.compiler.schema import PARAMETER_NAME
+from cmdloom.runtime.annotations import alternatives
+from cmdloom.runtime.classes import ClassField, declared_fields, is_model
 from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, replace
 from cmdloom.runtime.types import InvalidValue, all_types, convert, type_of
 from cmdloom.runtime.types.attachments import Attachment
@@ -49,17 +50,6 @@ DEFAULT_IS_NONE = "default None"
 _LIMITS = ("ge", "le", "gt", "lt", "min_length", "max_length", "pattern")
 
 
-class _Field(NamedTuple):
-    name: str
-    annotation: Any
-    required: bool
-    notes: Sequence[Any] = ()
-    """What may have a description or limits."""
-    key: str | None = None
-    """Its name in a result, if it differs."""
-    alias: str | None = None
-
-
 def annotated_type(annotation: Any, is_result: bool = False, above: tuple[type, ...] = ()) -> Parameter | None:
     """None if no type fits an argument. A result that no other type fits is `any`, and has no limits."""
     options, notes = alternatives(annotation)
@@ -77,28 +67,8 @@ def result_type(annotation: Any, above: tuple[type, ...] = ()) -> Parameter:
     return (not is_nullable(annotation) and annotated_type(annotation, True, above)) or ANYTHING
 
 
-def alternatives(annotation: Any) -> tuple[list[Any], list[Any]]:
-    """The members of a union without their wrappers, and what `Annotated` says of them."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if type(annotation).__name__ in ("NewType", "TypeAliasType"):
-        return alternatives(getattr(annotation, "__supertype__", None) or annotation.__value__)
-    if origin in (Annotated, Required, NotRequired):
-        options, notes = alternatives(arguments[0])
-        return options, [*notes, *arguments[1:]]
-    if origin in (typing.Union, UnionType):
-        members = [alternatives(each) for each in arguments]
-        return [each for member in members for each in member[0]], [each for member in members for each in member[1]]
-    is_unset = getattr(annotation, "__name__", "") == "UnsetType"  # msgspec's mark of a missing value
-    return [NoneType if annotation is None or is_unset else annotation], []
-
-
 def is_nullable(annotation: Any) -> bool:
     return NoneType in alternatives(annotation)[0]
-
-
-def is_model(kind: Any) -> bool:
-    marks = ("__dataclass_fields__", "model_fields", "__attrs_attrs__", "__struct_fields__", "__total__", "_asdict")
-    return isinstance(kind, type) and any(hasattr(kind, mark) for mark in marks)
 
 
 def is_called(field: Parameter, name: str) -> bool:
@@ -197,62 +167,43 @@ def _object(model: Any, is_result: bool, above: tuple[type, ...]) -> Parameter |
         return result_type(found[0].annotation, above) if is_result else None
     about, fields = Docstring(model).parts, []
     for each in found:
-        name = (is_result and each.key) or each.name
-        if name.startswith("_") and not (is_result or each.required):
+        name = each.keyword if hasattr(model, "__attrs_attrs__") and not is_result else each.attribute
+        name = (is_result and hasattr(model, "__struct_fields__") and each.alias) or name
+        if name.startswith("_") and not (is_result or each.is_required):
             continue
         field = annotated_type(each.annotation, is_result, above)
         if field is None or not re.fullmatch(PARAMETER_NAME.pattern or "", name):
             return Parameter(type="object") if is_result else None
-        may_lack = not each.required and (not is_result or issubclass(model, dict))
+        may_lack = not each.is_required and (not is_result or issubclass(model, dict))
         field = replace(
             with_notes(field, each.notes, is_result),
             name=parameter_name(name),
-            _places={f"alias {parameter_name(other)}": (1, 1) for other in (each.key, each.alias) if other},
+            _places={f"alias {parameter_name(other)}": (1, 1) for other in (each.attribute, each.alias) if other},
             optional=may_lack or is_nullable(each.annotation),
         )
-        field = replace(field, description=field.description or about.get(each.name))
+        field = replace(field, description=field.description or about.get(each.attribute) or about.get(name))
         if not is_result:
             field = replace(field, secret=field.secret or looks_secret(field))
-            field = field if each.required else with_written_default(field, model, each.name) or field
+            field = field if each.is_required else with_written_default(field, model, each.attribute) or field
         fields.append(field)
     return Parameter(type="object", fields=tuple(fields) or None)
 
 
-def _fields(model: Any, is_result: bool) -> Iterator[_Field]:
+def _fields(model: Any, is_result: bool) -> Iterator[ClassField]:
     """Those that a result shows, or else those that the class can be given."""
-    if hasattr(model, "model_fields"):
+    hints = {}
+    if hasattr(model, "model_rebuild"):  # pydantic evaluates its own annotations.
         model.model_rebuild(raise_errors=False)
-        for name, info in model.model_fields.items():
-            if not (is_result and info.exclude):
-                yield _Field(name, info.annotation, info.is_required(), [info], alias=info.alias)
-        for name, info in model.model_computed_fields.items() if is_result else ():
-            annotation = get_type_hints(info.wrapped_property.fget).get("return", Any)
-            yield _Field(name, annotation, True, [info])
-        return
-    hints = get_type_hints(model, include_extras=True)
-    if dataclasses.is_dataclass(model):
-        for field in (field for field in dataclasses.fields(model) if field.init or is_result):
-            required = field.default is field.default_factory is dataclasses.MISSING
-            info = (
-                typing.cast(Any, field.default) if hasattr(field.default, "is_required") else None
-            )  # pydantic's `Field`
-            required = required or bool(info and info.is_required())
-            yield _Field(field.name, hints[field.name], required, [field.metadata.get("description"), info])
-    elif hasattr(model, "__attrs_attrs__"):
-        for each in (each for each in model.__attrs_attrs__ if each.init or is_result):
-            required, notes = each.default is sys.modules["attr"].NOTHING, [each.metadata.get("description")]
-            annotation = hints.get(each.name, each.type or Any)
-            yield _Field(each.alias, annotation, required, [*notes, each.validator], each.name)
-    elif hasattr(model, "__struct_fields__"):
-        for each in sys.modules["msgspec"].structs.fields(model):
-            yield _Field(each.name, hints[each.name], each.required, key=each.encode_name)
-    elif issubclass(model, dict):
-        for name, hint in hints.items():  # `__required_keys__` misses what is written as a string.
-            mark = get_origin(hint)
-            required = mark is Required or (mark is not NotRequired and name in vars(model)["__required_keys__"])
-            yield _Field(name, hint, required)
     else:
-        yield from (_Field(name, hints.get(name, Any), name not in model._field_defaults) for name in model._fields)
+        hints = get_type_hints(model, include_extras=True)
+    for field in declared_fields(model):
+        if field.is_shown if is_result else field.is_argument:
+            hint = hints.get(field.attribute, field.annotation)
+            mark = get_origin(hint)  # A typed dict's `__required_keys__` misses what is written as a string.
+            is_required = mark is Required or (field.is_required and mark is not NotRequired)
+            yield field._replace(annotation=hint, is_required=is_required)
+    for name, info in getattr(model, "model_computed_fields", {}).items() if is_result else ():
+        yield ClassField(name, name, get_type_hints(info.wrapped_property.fget).get("return", Any), True, notes=(info,))
 
 
 def _limit(parameter: Parameter, name: str, value: Any) -> dict[str, Any]:
