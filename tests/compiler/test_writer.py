@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cmdloom.runtime.model import Command, Form, Parameter, Text, replace
-from cmdloom.tools.importing.layout import dump, styled
+from cmdloom.tools.importing.layout import Document, dump, styled
 from cmdloom.tools.importing.writing import command_data
 
 PIECES = [
@@ -83,3 +83,10 @@ def test_round_trip(load, seed):
     app = load(None, "def go(ctx): ...", None, {"command_specs/written.yaml": text.encode()})
     for name, command in commands.items():
         assert app.commands[name] == command
+
+
+def test_a_list_inside_a_text_does_not_decide_how_a_file_is_indented():
+    source = "description: |\n  Examples:\n  - one\noptions:\n  - {name: a}\n"
+    document = Document(source)
+    document.data["options"].append(styled({"name": "b"}, 4))
+    assert document.text() == source + "  - {name: b}\n"

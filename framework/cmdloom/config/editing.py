@@ -1,6 +1,7 @@
 """Changing one key of a TOML file, keeping its comments and layout."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -43,8 +44,17 @@ def editing(file: ConfigFile) -> Iterator[None]:
 
 
 def write_keys(file: ConfigFile, changes: Mapping[Words, Any], is_secret: bool = False) -> None:
-    """A value of None removes its key. The file is saved only if it then reads as it should."""
     before = read_text(file.path) if os.path.exists(file.path) else ""
+    text = with_keys(before, changes, file)
+    if is_secret:
+        with suppress(FileNotFoundError):
+            os.chmod(file.path, 0o600)
+    text = text.replace("\n", "\r\n") if "\r\n" in before else text
+    replace_file(file.path, text.encode(), mode=0o666 if file.is_project else 0o600)
+
+
+def with_keys(before: str, changes: Mapping[Words, Any], file: ConfigFile) -> str:
+    """A value of None removes its key. Raises `UsageError` if the text would not then read as it should."""
     text = before and before.replace("\r\n", "\n").removesuffix("\n") + "\n"  # Or a key could join the last line.
     wanted = parse_toml(text, file.path)
     for words, value in changes.items():
@@ -54,11 +64,7 @@ def write_keys(file: ConfigFile, changes: Mapping[Words, Any], is_secret: bool =
             text = _edited(text, words, value, file)
     if _leaves(parse_toml(text, file.path), [*changes]) != _leaves(wanted, [*changes]):
         raise UsageError(Message("config.layout", path=file.shown))
-    if is_secret:
-        with suppress(FileNotFoundError):
-            os.chmod(file.path, 0o600)
-    text = text.replace("\n", "\r\n") if "\r\n" in before else text
-    replace_file(file.path, text.encode(), mode=0o666 if file.is_project else 0o600)
+    return text
 
 
 def _changed(table: Mapping[str, Any], words: Words, value: Any, file: ConfigFile) -> dict[str, Any]:
@@ -95,6 +101,8 @@ def _edited(text: str, words: Words, value: Any, file: ConfigFile) -> str:
         table[key] = _inline(_changed(table[key], rest[1:], value, file))
     elif value is None:
         del table[key]
+    elif isinstance(value, list) and isinstance(old := table[key], list) and old and value[: len(old)] == old:
+        old.extend(value[len(old) :])  # Its layout and its comments stay.
     elif value and isinstance(value, dict) and isinstance(table[key], Table) and not _dotted(document, words):
         _refill(table[key], value)
     elif isinstance(table[key], dict) and not isinstance(table[key], InlineTable):
@@ -102,7 +110,8 @@ def _edited(text: str, words: Words, value: Any, file: ConfigFile) -> str:
         return _edited(tomlkit.dumps(document), words, value, file)
     else:
         table[key] = _inline(value)
-    return tomlkit.dumps(document)
+    spaced = set(re.findall(r"\n\n(\[.*\n)", text))  # tomlkit puts no empty line after a new table.
+    return re.sub(r"(?<=.\n)\[.*\n", lambda found: "\n" * (found[0] in spaced) + found[0], tomlkit.dumps(document))
 
 
 def _add(table: Any, words: Words, item: Any) -> None:
@@ -141,7 +150,8 @@ def _inline(value: Any) -> Any:
     if value is None:
         raise UsageError(Message("config.no_null"))
     if isinstance(value, list):
-        return [_inline(item) for item in value]
+        (array := tomlkit.array()).extend(map(_inline, value))
+        return array
     if not isinstance(value, dict):
         return value
     table = tomlkit.inline_table()

@@ -2,20 +2,16 @@
 
 import json
 import re
-import tomllib
-from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from cmdloom.config.files import parse_toml, read_text
+from cmdloom.config.editing import with_keys
+from cmdloom.config.files import named_file, parse_toml, read_text
 from cmdloom.plan import COMPILED_FOLDER, LOCALES_FOLDER, RECORD_FILE, SPECS_FOLDER, TEMPLATES_FOLDER
-from cmdloom.runtime.errors import CommandError
+from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, quoted
 
 _FOLDERS = (SPECS_FOLDER, LOCALES_FOLDER, TEMPLATES_FOLDER, COMPILED_FOLDER)
@@ -47,60 +43,30 @@ class Toml:
         self.data = parse_toml(self.text, path)
         self.is_changed = False
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str, empty: Any = None) -> Any:
+        """With `empty`, which stands for a missing value, only a value of its type is accepted."""
         found: Any = self.data
         for part in key.split("."):
             found = found.get(part) if isinstance(found, dict) else None
-        return found
-
-    def listed(self, key: str) -> list[Any]:
-        if not isinstance(found := self.get(key) or [], list):
+        if found and empty is not None and not isinstance(found, type(empty)):
             raise self._refusal(key)
-        return found
-
-    def table(self, key: str) -> dict[str, Any]:
-        if not isinstance(found := self.get(key) or {}, dict):
-            raise self._refusal(key)
-        return found
+        return found if empty is None else found or empty
 
     def add(self, key: str, *items: object) -> None:
         """Extend a list, which may be missing."""
-        old = self.listed(key)
+        old = self.get(key, [])
         if new := [item for item in items if item not in old]:
             self.put(key, [*old, *new])
 
-    def put(self, key: str, value: object, name: str | None = None) -> None:
-        *parents, last = [*key.split("."), *filter(None, [name])]
-        table = expected = tomllib.loads(self.text)
-        for part in parents:
-            if not isinstance(table := table.setdefault(part, {}), dict):
-                raise self._refusal(key)
-        table[last] = value
-        # Below a dotted key or an inline table, a new table's header would take over the lines that follow it.
-        for is_inline in (False, True):
-            with suppress(ValueError, TOMLKitError):
-                if tomllib.loads(text := self._with([*parents, last], value, is_inline)) == expected:
-                    self.text, self.data, self.is_changed = text, expected, True
-                    return
-        raise self._refusal(key)
+    def put(self, key: str, value: object, *name: str) -> None:
+        try:
+            self.text = with_keys(self.text, {(*key.split("."), *name): value}, named_file(self.path, ""))
+        except UsageError:
+            raise self._refusal(key) from None
+        self.data, self.is_changed = parse_toml(self.text, self.path), True
 
     def _refusal(self, key: str) -> CommandError:
         return CommandError(Message("import.not_editable", path=self.path.name, name=quoted(key)))
-
-    def _with(self, parts: list[str], value: Any, is_inline: bool) -> str:
-        table: Any = (document := tomlkit.parse(self.text))
-        while len(parts) > 1 and parts[0] in table:
-            table = table[parts.pop(0)]
-        if isinstance(value, list) and isinstance(old := table.get(parts[0]), list):
-            old.extend(value[len(old) :])  # Its layout and its comments stay.
-        else:
-            value = _inline(value)
-            for part in reversed(parts[1:]):
-                value = _inline({part: value}) if is_inline else {part: value}
-            table[parts[0]] = value
-        # tomlkit puts no empty line after a new table.
-        spaced = set(re.findall(r"\n\n(\[.*\n)", self.text))
-        return re.sub(r"(?<=.\n)\[.*\n", lambda found: "\n" * (found[0] in spaced) + found[0], tomlkit.dumps(document))
 
 
 class Build:
@@ -124,7 +90,7 @@ class Build:
         """Each console script's `module:attribute`."""
         found = dict(re.findall(r"(\w[\w.-]*) *= *([\w.]+:[\w.]+)", "\n".join(self._setup.values())))
         for table in reversed(_SCRIPT_TABLES):
-            for name, value in self.toml.table(table).items():
+            for name, value in self.toml.get(table, {}).items():
                 if reference := re.search(r"[\w.]+:[\w.]+", str(value).replace(" ", "")):
                     found[name] = reference[0]
         return found
@@ -139,7 +105,7 @@ class Build:
         )
 
     def point(self, script: str, reference: str) -> None:
-        if table := next((each for each in _SCRIPT_TABLES if script in self.toml.table(each)), None):
+        if table := next((each for each in _SCRIPT_TABLES if script in self.toml.get(each, {})), None):
             self.toml.put(table, reference, script)
         else:
             self._leave("script", script, reference)
@@ -147,19 +113,17 @@ class Build:
     def require(self, requirement: str) -> None:
         toml, is_old = self.toml, self.allows_old_python()
         line = f'{requirement} ; python_version >= "3.11"' if is_old else requirement
-        listed = toml.listed("project.dependencies")
-        is_dynamic = toml.get("project") is None or "dependencies" in toml.listed("project.dynamic")
+        listed = toml.get("project.dependencies", [])
+        is_dynamic = toml.get("project") is None or "dependencies" in toml.get("project.dynamic", [])
         hatch, metadata = self._hatch_table("metadata")
         files = toml.get("tool.setuptools.dynamic.dependencies.file")
         files = files or hatch.get(f"{metadata}.hooks.requirements_txt.files")
-        if any(
-            re.match(r"(?i)cmdloom(?![\w.-])", each) for each in listed or toml.get("tool.poetry.dependencies") or ()
-        ):
+        of_poetry = toml.get("tool.poetry.dependencies") or ()
+        if any(re.match(r"(?i)cmdloom(?![\w.-])", each) for each in listed or of_poetry):
             return
-        if self._backend == "poetry" and not listed and (is_dynamic or toml.get("tool.poetry.dependencies")):
-            toml.put(
-                "tool.poetry.dependencies.cmdloom", _for_poetry(requirement) | ({"python": ">=3.11"} if is_old else {})
-            )
+        if self._backend == "poetry" and not listed and (is_dynamic or of_poetry):
+            python = {"python": ">=3.11"} if is_old else {}
+            toml.put("tool.poetry.dependencies.cmdloom", _for_poetry(requirement) | python)
         elif not is_dynamic:
             toml.add("project.dependencies", line)
         elif files:
@@ -191,9 +155,8 @@ class Build:
             self._refuse_excluded(f"{table}.wheel-exclude", path)
             names = self.toml.get(f"{table}.module-name")
             if is_own and (names or not self.toml.get(f"{table}.namespace")):
-                self.toml.put(
-                    f"{table}.module-name", [*(names if isinstance(names, list) else [names or top]), package]
-                )
+                names = names if isinstance(names, list) else [names or top]
+                self.toml.put(f"{table}.module-name", [*names, package])
         elif self.has_one_package:
             self._refuse_excluded("tool.flit.sdist.exclude", path, is_anchored=True)
         else:
@@ -202,18 +165,13 @@ class Build:
     def _for_hatchling(self, path: str, beside: str | None) -> None:
         toml, build = self._hatch_table("build")
         for target in ("wheel", "sdist"):
-            keys = {
-                option: key
-                if toml.get(key := f"{build}.targets.{target}.{option}") is not None
-                else f"{build}.{option}"
-                for option in ("artifacts", "packages", "only-include", "include")
-            }
-            toml.add(keys.pop("artifacts"), f"/{path}/")  # These ship whatever is excluded or ignored.
-            chosen = [key for key in keys.values() if toml.get(key)]
-            for key in (key for key in chosen if key != keys["include"]):
+            keys = (_hatch_key(toml, build, target, e) for e in ("artifacts", "packages", "only-include", "include"))
+            artifacts, *folders, include = keys
+            toml.add(artifacts, f"/{path}/")  # These ship whatever is excluded or ignored.
+            for key in filter(toml.get, folders):
                 if not any(Path(path).is_relative_to(each.strip("/")) for each in toml.get(key)):
                     toml.add(key, path)
-            if beside and target == "wheel" and not chosen:
+            if beside and target == "wheel" and not any(map(toml.get, (*folders, include))):
                 toml.add(f"{build}.targets.wheel.packages", beside, path)
 
     def _for_setuptools(self, package: str, path: Path, beside: Path) -> None:
@@ -233,7 +191,7 @@ class Build:
             if beside.suffix:
                 toml.add(f"{table}.py-modules", beside.stem)
             toml.add(f"{table}.packages.find.include", beside.stem, f"{beside.stem}.*", package)
-        if is_own and beside.stem in toml.table(f"{table}.package-dir"):
+        if is_own and beside.stem in toml.get(f"{table}.package-dir", {}):
             toml.put(f"{table}.package-dir", path.as_posix(), package)
         if toml.get("project") is None or re.search(r"(?<!\w)package_data", setup):
             self._leave("data", package)
@@ -249,7 +207,7 @@ class Build:
     def _refuse_excluded(self, key: str, path: Path, is_anchored: bool = False) -> None:
         """For the lists that no other setting overrides."""
         paths = [each for name in _SAMPLES for each in (path / name, *(path / name).parents[:-1])]
-        for pattern in self.toml.listed(key):
+        for pattern in self.toml.get(key, []):
             starts = [""] if is_anchored or pattern.startswith("/") else ["", "*/"]
             if any(_matches(each, start, pattern.strip("/")) for each in paths for start in starts):
                 raise CommandError(Message("import.excluded", pattern=quoted(pattern), name=key))
@@ -265,22 +223,16 @@ class Build:
         self.left.append(f"{name}: {_SETUP_LINES[name][kind].format(*values)}" if is_setup else " = ".join(values))
 
 
+def _hatch_key(toml: Toml, build: str, target: str, option: str) -> str:
+    """A target's own setting replaces the general one."""
+    own = f"{build}.targets.{target}.{option}"
+    return f"{build}.{option}" if toml.get(own) is None else own
+
+
 def _matches(path: Path, start: str, pattern: str) -> bool:
     """Only `**` and the `start` match several folders."""
-    is_deep = bool(start) or "**" in pattern
-    return fnmatch(path.as_posix(), start + pattern.replace("**/", "*")) and (
-        is_deep or len(path.parts) == pattern.count("/") + 1
-    )
-
-
-def _inline(value: Any) -> Any:
-    if isinstance(value, dict):
-        (table := tomlkit.inline_table()).update(value)
-        return table
-    if isinstance(value, list):
-        (array := tomlkit.array()).extend(map(_inline, value))
-        return array
-    return value
+    has_depth = bool(start) or "**" in pattern or len(path.parts) == pattern.count("/") + 1
+    return has_depth and fnmatch(path.as_posix(), start + pattern.replace("**/", "*"))
 
 
 def _for_poetry(requirement: str) -> dict[str, str]:

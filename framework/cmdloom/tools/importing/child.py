@@ -113,7 +113,7 @@ def _watch_for_plugins() -> set[str]:
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and str(arguments[0]).endswith("entry_points.txt"):
             found.add(ENTRY_POINTS)
-        elif event in _LISTINGS and "importlib" not in sys._getframe(1).f_globals.get("__name__", ""):
+        elif event in _LISTINGS and "importlib" not in str(sys._getframe(1).f_globals.get("__name__")):
             found.add(os.path.abspath(str(arguments[0])))
 
     sys.addaudithook(note)

@@ -9,17 +9,7 @@ from typing import Any
 
 from cmdloom.compiler.linking import MAX_TOOL_NAME
 from cmdloom.compiler.schema import COMMAND_NAME, FILE_MODES, FLAG
-from cmdloom.runtime.model import (
-    Command,
-    Form,
-    Group,
-    Manifest,
-    Parameter,
-    Text,
-    parameters_of,
-    replace,
-    tool_name,
-)
+from cmdloom.runtime.model import Command, Form, Group, Manifest, Parameter, Text, parameters_of, replace, tool_name
 from cmdloom.runtime.tokens import is_flag, option_of, own_spellings
 from cmdloom.tools.importing.parameters import default_for, identifier, spelled
 
@@ -27,7 +17,7 @@ _LIST_ITEM = re.compile(r"\s|[-*•$>] |\d+[.)] ")
 _RICH_TAG = re.compile(
     r"(?<!\\)\[/?(?:(?:bold|b|italic|i|dim|underline|u|red|green|blue|yellow|magenta|cyan|white|link[^\]]*) ?)*\]"
 )
-_ESCAPE_CODE = re.compile(
+ESCAPE_CODE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # Colours and movements.
     r"|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)"  # Links and titles.
     r"|\x1b[ -/]*[0-~]|\S\x08(?=\S)|[\x00-\x07\x0b\r\x0e-\x1f\x7f-\x9f]"
@@ -165,7 +155,7 @@ class Program:
             is_number = any(part.type in ("integer", "number") and not part.allowed for part in item.fields or [item])
             if is_number and not (self.handlers or parameter.counted or parameter.flags == ()):
                 self.note(owner, "", "numbers")
-            parameter = replace(parameter, metavar=_ESCAPE_CODE.sub("", parameter.metavar or "") or None)
+            parameter = replace(parameter, metavar=ESCAPE_CODE.sub("", parameter.metavar or "") or None)
             if parameter.secret or looks_secret(parameter):
                 if parameter.default:
                     self.note(owner, parameter.name, "default")
@@ -246,7 +236,7 @@ def paragraphs(text: object, keeps_lines: bool = False, has_markup: bool = False
     """Lines are joined, so that help can wrap them, except in lists, indented blocks and after click's `\\b`."""
     if not isinstance(text, str):
         return ""
-    text = _ESCAPE_CODE.sub("", text.partition("\f")[0])
+    text = ESCAPE_CODE.sub("", text.partition("\f")[0])
     text = textwrap.dedent(text.expandtabs()) if keeps_lines else inspect.cleandoc(text)
     if has_markup:
         text = _RICH_TAG.sub(lambda tag: "" if tag[0] != "[]" else "[]", text).replace("\\[", "[")
@@ -274,7 +264,7 @@ def deprecation(owner: object) -> Text | None:
 
 
 def text(words: object) -> Text | None:
-    plain = _ESCAPE_CODE.sub("", words).strip() if isinstance(words, str) else ""
+    plain = ESCAPE_CODE.sub("", words).strip() if isinstance(words, str) else ""
     return Text(plain=plain) if plain else None
 
 

@@ -13,7 +13,7 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import CommandError, shown_path
 from cmdloom.runtime.messages import Message, escape_controls, quoted
-from cmdloom.runtime.model import Command, Form, Parameter, python_name
+from cmdloom.runtime.model import Command, Form, Parameter, groups_above, python_name
 from cmdloom.runtime.tokens import display_name, is_flag
 from cmdloom.runtime.types import type_of
 from cmdloom.runtime.types.attachments import Attachment
@@ -65,18 +65,19 @@ def _handlers(engine: Engine) -> Iterator[tuple[str, _Stub]]:
             module, _, owner = (module or suite.handlers or "").partition(":")
             if not module:
                 raise CommandError(Message("stubs.no_module", path=shown_path(suite.path), name=quoted(command.name)))
-            if not (name + owner).isidentifier() and "." not in name + owner:
+            if "." in name + owner:
+                continue
+            if not (name + owner).isidentifier():
                 raise CommandError(Message("stubs.bad_name", name=quoted(command.name)))
-            if "." not in name + owner:
-                yield module, _Stub(owner, name, command, form)
+            yield module, _Stub(owner, name, command, form)
 
 
 def _left_behind(name: str, engine: Engine, record: Record, say: Callable[..., str]) -> list[str]:
     """What the original program did for a moved command, and its spec does not."""
     groups = {group.name: group.options for loaded in engine.index.own for group in loaded.suite.groups}
-    above = {"": engine.manifest.options} | {each: groups[each] for each in groups if name.startswith(f"{each}.")}
+    options = [*engine.manifest.options, *(each for above in groups_above(name) for each in groups.get(above, ()))]
     places: dict[str, list[str]] = {}
-    for option in (each for options in above.values() for each in options if not (each.wrapped and is_flag(each))):
+    for option in (each for each in options if not (each.wrapped and is_flag(each))):
         places.setdefault(say("stubs.group_option"), []).append(display_name(option))
     for owner, parameter, reason in record.approximated:
         if not owner or f"{name}.".startswith(f"{owner}."):
@@ -104,11 +105,9 @@ def _with_stubs(path: Path, stubs: list[_Stub]) -> tuple[bytes, list[str]] | Non
     added: dict[int, str] = {}
     for stub in missing:
         node = classes.get(stub.owner)
-        at, indent = (
-            (node.end_lineno or 0, lines[node.body[0].lineno - 1][: node.body[0].col_offset])
-            if node
-            else (len(lines) + 1, "    " * bool(stub.owner))
-        )
+        at, indent = len(lines) + 1, "    " * bool(stub.owner)
+        if node:
+            at, indent = node.end_lineno or 0, lines[node.body[0].lineno - 1][: node.body[0].col_offset]
         is_first = stub.owner and not node and f"class {stub.owner}:" not in added.get(at, "")
         before = f"\n\nclass {stub.owner}:\n" if is_first else "\n" if stub.owner else "\n\n"
         added[at] = added.get(at, "") + before + _source(stub, indent, imports)

@@ -9,9 +9,8 @@ from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted
 from cmdloom.runtime.model import Command, Parameter, Text, replace
 from cmdloom.runtime.tokens import option_of
 from cmdloom.tools.importing.asking import Answer, Question
-from cmdloom.tools.importing.program import Program
+from cmdloom.tools.importing.program import ESCAPE_CODE, Program
 
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\].*?(?:\x07|\x1b\\)|.\x08")
 _PANEL = re.compile(r"\s*[╭┌┏╔][─━═]+ (.+?) [─━═]")
 _HEADING = re.compile(r"([^\s-][^:]*):(?: \[.*\])?")
 _FLAG = re.compile(r"(?:^|[,/|;] ?)(--?[\w?][\w.-]*\w|-[\w?])")
@@ -42,7 +41,7 @@ def verify(
     for node, answer in zip(nodes, answers, strict=True):
         name = node.name
         original = _Node(real, name) if name in real.records else node
-        page = _ESCAPE.sub("", answer.page or "")
+        page = ESCAPE_CODE.sub("", answer.page or "")
         rows = [row for row in _rows(page, original.texts()) if row.flags or row.label not in node.usage_words(page)]
         missing = node.missing(rows, page)
         cut = original.shown() - node.shown()
