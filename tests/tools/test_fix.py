@@ -247,6 +247,14 @@ def test_forms_are_fixed_and_what_is_shared_is_not(fix):
     assert "signature: &shared [{name: x}]}" in fix.text
 
 
+def test_forms_that_share_a_handler_stay_apart(fix):
+    forms = "[{handler: c, signature: []}, {handler: c, signature: [{name: x, type: integer, default: 6}]}]"
+    assert (
+        fix("def c(x: int = 6) -> None: 'C'", NEW.replace("C}", f"C, forms: {forms}}}"))["forms"][0]["signature"] == []
+    )
+    assert (fix.outcome.code, "warning" in fix.outcome.out + fix.outcome.err) == (0, False)
+
+
 # An annotation, a word for it, what the handler must get, and a default.
 SAMPLES = [
     ("str", "007", "'007'", "'no'"),

@@ -21,7 +21,7 @@ from cmdloom.runtime.model import Command, Parameter, choices_of, parameter_name
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
-from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, group_options, pairs
+from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, pairs, taken_for
 from cmdloom.tools.importing.annotated import ANYTHING, Docstring
 from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.layout import Document, styled
@@ -99,7 +99,7 @@ class Fix:
             self._set(node, {"description": doc.about}, COMMAND)
         if is_async(function) and not form.is_async:
             self._set(node, {"async": True}, COMMAND)
-        taken = group_options(self._engine.index, [command.name])
+        taken = taken_for(self._engine.index, command, form)
         added = self._arguments(binding, arguments_of(binding, binding.parameters, taken, doc), _own(node, "signature"))
         is_free = binding.takes_rest or binding.reads_ctx
         if form.signature is None and is_free:

@@ -27,7 +27,7 @@ class Finding(NamedTuple):
 
 
 def check_handler(binding: Binding, taken: Iterable[Parameter], types: Iterable[Parameter]) -> Iterator[Finding]:
-    """`taken` are the options of the command's groups, and `types` those of app.yaml."""
+    """`taken` is as for `arguments_of`, and `types` are those of app.yaml."""
     for parameter in binding.form.signature or ():
         yield from _check_parameter(binding, parameter)
         if wanted := annotated_type(binding.annotation(parameter.name)):

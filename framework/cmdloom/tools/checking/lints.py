@@ -15,7 +15,7 @@ from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.tokens import SignatureIndex, is_flag, option_of, own_spellings
 from cmdloom.runtime.types import InvalidValue, check_limits_throughout, type_of
 from cmdloom.runtime.usage import usage_part
-from cmdloom.tools.checking.comparing import group_options
+from cmdloom.tools.checking.comparing import taken_for
 from cmdloom.tools.checking.handlers import Finding, check_handler
 
 _PLAIN_WORD = "x\u00b7y"
@@ -37,7 +37,7 @@ class CommandLinter:
         yield from self._links(command)
         yield from self._beside_main(command)
         for binding in complete:
-            yield from check_handler(binding, group_options(self._index, [command.name]), self._types)
+            yield from check_handler(binding, taken_for(self._index, command, binding.form), self._types)
         if loaded.suite.path in self._broken_paths:
             return  # Its errors could trigger the other checks.
         for binding in complete:
