@@ -93,6 +93,8 @@ def test_twenty_processes_at_once(root, start, cache):
     racers = [subprocess.Popen([*main_command(root), "say"], **streams) for _ in range(20)]
     assert {(racer.communicate()[0], racer.returncode) for racer in racers} == {("is right\n", 0)}
     assert {path.suffix for path in cache.iterdir()} == {".plan"}
+    if os.name == "nt":  # A save is dropped if the others keep the file open.
+        start(root, "say")
     assert "yaml" not in start(root, "say")[1]
 
 

@@ -45,17 +45,23 @@ class _Node(click.Command):
 
     _engine: Engine
     _path: str
+    _shell_words: list[str] | None = None
+    """What `main` has read from `sys.argv`."""
 
     def main(self, args: Sequence[str] | None = None, prog_name: str | None = None, *more: Any, **extra: Any) -> Any:
         """An imported project's original gets the call whole, with `obj` and the other settings for its context."""
         engine, words = self._engine, sys.argv[1:] if args is None else list(args)
-        if engine.manifest.wraps and not (more or is_other_completion() or self._is_for_click(words)):
-            line = CommandLine(engine=engine, program=prog_name or engine.name, root=self._path)
+        if self._is_for_click(words):
+            return super().main(args, prog_name, *more, **extra)
+        from_shell = args is None and extra.get("windows_expand_args", True)
+        self._shell_words = words if from_shell else None
+        if engine.manifest.wraps and not (more or is_other_completion()):
+            line = CommandLine(engine=engine, program=prog_name or engine.name, root=self._path, from_shell=from_shell)
             parsed = parse(engine.tree.entry(self._path), words)
             if (passed := line.words_for_original(parsed)) is not None:
                 result = line.run_original(passed, line.caller(parsed.options), **extra)
                 return sys.exit(result) if extra.get("standalone_mode", True) else result
-        return super().main(args, prog_name, *more, **extra)
+        return super().main(words, prog_name, *more, **extra)  # Given None, click would expand every word on Windows.
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:
@@ -70,7 +76,7 @@ class _Node(click.Command):
         if words is None:
             return super().invoke(ctx)
         try:
-            code = self._command_line(ctx).run(words, _host_options(self._engine, ctx))
+            code = self._command_line(ctx, words == self._shell_words).run(words, _host_options(self._engine, ctx))
         finally:
             signals.end_process_if_asked(ctx.find_root().close)
         if code:
@@ -87,10 +93,17 @@ class _Node(click.Command):
     def _extra_rows(self) -> dict[str, list[list[Line]]]:
         return {}
 
-    def _command_line(self, ctx: click.Context) -> CommandLine:
+    def _command_line(self, ctx: click.Context, from_shell: bool = False) -> CommandLine:
         engine, rows = self._engine, self._extra_rows()
         scope = None if engine.manifest.scope else ctx.obj
-        return CommandLine(engine=engine, program=ctx.command_path, root=self._path, extra_rows=rows, scope=scope)
+        return CommandLine(
+            engine=engine,
+            program=ctx.command_path,
+            root=self._path,
+            extra_rows=rows,
+            scope=scope,
+            from_shell=from_shell,
+        )
 
 
 class LoomCommand(_Node):

@@ -57,6 +57,8 @@ class CommandLine(Frozen):
     """Calls the function that runs the original program of an imported project, now or later."""
     store_help: _StoreHelp | None = None
     """Renders a page with the function that it is given, and keeps it for the next time."""
+    from_shell: bool = False
+    """The words are the process's arguments, whose wildcards a Windows shell leaves to the program."""
 
     def run(self, words: Sequence[str], inherited: Mapping[str, Any] | None = None) -> int:
         """`inherited` options apply unless the words override them."""
@@ -92,7 +94,9 @@ class CommandLine(Frozen):
 
         engine, program = self.engine, self.engine.name if self.root else self.program
         try:
-            return run_original(engine.modules, engine.manifest.wraps or "", program, words, **for_click)
+            return run_original(
+                engine.modules, engine.manifest.wraps or "", program, words, self.from_shell, **for_click
+            )
         except CommandError as error:
             tell(caller.say("error", message=error_text(error, caller.say)))
             sys.exit(error.exit_code)
@@ -137,6 +141,11 @@ class CommandLine(Frozen):
             with suppress(OSError):
                 write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
             return code or EXIT_USAGE
+        if self.from_shell and os.name == "nt" and any("*" in word or "?" in word for word in parsed.words):
+            from cmdloom.terminal.wildcards import with_wildcards_expanded
+
+            parsed = with_wildcards_expanded(parsed)
+            given = {**given, **parsed.options}
         if not parsed.node.ignores_options:
             caller = self.caller(given, parsed.node, is_strict=True)
         if engine.manifest.env_prefix and not settings.get("yes"):
@@ -151,8 +160,7 @@ class CommandLine(Frozen):
             return self._call(parsed, caller, None)
         from cmdloom.terminal.wire import diverted_output
 
-        is_process_call = sys.argv[len(sys.argv) - len(parsed.words) :] == list(parsed.words)
-        with diverted_output(until_exit=is_process_call) as reserved:
+        with diverted_output(until_exit=is_process_call(parsed.words)) as reserved:
             return self._call(parsed, caller, reserved)
 
     def _call(self, parsed: ParsedCall, caller: Caller, reserved: TextIO | None) -> int:
@@ -179,6 +187,10 @@ class CommandLine(Frozen):
     def _not_written(self, error: OSError, caller: Caller) -> int:
         tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
         return EXIT_FAILED
+
+
+def is_process_call(words: Sequence[str]) -> bool:
+    return sys.argv[len(sys.argv) - len(words) :] == list(words)
 
 
 def _only_asks_help(parsed: ParsedCall) -> bool:
@@ -218,7 +230,12 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]], store_help: _S
         engine, problems = load()
         program = _program(engine)
         line = CommandLine(
-            engine=engine, program=program, problems=problems, hand_over=hand_over, store_help=store_help
+            engine=engine,
+            program=program,
+            problems=problems,
+            hand_over=hand_over,
+            store_help=store_help,
+            from_shell=True,
         )
         code = line.run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -89,8 +89,8 @@ def _is_broken(descriptor: int) -> bool:
     import select
 
     poll = select.poll()
-    poll.register(descriptor, select.POLLERR)
-    return bool(poll.poll(0))
+    poll.register(descriptor, select.POLLOUT)  # macOS watches a descriptor only if asked about reading or writing.
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
 
 
 def flush_error() -> OSError | None:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, nullcontext
 from functools import reduce
 from importlib import import_module
 from typing import Any
@@ -14,20 +15,31 @@ from cmdloom.runtime.modules import ProjectModules, plain_name
 from cmdloom.runtime.types import is_instance_of
 
 
-def run_original(modules: ProjectModules, wraps: str, program: str, words: Sequence[str], **for_click: Any) -> Any:
+def run_original(
+    modules: ProjectModules, wraps: str, program: str, words: Sequence[str], from_shell: bool = False, **for_click: Any
+) -> Any:
     """Gives what a console script would pass to `sys.exit`. The program's exceptions pass through."""
     before, sys.argv = sys.argv, [program, *words]
-    # On Windows, click expands wildcards only in words that it reads from `sys.argv` itself.
-    args = None if set(words) <= set(before[1:]) else list(words)
     try:
         module, target = _load(modules, wraps)
-        if not (is_click(target) or is_parser(target)):
-            target = call_entry_point(target, words)
-        if is_click(target):
-            return target(args=args, prog_name=program, **for_click)
-        return _run_parser(target, module, wraps, words) if is_parser(target) else target
+        with nullcontext() if from_shell else _without_expansion():
+            if not (is_click(target) or is_parser(target)):
+                target = call_entry_point(target, words)
+            if is_click(target):
+                return target(args=None if from_shell else list(words), prog_name=program, **for_click)
+            return _run_parser(target, module, wraps, words) if is_parser(target) else target
     finally:
         sys.argv = before
+
+
+def _without_expansion() -> ExitStack:
+    """On Windows, click and Typer expand `*` and `%NAME%` in the words that they read from `sys.argv` themselves."""
+    stack = ExitStack()
+    for module in map(sys.modules.get, ("click.core", "click.utils", "typer._click.utils")):
+        if expand := getattr(module, "_expand_args", None):
+            stack.callback(setattr, module, "_expand_args", expand)
+            vars(module)["_expand_args"] = list
+    return stack
 
 
 def is_click(target: object) -> bool:

@@ -69,10 +69,7 @@ class _Pinning:
         intercept(argparse.ArgumentParser, "_read_args_from_files", lambda read, parser, words: words)
         for library in ("click", "typer._click"):
             with suppress(ImportError):
-                core, utils = import_module(f"{library}.core"), import_module(f"{library}.utils")
-                intercept(core.Command, "parse_args", self._in_click)
-                for module in (core, utils):  # Nor may `*` or `%NAME%` be expanded on Windows.
-                    vars(module)["_expand_args"] = list
+                intercept(import_module(f"{library}.core").Command, "parse_args", self._in_click)
 
     def _matches(self, level: int, known: Mapping[str | int, Any], words: Sequence[str]) -> list[tuple[Pin, Any]]:
         """Each pin with the parser's parameter. A program may parse several times, and also run another program."""

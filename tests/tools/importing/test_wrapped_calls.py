@@ -138,11 +138,6 @@ def flood():
 @cli.command()
 @click.option("--name", default="note.txt")
 def save(name): pass
-if os.environ.get("AS_WINDOWS"):
-    class Windows:
-        name = "nt"
-        def __getattr__(self, name): return getattr(os, name)
-    click.core.os = Windows()
 def main(): cli()
 """
 HANDLERS = """
@@ -316,10 +311,32 @@ def test_configuration_files_do_not_set_wrapped_options(shop_root, tmp_path):
     assert (tmp_path / "note.txt").read_text() == "loud"
 
 
+ECHOES = {
+    "click": "cli = click.command()(click.argument('text')(echo))",
+    "typer": "cli = typer.Typer(); cli.command()(echo)",
+}
+AS_ON_WINDOWS = """
+import os, {library}.core
+class Windows:
+    name = "nt"
+    def __getattr__(self, name): return getattr(os, name)
+{library}.core.os = Windows()
+def echo(text: str): print(text)
+def main(): cli()
+"""
+
+
 @pytest.mark.parametrize("source", ["cli", "main"])
-def test_windows_expands_wildcards_only_on_the_command_line(tmp_path, monkeypatch, source):
-    root = import_program(tmp_path, SHOP, source)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("AS_WINDOWS", "1")
-    assert process([*main_command(root), "echo", "sh*.py"], cwd=tmp_path, env={"AS_WINDOWS": "1"}).stdout == "ship.py\n"
-    assert cmdloom.App.load(root).execute("echo", {"text": "sh*.py"}).result() == "sh*.py\n"
+@pytest.mark.parametrize("library", ECHOES)
+def test_windows_expands_wildcards_only_on_the_command_line(tmp_path, library, source):
+    root = import_program(tmp_path, AS_ON_WINDOWS.format(library=library) + ECHOES[library], source)
+
+    def printed(code, *words):
+        start = f"import cmdloom; app = cmdloom.App.load({str(root)!r}); "
+        return process([sys.executable, "-c", start + code, *words], cwd=tmp_path).stdout.strip()
+
+    for command in (main_command(root), [*TOOL_COMMAND, "-C", root, "run"]):
+        assert process([*command, "sh*.py"], cwd=tmp_path).stdout == "ship.py\n"
+    assert printed("app.cli()", "sh*.py") == "ship.py"
+    assert printed("app.cli(['sh*.py'])", "sh*.py") == "sh*.py"
+    assert printed("print(app.execute('ship', {'text': 'sh*.py'}).result())", "sh*.py") == "sh*.py"
