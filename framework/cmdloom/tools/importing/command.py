@@ -64,6 +64,7 @@ def _link_modules(root: Path, modules: Sequence[Path]) -> None:
             continue  # A link to a package that holds the project would be a loop.
         try:
             (root / module.name).symlink_to(os.path.relpath(module.resolve(), root.resolve()), module.is_dir())
+            (root / module.name).readlink()  # Wine reports success and makes none.
         except (OSError, ValueError):
             shutil.copytree(module, root / module.name) if module.is_dir() else shutil.copy(module, root)
 
