@@ -1,6 +1,7 @@
 """Files as people save them give the same result as clean ones."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -140,7 +141,9 @@ NO_UTF8 = {"PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     ("environment", "encoding"),
     [
         ({"LC_ALL": "C"}, "utf-8"),
-        ({"LC_ALL": "C", **NO_UTF8}, "ascii"),
+        pytest.param(
+            {"LC_ALL": "C", **NO_UTF8}, "ascii", marks=pytest.mark.skipif(os.name == "nt", reason="no locale")
+        ),
         ({"LC_ALL": "ja_JP.EUC-JP", **NO_UTF8}, "euc_jp"),
         ({"LC_ALL": "fr_FR.ISO-8859-1", **NO_UTF8}, "latin-1"),
     ],

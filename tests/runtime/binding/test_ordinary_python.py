@@ -133,7 +133,7 @@ def test_bytes_survive_the_c_locale(project, body):
     assert process([*main_command(root), "go", "café"], env=env, encoding=None).stdout == "café\n".encode()
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(os.name == "nt" or not os.path.exists("/dev/full"), reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("body", "word"),
     [

@@ -140,7 +140,7 @@ def test_importing_again_follows_the_original_and_keeps_the_authors_work(tool, t
     text = text.replace(text[text.index("  deleted:") : text.index("  drop:")], "")
     suite.write_bytes(text.replace("\n", "\r\n").encode())
     changed = PROGRAM.replace("Old", "New").replace('"drop"', '"added"').replace("default=1", "default=5")
-    Path("prog.py").write_text(changed.replace("*common", '*common, click.Option([f"--{name}-more"])'))
+    Path("new/src/new/prog.py").write_text(changed.replace("*common", '*common, click.Option([f"--{name}-more"])'))
     code, said, _ = tool("-C", "new", "import", "--check")
     assert (code, "edit" in said, suite.read_text()) == (1, True, text)
     assert tool("import", "prog:cli", "--dir", "new").code == tool("-C", "new", "stubs").code == 0
@@ -163,6 +163,16 @@ def test_importing_again_follows_the_original_and_keeps_the_authors_work(tool, t
         True,
     )
     assert tool("-C", "new", "import", "--check").code == 0
+
+
+def test_a_module_is_copied_where_links_are_not_allowed(tool, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise OSError("A required privilege is not held by the client")
+
+    monkeypatch.chdir(write_files(tmp_path, {"prog.py": PROGRAM}))
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    code, said, _ = tool("import", "prog:cli", "--dir", "new")
+    assert (code, "copies" in said, Path("new/src/new/prog.py").read_text()) == (0, True, Path("prog.py").read_text())
 
 
 def test_the_stored_record_is_still_read(tool, tmp_path, monkeypatch):

@@ -222,9 +222,10 @@ def test_a_changed_original_answers_until_it_is_imported_again(tmp_path):
 
     import_program(tmp_path, SHOP)
     assert "使い方" in run(tmp_path, "sell", "--help", "--lang", "ja").stdout
-    write_files(tmp_path, {"shop.py": f"{SHOP}\ndef unrelated(): pass"})
+    module = (tmp_path / "new/src/new/shop.py").resolve()  # On Windows it may be a copy.
+    write_files(module.parent, {"shop.py": f"{SHOP}\ndef unrelated(): pass"})
     assert state() == ({True}, [0, 0])
-    write_files(tmp_path, {"shop.py": SHOP.replace('"staging")', '"production")\n@click.option("--fresh")')})
+    write_files(module.parent, {"shop.py": SHOP.replace('"staging")', '"production")\n@click.option("--fresh")')})
     assert (state(), tab(tmp_path, "sell --fr")) == (({False}, [3, 1]), ["--fresh"])
     call = "import cmdloom.agents as a, cmdloom as c\n"
     call += "print(a.Toolbox(c.App.load('new/src/new'), 'sell', destructive='auto').call('sell').text)"

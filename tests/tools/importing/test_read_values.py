@@ -1,6 +1,7 @@
 """What a program reads from the environment, a file or another process is never imported."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -121,6 +122,8 @@ def test_only_what_the_code_says_is_written(tool, program, reads, parser):
     code, out, err = tool("import", source, "--dir", "new", "--output", "json")
     assert (code, leaks(out, err)) == (0, []), err
     assert {"where", "door"} <= {e["parameter"] for e in json.loads(out)["approximated"] if e["reason"] == "machine"}
+    if os.name == "nt" and "here" in (OPTIONAL | NEEDED)[reads]:
+        pytest.skip("only through a symbolic link does a module find the files beside it")
     with cmdloom.App.load("new/src/new") as app:
         (command,) = (command for name, command in app.commands.items() if name != "completion")
         found = {parameter.name: parameter for parameter in command.signature}
@@ -165,6 +168,7 @@ def test_a_program_does_not_replace_a_file_that_is_hidden_from_it(tool, program)
     assert (tool("import", "prog:main", "--dir", "new").code, URL in Path("a.json").read_text()) == (0, True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 @pytest.mark.parametrize("is_moved", [False, True])
 def test_importing_again_drops_a_value_that_an_earlier_release_wrote(tool, program, is_moved):
     program(f"url = {URL!r}", PARSERS["click"])  # This gives the files that 0.2 wrote for the program below.

@@ -213,6 +213,7 @@ def test_wrong_wrapping(project, tool, app_yaml, fields, said):
     assert (code, said in error) == (3, True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
 def test_a_linked_module_finds_the_files_beside_it(tmp_path):
     program = """
     import click, pathlib

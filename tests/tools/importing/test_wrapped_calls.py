@@ -164,7 +164,7 @@ def import_program(folder, text, source="main"):
 def ship(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ship")
     root = import_program(folder, PROGRAMS[request.param].replace("#CHANGE", CHANGE))
-    (folder / "ship.py.changed").touch()
+    (root / "ship.py").resolve().with_suffix(".py.changed").touch()
     with cmdloom.App.load(root) as app:
         yield app
 

@@ -34,6 +34,8 @@ def main(source: str, name: str, folder: str, local: list[str], questions: list[
     sys.path += local
     machine, package, reading = Path(folder).name, re.split("[.:]", source)[0], None
     setattr(os, "cpu_count", lambda: MACHINES[machine])  # noqa: B010
+    for owner in (os, sys.stdin, sys.stdout, sys.stderr):  # On Windows the null device passes for a terminal.
+        setattr(owner, "isatty", lambda *descriptor: machine == "second")  # noqa: B010
     if machine != "real":
         _disguise(machine, folder)
         seal(folder, package)
@@ -74,8 +76,6 @@ def _disguise(machine: str, folder: str) -> None:
     if machine == "second":  # So that what depends on the terminal differs between the two.
         os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", COLUMNS="133", LINES="47")
         setattr(os, "get_terminal_size", lambda descriptor=1: os.terminal_size((133, 47)))  # noqa: B010
-        for owner in (os, sys.stdin, sys.stdout, sys.stderr):
-            setattr(owner, "isatty", lambda *descriptor: True)  # noqa: B010
 
 
 def _describe(source: str, name: str) -> Program:

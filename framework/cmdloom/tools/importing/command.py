@@ -57,8 +57,9 @@ def import_(
     return _create(ctx, folder, text, original, description, name)
 
 
-def _link_modules(root: Path, modules: Sequence[Path]) -> None:
-    """Make modules that are not installed part of the project: by relative links, or else as copies."""
+def _link_modules(root: Path, modules: Sequence[Path]) -> bool:
+    """Make modules that are not installed part of the project: by relative links, or else (False) as copies."""
+    are_links = True
     for module in modules:
         if os.path.lexists(root / module.name) or root.resolve().is_relative_to(module.resolve()):
             continue  # A link to a package that holds the project would be a loop.
@@ -67,6 +68,8 @@ def _link_modules(root: Path, modules: Sequence[Path]) -> None:
             (root / module.name).readlink()  # Wine reports success and makes none.
         except (OSError, ValueError):
             shutil.copytree(module, root / module.name) if module.is_dir() else shutil.copy(module, root)
+            are_links = False
+    return are_links
 
 
 def _earlier_import(ctx: Context, folder: Path | None, source: str | None) -> tuple[Path | None, Record | None]:
@@ -161,9 +164,9 @@ def _create(
     files |= spec_files(root, text, description, None)[0]
     with ctx.uninterruptible():
         create_files(folder, {path.relative_to(folder): content for path, content in files.items()})
-        _link_modules(root, description.local)
+        are_links = _link_modules(root, description.local)
     local = [path.name for path in description.local]
-    linked = [translator(ctx)("import.linked", names=local)] if local else []
+    linked = [translator(ctx)("import.linked" if are_links else "import.copied", names=local)] if local else []
     data = {"path": str(folder), "script": script, "files": [path.relative_to(folder).as_posix() for path in files]}
     return _created(ctx, program, data, linked, f"cd {folder}")
 

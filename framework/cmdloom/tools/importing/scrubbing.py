@@ -179,6 +179,7 @@ class _Cleaner:
     def __init__(self, program: Program, machines: Sequence[Path], origins: Origins | None) -> None:
         self._program, self._origins = program, origins
         self._facts = _facts(machines)
+        self._facts |= {fact.replace(os.sep, "/"): mark for fact, mark in self._facts.items()}  # As specs spell a path.
         self._pattern = re.compile("|".join(map(re.escape, sorted(self._facts, key=len, reverse=True))))
 
     def with_own_names(self, items: Sequence[Any]) -> list[Any]:
