@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
+from types import SimpleNamespace
 
 from cmdloom.agents.extras import require
 from cmdloom.agents.server.address import permitted_address
-from cmdloom.agents.toolbox.audit import AuditFile
+from cmdloom.agents.toolbox.box import Toolbox
 from cmdloom.agents.toolbox.settings import ToolboxSettings, matching
-from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.environment import is_terminal
 from cmdloom.runtime.calls import configuration_for
 from cmdloom.runtime.context import Context
@@ -24,6 +24,7 @@ from cmdloom.terminal.wire import keep_output_reserved, reserved_input, reserved
 from cmdloom.tools.projects import report, report_nothing, translator
 from cmdloom.tools.running import host
 
+_TOOLBOX_OPTIONS = ("allow", "exclude", "destructive", "auto_approve", "workspace", "discover", "max_result", "audit")
 _MOST_TOOLS = 128
 """The most that OpenAI's API takes in a request."""
 
@@ -78,33 +79,19 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
             if not matching(index, [pattern]):
                 unmatched = Message("tool.unmatched", option="--" + name.replace("_", "-"), pattern=quoted(pattern))
                 raise UsageError(sentence(unmatched, did_you_mean(pattern, index)))
-    audit = AuditFile(ctx.get("audit")) if will_call and ctx.get("audit") else None
-    if audit and (reason := audit.append(b"")):
-        raise UsageError(Message("audit.unwritable", path=str(audit.path), reason=reason))
     # The commands use the same model as `agent`. Its key does not follow them to another server.
     own = engine.tree.global_values(options)
     names = ("model",) if "base_url" in own else ("model", "base_url", "api", "api_key_env")
     model = {name: ctx.get(name) for name in names}
-    allow = ctx.get("allow")
-    settings = ToolboxSettings(
-        engine=engine,
-        say=engine.languages.choose(language),
-        allow=None if allow is None else tuple(allow),
-        destructive=ctx.get("destructive"),
-        workspace=Workspace(ctx.get("workspace"), ctx.get("audit")),
-        options=options,
-        agent=agent_for(engine, model | own),
-        may_abandon=True,
-        config=configuration_for(engine, options, for_model=True),
-        exclude=tuple(ctx.get("exclude") or ()),
-        auto_approve=tuple(ctx.get("auto_approve") or ()),
-        discover=ctx.get("discover"),
-        max_result=ctx.get("max_result"),
-        audit=audit,
-    )
+    agent, given = agent_for(engine, model | own), {name: ctx.get(name) for name in _TOOLBOX_OPTIONS}
+    app = SimpleNamespace(_engine=engine)  # All that a toolbox takes from an `App`.
+    settings = Toolbox(app, language=language, options=options, agent=agent, **given)._settings
+    settings.may_abandon, settings.config = True, configuration_for(engine, options, for_model=True)
+    if will_call and settings.audit and (reason := settings.audit.append(b"")):
+        raise UsageError(Message("audit.unwritable", path=str(settings.audit.path), reason=reason))
     if will_call and not settings.discover and (count := len(settings.tools(index))) > _MOST_TOOLS:
         settings.say.warn(Message("discover.suggested", count=count, limit=_MOST_TOOLS))
-    if allow is None and engine.manifest.wraps:
+    if settings.allow is None and engine.manifest.wraps:
         settings.say.warn(Message("wrapped.needs_allow"))
     return settings
 

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from cmdloom.agents.toolbox.inputs import read_arguments
@@ -25,11 +25,7 @@ class TokenUsage:
     total_tokens: int = 0
 
     def __add__(self, other: "TokenUsage") -> "TokenUsage":
-        return TokenUsage(
-            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
-            completion_tokens=self.completion_tokens + other.completion_tokens,
-            total_tokens=self.total_tokens + other.total_tokens,
-        )
+        return TokenUsage(**{name: count + getattr(other, name) for name, count in asdict(self).items()})
 
 
 class Reply(NamedTuple):

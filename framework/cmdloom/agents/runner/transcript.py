@@ -14,10 +14,10 @@ from typing import Any
 
 from cmdloom.agents.runner.chat import OUTPUT_FIELD, REASONING_FIELDS, ChatMessage, TokenUsage, calls_of, unanswered
 from cmdloom.agents.toolbox.audit import private_opener
-from cmdloom.agents.toolbox.discovery import PARAMETERS
 from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.results import as_json, sendable
 from cmdloom.agents.toolbox.settings import ToolboxSettings
+from cmdloom.agents.toolbox.tools import PARAMETERS
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.model import Command, parameter_name, parameters_of, tool_name, with_parts

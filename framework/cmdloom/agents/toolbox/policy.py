@@ -9,11 +9,11 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from cmdloom.agents.toolbox.audit import AuditedCall
-from cmdloom.agents.toolbox.discovery import RUN_READ_ONLY
 from cmdloom.agents.toolbox.inputs import FREE_ARGUMENTS, Inputs, read_arguments
 from cmdloom.agents.toolbox.printing import printing_to
 from cmdloom.agents.toolbox.results import as_json
 from cmdloom.agents.toolbox.settings import Approve, ToolboxSettings, matching
+from cmdloom.agents.toolbox.tools import RUN_READ_ONLY
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.runtime import model
 from cmdloom.runtime.calls import PreparedCall, Scope

@@ -4,12 +4,12 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from threading import Timer
 
-from cmdloom.agents.toolbox.discovery import DESCRIBE, FIND, PARAMETERS, read_request
 from cmdloom.agents.toolbox.inputs import read_arguments
 from cmdloom.agents.toolbox.policy import CallRules, RoundScopes, outcome_of, refused_for_audit
 from cmdloom.agents.toolbox.printing import Printed
 from cmdloom.agents.toolbox.results import Excerpt, Part, ToolResult, data_result, failure, result_of
 from cmdloom.agents.toolbox.settings import Approve, ToolboxSettings
+from cmdloom.agents.toolbox.tools import DESCRIBE, FIND, PARAMETERS, read_request
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.errors import CallError, CommandError, SpecError, UsageError, describe_exception, error_text
 from cmdloom.runtime.failures import HandlerExit, as_call_error, as_raised

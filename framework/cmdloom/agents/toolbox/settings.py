@@ -6,9 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from cmdloom.agents.toolbox.audit import AuditFile
-from cmdloom.agents.toolbox.discovery import Discovery, discovery_tools
 from cmdloom.agents.toolbox.inputs import Inputs
-from cmdloom.agents.toolbox.tools import DIALECTS, Tool
+from cmdloom.agents.toolbox.tools import DIALECTS, Discovery, Tool, discovery_tools
 from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.runtime.calls import Configuration
 from cmdloom.runtime.catalogs import Translator
@@ -37,10 +36,10 @@ class ToolboxSettings:
     discover: bool
     max_result: int
     audit: AuditFile | None
-    approve: Approve | None = None
-    scope: object = None
+    approve: Approve | None
+    scope: object
+    ignore_batch: bool
     config: Configuration | None = None
-    ignore_batch: bool = False
     may_abandon: bool = False
     """The process may end while a handler's thread is still running."""
     in_progress: set[Callable[[], None]] = field(default_factory=set, init=False)
