@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from copy import copy
+from functools import cache
 from math import inf
-from threading import Lock
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from cmdloom.agents.extras import require
 from cmdloom.agents.runner import chat
@@ -14,6 +14,7 @@ from cmdloom.agents.runner.endpoint import Endpoint, Request, Waiter
 from cmdloom.agents.toolbox.results import sendable_data
 from cmdloom.runtime.errors import CommandError
 from cmdloom.runtime.messages import Message
+from cmdloom.runtime.state import RunState
 
 Api = Literal["chat", "responses"]
 RESERVED_FIELDS = ("model", "messages", "input", "tools", "stream")
@@ -62,30 +63,33 @@ class ModelClient:
         if reserved := [name for name in RESERVED_FIELDS if name in self._extra]:
             raise ValueError(f"extra can't set {reserved[0]!r}")
         self.model = model
-        self._base_url, self._chosen_api, self._key, self._timeout = base_url, api, api_key, timeout
-        self._temperature, self._max_tokens = temperature, max_tokens
-        self._include = {"include": ["reasoning.encrypted_content"]}
-        self._usage, self._usage_lock = TokenUsage(), Lock()
+        self._chosen_api, self._timeout, self._temperature, self._max_tokens = api, timeout, temperature, max_tokens
         self._waiter = Waiter()
-        """Cancelling it stops `chat_completion` for good."""
+        # A client's copies share these.
+        self._endpoint = cache(lambda: Endpoint(base_url, api_key))
+        self._include = {"include": ["reasoning.encrypted_content"]}
+        self._usages: list[TokenUsage] = []
 
     @property
     def usage(self) -> TokenUsage:
         """The tokens of all replies so far, as the server reported them."""
-        return self._usage
+        return sum(self._usages, TokenUsage())
 
     def chat_completion(self, messages: Sequence[Mapping[str, Any]]) -> str:
         """The text of the model's reply, which may be empty; raises `UsageError` or `CommandError`."""
         return str(self._reply(messages, [], self._waiter, lambda notice: None).message["content"])
 
-    @cached_property
-    def _endpoint(self) -> Endpoint:
-        return Endpoint(self._base_url, self._key)
+    def _stopped_with(self, run: RunState) -> Self:
+        """A copy whose requests stop when `run` is cancelled. The memory commands look this up by name."""
+        client = copy(self)
+        client._waiter = Waiter()
+        run.on_cancel(client._waiter.cancel)
+        return client
 
     @property
     def _api(self) -> str:
         needs_chat = self._extra.keys() & _CHAT_ONLY_FIELDS.split()
-        return self._chosen_api or ("responses" if self._endpoint.is_openai and not needs_chat else "chat")
+        return self._chosen_api or ("responses" if self._endpoint().is_openai and not needs_chat else "chat")
 
     def _reply(
         self,
@@ -94,7 +98,7 @@ class ModelClient:
         waiter: Waiter,
         on_retry: Callable[[Message], None],
     ) -> Reply:
-        endpoint, url = self._endpoint, str(self._endpoint)
+        endpoint, url = self._endpoint(), str(self._endpoint())
         fields: dict[str, Any] = {"model": self.model, "extra_body": self._settings()}
         fields |= {"tools": list(tools)} if tools else {}
         if self._api == "responses":
@@ -106,8 +110,7 @@ class ModelClient:
         )
         try:
             body = json.loads(text)
-            with self._usage_lock:
-                self._usage += chat.read_usage(body)
+            self._usages.append(chat.read_usage(body))
             body = chat.as_completion(body, self.model) if self._api == "responses" else body
             if not (ended := chat.early_end(body)):
                 return chat.read_reply(body, messages)
@@ -121,7 +124,7 @@ class ModelClient:
 
     def _settings(self) -> dict[str, Any]:
         """OpenAI's reasoning models reject `max_tokens`, and many other servers ignore the newer name."""
-        limit = "max_completion_tokens" if self._endpoint.is_openai or self._endpoint.is_azure else "max_tokens"
+        limit = "max_completion_tokens" if self._endpoint().is_openai or self._endpoint().is_azure else "max_tokens"
         fields: dict[str, Any] = {"temperature": self._temperature}
         extra = dict(self._extra)
         if self._api == "responses":
@@ -134,13 +137,15 @@ class ModelClient:
 
     def _send(self, fields: dict[str, Any], openai: Any, request: Request) -> str:
         def post(client: Any) -> str:
-            api, include = (client.chat.completions, {}) if self._api == "chat" else (client.responses, self._include)
+            api = client.chat.completions if self._api == "chat" else client.responses
+            include = {} if self._api == "chat" else dict(self._include)
             try:
                 return str(api.with_raw_response.create(**fields, **include).http_response.text)
             except openai.BadRequestError as error:
                 if not (include and error.param == "include"):
                     raise
-            self._include, request.tries = {}, 0  # A model that does not reason may refuse to be asked for that.
+            self._include.clear()  # A model that does not reason may refuse to be asked for that.
+            request.tries = 0
             return post(client)
 
         return request.send(openai, post)

@@ -81,7 +81,7 @@ class Runner:
         try:
             if not task.strip():
                 raise UsageError(Message("agent.no_task"))
-            keys = self._client._endpoint.secrets
+            keys = self._client._endpoint().secrets
             import_openai(self._waiter)
             self._redaction = Redaction(self._settings, keys)
             with nullcontext() if transcript is None else open_transcript(Path(transcript)) as self._transcript:

@@ -102,7 +102,7 @@ def translate(
     name = folder_name(language)
     say, project = translator(ctx), read_project_catalogs(ctx)
     client = ModelClient(model, base_url, api=api, api_key=key_in(api_key_env), timeout=timeout)
-    execution_of(ctx).state.on_cancel(client._waiter.cancel)
+    client = client._stopped_with(execution_of(ctx).state)
     plans = [project.plan(merged(project.plan(file))) for file in _catalogs(project, name)]
     missing = [_missing(plan) for plan in plans]
     total, sent, catalogs, lines = sum(map(len, missing)), 0, [], []
