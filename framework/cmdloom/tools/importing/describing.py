@@ -48,8 +48,8 @@ def describe(
     source: Source, timeout: float, local: list[Path], is_stopped: Callable[[], bool], verifies: bool = True
 ) -> Description:
     """Raises `CommandError` if the program can't be described."""
-    with TemporaryDirectory(prefix="cmdloom-import-", ignore_cleanup_errors=True) as name:
-        temporary = Path(name).resolve()
+    with TemporaryDirectory(prefix="cmdloom-import-", ignore_cleanup_errors=True) as created:
+        temporary = Path(created).resolve()
         local = [metadata_for(source.home, temporary / "metadata")] if source.home else local
         children, folders = _Children(source, local, timeout, is_stopped), [temporary / each for each in MACHINES]
         *made_up, found = children.describe(folders)
@@ -146,5 +146,6 @@ def _failure(source: Source, answer: dict[str, Any]) -> CallError:
         return CommandError(Message("import.other_parser", source=name, library=answer["reason"]))
     if answer["failure"] == "no_parser":
         return CommandError(Message("import.no_parser", source=name))
-    key = "import.exited" if answer["failure"] == "exited" else "import.failed"
-    return CommandError(Message(key, source=name, reason=reason))
+    if answer["failure"] == "exited":
+        return CommandError(Message("import.exited", source=name, reason=reason))
+    return CommandError(Message("import.failed", source=name, reason=reason))
