@@ -24,6 +24,18 @@ def cell_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_width_of_character, text))
 
 
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_width(text))
+
+
+def cut_to(text: str, width: int) -> str:
+    """The longest start of `text` that fits in `width` cells."""
+    kept = text[: max(width, 0)]
+    while kept and cell_width(kept) > width:
+        kept = kept[:-1]
+    return kept
+
+
 @lru_cache(maxsize=8192)
 def _width_of_character(char: str) -> int:
     if category(char) in ("Mn", "Me", "Cf"):

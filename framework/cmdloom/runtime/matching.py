@@ -83,7 +83,7 @@ class PromptSource(ValueSource):
                 break
             try:
                 if answer:
-                    return from_text(_as_words(answer, parameter), parameter, parameter.name, validate)
+                    return from_text(as_words(answer, parameter), parameter, parameter.name, validate)
             except InvalidValue as invalid:
                 self._user.tell(invalid.sentence)
         return ABSENT
@@ -126,7 +126,7 @@ def fresh_copy(default: Any) -> Any:
     return {key: fresh_copy(item) for key, item in default.items()} if isinstance(default, dict) else default
 
 
-def _as_words(answer: str, parameter: Parameter) -> str | list[str]:
+def as_words(answer: str, parameter: Parameter) -> str | list[str]:
     if type_of(parameter).takes_words:
         from cmdloom.runtime.lines import scan_line
 

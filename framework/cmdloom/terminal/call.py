@@ -9,18 +9,10 @@ from threading import Event, Lock, Thread, main_thread
 from time import monotonic
 
 from cmdloom.environment import is_terminal
-from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, signal, signals
+from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, errors, signal, signals
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.errors import (
-    EXIT_FAILED,
-    EXIT_PIPE_CLOSED,
-    EXIT_STOPPED,
-    EXIT_USAGE,
-    CallError,
-    SpecError,
-    describe_exception,
-)
+from cmdloom.runtime.errors import CallError, SpecError, describe_exception
 from cmdloom.runtime.failures import HandlerExit
 from cmdloom.runtime.matching import sources_for
 from cmdloom.runtime.messages import Message
@@ -29,7 +21,7 @@ from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.signals import GRACE_SECONDS, Stopper
 from cmdloom.runtime.state import RunState, call_logged
 from cmdloom.runtime.types import is_instance_of
-from cmdloom.terminal.console import Terminal, discard_output, flush_error, reader_has_left, tell
+from cmdloom.terminal.console import Terminal, discard_output, flush_error, reader_has_left, tell, tell_error
 from cmdloom.terminal.output import Output
 
 if TYPE_CHECKING:
@@ -138,16 +130,18 @@ STAND_INS: ContextVar[tuple[object, Callable[..., Terminal]]] = ContextVar("stan
 class TerminalCall:
     """Makes one call for `caller`, with the terminal's prompts and output."""
 
-    def __init__(self, engine: Engine, caller: Caller, has_stdin: bool = True, reserved: TextIO | None = None) -> None:
+    def __init__(
+        self, engine: Engine, parsed: ParsedCall, caller: Caller, has_stdin: bool = True, reserved: TextIO | None = None
+    ) -> None:
         """`reserved` is the stream for the result, if `sys.stdout` is diverted."""
         settings = engine.tree.global_values(caller.options or {})
         self._engine = engine
+        self._parsed = parsed
         self._debug = settings.get("debug", False)
-        self._state: RunState | None = None
-        self._output = Output(settings.get("output", "text"), settings.get("query"), caller.say, self._returns)
-        self._output.reserved = reserved
+        self._output = Output(settings, caller.say, reserved)
         scope, terminal = STAND_INS.get()
         self._terminal = terminal(caller.say, settings.get("yes", False), has_stdin, engine.tree.global_spelling("yes"))
+        self._terminal.completions = self._completions
         self._caller = replace(
             caller,
             scope=caller.scope if scope is None else scope,
@@ -163,16 +157,18 @@ class TerminalCall:
         self._interrupts = Interrupts(self._terminal.tell, lambda: bool(engine.runs.of(self._caller)))
         self._shows_progress = is_terminal(sys.stderr) and not settings.get("quiet")
         self._progress: Progress | None = None
-        self._is_read_only = False
-        self._has_hooks = False
-        """An `around` or a scope function may have a `ctx`, although the handler has none."""
         self._concluding = Lock()
         self._exit_code: int | None = None
 
-    def run(self, parsed: ParsedCall) -> int:
+    def run(self) -> int:
         try:
             with self._interrupts.active():
-                state = self._answered(parsed)
+                try:
+                    state = self._engine.execute(self._parsed, self._caller)
+                    state.wait()
+                finally:
+                    if self._progress:
+                        self._progress.end()
                 code = self._conclude_once(state)
                 self._engine.runs.wait_until_idle(self._caller)
                 return self._stopped() if self._interrupts.asked_at and not state.cancelled else code
@@ -183,34 +179,21 @@ class TerminalCall:
                         call_logged(partial(state.leave_scope, stop))
             return self._stopped()
 
-    def _answered(self, parsed: ParsedCall) -> RunState:
-        self._is_read_only = bool(parsed.node.command and parsed.node.command.read_only)
-        self._has_hooks = any(each.group.around or each.group.scope for each in parsed.node.groups)
-        self._terminal.completions = partial(self._completions, parsed)
-        try:
-            state = self._engine.execute(parsed, self._caller)
-            state.wait()
-            return state
-        finally:
-            if self._progress:
-                self._progress.end()
-
-    def _completions(self, parsed: ParsedCall, parameter: Parameter, answers: Mapping[str, str]) -> Mapping[str, str]:
+    def _completions(self, parameter: Parameter, answers: Mapping[str, str]) -> Mapping[str, str]:
         reference = parameter.complete or (parameter.items or parameter).complete
-        if not reference or self._state:  # After the start, the parameter is a nested run's, and not of `parsed`.
+        if not reference or self._output.state:  # After the start, the parameter is a nested run's.
             return {}
-        from cmdloom.terminal.choosing import completions
+        from cmdloom.terminal.completion.functions import call_completer, with_answers
 
         caller = replace(self._caller, confirm=None, watch=None, on_item=None, after_items=None)
-        return completions(self._engine, caller, parsed, parameter, reference, answers)
-
-    def _returns(self) -> Parameter | None:
-        return self._state.form.returns if self._state and self._state.form else None
+        return dict(call_completer(self._engine, with_answers(caller, answers), self._parsed, parameter, reference, ""))
 
     def _watch(self, state: RunState) -> None:
-        self._state = self._state or state
+        self._output.state = self._output.state or state
         self._interrupts.watch(state)
-        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async or self._has_hooks):
+        # An `around` or a scope function may have a `ctx`, although the handler has none.
+        hooks = (each.group.around or each.group.scope for each in self._parsed.node.groups)
+        if self._shows_progress and not state.parent and (state.takes_ctx or state.is_async or any(hooks)):
             from cmdloom.terminal.progress import Progress
 
             self._progress = Progress(self._caller.say, self._output.reserved)
@@ -248,16 +231,16 @@ class TerminalCall:
             if isinstance(error, OSError):
                 discard_output(output.stream())
             if not has_left:
-                tell(self._error_line(say("output.failed", reason=describe_exception(error))))
-                return EXIT_FAILED
+                tell_error(self._caller.say, say("output.failed", reason=describe_exception(error)))
+                return errors.EXIT_FAILED
         if output.fault:
-            tell(self._error_line(state.secrets.mask(say.render(output.fault))))
-            return EXIT_FAILED
-        return state.exit_code or (EXIT_USAGE if self._terminal.left_unanswered else 0)
+            tell_error(self._caller.say, state.secrets.mask(say.render(output.fault)))
+            return errors.EXIT_FAILED
+        return state.exit_code or (errors.EXIT_USAGE if self._terminal.left_unanswered else 0)
 
     def _end_unfinished_items(self) -> None:
         """Complete the document of a generator that failed or was stopped."""
-        if (stream := self._output.reserved) and self._state and self._state.yielded != ():
+        if (stream := self._output.reserved) and self._output.state and self._output.state.yielded != ():
             try:
                 self._output.end_items(is_complete=False)
             except (OSError, ValueError):  # The run's own failure is the one to report.
@@ -269,39 +252,35 @@ class TerminalCall:
         writer.join(_LAST_WRITE_SECONDS)
         after_echo = "\n" if is_terminal(sys.stderr) else ""  # The terminal has written `^C`.
         tell(after_echo + self._caller.say("run.stopped"))
-        return EXIT_STOPPED
+        return errors.EXIT_STOPPED
 
     def _cut_short(self) -> int:
         discard_output(self._output.stream())
-        if self._is_read_only:
+        if (command := self._parsed.node.command) and command.read_only:
             return 0
-        tell(self._error_line(self._caller.say("run.pipe_closed")))
-        return EXIT_PIPE_CLOSED
+        tell_error(self._caller.say, self._caller.say("run.pipe_closed"))
+        return errors.EXIT_PIPE_CLOSED
 
     def _failed(self, error: CallError, state: RunState) -> int:
         if isinstance(error, HandlerExit):
             return error.exit_code
         flush_error()  # If the output is what failed, this message is the only one.
-        if isinstance(error.__cause__, SpecError):
-            tell(str(error.__cause__))
+        if isinstance(cause := error.__cause__, SpecError):
+            tell(str(cause))
             return error.exit_code
         if self._debug:
             from traceback import format_exception
 
-            tell(state.secrets.mask("".join(format_exception(error.__cause__ or error))).rstrip())
-        if "click" in sys.modules:
-            from cmdloom.terminal.click_errors import as_click_means
-
-            error = as_click_means(error, self._caller.say, state.secrets)
+            tell(state.secrets.mask("".join(format_exception(cause or error))).rstrip())
+        if not error.__traceback__:  # Otherwise the handler raised it explicitly, so its cause does not count.
+            error = _as_click_means(cause, self._caller, state) or error
         if str(error):
-            tell(self._error_line(str(error)))
+            tell_error(self._caller.say, str(error))
         option = None if self._debug else self._engine.tree.global_spelling("debug")
-        if option and _is_likely_bug(error.__cause__) and is_terminal(sys.stderr):
-            tell(self._caller.say("run.try_debug", type=type(error.__cause__).__name__, option=option))
+        is_likely_bug = isinstance(cause, _LIKELY_BUGS) or is_instance_of(cause, "json", "JSONDecodeError")
+        if option and is_likely_bug and is_terminal(sys.stderr):
+            tell(self._caller.say("run.try_debug", type=type(cause).__name__, option=option))
         return error.exit_code
-
-    def _error_line(self, message: str) -> str:
-        return self._caller.say("error", message=message)
 
 
 def _root_cause(error: BaseException) -> BaseException:
@@ -311,5 +290,10 @@ def _root_cause(error: BaseException) -> BaseException:
     return error
 
 
-def _is_likely_bug(error: BaseException | None) -> bool:
-    return isinstance(error, _LIKELY_BUGS) or is_instance_of(error, "json", "JSONDecodeError")
+def _as_click_means(cause: Any, caller: Caller, state: RunState) -> CallError | None:
+    """The failure for one of click's exceptions, which code that came from a click application still raises."""
+    if is_instance_of(cause, "click", "ClickException"):
+        return errors.CommandError(state.secrets.mask(cause.format_message()), cause.exit_code)
+    if is_instance_of(cause, "click.exceptions", "Exit"):
+        return errors.CommandError("", cause.exit_code)
+    return errors.CommandError(caller.say("run.stopped")) if is_instance_of(cause, "click", "Abort") else None

@@ -169,7 +169,7 @@ class CommandLine(Frozen):
         code = EXIT_STOPPED
         try:
             with signals.handling(signals.interrupt):
-                code = TerminalCall(self.engine, caller, reserved=reserved).run(parsed)
+                code = TerminalCall(self.engine, parsed, caller, reserved=reserved).run()
         finally:
             if code == EXIT_STOPPED:
                 signals.end_by_ctrl_c()

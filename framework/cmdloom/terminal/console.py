@@ -31,30 +31,27 @@ def as_line(text: str, stream: TextIO | None) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 
-def write(stream: TextIO | None, text: str, flush: bool = True) -> None:
+def write(stream: TextIO | None, text: str | bytes, flush: bool = True) -> None:
     """A character that the stream can't encode becomes `?`."""
     if stream is None:
         return
+    if isinstance(text, bytes):
+        if not hasattr(stream, "buffer"):
+            return write(stream, text.decode(errors="replace"))
+        stream.flush()
+        stream.buffer.write(text)
+        return stream.buffer.flush()
     text = text.replace(os.linesep, "\n")  # The stream adds Windows' carriage return, and would double one.
     try:
         stream.write(text)
     except UnicodeEncodeError:
         try:
             # Undecodable bytes in a file name are written back unchanged.
-            write_bytes(stream, text.encode(stream.encoding, "surrogateescape"))
+            write(stream, text.encode(stream.encoding, "surrogateescape"))
         except UnicodeEncodeError:
             stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
     if flush:
         stream.flush()
-
-
-def write_bytes(stream: TextIO | None, data: bytes) -> None:
-    if stream is not None and hasattr(stream, "buffer"):
-        stream.flush()
-        stream.buffer.write(data)
-        stream.buffer.flush()
-    else:
-        write(stream, data.decode(errors="replace"))
 
 
 def tell(text: str) -> None:
@@ -63,6 +60,10 @@ def tell(text: str) -> None:
         write(sys.stderr, escape_controls(text, keep="\n\t") + "\n")
     except OSError:
         discard_output(sys.stderr)
+
+
+def tell_error(say: Translator, message: str | Message) -> None:
+    tell(say("error", message=message))
 
 
 def reader_has_left(error: BaseException | None, stream: TextIO | None = None) -> bool:

@@ -1,25 +1,24 @@
-"""The formats of `--output`, and writing a generator's items as they arrive."""
+"""The formats of `--output`."""
 
 import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
-from itertools import chain, islice, zip_longest
-from threading import Lock, Timer
-from time import monotonic
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice, takewhile, zip_longest
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.terminal import wrap
-from cmdloom.runtime.characters import cell_width
+from cmdloom.runtime.characters import cell_width, padded
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import Parameter, parameter_name
 from cmdloom.runtime.results import as_items, as_mapping, as_records, is_renderable, plain_data, plain_text
 from cmdloom.runtime.types import MAX_DEPTH
-from cmdloom.terminal.console import as_line, is_utf8, write, write_bytes
+from cmdloom.terminal.console import as_line, is_utf8
 
 _GAP = "   "
 _NARROWEST = 2  # One wide character.
@@ -35,33 +34,20 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[-+]([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _ECHO = SimpleNamespace(write=str)
 """A file with which `writerow` returns its line."""
-_BURST_ITEMS = 256
-_BURST_SECONDS = 0.05
 
 
+@dataclass
 class Format:
     """Formats the output of one run. After a method has raised, it can be called again with other data."""
 
-    is_text = False
-    """A string is written as it is."""
+    stream: TextIO | None
+    fields: Mapping[str, Parameter]
+    """Those that `returns` declares for a row."""
+    labels: Mapping[str, str]
+    warn: Callable[[Message], None]
     after_items = ""
-    """What follows a generator's last item."""
 
-    def __init__(
-        self,
-        stream: TextIO | None,
-        fields: Sequence[Parameter],
-        labels: Mapping[str, str],
-        warn: Callable[[Message], None],
-    ) -> None:
-        """`fields` are those that `returns` declares for a row, and `labels` their headings."""
-        self.stream = stream
-        self.fields = [field.name for field in fields]
-        self.hidden = {field.name for field in fields if field.hidden}
-        self.labels = labels
-        self.warn = warn
-
-    def item(self, value: Any, is_first: bool) -> str | bytes:
+    def item(self, value: Any) -> str | bytes:
         """The output for a generator's next item."""
         raise NotImplementedError
 
@@ -70,67 +56,16 @@ class Format:
         raise NotImplementedError
 
 
-class Column(NamedTuple):
-    heading: str
-    cells: Sequence[str]
-    is_numeric: bool
-
-
-def _header(columns: Sequence[Column], widths: list[int], stream: TextIO | None) -> list[str]:
-    lines = list(_lines([column._replace(cells=[column.heading]) for column in columns], widths))
-    if has_colour(stream):
-        lines = [f"\x1b[1m{line}\x1b[0m" for line in lines]
-    length = min(terminal_width(stream), sum(widths) + len(_GAP) * (len(columns) - 1))
-    return [*lines, ("─" if is_utf8(stream) else "-") * length]
-
-
-def _needed(column: Column) -> int:
-    return max(map(cell_width, [column.heading, *column.cells]))
-
-
-def _fitted(needed: list[int], room: int) -> list[int]:
-    """The narrow columns get what they need, and the others share the rest and are wrapped. Nothing is cut."""
-    widths = list(needed)
-    for done, index in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
-        widths[index] = min(needed[index], max(_NARROWEST, room // (len(needed) - done)))
-        room -= widths[index]
-    return widths
-
-
-def _lines(columns: Sequence[Column], widths: Sequence[int]) -> Iterator[str]:
-    blanks = [" " * width for width in widths]
-    aligned = (
-        [_aligned(cell, width, column.is_numeric) for cell in column.cells]
-        for column, width in zip(columns, widths, strict=True)
-    )
-    for row in zip(*aligned, strict=True):
-        line = _GAP.join(row)
-        if "\n" not in line:
-            yield line.rstrip(" ")
-            continue
-        for parts in zip_longest(*(cell.split("\n") for cell in row)):
-            yield _GAP.join([part or blank for part, blank in zip(parts, blanks, strict=True)]).rstrip(" ")
-
-
-def _aligned(text: str, width: int, to_right: bool) -> str:
-    """One or more lines of `width` cells; only a URL may be longer."""
-    spare = width - cell_width(text)
-    if spare >= 0:
-        return " " * spare + text if to_right else text + " " * spare
-    return "\n".join([line + " " * (width - cell_width(line)) for line in wrap(text, width)])
-
-
 class Text(Format):
-    is_text = True
     _keys: Sequence[Any] = ()
-    """Of a generator's rows so far. On a terminal, the next three have an entry for each."""
+    """Of the rows so far. On a terminal, the next three have an entry for each."""
     _widest: Sequence[int] = ()
     _widths: Sequence[int] = ()
     _is_numeric: Sequence[bool] = ()
 
-    def item(self, value: Any, is_first: bool) -> str | bytes:
+    def item(self, value: Any) -> str | bytes:
         if (row := _as_row(value)) is not None:
-            return self._streamed_row(row)
+            return self._table([row], is_streamed=True)
         return "" if value is None else self._line(value)
 
     def whole(self, value: Any) -> Sequence[str | bytes]:
@@ -141,7 +76,8 @@ class Text(Format):
             return ["".join(f"{key}: {item}".rstrip(" ") + "\n" for key, item in pairs)]
         if (items := as_items(value)) is None:
             return self._lines([] if value is None else [value])
-        return [self._table(rows)] if items and None not in (rows := _rows(items)) else self._lines(items)
+        rows = list(takewhile(lambda row: row is not None, map(_as_row, items)))
+        return [self._table(rows, is_streamed=False)] if len(rows) == len(items) else self._lines(items)
 
     def _lines(self, items: list[Any]) -> list[str | bytes]:
         kinds = set(map(type, items))
@@ -164,86 +100,86 @@ class Text(Format):
         labels = self.labels if self.labels and is_terminal(self.stream) else {}
         return [_cell(labels.get(parameter_name(str(key)), key) if labels else key) for key in keys]
 
-    def _shown(self, keys: Iterable[Any]) -> list[Any]:
-        return [key for key in keys if not (self.hidden and parameter_name(str(key)) in self.hidden)]
-
-    def _room(self, columns: Sequence[Column]) -> int:
-        return terminal_width(self.stream) - len(_GAP) * (len(columns) - 1)
-
-    def _streamed_row(self, row: Mapping[Any, Any]) -> str:
-        """A new key brings a new header."""
-        added = self._shown(key for key in row if key not in self._keys)
-        if not (keys := [*self._keys, *added]):
-            return ""
-        cells = [_cell(row.get(key)) for key in keys]
-        if is_terminal(self.stream):
-            is_numeric = [type(row.get(key)) in (int, float) for key in keys]
-            text = self._aligned_row(list(map(Column, self._headings(keys), zip(cells), is_numeric)))
-        else:
-            text = _tab_separated([self._headings(keys), cells] if added else [cells])
-        self._keys = keys
-        return text
-
-    def _aligned_row(self, columns: list[Column]) -> str:
-        """A row that outgrows its columns brings a wider header. Redrawing could erase what the handler printed."""
-        needed, room, header = list(map(_needed, columns)), self._room(columns), []
-        widest = self._widest = [max(pair) for pair in zip_longest(needed, self._widest, fillvalue=0)]
-        widths = _fitted(widest, room)
-        if any(
-            min(need, most) > width for need, most, width in zip_longest(needed, widths, self._widths, fillvalue=-1)
-        ):
-            spare = max(0, room - sum(widths)) // len(widths)
-            widths = [width + min(spare, max(_SPARE_CELLS, width)) for width in widths]
-            if not columns[-1].is_numeric:
-                widths[-1] += max(0, room - sum(widths))
-            header = [""] * bool(self._widths) + _header(columns, widths, self.stream)
-            self._widths, self._is_numeric = widths, [column.is_numeric for column in columns]
-        columns = [each._replace(is_numeric=right) for each, right in zip(columns, self._is_numeric, strict=True)]
-        return "\n".join([*header, *_lines(columns, self._widths), ""])
-
-    def _table(self, rows: Sequence[Any]) -> str:
-        keys = self._shown(dict.fromkeys(chain.from_iterable(rows)))
-        if not keys:
+    def _table(self, rows: Sequence[Any], is_streamed: bool) -> str:
+        """The next rows of the table. A new key brings a new header."""
+        hidden = {name for name, field in self.fields.items() if field.hidden}
+        every = dict.fromkeys(chain(self._keys, *rows))
+        if not (keys := [key for key in every if not (hidden and parameter_name(str(key)) in hidden)]):
             return ""
         values = [[row.get(key) for row in rows] for key in keys]
-        headings, cells = self._headings(keys), [list(map(_cell, column)) for column in values]
-        if not is_terminal(self.stream):
-            return _tab_separated([headings, *zip(*cells, strict=True)])
+        cells = list(zip(*(map(_cell, column) for column in values), strict=True))
+        if is_terminal(self.stream):
+            numeric = {int, float} if is_streamed else {int, float, type(None)}
+            is_numeric = [set(map(type, column)) <= numeric for column in values]
+            lines = [*self._header(self._headings(keys), cells, is_numeric, is_streamed), *map(self._row, cells)]
+        else:
+            lines = list(map("\t".join, cells if keys == self._keys else [self._headings(keys), *cells]))
+        self._keys = keys
+        return "\n".join([*lines, ""])
 
-        is_numeric = [set(map(type, column)) <= {int, float, type(None)} for column in values]
-        columns = list(map(Column, headings, cells, is_numeric))
-        widths = _fitted(list(map(_needed, columns)), self._room(columns))
-        return "\n".join([*_header(columns, widths, self.stream), *_lines(columns, widths), ""])
+    def _header(
+        self, headings: list[str], cells: Sequence[Sequence[str]], is_numeric: list[bool], is_streamed: bool
+    ) -> list[str]:
+        """Rows that outgrow their columns bring a wider header. Redrawing could erase what the handler printed."""
+        needed = [max(map(cell_width, column)) for column in zip(headings, *cells, strict=True)]
+        self._widest = [max(pair) for pair in zip_longest(needed, self._widest, fillvalue=0)]
+        columns, gaps = terminal_width(self.stream), len(_GAP) * (len(headings) - 1)
+        widths = _fitted(self._widest, columns - gaps)
+        if all(min(need, most) <= has for need, most, has in zip_longest(needed, widths, self._widths, fillvalue=-1)):
+            return []
+        if is_streamed:
+            spare = max(0, columns - gaps - sum(widths)) // len(widths)
+            widths = [width + min(spare, max(_SPARE_CELLS, width)) for width in widths]
+            if not is_numeric[-1]:
+                widths[-1] += max(0, columns - gaps - sum(widths))
+        above = [""] if self._widths else []
+        self._widths, self._is_numeric = widths, is_numeric
+        style = "\x1b[1m{}\x1b[0m" if has_colour(self.stream) else "{}"
+        rule = ("─" if is_utf8(self.stream) else "-") * min(columns, sum(widths) + gaps)
+        return [*above, *map(style.format, self._row(headings).split("\n")), rule]
+
+    def _row(self, cells: Sequence[str]) -> str:
+        """One line, or more if a cell is wrapped."""
+        aligned = list(map(_aligned, cells, self._widths, self._is_numeric))
+        if "\n" not in (line := _GAP.join(aligned)):
+            return line.rstrip(" ")
+        lines = zip_longest(*(cell.split("\n") for cell in aligned), fillvalue="")
+        return "\n".join(_GAP.join(map(padded, parts, self._widths)).rstrip(" ") for parts in lines)
+
+
+def _fitted(needed: list[int], room: int) -> list[int]:
+    """The narrow columns get what they need, and the others share the rest and are wrapped. Nothing is cut."""
+    widths = list(needed)
+    for done, index in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
+        widths[index] = min(needed[index], max(_NARROWEST, room // (len(needed) - done)))
+        room -= widths[index]
+    return widths
+
+
+def _aligned(text: str, width: int, to_right: bool) -> str:
+    """One or more lines of `width` cells; only a URL may be longer."""
+    spare = width - cell_width(text)
+    if spare >= 0:
+        return " " * spare + text if to_right else text + " " * spare
+    return "\n".join([padded(line, width) for line in wrap(text, width)])
 
 
 def _as_row(value: Any) -> Mapping[Any, Any] | None:
     return value if type(value) is dict else None if is_renderable(value) else as_mapping(value)
 
 
-def _rows(items: list[Any]) -> list[Mapping[Any, Any] | None]:
-    """Each item as a mapping; the first that is none ends the list."""
-    rows = []
-    for item in items:
-        rows.append(row := _as_row(item))
-        if row is None:
-            break
-    return rows
-
-
 def _cell(value: Any) -> str:
     return escape_controls(plain_text(value))
 
 
-def _tab_separated(rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(map("\t".join, rows)) + "\n"
-
-
 class Json(Format):
     after_items = "]\n"
+    _lead = "[ "
 
-    def item(self, value: Any, is_first: bool) -> str:
+    def item(self, value: Any) -> str:
         """The comma comes first, so that each item is a whole line before the next is known."""
-        return ("[ " if is_first else ", ") + self._line(value)
+        text, self._lead = self._lead + self._line(value), ", "
+        return text
 
     def whole(self, value: Any) -> list[str]:
         encoder = _INDENTED if is_terminal(self.stream) else _ONE_LINE
@@ -283,7 +219,7 @@ def _is_json(values: Iterator[Any], depth: int = 0) -> bool:
 class JsonLines(Json):
     after_items = ""
 
-    def item(self, value: Any, is_first: bool) -> str:
+    def item(self, value: Any) -> str:
         return self._line(value)
 
     def whole(self, value: Any) -> list[str]:
@@ -291,7 +227,7 @@ class JsonLines(Json):
 
 
 class Yaml(Format):
-    def item(self, value: Any, is_first: bool) -> str:
+    def item(self, value: Any) -> str:
         return self._dumped([plain_data(value)])
 
     def whole(self, value: Any) -> list[str]:
@@ -322,7 +258,7 @@ def _yaml_dumper(uses_libyaml: bool) -> Any:
 class Csv(Format):
     _columns: Mapping[str, None] = {}
 
-    def item(self, value: Any, is_first: bool) -> str:
+    def item(self, value: Any) -> str:
         """The header has the first row's keys, and then the other fields that `returns` declares.
 
         A header that is written can't grow, so a row with another key brings a wider one.
@@ -330,7 +266,9 @@ class Csv(Format):
         row, columns = plain_data(value), self._columns
         if not isinstance(row, dict) or row.keys() <= columns.keys():
             return self._row(row, columns)
-        row = {self._column_for(key, row): cell for key, cell in row.items()}
+        declared = columns.keys() - row.keys()  # A row may spell a declared field with hyphens.
+        renamed = {key: parameter_name(key) for key in row.keys() - columns.keys() if parameter_name(key) in declared}
+        row = {renamed.get(key, key): cell for key, cell in row.items()}
         if not (added := [key for key in row if key not in columns]):
             return self._row(row, columns)
         names = set(map(parameter_name, [*columns, *added]))
@@ -346,11 +284,6 @@ class Csv(Format):
         keys = chain.from_iterable(row for row in rows if isinstance(row, dict))
         columns = dict.fromkeys(keys if rows or value is None else self.fields)
         return [self._line(columns) if columns else "", "".join([self._row(row, columns) for row in rows])]
-
-    def _column_for(self, key: str, row: Mapping[str, Any]) -> str:
-        """A declared field may be spelled with hyphens."""
-        name = parameter_name(key)
-        return name if key not in self._columns and name in self._columns and name not in row else key
 
     def _row(self, row: Any, columns: Iterable[str]) -> str:
         return self._line(map(row.get, columns) if isinstance(row, dict) else row if isinstance(row, list) else [row])
@@ -369,93 +302,4 @@ def _csv_cell(value: Any) -> str:
     return "'" + text if text.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text) else text
 
 
-class ItemWriter:
-    """Flushes after each item, except in a burst to a file or a pipe: then a timer flushes shortly afterwards.
-
-    Items wait in the buffer of the stream itself, so they stay in order with what the handler prints there.
-    """
-
-    def __init__(
-        self,
-        format: Format,
-        stream: Callable[[], TextIO | None],
-        guard: Callable[[Callable[[Any], str | bytes], Any], str | bytes],
-    ) -> None:
-        """`guard` calls an encoding function with an item, and deals with its failure."""
-        self.is_closed = False
-        """Later items are dropped: a stopped generator on another thread may give one more."""
-        self._format = format
-        self._is_text = format.is_text
-        self._stream = stream
-        self._guard = guard
-        self._encode = partial(format.item, is_first=True)
-        self._encode_later = partial(format.item, is_first=False)
-        self._count = 0
-        self._counted_since = monotonic()
-        self._burst: TextIO | None = None
-        """The stream, during a burst."""
-        self._timer: Timer | None = None
-        self._error: OSError | None = None
-        self._lock = Lock()
-        """Unlike the stream's own lock, it lets a signal end the wait for a flush that a slow reader blocks."""
-
-    def write(self, item: Any) -> None:
-        if (stream := self._burst) and self._is_text and type(item) is str and item.isascii() and item.isprintable():
-            stream.write(item + "\n")  # The common case, with nothing to format or to adapt.
-            if not self._burst:  # The timer may have flushed just before the write.
-                self.flush()
-            return
-        with self._lock:
-            if self.is_closed:
-                return
-            if isinstance(data := self._guard(self._encode, item), bytes):
-                write_bytes(self._stream(), data)
-            else:
-                write(self._stream(), data, flush=False)
-            self._encode = self._encode_later
-            if not self._burst:
-                self._flush()
-                self._watch_for_burst()
-
-    def flush(self) -> None:
-        with self._lock:
-            self._flush()
-
-    def close(self) -> None:
-        with self._lock:
-            if not self.is_closed:
-                self.is_closed = True
-                has_items = self._encode is self._encode_later
-                end = self._format.after_items if has_items else "".join(map(str, self._format.whole([])))
-                write(self._stream(), end, flush=False)
-                self._flush()
-
-    def _flush(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        error, self._error, self._timer, self._burst = self._error, None, None, None
-        if error:
-            raise error
-        if stream := self._stream():
-            stream.flush()
-
-    def _watch_for_burst(self) -> None:
-        self._count += 1
-        if self._count % _BURST_ITEMS:
-            return
-        since, self._counted_since = self._counted_since, monotonic()
-        if self._counted_since - since < _BURST_SECONDS and not is_terminal(self._stream()):
-            self._burst = self._stream()
-            self._timer = Timer(_BURST_SECONDS, self._end_burst)
-            self._timer.daemon = True
-            self._timer.start()
-
-    def _end_burst(self) -> None:
-        with self._lock:
-            stream, self._burst, self._counted_since = self._burst, None, monotonic()
-            try:
-                if stream:
-                    with suppress(ValueError):  # The stream is closed.
-                        stream.flush()
-            except OSError as error:
-                self._error = error
+FORMATS: dict[str, type[Format]] = {"text": Text, "json": Json, "jsonl": JsonLines, "csv": Csv, "yaml": Yaml}

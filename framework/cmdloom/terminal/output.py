@@ -2,20 +2,25 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
+from threading import Lock, Timer
+from time import monotonic
 
+from cmdloom.environment import is_terminal
 from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, TypeVar
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CallError, describe_exception, error_text
 from cmdloom.runtime.messages import Message
-from cmdloom.runtime.model import Parameter
-from cmdloom.terminal.console import as_line, write, write_bytes
+from cmdloom.runtime.state import RunState
+from cmdloom.terminal.console import as_line, write
 
 if TYPE_CHECKING:
-    from cmdloom.terminal.formats import Format, ItemWriter
+    from cmdloom.terminal.formats import Format
     from cmdloom.terminal.query import Query
 
 T = TypeVar("T")
+_BURST_ITEMS, _BURST_SECONDS = 256, 0.05
 
 
 def is_for_program(settings: Mapping[str, Any]) -> bool:
@@ -24,52 +29,78 @@ def is_for_program(settings: Mapping[str, Any]) -> bool:
 
 
 class Output:
-    """The output of one run. `item` takes a generator's items, `result` what the run returned."""
+    """The output of one run. `item` takes a generator's items, `result` what the run returned.
 
-    def __init__(self, style: str, query: str | None, say: Translator, returns: Callable[[], Parameter | None]) -> None:
-        """Raises `UsageError` for an invalid query. `returns` is called once the form is known."""
-        self.reserved: TextIO | None = None
-        """The stream for the result, if `sys.stdout` is diverted."""
-        self.fault: Message | None = None
-        """Why the output is not what was asked for."""
-        self._style = style
+    Each item is flushed, except in a burst to a file or a pipe: then a timer flushes shortly afterwards.
+    Items wait in the buffer of the stream itself, so they stay in order with what the handler prints there.
+    """
+
+    state: RunState | None = None
+    """The top-level run, once it has started."""
+    fault: Message | None = None
+    """Why the output is not what was asked for."""
+    _query: "Query | None" = None
+    _count = 0
+    _burst: TextIO | None = None
+    """The stream, during a burst."""
+    _timer_error: OSError | None = None
+    _is_closed = False
+    """Later items are dropped: a stopped generator on another thread may give one more."""
+
+    def __init__(self, settings: Mapping[str, Any], say: Translator, reserved: TextIO | None) -> None:
+        """`reserved` is the stream for the result, if `sys.stdout` is diverted. An invalid query is a `UsageError`."""
+        self.reserved = reserved
+        self._style = settings.get("output", "text")
+        self._is_text = self._style == "text"
         self._say = say
-        self._returns = returns
         self._collected: list[Any] = []
-        self._query: Query | None = None
-        if query is not None:
-            from cmdloom.terminal import query as queries
+        self._counted_since = monotonic()
+        self._lock = Lock()
+        """Unlike the stream's own lock, it lets a signal end the wait for a flush that a slow reader blocks."""
+        if settings.get("query") is not None:
+            from cmdloom.terminal import query
 
-            self._query = queries.Query(query)
+            self._query = query.Query(settings["query"])
 
     def stream(self) -> TextIO | None:
         return self.reserved or sys.stdout
 
     def item(self, value: Any) -> None:
-        if self._query is None:
-            self._writer.write(value)
-            return
-        data = self._encoded(self._query.data, value)  # A copy, since the generator may reuse its object.
-        if self._query.is_for_each_item:
-            for found in self._searched([data]):
-                self._writer.write(found)
+        if self._query:
+            data = self._encoded(self._query.data, value)  # A copy, since the generator may reuse its object.
+            if self._query.is_for_each_item:
+                for found in self._searched([data]):
+                    self._write_item(found)
+            else:
+                self._collected.append(data)
+        elif (
+            (burst := self._burst) and self._is_text and type(value) is str and value.isascii() and value.isprintable()
+        ):
+            burst.write(value + "\n")  # The common case, with nothing to format or to adapt.
+            if not self._burst:  # The timer may have flushed just before the write.
+                self.flush_items()
         else:
-            self._collected.append(data)
+            self._write_item(value)
 
     def flush_items(self) -> None:
         """Write what is still in the buffer, so that a failure to write it fails the run."""
-        self._writer.flush()
+        with self._lock:
+            self._flush()
 
     def end_items(self, is_complete: bool) -> None:
         """End the document. An answer to the query from only some of the items would mislead, so they are written."""
         if is_complete and self._query and not self._query.is_for_each_item:
-            found = self._searched(self._collected)
-            self._writer.is_closed = True
+            found, self._is_closed = self._searched(self._collected), True
             self._write(found)
             return
         for item in self._collected:
-            self._writer.write(item)
-        self._writer.close()
+            self._write_item(item)
+        with self._lock:
+            if not self._is_closed:
+                self._is_closed = True
+                end = self._format.after_items if self._count else "".join(map(str, self._format.whole([])))
+                write(self.stream(), end, flush=False)
+                self._flush()
 
     def result(self, value: Any) -> None:
         if isinstance(value, Iterator):
@@ -79,12 +110,47 @@ class Output:
         self._write(value)
 
     def _write(self, value: Any) -> None:
-        stream = self.stream()
         for part in self._encoded(self._parts, value):
-            write_bytes(stream, part) if isinstance(part, bytes) else write(stream, part)
+            write(self.stream(), part)
+
+    def _write_item(self, value: Any) -> None:
+        encode = self._format.item
+        with self._lock:
+            if self._is_closed:
+                return
+            write(self.stream(), self._encoded(encode, value), flush=False)
+            self._count += 1
+            if not self._burst:
+                self._flush()
+                if self._count % _BURST_ITEMS == 0:
+                    self._watch_for_burst()
+
+    def _flush(self) -> None:
+        error, self._timer_error, self._burst = self._timer_error, None, None
+        if error:
+            raise error
+        if stream := self.stream():
+            stream.flush()
+
+    def _watch_for_burst(self) -> None:
+        since, self._counted_since = self._counted_since, monotonic()
+        if self._counted_since - since < _BURST_SECONDS and not is_terminal(self.stream()):
+            self._burst = self.stream()
+            timer = Timer(_BURST_SECONDS, self._end_burst)
+            timer.daemon = True
+            timer.start()
+
+    def _end_burst(self) -> None:
+        with self._lock, suppress(ValueError):  # The stream may be closed.
+            stream, self._burst, self._counted_since = self._burst, None, monotonic()
+            try:
+                if stream:
+                    stream.flush()
+            except OSError as error:
+                self._timer_error = error
 
     def _parts(self, value: Any) -> list[str | bytes]:
-        if self._style != "text" or type(value) not in (str, int, type(None)):
+        if not self._is_text or type(value) not in (str, int, type(None)):
             return [*self._format.whole(value)]
         return [] if value is None else [as_line(str(value), self.stream())]  # These need no further module.
 
@@ -123,16 +189,9 @@ class Output:
 
     @cached_property
     def _format(self) -> "Format":
-        from cmdloom.terminal.formats import Csv, Json, JsonLines, Text, Yaml
+        from cmdloom.terminal.formats import FORMATS
 
-        kind = {"text": Text, "json": Json, "jsonl": JsonLines, "csv": Csv, "yaml": Yaml}[self._style]
-        shape = self._returns()
-        fields = ((shape.items or shape).fields or ()) if shape else ()
-        labels = {field.name: field.label.get(self._say.language) for field in fields if field.label}
-        return kind(self.stream(), () if self._query else fields, labels, self._say.warn)
-
-    @cached_property
-    def _writer(self) -> "ItemWriter":
-        from cmdloom.terminal.formats import ItemWriter
-
-        return ItemWriter(self._format, self.stream, self._encoded)
+        shape = self.state.form.returns if self.state and self.state.form else None
+        fields = {field.name: field for field in (shape.items or shape).fields or ()} if shape else {}
+        labels = {name: field.label.get(self._say.language) for name, field in fields.items() if field.label}
+        return FORMATS[self._style](self.stream(), {} if self._query else fields, labels, self._say.warn)

@@ -1,6 +1,7 @@
 """Reading lines from a user or a script, and running each: a command of the application or of the shell itself."""
 
 import sys
+from collections.abc import Sequence
 from threading import Lock
 
 from cmdloom.environment import has_colour, is_terminal, terminal_width
@@ -9,7 +10,7 @@ from cmdloom.help.pages import Pages
 from cmdloom.help.parameters import arguments_and_options
 from cmdloom.help.terminal import render_help
 from cmdloom.runtime import signals
-from cmdloom.runtime.errors import EXIT_USAGE, SpecError, UsageError, error_text
+from cmdloom.runtime.errors import EXIT_USAGE, SpecError, UsageError
 from cmdloom.runtime.lines import SPACES, split_line, starts_with_slash
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, quoted, sentence
 from cmdloom.runtime.mismatch import explain_mismatch
@@ -20,7 +21,7 @@ from cmdloom.runtime.usage import usage_parts
 from cmdloom.terminal.bar.secrets import for_history, has_masked_value
 from cmdloom.terminal.bar.session import Session, is_blank, is_own, language_name, without_slash
 from cmdloom.terminal.call import TerminalCall
-from cmdloom.terminal.console import tell, write
+from cmdloom.terminal.console import tell, tell_error, write
 
 _MAX_LINE = (MAX_TEXT_MB << 20) + len("\r\n")
 _shell_lock = Lock()
@@ -45,19 +46,18 @@ def run_line(session: Session, line: str, has_stdin: bool) -> int:
         line = session.straightened(line if starts_with_slash(line.lstrip(SPACES)) else f"/{line}")
         parsed = session.parse(split_line(line))
         if topic := _help_topic(session, parsed):
-            _show(session, _page(session, parsed._replace(node=topic[0], start=len(parsed.words)), topic[1]))
+            _show_help(session, parsed._replace(node=topic[0], start=len(parsed.words)), topic[1])
         elif parsed.node.command is None:
             raise parsed.mistake or _no_command(session, parsed)
         elif is_own(parsed):
             _run_own(session, parsed)
         else:
-            call = TerminalCall(session.engine, session.caller(), has_stdin, session.reserved)
-            return call.run(parsed)
+            return TerminalCall(session.engine, parsed, session.caller(), has_stdin, session.reserved).run()
     except SpecError as error:
         tell(f"{error}\n{session.say('shell.reload.kept')}")
         return error.exit_code
     except UsageError as error:
-        tell(session.say("error", message=error_text(error, session.say)))
+        tell_error(session.say, error.args[0])
         return error.exit_code
     return 0
 
@@ -69,7 +69,7 @@ def _run_script(session: Session) -> int:
         try:
             code = run_line(session, _decoded(raw), has_stdin=False)
         except UsageError as error:
-            tell(session.say("error", message=error.args[0]))
+            tell_error(session.say, error.args[0])
             code = error.exit_code
         if code:
             tell(session.say("shell.stopped_at", number=number))
@@ -95,8 +95,7 @@ def _run_interactive(session: Session) -> int:
 
     session.is_interactive = True
     bar, has_warned = Bar(session), False
-    if not session.options.get("quiet"):
-        tell(session.say("shell.welcome", help="/" + session.spelling("help")))
+    _notify(session, session.say("shell.welcome", help="/" + session.spelling("help")))
     while not (session.ended or signals.is_ending()):
         try:
             text = bar.read()
@@ -116,7 +115,7 @@ def _run_interactive(session: Session) -> int:
 
 def _run_typed(session: Session, line: str) -> int:
     if has_masked_value(session, line):
-        tell(session.say("error", message=Message("shell.masked", mask=MASK)))
+        tell_error(session.say, Message("shell.masked", mask=MASK))
         return EXIT_USAGE
     descriptor, encoding, errors = sys.stdin.fileno(), sys.stdin.encoding, sys.stdin.errors
     try:
@@ -167,8 +166,7 @@ def _run_own(session: Session, parsed: ParsedCall) -> None:
     match parsed.node.name:
         case "help":
             topic = match.values.get("command") or ()
-
-            _show(session, _page(session, session.parse([*map(without_slash, topic[:1]), *topic[1:]], defaults=False)))
+            _show_help(session, session.parse([*map(without_slash, topic[:1]), *topic[1:]], defaults=False))
         case "lang" if "language" in match.values:
             session.language = session.engine.required_language(match.values["language"])
             _notify(session, session.say("shell.lang.changed", name=language_name(session.language)))
@@ -194,22 +192,23 @@ def _list_languages(session: Session) -> None:
         write(sys.stdout, escape_controls(row) + "\n")
 
 
-def _show(session: Session, page: Page) -> None:
+def _show_help(session: Session, parsed: ParsedCall, detail: Detail = Detail.BRIEF) -> None:
+    node = parsed.node
+    if node.command is None and parsed.rest:
+        raise _no_command(session, parsed)
+    if node.command and is_own(parsed):
+        page = _own_page(session, node.command)
+    else:
+        page = Pages(session.engine, session.caller(), detail).help(node.name)
+    if node.command is None:
+        page = page._replace(blocks=_group_blocks(session, node.name, page.blocks[:-1]))
     write(sys.stdout, render_help(page, session.say, terminal_width(sys.stdout), has_colour(sys.stdout)))
 
 
-def _page(session: Session, parsed: ParsedCall, detail: Detail = Detail.BRIEF) -> Page:
-    if parsed.node.command is None and parsed.rest:
-        raise _no_command(session, parsed)
-    if parsed.node.command and is_own(parsed):
-        return _own_page(session, parsed.node.command)
-    page = Pages(session.engine, session.caller(), detail).help(parsed.node.name)
-    if parsed.node.command:
-        return page
+def _group_blocks(session: Session, group: str, given: Sequence[Block]) -> list[Block]:
     say = session.say
-    blocks: list[Block] = [block for block in page.blocks[:-1] if not isinstance(block, Footer)]
-    footers = [block for block in page.blocks[:-1] if isinstance(block, Footer)]
-    if not parsed.node.name:
+    blocks: list[Block] = [block for block in given if not isinstance(block, Footer)]
+    if not group:
         for number, block in enumerate(blocks):
             if isinstance(block, Table):
                 offered = [row for row in block.rows if session.is_offered(plain_text(row[0]))]
@@ -218,13 +217,11 @@ def _page(session: Session, parsed: ParsedCall, detail: Detail = Detail.BRIEF) -
             [[Code("/" + session.spelling(name))], [str(command.description)]]
             for name, command in session.own_commands().items()
         ]
-        blocks += [
-            Heading([say("shell.own_words")]),
-            Table([say("help.command"), say("help.description")], own, flexible=1),
-        ]
-    call = [f"/{session.spelling('help')}", *filter(None, parsed.node.name.split(".")), say("usage.command")]
-    more = say("help.more", call=" ".join(call))
-    return page._replace(blocks=[*blocks, *footers, Footer([Paragraph([more])])])
+        headings = [say("help.command"), say("help.description")]
+        blocks += [Heading([say("shell.own_words")]), Table(headings, own, flexible=1)]
+    call = [f"/{session.spelling('help')}", *filter(None, group.split(".")), say("usage.command")]
+    more = Footer([Paragraph([say("help.more", call=" ".join(call))])])
+    return [*blocks, *(block for block in given if isinstance(block, Footer)), more]
 
 
 def _own_page(session: Session, command: Command) -> Page:

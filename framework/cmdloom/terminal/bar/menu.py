@@ -9,18 +9,15 @@ from typing import NamedTuple
 from prompt_toolkit.buffer import Buffer
 
 from cmdloom.runtime.lines import Word, quote_word
-from cmdloom.runtime.model import Command
+from cmdloom.runtime.messages import Message
+from cmdloom.runtime.mismatch import explain_mismatch
+from cmdloom.runtime.model import Command, Form, Parameter
 from cmdloom.runtime.parser import ParsedCall, parse
 from cmdloom.runtime.search import Ranking, documents_of, spaced
+from cmdloom.runtime.tokens import is_option, tokenize
 from cmdloom.terminal.bar.session import Session, is_blank, is_own, language_name
-from cmdloom.terminal.completion.suggestions import (
-    CallPreview,
-    Suggester,
-    Suggestion,
-    names_in,
-    open_shared_option,
-    preview,
-)
+from cmdloom.terminal.completion import suggestions
+from cmdloom.terminal.completion.suggestions import Suggester, Suggestion, open_shared_option
 
 _SLOW_SECONDS = 0.25
 _MAX_LINE_LENGTH = 10_000
@@ -41,7 +38,9 @@ class Advice(NamedTuple):
     choices: Sequence[Choice] = ()
     call: str = ""
     """The command as it starts a usage line, if the line names one."""
-    preview: CallPreview | None = None
+    forms: Sequence[tuple[Form, Parameter | None]] = ()
+    """Those that still fit, each with the parameter being typed; with a problem, every form."""
+    problem: Message | None = None
     nothing_found: bool = False
 
 
@@ -105,7 +104,7 @@ class Adviser:
 
     def __init__(self, session: Session, slow: set[str]) -> None:
         self._session = session
-        self._search = _CommandSearch(session)
+        self._by_group: dict[str, tuple[list[Choice], Ranking]] = {}
         self._slow = slow
         """Commands whose suggestions were slow, and now appear only on Tab."""
 
@@ -119,8 +118,8 @@ class Adviser:
         *finished, last = words
         texts, root = [word.text for word in finished], self._session.engine.tree.root
         parsed = self._session.parse(texts) if texts else parse(root, (), is_line=True, defaults=bool(last.text))
-        is_option = last.text[:1] == "-" and (parsed.node.in_lines or parsed.node.command)
-        if parsed.open_group and not (is_option or open_shared_option(parsed)):
+        is_dashed = last.text[:1] == "-" and (parsed.node.in_lines or parsed.node.command)
+        if parsed.open_group and not (is_dashed or open_shared_option(parsed)):
             found = self._commands(self._session.parse(texts, defaults=False), words)
             if found or parsed.node.command is None:
                 return Advice(found, nothing_found=not found)
@@ -128,10 +127,10 @@ class Adviser:
             return Advice(self._values(parsed, last, asked))
         name = self._session.spelling(parsed.node.name) if is_own(parsed) else parsed.node.name.replace(".", " ")
         choices = self._own_values(parsed, words) if is_own(parsed) else self._values(parsed, last, asked)
-        return Advice(choices, f"/{name}", preview(parsed, last.text))
+        return _with_hints(Advice(choices, f"/{name}"), parsed, last.text)
 
     def _commands(self, group: ParsedCall, words: Sequence[Word]) -> list[Choice]:
-        found = self._search.find(group.node.name, [*group.rest, words[-1].text])
+        found = self._find(group.node.name, [*group.rest, words[-1].text])
         if group.shared:  # Replace only the words after the group's options, so that those stay.
             inside, start = group.node.name.replace(".", " ") + " ", words[group.start].start
             below = (choice for choice in found if choice.text.startswith(inside))
@@ -156,7 +155,7 @@ class Adviser:
         found = self._suggestions(parsed, last.text)
         if asked and not (found or last.text):
             found = self._suggestions(parsed, "--")
-        choices = [choice for suggestion in found for choice in _choices(suggestion, last)]
+        choices = [choice for each in found for choice in _choices(each, last) if _can_be_typed(choice.label)]
         if monotonic() - began > _SLOW_SECONDS:
             self._slow.add(parsed.node.name)
         return choices
@@ -166,14 +165,6 @@ class Adviser:
         suggester = Suggester(self._session.engine, self._session.caller(), parsed)
         with ThreadPoolExecutor(1) as executor:
             return executor.submit(suggester.arguments, prefix).result()
-
-
-class _CommandSearch:
-    """Ranks the commands for what has been typed."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._by_group: dict[str, tuple[list[Choice], Ranking]] = {}
 
     def _entries(self, group: str) -> tuple[list[Choice], Ranking]:
         """The commands of a hidden group are found only from inside it."""
@@ -191,7 +182,7 @@ class _CommandSearch:
             self._by_group[within] = choices, Ranking(documents_of(index, commands | own, [language]))
         return self._by_group[within]
 
-    def find(self, group: str, words: Sequence[str]) -> list[Choice]:
+    def _find(self, group: str, words: Sequence[str]) -> list[Choice]:
         """The commands below `group` that the words could mean, the likeliest first."""
         choices, ranking = self._entries(group)
         inside, query = spaced(f"{group}.") if group else "", " ".join(words)
@@ -207,21 +198,38 @@ def _choice(name: str, command: Command, severity: str, language: str) -> Choice
 
 def _choices(suggestion: Suggestion, last: Word) -> Iterator[Choice]:
     if suggestion.kind == "word":
-        if _can_be_typed(suggestion.text):
-            text = quote_word(suggestion.text) + ("" if suggestion.is_unfinished else " ")
-            yield Choice(suggestion.text, text, last.start, "", "", suggestion.description)
+        text = quote_word(suggestion.text) + ("" if suggestion.is_unfinished else " ")
+        yield Choice(suggestion.text, text, last.start, description=suggestion.description)
         return
-    option = suggestion.lead
-    for name, path in _paths(suggestion.text.removeprefix(option), suggestion.kind == "directory"):
-        yield Choice(name, quote_word(option + path) + ("" if name.endswith("/") else " "), last.start)
+    path = suggestion.text.removeprefix(suggestion.lead)
+    begun = os.path.basename(path)
+    folder = os.path.expanduser(path.removesuffix(begun))  # Here, since running the line does not expand `~`.
+    for name in suggestions.names_in(folder, begun, suggestion.kind == "directory"):
+        yield Choice(name, quote_word(suggestion.lead + folder + name) + ("" if name[-1] == "/" else " "), last.start)
 
 
-def _paths(prefix: str, only_folders: bool) -> list[tuple[str, str]]:
-    """The name and path of each entry that starts with `prefix`; folders end in a slash."""
-    start = os.path.basename(prefix)
-    # Expand `~` here, since running the line does not.
-    folder = os.path.expanduser(prefix.removesuffix(start))
-    return [(name, folder + name) for name in names_in(folder, start, only_folders) if _can_be_typed(name)]
+def _with_hints(advice: Advice, parsed: ParsedCall, prefix: str) -> Advice:
+    """`prefix` is unfinished, so it counts as an argument but its spelling rules out no form yet."""
+    every, shared = suggestions.partial_matches(parsed), open_shared_option(parsed)
+    fitting, with_room, extras = [], [], []
+    for each in every:
+        signature, current, extra = each.match.signature, each.next, len(each.match.surplus)
+        if shared and (parsed.awaited or not prefix.startswith("-")):
+            current = shared[0]
+        elif each.accepts_option(prefix) and (prefix == "-" or is_option(prefix, signature.options)):
+            option = tokenize([prefix], signature.options)[-1].option
+            current = option.parameter if option else None
+        elif prefix and not (current or signature.is_free):
+            extra += 1
+        extras.append(extra)
+        if each.fits and not extra:
+            fitting.append((each.form, current))
+        if each.match.misplaced or not extra:
+            with_room.append(each.match)
+    if fitting:
+        return advice._replace(forms=fitting)
+    problem = explain_mismatch(with_room) if with_room else Message("shell.too_many", n=min(extras))
+    return advice._replace(forms=[(each.form, None) for each in every], problem=problem)
 
 
 def _can_be_typed(text: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from hashlib import sha256
 
 from platformdirs import user_state_path
@@ -16,15 +17,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import History
 from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import ConditionalKeyBindings, KeyBindings, KeyBindingsBase, KeyPressEvent
-from prompt_toolkit.layout import (
-    AnyContainer,
-    BufferControl,
-    ConditionalContainer,
-    FormattedTextControl,
-    HSplit,
-    Layout,
-    Window,
-)
+from prompt_toolkit.layout import BufferControl, ConditionalContainer, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.processors import BeforeInput
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import create_output
@@ -35,7 +28,7 @@ from cmdloom.environment import is_terminal
 from cmdloom.help.parameters import explanation
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.catalogs import Translator
-from cmdloom.runtime.characters import cell_width
+from cmdloom.runtime.characters import cell_width, cut_to, padded
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.messages import escape_controls
 from cmdloom.runtime.model import Form, Parameter
@@ -46,7 +39,6 @@ from cmdloom.storage import replace_file
 from cmdloom.terminal.bar.menu import Advice, Choice, Menu
 from cmdloom.terminal.bar.secrets import secret_spans, with_masks
 from cmdloom.terminal.bar.session import Session
-from cmdloom.terminal.completion.suggestions import CallPreview
 from cmdloom.terminal.console import tell, write
 
 Row = list[tuple[str, str]]
@@ -102,13 +94,9 @@ class Bar:
             preview_search=True,
         )
         panel = Window(FormattedTextControl(lambda: self._panel(menu)), dont_extend_height=True)
-        parts: list[AnyContainer] = [
-            Window(line, wrap_lines=True, dont_extend_height=True),
-            search,
-            ConditionalContainer(panel, has_focus(buffer) & ~is_done),
-        ]
+        typed = Window(line, wrap_lines=True, dont_extend_height=True)
         application: Application[str] = Application(
-            Layout(HSplit(parts), line),
+            Layout(HSplit([typed, search, ConditionalContainer(panel, has_focus(buffer) & ~is_done)]), line),
             Style.from_dict(_STYLES),
             key_bindings=_key_bindings(buffer, menu),
             input=create_input(sys.stdin),
@@ -132,22 +120,21 @@ class Panel:
         self._height = height
 
     def rows(self, advice: Advice, marked: int) -> list[Row]:
-        rows = list(self._hints(advice.call, advice.preview)) if advice.preview else []
+        rows = list(self._hints(advice))
         if advice.nothing_found:
             rows += self._wrapped("faint", self._say("shell.no_match"))
         if advice.choices:
             rows += self._menu(advice.choices, marked, self._height - len(rows))
         return [[("", _MARGIN), *_clipped_row(row, self._width)] for row in rows[: self._height]]
 
-    def _hints(self, call: str, preview: CallPreview) -> Iterator[Row]:
-        say = self._say
-        for form, current in preview.forms[:_MAX_FORMS]:
-            yield from self._usage(call, form, current)
-        if len(preview.forms) > _MAX_FORMS:
+    def _hints(self, advice: Advice) -> Iterator[Row]:
+        for form, current in advice.forms[:_MAX_FORMS]:
+            yield from self._usage(advice.call, form, current)
+        if len(advice.forms) > _MAX_FORMS:
             yield [("faint", "...")]
-        if preview.problem:
-            yield from self._wrapped("problem", say.render(preview.problem))
-        currents = (current for _, current in preview.forms[:_MAX_FORMS] if current)
+        if advice.problem:
+            yield from self._wrapped("problem", self._say.render(advice.problem))
+        currents = (current for _, current in advice.forms[:_MAX_FORMS] if current)
         for text in dict.fromkeys(map(self._about, currents)):
             yield from self._wrapped("", text)
 
@@ -193,9 +180,8 @@ class Panel:
 
     def _widths(self, page: Sequence[Choice]) -> list[int]:
         """Shrinks the description first, then the human name, then the name; never the severity."""
-        label, title, severity, _ = (
-            max(map(cell_width, column)) for column in zip(*map(self._cells, page), strict=True)
-        )
+        columns = zip(*map(self._cells, page), strict=True)
+        label, title, severity, _ = (max(map(cell_width, column)) for column in columns)
         room = self._width - (severity and severity + len(_GAP))
         label = max(1, min(label, room))
         title = max(0, min(title, _MAX_TITLE_WIDTH, room - label - len(_GAP)))
@@ -207,8 +193,7 @@ class Panel:
         row: Row = []
         for style, text, width in zip(styles, self._cells(choice), widths, strict=True):
             if width:
-                shown = _clipped(text, width)
-                row += [(style, shown + " " * (width - cell_width(shown))), ("", _GAP)]
+                row += [(style, padded(_clipped(text, width), width)), ("", _GAP)]
         return row[:-1]
 
 
@@ -220,10 +205,7 @@ def _clipped(text: str, width: int) -> str:
     if cell_width(text) <= width:
         return text
     ending = "..." if width > 5 else ""
-    kept = text[: max(width, 0)]
-    while kept and cell_width(kept + ending) > width:
-        kept = kept[:-1]
-    return kept + ending
+    return cut_to(text, width - len(ending)) + ending
 
 
 def _clipped_row(row: Row, width: int) -> Iterator[tuple[str, str]]:
@@ -262,16 +244,16 @@ def _key_bindings(buffer: Buffer, menu: Menu) -> KeyBindingsBase:
     return ConditionalKeyBindings(keys, has_focus(buffer))
 
 
+@dataclass
 class _SecretMasker(Lexer):
     """Shows a star for each character of a secret."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    session: Session
 
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         def masked(number: int) -> StyleAndTextTuples:
             line = document.lines[number]
-            return [("", with_masks(line, secret_spans(self._session, line), lambda length: "*" * length))]
+            return [("", with_masks(line, secret_spans(self.session, line), lambda length: "*" * length))]
 
         return masked
 

@@ -17,8 +17,6 @@ from cmdloom.terminal.completion.suggestions import Suggester, Suggestion, from_
 
 _MARK = "cmdloom:"
 """Starts each line of the answer. The scripts ignore all other output."""
-
-
 Loaded = tuple[Engine, list[Problem]]
 
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, ExitStack, redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
 from types import CoroutineType
@@ -13,7 +14,7 @@ from cmdloom.runtime.calls import Caller, PreparedCall
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import UsageError
-from cmdloom.runtime.matching import DEFAULT, FormMatch, match_words
+from cmdloom.runtime.matching import DEFAULT, ENVIRONMENT, FormMatch, Sources, ValueSource, as_words, match_words
 from cmdloom.runtime.model import Parameter, holds_secret, replace
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.preparing import context_for, option_matches, resolve_options, scope_for, sources_of_command
@@ -45,6 +46,21 @@ def call_completer(
 
 def _declares(options: Iterable[Parameter], parameter: Parameter) -> bool:
     return any(parameter is own or parameter.name.startswith(f"{own.name}.") for own in options)
+
+
+@dataclass
+class _Answered(ValueSource):
+    answers: Mapping[str, str]
+    origin = "prompt"
+
+    def peek(self, parameter: Parameter) -> tuple[str, Any] | None:
+        answer = self.answers.get(parameter.name) if parameter.prompt or parameter.secret else None
+        return (parameter.name, as_words(answer, parameter)) if answer else None
+
+
+def with_answers(caller: Caller, answers: Mapping[str, str]) -> Caller:
+    """For a prompt's menu: the function's `ctx` has the earlier answers, and asks nothing itself."""
+    return replace(caller, sources=Sources((ENVIRONMENT, _Answered(answers))))
 
 
 def unfinished_context(engine: Engine, caller: Caller, parsed: ParsedCall) -> AbstractContextManager[Context]:

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime import ClassVar, re
-from cmdloom.terminal.completion.suggestions import Suggestion, names_in
+from cmdloom.terminal.completion.suggestions import Suggestion, names_in, without_repeats
 
 # Most lines need none of these patterns, so they are compiled when they are used.
 _VARIABLE = r"\$(?:(\w+)|\{(\w+)\})"
 _HOME = r"~[\w.-]*(?=/|\s)"
 _SUBSTITUTION = r"[$<>]?\([^()]*\)|`[^`]*`"
 _REDIRECTION = r"(?:\d*|&)[<>][<>&|]*"
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
+_SPECIAL_TO_BASH = r"""[ !"#$&'()*;<>?\[\\\]^`{|}~]"""
+_INSERTING, _LISTING = ("9", ""), "63"  # Values of COMP_TYPE, which bash 3.2 lacks.
 
 
 class ShellWord:
@@ -25,61 +28,16 @@ class ShellWord:
     ends_in_escape: bool = False
     is_redirected: bool = False
     """It follows `<` or `>`, and so is a file for the shell."""
+    kept: str = ""
+    """What PowerShell does not replace: a list up to its last comma outside quotes, or the `-a` of `-a.b` or `-a:b`."""
 
     def add(self, literal: str, text: str | None = None) -> None:
         self.literal += literal
         self.text += literal if text is None else text
 
 
-def read_words(line: str, escaped: Mapping[str, str]) -> list[ShellWord]:
-    """The last word is the one being typed, and is empty after a space."""
-    words, at = [], 0
-    while True:
-        at = _after_spaces(line, at)
-        word = ShellWord()
-        redirection = re.compile(_REDIRECTION).match(line, at) if "<" in line or ">" in line else None
-        if redirection and not re.compile(_SUBSTITUTION).match(line, at):
-            word.is_redirected, at = True, _after_spaces(line, redirection.end())
-        if line.startswith("~", at) and (home := re.compile(_HOME).match(line, at)):
-            word.add(home[0], os.path.expanduser(home[0]))
-            at = home.end()
-        while at < len(line) and (word.quote or line[at] not in " \t\n"):
-            at = _read_part(line, at, word, escaped)
-        words.append(word)
-        if at >= len(line):
-            return words
-
-
-def _after_spaces(line: str, at: int) -> int:
-    while line.startswith((" ", "\t", "\n", "\\\n"), at):
-        at += 1
-    return at
-
-
-def _read_part(line: str, at: int, word: ShellWord, escaped: Mapping[str, str]) -> int:
-    char, following = line[at], line[at + 1 : at + 2]
-    if char == "\\" and (not word.quote or (word.quote in escaped and following in escaped[word.quote])):
-        word.add(following.strip("\n"))
-        word.ends_in_escape = not following
-        return at + 2
-    if char == word.quote or (char in "'\"" and not word.quote):
-        word.quote = "" if word.quote else char
-    elif char == "$" and word.quote != "'" and (variable := re.compile(_VARIABLE).match(line, at)):
-        word.add(variable[0], os.environ.get(variable[1] or variable[2]))
-        return variable.end()
-    elif char in "$<>(`" and not word.quote and (substitution := re.compile(_SUBSTITUTION).match(line, at)):
-        word.add(substitution[0])
-        return substitution.end()
-    else:
-        word.add(char)
-    return at + 1
-
-
-_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
-
-
 class Shell:
-    name = ""
+    continuation = "\\\n"
     separator = " "
     """What stands between the names of programs in the script."""
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {}
@@ -95,13 +53,56 @@ class Shell:
         return shlex.quote(text)
 
     def read(self, line: str) -> list[ShellWord]:
-        return read_words(line, self.escaped_in_quotes)
+        """The last word is the one being typed, and is empty after a space."""
+        words, at = [], 0
+        while True:
+            word = ShellWord()
+            at = self.start_word(line, self.after_spaces(line, at), word)
+            while at < len(line) and (word.quote or not self.is_space(line, at)):
+                at = self.read_part(line, at, word)
+            words.append(word)
+            if at >= len(line):
+                return words
+
+    def is_space(self, line: str, at: int) -> bool:
+        return line[at] in " \t\n"
+
+    def after_spaces(self, line: str, at: int) -> int:
+        while at < len(line) and (self.is_space(line, at) or line.startswith(self.continuation, at)):
+            at += 1
+        return at
+
+    def start_word(self, line: str, at: int, word: ShellWord) -> int:
+        redirection = re.compile(_REDIRECTION).match(line, at) if "<" in line or ">" in line else None
+        if redirection and not re.compile(_SUBSTITUTION).match(line, at):
+            word.is_redirected, at = True, self.after_spaces(line, redirection.end())
+        if line.startswith("~", at) and (home := re.compile(_HOME).match(line, at)):
+            word.add(home[0], os.path.expanduser(home[0]))
+            return home.end()
+        return at
+
+    def read_part(self, line: str, at: int, word: ShellWord) -> int:
+        char, following, escaped = line[at], line[at + 1 : at + 2], self.escaped_in_quotes
+        if char == "\\" and (not word.quote or (word.quote in escaped and following in escaped[word.quote])):
+            word.add(following.strip("\n"))
+            word.ends_in_escape = not following
+            return at + 2
+        if char == word.quote or (char in "'\"" and not word.quote):
+            word.quote = "" if word.quote else char
+        elif char == "$" and word.quote != "'" and (variable := re.compile(_VARIABLE).match(line, at)):
+            word.add(variable[0], os.environ.get(variable[1] or variable[2]))
+            return variable.end()
+        elif char in "$<>(`" and not word.quote and (substitution := re.compile(_SUBSTITUTION).match(line, at)):
+            word.add(substitution[0])
+            return substitution.end()
+        else:
+            word.add(char)
+        return at + 1
 
     def script(self, programs: Sequence[str]) -> str:
         """The script passes `--help`, so that a program without completion support runs nothing."""
-        with open(
-            os.path.join(PACKAGE_FOLDER, "terminal", "completion", f"script.{self.name}"), encoding="utf-8"
-        ) as file:
+        path = os.path.join(PACKAGE_FOLDER, "terminal", "completion", f"script.{type(self).__name__.lower()}")
+        with open(path, encoding="utf-8") as file:
             template = file.read()
         values = {
             "PROGRAMS": self.separator.join(map(self.quote, programs)),
@@ -122,13 +123,12 @@ def with_paths(found: Iterable[Suggestion]) -> Iterator[Suggestion]:
 
 def printable(found: Iterable[Suggestion]) -> list[Suggestion]:
     """Removes duplicates, and control characters, which could affect the terminal or end a reply line."""
-    unique: dict[tuple[str, str], Suggestion] = {}
-    for each in found:
-        if not each.description.isprintable():
-            each = each._replace(description=re.sub(_CONTROL, " ", each.description))
-        if (each.text or each.kind != "word") and (each.text.isprintable() or not re.search(_CONTROL, each.text)):
-            unique.setdefault((each.text, each.kind), each)
-    return list(unique.values())
+    usable = (each for each in found if each.text.isprintable() or not re.search(_CONTROL, each.text))
+    return [
+        each if each.description.isprintable() else each._replace(description=re.sub(_CONTROL, " ", each.description))
+        for each in without_repeats(usable)
+        if each.text or each.kind != "word"
+    ]
 
 
 def _paths(start: Suggestion) -> list[Suggestion]:
@@ -149,14 +149,7 @@ def _homes(prefix: str) -> list[str]:
     return sorted(f"~{user.pw_name}/" for user in pwd.getpwall() if user.pw_name.startswith(prefix[1:]))
 
 
-_SPECIAL_TO_BASH = r"""[ !"#$&'()*;<>?\[\\\]^`{|}~]"""
-
-
-_INSERTING, _LISTING = ("9", ""), "63"  # Values of COMP_TYPE, which bash 3.2 lacks.
-
-
 class Bash(Shell):
-    name = "bash"
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$`\n'}
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> list[str]:
@@ -170,9 +163,8 @@ class Bash(Shell):
 
         def as_reply(text: str) -> str:
             if expands and text.startswith(word.text):  # `~` and variables stay as they were typed.
-                return replaced[: -1 if word.ends_in_escape else None] + _quoted(
-                    text.removeprefix(word.text), word.quote
-                )
+                typed = replaced[:-1] if word.ends_in_escape else replaced
+                return typed + _quoted(text.removeprefix(word.text), word.quote)
             rest = _quoted(text.removeprefix(kept.text), kept.quote)
             # Readline treats a reply's leading quote as the one already typed.
             return kept.quote + rest if rest[:1] == kept.quote else rest
@@ -208,20 +200,17 @@ def _listing(found: list[Suggestion], columns: int) -> list[str]:
     names = [name[folder:] for name in names]
     if not any(each.description for each in found):
         return names
-    from cmdloom.runtime.characters import cell_width
+    from cmdloom.runtime.characters import cell_width, cut_to, padded
 
     width = max(map(cell_width, names))
     rows = []
     for name, each in zip(names, found, strict=True):
-        row = f"{name}{' ' * (width - cell_width(name))}  {each.description}"[: max(columns, len(name))]
-        while cell_width(row) >= columns and len(row) > len(name):
-            row = row[:-1]
-        rows.append(row + " " * (columns // 2 - cell_width(row)))
+        row = cut_to(f"{padded(name, width)}  {each.description}", columns - 1)
+        rows.append(padded(row if row.startswith(name) else name, columns // 2))
     return rows
 
 
 class Zsh(Shell):
-    name = "zsh"
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$`!\n'}
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> Iterator[str]:
@@ -237,7 +226,6 @@ class Zsh(Shell):
 
 
 class Fish(Shell):
-    name = "fish"
     escaped_in_quotes: ClassVar[Mapping[str, str]] = {'"': '\\"$\n', "'": "\\'"}
 
     def reply(self, found: list[Suggestion], line: str, word: ShellWord) -> Iterator[str]:

@@ -1,66 +1,63 @@
 """What may be typed next, for both the command bar and shell completion."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from cmdloom.runtime import Literal, NamedTuple
+from cmdloom.runtime import Literal, NamedTuple, tokens
 from cmdloom.runtime.calls import Caller
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.matching import Arguments, FormMatch
-from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Form, Parameter, Text, goes_to_original
 from cmdloom.runtime.parser import ParsedCall
-from cmdloom.runtime.tokens import (
-    END_OF_OPTIONS,
-    OPTIONAL_WORD,
-    OptionTable,
-    SignatureIndex,
-    Token,
-    empties,
-    form_tokens,
-    is_option,
-    owner_name,
-    shown_switches,
-    tokenize,
-    with_emptier,
-)
+from cmdloom.runtime.tokens import END_OF_OPTIONS, OptionTable, SignatureIndex, Token, owner_name
 from cmdloom.runtime.types import choice_words, has_named_fields, is_mapping, is_sequence, names_file, type_of, width_of
 
 
-class PartialMatch(NamedTuple):
-    """One form, after the words that are finished."""
+class PartialMatch:
+    """One form, after the `count` words that are finished."""
 
-    form: Form
-    match: FormMatch
-    fits: bool
-    """Nothing so far rules the form out."""
-    next: Parameter | None
-    """What a further word that is not an option would fill; None also in a free form."""
-    next_index: int
-    """How many words that parameter has already."""
-    awaits_value: bool
-    """The last word is an option, and `next` is its parameter."""
-    options_ended: bool
-    given: frozenset[str]
-    """The parameters that were given by name."""
+    def __init__(self, form: Form, signature: SignatureIndex, typed: Sequence[Token], count: int) -> None:
+        self.form = form
+        self.given = {token.option.parameter.name for token in typed if token.option}
+        self.options_ended = any(token.spelling == END_OF_OPTIONS for token in typed)
+        current, taken, is_open = _next_positional(signature, typed, self.given)
+        last = typed[-1] if typed else None
+        self.awaits_value = False
+        if last and last.option and last.value is None:
+            self.awaits_value = True
+            current, taken = last.option.parameter, sum(token.option is last.option for token in typed) - 1
+            typed = typed[: -1 - taken % last.option.width]
+        elif last and last.option and _may_go_on(last, count):
+            current, taken = last.option.parameter, 0
+        self.next, self.next_index = current, taken
+        """What a further word that is not an option would fill, and how many words that has already."""
+        match = self.match = FormMatch(signature, Arguments(tokens=typed))
+        self.fits = not (match.misplaced or (match.errors and not is_open) or match.surplus)
 
     def accepts_option(self, prefix: str) -> bool:
         return prefix.startswith("-") and not (self.awaits_value or self.options_ended)
 
 
-class CallPreview(NamedTuple):
-    """A call so far, including the word under the cursor."""
-
-    forms: list[tuple[Form, Parameter | None]]
-    """The forms that still fit, each with the parameter being typed; with a problem, every form."""
-    problem: Message | None = None
+def _next_positional(
+    signature: SignatureIndex, typed: Sequence[Token], given: set[str]
+) -> tuple[Parameter | None, int, bool]:
+    """The parameter, how many words it has, and whether the types of the words so far are still open."""
+    filled = given.union(signature.without_word(given, [token.value for token in typed if not token.spelling]))
+    slots = [parameter for parameter in signature.positional if parameter.name not in filled]
+    taken = sum(not (token.spelling or token.is_passed) for token in typed)
+    for slot in slots:
+        if is_sequence(slot) or taken < width_of(slot):
+            # While more words may come, those after a list can't be told from its items.
+            return slot, taken, (is_sequence(slot) and slot is not slots[-1]) or taken % width_of(slot) > 0
+        taken -= width_of(slot)
+    return None, taken, False
 
 
 def partial_matches(parsed: ParsedCall) -> list[PartialMatch]:
     node = parsed.node
     forms = zip(node.command.forms if node.command else (), node.signatures, parsed.forms, strict=True)
-    return [_partial_match(*each, len(parsed.words)) for each in forms]
+    return [PartialMatch(*each, len(parsed.words)) for each in forms]
 
 
 def open_shared_option(parsed: ParsedCall) -> tuple[Parameter, int] | None:
@@ -71,78 +68,13 @@ def open_shared_option(parsed: ParsedCall) -> tuple[Parameter, int] | None:
     return None
 
 
-def preview(parsed: ParsedCall, prefix: str) -> CallPreview:
-    """`prefix` is unfinished, so it counts as an argument but its spelling rules out no form yet."""
-    from cmdloom.runtime.mismatch import explain_mismatch
-
-    every = partial_matches(parsed)
-    if (shared := open_shared_option(parsed)) and (parsed.awaited or not prefix.startswith("-")):
-        every = [each._replace(next=shared[0], awaits_value=True) for each in every]
-    extra = [len(each.match.surplus) + _is_surplus(each, prefix) for each in every]
-    fitting = [each for each, count in zip(every, extra, strict=True) if each.fits and not count]
-    if fitting:
-        return CallPreview([(each.form, _current(each, prefix)) for each in fitting])
-    forms: list[tuple[Form, Parameter | None]] = [(each.form, None) for each in every]
-    with_room = [each.match for each, count in zip(every, extra, strict=True) if not count or each.match.misplaced]
-    return CallPreview(forms, explain_mismatch(with_room) if with_room else Message("shell.too_many", n=min(extra)))
-
-
-def _starts_option(form: PartialMatch, prefix: str) -> bool:
-    return form.accepts_option(prefix) and (prefix == "-" or is_option(prefix, form.match.signature.options))
-
-
-def _is_surplus(form: PartialMatch, prefix: str) -> bool:
-    return bool(prefix) and not (form.next or form.match.signature.is_free or _starts_option(form, prefix))
-
-
-def _current(form: PartialMatch, prefix: str) -> Parameter | None:
-    if not _starts_option(form, prefix):
-        return form.next
-    option = tokenize([prefix], form.match.signature.options)[-1].option
-    return option.parameter if option else None
-
-
-def _partial_match(form: Form, signature: SignatureIndex, tokens: Sequence[Token], count: int) -> PartialMatch:
-    last = tokens[-1] if tokens else None
-    awaited = last.option if last and last.value is None else None
-    given = frozenset(token.option.parameter.name for token in tokens if token.option)
-    index = sum(token.option is awaited for token in tokens) - 1
-    finished = tokens[: len(tokens) - 1 - index % awaited.width] if awaited else tokens
-    match = FormMatch(signature, Arguments(tokens=finished))
-    filled = given.union(signature.without_word(given, [token.value for token in tokens if not token.spelling]))
-    slots = [parameter for parameter in signature.positional if parameter.name not in filled]
-    current, taken = None, sum(not (token.spelling or token.is_passed) for token in tokens)
-    for current in slots:
-        if is_sequence(current) or taken < width_of(current):
-            break
-        taken -= width_of(current)
-    else:
-        current = None
-    # While more words may come, those after a list can't be told from its items, so their types are unknown.
-    is_open = current and ((is_sequence(current) and current is not slots[-1]) or taken % width_of(current))
-    if awaited:
-        current, taken = awaited.parameter, index
-    elif last and last.option and _may_go_on(last, count):
-        current, taken = last.option.parameter, 0
-    return PartialMatch(
-        form,
-        match,
-        fits=not (match.misplaced or (match.errors and not is_open) or match.surplus),
-        next=current,
-        next_index=taken,
-        awaits_value=awaited is not None,
-        options_ended=any(token.spelling == END_OF_OPTIONS for token in tokens),
-        given=given,
-    )
-
-
 def _may_go_on(token: Token, count: int) -> bool:
     """Whether the option would take a further word, though it needs none. The call has `count` words."""
     assert token.option is not None
     if token.word != count - 1 or token.spelling in token.option.switches:
         return False
     if token.offset:
-        return token.option.arity is OPTIONAL_WORD and token.value is token.option.parameter.bare
+        return token.option.arity is tokens.OPTIONAL_WORD and token.value is token.option.parameter.bare
     return token.option.parameter.greedy
 
 
@@ -167,6 +99,13 @@ class Suggestion(NamedTuple):
         return self._replace(text=lead + self.text, lead=lead + self.lead)
 
 
+def without_repeats(found: Iterable[Suggestion]) -> list[Suggestion]:
+    first: dict[tuple[str, str], Suggestion] = {}
+    for each in found:
+        first.setdefault((each.text, each.kind), each)
+    return list(first.values())
+
+
 def names_in(folder: str, begun: str, only_folders: bool) -> list[str]:
     """The sorted entries that start with `begun`. Folders end in a slash; dot files need a typed dot."""
     try:
@@ -184,9 +123,8 @@ def from_original(engine: Engine, words: Sequence[str], prefix: str) -> list[Sug
 
     lead = prefix[: prefix.find("=") + 1] if prefix.startswith("-") else ""
     files = Suggestion(prefix, kind="file", lead=lead)
-    return [
-        Suggestion(text, about, lead=lead) if text else files for text, about in completions(engine, words, prefix)
-    ] or [files]
+    found = completions(engine, words, prefix)
+    return [Suggestion(text, about, lead=lead) if text else files for text, about in found] or [files]
 
 
 class Suggester:
@@ -206,11 +144,11 @@ class Suggester:
             reached = start + name[len(start) :].partition(".")[0]
             if reached not in seen and (title := index.listed_as(name, language, group)) is not None:
                 seen.add(reached)
-                about = title if reached == name else self._translated(index.group_description(reached))
-                yield Suggestion(reached[len(above) :], _first_line(about))
+                about = _first_line(title) if reached == name else self._about(index.group_description(reached))
+                yield Suggestion(reached[len(above) :], about)
         for alias, name in index.names.group_aliases.items():
             if alias.startswith(start) and "." not in alias[len(start) :] and index.is_listed(name, group):
-                yield Suggestion(alias[len(above) :], _first_line(self._translated(index.group_description(name))))
+                yield Suggestion(alias[len(above) :], self._about(index.group_description(name)))
 
     def arguments(self, prefix: str) -> list[Suggestion]:
         """The options and values that can finish `prefix`: the command's own, and then those of its groups."""
@@ -236,29 +174,22 @@ class Suggester:
             if may_be_option:
                 found += self._options(form.match.signature.options, prefix, form.given)
             if form.next and not (may_be_option and prefix.startswith("--")):
-                found += (
-                    each
-                    for each in self.values(form.next, prefix, form.next_index)
-                    if each.kind == "word" or not may_be_option
-                )
+                values = self.values(form.next, prefix, form.next_index)
+                found += (each for each in values if each.kind == "word" or not may_be_option)
         options_ended = any(token.spelling == END_OF_OPTIONS for token in parsed.shared)
         if prefix.startswith("-") and not options_ended and all(form.accepts_option(prefix) for form in forms):
-            found += self._options(
-                visible, prefix, frozenset(token.option.parameter.name for token in parsed.shared if token.option)
-            )
+            given = {token.option.parameter.name for token in parsed.shared if token.option}
+            found += self._options(visible, prefix, given)
         if prefix.startswith("-") and not (found or options_ended):
             tables = [each.match.signature.options for each in fitting if each.accepts_option(prefix)]
             for own in tables if forms else [{}]:
                 found += self._within_option({**visible, **own}, prefix)
-        unique: dict[tuple[str, str], Suggestion] = {}
-        for each in found:
-            unique.setdefault((each.text, each.kind), each)
-        return list(unique.values())
+        return without_repeats(found)
 
     def _within_option(self, options: OptionTable, prefix: str) -> list[Suggestion]:
         """The values after `--name=`, `-n` or `-abn`. A cluster with no value is a whole word, as one option is."""
-        tokens = tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)
-        for spelling, option, value, _, offset in tokens:
+        typed = tokens.tokenize([prefix], options, abbreviations=self._parsed.node.abbreviations)
+        for spelling, option, value, _, offset in typed:
             if option is None or self._is_passed_on(spelling):
                 return []
             if value == prefix[offset:] and (value or prefix.endswith("=")):
@@ -266,24 +197,25 @@ class Suggester:
                 if len(spelling) == 2:  # An original completes a short option's value only as a word of its own.
                     found = self.with_original(found, value, spelling)
                 return [each.after(prefix[:offset]) for each in found]
-        return [Suggestion(prefix)] if len(tokens) > 1 else []
+        return [Suggestion(prefix)] if len(typed) > 1 else []
 
-    def _options(self, options: OptionTable, prefix: str, given: frozenset[str]) -> Iterator[Suggestion]:
+    def _options(self, options: OptionTable, prefix: str, given: set[str]) -> Iterator[Suggestion]:
         command = self._parsed.node.command
         owners = set(map(owner_name, given))
         lists = command.exclusive if command else ()
         rivals = {name for names in lists if owners.intersection(names) for name in names} - owners
         for spelling, option in options.items():
             parameter, is_switch = option.parameter, spelling in option.switches
-            is_usual = spelling in shown_switches(option) if is_switch else parameter.option
+            is_usual = spelling in tokens.shown_switches(option) if is_switch else parameter.option
             is_wanted = is_usual or len(prefix) > len("--no" if is_switch else "--")
-            if empties(option, spelling):
-                is_wanted = spelling in with_emptier(parameter, self._engine.manifest, command).switches
+            if tokens.empties(option, spelling):
+                is_wanted = spelling in tokens.with_emptier(parameter, self._engine.manifest, command).switches
             is_available = owner_name(parameter.name) not in rivals and (option.repeats or parameter.name not in given)
             is_offered = is_wanted and is_available and not parameter.hidden
             is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
             if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
-                yield Suggestion(spelling, self._description(parameter))
+                about = self._caller.say(f"option.{parameter.name}") if parameter._is_global else ""
+                yield Suggestion(spelling, about or self._about(parameter.description))
 
     def _is_passed_on(self, spelling: str) -> bool:
         """Whether every form would give this word to its `passthrough: rest` list."""
@@ -291,7 +223,7 @@ class Suggester:
         words = [*parsed.words, spelling]
         return bool(node.signatures) and all(
             each.passthrough == "rest"
-            and not form_tokens(words, each, {**node.shared.options, **each.options}, parsed.start)[-1].option
+            and not tokens.form_tokens(words, each, {**node.shared.options, **each.options}, parsed.start)[-1].option
             for each in node.signatures
         )
 
@@ -299,8 +231,7 @@ class Suggester:
         """`index` is the number of words that the parameter has already."""
         if parameter.separator and parameter.separator in prefix:
             before = prefix[: prefix.rindex(parameter.separator) + len(parameter.separator)]
-            found = self.values(parameter, prefix.removeprefix(before))
-            return [each.after(before) for each in found]
+            return [each.after(before) for each in self.values(parameter, prefix.removeprefix(before))]
         if "=" in prefix and parameter.items and is_mapping(parameter) and not parameter.complete:
             key, equals, value = prefix.partition("=")
             return [each.after(key + equals) for each in self.values(parameter.items, value)]
@@ -311,10 +242,9 @@ class Suggester:
             return []
         if parameter.wrapped and not parameter.complete:
             return [Suggestion(prefix, kind="original")]
-        if parameter.complete or item.complete:
+        if reference := parameter.complete or item.complete:
             from cmdloom.terminal.completion.functions import call_completer
 
-            reference = parameter.complete or item.complete or ""
             pairs = call_completer(self._engine, self._caller, self._parsed, parameter, reference, prefix)
             return [Suggestion(text, description) for text, description in pairs]
         choices = choice_words(item) or type_of(item).suggestions
@@ -330,13 +260,8 @@ class Suggester:
         fold = str.casefold if item.ignore_case else str
         return [Suggestion(text) for text in choices if fold(text).startswith(fold(prefix))]
 
-    def _description(self, parameter: Parameter) -> str:
-        if parameter._is_global:
-            return self._caller.say(f"option.{parameter.name}")
-        return _first_line(self._translated(parameter.description))
-
-    def _translated(self, text: Text | None) -> str:
-        return text.get(self._caller.say.language) if text else ""
+    def _about(self, text: Text | None) -> str:
+        return _first_line(text.get(self._caller.say.language)) if text else ""
 
 
 def _first_line(text: str) -> str:
