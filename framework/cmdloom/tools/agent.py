@@ -66,14 +66,14 @@ class _ShownRunner(Runner):
         super().__init__(settings, client, self._show_words)
         settings.approve = self._approve
         self._ctx = ctx
-        self._say_to_user = execution_of(ctx).caller.say
+        self._say = execution_of(ctx).caller.say
         self._max_rounds = max_rounds
         self._is_quiet = _is_set(ctx, "quiet")
         self._lock = RLock()
 
     def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
         """Shows the arguments whole, as they will run."""
-        say, name = self._say_to_user, tool_name(command.name)
+        say, name = self._say, tool_name(command.name)
         title, shown = command.human_name.get(say.language), for_reading(arguments)
         question = asking(command, arguments, say) or say("agent.approve", name=name, title=title, arguments=shown)
         if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
@@ -88,7 +88,7 @@ class _ShownRunner(Runner):
             self._show("| ", message["content"])
 
     def on_request(self, number: int) -> None:
-        self._set_status(self._say_to_user("agent.asking", number=number, total=self._max_rounds))
+        self._set_status(self._say("agent.asking", number=number, total=self._max_rounds))
 
     def on_call(self, name: str, arguments: str) -> None:
         self._name = name
@@ -100,12 +100,12 @@ class _ShownRunner(Runner):
         self._set_status(self._name)
 
     def on_notice(self, message: Message) -> None:
-        self._say_to_user.warn(message)
+        self._say.warn(message)
 
     def show_usage(self) -> None:
         if (usage := self._client.usage).total_tokens and not self._is_quiet:
             total, prompt, completion = usage.total_tokens, usage.prompt_tokens, usage.completion_tokens
-            tell(self._say_to_user("agent.usage", total=total, prompt=prompt, completion=completion))
+            tell(self._say("agent.usage", total=total, prompt=prompt, completion=completion))
 
     def on_run(self, state: RunState) -> None:
         super().on_run(state)
@@ -138,7 +138,7 @@ class _ShownRunner(Runner):
         text = text.replace("\r\n", "\n").strip("\n")
         lines = text[:_MOST_CHARACTERS].split("\n")[:_MOST_LINES]
         if left_out := len(text) - len("\n".join(lines)):
-            lines.append(self._say_to_user("agent.more", n=left_out))
+            lines.append(self._say("agent.more", n=left_out))
         tell("\n".join((margin + line).rstrip() for line in lines))
 
 
