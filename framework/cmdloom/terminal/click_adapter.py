@@ -5,7 +5,7 @@ what they mean everywhere else.
 """
 
 import sys
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ from cmdloom.runtime import signals
 from cmdloom.runtime.calls import program_caller
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.model import Command, Parameter
+from cmdloom.runtime.model import Command, Parameter, replace
 from cmdloom.runtime.parser import parse
 from cmdloom.runtime.tokens import Option, is_flag, option_of, shown_switches
 from cmdloom.runtime.types import choice_words, is_sequence, type_of, width_of
@@ -28,12 +28,7 @@ from cmdloom.terminal.commandline import CommandLine
 from cmdloom.terminal.completion.suggestions import Suggester
 from cmdloom.wrapped.routing import is_other_completion
 
-_TYPES: "dict[type, click.ParamType[Any]]" = {
-    int: click.INT,
-    float: click.FLOAT,
-    bool: click.BOOL,
-    object: click.UNPROCESSED,
-}
+_TYPES: dict[type, Any] = {int: click.INT, float: click.FLOAT, bool: click.BOOL, object: click.UNPROCESSED}
 _WORDS = "cmdloom.words"
 _UNFINISHED = "cmdloom.unfinished"
 _Plain = dict[str, MutableMapping[str, click.Command]]
@@ -45,6 +40,7 @@ class _Node(click.Command):
 
     _engine: Engine
     _path: str
+    _all_plain: _Plain
     _shell_words: list[str] | None = None
     """What `main` has read from `sys.argv`."""
 
@@ -88,22 +84,16 @@ class _Node(click.Command):
         return line.help(self._path or self._engine.tree.main, line.caller({}), None).rstrip("\n")
 
     def _is_for_click(self, args: Sequence[str]) -> bool:
-        return False
-
-    def _extra_rows(self) -> dict[str, list[list[Line]]]:
-        return {}
+        if not any(self._all_plain.values()):
+            return False
+        tree = self._engine.tree
+        parsed = parse(tree.find(self._path) or tree.root, args, defaults=False)
+        return parsed.unknown in self._all_plain.get(parsed.node.name, ())
 
     def _command_line(self, ctx: click.Context, from_shell: bool = False) -> CommandLine:
-        engine, rows = self._engine, self._extra_rows()
-        scope = None if engine.manifest.scope else ctx.obj
-        return CommandLine(
-            engine=engine,
-            program=ctx.command_path,
-            root=self._path,
-            extra_rows=rows,
-            scope=scope,
-            from_shell=from_shell,
-        )
+        engine, rows = self._engine, {path: _rows(commands) for path, commands in self._all_plain.items()}
+        line = CommandLine(engine=engine, program=ctx.command_path, root=self._path, from_shell=from_shell)
+        return replace(line, extra_rows=rows, scope=None if engine.manifest.scope else ctx.obj)
 
 
 class LoomCommand(_Node):
@@ -117,7 +107,7 @@ class LoomCommand(_Node):
             hidden=command.hidden,
             deprecated=bool(command.deprecated),
         )
-        self._engine, self._path = engine, command.name
+        self._engine, self._path, self._all_plain = engine, command.name, {}
 
 
 class LoomGroup(_Node, click.Group):
@@ -174,16 +164,6 @@ class LoomGroup(_Node, click.Group):
             return LoomCommand(self._engine, node.command)
         return LoomGroup(self._engine, node.name, self._all_plain)
 
-    def _is_for_click(self, args: Sequence[str]) -> bool:
-        if not any(self._all_plain.values()):
-            return False
-        tree = self._engine.tree
-        parsed = parse(tree.find(self._path) or tree.root, args, defaults=False)
-        return parsed.unknown in self._all_plain.get(parsed.node.name, ())
-
-    def _extra_rows(self) -> dict[str, list[list[Line]]]:
-        return {path: _rows(commands) for path, commands in self._all_plain.items()}
-
 
 def completion_script(shell: str) -> str | None:
     """click's script for the program that click is running; None if it is running none."""
@@ -200,9 +180,9 @@ def _shared_options(engine: Engine, path: str, say: Translator) -> list[click.Pa
     """Those of one group; for the application, the global ones too."""
     group = engine.index.group(path) if path else engine.manifest
     own = group.options if group else ()
-    options = [each for option in own for each in _options(option, say, False, **_completer(engine, option))]
+    options = [each for option in own for each in _options(engine, option, say)]
     for name, parameter in ({} if path else engine.tree.globals).items():
-        for option in _options(parameter, say, required=False) if name != "help" else ():
+        for option in _options(engine, parameter, say) if name != "help" else ():
             option.help = say(f"option.{name}")
             options.append(option)
     return list(options)
@@ -219,16 +199,16 @@ def _command_parameters(engine: Engine, command: Command, say: Translator) -> li
     for parameter in arguments:
         del others[parameter.name]
         count, required = -1 if parameter is greedy else width_of(parameter), parameter.name in always
-        completer = _completer(engine, parameter)
-        described.append(click.Argument([parameter.name], required, type=_type(parameter), nargs=count, **completer))
+        kind, complete = _type(parameter), _completer(engine, parameter)
+        described.append(click.Argument([parameter.name], required, type=kind, nargs=count, shell_complete=complete))
     if greedy is None and any(form.signature is None for form in command.forms):
         described.append(click.Argument(["args"], nargs=-1))
     for parameter in others.values():
-        described += _options(parameter, say, parameter.name in always, **_completer(engine, parameter))
+        described += _options(engine, parameter, say, parameter.name in always)
     return described
 
 
-def _options(parameter: Parameter, say: Translator, required: bool, **more: Any) -> Iterator[click.Option]:
+def _options(engine: Engine, parameter: Parameter, say: Translator, required: bool = False) -> Iterator[click.Option]:
     """One for the flags, and one for each switch, as click declares them."""
     option = option_of(parameter)
     common: dict[str, Any] = {"help": explanation(parameter, say), "hidden": parameter.hidden}
@@ -237,7 +217,8 @@ def _options(parameter: Parameter, say: Translator, required: bool, **more: Any)
             spellings[0] = "/".join([spellings[0], *shown_switches(option)])
         names = spellings if parameter.flags is None else [*spellings, parameter.name]
         is_needed = required and not parameter.switches
-        yield click.Option(names, required=is_needed, envvar=parameter.env, **_details(option), **common, **more)
+        details: dict[str, Any] = _details(option) | {"shell_complete": _completer(engine, parameter)}
+        yield click.Option(names, required=is_needed, envvar=parameter.env, **details, **common)
     for spelling, value in parameter.switches.items():
         yield click.Option([spelling, parameter.name], is_flag=True, flag_value=value, **common)
 
@@ -266,10 +247,9 @@ def _type(parameter: Parameter) -> "click.ParamType[Any]":
     return click.Path() if value_type.is_path else _TYPES.get(value_type.python_type, click.STRING)
 
 
-def _completer(engine: Engine, parameter: Parameter) -> dict[str, Any]:
-    """The keyword that gives click a parameter's `complete` function, if it has one."""
+def _completer(engine: Engine, parameter: Parameter) -> Callable[..., list[CompletionItem]] | None:
     has_one = parameter.complete or (parameter.items and parameter.items.complete)
-    return {"shell_complete": partial(_complete, engine, parameter)} if has_one else {}
+    return partial(_complete, engine, parameter) if has_one else None
 
 
 def _rows(commands: MutableMapping[str, click.Command]) -> list[list[Line]]:

@@ -6,40 +6,26 @@ It does not import click, which would use most of the start-up time budget.
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 
 from cmdloom.environment import has_colour, terminal_width
 from cmdloom.runtime import TYPE_CHECKING, Any, TextIO, signals
 from cmdloom.runtime.calls import Caller, program_caller
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.errors import (
-    EXIT_FAILED,
-    EXIT_STOPPED,
-    EXIT_USAGE,
-    CommandError,
-    Problem,
-    SpecError,
-    UsageError,
-    error_text,
-)
+from cmdloom.runtime.errors import EXIT_FAILED, EXIT_STOPPED, EXIT_USAGE, CommandError, Problem, SpecError, UsageError
 from cmdloom.runtime.messages import Message, os_reason
-from cmdloom.runtime.model import Frozen
+from cmdloom.runtime.model import Frozen, replace
 from cmdloom.runtime.modules import release_process
 from cmdloom.runtime.parser import ParsedCall, TreeNode, parse
-from cmdloom.terminal.console import (
-    discard_output,
-    flush_error,
-    keep_undecodable_bytes,
-    reader_has_left,
-    tell,
-    write,
-)
+from cmdloom.terminal import console
+from cmdloom.terminal.console import tell, tell_error, write
 
 if TYPE_CHECKING:
     from cmdloom.help.blocks import Line
 
 
 _StoreHelp = Callable[[Engine, Callable[[], str]], str]
+_originals: list[Callable[[], int]] = []
 
 
 class CommandLine(Frozen):
@@ -53,8 +39,8 @@ class CommandLine(Frozen):
     """Commands that click adds to each group's list."""
     scope: object = None
     """What a click group above has set up."""
-    hand_over: Callable[[Callable[[], int]], int] = staticmethod(lambda run: run())
-    """Calls the function that runs the original program of an imported project, now or later."""
+    defers_original: bool = False
+    """An imported project's original runs after all runs have ended, so that it has the signals and streams alone."""
     store_help: _StoreHelp | None = None
     """Renders a page with the function that it is given, and keeps it for the next time."""
     from_shell: bool = False
@@ -72,12 +58,12 @@ class CommandLine(Frozen):
             if parsed.node.name not in engine.hosting:
                 engine.languages.warn_if_unknown(caller.language)
             code = self._act(parsed, given, caller)
-            return self._not_written(unwritten, caller) if (unwritten := flush_error()) else code
+            return self._not_written(unwritten, caller) if (unwritten := console.flush_error()) else code
         except SpecError as error:
             tell(str(error))
             return error.exit_code
         except UsageError as error:
-            tell(caller.say("error", message=error_text(error, caller.say)))
+            tell_error(caller.say, error.args[0])
             if option := engine.tree.global_spelling("help"):
                 tell(caller.say("help.try", call=f"{caller.invocation(parsed.node.name)} {option}"))
             return error.exit_code
@@ -92,13 +78,12 @@ class CommandLine(Frozen):
     def run_original(self, words: Sequence[str], caller: Caller, **for_click: Any) -> Any:
         from cmdloom.wrapped.original import run_original
 
-        engine, program = self.engine, self.engine.name if self.root else self.program
+        engine = self.engine
+        wraps, program = engine.manifest.wraps or "", engine.name if self.root else self.program
         try:
-            return run_original(
-                engine.modules, engine.manifest.wraps or "", program, words, self.from_shell, **for_click
-            )
+            return run_original(engine.modules, wraps, program, words, self.from_shell, **for_click)
         except CommandError as error:
-            tell(caller.say("error", message=error_text(error, caller.say)))
+            tell_error(caller.say, error.args[0])
             sys.exit(error.exit_code)
 
     def caller(self, options: Mapping[str, Any], node: TreeNode | None = None, is_strict: bool = False) -> Caller:
@@ -114,13 +99,16 @@ class CommandLine(Frozen):
         return render_help(page, caller.say, terminal_width(stream), has_colour(stream))
 
     def _act(self, parsed: ParsedCall, given: Mapping[str, Any], caller: Caller) -> int:
-        engine, index = self.engine, self.engine.index
+        engine = self.engine
         if (words := self.words_for_original(parsed)) is not None:
             engine.before_user_code()
-            return self.hand_over(lambda: _exit_code(self.run_original(words, caller)))
+            if not self.defers_original:
+                return _exit_code(self.run_original(words, caller))
+            _originals.append(lambda: _exit_code(self.run_original(words, caller)))
+            return 0
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
-            raise parsed.mistake or index.no_command(parsed.node.name, parsed.unknown)
+            raise parsed.mistake or engine.index.no_command(parsed.node.name, parsed.unknown)
         if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
 
             def render() -> str:
@@ -128,9 +116,8 @@ class CommandLine(Frozen):
                 reader = self.caller(given, parsed.node)
                 return self.help((parsed.open_group or parsed.node).name, reader, sys.stdout, in_full)
 
-            return self._show(
-                self.store_help(engine, render) if self.store_help and _only_asks_help(parsed) else render(), caller
-            )
+            page = self.store_help(engine, render) if self.store_help and _only_asks_help(parsed) else render()
+            return self._show(page, caller)
         if parsed.mistake:
             raise parsed.mistake
         if settings.get("version"):
@@ -141,6 +128,10 @@ class CommandLine(Frozen):
             with suppress(OSError):
                 write(sys.stderr, self.help(parsed.node.name, caller, sys.stderr))
             return code or EXIT_USAGE
+        return self._call(parsed, given, caller, says_yes=bool(settings.get("yes")))
+
+    def _call(self, parsed: ParsedCall, given: Mapping[str, Any], caller: Caller, says_yes: bool) -> int:
+        engine = self.engine
         if self.from_shell and os.name == "nt" and any("*" in word or "?" in word for word in parsed.words):
             from cmdloom.terminal.wildcards import with_wildcards_expanded
 
@@ -148,28 +139,24 @@ class CommandLine(Frozen):
             given = {**given, **parsed.options}
         if not parsed.node.ignores_options:
             caller = self.caller(given, parsed.node, is_strict=True)
-        if engine.manifest.env_prefix and not settings.get("yes"):
+        if engine.manifest.env_prefix and not says_yes:
             from cmdloom.runtime.preferences import yes_variable_warning
 
             if warning := yes_variable_warning(engine, parsed.node):
                 caller.say.warn(warning)
+        from cmdloom.terminal.call import TerminalCall
         from cmdloom.terminal.output import is_for_program
 
         # A builtin's output is often read by a program too, and the application's modules have no part in it.
-        if not (is_for_program(engine.tree.global_values(caller.options or {})) or index.is_builtin(parsed.node.name)):
-            return self._call(parsed, caller, None)
-        from cmdloom.terminal.wire import diverted_output
+        output: AbstractContextManager[TextIO | None] = nullcontext()
+        if is_for_program(engine.tree.global_values(caller.options or {})) or engine.index.is_builtin(parsed.node.name):
+            from cmdloom.terminal.wire import diverted_output
 
-        with diverted_output(until_exit=is_process_call(parsed.words)) as reserved:
-            return self._call(parsed, caller, reserved)
-
-    def _call(self, parsed: ParsedCall, caller: Caller, reserved: TextIO | None) -> int:
-        from cmdloom.terminal.call import TerminalCall
-
+            output = diverted_output(until_exit=is_process_call(parsed.words))
         code = EXIT_STOPPED
         try:
-            with signals.handling(signals.interrupt):
-                code = TerminalCall(self.engine, parsed, caller, reserved=reserved).run()
+            with output as reserved, signals.handling(signals.interrupt):
+                code = TerminalCall(engine, parsed, caller, reserved=reserved).run()
         finally:
             if code == EXIT_STOPPED:
                 signals.end_by_ctrl_c()
@@ -179,13 +166,13 @@ class CommandLine(Frozen):
         try:
             write(sys.stdout, text)
         except OSError as error:
-            code = 0 if reader_has_left(error) else self._not_written(error, caller)
-            discard_output()
+            code = 0 if console.reader_has_left(error) else self._not_written(error, caller)
+            console.discard_output()
             return code
         return 0
 
     def _not_written(self, error: OSError, caller: Caller) -> int:
-        tell(caller.say("error", message=Message("output.unwritable", reason=os_reason(error))))
+        tell_error(caller.say, Message("output.unwritable", reason=os_reason(error)))
         return EXIT_FAILED
 
 
@@ -220,24 +207,15 @@ def _version(engine: Engine) -> str | None:
         return None
 
 
-_originals: list[Callable[[], int]] = []
-
-
 def run_process(load: Callable[[], tuple[Engine, list[Problem]]], store_help: _StoreHelp) -> int | Callable[[], int]:
     """Run `sys.argv`. Gives the exit code, or the original program that is to run next."""
-    keep_undecodable_bytes()
+    console.keep_undecodable_bytes()
     try:
         engine, problems = load()
-        program = _program(engine)
-        line = CommandLine(
-            engine=engine,
-            program=program,
-            problems=problems,
-            hand_over=hand_over,
-            store_help=store_help,
-            from_shell=True,
-        )
-        code = line.run(sys.argv[1:])
+        script = os.path.basename(sys.argv[0]).removesuffix(".exe")
+        program = engine.manifest.name or (engine.name if script in ("", "-c", "__main__.py") else script)
+        line = CommandLine(engine=engine, program=program, problems=problems)
+        code = replace(line, defers_original=True, store_help=store_help, from_shell=True).run(sys.argv[1:])
     except KeyboardInterrupt:
         return EXIT_STOPPED
     finally:
@@ -246,14 +224,3 @@ def run_process(load: Callable[[], tuple[Engine, list[Problem]]], store_help: _S
         if original is None:
             release_process()
     return original or code
-
-
-def hand_over(original: Callable[[], int]) -> int:
-    """Run an imported project's original after all runs have ended, so that it has the signals and streams alone."""
-    _originals.append(original)
-    return 0
-
-
-def _program(engine: Engine) -> str:
-    script = os.path.basename(sys.argv[0]).removesuffix(".exe")
-    return engine.manifest.name or (engine.name if script in ("", "-c", "__main__.py") else script)

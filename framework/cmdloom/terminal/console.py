@@ -13,7 +13,6 @@ from cmdloom.environment import is_terminal
 from cmdloom.runtime import TextIO, re
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import UsageError
-from cmdloom.runtime.matching import ABSENT
 from cmdloom.runtime.messages import Message, escape_controls
 from cmdloom.runtime.model import Parameter
 from cmdloom.runtime.state import RunState
@@ -128,15 +127,14 @@ def _encode_one(otherwise: str, error: UnicodeError) -> tuple[str | bytes, int]:
 
 
 _POLL_SECONDS = 0.05
+_MOST_ROWS = 8
 _YES = ("y", "yes", "ｙ", "ｙｅｓ")
 
 
 class Terminal:
     """Asks on standard error, so that standard output holds the result alone."""
 
-    def __init__(
-        self, say: Translator, says_yes: bool, has_stdin: bool = True, yes_option: str | None = "--yes"
-    ) -> None:
+    def __init__(self, say: Translator, says_yes: bool, has_stdin: bool = True, yes_option: str | None = None) -> None:
         self._yes_option = yes_option
         self.uncovered: Callable[[], AbstractContextManager[object]] = nullcontext
         """Hides the progress display temporarily."""
@@ -147,7 +145,6 @@ class Terminal:
         self._say = say
         self._says_yes = says_yes
         self._has_stdin = has_stdin
-        self._stdin_was_read = False
         self._answers: dict[str, str] = {}
         self._asking = Lock()
 
@@ -169,21 +166,11 @@ class Terminal:
         if parameter.secret:
             from getpass import getpass
 
-            try:
-                return _without_keys(getpass(self._prompt(question, parameter), sys.stderr))
-            except EOFError:
-                tell("")
-                return None
+            return _answer_from(partial(getpass, self._prompt(question, parameter), sys.stderr))
         choices = self.completions(parameter, self._answers) or dict.fromkeys(choice_words(parameter), "")
         if choices and is_terminal(sys.stderr) and os.environ.get("TERM") not in ("dumb", "unknown"):
-            from cmdloom.terminal.choosing import choose
-
-            return choose(self._prompt(question, parameter), choices, type_of(parameter).takes_words)
-        prompt = self._prompt(question, parameter, "/".join(choices))
-        if (edited := _edit_line(prompt)) is not ABSENT:
-            return edited if isinstance(edited, str) else None
-        write(sys.stderr, prompt)
-        return _read_line()
+            return _choose(self._prompt(question, parameter), choices, type_of(parameter).takes_words)
+        return _edit_line(self._prompt(question, parameter, "/".join(choices)))
 
     def confirm(self, question: str, state: RunState, default: bool | None) -> bool:
         if self._says_yes:
@@ -207,7 +194,11 @@ class Terminal:
         else:
             prompt = self._say("confirm.prompt", question=question, yes=yes)
         write(sys.stderr, escape_controls(prompt, keep="\n") + " ")
-        return _read_line() if _wait_for_line(state) else None
+        while not state.cancelled:  # A read that blocks could not be cancelled.
+            if _line_is_ready():
+                return _read_line()
+        tell("")
+        return None
 
     def _unanswered(self, question: str, default: bool | None) -> bool:
         self.left_unanswered |= default is None
@@ -218,9 +209,9 @@ class Terminal:
         return False
 
     def claim_stdin(self) -> None:
-        if self._stdin_was_read or not self._has_stdin or sys.stdin is None:
+        if not self._has_stdin or sys.stdin is None:
             raise UsageError(Message("stdin.taken"))
-        self._stdin_was_read = True
+        self._has_stdin = False
 
     def read_stdin(self, most: int = -1) -> str:
         self.claim_stdin()
@@ -253,34 +244,57 @@ def _without_keys(line: str) -> str:
     return re.sub(r"\x1b(\[[0-9;]*[A-Za-z~]|O[A-Z])", "", line)
 
 
-def _edit_line(prompt: str) -> object:
-    """A line read with readline, or None at the end of input; `ABSENT` where readline can't be used."""
+def _edit_line(prompt: str) -> str | None:
+    """A line read with readline, where that can be used; None at the end of input."""
     if os.name == "nt" or sys.stdin is not sys.__stdin__ or not (is_terminal(sys.stderr) and sys.__stdout__):
-        return ABSENT
+        write(sys.stderr, prompt)
+        return _read_line()
     from cmdloom.terminal.wire import reserved_output
 
     sys.__stdout__.flush()
     with reserved_output(), redirect_stdout(sys.__stdout__):  # readline draws on standard output.
-        try:
+        with suppress(ImportError):
             import readline  # noqa: F401
-        except ImportError:
-            return ABSENT
-        *above, last = prompt.split("\n")
-        write(sys.stderr, "".join(f"{line}\n" for line in above))
-        try:
-            return input(last)
-        except EOFError:
-            tell("")
-            return None
+        above, line_break, last = prompt.rpartition("\n")
+        write(sys.stderr, above + line_break)
+        return _answer_from(partial(input, last))
 
 
-def _wait_for_line(state: RunState) -> bool:
-    """Wait until a read would not block; False if the run is cancelled first."""
-    while not state.cancelled:
-        if _line_is_ready():
-            return True
-    tell("")
-    return False
+def _answer_from(read: Callable[[], str]) -> str | None:
+    try:
+        return _without_keys(read())
+    except EOFError:
+        tell("")
+        return None
+
+
+def _choose(prompt: str, choices: Mapping[str, str], takes_words: bool) -> str | None:
+    """What was typed or picked from a menu of values and their descriptions; None at the end of input."""
+    import asyncio
+    import shlex
+
+    from prompt_toolkit import PromptSession, completion, output
+
+    values = {shlex.quote(value) if takes_words else value: value for value in choices}
+    completer = completion.WordCompleter(
+        list(values),
+        display_dict={word: escape_controls(value) for word, value in values.items()},
+        meta_dict={word: escape_controls(choices[value]) for word, value in values.items()},
+        ignore_case=True,
+        match_middle=True,
+        WORD=takes_words,
+        sentence=not takes_words,
+    )
+    rows, screen = min(len(choices), _MOST_ROWS) + 1, output.create_output(sys.stderr)
+    session: PromptSession[str] = PromptSession(prompt, completer=completer, reserve_space_for_menu=rows, output=screen)
+    with suppress(EOFError):
+        return session.prompt(
+            pre_run=session.default_buffer.start_completion,
+            handle_sigint=False,
+            set_exception_handler=False,
+            in_thread=asyncio._get_running_loop() is not None,  # A coroutine's nested run may be the one that asks.
+        )
+    return None
 
 
 def _line_is_ready() -> bool:

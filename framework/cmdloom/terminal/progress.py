@@ -1,7 +1,7 @@
 """A long run on a terminal: its status lines, a bar, the time, and whether Ctrl-C can stop it."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from threading import Event, RLock, Thread
@@ -25,21 +25,20 @@ class Progress:
     A plain command that reports nothing gets no display, since it may be using the terminal itself.
     """
 
+    _runs: Sequence[RunState] = ()
+    _painter: Thread | None = None
+    _live: "Live | None" = None
+    _holds = 0
+    _mid_line = _has_reported = _is_writing = False
+
     def __init__(self, say: Translator, reserved: TextIO | None) -> None:
         """`reserved` is the stream for the result, if `sys.stdout` is diverted."""
         self._say = say
         self._reserved = reserved
-        self._runs: list[RunState] = []
         self._lock = RLock()
         self._ended = Event()
         self._started = monotonic()
-        self._painter: Thread | None = None
-        self._live: Live | None = None
         self._intercepted = ExitStack()
-        self._holds = 0
-        self._mid_line = False
-        self._has_reported = False
-        self._is_writing = False
 
     def watch(self, state: RunState) -> None:
         with self._lock:
@@ -127,16 +126,11 @@ class Progress:
         from cmdloom.terminal.status import status_panel
 
         console = Console(file=stream)
+        live = partial(Live, console=console, transient=True, auto_refresh=False)
         while True:
             with self._lock, self._writing(), suppress(OSError):
                 if (runs := self._shown()) and not (self._ended.is_set() or self._holds or self._mid_line):
-                    self._live = self._live or Live(
-                        console=console,
-                        transient=True,
-                        auto_refresh=False,
-                        redirect_stdout=False,
-                        redirect_stderr=False,
-                    )
+                    self._live = self._live or live(redirect_stdout=False, redirect_stderr=False)
                     self._live.start()
                     self._live.update(status_panel(runs, monotonic() - self._started, self._say, console), refresh=True)
             if self._ended.wait(_FRAME_SECONDS):

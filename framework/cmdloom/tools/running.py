@@ -13,7 +13,7 @@ from cmdloom.runtime.preparing import option_matches
 from cmdloom.runtime.resolver import ArgumentResolver, Secrets
 from cmdloom.terminal.bar.loop import run_shell
 from cmdloom.terminal.bar.session import Session
-from cmdloom.terminal.commandline import CommandLine, hand_over, is_process_call
+from cmdloom.terminal.commandline import CommandLine, is_process_call
 from cmdloom.terminal.console import Terminal
 from cmdloom.terminal.output import is_for_program
 from cmdloom.terminal.wire import diverted_output, output_for_session, release_output
@@ -26,7 +26,7 @@ def run(ctx: Context, *words: str) -> None:
     inherited = projects.inherited_options(ctx, engine)
     release_output()
     line = CommandLine(
-        engine=engine, program=engine.name, problems=problems, hand_over=hand_over, from_shell=is_process_call(words)
+        engine=engine, program=engine.name, problems=problems, defers_original=True, from_shell=is_process_call(words)
     )
     ctx.set_exit_code(line.run(words, inherited))
     projects.report_nothing(ctx)

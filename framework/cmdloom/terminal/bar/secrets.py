@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cmdloom.runtime.lines import SPACES, Word
-from cmdloom.runtime.model import Command, holds_secret, parameters_of
+from cmdloom.runtime.model import Command, Parameter, holds_secret, parameters_of
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.tokens import END_OF_OPTIONS, Token
 from cmdloom.runtime.types import MASK
@@ -17,7 +17,8 @@ def secret_spans(session: Session, line: str, cautious: bool = False) -> list[Sp
     """The positions of secrets. With `cautious`, also of every value in a call that matches no form."""
     words = session.words_of(line)
     parsed = session.parse([word.text for word in words])
-    tokens = sorted(_secret_tokens(parsed), key=lambda token: (token.word, -token.offset))
+    secrets = (token for parameter, token in _tokens_by_parameter(parsed) if holds_secret(parameter) and token.value)
+    tokens = sorted((token for token in secrets if isinstance(token.value, str)), key=lambda token: -token.offset)
     spans = {token.word: _span(words[token.word], token.offset, line) for token in tokens}
     if cautious and (first := _first_doubtful_word(parsed)) is not None and _app_has_secrets(session):
         for at, word in enumerate(words[first:], first):
@@ -66,26 +67,17 @@ def _first_doubtful_word(parsed: ParsedCall) -> int | None:
     return None if (valid if _takes_secret(parsed.node.command) else placed) else parsed.start
 
 
-def _secret_tokens(parsed: ParsedCall) -> Iterator[Token]:
-    """The values that any form would treat as a secret."""
-    for token in parsed.shared:
-        if token.option and holds_secret(token.option.parameter) and _is_typed(token):
-            yield token
+def _tokens_by_parameter(parsed: ParsedCall) -> Iterator[tuple[Parameter, Token]]:
+    """Each value with what it fills, in every form."""
+    yield from ((token.option.parameter, token) for token in parsed.shared if token.option)
     for signature, tokens in zip(parsed.node.signatures, parsed.forms, strict=True):
-        named = [(token.option.parameter, token) for token in tokens if token.option]
+        yield from (named := [(token.option.parameter, token) for token in tokens if token.option])
         positional = [token for token in tokens if not token.spelling]
         placed: dict[str, Any] = {parameter.name: [] for parameter, _ in named}
         placed |= {name: [] for name in signature.without_word(placed, [token.value for token in positional])}
         signature.place(positional, placed, as_words=True)
         for name, taken in placed.items():
-            named += [(signature.by_name[name], token) for token in (taken if isinstance(taken, list) else [taken])]
-        for parameter, token in named:
-            if holds_secret(parameter) and _is_typed(token):
-                yield token
-
-
-def _is_typed(token: Token) -> bool:
-    return isinstance(token.value, str) and bool(token.value)
+            yield from ((signature.by_name[name], token) for token in (taken if isinstance(taken, list) else [taken]))
 
 
 def _takes_secret(command: Command) -> bool:
