@@ -1,7 +1,7 @@
 """Help pages, made from the model: the same for the terminal, the shell and every published format."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from cmdloom.help import blocks
 from cmdloom.help.blocks import Block, Code, Detail, Line, Link, Page
@@ -11,6 +11,7 @@ from cmdloom.runtime import model
 from cmdloom.runtime.model import DESTRUCTIVE, NON_DESTRUCTIVE, Command, Group, Manifest, Parameter, Text
 from cmdloom.runtime.parser import TreeNode
 from cmdloom.runtime.tokens import long_option, option_of, own_spellings, with_emptier
+from cmdloom.runtime.usage import is_shown
 
 _Row = Sequence[Line]
 _Sections = dict[str, list[_Row]]
@@ -50,9 +51,9 @@ class Pages(CommandPages):
         return [self._group_page("", body), *map(self._published_page, commands)]
 
     def _published_page(self, command: Command) -> Page:
-        node, title = self._engine.tree.require(command.name), self._say("help.group_options", name=self._engine.name)
+        node = self._engine.tree.require(command.name)
         own = [option for option in self._global_options(node) if not option._is_global]
-        options = [*self._group_options(node), *self._tables.sections(own, title)]
+        options = [*self._group_options(node), *self._options_of("", own, node)]
         return self._command_page(command, [*options, *self._for_models(command), *self._footer(command.footer)])
 
     @property
@@ -171,19 +172,43 @@ class Pages(CommandPages):
         if self._caller.program is None:
             return
         say, shown, title = self._say, self._global_options(node), self._say("help.global_options")
-        if self._detail is not Detail.BRIEF or (node.name == self._caller.root and not node.command):
-            yield from self._tables.sections(shown, title)
-            return
+        earlier = [option for option in shown if self._goes_earlier(node, option)]
+        shown = [option for option in shown if option not in earlier]
         is_top = node.name in (self._engine.tree.main, self._caller.root)
+        earlier = [] if is_top else earlier  # No name is typed that they could go before.
+        if self._detail is not Detail.BRIEF or (is_top and not node.command):
+            yield from (*self._options_of("", earlier, node), *self._tables.sections(shown, title))
+            return
+        yield from self._options_of("", [p for p in earlier if p.required], node)
         described = [p for p in shown if not p._is_global and (is_top or p.required)]
-        named = [p for p in shown if p not in described and not p.hidden and own_spellings(option_of(p))]
-        more = next((p for p in named if p._is_global and p.name == "help_all"), None)
-        in_full = self._engine.manifest.wraps  # The original's help had every spelling.
-        words = ("/".join(own_spellings(option_of(p))) if in_full else long_option(p) for p in named if p is not more)
-        line = self._codes(words)
+        more = next((p for p in shown if p._is_global and p.name == "help_all" and is_shown(p)), None)
+        line = self._names(p for p in shown if p not in described and p is not more)
         line += [say("help.aside", text=say("help.details", option=long_option(more)))] if more else []
-        yield from self._tables.sections(described, say("help.group_options", name=self._engine.name))
-        yield blocks.Facts([(title, line)] if line else [], stands_alone=True)
+        yield from self._options_of("", described, node)
+        rows = [(self._title_of("", is_earlier=True), self._names(p for p in earlier if not p.required)), (title, line)]
+        yield blocks.Facts([row for row in rows if row[1]], stands_alone=True)
+
+    def _names(self, options: Iterable[Parameter]) -> list[blocks.Inline]:
+        in_full = self._engine.manifest.wraps  # The original's help had every spelling.
+        shown = filter(is_shown, options)
+        return self._codes("/".join(own_spellings(option_of(p))) if in_full else long_option(p) for p in shown)
+
+    def _goes_earlier(self, node: TreeNode, option: Parameter) -> bool:
+        if not (self._engine.manifest.wraps and self._caller.program):
+            return False
+        from cmdloom.wrapped.routing import goes_earlier
+
+        return goes_earlier(self._engine, node, option)
+
+    def _options_of(self, group: str, options: Sequence[Parameter], node: TreeNode) -> Iterator[Block]:
+        """Options that go earlier lose their own sections, so that all stand under the title that says so."""
+        if is_earlier := any(self._goes_earlier(node, option) for option in options):
+            options = [model.replace(option, section=None) for option in options]
+        return self._tables.sections(options, self._title_of(group, is_earlier))
+
+    def _title_of(self, group: str, is_earlier: bool) -> str:
+        say, name = self._say, group.replace(".", " ") or self._engine.name
+        return say("help.earlier_options", name=name) if is_earlier else say("help.group_options", name=name)
 
     def _global_options(self, node: TreeNode) -> list[Parameter]:
         """The application's and the framework's, without the spellings that others hide or that an original gets."""
@@ -205,6 +230,5 @@ class Pages(CommandPages):
     def _group_options(self, node: TreeNode) -> Iterator[Block]:
         for each in reversed(node.groups):
             if each.name:
-                title = self._say("help.group_options", name=each.name.replace(".", " "))
                 options = [with_emptier(option, self._engine.manifest, node.command) for option in each.group.options]
-                yield from self._tables.sections(options, title)
+                yield from self._options_of(each.name, options, node)

@@ -55,7 +55,8 @@ class ParameterTables(NamedTuple):
                 yield from self._field_rows(parameter, parameter.name)
                 continue
             for field in (parameter.items or parameter).fields or ():
-                if about := explanation(field, self.say, (), _unsaid_type(field)):
+                is_said = not field.description and metavar(field).lower() == field.if_exists
+                if not is_said and (about := explanation(field, self.say, (), _unsaid_type(field))):
                     yield [["      ", Code(metavar(field))], [about]]
 
     def _field_rows(self, parameter: Parameter, name: str) -> Iterator[list[Line]]:
@@ -115,7 +116,7 @@ def _spellings(parameter: Parameter) -> Line:
     *others, last = sorted(option.flags, key=lambda flag: len(flag) > 2) or [""]
     last = metavar(parameter) if not parameter.option else last and with_value(last, parameter)
     names = [name for name in (*others, last, *shown_switches(option)) if name]
-    return joined([Code(name) for name in names or [parameter.name]], ", ")
+    return joined([Code(name) for name in names or [parameter.metavar or parameter.name]], ", ")
 
 
 def _notes(parameter: Parameter, say: Translator, siblings: Sequence[Parameter]) -> Iterator[str]:

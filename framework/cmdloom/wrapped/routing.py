@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 
 from cmdloom.runtime.engine import Engine
-from cmdloom.runtime.parser import ParsedCall
-from cmdloom.runtime.tokens import is_flag
+from cmdloom.runtime.model import Parameter
+from cmdloom.runtime.parser import ParsedCall, TreeNode
+from cmdloom.runtime.tokens import is_flag, owner_name
 
 _HELP = ("help", "help_all")
 
@@ -41,6 +42,16 @@ def original_answers(engine: Engine, parsed: ParsedCall) -> bool:
     return (node.command or engine.group(node.name)).unverified or not is_current(engine.modules.folder)
 
 
+def goes_earlier(engine: Engine, node: TreeNode, option: Parameter) -> bool:
+    """Whether a shared option fails after this node's name, where the original would get it."""
+    if node.command and not node.command.wrapped:
+        return False
+    if option._is_global:
+        return option.name == "lang" and _takes_unknown(engine, node)
+    own = () if node.command else engine.group(node.name).options
+    return all(each.name != owner_name(option.name) for each in own)
+
+
 def is_other_completion() -> bool:
     """Whether a completion script of click, Typer or argcomplete has started the process."""
     return any(name.startswith("_") and name.endswith("COMPLETE") for name in os.environ)
@@ -48,11 +59,14 @@ def is_other_completion() -> bool:
 
 def _is_known(engine: Engine, parsed: ParsedCall) -> bool:
     """Whether the specs know all the options that may follow, so that `--lang` can't be the original's."""
+    return not (_takes_unknown(engine, parsed.node) or parsed.unknown is not None or original_answers(engine, parsed))
+
+
+def _takes_unknown(engine: Engine, node: TreeNode) -> bool:
     from cmdloom.wrapped.changes import last_import
 
-    node, notes = parsed.node, last_import(engine.modules.folder).get("approximated", ())
-    is_open = [node.name, "", "unknown"] in notes or any(each.passthrough == "unknown" for each in node.signatures)
-    return not (is_open or parsed.unknown is not None or original_answers(engine, parsed))
+    notes = last_import(engine.modules.folder).get("approximated", ()) if node.command else ()
+    return [node.name, "", "unknown"] in notes or any(each.passthrough == "unknown" for each in node.signatures)
 
 
 def _answered_by_original(parsed: ParsedCall) -> list[str] | None:

@@ -218,6 +218,11 @@ def test_an_older_python_runs_the_original_which_may_read_its_own_metadata(tmp_p
     assert "hello from" in succeed(sys.executable, "-c", f"{old}; greet_cmdloom.main()", "hello", cwd=repo)
 
 
+def test_another_script_with_the_same_entry_point_is_named(tmp_path):
+    repo = repository(tmp_path, HATCH, PROJECT + 'hi = "greet.cli:main"\nother = "greet.cli:bye"\n')
+    assert "original alone: hi. " in tool(repo, "import greet --in-place")
+
+
 def test_a_setup_py_gets_the_lines_to_add(tmp_path):
     setup = "setup(packages=['greet'], entry_points={'console_scripts': ['greet=greet.cli:main']})"
     write_files(tmp_path, {"setup.py": setup, "greet/__init__.py": "", "greet/cli.py": PROGRAM})

@@ -68,8 +68,8 @@ def test_texts_keep_their_lines_and_lose_their_escape_codes(imported):
 
 
 def test_values_that_only_the_original_can_complete_are_marked(imported):
-    for source, name in ((CLICK, "level"), (ARGPARSE, "n")):
-        assert [each.name for each in parameters(imported, source, "tune").values() if each.wrapped] == [name]
+    for source, name in ((CLICK, ["level"]), (ARGPARSE, ["n", "where"])):
+        assert [each.name for each in parameters(imported, source, "tune").values() if each.wrapped] == name
     assert "{name: cd, optional: true, wrapped: true}" in (imported(CLICK).root / "app.yaml").read_text()
 
 
@@ -128,8 +128,8 @@ def test_a_constant_of_zero_is_kept(moved):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        (CLICK, "ctx.options: --cd|own code: moving_click, tag|string here: level|on or off: speed, tag|1_000"),
-        (ARGPARSE, "ctx.options: --cd|given: verbose|all: n|@FILE|-n=5|abbreviated|limits: where|before the command"),
+        (CLICK, "options: --cd|group moving_click: The original runs|level: Has a custom|parameters speed, tag|1_000"),
+        (ARGPARSE, "ctx.options: --cd|verbose: The|n: If it|@FILE|-n=5|abbreviated|where: The|before the command"),
     ],
 )
 def test_a_stub_lists_what_the_original_did(moved, source, said):

@@ -168,6 +168,11 @@ class Suggester:
         forms, node = partial_matches(parsed), parsed.node
         shared = node.in_lines if self._caller.program is None else node.shared.options
         visible = {spelling: option for spelling, option in shared.items() if not node.owns(spelling)}
+        if self._engine.manifest.wraps and self._caller.program and prefix.startswith("-"):
+            from cmdloom.wrapped.routing import goes_earlier
+
+            engine, here = self._engine, parsed.open_group or node
+            visible = {word: each for word, each in visible.items() if not goes_earlier(engine, here, each.parameter)}
         fitting = [each for each in forms if each.fits] or forms
         for form in fitting:
             may_be_option = form.accepts_option(prefix)

@@ -122,6 +122,9 @@ def _create_in_place(ctx: Context, build: Build, place: Place, description: Desc
     root, script, notes = place.root, place.source.name, place.notes
     module, _, attribute = place.source.reference.partition(":")
     path = root.relative_to(build.folder).as_posix()
+    others = [name for name, each in build.scripts().items() if each == place.source.reference and name != script]
+    if others:  # They are left alone, since a program may act on the name that it was started by.
+        notes = [*notes, Message("import.other_scripts", names=others, name=script, reference=f"{place.package}:main")]
     build.point(script, f"{place.package}:main")
     build.require(cmdloom_requirement())
     build.ship(place.home, place.package, module)
@@ -135,7 +138,7 @@ def _create_in_place(ctx: Context, build: Build, place: Place, description: Desc
         root / f"{handlers_module(description)}.py": _template("handlers.py", values),
         root / ".gitignore": _template("in_place.gitignore", values),
     }
-    files |= spec_files(root, script, description, None)[0] | build.files
+    files |= spec_files(root, script, description, None).files | build.files
     with ctx.uninterruptible():
         _write(files)
     say = translator(ctx)
@@ -161,7 +164,7 @@ def _create(
     files[root / "__init__.py"] = _template("__init__.py", values)
     if not program.handlers:
         files[root / f"{handlers_module(description)}.py"] = _template("handlers.py", values)
-    files |= spec_files(root, text, description, None)[0]
+    files |= spec_files(root, text, description, None).files
     with ctx.uninterruptible():
         create_files(folder, {path.relative_to(folder): content for path, content in files.items()})
         are_links = _link_modules(root, description.local)
@@ -181,9 +184,11 @@ def _created(ctx: Context, program: Program, about: dict[str, Any], notes: list[
 def _update(ctx: Context, root: Path, text: str, description: Description, last: Record, check: bool) -> object:
     engine, problems = load_engine(root, plugins=False)
     engine.raise_problems(problems, asked_language(ctx))
-    files, changes = spec_files(root, text, description, last)
+    files, changes, moved, lost = spec_files(root, text, description, last)
     if check:
         ctx.set_exit_code(EXIT_FAILED if changes else 0)
+    elif lost:
+        raise CommandError(Message("import.edits_lost", names=lost))
     else:
         with ctx.uninterruptible():
             _write(files)
@@ -192,7 +197,8 @@ def _update(ctx: Context, root: Path, text: str, description: Description, last:
     data, lines = _findings(ctx, description.program)
     summary = say("import.behind" if check else "import.updated", names=changes) if changes else say("import.current")
     lines = lines if changes and not check else []
-    return report(ctx, data | {"path": str(root), "changes": changes}, [*lines, summary])
+    lines += [say("import.moved", names=moved)] if moved else []
+    return report(ctx, data | {"path": str(root), "changes": changes, "moved": moved}, [*lines, summary])
 
 
 def _findings(ctx: Context, program: Program) -> tuple[dict[str, Any], list[str]]:

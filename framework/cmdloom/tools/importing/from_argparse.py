@@ -13,6 +13,7 @@ from cmdloom.tools.importing.parameters import choices, list_of, passing_on, tup
 from cmdloom.tools.importing.program import Program, Reader, deprecation, may_exit, paragraphs, sentences, text
 
 _TYPES: dict[object, str] = {None: "string", str: "string", int: "integer", float: "number"}
+_CASES: tuple[Any, ...] = (str.upper, str.lower, str.casefold)
 _REMAINDERS = (argparse.REMAINDER, argparse.PARSER)
 _DEFAULT_TITLES = ("positional arguments", "options", "optional arguments")
 _APPENDING = ("_AppendAction", "_AppendConstAction", "_ExtendAction")
@@ -143,7 +144,8 @@ class _Parameters(Reader):
         switches = {flag: value for action in actions if action.nargs == 0 for flag, value in _switches(action).items()}
         parameter = self._switch_type(name, main, switches) if main.nargs == 0 else self._value_type(name, main)
         metavar = main.metavar if isinstance(main.metavar, str) and main.metavar.upper() != name.upper() else None
-        if not (metavar or (parameter.items or parameter).allowed) and isinstance(main.choices, list | tuple):
+        has_own_choices = main.choices is not None and not (parameter.items or parameter).allowed
+        if has_own_choices and not metavar and isinstance(main.choices, list | tuple):
             metavar = "|".join(map(str, main.choices))  # Only the original can check these.
         exits = parameter.type == "boolean" and may_exit(type(main).__call__)
         titles = (group.title for group in self.parser._action_groups if main in group._group_actions)
@@ -154,7 +156,7 @@ class _Parameters(Reader):
             description=sentences([(action.option_strings, self._help(action)) for action in actions]),
             hidden=all(action.help == argparse.SUPPRESS for action in actions),
             section=next((text(title) for title in titles if title not in _DEFAULT_TITLES), None),
-            wrapped=exits if main.nargs == 0 else bool(getattr(main, "completer", None)),
+            wrapped=exits if main.nargs == 0 else has_own_choices or bool(getattr(main, "completer", None)),
             deprecated=deprecation(main),
         )
         parameter = self._with_default(parameter, actions)
@@ -189,7 +191,7 @@ class _Parameters(Reader):
         item, is_option = self._word_type(name, action), bool(action.option_strings)
         appends, count = _kind(action) in _APPENDING, action.nargs
         if isinstance(count, int) and count > 1:
-            item = tuple_of([item] * count, action.metavar)
+            item = tuple_of([item] * count, action.metavar or name)
         is_many = count in (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE, *_REMAINDERS)
         if (is_many and _kind(action) == "_AppendAction") or count == 1 or (is_option and count in _REMAINDERS):
             self.note(name, "words")
@@ -202,28 +204,31 @@ class _Parameters(Reader):
         return replace(list_of(item), greedy=is_greedy, bare=[] if may_be_bare else None)
 
     def _word_type(self, name: str, action: argparse.Action) -> Parameter:
-        kind = action.type
+        kind: Any = action.type
+        allowed = action.choices
+        if allowed is None:
+            return self._type(name, kind)
+        if isinstance(allowed, range) and allowed.step == 1 and allowed and kind is int:
+            return Parameter(type="integer", min=allowed[0], max=allowed[-1])
+        allowed = sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed
+        is_listed = isinstance(allowed, Iterable) and kind in (*_TYPES, *_CASES)
+        if is_listed and (found := choices(allowed)):
+            if kind not in _CASES and found.type == _TYPES[kind]:
+                return found
+            if kind in _CASES and found.type == "string" and all(kind(word) == word for word in found.allowed or ()):
+                return replace(found, ignore_case=True)
+        self.note(name, "limit")
+        return self._type(name, kind)
+
+    def _type(self, name: str, kind: Any) -> Parameter:
         if isinstance(kind, type) and issubclass(kind, PurePath):
-            if action.choices is not None:
-                self.note(name, "limit")
             return Parameter(type="path")
         if type(kind).__name__ == "FileType":
             return self.file(name, getattr(kind, "_mode", "r"), getattr(kind, "_encoding", None))
         type_name = next((each for key, each in _TYPES.items() if key is kind), None)
         if type_name is None:
             self.note(name, "own_type")
-            return Parameter()
-        allowed = action.choices
-        if isinstance(allowed, range) and allowed.step == 1 and allowed and type_name == "integer":
-            return Parameter(type=type_name, min=allowed[0], max=allowed[-1])
-        if allowed is None:
-            return Parameter(type=type_name)
-        allowed = sorted(allowed, key=repr) if isinstance(allowed, Set) else allowed
-        found = choices(allowed) if isinstance(allowed, Iterable) else None
-        if found is None or found.type != type_name:
-            self.note(name, "limit")
-            return Parameter(type=type_name)
-        return found
+        return Parameter(type=type_name or "string")
 
     def _with_default(self, parameter: Parameter, actions: list[argparse.Action]) -> Parameter:
         main, default = actions[0], actions[0].default

@@ -149,7 +149,7 @@ class _Parameters(Reader):
         """Several options may set one value, as `--upper` and `--lower` do."""
         main = next((param for param in params if not getattr(param, "is_flag", False)), params[0])
         parts = self._word_types(name, main)
-        item = tuple_of(parts, main.metavar) if len(parts) > 1 else parts[0]
+        item = tuple_of(parts, main.metavar or _placeholders(main) or name) if len(parts) > 1 else parts[0]
         if getattr(main, "is_flag", False) and not main.is_bool_flag:
             item = replace(choices(_flag_value(param) for param in params) or item, allowed=None)
         parameter = list_of(item) if main.multiple or main.nargs == -1 else item
@@ -366,6 +366,12 @@ def _without_default(parameter: Parameter, param: Any) -> Parameter:
         flag = replace(parameter, type="boolean", default=False, optional=False, switches={}, min=None, max=None)
         return spelled(flag, [*option_of(parameter).flags, *parameter.switches])
     return replace(parameter, default=0) if parameter.counted else replace(parameter, default=None, optional=True)
+
+
+def _placeholders(param: Any) -> list[str]:
+    """click shows an option's words as the names of their types."""
+    kind = getattr(param, "type", None) if param.param_type_name == "option" else None
+    return [each.name.upper() for each in getattr(kind, "types", [kind]) if hasattr(each, "name")]
 
 
 def _is_typer(value: object) -> bool:

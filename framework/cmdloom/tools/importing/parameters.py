@@ -45,11 +45,14 @@ def identifier(text: str, taken: Iterable[str] = ()) -> str:
 
 
 def tuple_of(items: Sequence[Parameter], metavar: Any) -> Parameter:
-    """Its fields are named after the original's placeholders, if it has one for each."""
+    """Its fields show the original's placeholders, and are named after them if they differ."""
     words = re.findall(r"\w+", metavar) if isinstance(metavar, str) else list(metavar or ())
+    words *= len(items) if len(words) == 1 else 1
     names = [identifier(word.lower()) for word in words]
     if len(set(names)) != len(items) or len(names) != len(items):
         names = [*_ORDINALS, *(f"value_{number + 1}" for number in range(len(_ORDINALS), len(items)))]
+        if len(words) == len(items):
+            items = [replace(item, metavar=word.upper()) for item, word in zip(items, words, strict=True)]
     fields = tuple(replace(item, name=name) for item, name in zip(items, names, strict=False))
     return Parameter(type="tuple", fields=fields)
 

@@ -11,6 +11,7 @@ from cmdloom.compiler.linking import MAX_TOOL_NAME
 from cmdloom.compiler.schema import COMMAND_NAME, FILE_MODES, FLAG
 from cmdloom.runtime.model import Command, Form, Group, Manifest, Parameter, Text, parameters_of, replace, tool_name
 from cmdloom.runtime.tokens import is_flag, option_of, own_spellings
+from cmdloom.runtime.usage import with_value
 from cmdloom.tools.importing.parameters import default_for, identifier, spelled
 
 _LIST_ITEM = re.compile(r"\s|[-*•$>] |\d+[.)] ")
@@ -212,8 +213,12 @@ class Reader:
         return replace(parameter, default=0) if parameter.counted else replace(parameter, default=None, optional=True)
 
     def with_spellings(self, parameter: Parameter, flags: Sequence[str], switches: dict[str, Any]) -> Parameter:
-        if invalid := {flag for flag in (*flags, *switches) if not re.fullmatch(FLAG.pattern or "", flag)}:
+        if invalid := [flag for flag in (*flags, *switches) if not re.fullmatch(FLAG.pattern or "", flag)]:
             self.note(parameter.name, "spelling")
+        if len(invalid) == len(flags) + len(switches):  # Help shows this in place of the spellings.
+            shown = ", ".join(invalid)
+            shown = with_value(shown, replace(parameter, option=True)) if flags else shown
+            parameter = replace(parameter, metavar=shown)
         switches = {flag: value for flag, value in switches.items() if flag not in invalid}
         return spelled(replace(parameter, option=True, switches=switches), [f for f in flags if f not in invalid])
 

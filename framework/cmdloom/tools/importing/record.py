@@ -41,6 +41,17 @@ class Record(NamedTuple):
     """As in `Description`."""
 
 
+class Update(NamedTuple):
+    files: dict[Path, str]
+    """The new text of each file that changes."""
+    changes: list[str]
+    """The names of what changed in the specs."""
+    moved: list[str]
+    """The commands that changed in the original, and stay as they are since they have moved."""
+    lost: list[str]
+    """The entries that the author has edited, and that `files` no longer have."""
+
+
 def read_record(root: Path) -> Record | None:
     path = root / RECORD_FILE
     if not path.is_file():
@@ -56,10 +67,7 @@ def read_record(root: Path) -> Record | None:
         raise CommandError(Message("import.damaged_record", path=quoted(str(path)))) from error
 
 
-def spec_files(
-    root: Path, source: str, description: Description, last: Record | None
-) -> tuple[dict[Path, str], list[str]]:
-    """The new text of each file that changes, and the names of what changed in the specs."""
+def spec_files(root: Path, source: str, description: Description, last: Record | None) -> Update:
     program, base = description.program, last.specs if last else {}
     data = json.loads(json.dumps(program_data(program, base["app"].get("parameter_sets", {}) if last else None)))
     from_machine = {(owner, parameter) for owner, parameter, reason in program.approximated if reason == "machine"}
@@ -72,7 +80,7 @@ def spec_files(
     _validate(root, files)
     if (record := Record(source, data, [*map(list, program.approximated)], description.original)) != last:
         files[root / RECORD_FILE] = json.dumps({"version": RECORD_VERSION, **record._asdict()}, indent=1) + "\n"
-    return files, changes
+    return Update(files, changes, specs.moved, specs.lost)
 
 
 def parser_differs(root: str) -> bool:
@@ -115,15 +123,21 @@ class _Specs:
         self._app = root / (manifest_name(root) or "app.yaml")
         paths = [self._app, *map(root.joinpath, suite_names(root, []))] if root.exists() else []
         self._documents = {path: Document(read_text(path)) for path in paths if path.exists()}
+        self.moved: list[str] = []
+        self.lost: list[str] = []
+        self._edited_sets: set[str] = set()
+        self._place = "app.yaml"
 
     def apply(self, base: Data, new: Data) -> list[str]:
         """Gives the names of what changed in the files: commands, groups, and `app.yaml`."""
         app = self._documents.setdefault(self._app, Document("")).data
-        changed = ["app.yaml"] * _merge(app, base.get("app", {}), new["app"], 0)
+        sets, known = app.get("parameter_sets") or {}, base.get("app", {}).get("parameter_sets", {})
+        self._edited_sets = {name for name in sets if sets[name] != known.get(name)}
+        changed = ["app.yaml"] * self._merge(app, base.get("app", {}), new["app"], 0)
         for kind in ("groups", "commands"):
             before, after = base.get(kind, {}), new[kind]
             for name in before | after:
-                old, current = before.get(name), after.get(name)
+                self._place, old, current = name, before.get(name), after.get(name)
                 if old != current and self._apply_to(kind, name, old, current):
                     changed.append(name)
         self._restore_used_sets(app, base)
@@ -142,15 +156,17 @@ class _Specs:
                 self._holder(kind, name)[name] = styled(new, 4)
             return base is None
         is_moved = kind == "commands" and (base or new or {}).get("wrapped") and not holder[name].get("wrapped")
+        self.moved += [name] if is_moved else []
         if is_moved and base and new:  # It stays as it is, except for a value that should never have been written.
-            return _merge(holder[name], self._read_parts(name, base), self._read_parts(name, new), 4)
+            return self._merge(holder[name], self._read_parts(name, base), self._read_parts(name, new), 4)
         if is_moved or (base is None and kind == "commands"):
             return False
         if new is None and kind == "commands":
+            self.lost += [name] if holder[name] != base else []
             del holder[name]
             return True
         holder[name] = holder[name] or styled({})
-        return _merge(holder[name], base or {}, new or {}, 4)
+        return self._merge(holder[name], base or {}, new or {}, 4)
 
     def _read_parts(self, name: str, command: Data) -> Data:
         texts = ("human_name", "description", "footer") if (name, "") in self._from_machine else ()
@@ -176,28 +192,54 @@ class _Specs:
             if name not in app.get("parameter_sets", ()) and re.search(rf"use: *{name}\b", text):
                 app.setdefault("parameter_sets", styled({}))[name] = styled(members, 4)
 
+    def _merge(self, current: Any, base: Mapping[str, Any], new: Mapping[str, Any], indent: int) -> bool:
+        """Apply to a mapping what changed from `base` to `new`. A field that the author changed stays theirs."""
+        has_changed = False
+        for key in {**base, **new}:
+            before, after, now = (side.get(key, _MISSING) for side in (base, new, current))
+            if before == after:
+                continue
+            sides = [side for side in (before, after, now) if side is not _MISSING]
+            if isinstance(now, list) and all(map(_are_parameters, sides)):
+                has_changed |= self._merge_parameters(now, base.get(key, []), new.get(key, []), indent + 4)
+            elif isinstance(now, dict) and "key" not in now and all(isinstance(side, dict) for side in sides):
+                has_changed |= self._merge(now, base.get(key, {}), new.get(key, {}), indent + 2)
+            elif now == before:
+                has_changed = True
+                current[key] = now if after is _MISSING else styled(after, indent + 2, bool(current.fa.flow_style()))
+                now = now if after is not _MISSING else None
+            else:
+                continue
+            if after is _MISSING and not now:
+                del current[key]
+        return has_changed
 
-def _merge(current: Any, base: Mapping[str, Any], new: Mapping[str, Any], indent: int) -> bool:
-    """Apply to a mapping what changed from `base` to `new`. Where the author changed the same field, theirs stays."""
-    has_changed = False
-    for key in {**base, **new}:
-        before, after, now = (side.get(key, _MISSING) for side in (base, new, current))
-        if before == after:
-            continue
-        sides = [side for side in (before, after, now) if side is not _MISSING]
-        if isinstance(now, list) and all(map(_are_parameters, sides)):
-            has_changed |= _merge_parameters(now, base.get(key, []), new.get(key, []), indent + 4)
-        elif isinstance(now, dict) and "key" not in now and all(isinstance(side, dict) for side in sides):
-            has_changed |= _merge(now, base.get(key, {}), new.get(key, {}), indent + 2)
-        elif now == before:
-            has_changed = True
-            current[key] = now if after is _MISSING else styled(after, indent + 2, bool(current.fa.flow_style()))
-            now = now if after is not _MISSING else None
-        else:
-            continue
-        if after is _MISSING and not now:
-            del current[key]
-    return has_changed
+    def _merge_parameters(self, current: Any, base: list[Data], new: list[Data], indent: int) -> bool:
+        before, after = ({_identity(parameter): parameter for parameter in side} for side in (base, new))
+        has_changed, at = False, 0
+        for number in reversed(range(len(current))):
+            if (name := _identity(current[number])) in before and name not in after:
+                if current[number] != before[name] or before[name].get("use") in self._edited_sets:
+                    self.lost.append(f"{name} ({self._place})")
+                del current[number]
+                has_changed = True
+        for name, parameter in after.items():
+            found = next((number for number, each in enumerate(current) if _identity(each) == name), None)
+            if found is not None:
+                has_changed |= self._merge(current[found], before.get(name, {}), parameter, indent)
+                at = found + 1
+            elif name not in before:
+                current.insert(at, styled(parameter, indent))
+                has_changed, at = True, at + 1
+        if [name for name in before if name in after] != [name for name in after if name in before]:
+            places = [number for number, each in enumerate(current) if _identity(each) in after]
+            ordered = sorted((current[n] for n in places), key=lambda each: list(after).index(_identity(each)))
+            for number, parameter in zip(places, ordered, strict=True):
+                has_changed |= current[number] is not parameter
+                current[number] = parameter
+        if current and not base:
+            current.fa.set_block_style()
+        return has_changed
 
 
 def _are_parameters(value: Any) -> bool:
@@ -206,32 +248,6 @@ def _are_parameters(value: Any) -> bool:
 
 def _identity(parameter: Mapping[str, Any]) -> str:
     return f"use {parameter['use']}" if "use" in parameter else str(parameter.get("name", "")).replace("-", "_")
-
-
-def _merge_parameters(current: Any, base: list[Data], new: list[Data], indent: int) -> bool:
-    before, after = ({_identity(parameter): parameter for parameter in side} for side in (base, new))
-    has_changed, at = False, 0
-    for number in reversed(range(len(current))):
-        if (name := _identity(current[number])) in before and name not in after:
-            del current[number]
-            has_changed = True
-    for name, parameter in after.items():
-        found = next((number for number, each in enumerate(current) if _identity(each) == name), None)
-        if found is not None:
-            has_changed |= _merge(current[found], before.get(name, {}), parameter, indent)
-            at = found + 1
-        elif name not in before:
-            current.insert(at, styled(parameter, indent))
-            has_changed, at = True, at + 1
-    if [name for name in before if name in after] != [name for name in after if name in before]:
-        places = [number for number, each in enumerate(current) if _identity(each) in after]
-        ordered = sorted((current[number] for number in places), key=lambda each: list(after).index(_identity(each)))
-        for number, parameter in zip(places, ordered, strict=True):
-            has_changed |= current[number] is not parameter
-            current[number] = parameter
-    if current and not base:
-        current.fa.set_block_style()
-    return has_changed
 
 
 def _spaced(text: str, before: str) -> str:

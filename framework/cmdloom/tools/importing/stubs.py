@@ -76,14 +76,16 @@ def _left_behind(name: str, engine: Engine, record: Record, say: Callable[..., s
     """What the original program did for a moved command, and its spec does not."""
     groups = {group.name: group.options for loaded in engine.index.own for group in loaded.suite.groups}
     options = [*engine.manifest.options, *(each for above in groups_above(name) for each in groups.get(above, ()))]
-    places: dict[str, list[str]] = {}
-    for option in (each for each in options if not (each.wrapped and is_flag(each))):
-        places.setdefault(say("stubs.group_option"), []).append(display_name(option))
+    unread = [display_name(each) for each in options if not (each.wrapped and is_flag(each))]
+    lines = ["- " + say("labelled", label=say("stubs.group_option"), text=unread)] if unread else []
+    places: dict[tuple[str, str, bool], list[str]] = {}
     for owner, parameter, reason in record.approximated:
         if not owner or f"{name}.".startswith(f"{owner}."):
-            place = parameter if owner == name else f"{owner or engine.name} {parameter}".strip()
-            places.setdefault(say(f"import.reason.{reason}"), []).append(place or name)
-    lines = ["- " + say("labelled", label=reason, text=names) for reason, names in places.items()]
+            places.setdefault((owner, reason, bool(parameter)), []).append(parameter)
+    for (owner, reason, has_parameters), names in places.items():
+        subject = say("stubs.command") if owner == name else say("stubs.group", name=owner or engine.name)
+        subject = say("stubs.parameters", n=len(names), names=names, owner=subject) if has_parameters else subject
+        lines.append("- " + say("labelled", label=subject, text=say(f"import.reason.{reason}")))
     return [say("stubs.left_behind"), *lines] if lines else []
 
 
