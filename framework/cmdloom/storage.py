@@ -57,7 +57,7 @@ def swap(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, waits: bool = True) -> Iterator[None]:
     """Wait for other processes that change this file. The file itself can't hold the lock, since it is replaced."""
     folder = Path(os.path.realpath(path)).parent
     folder.mkdir(parents=True, exist_ok=True)
@@ -65,7 +65,7 @@ def locked(path: Path) -> Iterator[None]:
         import msvcrt
 
         with open(Path(tempfile.gettempdir(), "cmdloom.lock"), "ab") as file:
-            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if waits else msvcrt.LK_NBLCK, 1)
             try:
                 yield
             finally:
@@ -75,7 +75,7 @@ def locked(path: Path) -> Iterator[None]:
 
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
             yield
         finally:
             os.close(descriptor)

@@ -234,3 +234,20 @@ def test_a_burst_that_cannot_be_written_whole_fails_before_the_scope_saves(proje
         result = subprocess.run(words, stdout=out, stderr=subprocess.PIPE, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "saved" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "shown", "piped"),
+    [
+        ("give", "[]", "No results.", ""),
+        ("shelve", "[]", "No results.", ""),
+        ("stream", "[]", "", ""),
+        ("give", "[{'a': [], 'b': ['x', 1], 'c': [[2]]}]", "x, 1   [[2]]", 'a\tb\tc\n[]\t["x", 1]\t[[2]]\n'),
+        ("give", "{'a': ('x', 'y')}", "a: x, y", 'a: ["x", "y"]\n'),
+    ],
+)
+def test_empty_tables_and_lists_in_cells(command, name, code, shown, piped):
+    with Screen([*command, name, code]) as screen:
+        assert screen.exit_code() == 0
+    assert screen.text.split("\n")[-1].strip() == shown
+    assert process([*command, name, code]).stdout == piped

@@ -33,7 +33,7 @@ class Agent:
             raise TypeError(f"llm must have a method chat_completion, which {type(llm).__name__} lacks")
         self._memory = memory
         self._llm = llm
-        self._open: Callable[[], Memory] = Memory
+        self._file = None if memory is None else memory._path
         self._lock = Lock()
 
     @property
@@ -43,6 +43,9 @@ class Agent:
                 self._memory = self._open()
             return self._memory
 
+    def _open(self) -> Memory:
+        return Memory(self._file)
+
     @property
     def llm(self) -> Model | None:
         return self._llm
@@ -51,7 +54,7 @@ class Agent:
 def agent_with_file(path: Path, llm: Model | None) -> Agent:
     """An agent that opens its memory file on first use."""
     agent = Agent(llm=llm)
-    agent._open = partial(Memory, path)
+    agent._file = path
     return agent
 
 
@@ -72,10 +75,10 @@ def required_model(agent: Agent, command: str, state: RunState) -> Model:
 class UnsavedAgent(Agent):
     """Its commands may pass values to one another, but nothing that they store is dropped in silence."""
 
-    def __init__(self, llm: Model | None) -> None:
-        super().__init__(llm=llm)
-        self._open = _WatchedMemory
-        self._has_warned = False
+    _has_warned = False
+
+    def _open(self) -> Memory:
+        return _WatchedMemory()
 
     def loss(self, option: str | None) -> Message | None:
         """What to say if something was stored that nobody has read since. `option` is how `--memory` is typed."""

@@ -161,6 +161,10 @@ class Configuration(Protocol):
 
     def secrets(self) -> Iterable[Any]: ...
 
+    @property
+    def own_file(self) -> Any:
+        """The user's `ConfigFile` or the one in its place, if any."""
+
     def profile_names(self) -> Sequence[str]:
         """None of them if the user's file is broken."""
 

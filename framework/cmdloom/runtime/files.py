@@ -8,19 +8,23 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from stat import S_ISREG
 from threading import Lock
+from time import sleep
 from typing import IO, Any, Self
 
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.matching import User
 from cmdloom.runtime.messages import Message, os_reason, quoted
 from cmdloom.runtime.types.paths import UnopenedFile
-from cmdloom.storage import draft_beside, swap
+from cmdloom.storage import draft_beside, locked, swap
 
 _MOST_LINKS = 40
+_LOCK_TRIES, _LOCK_PAUSE_SECONDS = 100, 0.01
+_Version = tuple[int, ...] | None
 
 
 class OpenFiles:
@@ -31,7 +35,11 @@ class OpenFiles:
         self._open: list[Any] = []
         self._drafts: list[_Draft] = []
         self._outputs: set[object] = set()
-        self._inputs: list[Path | int] = []
+        self._inputs: set[object] = set()
+        """The identity of each file that the call may read, also through a `path`."""
+        self._read: set[object] = set()
+        self._appended: dict[object, str] = {}
+        """The name of each output that has no draft."""
 
     def flush(self) -> None:
         for file in self._open:
@@ -45,10 +53,10 @@ class OpenFiles:
 
     def commit(self, exit_code: int = 0) -> None:
         """Put the drafts in place. One that would replace an input of the call needs exit code 0."""
-        inputs = {_identity(each) for each in self._inputs} - {None} if exit_code else set()
-        for draft in [draft for draft in self._drafts if _identity(draft.target) not in inputs]:
+        for draft in [draft for draft in self._drafts if not (exit_code and draft.is_input)]:
             try:
-                draft.commit()
+                with _turn_at(draft.target) if draft.is_input else nullcontext():
+                    draft.commit()
             finally:
                 if draft.is_settled:
                     self._drafts.remove(draft)
@@ -67,7 +75,7 @@ class OpenFiles:
         if isinstance(value, UnopenedFile):
             return self._enter(value)
         if isinstance(value, Path):
-            self._inputs.append(value.absolute())
+            self._inputs.add(_identity(value))
         if not (type(value) in (list, dict) or (isinstance(value, tuple) and hasattr(value, "_make"))):
             return value
         before = list(value.values() if isinstance(value, dict) else value)
@@ -79,8 +87,18 @@ class OpenFiles:
     def _enter(self, file: UnopenedFile) -> Any:
         reads = file.mode.startswith("r")
         encoding = None if "b" in file.mode else file.encoding or ("utf-8-sig" if reads else "utf-8")
+        identity = _identity(file.path or (sys.stdin if reads else sys.stdout))
         if reads:
-            self._inputs.append(file.path.absolute() if file.path else 0)
+            self._inputs.add(identity)
+            self._read.add(identity)
+        elif file.path is None or file.mode == "a" or descriptor_for(file.path.absolute()) is not None:
+            self._appended[identity] = str(file)
+        elif file.path.is_file() or not file.path.exists():
+            if (output := identity or os.path.realpath(file.path)) in self._outputs:
+                raise UsageError(Message("run.output_twice", name=quoted(str(file))))
+            self._outputs.add(output)
+        if identity and identity in self._read and identity in self._appended:  # It would never end.
+            raise UsageError(Message("run.appends_to_input", name=quoted(self._appended[identity])))
         if file.path is None:
             if reads and self._user:
                 self._user.claim_stdin()
@@ -89,25 +107,24 @@ class OpenFiles:
             self._open.append(stream)
             return stream
         name, path = os.fspath(file.path), file.path.absolute()  # The handler may change the current folder.
-        if file.mode.startswith("w") and (path.is_file() or not path.exists()) and _descriptor_for(path) is None:
-            if (output := _identity(path) or os.path.realpath(path)) in self._outputs:
-                raise UsageError(Message("run.output_twice", name=quoted(name)))
-            self._outputs.add(output)
+        version = _version(path)
 
         def opener(_: str, flags: int) -> int:
-            return os.open(path, flags) if reads else self._open_output(name, path, flags)
+            if reads:
+                return os.open(path, flags)
+            return self._open_output(name, path, flags, version if identity and identity in self._inputs else None)
 
         lazy = _LazyFile(name, file.mode, partial(open, name, file.mode, encoding=encoding, opener=opener))
         self._open.append(lazy)
         return lazy
 
-    def _open_output(self, name: str, path: Path, flags: int) -> int:
-        if (descriptor := _descriptor_for(path)) is not None:
+    def _open_output(self, name: str, path: Path, flags: int, as_read: _Version) -> int:
+        if (descriptor := descriptor_for(path)) is not None:
             return os.dup(descriptor)  # Opening it again would erase what a shell has redirected it to.
         is_special = (path.exists() and not path.is_file()) or path.as_posix().startswith(("/proc/", "/sys/"))
         if is_special or flags & os.O_APPEND:
             return os.open(path, flags, 0o666)
-        self._drafts.append(draft := _Draft(name, path))
+        self._drafts.append(draft := _Draft(name, path, as_read))
         return draft.open(flags)
 
 
@@ -196,11 +213,13 @@ class _Draft:
     is_settled = False
     """It has replaced the file, or must be kept because it is the only whole copy."""
 
-    def __init__(self, name: str, target: Path) -> None:
-        self.name = name
+    def __init__(self, name: str, target: Path, as_read: _Version) -> None:
+        """`as_read` is the file's version at the start of the call, if it is also an input."""
+        self.name, self.is_input = name, as_read is not None
         self.target = Path(os.path.realpath(target))
         self.path = draft_beside(self.target)
-        self._version = _version(self.target)
+        now = _version(self.target)
+        self._version = now and (as_read or now)  # The handler may have moved its input away, as a backup.
         self._mode = 0
 
     def open(self, flags: int) -> int:
@@ -257,22 +276,33 @@ class _Draft:
         return True
 
 
-def _identity(file: Path | int) -> tuple[int, int] | None:
-    """The same for all names and descriptors of one file."""
-    with suppress(OSError, ValueError):
-        status = os.stat(file)
-        return (status.st_dev, status.st_ino) if status.st_ino else None
+def _turn_at(path: Path) -> AbstractContextManager[object]:
+    """Keeps other calls from replacing the file. It gives up soon, since the lock may be our parent process's."""
+    stack = ExitStack()
+    for _ in range(_LOCK_TRIES):
+        with suppress(OSError):
+            stack.enter_context(locked(path, waits=False))
+            break
+        sleep(_LOCK_PAUSE_SECONDS)
+    return stack
+
+
+def _identity(file: Path | int | IO[Any]) -> tuple[int, int] | None:
+    """The same for all names, descriptors and streams of one regular file."""
+    with suppress(OSError, ValueError, AttributeError):
+        status = os.stat(file if isinstance(file, Path | int) else file.fileno())
+        return (status.st_dev, status.st_ino) if status.st_ino and S_ISREG(status.st_mode) else None
     return None
 
 
-def _version(path: Path) -> tuple[int, ...] | None:
+def _version(path: Path) -> _Version:
     with suppress(OSError, ValueError):
         status = path.stat()
         return status.st_ino, status.st_size, status.st_mtime_ns
     return None
 
 
-def _descriptor_for(path: Path) -> int | None:
+def descriptor_for(path: Path) -> int | None:
     """The descriptor that a path such as `/dev/fd/3` names, or the standard stream that is redirected to it."""
     link = os.fspath(path)
     with suppress(OSError):
@@ -282,7 +312,7 @@ def _descriptor_for(path: Path) -> int | None:
                 return int(name)
             link = os.path.join(folder, os.readlink(link))
     streams = {_identity(descriptor): descriptor for descriptor in (2, 1)}
-    return streams.get(_identity(path)) if path.is_file() else None
+    return streams.get(identity) if (identity := _identity(path)) else None
 
 
 class _Borrowed(io.BufferedIOBase):

@@ -329,6 +329,9 @@ class ActiveRuns:
         """The caller's runs, nested ones too."""
         return [state for state, (owner, _) in self._active.copy().items() if owner is caller]
 
+    def secrets(self) -> set[Secrets]:
+        return {state.secrets for state in self._active.copy()}
+
     def is_busy_within(self, run: RunState) -> bool:
         """Whether the handler of this run, or of one nested in it, is still running."""
         return any(run in state.lineage() for state in self._active.copy())

@@ -41,7 +41,7 @@ def agent_for(engine: Engine, settings: Mapping[str, Any]) -> object:
 
         key = key_in(settings.get("api_key_env"))
         model = ModelClient(settings["model"], settings.get("base_url"), api=settings.get("api"), api_key=key)
-    return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(model)
+    return agent_with_file(settings["memory"], model) if settings.get("memory") else UnsavedAgent(llm=model)
 
 
 _POLL_SECONDS = 0.01

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.terminal import wrap
+from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.characters import cell_width, padded
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import Parameter, parameter_name
@@ -44,7 +45,7 @@ class Format:
     fields: Mapping[str, Parameter]
     """Those that `returns` declares for a row."""
     labels: Mapping[str, str]
-    warn: Callable[[Message], None]
+    say: Translator
     after_items = ""
 
     def item(self, value: Any) -> str | bytes:
@@ -54,6 +55,10 @@ class Format:
     def whole(self, value: Any) -> Sequence[str | bytes]:
         """The output for a whole result, in one or more parts."""
         raise NotImplementedError
+
+    def no_items(self) -> str:
+        """The output for a generator that gave nothing."""
+        return "".join(map(str, self.whole([])))
 
 
 class Text(Format):
@@ -72,12 +77,21 @@ class Text(Format):
         if is_renderable(value):
             return [self._line(value)]
         if (mapping := as_mapping(value)) is not None:
-            pairs = zip(self._headings(mapping), map(_cell, mapping.values()), strict=True)
+            pairs = zip(self._headings(mapping), map(self._cell_writer(), mapping.values()), strict=True)
             return ["".join(f"{key}: {item}".rstrip(" ") + "\n" for key, item in pairs)]
         if (items := as_items(value)) is None:
             return self._lines([] if value is None else [value])
+        if not items and is_terminal(self.stream):
+            return [as_line(self.say("output.empty"), self.stream)]
         rows = list(takewhile(lambda row: row is not None, map(_as_row, items)))
         return [self._table(rows, is_streamed=False)] if len(rows) == len(items) else self._lines(items)
+
+    def no_items(self) -> str:
+        """Without declared fields it may be no table, but a command that had nothing to report."""
+        return super().no_items() if self.fields else ""
+
+    def _cell_writer(self) -> Callable[[Any], str]:
+        return _cell_for_reading if is_terminal(self.stream) else _cell
 
     def _lines(self, items: list[Any]) -> list[str | bytes]:
         kinds = set(map(type, items))
@@ -107,7 +121,7 @@ class Text(Format):
         if not (keys := [key for key in every if not (hidden and parameter_name(str(key)) in hidden)]):
             return ""
         values = [[row.get(key) for row in rows] for key in keys]
-        cells = list(zip(*(map(_cell, column) for column in values), strict=True))
+        cells = list(zip(*(map(self._cell_writer(), column) for column in values), strict=True))
         if is_terminal(self.stream):
             numeric = {int, float} if is_streamed else {int, float, type(None)}
             is_numeric = [set(map(type, column)) <= numeric for column in values]
@@ -170,6 +184,14 @@ def _as_row(value: Any) -> Mapping[Any, Any] | None:
 
 def _cell(value: Any) -> str:
     return escape_controls(plain_text(value))
+
+
+def _cell_for_reading(value: Any) -> str:
+    """A list of texts or numbers has only commas."""
+    if isinstance(value, str | int | float | None) or (items := as_items(value)) is None:
+        return _cell(value)
+    data = plain_data(items)
+    return ", ".join(map(_cell, data)) if set(map(type, data)) <= {str, int, float} else _cell(data)
 
 
 class Json(Format):
@@ -275,7 +297,7 @@ class Csv(Format):
         wider = dict.fromkeys([*columns, *added, *(name for name in self.fields if name not in names)])
         text = self._line(wider) + self._row(row, wider)
         if columns:
-            self.warn(Message("output.new_column", name=quoted(added[0])))
+            self.say.warn(Message("output.new_column", name=quoted(added[0])))
         self._columns = wider
         return text
 

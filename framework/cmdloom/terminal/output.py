@@ -98,7 +98,7 @@ class Output:
         with self._lock:
             if not self._is_closed:
                 self._is_closed = True
-                end = self._format.after_items if self._count else "".join(map(str, self._format.whole([])))
+                end = self._format.after_items if self._count else self._format.no_items()
                 write(self.stream(), end, flush=False)
                 self._flush()
 
@@ -194,4 +194,4 @@ class Output:
         shape = self.state.form.returns if self.state and self.state.form else None
         fields = {field.name: field for field in (shape.items or shape).fields or ()} if shape else {}
         labels = {name: field.label.get(self._say.language) for name, field in fields.items() if field.label}
-        return FORMATS[self._style](self.stream(), {} if self._query else fields, labels, self._say.warn)
+        return FORMATS[self._style](self.stream(), {} if self._query else fields, labels, self._say)

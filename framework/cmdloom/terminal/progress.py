@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from cmdloom.environment import is_terminal
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.state import RunState
+from cmdloom.terminal.wire import intercepted
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -85,26 +86,18 @@ class Progress:
                 self._hide()
             elif not (self._painter or self._ended.is_set()):
                 for stream in filter(is_terminal, {sys.stdout, sys.stderr, self._reserved}):
-                    self._intercept(stream)
-                    self._intercept(getattr(stream, "buffer", None))
+                    self._intercepted.enter_context(intercepted(stream, partial(self._write_above, stream)))
                 self._painter = Thread(target=self._paint, args=[sys.stderr], name="cmdloom-progress", daemon=True)
                 self._painter.start()
 
-    def _intercept(self, stream: Any) -> None:
-        """On the stream itself: a substitute in `sys` would miss those who hold it already, as `logging` does."""
-        own = getattr(stream, "__dict__", None)
-        if own is not None and "write" not in own:
-            own["write"] = partial(self._write_above, stream.write, stream.flush)
-            self._intercepted.callback(own.pop, "write", None)
-
-    def _write_above(self, write: Callable[[Any], int], flush: Callable[[], None], data: Any) -> int:
+    def _write_above(self, stream: Any, write: Callable[[Any], int], data: Any) -> int:
         with self._lock:
             if self._is_writing or not data:
                 return write(data)
             self._hide()
             with self._writing():
                 written = write(data)
-                flush()
+                (stream if isinstance(data, str) else stream.buffer).flush()
             self._mid_line = data[-1:] not in ("\n", b"\n")
             return written
 

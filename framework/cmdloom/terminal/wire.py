@@ -3,9 +3,10 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from typing import TextIO
+from functools import partial
+from typing import Any, TextIO
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 _BUFFER_BYTES = 2**20
@@ -83,6 +84,27 @@ def keep_output_reserved() -> None:
     """Never restore standard output, since threads and exit hooks can print until the process ends."""
     if STDOUT in _copies and not os.isatty(_copies[STDOUT]):
         del _copies[STDOUT]
+
+
+@contextmanager
+def intercepted(stream: Any, through: Callable[[Callable[[Any], int], Any], int]) -> Iterator[None]:
+    """Each write to the stream or its buffer becomes `through(write, data)`.
+
+    It changes the stream itself: a substitute in `sys` would miss those who hold it already, as `logging` does.
+    """
+
+    def restore(own: dict[str, Any], ours: object, before: object) -> None:
+        if own.get("write") is ours:
+            del own["write"]
+            own.update({"write": before} if before else {})
+
+    with ExitStack() as stack:
+        for each in {stream, getattr(stream, "buffer", stream)}:
+            if (own := getattr(each, "__dict__", None)) is not None:
+                ours = partial(through, each.write)
+                stack.callback(restore, own, ours, own.get("write"))
+                own["write"] = ours
+        yield
 
 
 def _is_on_descriptor(stream: TextIO | None) -> bool:

@@ -24,7 +24,7 @@ from cmdloom.terminal.call import Interrupts
 from cmdloom.terminal.console import tell
 from cmdloom.terminal.wire import diverted_output
 from cmdloom.tools.projects import report
-from cmdloom.tools.serving import toolbox_settings
+from cmdloom.tools.serving import masked_streams, toolbox_settings
 
 _FOR_CLIENT = ("model", "base_url", "api", "timeout", "temperature", "max_tokens")
 _MOST_LINES = 8
@@ -44,10 +44,11 @@ def agent(
     fields = {name: _field_value(name, text) for name, text in (extra or {}).items()}
     client = ModelClient(api_key=key_in(api_key_env), extra=fields, **{name: others[name] for name in _FOR_CLIENT})
     with diverted_output():
-        runner = _ShownRunner(ctx, toolbox_settings(ctx), client, max_rounds)
+        settings = toolbox_settings(ctx)
+    runner = _ShownRunner(ctx, settings, client, max_rounds)
     ctx.on_cancel(runner.cancel)
     runner.on_request(1)  # Start the progress display now, so that it takes the streams before the redirection.
-    with _AgentInterrupts(ctx, runner).active(), diverted_output():
+    with _AgentInterrupts(ctx, runner).active(), diverted_output(), masked_streams(settings):
         try:
             answer = runner.run(task, system, max_rounds, transcript)
         finally:

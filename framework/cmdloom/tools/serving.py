@@ -3,10 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
 from types import SimpleNamespace
+from typing import Any
 
 from cmdloom.agents.extras import require
 from cmdloom.agents.server.address import permitted_address
@@ -20,7 +21,7 @@ from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import TOKEN_VARIABLE
 from cmdloom.terminal.call import agent_for
 from cmdloom.terminal.console import tell
-from cmdloom.terminal.wire import keep_output_reserved, reserved_input, reserved_output
+from cmdloom.terminal.wire import intercepted, keep_output_reserved, reserved_input, reserved_output
 from cmdloom.tools.projects import report, report_nothing, translator
 from cmdloom.tools.running import host
 
@@ -66,6 +67,7 @@ def serve(
             notice = say("serve.on_stdio", n=len(settings.tools(settings.index))) if is_interactive else ""
         if notice and not ctx.options.get("quiet"):
             tell(notice)
+        stack.enter_context(masked_streams(settings))
         run_server(ToolServer(settings), transport, lambda message: tell(say.render(message)), lambda: ctx.terminated)
     report_nothing(ctx)
 
@@ -87,6 +89,8 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     app = SimpleNamespace(_engine=engine)  # All that a toolbox takes from an `App`.
     settings = Toolbox(app, language=language, options=options, agent=agent, **given)._settings
     settings.may_abandon, settings.config = True, configuration_for(engine, options, for_model=True)
+    if settings.config and settings.config.own_file:
+        settings.workspace.reserve(settings.config.own_file.path)
     if will_call and settings.audit and (reason := settings.audit.append(b"")):
         raise UsageError(Message("audit.unwritable", path=str(settings.audit.path), reason=reason))
     if will_call and not settings.discover and (count := len(settings.tools(index))) > _MOST_TOOLS:
@@ -94,6 +98,24 @@ def toolbox_settings(ctx: Context, will_call: bool = True) -> ToolboxSettings:
     if settings.allow is None and engine.manifest.wraps:
         settings.say.warn(Message("wrapped.needs_allow"))
     return settings
+
+
+@contextmanager
+def masked_streams(settings: ToolboxSettings) -> Iterator[None]:
+    """Keep secrets out of what handlers print or log. A child process writes past this."""
+
+    def write_masked(write: Callable[[Any], int], data: Any) -> int:
+        masked = data
+        for secrets in (settings.seen_secrets, *settings.engine.runs.secrets()):
+            masked = secrets.mask(masked) if isinstance(masked, str) else secrets.mask_bytes(bytes(masked))
+        write(masked)
+        return len(data)
+
+    settings.seen_secrets.update(settings.secrets())
+    with ExitStack() as stack:
+        for stream in {sys.stdout, sys.stderr}:
+            stack.enter_context(intercepted(stream, write_masked))
+        yield
 
 
 @contextmanager

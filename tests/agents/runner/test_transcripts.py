@@ -34,8 +34,10 @@ def test_each_message_is_a_versioned_line_before_the_next_step(shop):
         seen.append(shop.recorded == request["messages"])
         return "一\u2028二"
 
-    shop.script(calls(("read", {"file": "chat.jsonl"}), content="Reading."), answer)
-    assert shop.record("--workspace", shop.root).code == 0
+    with open(shop.root / "handlers.py", "a") as handlers:
+        handlers.write("\ndef look(): return (HERE / 'chat.jsonl').read_text()\n")
+    shop.script(calls(("look", {}), content="Reading."), answer)
+    assert shop.record().code == 0
     assert seen == [True]
     assert roles(json.loads(each)["message"] for each in shop.server.results[0].splitlines()) == "user assistant"
     records = [json.loads(each) for each in shop.transcript.read_text("utf-8").splitlines()]

@@ -86,3 +86,16 @@ def test_a_killed_server_leaves_a_line(project, file):
     with served(root, "--audit", file) as client:
         assert client.begin("x").exception()
     assert [(line["event"], line["command"]) for line in lines(file)] == [("start", "x")]
+
+
+@pytest.mark.parametrize("text", ["name: app\n", '{\n  "version": 1\n}\n', '{"version": 1}', '{"format": "x"}\n'])
+def test_another_kind_of_file_is_left_alone(bench, file, text):
+    file.write_text(text)
+    result = bench.box({"x": READS}, audit=file).call("x")
+    assert ("not an audit file" in result.text, bench.reached, file.read_text()) == (True, [], text)
+
+
+@pytest.mark.parametrize("part", [slice(9, None), slice(-9), slice(1), slice(60)])
+def test_any_end_of_an_audit_file_may_be_missing(bench, file, part):
+    file.write_bytes(SAMPLE.read_bytes()[part])
+    assert not bench.box({"x": READS}, audit=file).call("x").is_error

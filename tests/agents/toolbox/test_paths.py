@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cmdloom import Attachment
+from cmdloom.memory import Agent, Memory
 from support import write_files
 from toolboxes import PNG, bench_fixture, calling, overloaded, taking  # noqa: F401
 
@@ -196,4 +197,10 @@ def test_the_audit_file_is_out_of_reach(bench, work):
     (work / "alias").symlink_to("audit.jsonl")
     box = bench.box({"x": taking(FILE)}, workspace=work, audit=work / "audit.jsonl")
     for path in ("audit.jsonl", "near/../audit.jsonl", "alias"):
-        assert box.call("x", {"p": path}).text == "p must not be the audit file."
+        assert box.call("x", {"p": path}).text.startswith("p must not be the audit file")
+
+
+def test_the_memory_file_is_out_of_reach(bench, work):
+    with Memory(work / "m.db") as memory:
+        box = bench.box({"x": taking(FILE)}, workspace=work, agent=Agent(memory))
+        assert [box.call("x", {"p": path}).is_error for path in ("m.db", "m.db-journal", "m")] == [True, True, False]

@@ -415,3 +415,33 @@ def test_one_file_cannot_be_two_outputs(bench, work):
     bench.add({"go": taking(TARGET, TARGET | {"name": "other"}, does=lambda ctx: None)})
     lines = ("in ./in", "out sub/../out", "in out", f"{os.devnull} {os.devnull}")
     assert [typed(bench, f"go {line}").exit_code for line in lines] == [2, 2, 0, 0]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_input_cannot_be_appended_to(bench, work, order):
+    bench.add({"go": taking(*[SOURCE, TARGET | {"mode": "a"}][::order], does=copy)})
+    assert [typed(bench, f"go {line}").exit_code for line in ("in ./in", f"{os.devnull} {os.devnull}")] == [2, 0]
+    assert (work / "in").read_text() == "old"
+
+
+@posix_only
+@pytest.mark.parametrize("words", ["in - >> in", "in /dev/stdout >> in", "- - < in >> in"])
+def test_nor_through_a_standard_stream(project, work, words):
+    go = {"human_name": "Go", "signature": [SOURCE, TARGET]}
+    suite = json.dumps({"handlers": "handlers", "commands": {"go": go}})
+    command = main_command(project(suite, "def go(source, target): target.write(source.read())"))
+    assert process(["sh", "-c", f'"$@" go {words}', "sh", *command]).returncode == 2
+    assert (work / "in").read_text() == "old"
+
+
+@pytest.mark.parametrize("kind", ["file", "path"])
+def test_an_input_that_changed_before_the_first_write_is_not_replaced(bench, work, kind):
+    def does(ctx):
+        (work / "other").write_text("theirs")
+        os.replace("other", "in")
+        ctx.arguments["target"].write("ours")
+
+    bench.add({"go": taking(SOURCE | {"type": kind}, TARGET, does=does)})
+    result, (copy,) = typed(bench, "go in in"), work.glob(".cmdloom-*")
+    assert (result.exit_code, (work / "in").read_text(), copy.read_text()) == (1, "theirs", "ours")
+    copy.unlink()

@@ -1,7 +1,7 @@
 """The agent loop: ask the model, run its calls and send the results, until it answers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from copy import deepcopy
 from os import PathLike
 from pathlib import Path
@@ -84,7 +84,11 @@ class Runner:
             keys = self._client._endpoint().secrets
             import_openai(self._waiter)
             self._redaction = Redaction(self._settings, keys)
-            with nullcontext() if transcript is None else open_transcript(Path(transcript)) as self._transcript:
+            with ExitStack() as stack:
+                if transcript is not None:
+                    self._transcript = stack.enter_context(open_transcript(Path(transcript)))
+                    workspace = self._settings.workspace
+                    stack.callback(workspace.own_files.remove, workspace.reserve(transcript))
                 self._resume()
                 self._begin(sendable(task), system and sendable(system))
                 return self._converse(max_rounds)

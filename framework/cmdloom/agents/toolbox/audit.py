@@ -2,22 +2,26 @@
 
 import json
 import os
+import re
 import stat
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, BinaryIO
 
 from cmdloom.agents.toolbox.results import sendable_data
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CommandError, describe_exception
+from cmdloom.runtime.files import descriptor_for
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.model import Command
 
 VERSION = 1
 _LONGEST_CHECKED_LINE = 1 << 20
+_LINE_START = b'{"version": 1, "time":'
 
 
 class AuditFile:
@@ -35,8 +39,9 @@ class AuditFile:
                 is_regular = stat.S_ISREG(status.st_mode)
                 if is_regular and status.st_size:
                     with suppress(OSError), self.path.open("rb") as written:  # The file may be writable only.
-                        if _is_newer(written.readline(_LONGEST_CHECKED_LINE)):
-                            return Message("audit.newer")
+                        # A standard stream may be redirected to a log that has other lines too.
+                        if descriptor_for(self.path) is None and (refusal := _refusal(written)):
+                            return refusal
                         written.seek(-1, os.SEEK_END)
                         line = line if written.read(1) == b"\n" else b"\n" + line
                 while line:
@@ -85,6 +90,16 @@ class AuditedCall:
         time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         line = {"version": VERSION, "time": time, "event": event, **self._fields, "outcome": outcome}
         return json.dumps(sendable_data(line)).encode() + b"\n"
+
+
+def _refusal(file: BinaryIO) -> Message | None:
+    """Judges by the first two lines that a crash did not cut short, since trimming a file may cut its first."""
+    lines = iter(lambda: file.readline(_LONGEST_CHECKED_LINE), b"")
+    first = list(islice((line for line in lines if not _LINE_START.startswith(line.strip(b"\0\r\n"))), 2))
+    if any(map(_is_newer, first)):
+        return Message("audit.newer")
+    is_ours = not first or any(re.match(rb'\0*\{"version": ?1, ?"time":', line) for line in first)
+    return None if is_ours else Message("audit.foreign")
 
 
 def _is_newer(line: bytes) -> bool:

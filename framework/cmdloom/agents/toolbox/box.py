@@ -20,7 +20,6 @@ from cmdloom.runtime.engine import HasEngine, engine_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Command, tool_name
-from cmdloom.wrapped.folder import CURRENT_FOLDER
 
 POLL_SECONDS = 0.05
 _T = TypeVar("_T")
@@ -51,13 +50,17 @@ class Toolbox:
     ) -> None:
         if not isinstance(max_result, int) or max_result < SMALLEST_LIMIT:
             raise ValueError(f"max_result must be a whole number of at least {SMALLEST_LIMIT}, not {max_result!r}")
+        folder = Workspace(workspace)
+        if memory := getattr(agent, "_file", None):
+            for ending in ("", "-journal", "-wal"):  # SQLite would apply these to the file.
+                folder.reserve(f"{memory}{ending}")
         self._settings = ToolboxSettings(
             engine=engine_of(app),
             say=engine_of(app).languages.choose(language),
             allow=None if allow is None else as_patterns(allow),
             destructive=as_policy(destructive),
             approve=approve,
-            workspace=Workspace(workspace, audit),
+            workspace=folder,
             options=options,
             agent=agent,
             scope=scope,
@@ -66,7 +69,7 @@ class Toolbox:
             auto_approve=as_patterns(auto_approve or ()),
             discover=discover,
             max_result=max_result,
-            audit=None if audit is None else AuditFile(CURRENT_FOLDER.absolute(audit)),
+            audit=None if audit is None else AuditFile(folder.reserve(audit)),
         )
 
     @property

@@ -8,6 +8,7 @@ from tempfile import mkdtemp
 from threading import Lock
 from weakref import finalize
 
+from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.types import InvalidValue, echo
 from cmdloom.wrapped.folder import CURRENT_FOLDER
@@ -24,10 +25,21 @@ class Workspace:
     """False for a nested run, whose paths are passed by the author's code."""
     _substitute: str | None = None
 
-    def __init__(self, folder: str | os.PathLike[str] | None, audit: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self.folder = None if folder is None else Path(os.path.realpath(CURRENT_FOLDER.absolute(folder)))
-        self._audit = None if audit is None else Path(CURRENT_FOLDER.absolute(audit))
+        self.own_files: list[Path] = []
         self._lock = Lock()
+
+    def reserve(self, file: str | os.PathLike[str]) -> Path:
+        """Add one of the run's own files, which no model may name and which can't have two uses."""
+        path = Path(CURRENT_FOLDER.absolute(file))
+        if self._is_own(path) and (os.path.isfile(path) or not os.path.exists(path)):
+            raise UsageError(Message("tool.file_twice", path=str(file)))
+        self.own_files.append(path)
+        return path
+
+    def _is_own(self, path: Path) -> bool:
+        return any(_is_same_file(path, own) for own in tuple(self.own_files))
 
     def working_folder(self) -> str:
         """Without a workspace, a new folder that is removed only if it stays empty."""
@@ -56,8 +68,8 @@ class Workspace:
             found = parent / path.name if parent else found if found == self.folder else None
         if found is None:
             raise InvalidValue(Message("tool.outside", name=name, value=echo(path)))
-        if self._audit and _is_same_file(found, self._audit):
-            raise InvalidValue(Message("tool.audit_file", name=name))
+        if self._is_own(found):
+            raise InvalidValue(Message("tool.own_file", name=name))
         return found
 
     def default(self, path: Path) -> Path:
