@@ -1,5 +1,6 @@
 """Facts about characters: their width in a terminal, and their ASCII look-alikes."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from unicodedata import category, decimal, east_asian_width, normalize
 
@@ -34,6 +35,15 @@ def cut_to(text: str, width: int) -> str:
     while kept and cell_width(kept) > width:
         kept = kept[:-1]
     return kept
+
+
+def shares(sizes: Sequence[int], room: int, least: int = 0) -> list[int]:
+    """Divide `room`: small parts get all that they need, and the others equal shares of the rest."""
+    found = list(sizes)
+    for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
+        found[index] = min(sizes[index], max(least, room // (len(sizes) - done)))
+        room -= found[index]
+    return found
 
 
 @lru_cache(maxsize=8192)

@@ -14,7 +14,7 @@ from typing import Any, TextIO
 from cmdloom.environment import has_colour, is_terminal, terminal_width
 from cmdloom.help.terminal import wrap
 from cmdloom.runtime.catalogs import Translator
-from cmdloom.runtime.characters import cell_width, padded
+from cmdloom.runtime.characters import cell_width, padded, shares
 from cmdloom.runtime.messages import Message, escape_controls, quoted
 from cmdloom.runtime.model import Parameter, parameter_name
 from cmdloom.runtime.results import as_items, as_mapping, as_records, is_renderable, plain_data, plain_text
@@ -138,7 +138,7 @@ class Text(Format):
         needed = [max(map(cell_width, column)) for column in zip(headings, *cells, strict=True)]
         self._widest = [max(pair) for pair in zip_longest(needed, self._widest, fillvalue=0)]
         columns, gaps = terminal_width(self.stream), len(_GAP) * (len(headings) - 1)
-        widths = _fitted(self._widest, columns - gaps)
+        widths = shares(self._widest, columns - gaps, _NARROWEST)
         if all(min(need, most) <= has for need, most, has in zip_longest(needed, widths, self._widths, fillvalue=-1)):
             return []
         if is_streamed:
@@ -159,15 +159,6 @@ class Text(Format):
             return line.rstrip(" ")
         lines = zip_longest(*(cell.split("\n") for cell in aligned), fillvalue="")
         return "\n".join(_GAP.join(map(padded, parts, self._widths)).rstrip(" ") for parts in lines)
-
-
-def _fitted(needed: list[int], room: int) -> list[int]:
-    """The narrow columns get what they need, and the others share the rest and are wrapped. Nothing is cut."""
-    widths = list(needed)
-    for done, index in enumerate(sorted(range(len(needed)), key=needed.__getitem__)):
-        widths[index] = min(needed[index], max(_NARROWEST, room // (len(needed) - done)))
-        room -= widths[index]
-    return widths
 
 
 def _aligned(text: str, width: int, to_right: bool) -> str:

@@ -69,7 +69,8 @@ class _ShownRunner(Runner):
         self._ctx = ctx
         self._say = execution_of(ctx).caller.say
         self._max_rounds = max_rounds
-        self._is_quiet = _is_set(ctx, "quiet")
+        given = engine_of(ctx).tree.global_values(ctx.options)
+        self._is_quiet, self._says_yes = given.get("quiet"), given.get("yes")
         self._lock = RLock()
 
     def _approve(self, command: Command, arguments: dict[str, Any]) -> bool:
@@ -77,7 +78,7 @@ class _ShownRunner(Runner):
         say, name = self._say, tool_name(command.name)
         title, shown = command.human_name.get(say.language), for_reading(arguments)
         question = asking(command, arguments, say) or say("agent.approve", name=name, title=title, arguments=shown)
-        if is_terminal(sys.stdin) and not _is_set(self._ctx, "yes"):
+        if is_terminal(sys.stdin) and not self._says_yes:
             _discard_typed_keys()
         approved = self._ctx.confirm(question, default=False)
         if self._ctx.terminated:
@@ -159,10 +160,6 @@ class _AgentInterrupts(Interrupts):
         self._helpers.append(self._aside(self._own.request_cancel))
         if self._state or again:
             super()._handle(number)
-
-
-def _is_set(ctx: Context, flag: str) -> bool:
-    return flag in engine_of(ctx).tree.globals and bool(ctx.options[flag])
 
 
 def _discard_typed_keys() -> None:

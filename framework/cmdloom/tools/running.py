@@ -9,7 +9,7 @@ from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import match_words, sources_for
 from cmdloom.runtime.mismatch import explain_mismatch
-from cmdloom.runtime.preparing import option_matches
+from cmdloom.runtime.preparing import option_matches, resolve_options
 from cmdloom.runtime.resolver import ArgumentResolver, Secrets
 from cmdloom.terminal.bar.loop import run_shell
 from cmdloom.terminal.bar.session import Session
@@ -84,10 +84,8 @@ def _resolved_options(
     caller = Caller(languages=engine.languages, language=language, options=options, sources=sources, config=config)
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
-    for _, match in option_matches(engine.tree, engine.tree.root, caller, None):
-        if not match.fits:
-            raise UsageError(explain_mismatch([match]))
-        ArgumentResolver(Secrets()).resolve(match, values, origins)
+    matches = option_matches(engine.tree, engine.tree.root, caller, None)
+    resolve_options([(None, match) for _, match in matches], ArgumentResolver(Secrets()), values, origins, lambda: None)
     return values, origins
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.characters import shares
 from cmdloom.runtime.errors import describe_exception
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Form, choices_of, with_parts
@@ -107,15 +108,6 @@ def _cut_text(text: str, limit: int, say: Translator) -> str:
     return f"{text[: room - room // 2]}\n{note}\n{text[len(text) - room // 2 :]}"
 
 
-def _shares(sizes: Sequence[int], room: int) -> list[int]:
-    """Divide `room`: small parts get all that they need, and the others equal shares of the rest."""
-    found = [0] * len(sizes)
-    for done, index in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
-        found[index] = min(sizes[index], max(room, 0) // (len(sizes) - done))
-        room -= found[index]
-    return found
-
-
 class Cutter(NamedTuple):
     """Without `adds_notes`, lists and objects get no further item, so that their types stay as declared."""
 
@@ -146,7 +138,7 @@ class Cutter(NamedTuple):
 
     def _object(self, data: dict[str, Any], room: int) -> dict[str, Any]:
         sizes = [_size(value) for value in data.values()]
-        given = _shares(sizes, room - sum(_size(key) + 4 for key in data))
+        given = shares(sizes, room - sum(_size(key) + 4 for key in data))
         if all(share >= min(size, _SMALLEST_SHARE) for share, size in zip(given, sizes, strict=True)):
             fitted = {key: self.fit(value, share) for (key, value), share in zip(data.items(), given, strict=True)}
             if _size(fitted) <= room:
@@ -217,6 +209,6 @@ def _joined(parts: Sequence[Part], limit: int, say: Translator) -> str:
         return _text(parts[0][1], limit, say)
     headings = [f"\n{heading}\n" if heading else "" for heading, _ in parts]
     sizes = [len(data if isinstance(data, str) else as_json(data)) for _, data in parts]
-    rooms = _shares(sizes, limit - sum(map(len, headings)))
+    rooms = shares(sizes, limit - sum(map(len, headings)))
     texts = (heading + _text(data, room, say) for heading, (_, data), room in zip(headings, parts, rooms, strict=True))
     return _cut_text("".join(texts), limit, say)
