@@ -4,7 +4,7 @@ groups:
   config: {description: {key: config.description}}
 parameter_sets:
   key:
-    - {name: key, description: {key: config.key}}
+    - {name: key, complete: "cmdloom.tools.config:complete_key", description: {key: config.key}}
   local:
     - {name: local, type: flag, description: {key: config.local}}
   # These two global options are neither in a line nor among those of the cmdloom executable.
@@ -48,7 +48,12 @@ commands:
     handler: set
     signature:
       - {use: key}
-      - {name: value, type: list, optional: true, secret: true, description: {key: config.set.value}}
+      - name: value
+        type: list
+        optional: true
+        secret: true
+        complete: cmdloom.tools.config:complete_value
+        description: {key: config.set.value}
       - {use: local}
       - {use: file}
       - {use: profile}

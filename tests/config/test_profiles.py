@@ -97,7 +97,7 @@ def refusal(shelf, line, **more):
         (CHOSEN, None, "", "stage staging"),
         (CHOSEN, "live", "", '"home live"'),
         (CHOSEN, "live", "--profile staging", "stage staging"),
-        (CHOSEN, "live", "--profile ''", "home None"),
+        (CHOSEN, "live", "--profile -", "home None"),
     ],
 )
 def test_the_profile_in_force(app, user, variable, words, shown):
@@ -161,7 +161,7 @@ def test_set_get_and_unset(app):
     out(app, "config set --profile new.one server far")
     out(app, "--profile staging config set server near")
     assert 'server = "near"  # the usual' in app.user.read_text()
-    found = [out(app, f"config get server --profile '{name}'") for name in ("new.one", "staging", "live", "")]
+    found = [out(app, f"config get server --profile '{name}'") for name in ("new.one", "staging", "live", "-")]
     assert found == ["far", "near", "home", "home"]
     assert "[profiles.staging]" in out(app, "config list --profile staging", env={"COLUMNS": "400"})
     out(app, "config unset server --profile new.one")
@@ -171,7 +171,7 @@ def test_set_get_and_unset(app):
 
 
 def test_set_follows_the_stored_profile(app):
-    for line in ("profile live", "profile staging", "server near", "server base --profile ''", "--local server here"):
+    for line in ("profile live", "profile staging", "server near", "server base --profile -", "--local server here"):
         out(app, f"config set {line}")
     data = tomllib.loads(app.user.read_text())
     assert (data["profile"], data["server"], data["profiles"]["staging"]["server"]) == ("staging", "base", "near")
@@ -313,7 +313,7 @@ VARIABLES = {"SHELF_SERVER": "exported", "SHELF_TOKEN": "loose"}
     [
         ("", {}, "home", "base"),
         ("", VARIABLES, "exported", "loose"),
-        ("--profile ''", VARIABLES, "exported", "loose"),
+        ("--profile -", VARIABLES, "exported", "loose"),
         ("--profile bare", {}, "stage", "None"),
         ("--profile bare", VARIABLES, "stage", "None"),
         ("--profile whole", VARIABLES | {"SHELF_OUTPUT": "json"}, "far", "own"),

@@ -1,7 +1,7 @@
 """The values in an application's configuration files, as sources for its options."""
 
 import os
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from cmdloom.runtime.matching import ABSENT, ENVIRONMENT, EnvironmentSource, Sou
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted, sentence
 from cmdloom.runtime.model import Frozen, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.runtime.parser import TreeNode
-from cmdloom.runtime.preferences import is_typed_profile, never_stored, settable
-from cmdloom.runtime.tokens import option_of
-from cmdloom.runtime.types import Words, as_text, convert, is_mapping, is_sequence, type_of
+from cmdloom.runtime.preferences import NO_PROFILE, is_typed_profile, never_stored, settable
+from cmdloom.runtime.resolver import described_parts, secrets_in
+from cmdloom.runtime.tokens import field_parameters, option_of
+from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, Words, as_text, convert, is_mapping, is_sequence, type_of
 from cmdloom.runtime.types.paths import is_dash, with_home
 
 PROFILES = "profiles"
@@ -29,6 +30,17 @@ class Key(NamedTuple):
     owner: str
     """The command or group; empty for the application."""
     option: Parameter
+    field: Parameter | None = None
+    """One of the option's fields, with its dotted name."""
+
+    @property
+    def leaf(self) -> Parameter:
+        return self.field or self.option
+
+    @property
+    def field_names(self) -> list[str]:
+        """Those that lead from the option to the field."""
+        return self.leaf.name.split(".")[1:]
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -98,13 +110,18 @@ class Keys:
         return None if node.command or not word else next(filter(None, map(node.child, spellings)), None)
 
     def find(self, dotted: str) -> Key | None:
-        table, _, last = dotted.rpartition(".")
-        node = self.child(self.tree.root, table) if table else self.tree.root
-        return self.named(node, last) if node else None
+        words = dotted.split(".", 2 * MAX_DEPTH)
+        for at in reversed(range(len(words))):
+            node = self.child(self.tree.root, ".".join(words[:at])) if at else self.tree.root
+            key, names = self.named(node, words[at]) if node else None, list(map(parameter_name, words[at + 1 :]))
+            for each in with_fields([key] if key else []):
+                if each.field_names == names:
+                    return each
+        return None
 
     def text(self, key: Key) -> str:
         owner = "" if key.owner == self.tree.main else key.owner
-        return f"{owner}.{key.option.name.replace('_', '-')}".removeprefix(".")
+        return f"{owner}.{key.leaf.name.replace('_', '-')}".removeprefix(".")
 
     def hint(self, node: TreeNode, word: str) -> Message | None:
         names = [key.option.name.replace("_", "-") for key in self.of(node)]
@@ -117,12 +134,18 @@ class Keys:
         return Message("hint.did_you_mean", name=quoted(self.text(key))) if key else None
 
 
+def with_fields(keys: Iterable[Key]) -> Iterator[Key]:
+    for key in keys:
+        yield key
+        yield from (key._replace(field=field) for field in field_parameters(key.option))
+
+
 def as_written(value: Any, parameter: Parameter | None) -> Any:
     """A file's value with each scalar as a word, so that quotes around a number or a boolean make no difference."""
     if isinstance(value, dict):
-        return dict(zip(value, (as_written(*part) for part in _parts(value, parameter)), strict=True))
+        return dict(zip(value, (as_written(*part) for part in described_parts(value, parameter)), strict=True))
     if isinstance(value, list):
-        items = [as_written(*part) for part in _parts(value, parameter)]
+        items = [as_written(*part) for part in described_parts(value, parameter)]
         return Words(items) if parameter and is_mapping(parameter) else items
     if value is None or parameter is None or type_of(parameter).is_untyped:
         return value.untyped if isinstance(value, Scalar) else value
@@ -136,7 +159,16 @@ def converted(value: Any, parameter: Parameter, name: str, folder: Path) -> Any:
     def locate(path: Path, part: Parameter) -> Path:
         return path if is_dash(path, part) else folder / with_home(path)
 
-    return map_paths(locate, convert(value, parameter, name)[0], parameter, name)
+    try:
+        return map_paths(locate, convert(value, parameter, name)[0], parameter, name)
+    except InvalidValue as invalid:
+        reason, shown = invalid.reason, str(invalid.reason.values.get("value"))
+        if not (shown[0] in "[{" and "{" in shown):
+            raise
+    # A table in the wrong place may have a secret at any depth.
+    is_profile = parameter._is_global and parameter.name == "profile"
+    hint = Message("hint.did_you_mean", name=quoted(PROFILES)) if is_profile else None
+    raise InvalidValue(Message(reason.key, **{**reason.values, "value": "{...}" if shown[0] == "{" else "[...]"}), hint)
 
 
 def map_paths(change: Callable[[Path, Parameter], Path], value: Any, parameter: Parameter, name: str) -> Any:
@@ -144,24 +176,6 @@ def map_paths(change: Callable[[Path, Parameter], Path], value: Any, parameter: 
     if isinstance(value, Path):
         return change(value, parameter)
     return None if value is None else type_of(parameter).map_parts(value, parameter, name, partial(map_paths, change))
-
-
-def _secrets_in(value: Any, parameter: Parameter | None, is_secret: bool = False) -> Iterator[str]:
-    """The text of each secret part of a file's value, valid or not."""
-    if isinstance(value, dict | list):
-        for item, part in _parts(value, parameter):
-            yield from _secrets_in(item, part, is_secret or bool(parameter and parameter.secret))
-    elif value is not None and (is_secret or (parameter and holds_secret(parameter))):
-        yield _text(value)
-
-
-def _parts(value: dict[str, Any] | list[Any], parameter: Parameter | None) -> Iterator[tuple[Any, Parameter | None]]:
-    """Each item or field, with the parameter that describes it."""
-    item, fields = (parameter.items, parameter.fields or ()) if parameter else (None, ())
-    if isinstance(value, dict):
-        by_name = {field.name: field for field in fields}
-        return ((each, by_name.get(parameter_name(key), item)) for key, each in value.items())
-    return zip(value, fields, strict=True) if len(fields) == len(value) else ((each, item) for each in value)
 
 
 def _text(value: Any) -> str:
@@ -222,7 +236,7 @@ class Settings:
     def __init__(self, app: Application, options: Mapping[str, Any], for_model: bool) -> None:
         """`options` are the global ones."""
         self.keys = Keys(app)
-        self.profile: str | None = options.get("profile") or None
+        self.profile: str | None = None if options.get("profile") == NO_PROFILE else options.get("profile")
         self.name = app.name
         self.named = files.named_file(with_home(options["config"]), app.name) if options.get("config") else None
         """The file that `--config` gives."""
@@ -268,6 +282,8 @@ class Settings:
 
     def check_profile(self, name: str | None) -> None:
         """Raises `UsageError` if there is no such profile."""
+        if name == "":
+            raise UsageError(Message("config.empty_profile", none=NO_PROFILE))
         if name and not (self._own and name in self._own.profiles):
             hint = did_you_mean(name, self.profile_names())
             raise UsageError(sentence(Message("config.unknown_profile", name=quoted(name)), hint))
@@ -330,8 +346,8 @@ class Settings:
     def secrets(self) -> Iterator[str]:
         """Those of the other profiles too."""
         tables = (table for each in self._contents for table in (each, *each.profiles.values()))
-        entries = (entry for each in tables for entry in each.settings.values())
-        return (text for each in entries if each.key for text in _secrets_in(each.value, each.key.option))
+        found = ((entry.value, entry.key.option) for each in tables for entry in each.settings.values() if entry.key)
+        return (text for value, option in found for text in secrets_in(as_written(value, option), option))
 
     @cached_property
     def _contents(self) -> list[Contents]:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import lru_cache, partial
 from types import NoneType, SimpleNamespace, UnionType
@@ -12,7 +12,7 @@ from cmdloom.runtime.classes import ClassField, class_fields, is_model
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, escape_controls, quoted, sentence
 from cmdloom.runtime.model import Parameter, parameter_name, with_parts
-from cmdloom.runtime.resolver import Secrets, texts_in
+from cmdloom.runtime.resolver import Secrets, secrets_in
 from cmdloom.runtime.types import MASK, InstanceFields, as_text, echo, is_mapping, type_of, wrong_type
 
 _UNDECLARED = Parameter(type="any")
@@ -156,7 +156,7 @@ def _instance(value: dict[str, Any], parameter: Parameter, model: Any, name: str
     except (ValueError, getattr(sys.modules.get("msgspec"), "ValidationError", ValueError)) as error:
         at, reason = _complaint(error)
         secrets = Secrets()
-        secrets.add(_secret_texts(value, parameter))
+        secrets.add(secrets_in(value, parameter, undeclared_too=True))  # As a scope function's arguments are.
         reason = escape_controls(secrets.mask(reason), keep="\n\t") or type(error).__name__
     # Raised outside the clause, since the class's own error may quote a secret.
     raise UsageError(Message("value.refused", name=labels.get(at, name), reason=reason))
@@ -172,18 +172,6 @@ def _complaint(error: Exception) -> tuple[str, str]:
         return found[2], found[1]
     found = re.match(r"(?:Length of )?'?(\w+)", text)  # attrs starts with the name, and so do most people.
     return found[1] if found else "", text
-
-
-def _secret_texts(value: Any, parameter: Parameter) -> Iterator[str]:
-    """Also all that no field describes, as for a scope function's arguments."""
-    if parameter.secret or (isinstance(value, dict) and not (parameter.fields or parameter.items)):
-        yield from texts_in(value)
-    elif isinstance(value, dict) and parameter.fields:
-        for field in parameter.fields:
-            yield from _secret_texts(value.get(field.name), field)
-    elif isinstance(value, dict | list) and parameter.items:
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _secret_texts(item, parameter.items)
 
 
 def enum_in(annotation: Any, of_mapping: bool = False) -> type[Enum] | None:

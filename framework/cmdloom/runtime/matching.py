@@ -322,6 +322,8 @@ def missing_value(token: Token) -> Message:
     """For an option that lacks words, or an abbreviation that lacks letters."""
     if token.option is None:
         return Message("call.ambiguous", option=quoted(token.spelling), names=list(token.value))
+    if not token.offset:
+        return Message("call.detached_secret", option=token.spelling)
     if token.option.width > 1:
         from cmdloom.runtime.usage import metavar
 

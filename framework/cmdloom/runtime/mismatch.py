@@ -22,8 +22,10 @@ def explain_mismatch(matches: Sequence[FormMatch], other_options: Sequence[str] 
         return _misplaced(*match.misplaced[0], signatures, other_options)
     if match.errors:
         invalid = match.errors[0]
-        if has_secret and len(signatures) > 1 and "value" in invalid.reason.values:
-            # Another form may have taken this very argument as its secret.
+        lacking = [p for p in match.signature.required if holds_secret(p) and not match.is_given(p.name)]
+        is_unset = any(p in match.missing or match.needs_prompt for p in lacking)
+        may_be_misplaced = len(signatures) > 1 or match.is_doubtful or (match.is_typed and is_unset)
+        if has_secret and may_be_misplaced and "value" in invalid.reason.values:
             invalid = InvalidValue(Message(invalid.reason.key, **{**invalid.reason.values, "value": MASK}))
         name = invalid.reason.values.get("name")
         is_no_object = isinstance(value := match.given.get(str(name)), str) and not value.startswith(("{", "@"))

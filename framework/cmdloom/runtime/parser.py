@@ -133,7 +133,19 @@ class ParsedCall(NamedTuple):
                 return UsageError(sentence(Message("call.unknown_option", name=quoted(token.spelling)), hint))
             if token.is_unknown or (token.option and token.value is None):
                 return UsageError(sentence(missing_value(token)))
-        return None
+        mistyped = self.mistyped_option() if self.unknown else None
+        return UsageError(mistyped) if mistyped else None
+
+    def mistyped_option(self, match: FormMatch | None = None) -> Message | None:
+        """The error for an option that was read as a value. It comes first, since others may quote a secret."""
+        own = match.tokens if match else ()
+        if "".join(self.words).isascii() and not any(map(tokens.is_doubtful, (*self.shared, *own))):
+            return None
+        from cmdloom.runtime.mismatch import disguised_option, swallowed_option
+
+        options = {**self.node.shared.options, **(match.signature.options if match else {})}
+        disguised = disguised_option(self.words, own, self.shared, options)
+        return disguised or swallowed_option(self.words, (*self.shared, *own), options)
 
     @property
     def understood(self) -> Sequence[Token]:

@@ -15,6 +15,8 @@ from cmdloom.runtime.types import InvalidValue, check_limits_throughout
 
 PREFERENCES = ("profile", "output", "lang", "quiet")
 """`profile` is first, since a profile may set the others."""
+NO_PROFILE = "-"
+"""Not the empty name, which is what a shell makes of an unset variable."""
 
 _BUILTINS_WITH_RESULTS = ("agent", "config.list", "shell")
 """What the other builtins print is read by a shell or a program, so only a typed `--output` changes it."""
@@ -26,7 +28,7 @@ class StoredProfile(str):
 
 def is_typed_profile(name: str | None) -> bool:
     """Such a profile is part of the call, so it comes before the environment."""
-    return bool(name) and not isinstance(name, StoredProfile)
+    return bool(name) and name != NO_PROFILE and not isinstance(name, StoredProfile)
 
 
 def settable(app: Application, node: TreeNode | None = None) -> dict[str, Parameter]:
@@ -76,7 +78,8 @@ def preferred(
         except (InvalidValue, UsageError) as error:
             if is_strict:
                 raise UsageError(error.sentence) if isinstance(error, InvalidValue) else error from None
-    if "profile" in app.tree.globals and options.get("profile") == "":
+    is_blank = options.get("profile") == "" and "profile" in origins
+    if "profile" in app.tree.globals and (is_blank or options.get("profile") == NO_PROFILE):
         options["profile"] = None
     if is_strict and settings:
         settings.check_profile(app.tree.global_values(options).get("profile"))

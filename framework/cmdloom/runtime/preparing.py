@@ -20,7 +20,7 @@ from cmdloom.runtime.parser import ParsedCall, TreeNode
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.resolver import ArgumentResolver, check_required_ones
 from cmdloom.runtime.state import ActiveRuns, RunState
-from cmdloom.runtime.tokens import SignatureIndex, is_doubtful, own_spellings
+from cmdloom.runtime.tokens import SignatureIndex, own_spellings
 from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ def _prepare(execution: Execution, request: Request) -> Binding:
     parsed = tree.parse_line(request) if isinstance(request, str) else request if type(request) is ParsedCall else None
     node = parsed.node if parsed else tree.require(str(request[0] or ""))
     if (command := node.command) is None:
-        raise tree.index.no_command(node.name, parsed.unknown if parsed else None)
+        raise (parsed and parsed.mistake) or tree.index.no_command(node.name, parsed.unknown if parsed else None)
     execution.command = command
     if policy:
         policy.reach(tree.index, node.name, nested=outer is not None)
@@ -158,8 +158,9 @@ def _prepare(execution: Execution, request: Request) -> Binding:
     if caller.config and not node.ignores_options:
         caller.config.check(node, is_nested=outer is not None)
     match = _choose(node, signatures, parsed, request, execution)
-    if parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii()):
-        _check_typing(parsed, match)
+    may_be_mistyped = parsed and (match.is_doubtful or parsed.shared or not "".join(parsed.words).isascii())
+    if parsed and may_be_mistyped and (mistyped := parsed.mistyped_option(match)):
+        raise UsageError(mistyped)
     if node.name not in node.suite.bindings and not policy:  # A usage error need not wait for the handlers' imports.
         _check_given_limits(match)
     signature = match.signature
@@ -190,19 +191,6 @@ def _prepare(execution: Execution, request: Request) -> Binding:
         text = command.deprecated.get(caller.say.language)
         caller.say.warn(Message("call.deprecated", name=quoted(command.name), text=text))
     return binding
-
-
-def _check_typing(parsed: ParsedCall, match: FormMatch) -> None:
-    """Catch an option that was read as a value."""
-    tokens = (*parsed.shared, *match.tokens)
-    if "".join(parsed.words).isascii() and not any(map(is_doubtful, tokens)):
-        return
-    from cmdloom.runtime.mismatch import disguised_option, swallowed_option
-
-    options = {**parsed.node.shared.options, **match.signature.options}
-    disguised = disguised_option(parsed.words, match.tokens, parsed.shared, options)
-    if reason := disguised or swallowed_option(parsed.words, tokens, options):
-        raise UsageError(reason)
 
 
 def _bindings(app: Application, node: TreeNode, caller: Caller) -> Sequence[Binding]:
@@ -252,7 +240,7 @@ def sources_of_command(
 
 
 def _usage_error(run: Execution, node: TreeNode, matches: list[FormMatch], parsed: ParsedCall | None) -> UsageError:
-    from cmdloom.runtime.mismatch import closest, disguised_option, explain_mismatch
+    from cmdloom.runtime.mismatch import closest, explain_mismatch
     from cmdloom.runtime.usage import usage_block, usage_line
 
     caller, say, shared, nearest = run.caller, run.caller.say, node.shared.options, closest(matches)
@@ -261,8 +249,7 @@ def _usage_error(run: Execution, node: TreeNode, matches: list[FormMatch], parse
     usage = usage_block((usage_line(invocation, signature, say) for signature in signatures), say)
     accepted = shared if caller.program else node.in_lines
     flags = [flag for flag, option in accepted.items() if flag in own_spellings(option) and not option.parameter.hidden]
-    disguised = parsed and disguised_option(parsed.words, nearest.tokens, (), {**shared, **nearest.signature.options})
-    reason, hint = disguised or explain_mismatch(matches, flags), None
+    reason, hint = (parsed and parsed.mistyped_option(nearest)) or explain_mismatch(matches, flags), None
     if caller.program is None and any(kind == "option" and flag in shared for kind, flag in nearest.misplaced[:1]):
         hint = Message("hint.not_in_a_line")
     elif parsed and parsed.defaulted_from and parsed.rest:  # The first word may be a mistyped command.

@@ -11,7 +11,7 @@ from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, declared_severity, groups_above
 from cmdloom.runtime.specs import BUILTIN as BUILTIN
 from cmdloom.runtime.specs import LoadedSuite as LoadedSuite
-from cmdloom.runtime.types import MAX_DEPTH
+from cmdloom.runtime.types import MAX_DEPTH, echo_name
 
 if TYPE_CHECKING:
     from cmdloom.runtime.flows import FlowGraph
@@ -192,7 +192,7 @@ class CommandIndex(Mapping[str, Command]):
         deeper = [name.removeprefix(prefix) for name in self.names_below(group) if "." in name.removeprefix(prefix)]
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
         hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
-        unknown = Message("call.unknown_command", name=quoted(prefix.replace(".", " ") + word))
+        unknown = Message("call.unknown_command", name=echo_name(prefix.replace(".", " ") + word))
         return UsageError(sentence(unknown, hint))
 
 

@@ -8,7 +8,7 @@ from cmdloom.runtime import TYPE_CHECKING, Any, Protocol, re
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.matching import ABSENT, DEFAULT, FormMatch, fresh_copy, from_text, read_stdin, variables_hint
 from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted
-from cmdloom.runtime.model import Parameter, holds_secret
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name
 from cmdloom.runtime.tokens import display_name
 from cmdloom.runtime.types import MASK, InvalidValue, as_text, check_limits, convert, echo, names_stdin, type_of
 
@@ -137,6 +137,27 @@ def texts_in(value: Any, above: tuple[int, ...] = ()) -> Iterator[str]:
             from urllib.parse import unquote
 
             yield from {login[1], unquote(login[1])}  # An error often quotes a URL's password alone.
+
+
+def secrets_in(value: Any, parameter: Parameter | None, undeclared_too: bool = False) -> Iterator[str]:
+    """The text of each secret part of a value, valid or not. With `undeclared_too`, an object without fields is one."""
+    if parameter is None:
+        return
+    is_undeclared = undeclared_too and isinstance(value, dict) and not (parameter.fields or parameter.items)
+    if isinstance(value, dict | list) and not (parameter.secret or is_undeclared):
+        for item, part in described_parts(value, parameter):
+            yield from secrets_in(item, part, undeclared_too)
+    elif is_undeclared or holds_secret(parameter):
+        yield from texts_in(value)
+
+
+def described_parts(value: Any, parameter: Parameter | None) -> Iterator[tuple[Any, Parameter | None]]:
+    """Each item or field of a list or a dict, with the parameter that describes it."""
+    item, fields = (parameter.items, parameter.fields or ()) if parameter else (None, ())
+    if isinstance(value, dict):
+        by_name = {field.name: field for field in fields}
+        return ((each, by_name.get(parameter_name(str(key)), item)) for key, each in value.items())
+    return zip(value, fields, strict=True) if len(fields) == len(value) else ((each, item) for each in value)
 
 
 def _parts(value: Any) -> Iterable[Any] | None:

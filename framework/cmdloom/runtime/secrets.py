@@ -9,7 +9,7 @@ from cmdloom.runtime.application import CommandTree
 from cmdloom.runtime.calls import Configuration
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.model import TOKEN_VARIABLE, Parameter, holds_secret, parameter_name, parameters_of, variables_of
-from cmdloom.runtime.resolver import is_secret, texts_in
+from cmdloom.runtime.resolver import is_secret, secrets_in, texts_in
 from cmdloom.runtime.types import InvalidValue, convert, type_of
 
 
@@ -38,16 +38,8 @@ class DeclaredSecrets:
 
 def _secrets_in(written: Any, words: Any, parameter: Parameter) -> list[str]:
     """The value as it was written, unless only some of its fields are secret, and each secret part of it."""
-    found = list(texts_in(written)) if is_secret(parameter) else []
-
-    def visit(value: Any, part: Parameter, name: str) -> None:
-        if part.secret:
-            found.extend(texts_in(value))
-        elif value is not None:
-            type_of(part).map_parts(value, part, name, visit)
-
     try:
-        visit(convert(words, parameter, "")[0], parameter, "")
+        parts = secrets_in(convert(words, parameter, "")[0], parameter)
     except InvalidValue:
         return list(texts_in(written))
-    return found
+    return [*texts_in(written if is_secret(parameter) else None), *parts]

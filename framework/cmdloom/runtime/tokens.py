@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cmdloom.runtime import Any, NamedTuple
-from cmdloom.runtime.model import Command, Manifest, Parameter, python_name, replace, with_parts
+from cmdloom.runtime.model import Command, Manifest, Parameter, holds_secret, python_name, replace, with_parts
 from cmdloom.runtime.types import STDIN_WORD, Words, has_named_fields, is_mapping, is_sequence, type_of, width_of
 
 NO_WORD, ONE_WORD, OPTIONAL_WORD = "no word", "one word", "optional word"
@@ -158,6 +158,8 @@ def display_name(parameter: Parameter) -> str:
 class Passed(str):
     """An unknown option, which only a list with `passthrough: unknown` can take."""
 
+    is_passed = True
+
 
 class SignatureIndex:
     """A `signature` of None is a free form."""
@@ -215,13 +217,27 @@ class SignatureIndex:
         if not (as_words and self.passthrough):
             return _fill(slots, values, given, as_words, sparingly)
         collector = slots.pop() if slots and slots[-1].passthrough else None  # None if it was given by name.
-        own = [number for number, value in enumerate(values) if not isinstance(value, Passed)]
+        own = [number for number, value in enumerate(values) if not getattr(value, "is_passed", False)]
         taken = set(own[: len(own) - len(_fill(slots, [values[n] for n in own], given, True, sparingly))])
         rest = Words(value for number, value in enumerate(values) if number not in taken)
         if not (collector and rest):
             return rest
         given[collector.name] = rest
         return ()
+
+    def filled_by(self, tokens: "Sequence[Token]", sparingly: bool = False) -> "Iterator[tuple[Parameter, int, Token]]":
+        """Each token that has a parameter, with that parameter and the token's index among its words."""
+        taken: dict[str, Any] = {}
+        parameters = dict(self.by_name)
+        for token in tokens:
+            if token.option:
+                parameters[token.option.parameter.name] = token.option.parameter
+                taken.setdefault(token.option.parameter.name, []).append(token)
+        positional = [token for token in tokens if not token.spelling]
+        taken |= {name: [] for name in self.without_word(taken, [token.value for token in positional])}
+        self.place(positional, taken, True, sparingly)
+        for name, own in taken.items():
+            yield from ((parameters[name], *each) for each in enumerate(own if isinstance(own, list) else [own]))
 
 
 def _is_plain(parameter: Parameter) -> bool:
@@ -417,6 +433,9 @@ def _add_option(
     else:
         tokens.append(Token(spelling, option, None if option.arity is ONE_WORD else option.bare, at, len(words[at])))
         return at
+    if value == ("" if offset else "=") and _has_detached_secret(option, options, words[at + 1 : at + 2]):
+        tokens.append(Token(spelling, option, None, at + 1, 0))
+        return at + 1
     tokens.append(Token(spelling, option, value, at, offset))
     if option.is_plain:
         return at
@@ -428,6 +447,11 @@ def _add_option(
         at, count = at + 1, count + 1
         tokens.append(Token(spelling, option, words[at], at, 0))
     return at
+
+
+def _has_detached_secret(option: Option, options: OptionTable, following: Sequence[str]) -> bool:
+    """After `--token=` or `--token =`. The option uses that word up, so that nothing else takes it or quotes it."""
+    return holds_secret(option.parameter) and any(not is_option(word, options) for word in following)
 
 
 def _takes(option: Option, options: OptionTable, word: str) -> bool:

@@ -7,14 +7,29 @@ from typing import Any
 
 from cmdloom.config.editing import check_editable, editing, write_keys
 from cmdloom.config.files import READS_USERS_FILES, ConfigFile, project_file, user_file
-from cmdloom.config.settings import PROFILES, Contents, FileSource, Key, Settings, converted, map_paths
+from cmdloom.config.settings import (
+    PROFILES,
+    Contents,
+    Entry,
+    FileSource,
+    Key,
+    Keys,
+    Settings,
+    converted,
+    map_paths,
+    with_fields,
+)
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.errors import UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import Parameter, holds_secret, replace
-from cmdloom.runtime.types import MASK, InvalidValue, Words, check_limits_throughout, json_value, type_of
+from cmdloom.runtime.model import Parameter, holds_secret, parameter_name, replace
+from cmdloom.runtime.objects import incomplete
+from cmdloom.runtime.parser import parse
+from cmdloom.runtime.preferences import NO_PROFILE
+from cmdloom.runtime.types import MASK, InvalidValue, Words, check_limits_throughout, echo_name, json_value, type_of
 from cmdloom.runtime.types.containers import decoded_json
+from cmdloom.terminal.completion.suggestions import Suggester, about_option
 from cmdloom.tools.projects import options_for, translator, valid_project
 
 
@@ -34,14 +49,15 @@ class Config:
     ) -> None:
         settings = _settings(ctx, config, profile, may_be_new=True, local=local, key=key)
         found, file = _key(settings, key), _target(settings, local)
-        option, name = found.option, settings.keys.text(found)
+        option, name = found.leaf, settings.keys.text(found)
         if refusal := settings.keys.refusal(name, found, file, bool(settings.profile)):
             raise UsageError(sentence(refusal))
-        if file.is_project and not option.config:
+        if file.is_project and not found.option.config:
             raise UsageError(sentence(Message("config.not_from_project", key=quoted(name))))
         check_editable(file)
         try:
-            new = check_limits_throughout(converted(_typed(ctx, option, value), option, name, Path.cwd()), option, name)
+            new = converted(_typed(ctx, option, name, value), option, name, Path.cwd())
+            check_limits_throughout(new, option, name)
         except InvalidValue as invalid:
             raise UsageError(invalid.sentence) from None
         if option._is_global and option.name == "profile":
@@ -52,7 +68,8 @@ class Config:
             new = map_paths(lambda path, _: _relative(path, file.path.parent), new, option, name)
         with editing(file):
             first, *others = _spellings(settings, file, name) or [(*_table(settings, file), *name.split("."))]
-            write_keys(file, {first: json_value(new, option), **dict.fromkeys(others)}, holds_secret(option))
+            changes = {first: json_value(new, option), **dict.fromkeys(others)}
+            write_keys(file, _defaults(settings, file, found, first) | changes, holds_secret(option))
         if any(settings.keys.wrapped(found)):
             translator(ctx).warn(Message("config.only_moved", key=quoted(name)))
 
@@ -62,12 +79,31 @@ class Config:
         check_editable(file)
         if os.path.exists(file.path):
             with editing(file):
-                if spellings := _spellings(settings, file, key):
+                if spellings := _spellings(settings, file, key, to_remove=True):
                     return write_keys(file, dict.fromkeys(spellings))
         _key(settings, key)  # There is nothing to remove, but the key may be mistyped.
 
     def path(self, ctx: Context, local: bool, config: Path | None) -> str:
         return str(_target(_settings(ctx, config, None, may_be_new=True), local).path)
+
+
+def complete_key(ctx: Context, prefix: str) -> Iterator[tuple[str, str]]:
+    keys, say = Keys(valid_project(ctx)), translator(ctx)
+    for key in with_fields(keys.all()):
+        if not (key.leaf.hidden or keys.is_originals(key)):
+            yield keys.text(key), about_option(key.leaf, say)
+
+
+def complete_value(ctx: Context, prefix: str) -> list[tuple[str, str]]:
+    """The words that Tab offers after the key's option."""
+    engine, caller = valid_project(ctx), execution_of(ctx).caller
+    if (key := Keys(engine).find(ctx.get("key"))) is None:
+        return []
+    caller = replace(caller, config=_settings(ctx, ctx.get("config"), NO_PROFILE if engine.manifest.profiles else None))
+    call = parse(engine.tree.find(key.owner) or engine.tree.root, (), defaults=False)
+    option = engine.tree.globals[key.leaf.name] if key.leaf._is_global else key.leaf
+    found = Suggester(engine, caller, call).values(option, prefix, len(ctx.get("value") or ()))
+    return [(each.text, each.description) for each in found if each.kind == "word"]
 
 
 def _settings(
@@ -90,7 +126,7 @@ def _settings(
     if settings.profile and local:
         raise UsageError(sentence(Message("config.not_in_project", key=quoted(PROFILES))))
     try:
-        settings.check_profile(None if may_be_new else settings.profile)
+        settings.check_profile(None if may_be_new and settings.profile else settings.profile)
     except UsageError as error:
         if is_typed:
             raise
@@ -103,9 +139,9 @@ def _key(settings: Settings, text: str) -> Key:
         return key
     if text == "yes" and (refusal := settings.keys.refusal(text, None, user_file(settings.name))):
         raise UsageError(sentence(refusal))
-    name = text.partition("=")[0]  # What follows may be a secret.
-    hint = settings.keys.misplaced(name) or did_you_mean(name, map(settings.keys.text, settings.keys.all()))
-    raise UsageError(sentence(Message("config.unknown_key", key=quoted(name + f"={MASK}" * (name != text))), hint))
+    keys, name = settings.keys, text.partition("=")[0]
+    hint = keys.misplaced(name) or did_you_mean(name, map(keys.text, with_fields(keys.all())))
+    raise UsageError(sentence(Message("config.unknown_key", key=echo_name(text)), hint))
 
 
 def _target(settings: Settings, local: bool) -> ConfigFile:
@@ -124,7 +160,7 @@ def _table(settings: Settings, file: ConfigFile) -> tuple[str, ...]:
     return (*file.table, PROFILES, settings.profile) if settings.profile else file.table
 
 
-def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[str, ...]]:
+def _spellings(settings: Settings, file: ConfigFile, text: str, to_remove: bool = False) -> list[tuple[str, ...]]:
     """Wherever the file, or the profile in force, has this key, even if it is unknown or not allowed there."""
     if not os.path.exists(file.path):
         return []
@@ -133,19 +169,46 @@ def _spellings(settings: Settings, file: ConfigFile, text: str) -> list[tuple[st
     if key:
         in_force = [each for each in layers if each.profile == settings.profile]
         entries = (entry for layer in in_force for entry in (*layer.settings.values(), *layer.strays))
-        return [each.written for each in entries if each.key and each.key.identity == key.identity]
+        own = (each for each in entries if each.key and each.key.identity == key.identity)
+        return [*filter(None, (_field_spelling(each, key, to_remove) for each in own))]
     texts = (text, *(".".join((*table, text)) for table in (file.table, _table(settings, file))))
     places = [each.written for layer in layers for each in layer.strays]
     places += [(*file.table, PROFILES, name) for name in contents.profiles]
     return [written for written in places if ".".join(written) in texts]
 
 
-def _typed(ctx: Context, option: Parameter, words: Sequence[str] | None) -> Any:
+def _field_spelling(entry: Entry, key: Key, to_remove: bool) -> tuple[str, ...]:
+    """Where the key is within its option's entry. The last field of a table is removed together with that table."""
+    written, table, end = entry.written, entry.value, len(entry.written)
+    for name in key.field_names:
+        table = table if isinstance(table, dict) else {}
+        word = next((word for word in table if parameter_name(word) == name), name.replace("_", "-"))
+        if to_remove and word not in table:
+            return ()
+        written = (*written, word)
+        end = len(written) if len(table) > 1 or not to_remove else end
+        table = table.get(word)
+    return written[:end]
+
+
+def _defaults(settings: Settings, file: ConfigFile, key: Key, written: tuple[str, ...]) -> dict[tuple[str, ...], Any]:
+    """The first field that is set starts from the object's default, as on the command line."""
+    whole = settings.keys.text(key._replace(field=None))
+    if not (key.field and key.option.default) or _spellings(settings, file, whole):
+        return {}
+    fields = json_value(key.option.default, key.option).items()
+    table = written[: -len(key.field_names)]
+    return {(*table, name.replace("_", "-")): value for name, value in fields if value is not None}
+
+
+def _typed(ctx: Context, option: Parameter, key: str, words: Sequence[str] | None) -> Any:
     """A secret that is left out is asked for, so that it stays out of the shell's history."""
     user = execution_of(ctx).caller.sources.user
     if not words and user and holds_secret(option):
         answer = user.ask(replace(option, secret=True)) if user.is_present() else user.read_stdin().rstrip("\r\n")
-        words = Words([answer]) if answer else None
+        words = Words([answer or ""])
+    if words and holds_secret(option) and not all(map(str.strip, words)):
+        raise InvalidValue(Message("config.empty_secret", key=key))
     if not words:
         raise InvalidValue(Message("value.missing", name="value"))
     if any("\ud800" <= char <= "\udfff" for word in words for char in word):
@@ -185,14 +248,29 @@ def _row(settings: Settings, contents: Sequence[Contents], key: Key, say: Transl
         if found := source.peek(option):
             break
     else:
-        return {"key": name, "value": json_value(option.default, option), "origin": "default", "source": None}
+        default = _shown(json_value(option.default, option), key)
+        return {"key": name, "value": default, "origin": "default", "source": None}
     (place, value), folder = found, Path()
     if isinstance(source, FileSource):
         path, profile = source.contents.file.path, source.contents.profile
         place, folder = f"{path} [{PROFILES}.{profile}]" if profile else str(path), path.parent
     try:
         label = f"{name} ({place})"
+        option = incomplete(option) if key.field else option
         value = json_value(check_limits_throughout(converted(value, option, label, folder), option, label), option)
+        value = _shown(value, key)
     except InvalidValue as invalid:
         say.warn(invalid.sentence)
-    return {"key": name, "value": MASK if holds_secret(option) else value, "origin": source.origin, "source": place}
+        value = MASK if holds_secret(option) or _has_table(value) else value
+    return {"key": name, "value": value, "origin": source.origin, "source": place}
+
+
+def _shown(value: Any, key: Key) -> Any:
+    """The key's part of its option's value."""
+    for name in key.field_names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return MASK if value is not None and holds_secret(key.leaf) else value
+
+
+def _has_table(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_has_table, value)))

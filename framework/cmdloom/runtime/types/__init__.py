@@ -379,6 +379,12 @@ def echo(value: object, parameter: Parameter | None = None) -> str:
     return text if isinstance(value, str | os.PathLike) else escape_controls(text[1:-1])
 
 
+def echo_name(word: str) -> str:
+    """An unknown command or key, as a message shows it. What follows an `=` may be a secret."""
+    name, equals, _ = word.partition("=")
+    return quoted(name + equals + MASK * bool(equals))
+
+
 def type_label(parameter: Parameter) -> Message:
     if parameter.counted or (parameter.option and type_of(parameter).is_boolean):
         return Message("type.count" if parameter.counted else "type.flag")

@@ -6,6 +6,7 @@ from itertools import chain
 
 from cmdloom.runtime import Literal, NamedTuple, tokens
 from cmdloom.runtime.calls import Caller
+from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.matching import Arguments, FormMatch
 from cmdloom.runtime.model import Form, Parameter, Text, goes_to_original
@@ -219,8 +220,7 @@ class Suggester:
             is_offered = is_wanted and is_available and not parameter.hidden
             is_offered = is_offered and not goes_to_original(parameter, self._engine.manifest, command)
             if spelling.startswith(prefix) and is_offered and not self._is_passed_on(spelling):
-                about = self._caller.say(f"option.{parameter.name}") if parameter._is_global else ""
-                yield Suggestion(spelling, about or self._about(parameter.description))
+                yield Suggestion(spelling, about_option(parameter, self._caller.say))
 
     def _is_passed_on(self, spelling: str) -> bool:
         """Whether every form would give this word to its `passthrough: rest` list."""
@@ -243,7 +243,8 @@ class Suggester:
         if names_file(prefix) and has_named_fields(parameter):
             return [Suggestion(prefix[1:], kind="file").after("@")]
         item = type_of(parameter).word_parameter(parameter, index)
-        if parameter.secret or item.secret:
+        is_setting = parameter.complete == "cmdloom.tools.config:complete_value"  # It is as secret as its key.
+        if (parameter.secret or item.secret) and not is_setting:
             return []
         if parameter.wrapped and not parameter.complete:
             return [Suggestion(prefix, kind="original")]
@@ -267,6 +268,12 @@ class Suggester:
 
     def _about(self, text: Text | None) -> str:
         return _first_line(text.get(self._caller.say.language)) if text else ""
+
+
+def about_option(option: Parameter, say: Translator) -> str:
+    if option._is_global:
+        return say(f"option.{option.name}")
+    return _first_line(option.description.get(say.language)) if option.description else ""
 
 
 def _first_line(text: str) -> str:
