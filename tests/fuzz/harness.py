@@ -60,6 +60,20 @@ commands:
       - {name: id, type: uuid, option: true, optional: true}
       - {name: image}
       - {name: rest, type: list, passthrough: rest, default: []}
+  scale:
+    <<: *base
+    require_one: [[size, wait]]
+    signature:
+      - {name: size, type: size, option: true, optional: true}
+      - {name: wait, type: duration, option: true, optional: true}
+      - name: box
+        type: object
+        option: true
+        optional: true
+        fields:
+          - {name: gpu, type: boolean, default: true}
+          - {name: tags, type: list, default: [a]}
+          - {name: disk, type: object, optional: true, fields: [{name: size, type: size}]}
   free: *base
   think: {<<: *base, input_keys: {source: seen}, renamed_keys: {seen: said}}
   both:
@@ -77,6 +91,10 @@ CALLS = [
     "bk -Sb --shelf=c 2 green",
     "pack -x0e A=1 --tint --files a,b c --at 1.5MB 2h30m img ls -l --output",
     "pack --price 1.10 --site https://a.example/b --id 12345678-1234-5678-1234-567812345678 --tint=NEVER img",
+    "scale --size 4Gi --wait PT1M30.5S --box.disk.size 9 --no-box.gpu --box.tags x",
+    'scale --wait 1:30:00 --box "{\\"gpu\\": false}" --no-box.tags',
+    "scale --wait 20min --box @box.yaml",
+    "pack --no-env --no-files img",
     'free -- -4 "a b" C:\\dir',
 ]
 
