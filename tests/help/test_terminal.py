@@ -84,7 +84,7 @@ def test_a_command_page_has_all_that_the_spec_says(run):
         "Returns: x_result (object list)",
         "x_result[].x_field (date)",
         "$ app x_all 1 'x_a x_b' 1",
-        "$ app x_all 0 Error: x_number",
+        "$ app x_all 0 Error: ... x_number ...",
     ]
     assert [part for part in parts if part not in page] == []
 

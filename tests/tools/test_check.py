@@ -86,7 +86,7 @@ def test_a_form_that_words_never_reach_is_a_warning(codes, signatures, unreachab
         ("human_name: C, description: D", "*args", ["no-returns"]),
         ("human_name: C, description: D", "*args) -> (None", []),
         (DESCRIBED, "", ["free-form"]),
-        (DESCRIBED, "ctx", []),
+        (DESCRIBED, "ctx", ["free-form"]),
         ("human_name: {key: gone}, description: D, returns: {}", "*args", ["missing-key"]),
         (DESCRIBED, "ctx, *args, text=lambda ctx: ctx.text('is.gone')", ["missing-key"]),
     ],

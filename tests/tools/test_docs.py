@@ -71,6 +71,14 @@ def test_only_pages_that_it_wrote_are_removed(docs, root, tmp_path):
     assert listing(site) == ["en/copy.md", "en/index.md", "en/index_.md", "en/notes.md"]
 
 
+@pytest.mark.parametrize(("format", "page"), [("markdown", "roll.md"), ("html", "roll.html"), ("man", "dice-roll.1")])
+def test_an_edited_page_is_replaced(docs, tmp_path, format, page):
+    docs("--format", format)
+    written = (file := tmp_path / "site/en" / page).read_bytes()
+    file.write_bytes(written + b"One more line.\n" * 200)
+    assert (docs("--format", format).code, file.read_bytes()) == (0, written)
+
+
 def test_another_file_in_a_pages_place_is_kept(docs, tmp_path):
     (tmp_path / "site/ja").mkdir(parents=True)
     (tmp_path / "site/ja/index.md").write_text("mine")

@@ -18,7 +18,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TextIO, TypedDict
 import attrs, msgspec
 from pydantic import BaseModel, Field, SecretStr
 class Colour(Enum):
@@ -250,7 +250,7 @@ def test_forms_are_fixed_and_what_is_shared_is_not(fix):
 def test_forms_that_share_a_handler_stay_apart(fix):
     forms = "[{handler: c, signature: []}, {handler: c, signature: [{name: x, type: integer, default: 6}]}]"
     assert (
-        fix("def c(x: int = 6) -> None: 'C'", NEW.replace("C}", f"C, forms: {forms}}}"))["forms"][0]["signature"] == []
+        fix("def c(x: int = 6) -> None: 'D'", NEW.replace("C}", f"C, forms: {forms}}}"))["forms"][0]["signature"] == []
     )
     assert (fix.outcome.code, "warning" in fix.outcome.out + fix.outcome.err) == (0, False)
 
@@ -448,3 +448,63 @@ def test_a_comment_stays_above_its_command(fix):
 def test_an_argument_that_no_longer_takes_none_becomes_required(fix):
     fix("def c(*, n: int | None = None): ...")
     assert fix("def c(*, n: int): ...", fix.text)["signature"] == [{"name": "n", "type": "integer", "option": True}]
+
+
+@pytest.mark.parametrize(
+    ("handler", "is_free"),
+    [
+        ("def c(ctx) -> None: 'D'", False),
+        ("def c(ctx) -> None: ctx.set_status(ctx.language)", False),
+        ("def c(ctx) -> None: print(ctx.positional)", True),
+        ("def c(ctx) -> None: (lambda: print(ctx))()", True),
+        ("def c(ctx) -> None: other = ctx", True),
+        ("c = lambda ctx: None", True),
+    ],
+)
+def test_only_a_handler_that_may_read_its_words_keeps_a_free_form(fix, project, tool, handler, is_free):
+    assert ("[free-form]" in tool("-C", project(NEW, handler), "check").out) != is_free
+    assert fix(handler).get("signature") == (None if is_free else [])
+    assert tool("-C", fix.root, "run", "c", "2", "--yes").code == (0 if is_free else 2)
+
+
+def test_a_rename_keeps_a_secret_and_names_what_else_would_be_lost(fix):
+    code, pin = "{name: code, secret: true, env: CODE}", "{name: pin, secret: true}"
+    suite = NEW.replace("C}", f"C, signature: [{code}, {{name: x, type: object, fields: [{pin}]}}]}}")
+    signature = fix("@dataclass\nclass X:\n    digits: str\ndef c(otp: str, n: int, x: X): ...", suite)["signature"]
+    assert signature[2:] == [{"name": "otp", "secret": True}, {"name": "n", "type": "integer"}]
+    assert signature[1]["fields"][1] == {"name": "digits", "secret": True}
+    assert ('its "secret", "env"' in fix.outcome.out, fix.outcome.out.count("if it was renamed")) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    ("argument", "is_written"),
+    [
+        ("x: str = 'postgres://u:S3CRET@h/db'", False),
+        ("x: str = 'redis://:S3CRET@h'", False),
+        ("x: str = 'https://h/db?user=u&password=S3CRET'", False),
+        ("x: list[str] = ['amqp://u:S3CRET@h']", False),
+        ("x: Data = Data(cpu=1, zone='ftp://u:S3CRET@h')", False),
+        ("x: str = 'https://S3CRET@h:80/a@b'", True),
+    ],
+)
+def test_a_default_with_a_password_is_not_written(fix, argument, is_written):
+    fix(f"def c({argument}): ...")
+    assert ("S3CRET" in fix.text + fix.outcome.out) == is_written
+
+
+def test_a_file_that_is_written_needs_its_mode(fix):
+    fix("def c(out: TextIO): out.write('a')")
+    assert fix.outcome.out.count('set "mode: w"') == 2
+    fix("def c(out: TextIO): out.write('a')", fix.text.replace("type: file", "type: file, mode: w"))
+    assert "mode" not in fix.outcome.out
+
+
+def test_a_bound_that_no_spec_can_say_is_noted_and_translated(fix, tool):
+    fix("class M(BaseModel):\n    limit: Decimal = Field(gt=0)\ndef c(x: M): ...")
+    assert '"lt" of "limit" was not copied' in fix.outcome.out
+    assert "0 より大きい" in tool("-C", fix.root, "run", "--lang", "ja", "c", '{"limit": "0"}').err
+
+
+@pytest.mark.parametrize(("doc", "description"), [("C.", None), ("c\\n\\nMore.", "More."), ("C it.", "C it.")])
+def test_the_title_is_not_copied_as_a_description(fix, doc, description):
+    assert fix(f"def c(): '{doc}'").get("description") == description

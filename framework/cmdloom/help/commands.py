@@ -154,7 +154,7 @@ class CommandPages:
                 result = json_value(converted, returns)
         outcome = None if example.result is None else as_text(result)
         if example.error is not None:
-            outcome = self._say("error", message=example.error)
+            outcome = self._say("error", message=f"... {example.error} ...")  # It is only a part of the message.
         return [*self._paragraphs(example.description), blocks.Sample(self._as_typed(example.line), outcome)]
 
     def _as_typed(self, line: str) -> str:

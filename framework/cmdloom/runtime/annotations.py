@@ -157,16 +157,22 @@ def _instance(value: dict[str, Any], parameter: Parameter, model: Any, name: str
         at, reason = _complaint(error)
         secrets = Secrets()
         secrets.add(secrets_in(value, parameter, undeclared_too=True))  # As a scope function's arguments are.
-        reason = escape_controls(secrets.mask(reason), keep="\n\t") or type(error).__name__
+        if isinstance(reason, str):
+            reason = escape_controls(secrets.mask(reason), keep="\n\t") or type(error).__name__
     # Raised outside the clause, since the class's own error may quote a secret.
     raise UsageError(Message("value.refused", name=labels.get(at, name), reason=reason))
 
 
-def _complaint(error: Exception) -> tuple[str, str]:
+def _complaint(error: Exception) -> tuple[str, Message | str]:
     """The field that a validation error is about, if it says, and its reason."""
     if type(error).__module__.startswith("pydantic") and hasattr(error, "errors"):
         first = error.errors()[0]
-        return str(next(iter(first["loc"]), "")), first["msg"].removeprefix("Value error, ")
+        at, limits = str(next(iter(first["loc"]), "")), first.get("ctx", {})
+        if first["type"] == "greater_than":  # A spec has no such limits, so only the class can check them.
+            return at, Message("value.not_above", limit=str(limits["gt"]))
+        if first["type"] == "less_than":
+            return at, Message("value.not_below", limit=str(limits["lt"]))
+        return at, first["msg"].removeprefix("Value error, ")
     text = error.args[0] if error.args and isinstance(error.args[0], str) else str(error)
     if found := re.fullmatch(r"(?s)(.*) - at `\$\.(\w+).*`", text):  # msgspec
         return found[2], found[1]

@@ -104,7 +104,7 @@ class CommandTree:
         if node and node.default:
             node = node.child(node.default)
         if node is None or node.command is None:
-            raise self.index.no_command(name, None) if node else self.index.no_command("", name)
+            raise self.index.no_command(name, None, ".") if node else self.index.no_command("", name, ".")
         return node
 
     def entry(self, name: str = "") -> TreeNode:

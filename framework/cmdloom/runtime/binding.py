@@ -247,12 +247,19 @@ def _check_arguments(binding: Binding, functions: Functions, may_omit: bool) -> 
             twin = nearest(name, needed) or next(iter(needed), None)
             hint = Message("hint.handler_calls_it", name=quoted(needed.pop(needed.index(twin)))) if twin else None
             what = Message("bind.cannot_accept", handler=handler, name=quoted(name))
-            functions.error(place, what, hint or Message("hint.take_or_delete"))
+            functions.error(place, what, hint or keep_fields(parameter, Message("hint.take_or_delete")))
     for name in needed:
         hint = Message("hint.declare_signature") if form.signature is None else did_you_mean(name, declared)
         names = {"handler": handler, "name": quoted(name)}
         what = Message("bind.scope_needs", **names) if may_omit else Message("bind.needs", **names)
         functions.error(place_of(form, "handler"), what, hint)
+
+
+def keep_fields(parameter: Parameter, advice: Message) -> Message:
+    """The advice to delete one that Python no longer has, with the fields that only the spec says."""
+    from_python = ("", "name", "type", "items", "fields", "optional", "default")
+    fields = [quoted(field) for field in parameter._places if field not in from_python]
+    return Message("hint.keep_fields", advice=advice, fields=fields) if fields else advice
 
 
 class GroupBinding:

@@ -7,7 +7,7 @@ from functools import cached_property
 from cmdloom.plan import Plan, digest_of
 from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.errors import Problem, UsageError
-from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
+from cmdloom.runtime.messages import Message, nearest, quoted, sentence
 from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, declared_severity, groups_above
 from cmdloom.runtime.specs import BUILTIN as BUILTIN
 from cmdloom.runtime.specs import LoadedSuite as LoadedSuite
@@ -178,20 +178,21 @@ class CommandIndex(Mapping[str, Command]):
         suites = (self.suites[number] for number in self.names.groups.get(name, ()))
         return next((loaded.text(saved) for loaded in suites if (saved := loaded.outline.groups.get(name))), None)
 
-    def no_command(self, group: str, word: str | None) -> UsageError:
+    def no_command(self, group: str, word: str | None, separator: str = " ") -> UsageError:
         """The error for a call that stopped at `group`, before `word` or for lack of one."""
         children = self.children(group)
         if word is None and not group:
             return UsageError(Message("call.no_command"))
         if word is None:
-            return UsageError(Message("call.is_group", name=quoted(group), names=children))
+            return UsageError(Message("call.is_group", name=quoted(group.replace(".", separator)), names=children))
         prefix, names = f"{group}." if group else "", self.names
         whole = [alias for alias, name in names.aliases.items() if not self.is_hidden(name, group)]
         whole += [alias for alias, name in names.group_aliases.items() if self.is_listed(name, group)]
         aliases = [alias.removeprefix(prefix) for alias in whole if alias.startswith(prefix)]
         deeper = [name.removeprefix(prefix) for name in self.names_below(group) if "." in name.removeprefix(prefix)]
         same_word = [name for name in (*deeper, *aliases) if name.endswith(f".{word}")]
-        hint = did_you_mean(same_word[0] if same_word else word, [*children, *deeper, *aliases])
+        near = same_word[0] if same_word else nearest(word, [*children, *deeper, *aliases])
+        hint = Message("hint.did_you_mean", name=quoted(near.replace(".", separator))) if near else None
         unknown = Message("call.unknown_command", name=echo_name(prefix.replace(".", " ") + word))
         return UsageError(sentence(unknown, hint))
 

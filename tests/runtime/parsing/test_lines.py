@@ -59,7 +59,7 @@ def test_groups_and_aliases_lead_to_the_command(app, name):
         ("/pr", '"pr" is a group. Name one of its commands: list, review.'),
         ("/pr lsit", 'There is no command "pr lsit". Hint: did you mean "list"?'),
         ("/pr purg", 'There is no command "pr purg".'),
-        ("/ls", 'There is no command "ls". Hint: did you mean "pr.ls"?'),
+        ("/ls", 'There is no command "ls". Hint: did you mean "pr ls"?'),
         ("/pr a.txt", 'There is no command "pr a.txt".'),
         ("/echo --long ja", 'There is no option "--long".'),
     ],

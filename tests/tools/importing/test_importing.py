@@ -10,7 +10,7 @@ import pytest
 
 import cmdloom
 from cmdloom.tools.importing.program import HARMLESS
-from support import REPOSITORY, main_command, process, write_files
+from support import REPOSITORY, TOOL_COMMAND, main_command, process, write_files
 
 COMPARE = """
 import json, sys
@@ -183,3 +183,25 @@ def test_the_stored_record_is_still_read(tool, tmp_path, monkeypatch):
     assert tool("-C", "new", "import", "--check").code == 0
     record.write_text(stored.replace('"version": 1', '"version": 2'))
     assert "newer cmdloom" in tool("-C", "new", "import").err
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("store", "def show(dsn: str = URL): return dsn"),
+        (
+            "store:main",
+            "import argparse\ndef main():\n    parser = argparse.ArgumentParser()\n"
+            "    parser.add_argument('--dsn', default=URL, help='Is %(default)s.')\n    parser.parse_args()",
+        ),
+        (
+            "store:main",
+            "import click\n@click.command()\n@click.option('--dsn', default=URL)\ndef main(dsn): ...",
+        ),
+    ],
+)
+def test_a_password_in_a_default_is_not_copied(tmp_path, source, code):
+    write_files(tmp_path, {"store.py": f"URL = 'postgres://u:S3CRET@h/db'\n{code}\n"})
+    done = process([*TOOL_COMMAND, "import", source], cwd=tmp_path)
+    written = [path.read_text("utf-8") for path in tmp_path.rglob("*") if path.suffix in (".yaml", ".json")]
+    assert (done.returncode, len(written) > 2, "S3CRET" in "".join(written)) == (0, True, False)

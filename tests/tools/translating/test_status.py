@@ -38,6 +38,13 @@ def test_each_fault_is_listed_and_fails_strict(shop, language, old, new, expecte
     assert f": {key}\n" in outcome.out
 
 
+def test_wrong_placeholders_are_shown_with_their_line(shop):
+    shop.extract()
+    shop.edit(shop.path("ja"), "{who}さん", "{ID}さん")
+    line = shop.text("ja").split("\n").index('msgid "greet.hello"') + 1
+    assert f"messages.po:{line}: the translation has {{ID}}, and the source has {{who}}" in shop("status").out
+
+
 def test_a_plural_that_lacks_a_form_is_missing(shop, msgfmt):
     entries = {"greet.name": ["a", "b"], "greet.hello": "{who}"}
     shop.write(shop.path("ru"), catalog(entries, "nplurals=3; plural=n % 3;"))

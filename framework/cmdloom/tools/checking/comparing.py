@@ -1,5 +1,6 @@
 """Comparing what a spec declares with what an annotation says, for the warnings and for `check --fix`."""
 
+import ast
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -21,6 +22,7 @@ from cmdloom.runtime.model import (
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.tokens import is_flag
 from cmdloom.runtime.types import as_text, type_of
+from cmdloom.tools.importing import annotated
 from cmdloom.tools.importing.annotated import DEFAULT_IS_NONE, Docstring, is_called, with_written_default
 from cmdloom.tools.importing.from_functions import read_argument
 from cmdloom.tools.importing.program import looks_secret
@@ -112,10 +114,28 @@ def _as_annotated(parameter: Parameter, annotation: Any) -> Parameter | None:
 def _with_presence(parameter: Parameter, slot: inspect.Parameter, binding: Binding) -> Parameter | None:
     parameter = replace(parameter, secret=parameter.secret or looks_secret(parameter))
     if slot.default is None:
-        return replace(parameter, optional=True, _places={DEFAULT_IS_NONE: (1, 1)})
+        return annotated.marked(replace(parameter, optional=True), DEFAULT_IS_NONE)
     if slot.default is slot.empty or getattr(slot.default, "is_required", bool)():  # Or a `Field` without one.
         return parameter
     return with_written_default(parameter, binding.function, slot.name)
+
+
+def attributes_used(function: Any, argument: str) -> set[str]:
+    """Those of an argument that the function's source names, with "" if it may use any, as by handing it on."""
+    try:
+        nodes = list(ast.walk(annotated.definition(function)))
+    except Exception:
+        return {""}
+    attributes = {node.value: node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    names = (node for node in nodes if isinstance(node, ast.Name) and node.id in (argument, "locals"))
+    return {attributes.get(node, "") for node in names} | ({""} if hasattr(function, "__wrapped__") else set())
+
+
+def may_read_words(binding: Binding) -> bool:
+    """Whether the handler can have a use for a free form's arguments."""
+    return binding.takes_rest or (
+        binding.reads_ctx and bool({"", "positional"} & attributes_used(binding.function, "ctx"))
+    )
 
 
 def group_options(index: CommandIndex, commands: Iterable[str]) -> list[Parameter]:

@@ -3,7 +3,7 @@
 import codecs
 import inspect
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
@@ -17,12 +17,15 @@ from cmdloom.runtime.classes import is_model
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import Problem, problem_at
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Command, Parameter, choices_of, parameter_name, place_of, replace
+from cmdloom.runtime.model import Command, Parameter, choices_of, parameter_name, place_of, replace, with_parts
 from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
+from cmdloom.runtime.types.paths import reads_file
+from cmdloom.tools.checking import comparing
 from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, pairs, taken_for
-from cmdloom.tools.importing.annotated import ANYTHING, Docstring
+from cmdloom.tools.checking.handlers import writing_mode
+from cmdloom.tools.importing.annotated import ANYTHING, OPEN_BOUND, Docstring
 from cmdloom.tools.importing.from_functions import read_result
 from cmdloom.tools.importing.layout import Document, styled
 from cmdloom.tools.importing.program import looks_secret
@@ -95,14 +98,17 @@ class Fix:
     def _form(self, command: Command, binding: Binding, node: Any) -> None:
         form, function = binding.form, binding.function
         doc = Docstring(function if inspect.isroutine(function) else lambda: None)
-        if doc.about and not (command.description or form.description):
-            self._set(node, {"description": doc.about}, COMMAND)
+        first, _, rest = doc.about.partition("\n\n")
+        titles = [_wording(command.human_name.get(language)) for language in self._engine.languages.of_project]
+        about = rest if _wording(first) in titles else doc.about
+        if about and not (command.description or form.description):
+            self._set(node, {"description": about}, COMMAND)
         if is_async(function) and not form.is_async:
             self._set(node, {"async": True}, COMMAND)
         taken = taken_for(self._engine.index, command, form)
-        added = self._arguments(binding, arguments_of(binding, binding.parameters, taken, doc), _own(node, "signature"))
-        is_free = binding.takes_rest or binding.reads_ctx
-        if form.signature is None and is_free:
+        arguments = arguments_of(binding, binding.parameters, taken, doc)
+        added = self._arguments(binding, arguments, form.signature or (), _own(node, "signature"))
+        if form.signature is None and comparing.may_read_words(binding):
             pass  # A signature would refuse the words that it takes.
         elif node.get("signature") is None and (added or form.signature is None):
             self._set(node, {"signature": added}, COMMAND)
@@ -148,7 +154,7 @@ class Fix:
         if (binding := group.scope_binding) and node is not None:
             edits, options = self._edits, _own(node, "options")
             arguments = arguments_of(binding, group.group.options, binding.parameters, Docstring(binding.function))
-            added = self._arguments(binding, arguments, options)
+            added = self._arguments(binding, arguments, group.group.options, options)
             added = [{field: value for field, value in each.items() if field != "option"} for each in added]
             if added and node.get("options") is None:
                 self._set(node, {"options": added}, GROUP if group.name else MANIFEST)
@@ -157,9 +163,12 @@ class Fix:
                 self.commands.append(group.name or "options")
                 _unfold(node)
 
-    def _arguments(self, binding: Binding, arguments: Iterable[Argument], node: Any) -> list[Data]:
+    def _arguments(
+        self, binding: Binding, arguments: Iterable[Argument], own: Sequence[Parameter], node: Any
+    ) -> list[Data]:
         """Corrects the declared ones in their `node`, and gives the others."""
         added, handler = [], quoted(binding.form.handler)
+        unused = [parameter for parameter in own if not binding.accepts(parameter.name)]
         for argument in arguments:
             if argument.declared:
                 self._declared(_named(node, argument.declared.name), argument.declared, argument)
@@ -169,8 +178,22 @@ class Fix:
             elif argument.keeps_default:
                 self.notes.append(Message("fix.own_default", handler=handler, name=quoted(argument.slot.name)))
             else:
-                added.append(parameter_data(argument.wanted))
+                added.append(self._new(argument.wanted, unused))
         return added
+
+    def _new(self, parameter: Parameter, unused: Sequence[Parameter]) -> Data:
+        """With notes on what is left to the author. It may be one of `unused` under another name."""
+        old = next((each for each in unused if each.secret and type_of(each) is type_of(parameter)), None)
+        if old and not parameter.secret and parameter.default is None:
+            self.notes.append(Message("fix.kept_secret", name=quoted(parameter.name), old=quoted(old.name)))
+            parameter = replace(parameter, secret=True)
+        for part in with_parts(parameter):
+            name = quoted(part.name or parameter.name)
+            if reads_file(part):
+                self.notes.append(Message("fix.reads_file", name=name, mode=writing_mode(part)))
+            if OPEN_BOUND in part._places:
+                self.notes.append(Message("fix.open_bound", name=name))
+        return parameter_data(parameter)
 
     def _declared(self, node: Any, parameter: Parameter, argument: Argument) -> None:
         slot, annotation, wanted = argument.slot, argument.annotation, argument.wanted
@@ -200,8 +223,8 @@ class Fix:
         changes |= {} if declared.description else _only(data, "description")
         outdated = {name: both for name, both in pair.outdated.items() if name != "allowed" or not declared.enum}
         changes |= {name: new for name, (_, new) in outdated.items()}
-        fields = [parameter_data(field) for field in pair.unmatched_fields()[0]]
-        if not (changes or fields):
+        lacking, surplus = pair.unmatched_fields()
+        if not (changes or lacking):
             return
         for number, step in enumerate(pair.path, 1):
             if step is None and node is not None and not isinstance(node.get("items"), dict):
@@ -227,6 +250,7 @@ class Fix:
         if not pair.agrees:
             for name in {"items", "fields"} - changes.keys():
                 node.pop(name, None)
+        fields = [self._new(field, surplus) for field in lacking]
         self._set(node, changes | ({"fields": fields} if fields and not declared.fields else {}), PARAMETER)
         self._append(_own(node, "fields") if declared.fields else None, fields)
 
@@ -254,6 +278,10 @@ def _returned_model(binding: Binding) -> type | None:
     """The class of the result, or of its items."""
     annotation = binding.result_annotation()
     return next((each for each in (annotation, *get_args(annotation)[:1]) if is_model(each)), None)
+
+
+def _wording(title: str) -> list[str]:
+    return title.strip().rstrip(".").casefold().split()
 
 
 def _only(data: Data, *names: str) -> Data:

@@ -6,11 +6,12 @@ from types import NoneType
 from typing import Any, NamedTuple, get_origin
 
 from cmdloom.runtime.annotations import enum_in, find_member, may_be_member
-from cmdloom.runtime.binding import Binding
+from cmdloom.runtime.binding import Binding, keep_fields
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.runtime.model import Parameter, Place, choices_of, place_of, with_parts
+from cmdloom.runtime.model import Parameter, Place, choices_of, place_of, python_name, with_parts
 from cmdloom.runtime.types import as_text, is_mapping, type_of
-from cmdloom.tools.checking.comparing import accepts, accepts_class, arguments_of, pairs
+from cmdloom.runtime.types.paths import reads_file
+from cmdloom.tools.checking.comparing import accepts, accepts_class, arguments_of, attributes_used, pairs
 from cmdloom.tools.importing.annotated import Docstring, annotated_type, result_type
 
 _PLAIN_CLASSES = (str, int, float, bool, NoneType, list, dict)
@@ -61,6 +62,9 @@ def check_arguments(binding: Binding, parameters: Sequence[Parameter], taken: It
 def _check_parameter(binding: Binding, parameter: Parameter) -> Iterator[Finding]:
     annotation, place, name = binding.annotation(parameter.name), place_of(parameter, "type"), quoted(parameter.name)
     names = {"handler": quoted(binding.form.handler), "name": name, "annotation": formatannotation(annotation)}
+    is_read_only = reads_file(parameter) and "+" not in (parameter.mode or "") and not parameter.convert
+    if is_read_only and {"write", "writelines"} & attributes_used(binding.function, python_name(parameter.name)):
+        yield Finding("outdated-spec", place, Message("lint.writes_file", name=name, mode=writing_mode(parameter)))
     if may_be_member(parameter) and (enum := enum_in(annotation, is_mapping(parameter))):
         members = {as_text(value): find_member(enum, value) for value in choices_of(parameter) or ()}
         unmatched = [value for value, member in members.items() if member is None]
@@ -75,6 +79,10 @@ def _check_parameter(binding: Binding, parameter: Parameter) -> Iterator[Finding
         yield Finding("annotation-mismatch", place_of(parameter, "optional"), Message("lint.annotation_none", **names))
 
 
+def writing_mode(file: Parameter) -> str:
+    return (file.mode or "r").replace("r", "w")
+
+
 def _check_fields(whole: Parameter, model: Parameter, is_result: bool, types: Iterable[Parameter]) -> Iterator[Finding]:
     """An `object` without `fields` takes any, so it lacks none."""
     for pair in pairs(whole, model, is_result):
@@ -83,7 +91,7 @@ def _check_fields(whole: Parameter, model: Parameter, is_result: bool, types: It
         for field in surplus:  # The field of a type in app.yaml has no line in this file.
             is_shared = any(part._places == field._places for each in types for part in with_parts(each))
             what = Message("lint.surplus_field", name=quoted(field.name))
-            yield Finding("outdated-spec", place_of(whole if is_shared else field), what)
+            yield Finding("outdated-spec", place_of(whole if is_shared else field), keep_fields(field, what))
         if pair.declared.fields and lacking:
             what = Message("lint.missing_field", name=name, fields=[field.name for field in lacking])
             yield Finding("missing-field", place_of(whole), what)

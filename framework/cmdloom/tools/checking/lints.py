@@ -15,7 +15,7 @@ from cmdloom.runtime.registry import LoadedSuite
 from cmdloom.runtime.tokens import SignatureIndex, is_flag, option_of, own_spellings
 from cmdloom.runtime.types import InvalidValue, check_limits_throughout, type_of
 from cmdloom.runtime.usage import usage_part
-from cmdloom.tools.checking.comparing import taken_for
+from cmdloom.tools.checking.comparing import may_read_words, taken_for
 from cmdloom.tools.checking.handlers import Finding, check_handler
 
 _PLAIN_WORD = "x\u00b7y"
@@ -41,7 +41,7 @@ class CommandLinter:
         if loaded.suite.path in self._broken_paths:
             return  # Its errors could trigger the other checks.
         for binding in complete:
-            if binding.form.signature is None and not binding.signature.is_free:
+            if binding.form.signature is None and not (command.wrapped or may_read_words(binding)):
                 what = Message("lint.free_form", handler=quoted(binding.form.handler))
                 yield Finding("free-form", place_of(binding.form), what, Message("hint.empty_signature"))
         yield from _unreachable_forms(command)

@@ -47,6 +47,8 @@ _parse = lru_cache(16)(ast.parse)
 _COMPARISONS = {">=": "ge", "<=": "le", ">": "gt", "<": "lt"}
 DEFAULT_IS_NONE = "default None"
 """In a parameter's places: it is optional because Python spells out None, and not for want of a literal default."""
+OPEN_BOUND = "open bound"
+"""In a parameter's places: Python has a `gt` or an `lt` that `min` and `max` can't say."""
 _LIMITS = ("ge", "le", "gt", "lt", "min_length", "max_length", "pattern")
 
 
@@ -89,7 +91,7 @@ def with_notes(parameter: Parameter, notes: Sequence[Any], is_result: bool = Fal
         for name, value in limits.items():
             if value is not None and not (is_result or callable(value)):
                 with suppress(InvalidValue, re.error):
-                    parameter = replace(parameter, **_limit(parameter, name, value))
+                    parameter = _with_limit(parameter, name, value)
     return parameter
 
 
@@ -103,9 +105,23 @@ def with_written_default(parameter: Parameter, owner: Any, name: str) -> Paramet
     except Exception:  # There is no source, or the expression needs something else.
         return None
     if default is None:
-        return replace(parameter, optional=True, _places={**parameter._places, DEFAULT_IS_NONE: (1, 1)})
-    value = None if holds_secret(parameter) or looks_secret(parameter) else default_for(parameter, default)
-    return None if value is None else replace(parameter, default=value, optional=False)
+        return marked(replace(parameter, optional=True), DEFAULT_IS_NONE)
+    parameter = replace(parameter, default=default_for(parameter, default), optional=False)
+    return None if parameter.default is None or holds_secret(parameter) or looks_secret(parameter) else parameter
+
+
+def marked(parameter: Parameter, *marks: str) -> Parameter:
+    """What only Python says of a parameter is kept in its places, which no spec is written from."""
+    return replace(parameter, _places={**parameter._places, **dict.fromkeys(marks, (1, 1))})
+
+
+def definition(function: Any) -> ast.FunctionDef | ast.AsyncFunctionDef:
+    """Raises an exception if it is no `def`, or has no source."""
+    nodes = (
+        each for each in ast.walk(_module_of(function)) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    (found,) = (each for each in nodes if first_line(each) == function.__code__.co_firstlineno)
+    return found
 
 
 def first_line(node: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
@@ -175,12 +191,9 @@ def _object(model: Any, is_result: bool, above: tuple[type, ...]) -> Parameter |
         if field is None or not re.fullmatch(PARAMETER_NAME.pattern or "", name):
             return Parameter(type="object") if is_result else None
         may_lack = not each.is_required and (not is_result or issubclass(model, dict))
-        field = replace(
-            with_notes(field, each.notes, is_result),
-            name=parameter_name(name),
-            _places={f"alias {parameter_name(other)}": (1, 1) for other in (each.attribute, each.alias) if other},
-            optional=may_lack or is_nullable(each.annotation),
-        )
+        aliases = (f"alias {parameter_name(other)}" for other in (each.attribute, each.alias) if other)
+        field = marked(with_notes(field, each.notes, is_result), *aliases)
+        field = replace(field, name=parameter_name(name), optional=may_lack or is_nullable(each.annotation))
         field = replace(field, description=field.description or about.get(each.attribute) or about.get(name))
         if not is_result:
             field = replace(field, secret=field.secret or looks_secret(field))
@@ -206,38 +219,44 @@ def _fields(model: Any, is_result: bool) -> Iterator[ClassField]:
         yield ClassField(name, name, get_type_hints(info.wrapped_property.fget).get("return", Any), True, notes=(info,))
 
 
-def _limit(parameter: Parameter, name: str, value: Any) -> dict[str, Any]:
-    """Nothing if a spec can't say it exactly."""
+def _with_limit(parameter: Parameter, name: str, value: Any) -> Parameter:
+    """Only if a spec can say it exactly."""
     kind = type_of(parameter)
     if name == "pattern":
         pattern = re.compile(value).pattern
         is_whole = pattern.startswith("^") and pattern.endswith("$") and "|" not in re.sub(r"\([^()]*\)", "", pattern)
         whole = pattern if is_whole else re.compile(f".*(?:{pattern}).*").pattern  # The libraries only search.
-        return {"pattern": whole} if "pattern" in kind.spec_fields else {}
+        return replace(parameter, pattern=whole) if "pattern" in kind.spec_fields else parameter
     field = "min" if name in ("ge", "gt", "min_length") else "max"
     if field not in kind.spec_fields or name.endswith("length") == (kind.range_unit == "value"):
-        return {}
+        return parameter
     if name in ("gt", "lt"):
-        return {field: value + (1 if name == "gt" else -1)} if kind.python_type is type(value) is int else {}
-    return {field: value if name.endswith("length") else convert(value, parameter, "")[0]}
+        if not (kind.python_type is type(value) is int):
+            return marked(parameter, OPEN_BOUND)
+        value += 1 if name == "gt" else -1
+    return replace(parameter, **{field: value if name.endswith("length") else convert(value, parameter, "")[0]})
+
+
+def _module_of(owner: Any) -> ast.Module:
+    tree: ast.Module = _parse("".join(inspect.findsource(owner)[0]))
+    return tree
 
 
 def _written_default(owner: Any, name: str) -> Any:
     """Of a function's argument or of a class's field."""
     if isinstance(owner, type):
         owner = next(base for base in owner.__mro__ if name in inspect.get_annotations(base))
-    tree = _parse("".join(inspect.findsource(owner)[0]))
-    if isinstance(owner, type):
-        (body,) = (e.body for e in ast.walk(tree) if isinstance(e, ast.ClassDef) and e.name == owner.__name__)
+        (body,) = (
+            e.body for e in ast.walk(_module_of(owner)) if isinstance(e, ast.ClassDef) and e.name == owner.__name__
+        )
         node = _assigned(body, name)
     else:
-        functions = (each for each in ast.walk(tree) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))
-        (slots,) = (each.args for each in functions if first_line(each) == owner.__code__.co_firstlineno)
+        slots = definition(owner).args
         pairs = zip([*slots.args, *slots.kwonlyargs][::-1], [*slots.defaults, *slots.kw_defaults][::-1], strict=False)
         node = next(default for slot, default in pairs if slot.arg == name)
     if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2].lower() in ("field", "ib"):
         node = [*node.args, *(keyword.value for keyword in node.keywords if keyword.arg == "default")][0]
-    return _evaluated(node, tree, vars(builtins) | vars(sys.modules[owner.__module__]))
+    return _evaluated(node, _module_of(owner), vars(builtins) | vars(sys.modules[owner.__module__]))
 
 
 def _assigned(body: list[ast.stmt], name: str) -> Any:

@@ -8,7 +8,7 @@ from cmdloom.runtime.annotations import evaluated
 from cmdloom.runtime.binding import is_async, signature_of
 from cmdloom.runtime.model import Parameter, parameter_name, replace
 from cmdloom.tools.importing.annotated import Docstring, annotated_type, is_nullable, result_type, with_notes
-from cmdloom.tools.importing.program import Program, Reader, paragraphs
+from cmdloom.tools.importing.program import Program, Reader, looks_secret, paragraphs
 
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -81,4 +81,5 @@ def _parameter(reader: Reader, slot: inspect.Parameter, annotation: Any, doc: Do
     if parameter is None or not has_default:
         return parameter
     parameter = reader.with_default(parameter, slot.default)
-    return None if slot.default is not None and parameter.default is None else parameter
+    is_lost = slot.default is not None and parameter.default is None
+    return None if is_lost or (parameter.default and looks_secret(parameter)) else parameter

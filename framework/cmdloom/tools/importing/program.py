@@ -37,6 +37,9 @@ REASONS = (
 _CREDENTIAL = re.compile(
     r"(^|_)(pass(word|wd|phrase)?|token|secret|credentials?|auth|(api|access|secret|private)_?key)$"
 )
+_PASSWORD_IN_ADDRESS = re.compile(
+    r"(?i)://[^\s/:@]*:(?!\d+[/?#])\S+@|[?&; ](password|pwd|token|secret|api_?key)=[^\s&;]"
+)
 
 
 @dataclass
@@ -160,6 +163,9 @@ class Program:
             if parameter.secret or looks_secret(parameter):
                 if parameter.default:
                     self.note(owner, parameter.name, "default")
+                    about = (parameter.description and parameter.description.plain) or ""  # It may show the default.
+                    shown = rf"(?<!\w){re.escape(str(parameter.default))}(?!\w)"
+                    parameter = replace(parameter, description=text(re.sub(shown, "...", about)))
                 parameter = replace(parameter, secret=True, default=None, optional=not parameter.required)
             kept[parameter.name] = parameter
         return tuple(kept[name] for name in dict.fromkeys(parameter.name for parameter in parameters))
@@ -231,6 +237,9 @@ class Reader:
 
 
 def looks_secret(parameter: Parameter) -> bool:
+    """By its name, or by a password anywhere in its default."""
+    if _PASSWORD_IN_ADDRESS.search(str(parameter.default)):
+        return True
     item = parameter.items or parameter
     is_text = all(part.type == "string" and not part.allowed for part in item.fields or [item])
     is_key = parameter.option and parameter.name == "key"

@@ -13,7 +13,7 @@ from cmdloom.runtime.catalogs import FRAMEWORK_DOMAIN, Translator
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, UsageError, shown_path
 from cmdloom.runtime.gettext_files import babel_locale
-from cmdloom.runtime.messages import Message, escape_controls, os_reason, quoted, shown_id
+from cmdloom.runtime.messages import Message, escape_controls, os_reason, placeholders, quoted, shown_id
 from cmdloom.storage import replace_file
 from cmdloom.tools.projects import report, translator
 from cmdloom.tools.translating.catalog_files import CatalogFile, new_catalog
@@ -149,11 +149,14 @@ def _canonical_tag(tag: str) -> str:
 
 def status(ctx: Context, strict: bool, all: bool) -> object:
     say, project = translator(ctx), read_project_catalogs(ctx)
-    catalogs, lines = [_state(plan, all) for plan in project.plans(all)], []
-    for state in catalogs:
+    catalogs, lines = [], []
+    for plan in project.plans(all):
+        catalogs.append(state := _state(plan, all))
         done, total = state["translated"], state["total"]
         lines.append(say("i18n.progress", language=state["language"], done=done, n=total, path=state["path"]))
         lines += (key_list(Message(f"i18n.fault.{kind}"), state[kind], say) for kind in _KINDS if state[kind])
+        wrong = [key for key in sorted(plan.wanted) if shown_id(key) in state["placeholders"]]
+        lines += ("  " + say.render(_wrong_placeholders(key, plan)) for key in wrong[:_MAX_KEYS_SHOWN])
     found = {kind for state in catalogs for kind in _KINDS if state[kind]}
     if found & {"stale", "unused"}:
         lines.append(say("i18n.rerun"))
@@ -190,6 +193,18 @@ def _faults(key: str, plan: CatalogPlan) -> Iterator[str]:
         yield "missing"
     elif all(source.forms) and not has_right_placeholders(entry, source, plan.file.rule):
         yield "placeholders"
+
+
+def _wrong_placeholders(key: str, plan: CatalogPlan) -> Message:
+    entry = plan.file.live[key]
+
+    def listed(text: str) -> object:
+        return [f"{{{name}}}" for name in sorted(placeholders(text))] or Message("diff.nothing")
+
+    source = "".join(plan.source(key).forms)
+    form = next((form for form in entry.forms if placeholders(form) != placeholders(source)), entry.forms[0])
+    where = f"{shown_path(plan.file.path)}:{entry.line or 1}"
+    return Message("i18n.placeholders", where=where, found=listed(form), wanted=listed(source))
 
 
 def key_list(label: Message, keys: Sequence[str], say: Translator) -> str:
