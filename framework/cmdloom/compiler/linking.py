@@ -186,22 +186,17 @@ _Owned = tuple[str, Parameter]
 
 def _check_groups(index: CommandIndex, manifest: Manifest, knows_all: bool) -> Iterator[Problem]:
     """A command may hide an option of the application, as it always could, but not one of a group."""
-
-    def above(name: str) -> list[_Owned]:
-        groups = filter(None, map(index.group, groups_above(name)))
-        return [(group.name, option) for group in groups for option in group.options]
-
     for name, number in index.names.configured.items():
         group, path = index.group(name), index.suites[number].suite.path
         assert group is not None
-        outer = [*(("", option) for option in manifest.options), *above(name)]
+        outer = [*(("", option) for option in manifest.options), *index.options_above(name)]
         yield from _clashes(group.options, outer, path, of_group=True, may_hide=bool(manifest.wraps))
         if group.default and knows_all and not index.resolve(f"{name}.{group.default}"):
             inside = [other.removeprefix(f"{name}.") for other in index if other.startswith(f"{name}.")]
             what = Message("rule.unknown_default", name=quoted(group.default))
             yield problem_at(path, place_of(group, "default"), what, did_you_mean(group.default, inside))
     for name in () if manifest.wraps else index:  # click and argparse let an inner option hide an outer one.
-        if outer := above(name):
+        if outer := index.options_above(name):
             loaded = index.suite_of(name)
             yield from _clashes(model.parameters_of(loaded.commands[name]), outer, loaded.suite.path, of_group=False)
 

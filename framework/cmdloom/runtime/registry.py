@@ -8,7 +8,7 @@ from cmdloom.plan import Plan, digest_of
 from cmdloom.runtime import TYPE_CHECKING, Any
 from cmdloom.runtime.errors import Problem, UsageError
 from cmdloom.runtime.messages import Message, nearest, quoted, sentence
-from cmdloom.runtime.model import Command, Group, Manifest, Suite, Text, declared_severity, groups_above
+from cmdloom.runtime.model import Command, Group, Manifest, Parameter, Suite, Text, declared_severity, groups_above
 from cmdloom.runtime.specs import BUILTIN as BUILTIN
 from cmdloom.runtime.specs import LoadedSuite as LoadedSuite
 from cmdloom.runtime.types import MAX_DEPTH, echo_name
@@ -157,6 +157,11 @@ class CommandIndex(Mapping[str, Command]):
         """The record of a group that has more than a description."""
         number = self.names.configured.get(name)
         return None if number is None else next(each for each in self.suites[number].head.groups if each.name == name)
+
+    def options_above(self, name: str) -> list[tuple[str, Parameter]]:
+        """Those of the groups above a command or a group, each after its group's name."""
+        groups = filter(None, map(self.group, groups_above(name)))
+        return [(group.name, option) for group in groups for option in group.options]
 
     def names_below(self, group: str) -> list[str]:
         """The commands that are not hidden, at any depth below a group, sorted."""

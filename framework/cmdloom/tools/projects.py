@@ -65,9 +65,7 @@ def project_root(ctx: Context) -> Path:
     if chosen := ctx.options.get("project"):
         return project_in(chosen)
     here = Path.cwd()
-    folders = [here, *here.parents]
-    nearest = next((folder for folder in folders if (folder / "pyproject.toml").is_file()), None)
-    found = (_named_in_pyproject(nearest) if nearest else None) or next(filter(_has_specs, folders), None)
+    found = _named_in_pyproject(nearest_pyproject(here)) or next(filter(_has_specs, [here, *here.parents]), None)
     if found is None:
         raise UsageError(Message("project.not_found"))
     return found
@@ -118,15 +116,24 @@ def _has_specs(folder: Path) -> bool:
     return (folder / SPECS_FOLDER).is_dir()
 
 
-def _named_in_pyproject(folder: Path) -> Path | None:
-    file = folder / "pyproject.toml"
-    if not file.is_file():
+def nearest_pyproject(start: Path) -> Path:
+    """The folder that has one; `start` if there is none."""
+    return next((folder for folder in (start, *start.parents) if (folder / "pyproject.toml").is_file()), start)
+
+
+def pyproject_value(folder: Path, *keys: str) -> Any:
+    if not (file := folder / "pyproject.toml").is_file():
         return None
     from cmdloom.config.files import parse_toml, read_text
 
-    named: object = parse_toml(read_text(file), file)
-    for key in ("tool", "cmdloom", "project"):
-        named = named.get(key) if isinstance(named, dict) else None
+    value: Any = parse_toml(read_text(file), file)
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _named_in_pyproject(folder: Path) -> Path | None:
+    named, file = pyproject_value(folder, "tool", "cmdloom", "project"), folder / "pyproject.toml"
     if named is None:
         return None
     if not isinstance(named, str) or not _has_specs(folder / named):

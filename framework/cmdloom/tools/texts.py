@@ -4,7 +4,7 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import PathFinder
 from importlib.util import decode_source
 from pathlib import Path
@@ -143,20 +143,49 @@ def _lines(data: bytes) -> list[str]:
         return []
 
 
-def call_uses(path: Path, tree: ast.AST, lines: Sequence[str]) -> list[KeyUse]:
-    found = []
+def text_calls(tree: ast.AST) -> Iterator[tuple[ast.Call, list[ast.expr], list[ast.expr]]]:
+    """Each call of `ctx.text` or `ctx.plural`, with the expressions that its text and its plural may come from."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), [key, *rest]):
-                values = frozenset(keyword.arg for keyword in node.keywords)
-                plurals = _literals(rest[0]) if method == "plural" and rest else []
-                for literal in _literals(key) if method == "text" or plurals else ():
-                    note = _note_above(literal.lineno, lines) or _note_above(node.lineno, lines)
-                    use = KeyUse(str(literal.value), path, (literal.lineno, literal.col_offset + 1), values, note=note)
-                    if plurals:
-                        use = use._replace(values=values | {"n"}, is_plain=True, plural=str(plurals[0].value))
-                    found.append(use)
+                if method == "text" or (method == "plural" and rest):
+                    yield node, _branches(key), _branches(rest[0]) if method == "plural" else []
+
+
+def call_uses(path: Path, tree: ast.AST, lines: Sequence[str]) -> list[KeyUse]:
+    found = []
+    for node, texts, others in text_calls(tree):
+        values, plurals = frozenset(keyword.arg for keyword in node.keywords), _literals(others)
+        for literal in _literals(texts) if plurals or not others else ():
+            note = _note_above(literal.lineno, lines) or _note_above(node.lineno, lines)
+            use = KeyUse(str(literal.value), path, place_in_code(literal), values, note=note)
+            if plurals:
+                use = use._replace(values=values | {"n"}, is_plain=True, plural=str(plurals[0].value))
+            found.append(use)
     return sorted(found, key=lambda use: use.place)
+
+
+def place_in_code(node: ast.expr) -> Place:
+    return node.lineno, node.col_offset + 1
+
+
+def built_keys(node: ast.expr, keys: Iterable[str]) -> list[str] | None:
+    """Those that an expression such as `f"status.{name}"` can give. None unless it adds to a literal."""
+    pattern = "" if isinstance(node, ast.Constant) else _pattern(node)
+    return [key for key in keys if re.fullmatch(pattern, key, re.DOTALL)] if pattern.replace(".*", "") else None
+
+
+def _pattern(node: ast.expr) -> str:
+    match node:
+        case ast.Constant(str(text)):
+            return re.escape(text)
+        case ast.JoinedStr(parts):
+            return "".join(map(_pattern, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return _pattern(left) + _pattern(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()) | ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
+            return ".*".join(map(re.escape, re.split(r"\{[^{}]*\}|%(?:\(\w+\))?\w", text)))
+    return ".*"
 
 
 def _note_above(line: int, lines: Sequence[str]) -> str | None:
@@ -175,7 +204,9 @@ def starts_note(line: str) -> bool:
     return line.lower().startswith(NOTE_PREFIX.lower())
 
 
-def _literals(node: ast.expr) -> list[ast.Constant]:
-    if isinstance(node, ast.IfExp):
-        return _literals(node.body) + _literals(node.orelse)
-    return [node] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []
+def _branches(node: ast.expr) -> list[ast.expr]:
+    return _branches(node.body) + _branches(node.orelse) if isinstance(node, ast.IfExp) else [node]
+
+
+def _literals(nodes: Iterable[ast.expr]) -> list[ast.Constant]:
+    return [node for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]

@@ -152,6 +152,8 @@ def test_windows_line_ends_are_kept(shop):
         ("more.py", 'context.text("error.full")'),
         ("more.py", 'ctx.text(f"error.{kind}")'),
         ("more.py", 'ctx.text("error." + kind)'),
+        ("more.py", 'ctx.text("error.{}".format(kind))'),
+        ("more.py", 'ctx.text("error.%s" % kind)'),
         ("a folder/more.py", "x = 1  # i18n: keep error.*"),
         ("app.yaml", "name: x  # i18n: keep greet.name, error.full"),
         ("extras/registered.yaml", "commands: {x: {human_name: {key: error.full}}}"),

@@ -6,14 +6,13 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from cmdloom.config.files import parse_toml, read_text
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import HintBudget, Problem, problem_at
 from cmdloom.runtime.messages import PLACEHOLDER, Message, quoted
 from cmdloom.runtime.model import parameter_name
-from cmdloom.tools.checking.comparing import group_options
 from cmdloom.tools.importing.annotated import first_line
-from cmdloom.tools.texts import key_uses, parsed_files
+from cmdloom.tools.projects import nearest_pyproject, pyproject_value
+from cmdloom.tools.texts import built_keys, key_uses, parsed_files, place_in_code, text_calls
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _EXAMPLE = 'ctx.text("Hello {who}", who=who)'
@@ -44,20 +43,20 @@ def check_calls(engine: Engine) -> Iterator[Problem]:
     is_whole = not any(loaded.validate() for loaded in engine.index.own)  # An unread part may declare any name.
     served, all_names_known = _served(engine), is_whole and not _is_plugin(engine.modules.root)
     for path, tree, _ in parsed_files(engine):
-        for node in _built_texts(tree, keys):
+        arguments = (each for _, texts, plurals in text_calls(tree) for each in (*texts, *plurals))
+        for node in (each for each in arguments if built_keys(each, keys) == []):  # A key may be put together.
             what, hint = Message("lint.built_text"), Message("hint.built_text", call=_EXAMPLE)
-            yield problem_at(path, (node.lineno, node.col_offset + 1), what, hint, "warning", "built-text")
+            yield problem_at(path, place_in_code(node), what, hint, "warning", "built-text")
         for function in _functions(tree) if all_names_known else ():
             commands = served.get((path.resolve(), first_line(function)))
             for node, what, known in _unknown_names(function, engine, commands or engine.index):
                 near = hints.did_you_mean(ast.literal_eval(node), known)
-                yield problem_at(path, (node.lineno, node.col_offset + 1), what, near, "warning", "unknown-name")
+                yield problem_at(path, place_in_code(node), what, near, "warning", "unknown-name")
 
 
 def _is_plugin(root: Path) -> bool:
     """A plugin also uses the commands and options of its host."""
-    file = next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (root, *root.parents))), None)
-    groups = parse_toml(read_text(file), file).get("project", {}).get("entry-points", {}) if file else {}
+    groups = pyproject_value(nearest_pyproject(root), "project", "entry-points") or {}
     return any(str(package).rpartition(".")[2] == root.name for group in groups.values() for package in group.values())
 
 
@@ -96,37 +95,10 @@ def _unknown_names(
                 if parameter_name(name) not in known:
                     yield literal, Message("lint.unknown_parameter", name=quoted(name)), known
             case ast.Subscript(ast.Attribute(ast.Name("ctx"), "options"), ast.Constant(str(name)) as literal):
-                options = [*engine.manifest.options, *group_options(index, commands)]
+                options = [
+                    *engine.manifest.options,
+                    *(option for each in commands for _, option in index.options_above(each)),
+                ]
                 known = {*engine.tree.globals, *(option.name for option in options)}
                 if name not in known:
                     yield literal, Message("lint.unknown_option", name=quoted(name)), known
-
-
-def _built_texts(tree: ast.AST, keys: Collection[str]) -> Iterator[ast.expr]:
-    """A key may be put together, as in `f"status.{name}"`, since its text is in the catalog already."""
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(ast.Attribute(ast.Name("ctx") | ast.Attribute(attr="ctx" | "_ctx"), method), arguments):
-                for argument in arguments[: {"text": 1, "plural": 2}.get(method, 0)]:
-                    for each in _branches(argument):
-                        pattern = "" if isinstance(each, ast.Constant) else _pattern(each)
-                        if pattern.replace(".*", "") and not any(re.fullmatch(pattern, key) for key in keys):
-                            yield each
-
-
-def _branches(node: ast.expr) -> list[ast.expr]:
-    return _branches(node.body) + _branches(node.orelse) if isinstance(node, ast.IfExp) else [node]
-
-
-def _pattern(node: ast.expr) -> str:
-    """A regular expression for the texts that an expression can give."""
-    match node:
-        case ast.Constant(str(text)):
-            return re.escape(text)
-        case ast.JoinedStr(parts):
-            return "".join(map(_pattern, parts))
-        case ast.BinOp(left, ast.Add(), right):
-            return _pattern(left) + _pattern(right)
-        case ast.BinOp(ast.Constant(str(text)), ast.Mod()) | ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
-            return ".*".join(map(re.escape, re.split(r"\{[^{}]*\}|%(?:\(\w+\))?\w", text)))
-    return ".*"

@@ -8,17 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from cmdloom.runtime.annotations import alternatives, enum_in
 from cmdloom.runtime.binding import Binding, signature_of
 from cmdloom.runtime.classes import is_model
-from cmdloom.runtime.model import (
-    Command,
-    Form,
-    Parameter,
-    choices_of,
-    groups_above,
-    holds_secret,
-    python_name,
-    replace,
-    with_parts,
-)
+from cmdloom.runtime.model import Command, Form, Parameter, choices_of, holds_secret, python_name, replace, with_parts
 from cmdloom.runtime.registry import CommandIndex
 from cmdloom.runtime.tokens import is_flag
 from cmdloom.runtime.types import as_text, type_of
@@ -138,16 +128,11 @@ def may_read_words(binding: Binding) -> bool:
     )
 
 
-def group_options(index: CommandIndex, commands: Iterable[str]) -> list[Parameter]:
-    """The options of the groups above these commands."""
-    groups = map(index.group, {group for command in commands for group in groups_above(command)})
-    return [option for group in groups if group for option in group.options]
-
-
 def taken_for(index: CommandIndex, command: Command, form: Form) -> list[Parameter]:
     """What a form's handler may take without that form declaring it: its groups' options, and its other forms'."""
     others = (each for each in command.forms if each.handler == form.handler and each is not form)
-    return [*group_options(index, [command.name]), *(p for each in others for p in each.signature or ())]
+    options = (option for _, option in index.options_above(command.name))
+    return [*options, *(p for each in others for p in each.signature or ())]
 
 
 def pairs(declared: Parameter, wanted: Parameter, is_result: bool, path: tuple[str | None, ...] = ()) -> Iterator[Pair]:

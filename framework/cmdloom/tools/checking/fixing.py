@@ -23,7 +23,7 @@ from cmdloom.runtime.source import read_text
 from cmdloom.runtime.types import all_types, as_text, type_of
 from cmdloom.runtime.types.paths import reads_file
 from cmdloom.tools.checking import comparing
-from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, pairs, taken_for
+from cmdloom.tools.checking.comparing import Argument, Pair, accepts, accepts_class, arguments_of, pairs
 from cmdloom.tools.checking.handlers import writing_mode
 from cmdloom.tools.importing.annotated import ANYTHING, OPEN_BOUND, Docstring
 from cmdloom.tools.importing.from_functions import read_result
@@ -105,7 +105,7 @@ class Fix:
             self._set(node, {"description": about}, COMMAND)
         if is_async(function) and not form.is_async:
             self._set(node, {"async": True}, COMMAND)
-        taken = taken_for(self._engine.index, command, form)
+        taken = comparing.taken_for(self._engine.index, command, form)
         arguments = arguments_of(binding, binding.parameters, taken, doc)
         added = self._arguments(binding, arguments, form.signature or (), _own(node, "signature"))
         if form.signature is None and comparing.may_read_words(binding):

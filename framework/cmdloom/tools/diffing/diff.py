@@ -153,10 +153,10 @@ def _aliases(here: Location, was: Command | Group, now: Command | Group, old: Ve
 
 def _inherited_options(here: Location, was: str, now: str, old: Version, new: Version) -> None:
     """The options of the groups that a moved command leaves and joins."""
-    left = [old.index.group(name) for name in groups_above(was) if new.leads_to(name) not in groups_above(now)]
-    joined = [new.index.group(name) for name in groups_above(now) if name not in map(new.leads_to, groups_above(was))]
-    before, after = ([option for group in groups if group for option in group.options] for groups in (left, joined))
-    compare_signatures(here, before, after)
+    before, after = old.index.options_above(was), new.index.options_above(now)
+    left = [option for group, option in before if new.leads_to(group) not in groups_above(now)]
+    joined = [option for group, option in after if group not in map(new.leads_to, groups_above(was))]
+    compare_signatures(here, left, joined)
 
 
 def _groups(application: Location, old: Version, new: Version) -> None:

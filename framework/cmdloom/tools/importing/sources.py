@@ -14,7 +14,7 @@ from cmdloom.plan import RECORD_FILE
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
 from cmdloom.tools.importing.building import Build
-from cmdloom.tools.projects import has_module
+from cmdloom.tools.projects import has_module, nearest_pyproject
 
 _HOMES = ("src", ".", "[!.]*", "[!.]*/src")
 _FREE_IMPORTS = {"__future__", "os", "sys"}
@@ -112,7 +112,7 @@ def free_name(source: Source, folder: Path) -> str:
 
 def metadata_for(home: Path, folder: Path) -> Path:
     """A repository's program may look up its version or plugins, so `folder` gets the metadata that it lacks."""
-    toml = Build(next((each for each in (home, *home.parents) if (each / "pyproject.toml").is_file()), home)).toml
+    toml = Build(nearest_pyproject(home)).toml
     project = toml.get("project") or toml.get("tool.poetry") or {}
     if (name := project.get("name")) and not any(metadata.distributions(name=name)):
         (info := folder / (re.sub(r"[-.]", "_", name) + "-0.dist-info")).mkdir(parents=True)

@@ -13,7 +13,7 @@ from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import CommandError, shown_path
 from cmdloom.runtime.messages import Message, escape_controls, quoted
-from cmdloom.runtime.model import Command, Form, Parameter, groups_above, python_name
+from cmdloom.runtime.model import Command, Form, Parameter, python_name
 from cmdloom.runtime.tokens import display_name, is_flag
 from cmdloom.runtime.types import type_of
 from cmdloom.runtime.types.attachments import Attachment
@@ -74,8 +74,7 @@ def _handlers(engine: Engine) -> Iterator[tuple[str, _Stub]]:
 
 def _left_behind(name: str, engine: Engine, record: Record, say: Callable[..., str]) -> list[str]:
     """What the original program did for a moved command, and its spec does not."""
-    groups = {group.name: group.options for loaded in engine.index.own for group in loaded.suite.groups}
-    options = [*engine.manifest.options, *(each for above in groups_above(name) for each in groups.get(above, ()))]
+    options = [*engine.manifest.options, *(option for _, option in engine.index.options_above(name))]
     unread = [display_name(each) for each in options if not (each.wrapped and is_flag(each))]
     lines = ["- " + say("labelled", label=say("stubs.group_option"), text=unread)] if unread else []
     places: dict[tuple[str, str, bool], list[str]] = {}

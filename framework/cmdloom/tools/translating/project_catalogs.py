@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from glob import escape
 from pathlib import Path
 
 from cmdloom.compiler.reader import read_suite
@@ -162,22 +161,8 @@ def _in_tree(tree: ast.AST, path: Path, known: Collection[str]) -> Iterator[KeyU
         match node:
             case ast.Constant(str(key)) if key in known:
                 yield KeyUse(key, path, (node.lineno, 1))
-            case ast.Call(ast.Attribute(attr="text"), [ast.JoinedStr() | ast.BinOp() as built, *_]):
-                pattern = _pattern(built)
-                keys = [key for key in known if fnmatchcase(key, pattern)] if pattern.strip("*") else []
-                yield from (KeyUse(key, path, (built.lineno, 1)) for key in keys)
-
-
-def _pattern(node: ast.expr) -> str:
-    """A glob pattern for an f-string or a concatenation."""
-    match node:
-        case ast.Constant(str(text)):
-            return escape(text)
-        case ast.JoinedStr(parts):
-            return "".join(map(_pattern, parts))
-        case ast.BinOp(left, ast.Add(), right):
-            return _pattern(left) + _pattern(right)
-    return "*"
+            case ast.Call(ast.Attribute(attr="text"), [built, *_]):
+                yield from (KeyUse(key, path, (built.lineno, 1)) for key in texts.built_keys(built, known) or ())
 
 
 def _in_yaml(engine: Engine, known: Collection[str]) -> Iterator[KeyUse]:
