@@ -9,7 +9,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 from threading import Lock
@@ -81,26 +81,17 @@ def locked(path: Path, waits: bool = True) -> Iterator[None]:
             os.close(descriptor)
 
 
-def create_files(folder: Path, files: Mapping[Path, str]) -> None:
-    """Create all of these new text files below `folder`, or leave nothing behind."""
-    made: list[Path] = []
-    try:
-        for name, text in files.items():
-            path = folder / name
-            for parent in reversed(path.parents):
-                if not parent.is_dir():
-                    parent.mkdir()
-                    made.append(parent)
-            with path.open("x", encoding="utf-8", newline="\n") as file:
-                made.append(path)
-                file.write(text)
-    except BaseException as error:
-        for each in reversed(made):
-            with suppress(OSError):
-                each.rmdir() if each.is_dir() else each.unlink()
-        if isinstance(error, OSError) and error.filename is None:
-            error.filename = str(path)
-        raise
+def write_files(files: Mapping[Path, str]) -> None:
+    """Write all, each with the line ends that it has, or else leave everything as it was."""
+    with ExitStack() as undo:
+        for path, text in files.items():
+            old = path.read_bytes() if path.exists() else None
+            for parent in (parent for parent in reversed(path.parents) if not parent.exists()):
+                parent.mkdir()
+                undo.callback(parent.rmdir)
+            replace_file(path, (text.replace("\n", "\r\n") if old and b"\r\n" in old else text).encode())
+            undo.callback(path.unlink) if old is None else undo.callback(replace_file, path, old)
+        undo.pop_all()
 
 
 # Earlier releases wrote JSON. The second pattern is a temporary file left by a killed process.

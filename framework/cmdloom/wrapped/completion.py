@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -13,7 +12,7 @@ from typing import Any
 
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.modules import ProjectModules
-from cmdloom.wrapped.original import run_original
+from cmdloom.wrapped.original import click_classes, intercept, run_original
 from cmdloom.wrapped.processes import start_child, wait_for
 
 _SECONDS = 20
@@ -37,7 +36,7 @@ def completions(engine: Engine, words: Sequence[str], prefix: str) -> list[tuple
 def answer(program: list[str], words: list[str], prefix: str, file: str, help_flag: str) -> None:
     """The child process. A program that does not complete only prints its help."""
 
-    def complete(command: Any, settings: Any, name: str, *_: object) -> None:
+    def complete(real: object, command: Any, settings: Any, name: str, *_: object) -> None:
         base = next(kind for kind in type(command).__mro__[::-1] if "make_context" in vars(kind))
         library = import_module(f"{base.__module__.rpartition('.')[0]}.shell_completion")
         shell = SimpleNamespace(cli=command, ctx_args=settings, prog_name=name)
@@ -47,18 +46,10 @@ def answer(program: list[str], words: list[str], prefix: str, file: str, help_fl
         os._exit(0)
 
     for kind in click_classes("_main_shell_completion"):
-        setattr(kind, "_main_shell_completion", complete)  # noqa: B010
+        intercept(kind, "_main_shell_completion", complete)
     root, wraps, name = program
     line = f"{shlex.join([name, *words])} {prefix and shlex.quote(prefix)}"
     settings = {"": "1", "_SHELL": "fish", "_IFS": "\n", "_DFS": "\t", "_SUPPRESS_SPACE": "1", "_STDOUT_FILENAME": file}
     os.environ.update({f"_ARGCOMPLETE{key}": value for key, value in settings.items()})
     os.environ.update(COMP_LINE=line, COMP_POINT=str(len(line)))
     run_original(ProjectModules(root, owns_process=True), wraps, name, [help_flag])
-
-
-def click_classes(method: str) -> set[type]:
-    """The command classes that define a method, in click and in Typer's own copy of it."""
-    classes = [import_module("click").Group]
-    if find_spec("typer"):
-        classes += [getattr(import_module("typer.core"), name) for name in ("TyperCommand", "TyperGroup")]
-    return {base for kind in classes for base in kind.__mro__ if method in vars(base)}

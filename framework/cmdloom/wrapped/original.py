@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
@@ -36,9 +36,8 @@ def _without_expansion() -> ExitStack:
     """On Windows, click and Typer expand `*` and `%NAME%` in the words that they read from `sys.argv` themselves."""
     stack = ExitStack()
     for module in map(sys.modules.get, ("click.core", "click.utils", "typer._click.utils")):
-        if expand := getattr(module, "_expand_args", None):
-            stack.callback(setattr, module, "_expand_args", expand)
-            vars(module)["_expand_args"] = list
+        if hasattr(module, "_expand_args"):
+            stack.callback(intercept(module, "_expand_args", lambda expand, words: list(words)))
     return stack
 
 
@@ -49,6 +48,23 @@ def is_click(target: object) -> bool:
 
 def is_parser(target: object) -> bool:
     return is_instance_of(target, "argparse", "ArgumentParser")
+
+
+def click_classes(method: str) -> set[type]:
+    """The command classes that define a method, in click and in Typer's own copy of it."""
+    from importlib.util import find_spec
+
+    classes = [import_module("click").Group]
+    if find_spec("typer"):
+        classes += [getattr(import_module("typer.core"), name) for name in ("TyperCommand", "TyperGroup")]
+    return {base for kind in classes for base in kind.__mro__ if method in vars(base)}
+
+
+def intercept(owner: Any, name: str, replacement: Callable[..., Any]) -> Callable[[], None]:
+    """`replacement` gets the function that it replaces, and then that one's arguments. Gives what undoes this."""
+    real = getattr(owner, name)
+    setattr(owner, name, lambda *arguments, **named: replacement(real, *arguments, **named))
+    return partial(setattr, owner, name, real)
 
 
 def call_entry_point(function: Callable[..., Any], words: Sequence[str]) -> Any:

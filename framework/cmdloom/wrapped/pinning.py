@@ -16,7 +16,7 @@ from cmdloom.runtime.catalogs import Languages
 from cmdloom.runtime.errors import CallError, CommandError, UsageError, error_text
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.modules import ProjectModules
-from cmdloom.wrapped.original import run_original
+from cmdloom.wrapped.original import intercept, run_original
 
 
 class Pin(NamedTuple):
@@ -138,13 +138,6 @@ class _Pinning:
             return parse(parser, words, namespace, *more, **named)
         finally:
             self._depth -= 1
-
-
-def intercept(owner: Any, name: str, replacement: Callable[..., Any]) -> Callable[[], None]:
-    """`replacement` gets the function that it replaces, and then that one's arguments. Gives what undoes this."""
-    real = getattr(owner, name)
-    setattr(owner, name, lambda *arguments, **named: replacement(real, *arguments, **named))
-    return partial(setattr, owner, name, real)
 
 
 def _consume(param: Any, value: Any, is_own: bool, ctx: Any, opts: Any) -> tuple[Any, Any]:

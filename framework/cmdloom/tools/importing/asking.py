@@ -14,9 +14,7 @@ from unittest.mock import patch
 
 from cmdloom.runtime.modules import ProjectModules
 from cmdloom.tools.importing.capture import Stop, capture, exiting_library, guard
-from cmdloom.wrapped.completion import click_classes
-from cmdloom.wrapped.original import is_parser, run_original
-from cmdloom.wrapped.pinning import intercept
+from cmdloom.wrapped.original import click_classes, intercept, is_parser, run_original
 
 ANSWERS, OUTPUT = "answers.jsonl", "output"
 """In the folder of a child process. The second gets both of its streams."""

@@ -22,9 +22,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from cmdloom.tools.importing.from_argparse import is_help
-from cmdloom.wrapped.completion import click_classes
-from cmdloom.wrapped.original import call_entry_point, is_click, is_parser
-from cmdloom.wrapped.pinning import intercept
+from cmdloom.wrapped.original import call_entry_point, click_classes, intercept, is_click, is_parser
 
 _CHANGES = {f"os.{name}" for name in ("remove", "rename", "rmdir", "mkdir", "truncate", "chmod", "link", "symlink")}
 _OUTREACH = {

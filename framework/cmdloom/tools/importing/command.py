@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -14,7 +13,7 @@ from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import EXIT_FAILED, CommandError, UsageError
 from cmdloom.runtime.messages import Message, escape_controls, quoted
-from cmdloom.storage import create_files, replace_file
+from cmdloom.storage import write_files
 from cmdloom.tools.importing.building import Build
 from cmdloom.tools.importing.describing import Description, describe
 from cmdloom.tools.importing.program import HARMLESS, Program
@@ -105,19 +104,6 @@ def _template(name: str, values: Mapping[str, str]) -> str:
     return Template((_TEMPLATES / f"{name}.in").read_text("utf-8")).substitute(values)
 
 
-def _write(files: Mapping[Path, str]) -> None:
-    """Write all, each with the line ends that it has, or else leave everything as it was."""
-    with ExitStack() as undo:
-        for path, text in files.items():
-            old = path.read_bytes() if path.exists() else None
-            for parent in (parent for parent in reversed(path.parents) if not parent.exists()):
-                parent.mkdir()
-                undo.callback(parent.rmdir)
-            replace_file(path, (text.replace("\n", "\r\n") if old and b"\r\n" in old else text).encode())
-            undo.callback(path.unlink) if old is None else undo.callback(replace_file, path, old)
-        undo.pop_all()
-
-
 def _create_in_place(ctx: Context, build: Build, place: Place, description: Description) -> object:
     root, script, notes = place.root, place.source.name, place.notes
     module, _, attribute = place.source.reference.partition(":")
@@ -140,7 +126,7 @@ def _create_in_place(ctx: Context, build: Build, place: Place, description: Desc
     }
     files |= spec_files(root, script, description, None).files | build.files
     with ctx.uninterruptible():
-        _write(files)
+        write_files(files)
     say = translator(ctx)
     said = [say.render(note) for note in notes]
     edited = [say("import.updated", names=[each.name for each in build.files])] if build.files else []
@@ -166,7 +152,7 @@ def _create(
         files[root / f"{handlers_module(description)}.py"] = _template("handlers.py", values)
     files |= spec_files(root, text, description, None).files
     with ctx.uninterruptible():
-        create_files(folder, {path.relative_to(folder): content for path, content in files.items()})
+        write_files(files)
         are_links = _link_modules(root, description.local)
     local = [path.name for path in description.local]
     linked = [translator(ctx)("import.linked" if are_links else "import.copied", names=local)] if local else []
@@ -191,7 +177,7 @@ def _update(ctx: Context, root: Path, text: str, description: Description, last:
         raise CommandError(Message("import.edits_lost", names=lost))
     else:
         with ctx.uninterruptible():
-            _write(files)
+            write_files(files)
             _link_modules(root, description.local)
     say = translator(ctx)
     data, lines = _findings(ctx, description.program)

@@ -19,7 +19,7 @@ from cmdloom.runtime.model import Frozen, Parameter, Text, fields_of, replace, v
 from cmdloom.runtime.types import as_text, json_value
 from cmdloom.tools.importing.capture import is_import, is_installed_data
 from cmdloom.tools.importing.program import Program
-from cmdloom.wrapped.pinning import intercept
+from cmdloom.wrapped.original import intercept
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")
 _PHRASE_END = re.compile(r"%(?:\(\w+\))?\w|\{[^{}]*\}|[\n:()\[\]]|\.\s")

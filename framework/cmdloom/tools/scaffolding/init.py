@@ -15,7 +15,7 @@ from cmdloom.plan import PACKAGE_FOLDER
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.messages import Message, quoted
-from cmdloom.storage import create_files
+from cmdloom.storage import write_files
 from cmdloom.tools.projects import report, translator
 from cmdloom.tools.scaffolding.schema import ROOTS, schema_text
 
@@ -33,7 +33,7 @@ def init(ctx: Context, name: str) -> object:
     files = dict(_starter_files(name=name, package=package, requirement=requirement, build_hook=build_hook_table()))
     files |= {Path("schemas", f"{kind}.json"): schema_text(kind, translator(ctx)) for kind in ROOTS}
     with ctx.uninterruptible():
-        create_files(folder, files)
+        write_files({folder / path: text for path, text in files.items()})
     steps = [f"cd {folder}", "cmdloom run roll 20", "cmdloom run --lang ja roll --help", "pip install ."]
     lines = [translator(ctx)("init.done", path=str(folder)), *(f"  {step}" for step in steps)]
     return report(ctx, {"path": str(folder), "files": [path.as_posix() for path in files]}, lines)
