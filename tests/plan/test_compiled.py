@@ -215,7 +215,8 @@ class TestWheels:
 
     def test_new_projects_and_cmdloom_itself_need_no_cache(self, build, dice, tool, start, tmp_path):
         """The imported project has a builtin, which comes from cmdloom's own compiled specs."""
-        assert tool("import", "pyproject-build", "--dir", tmp_path / "mine").code == 0
+        (tmp_path / "build").mkdir()  # It is named like the original's package.
+        assert tool("-C", tmp_path, "import", "pyproject-build", "--dir", "mine").code == 0
         assert "compiled_specs/" in (tmp_path / "mine/.gitignore").read_text()
         (site,) = {build(source) for source in (REPOSITORY, dice, tmp_path / "mine")}
         assert not (dice / "src/dice/compiled_specs").exists()

@@ -79,7 +79,10 @@ def _located(sources: "Sequence[str]", folders: "Sequence[str]") -> dict[str, st
     places: dict[str, list[str]] = {}
     for top in {source.partition("/")[0] for source in sources if source[0] != "<"}:
         name = top.removesuffix(".py")
-        if spec := PathFinder.find_spec(name, list(folders)) or (name not in ("", "__main__") and find_spec(name)):
+        spec = PathFinder.find_spec(name, list(folders))
+        if not (spec and spec.origin) and name not in ("", "__main__"):  # A plain folder hides no installed package.
+            spec = find_spec(name) or spec
+        if spec:
             places[top] = list(spec.submodule_search_locations or [str(spec.origin)])
     found = {}
     for source in sources:

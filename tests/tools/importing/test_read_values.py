@@ -18,10 +18,10 @@ import argparse, base64, configparser, json, os, sqlite3, subprocess, sys, tomll
 from gettext import gettext as _
 from pathlib import Path
 from urllib.parse import urlsplit
-here, url = Path(__file__).resolve().parent, "postgres://guest:guest@localhost:1/none"
+here, url = Path(__file__).resolve().parent, "postgres://localhost:1/none"
 LIMIT = 21
 {reads}
-password, port = urlsplit(url).password, urlsplit(url).port
+password, port = urlsplit(url).password or "guest", urlsplit(url).port
 """
 OPTIONAL = {
     "variable": 'url = os.getenv("SHOP_URL", url)',
@@ -121,14 +121,16 @@ def test_only_what_the_code_says_is_written(tool, program, reads, parser):
     source = "prog" if parser == "functions" else "prog:main"
     code, out, err = tool("import", source, "--dir", "new", "--output", "json")
     assert (code, leaks(out, err)) == (0, []), err
-    assert {"where", "door"} <= {e["parameter"] for e in json.loads(out)["approximated"] if e["reason"] == "machine"}
+    reasons = {(each["parameter"], each["reason"]) for each in json.loads(out)["approximated"]}
+    is_dropped = parser == "functions" and reads in NEEDED  # A function keeps a default that has a password.
+    assert {("where", "unsupported" if is_dropped else "machine"), ("door", "machine")} <= reasons
     if os.name == "nt" and "here" in (OPTIONAL | NEEDED)[reads]:
         pytest.skip("only through a symbolic link does a module find the files beside it")
     with cmdloom.App.load("new/src/new") as app:
         (command,) = (command for name, command in app.commands.items() if name != "completion")
         found = {parameter.name: parameter for parameter in command.signature}
         used = app.execute(command.name, {"who": "nobody"} if "who" in found else {}).result(60).strip()
-    assert used == ("postgres://guest:guest@localhost:1/none" if reads in OPTIONAL and parser != "functions" else URL)
+    assert used == ("postgres://localhost:1/none" if reads in OPTIONAL and parser != "functions" else URL)
     assert (str(command.human_name), str(found["size"].description)) == ("Run the shop", "The size of the db pool.")
     assert (found["size"].default, found["color"].default) == (12, "red")
     assert (found["most"].default, str(found["most"].description)) == (42, "At most 63.")

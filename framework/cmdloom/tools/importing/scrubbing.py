@@ -211,6 +211,9 @@ class _Cleaner:
         cleaned = replace(record, **changes)
         if not isinstance(cleaned, Parameter):
             return cleaned
+        if real is None:  # As when a function's default on this machine has a password.
+            self._program.supplied.append((owner, parameter))
+            self._program.note(owner, parameter, "machine")
         second, real = second or cleaned, real or cleaned
         if "optional" in (changes := self._default(cleaned, second, real)):
             self._program.supplied.append((owner, parameter))
