@@ -155,7 +155,8 @@ class ArgparseLevel:
         parser._actions = [action for action in parser._actions if action not in dropped]
         self.actions = [action for action in parser._actions if "--help" not in action.option_strings]
         for action in self.actions:
-            if action.type not in (None, str, int, float, Path) and type(action.type).__name__ != "FileType":
+            plain_types = (None, str, int, float, Path, str.lower, str.upper, str.casefold)
+            if action.type not in plain_types and type(action.type).__name__ != "FileType":
                 action.type, action.choices = None, None
             if type(action).__module__ != "argparse" or isinstance(action, argparse._VersionAction):
                 action.__class__ = argparse._StoreAction if action.nargs != 0 else argparse._StoreConstAction

@@ -16,6 +16,7 @@ from threading import Lock
 from zlib import crc32
 
 _WINDOWS_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.3)  # seconds
+_WINDOWS_LOCK_TRIES = 6000
 
 
 def replace_file(path: Path | str, data: bytes, follow_link: bool = True, mode: int = 0o666) -> None:
@@ -65,7 +66,14 @@ def locked(path: Path, waits: bool = True) -> Iterator[None]:
         import msvcrt
 
         with open(Path(tempfile.gettempdir(), "cmdloom.lock"), "ab") as file:
-            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if waits else msvcrt.LK_NBLCK, 1)
+            for tries_left in reversed(range(_WINDOWS_LOCK_TRIES if waits else 1)):  # `LK_LOCK` tries only ten times.
+                try:
+                    msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+                    break
+                except OSError:
+                    if not tries_left:
+                        raise
+                    time.sleep(_WINDOWS_PAUSES[0])
             try:
                 yield
             finally:

@@ -71,7 +71,7 @@ def test_the_shell_sees_each_change_and_warns_once(shelf):
     assert done.stderr.count("ownr") == 1
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="a pipe has no path here")
+@pytest.mark.skipif(os.name != "posix", reason="a pipe has no path here")
 def test_a_pipe_is_read_once_for_the_whole_shell(shelf):
     reader, writer = os.pipe()
     os.write(writer, b'server = "far"')

@@ -207,7 +207,7 @@ def test_preferences(app):
 
 
 def test_builtins_that_programs_read_ignore_a_stored_output(app):
-    lines = ("completion bash", "config path", "config get server")
+    lines = ("completion fish", "config path", "config get server")
     before = [out(app, line) for line in lines]
     out(app, "config set output json")
     assert [out(app, line) for line in lines] == before
