@@ -16,8 +16,8 @@ FOR_LOADING = f"{FOR_STORED_HELP} loading runtime runtime.types runtime.types.sc
     f"runtime.{name}" for name in IN_RUNTIME.split()
 )
 FOR_RUN = (
-    f"{FOR_LOADING} runtime.binding runtime.execution runtime.failures runtime.preparing runtime.resolver "
-    "runtime.signals runtime.state terminal.call terminal.commandline terminal.console terminal.output"
+    f"{FOR_LOADING} runtime.binding runtime.execution runtime.failures runtime.masking runtime.preparing "
+    "runtime.resolver runtime.signals runtime.state terminal.call terminal.commandline terminal.console terminal.output"
 )
 FOR_TAB = f"{FOR_LOADING} " + " ".join(
     f"terminal.completion{name}" for name in ("", ".answer", ".shells", ".suggestions")

@@ -11,12 +11,12 @@ from cmdloom.config import files
 from cmdloom.config.files import ConfigFile, Scalar, is_pipe, with_hint
 from cmdloom.runtime.application import Application
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import described_parts, secrets_in
 from cmdloom.runtime.matching import ABSENT, ENVIRONMENT, EnvironmentSource, Sources, Validate, ValueSource
 from cmdloom.runtime.messages import Message, did_you_mean, escape_controls, nearest, quoted, sentence
 from cmdloom.runtime.model import Frozen, Parameter, holds_secret, parameter_name, parameters_of
 from cmdloom.runtime.parser import TreeNode
 from cmdloom.runtime.preferences import NO_PROFILE, is_typed_profile, never_stored, settable
-from cmdloom.runtime.resolver import described_parts, secrets_in
 from cmdloom.runtime.tokens import field_parameters, option_of
 from cmdloom.runtime.types import MAX_DEPTH, InvalidValue, Words, as_text, convert, is_mapping, is_sequence, type_of
 from cmdloom.runtime.types.paths import is_dash, with_home

@@ -10,9 +10,9 @@ from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_o
 
 from cmdloom.runtime.classes import ClassField, class_fields, is_model
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import Secrets, secrets_in
 from cmdloom.runtime.messages import Message, escape_controls, quoted, sentence
 from cmdloom.runtime.model import Parameter, parameter_name, with_parts
-from cmdloom.runtime.resolver import Secrets, secrets_in
 from cmdloom.runtime.types import MASK, InstanceFields, as_text, echo, is_mapping, type_of, wrong_type
 
 _UNDECLARED = Parameter(type="any")

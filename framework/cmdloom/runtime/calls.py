@@ -19,7 +19,8 @@ from cmdloom.runtime.types import is_instance_of
 
 if TYPE_CHECKING:
     from cmdloom.runtime.binding import GroupBinding
-    from cmdloom.runtime.resolver import PathRules, Secrets
+    from cmdloom.runtime.masking import Secrets
+    from cmdloom.runtime.resolver import PathRules
     from cmdloom.runtime.state import RunState
 
 

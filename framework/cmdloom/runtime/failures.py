@@ -2,8 +2,8 @@
 
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CallError, CommandError, SpecError, UsageError, describe_exception, error_text
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.messages import Message, os_reason
-from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.types import is_instance_of
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from cmdloom.runtime.application import CommandTree
 from cmdloom.runtime.calls import Configuration
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import is_secret, secrets_in, texts_in
 from cmdloom.runtime.model import TOKEN_VARIABLE, Parameter, holds_secret, parameter_name, parameters_of, variables_of
-from cmdloom.runtime.resolver import is_secret, secrets_in, texts_in
 from cmdloom.runtime.types import InvalidValue, convert, type_of
 
 

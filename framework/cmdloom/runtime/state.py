@@ -12,8 +12,8 @@ from time import monotonic
 
 from cmdloom.runtime import Any
 from cmdloom.runtime.errors import CallError
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.model import Form
-from cmdloom.runtime.resolver import Secrets
 
 Callback = Callable[[], object]
 CURRENT_RUN: "ContextVar[RunState | None]" = ContextVar("cmdloom_run", default=None)

@@ -7,10 +7,11 @@ from cmdloom.runtime.calls import Caller, configuration_for
 from cmdloom.runtime.context import Context, execution_of
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.matching import match_words, sources_for
 from cmdloom.runtime.mismatch import explain_mismatch
 from cmdloom.runtime.preparing import option_matches, resolve_options
-from cmdloom.runtime.resolver import ArgumentResolver, Secrets
+from cmdloom.runtime.resolver import ArgumentResolver
 from cmdloom.terminal.bar.loop import run_shell
 from cmdloom.terminal.bar.session import Session
 from cmdloom.terminal.commandline import CommandLine, is_process_call

@@ -20,8 +20,8 @@ from cmdloom.agents.runner.chat import error_words
 from cmdloom.agents.toolbox.box import POLL_SECONDS, settle
 from cmdloom.agents.toolbox.results import sendable
 from cmdloom.runtime.errors import CommandError, UsageError, describe_exception
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.messages import Message, escape_controls
-from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.state import cancelled_error
 
 _OPENAI_URL = "https://api.openai.com/v1"

@@ -19,9 +19,9 @@ from cmdloom.agents.toolbox.results import as_json, sendable
 from cmdloom.agents.toolbox.settings import ToolboxSettings
 from cmdloom.agents.toolbox.tools import PARAMETERS
 from cmdloom.runtime.errors import CommandError, UsageError
+from cmdloom.runtime.masking import Secrets, is_secret
 from cmdloom.runtime.messages import Message, os_reason
 from cmdloom.runtime.model import Command, parameter_name, parameters_of, tool_name, with_parts
-from cmdloom.runtime.resolver import Secrets, is_secret
 from cmdloom.runtime.types import MASK
 
 FORMAT, VERSION = "cmdloom.transcript", 1

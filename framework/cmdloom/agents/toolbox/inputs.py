@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import is_secret
 from cmdloom.runtime.matching import Arguments, FormMatch, Sources, best_fit
 from cmdloom.runtime.messages import Message, did_you_mean, hinted, quoted, sentence
 from cmdloom.runtime.mismatch import closest, explain_mismatch
 from cmdloom.runtime.model import Parameter, choices_of, holds_secret, parameter_name, replace, variables_of
-from cmdloom.runtime.resolver import is_secret
 from cmdloom.runtime.tokens import SignatureIndex
 from cmdloom.runtime.types import InvalidValue, check_depth, read_json, type_of
 

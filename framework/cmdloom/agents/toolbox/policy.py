@@ -21,12 +21,12 @@ from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.errors import CommandError, UsageError
 from cmdloom.runtime.failures import as_call_error
 from cmdloom.runtime.files import SharedFiles
+from cmdloom.runtime.masking import Secrets, is_secret
 from cmdloom.runtime.matching import Arguments, FormMatch, Sources
 from cmdloom.runtime.messages import Message, escape_controls, hinted, quoted, sentence
 from cmdloom.runtime.model import DESTRUCTIVE, Command, Parameter, holds_secret, tool_name
 from cmdloom.runtime.preparing import question_of
 from cmdloom.runtime.registry import CommandIndex
-from cmdloom.runtime.resolver import Secrets, is_secret
 from cmdloom.runtime.results import plain_data
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.tokens import SignatureIndex

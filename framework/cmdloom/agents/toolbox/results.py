@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.characters import shares
 from cmdloom.runtime.errors import describe_exception
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.messages import Message
 from cmdloom.runtime.model import Form, choices_of, with_parts
-from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.results import plain_data, stand_in
 from cmdloom.runtime.state import RunState
 from cmdloom.runtime.types.attachments import IMAGE_TYPES, Attachment, true_type

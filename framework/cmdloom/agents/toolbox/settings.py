@@ -12,9 +12,9 @@ from cmdloom.agents.toolbox.workspace import Workspace
 from cmdloom.runtime.calls import Configuration
 from cmdloom.runtime.catalogs import Translator
 from cmdloom.runtime.engine import Engine, HasEngine, engine_of
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.model import DESTRUCTIVE, Command, tool_name
 from cmdloom.runtime.registry import CommandIndex
-from cmdloom.runtime.resolver import Secrets
 from cmdloom.runtime.secrets import DeclaredSecrets
 
 POLICIES = ("deny", "ask", "auto")

@@ -14,11 +14,12 @@ from cmdloom.runtime.calls import Caller, PreparedCall
 from cmdloom.runtime.context import Context
 from cmdloom.runtime.engine import Engine
 from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.masking import Secrets
 from cmdloom.runtime.matching import DEFAULT, ENVIRONMENT, FormMatch, Sources, ValueSource, as_words, match_words
 from cmdloom.runtime.model import Parameter, holds_secret, replace
 from cmdloom.runtime.parser import ParsedCall
 from cmdloom.runtime.preparing import context_for, option_matches, resolve_options, scope_for, sources_of_command
-from cmdloom.runtime.resolver import ArgumentResolver, Secrets
+from cmdloom.runtime.resolver import ArgumentResolver
 from cmdloom.runtime.tokens import SignatureIndex
 from cmdloom.runtime.types import InvalidValue, as_text, check_limits_throughout
 
