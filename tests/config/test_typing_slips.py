@@ -43,6 +43,7 @@ SECRET_COMMANDS = """
       - {name: user}
       - {name: password, secret: true, option: true, short: p}
       - {name: n, type: integer, default: 1}
+  pick: {human_name: Pick, handler: who, signature: [{name: side, allowed: [left, right]}]}
   open:
     human_name: Open
     handler: who
@@ -102,6 +103,16 @@ def test_profile_for_profiles(app):
         ("who --token = hunter2", "leave out the space"),
         ("-token hunter2 who", "write --token"),
         ("token=hunter2 who", "token=***"),
+        ("--token my hunter2 who", "in quotes"),
+        ("--token=my hunter2 who", "in quotes"),
+        ("--token my hunter2 who --help", "in quotes"),
+        ("config --token my hunter2 list", "in quotes"),
+        ("who --token my own hunter2", "in quotes"),
+        ("login bob -p my hunter2", "in quotes"),
+        ("login --password my own hunter2", "in quotes"),
+        ("login bob --password x --token my hunter2", "in quotes"),
+        ("pick --token my hunter2", "in quotes"),
+        ("--token x whoo", 'did you mean "who"'),
         ("config set token=hunter2", "token=***"),
         ("config set tokn hunter2", '"token"'),
     ],
@@ -112,8 +123,15 @@ def test_a_misplaced_secret_is_neither_shown_nor_stored(app, line, sign):
     assert "hunter2" not in (for_history(bar(app.root), line) or "")
 
 
+def test_a_line_does_not_quote_the_rest_of_a_secret(app):
+    error = app.app.execute_line("/login bob --password my hunter2").exception()
+    assert (type(error), error.__cause__, error.__suppress_context__) == (cmdloom.UsageError, None, True)
+    assert "hunter2" not in str(error)
+
+
 def test_other_values_are_still_shown_and_a_secret_may_be_empty(app):
-    assert '"many"' in app.run("login bob --password x many").stderr
+    assert '"many"' in app.run("login bob many --password x").stderr
+    assert '"many"' in app.run("--token x login bob --password x --server s many").stderr
     assert [app.run(line).stdout for line in ("--token '' who", "who --token=")] == ["home\n"] * 2
 
 

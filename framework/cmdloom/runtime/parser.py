@@ -1,12 +1,14 @@
 """The parser shared by runs, completion, the command bar and masking."""
 
 from collections.abc import Callable, Sequence
+from itertools import count, takewhile
 
 from cmdloom.runtime import Any, NamedTuple, tokens
-from cmdloom.runtime.errors import UsageError
+from cmdloom.runtime.catalogs import Translator
+from cmdloom.runtime.errors import UsageError, error_text
 from cmdloom.runtime.matching import UNATTENDED, Arguments, FormMatch, Sources, missing_value
 from cmdloom.runtime.messages import Message, did_you_mean, quoted, sentence
-from cmdloom.runtime.model import CONFIG_OPTIONS, Command, Parameter
+from cmdloom.runtime.model import CONFIG_OPTIONS, Command, Parameter, holds_secret
 from cmdloom.runtime.tokens import END_OF_OPTIONS, Option, OptionTable, SignatureIndex, Token, empties, form_tokens
 
 
@@ -146,6 +148,26 @@ class ParsedCall(NamedTuple):
         options = {**self.node.shared.options, **(match.signature.options if match else {})}
         disguised = disguised_option(self.words, own, self.shared, options)
         return disguised or swallowed_option(self.words, (*self.shared, *own), options)
+
+    @property
+    def after_secrets(self) -> list[str]:
+        """The values, or the unknown command, right after a secret option's value: it may have lacked its quotes."""
+        read = [*self.shared, *(token for own in self.forms for token in own)]
+        values = {token.word for token in read if not token.spelling} | ({self.start} if self.unknown else set())
+        ends = (token.word for token in read if token.option and holds_secret(token.option.parameter))
+        return [self.words[at] for end in ends for at in takewhile(values.__contains__, count(end + 1))]
+
+    def masked(self, error: UsageError, say: Translator) -> UsageError:
+        """The error, without the words that may be the rest of a secret."""
+        from cmdloom.runtime.masking import Secrets
+
+        secrets = Secrets()
+        secrets.add(self.after_secrets)
+        reason, newline, usage = error_text(error, say).partition("\n")
+        if (masked := secrets.mask(reason)) == reason:
+            return error
+        hint = Message("sentence.hint", text=Message("hint.quote_secret"))
+        return UsageError(say("hint.after_sentence", message=masked, hint=hint) + newline + usage)
 
     @property
     def understood(self) -> Sequence[Token]:

@@ -139,11 +139,11 @@ Request = tuple[str, Arguments] | ParsedCall | str
 """A command's name with arguments, parsed words, or a line."""
 
 
-def _prepare(execution: Execution, request: Request) -> Binding:
+def _prepare(execution: Execution, request: tuple[str, Arguments] | ParsedCall) -> Binding:
     """Give the execution its `call`, or raise `UsageError` or `SpecError`."""
     app, caller, outer = execution.app, execution.caller, execution.parent
     tree, policy = app.tree, caller.policy
-    parsed = tree.parse_line(request) if isinstance(request, str) else request if type(request) is ParsedCall else None
+    parsed = request if type(request) is ParsedCall else None
     node = parsed.node if parsed else tree.require(str(request[0] or ""))
     if (command := node.command) is None:
         raise (parsed and parsed.mistake) or tree.index.no_command(node.name, parsed.unknown if parsed else None)
@@ -269,7 +269,13 @@ def start_run(
             raise UsageError(Message("call.closed"))
         if caller.policy and not parent:
             state.secrets = caller.policy.secrets()
-        binding = _prepare(execution, request)
+        request = app.tree.parse_line(request) if isinstance(request, str) else request
+        try:
+            binding = _prepare(execution, request)
+        except UsageError as error:
+            if isinstance(request, ParsedCall) and (masked := request.masked(error, caller.say)) is not error:
+                raise masked from None
+            raise
         command, call = execution.command, execution.call
         form = state.form = binding.form
         state.takes_ctx = binding.takes_ctx

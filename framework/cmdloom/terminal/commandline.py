@@ -108,7 +108,7 @@ class CommandLine(Frozen):
             return 0
         settings = engine.tree.global_values(parsed.options)
         if parsed.unknown is not None:
-            raise parsed.mistake or engine.index.no_command(parsed.node.name, parsed.unknown)
+            raise parsed.mistake or parsed.masked(engine.index.no_command(parsed.node.name, parsed.unknown), caller.say)
         if (in_full := bool(settings.get("help_all"))) or settings.get("help"):
 
             def render() -> str:

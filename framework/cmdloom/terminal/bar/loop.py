@@ -156,7 +156,7 @@ def _no_command(session: Session, parsed: ParsedCall) -> UsageError:
         hint = did_you_mean(typed, [*index, *own])
         if hint and hint.values["name"] in [quoted(name) for name in own]:
             return UsageError(sentence(Message("call.unknown_command", name=quoted(typed)), hint))
-    return index.no_command(parsed.node.name, typed)
+    return parsed.masked(index.no_command(parsed.node.name, typed), session.say)
 
 
 def _run_own(session: Session, parsed: ParsedCall) -> None:

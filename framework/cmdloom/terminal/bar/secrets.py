@@ -68,7 +68,7 @@ def _first_doubtful_word(session: Session, parsed: ParsedCall) -> int | None:
     if _sets_key(session, parsed) and _setting(session, parsed) is None:
         return parsed.start
     valid = [match for match in placed if not match.errors]
-    return None if (valid if _takes_secret(parsed.node.command) else placed) else parsed.start
+    return None if (valid if _takes_secret(parsed.node.command) or parsed.after_secrets else placed) else parsed.start
 
 
 def _secret_tokens(session: Session, parsed: ParsedCall) -> Iterator[Token]:

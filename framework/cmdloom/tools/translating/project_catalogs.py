@@ -33,9 +33,10 @@ _FOR_USERS = """
     note option os output progress prompt query run sentence severity shell site stdin type usage value version warning
     agent.approve agent.name docs.name file.encoding file.too_deep plugin.more plugin.skipped serve.name serve.question
     hint.after_problem hint.after_sentence hint.comma_in_number hint.date_order hint.did_you_mean hint.lookalike
-    hint.not_in_a_line hint.object_forms hint.repeat_option hint.save_as_utf8 hint.value_after_dashes
-    memory.damaged_file memory.foreign_file memory.input_absent memory.newer_file memory.no_folder memory.no_model
-    memory.needs_file memory.not_kept memory.unusable wrapped.failed wrapped.unspellable
+    hint.not_in_a_line hint.object_forms hint.quote_secret hint.repeat_option hint.save_as_utf8
+    hint.value_after_dashes memory.damaged_file memory.foreign_file memory.input_absent memory.newer_file
+    memory.no_folder memory.no_model memory.needs_file memory.not_kept memory.unusable
+    wrapped.failed wrapped.unspellable
 """
 _EXCEPTIONS = """
     config.disabled config.under_test flow.continue flow.stop run.coroutine_needs_async run.count_is_no_number
