@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cmdloom.compiler.context import SpecContext
-from cmdloom.compiler.nodes import lookalike
 from cmdloom.compiler.schema import ITEM_FIELDS, PARAMETER, Reading
 from cmdloom.compiler.structure import Entry, fixed_word, write_so
+from cmdloom.compiler.syntax import lookalike
 from cmdloom.runtime import types
 from cmdloom.runtime.messages import Message, quoted
 from cmdloom.runtime.model import Parameter, choices_of, holds_secret, place_of, replace, variables_of, with_parts

@@ -14,8 +14,9 @@ from cerberus.errors import REQUIRED_FIELD, UNKNOWN_FIELD, ErrorDefinition
 from cerberus.schema import SchemaRegistry, UnvalidatedSchema
 
 from cmdloom.compiler import schema
-from cmdloom.compiler.nodes import Node, lacks_space_after_dash, lookalike
+from cmdloom.compiler.nodes import Node
 from cmdloom.compiler.schema import TEXT, Boolean, Choice, Either, ListOf, MapOf, Record, Shape, String, Value
+from cmdloom.compiler.syntax import lacks_space_after_dash, lookalike
 from cmdloom.runtime.messages import Message, did_you_mean, nearest, quoted
 from cmdloom.runtime.model import INCOMPLETE, Place
 from cmdloom.runtime.source import ProblemCollector

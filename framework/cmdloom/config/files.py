@@ -161,7 +161,7 @@ def _load(loads: Callable[..., Any], text: str, path: Path) -> Any:
 
 
 def _toml_error(error: str, text: str, path: Path) -> UsageError:
-    from cmdloom.compiler.nodes import lookalike
+    from cmdloom.compiler.syntax import lookalike
 
     reason, _, place = error.rpartition(" (at ")
     found = re.match(r"line (\d+)", place)
