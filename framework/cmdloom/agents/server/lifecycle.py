@@ -85,12 +85,15 @@ class _Lines(anyio.AsyncFile[str]):
             await anyio.wait_readable(self.wrapped.fileno())
         return await anyio.to_thread.run_sync(self.wrapped.readline, abandon_on_cancel=True)
 
+    async def flush(self) -> None:
+        """The file is line-buffered, which saves each reply a second trip to a worker thread."""
+
 
 async def serve_stdio(server: ToolServer, ended: asyncio.Event, source: int, sink: int) -> None:
     """Until `ended` is set, or the client closes either end."""
     # Neither is closed here, since closing waits for a read or a write that is under way.
     lines = _Lines(open(source, encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
-    replies = anyio.wrap_file(open(sink, "w", encoding="utf-8", newline="\n", closefd=False))  # noqa: SIM115
+    replies = _Lines(open(sink, "w", buffering=1, encoding="utf-8", newline="\n", closefd=False))  # noqa: SIM115
 
     async def serve() -> None:
         try:
