@@ -44,8 +44,8 @@ atexit.register(note, "exit")
 
 @contextmanager
 def opened():
-    note("enter")
     try:
+        note("enter")  # The signal may come as soon as this is written.
         yield
     finally:
         time.sleep(0.02)
@@ -152,6 +152,7 @@ def test_a_termination_signal_at_any_moment(make, name, seed):
 @pytest.mark.parametrize("name", ["stuck", "stuck-thread"])
 def test_a_handler_that_does_not_notice_still_leaves_its_scope(make, name):
     with started([*main_command(make()), name]) as child:
+        time.sleep(0.1)  # CPython puts off a signal that comes just as it enters a blocking call, until that returns.
         child.terminate()
         assert child.wait(60) == -signal.SIGTERM
     assert_clean()
