@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import sub
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -92,7 +93,7 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     yield Case("help, imported in place", imported, ["task7", "--help"], "--count", 0.45)
     yield Case("its original's run", original, call)
     yield Case("its wrapped run", imported, call)
-    for size, target, every in ((1000, 17, 3), (10_000, None, 10)):
+    for size, target, every in ((1000, 17, 5), (10_000, None, 20)):
         cold = write_cmdloom(folder / f"cold{size}", size)
         yield Case(
             f"no cache, {size:,}", cold, call, target=target, before=_emptying(cold.parent / "cache"), every=every
@@ -103,7 +104,7 @@ def cases(folder: Path, python: str, peers: bool) -> Iterator[Case]:
     edited = write_cmdloom(folder / "edited", 1000)
     yield Case("one suite edited, 1,000", edited, call, target=5, before=_editing(edited.parent))
     for name, write in (("click", write_click), ("Cyclopts", write_cyclopts), ("Typer", write_typer)) if peers else ():
-        for size, every in ((1000, 3), (10_000, 10)):
+        for size, every in ((1000, 8), (10_000, 30)):
             yield Case(f"{name}, {size:,} commands", write(folder / f"{name}{size}", size), call, every=every)
 
 
@@ -139,8 +140,9 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
     base, by_label = every_case[0], {case.label: case for case in every_case}
     print(f"1.00 is {min(base.seconds) * 1000:.1f} ms; the fastest of up to {rounds} interleaved rounds")
     yield from ((case.label, min(case.seconds) / min(base.seconds), case.target) for case in every_case[1:])
-    before, after = (min(by_label[f"its {kind} run"].seconds) for kind in ("original's", "wrapped"))
-    yield "added by wrapping", (after - before) / min(base.seconds), 0.45
+    # The fastest runs of two slow cases differ by more than this, so each round's own difference is taken.
+    before, after = (by_label[f"its {kind} run"].seconds for kind in ("original's", "wrapped"))
+    yield "added by wrapping", median(map(sub, after, before)) / min(base.seconds), 0.45
     small, large = (min(by_label[f"no cache, {size}"].seconds) for size in ("1,000", "10,000"))
     yield "no cache, 10,000 against 1,000", large / small, 12
     yield "peak memory, 1,000", by_label["run, 1,000 commands"].peak(python) / base.peak(python), 0.99
@@ -148,7 +150,7 @@ def measure(every_case: list[Case], python: str, rounds: int) -> Iterator[tuple[
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=41)
+    parser.add_argument("--rounds", type=int, default=121, help="on a shared machine, few runs reach its full speed")
     parser.add_argument("--python", help="an interpreter that has cmdloom already, in place of a new environment")
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave out the large peer programs")
     options = parser.parse_args()
