@@ -159,10 +159,12 @@ class ParsedCall(NamedTuple):
 
     def masked(self, error: UsageError, say: Translator) -> UsageError:
         """The error, without the words that may be the rest of a secret."""
+        if not (words := self.after_secrets):
+            return error
         from cmdloom.runtime.masking import Secrets
 
         secrets = Secrets()
-        secrets.add(self.after_secrets)
+        secrets.add(words)
         reason, newline, usage = error_text(error, say).partition("\n")
         if (masked := secrets.mask(reason)) == reason:
             return error
